@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from benchmarks.lift.shop import Shop
-from longarm.analysis.intervals import Interval, difference_interval
-from longarm.analysis.report import Report, report
-from longarm.experiments.decision import Log
-from longarm.experiments.experiment import Experiment
-from longarm.experiments.learning import Learning, Sources
-from longarm.experiments.lifecycle import Reported
-from longarm.experiments.messages import ActRequest
-from longarm.experiments.running_mean import RunningMean
+from longarm.decisions.learning import Learning, Sources
+from longarm.decisions.lifecycle import Reported
+from longarm.decisions.model import Log
+from longarm.decisions.schemas import ActRequest
+from longarm.experiments.model import Experiment
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.randomness import seed_from
+from longarm.reports.report import Report, report
+from longarm.statistics.intervals import Interval, difference_interval
+from longarm.statistics.running_mean import RunningMean
 
 
 def reports(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from longarm.experiments.running_mean import RunningMean
+from longarm.statistics.running_mean import RunningMean
 
 _RETURNING = 0.3
 

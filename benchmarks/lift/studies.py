@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.lift.runs import lifts, misses, reports
 from benchmarks.lift.shop import Shop
-from longarm.analysis.intervals import Interval
+from longarm.statistics.intervals import Interval
 
 Table = Iterator[Sequence[str]]
 

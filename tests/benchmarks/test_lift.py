@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.lift.runs import reports
 from benchmarks.lift.shop import Shop
-from longarm.experiments.running_mean import RunningMean
+from longarm.statistics.running_mean import RunningMean
 
 
 def test_totals_made_at_once_are_like_those_of_first_visits_one_by_one():

@@ -6,12 +6,12 @@ from statistics import NormalDist
 
 import pytest
 
-from longarm.analysis.history import GroupMean, OutcomeBucket, SizeClass, TrafficBucket
 from longarm.dashboard.charts.distribution import distribution_chart
 from longarm.dashboard.charts.outcomes import outcome_chart
 from longarm.dashboard.charts.scale import Scale
 from longarm.dashboard.charts.traffic import traffic_chart
-from longarm.experiments.results import size_class, size_range
+from longarm.reports.totals import size_class, size_range
+from longarm.reports.trends import GroupMean, OutcomeBucket, SizeClass, TrafficBucket
 
 
 def at(seconds):

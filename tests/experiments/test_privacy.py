@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from longarm.experiments.errors import InvalidRequestError
+from longarm.common.errors import InvalidRequestError
 from longarm.experiments.privacy import STEPS, Privacy
 from tests.support.experiments import new_experiment
 

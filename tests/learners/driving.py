@@ -2,8 +2,8 @@
 
 import random
 
+from longarm.database.codec import decode, encode
 from longarm.learners.base import Offer, Outcome
-from longarm.storage.codec import decode, encode
 
 
 def noisy(means, seed=0, spread=0.2):

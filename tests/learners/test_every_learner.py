@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from longarm.database.codec import encode
 from longarm.learners.base import Arm, Choice, Offer, Outcome, Treatment
 from longarm.learners.memory import MAX_REMEMBERED_ARMS
-from longarm.storage.codec import encode
 from tests.learners.driving import drive, noisy, restarted, share
 from tests.learners.subjects import ALL, LEARNING, SERVED, each
 

@@ -12,6 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 from longarm.storage.migrations import VERSION_TABLE
+
 from tests.support.api import serving
 from tests.support.experiments import ARMS_WITH_VECTORS, every_learner
 

@@ -7,8 +7,6 @@ from contextlib import closing
 from functools import partial
 
 import pytest
-from sqlalchemy import MetaData, create_engine, insert, select
-
 from longarm.api.exports import export_response
 from longarm.engine import managing, reading
 from longarm.engine.core import Engine
@@ -18,6 +16,8 @@ from longarm.experiments.access import ADMIN
 from longarm.experiments.messages import ActRequest
 from longarm.storage.database import Database
 from longarm.storage.migrations import VERSION_TABLE, migrate, upgrade
+from sqlalchemy import MetaData, create_engine, insert, select
+
 from tests.storage.record_release import RELEASED
 
 COUNTS = ("decisions", "learned", "pending", "expired", "voided", "imported", "deferred")

@@ -2,10 +2,10 @@
 
 from typing import get_args
 
-from longarm.experiments.decision import Log
-from longarm.experiments.experiment import Experiment
-from longarm.experiments.learning import Learning, Sources
-from longarm.experiments.messages import ActRequest
+from longarm.decisions.learning import Learning, Sources
+from longarm.decisions.model import Log
+from longarm.decisions.schemas import ActRequest
+from longarm.experiments.model import Experiment
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.registry import ServedSettings
 

@@ -2,10 +2,11 @@
 
 from contextlib import closing
 
-from longarm.engine.replay import Replay
-from longarm.experiments.rebuilds import Rebuild
-from longarm.storage import codec, experiments
-from longarm.storage.database import Database
+from longarm.database import codec
+from longarm.database.connection import Database
+from longarm.experiments import repository as experiments
+from longarm.experiments.jobs.model import Rebuild
+from longarm.history.rebuilds.replay import Replay
 
 
 def query(database_url, work):

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from longarm.api.config import ServerConfig
 from longarm.cli.errors import CommandError
 from longarm.cli.files import whole_file
 from longarm.cli.serve import DatabaseUrl
 from longarm.cli.terminal import say
-from longarm.storage.backup import copy_database
-from longarm.storage.database import UnusableDatabaseError
+from longarm.database.backup import copy_database
+from longarm.database.connection import UnusableDatabaseError
+from longarm.server.config import ServerConfig
 
 
 def backup(

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 import typer
 
 from longarm.cli.errors import CommandError
-from longarm.experiments.values import MAX_NUMBER, check_json
+from longarm.common.values import MAX_NUMBER, check_json
 from longarm_simulator.display import progress_bar
 from longarm_simulator.tables import DecimalMark, Row, TableError, read_rows
 

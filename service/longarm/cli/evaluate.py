@@ -7,13 +7,13 @@ from typing import Annotated, Any
 
 import typer
 
-from longarm.analysis.off_policy import ArmValue, Evaluation, Evaluator
-from longarm.analysis.verdict import figure
 from longarm.cli.columns import ARM, Columns, Decimal, Loss, Probability, Reward
 from longarm.cli.connection import DEFAULT_URL, Url, experiment_at
 from longarm.cli.errors import CommandError
 from longarm.cli.terminal import AsJson, interval_text, print_json, print_table, say
-from longarm.experiments.values import MAX_ARMS
+from longarm.common.values import MAX_ARMS
+from longarm.reports.verdict import figure
+from longarm.statistics.off_policy import ArmValue, Evaluation, Evaluator
 from longarm_simulator.tables import DecimalMark
 
 

@@ -16,7 +16,7 @@ from longarm.cli.terminal import (
     say,
     time_text,
 )
-from longarm.experiments.access import Role
+from longarm.keys.model import Role
 
 keys = typer.Typer(help="Create, list and revoke API keys.")
 

@@ -25,7 +25,7 @@ def privacy_cost(
     from rich.console import Console
     from rich.table import Column, Table
 
-    from longarm.analysis.privacy_cost import POWER, SIGNIFICANCE, Question, reports_per_arm
+    from longarm.experiments.privacy_cost import POWER, SIGNIFICANCE, Question, reports_per_arm
 
     try:
         needed = reports_per_arm(Question(epsilon, low, high, mean, difference, deviation))

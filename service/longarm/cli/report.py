@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from longarm.analysis.verdict import figure
 from longarm.cli.connection import DEFAULT_URL, Name, Url, connect
 from longarm.cli.terminal import AsJson, interval_text, print_json, print_table, say
+from longarm.reports.verdict import figure
 
 _COUNTS = (
     "decisions",

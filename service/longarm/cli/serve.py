@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from longarm.api.config import ServerConfig
 from longarm.cli.errors import CommandError
 from longarm.cli.logs import LogFormat
+from longarm.server.config import ServerConfig
 
 DatabaseUrl = Annotated[
     str,

@@ -11,15 +11,15 @@ import uvicorn
 from fastapi import FastAPI
 from uvicorn.supervisors import Multiprocess
 
-from longarm.api.app import create_app
-from longarm.api.config import ServerConfig, is_loopback
 from longarm.cli.errors import CommandError
 from longarm.cli.logs import LogFormat, log_config
 from longarm.dashboard import routes as dashboard
-from longarm.engine import metrics
-from longarm.storage import keys
-from longarm.storage.database import Database, UnusableDatabaseError
-from longarm.storage.migrations import migrate
+from longarm.database.connection import Database, UnusableDatabaseError
+from longarm.database.migrations import migrate
+from longarm.keys import repository as keys
+from longarm.runtime import metrics
+from longarm.server.app import create_app
+from longarm.server.config import ServerConfig, is_loopback
 
 _DRAIN_SECONDS = 8
 _BACKLOG = 2048

@@ -12,8 +12,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from longarm.analysis.verdict import figure
 from longarm.cli.errors import CommandError
+from longarm.reports.verdict import figure
 from longarm_simulator.display import printable
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
-from longarm.analysis.report import ArmReport, Report
 from longarm.dashboard.charts.scale import Scale
+from longarm.reports.report import ArmReport, Report
 
 _PAGE_SIZE = 12
 

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
+from longarm.common.errors import ExperimentExistsError
+from longarm.common.values import ExperimentName
 from longarm.dashboard.forms import Form, causes
-from longarm.engine import managing
-from longarm.engine.core import Engine
-from longarm.experiments.errors import ExperimentExistsError
+from longarm.experiments import service as managing
 from longarm.experiments.settings import ExperimentSettings
-from longarm.experiments.values import ExperimentName
 from longarm.learners.registry import ServedSettings
+from longarm.runtime.engine import Engine
 
 
 class LearnerChoice(NamedTuple):

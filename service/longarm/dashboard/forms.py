@@ -8,11 +8,11 @@ from urllib.parse import parse_qsl
 from fastapi import Request
 from pydantic import ValidationError
 
-from longarm.api.bodies import parse_json, read_body
-from longarm.api.problems import MalformedJsonError
+from longarm.common.errors import InvalidRequestError
+from longarm.common.values import explain
 from longarm.dashboard.wording import sentence
-from longarm.experiments.errors import InvalidRequestError
-from longarm.experiments.values import explain
+from longarm.http.bodies import parse_json, read_body
+from longarm.http.problems import MalformedJsonError
 
 _MOST_FIELDS = 100
 _PLACE = re.compile(r"(?:[a-z_]+(?:\[\d+\])?(?:\.[a-z_-]+)*: )+")

@@ -2,8 +2,6 @@
 
 from fastapi import Request, Response
 
-from longarm.analysis.history import history
-from longarm.api.gate import Visit
 from longarm.dashboard.arm_table import ArmTable
 from longarm.dashboard.charts.distribution import distribution_chart
 from longarm.dashboard.charts.outcomes import outcome_chart
@@ -12,9 +10,12 @@ from longarm.dashboard.charts.traffic import arm_styles, traffic_chart
 from longarm.dashboard.forms import Form
 from longarm.dashboard.rendering import render
 from longarm.dashboard.snippets import Snippets
-from longarm.dashboard.standing import Standing
-from longarm.engine import managing, reading
-from longarm.experiments.experiment import Experiment
+from longarm.dashboard.summary import Standing
+from longarm.experiments import service as managing
+from longarm.experiments.model import Experiment
+from longarm.history.exports import service as reading
+from longarm.keys.gate import Visit
+from longarm.reports.trends import history
 
 _EXPERIMENTS_A_PAGE = 50
 _RECENT_DECISIONS = 10

@@ -6,11 +6,11 @@ from urllib.parse import urlencode
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
-from longarm.api.problems import problem, refusal_headers
-from longarm.api.route import GuardedRoute, Handler
+from longarm.common.errors import ForbiddenError, RefusalError, UnauthorizedError
 from longarm.dashboard.rendering import render
 from longarm.dashboard.session import remembered_key
-from longarm.experiments.errors import ForbiddenError, RefusalError, UnauthorizedError
+from longarm.http.problems import problem, refusal_headers
+from longarm.keys.guard import GuardedRoute, Handler
 
 _HEADERS = {
     "Content-Security-Policy": (

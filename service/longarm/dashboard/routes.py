@@ -7,18 +7,19 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from longarm.api.exports import Format, export_response
-from longarm.api.gate import Gate
-from longarm.api.route import CurrentVisit, for_everyone, for_readers
-from longarm.api.routes.parameters import Name
-from longarm.api.static import serve_static
-from longarm.dashboard import creating, pages, session, steering
+from longarm.common.errors import ForbiddenError, UnauthorizedError
+from longarm.common.values import ExperimentName
+from longarm.dashboard import creating, pages, session
+from longarm.dashboard import edit_forms as steering
 from longarm.dashboard.forms import Form
 from longarm.dashboard.rendering import render
 from longarm.dashboard.route import PageRoute, see_other
-from longarm.engine import reading
-from longarm.experiments.errors import ForbiddenError, UnauthorizedError
-from longarm.experiments.values import ExperimentName
+from longarm.history.exports import service as reading
+from longarm.history.exports.formats import Format, export_response
+from longarm.http.parameters import Name
+from longarm.http.static import serve_static
+from longarm.keys.gate import Gate
+from longarm.keys.guard import CurrentVisit, for_everyone, for_readers
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 serve_static(router, "/dashboard/_static", "longarm.dashboard")

@@ -5,8 +5,8 @@ import shlex
 from dataclasses import dataclass
 from typing import Any
 
-from longarm.analysis.report import Report
-from longarm.engine.managing import Description
+from longarm.experiments.service import Description
+from longarm.reports.report import Report
 
 
 @dataclass(frozen=True)

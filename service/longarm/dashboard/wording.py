@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from longarm.analysis import verdict
+from longarm.reports import verdict
 
 _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
 _MAGNITUDES = (("T", 1e12), ("B", 1e9), ("M", 1e6), ("k", 1e3))

@@ -1,1 +1,1 @@
-"""Configuration, and the rules of a decision's life: no SQL, no HTTP, no clock."""
+"""Experiments: their settings, arms and counts of traffic."""

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from longarm.experiments.values import MAX_ARMS, ArmFeatures, Name, Payload, Strict
+from longarm.common.values import MAX_ARMS, ArmFeatures, Name, Payload, Strict
 
 ArmStatus = Literal["active", "paused", "retired"]
 

@@ -4,15 +4,15 @@ from typing import Any
 
 from pydantic import ValidationError, model_validator
 
+from longarm.common.errors import InvalidRequestError
+from longarm.common.values import Name, Strict, explain
 from longarm.experiments.arms import ConfiguredArms
-from longarm.experiments.errors import InvalidRequestError
 from longarm.experiments.settings import (
     ExperimentSettings,
     FeedbackSettings,
     RetentionSeconds,
     Share,
 )
-from longarm.experiments.values import Name, Strict, explain
 from longarm.learners.registry import ServedSettings
 
 _PERMANENT = ("objective", "privacy", "holdout", "seed")

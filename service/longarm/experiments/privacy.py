@@ -5,8 +5,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from longarm.experiments.errors import InvalidRequestError
-from longarm.experiments.values import Number, Strict
+from longarm.common.errors import InvalidRequestError
+from longarm.common.values import Number, Strict
 
 STEPS = 1024
 """The Laplace mechanism rounds the range of outcomes to this many steps."""

@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from longarm.common.values import Name, Number, Strict
 from longarm.experiments.arms import ConfiguredArms, vector_length
 from longarm.experiments.privacy import Privacy
-from longarm.experiments.values import Name, Number, Strict
 from longarm.learners.auto import AutoSettings
 from longarm.learners.base import Arm, Learner, UnsuitableError
 from longarm.learners.registry import ServedSettings

@@ -2,9 +2,9 @@
 
 from msgspec import Struct, field
 
-from longarm.experiments.instants import Instant
-from longarm.experiments.timeline import Timeline
+from longarm.common.instants import Instant
 from longarm.learners.memory import MAX_REMEMBERED_ARMS
+from longarm.statistics.timeline import Timeline
 
 _BLOCK = 500
 

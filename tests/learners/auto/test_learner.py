@@ -7,9 +7,9 @@ from statistics import median
 import pytest
 from pydantic import ValidationError
 
+from longarm.database.codec import decode, encode
 from longarm.learners.auto import AutoSettings
 from longarm.learners.base import Arm, Offer, Outcome, Treatment
-from longarm.storage.codec import decode, encode
 from tests.learners.auto.playing import ARMS, gaussian, new_policy, play, report, share
 
 B_IS_BEST = gaussian(a=1, b=0, c=1)

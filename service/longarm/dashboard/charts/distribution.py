@@ -5,9 +5,9 @@ from bisect import bisect
 from collections.abc import Sequence
 from itertools import accumulate, groupby, pairwise
 
-from longarm.analysis.history import SizeClass
 from longarm.dashboard.charts.chart import Bar, Chart, Column, Series, Tick
 from longarm.dashboard.wording import brief, count, figure
+from longarm.reports.trends import SizeClass
 
 _FEWEST_SLOTS = 9
 _MOST_TICKS = 6

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from longarm.analysis.history import GroupMean, OutcomeBucket
 from longarm.dashboard.charts.chart import Chart, Line, Series
 from longarm.dashboard.charts.periods import Periods
 from longarm.dashboard.charts.scale import Scale
 from longarm.dashboard.wording import figure
+from longarm.reports.trends import GroupMean, OutcomeBucket
 
 
 def outcome_chart(buckets: Sequence[OutcomeBucket]) -> Chart | None:

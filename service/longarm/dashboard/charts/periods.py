@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Generic, TypeVar
 
-from longarm.analysis.history import OutcomeBucket, TrafficBucket
 from longarm.dashboard.charts.chart import Column, Tick
+from longarm.reports.trends import OutcomeBucket, TrafficBucket
 
 Bucket = TypeVar("Bucket", TrafficBucket, OutcomeBucket)
 

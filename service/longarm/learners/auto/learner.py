@@ -6,12 +6,12 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from longarm.learners.auto.arm_records import Record, Roster
+from longarm.learners.auto.arm_records_state import dump_roster, restore_roster
 from longarm.learners.auto.context.model import ContextModel
 from longarm.learners.auto.exploration import LEAST_FAMILIARITY, chances
 from longarm.learners.auto.level import Level
 from longarm.learners.auto.noise import Noise
-from longarm.learners.auto.roster import Record, Roster
-from longarm.learners.auto.roster_state import dump_roster, restore_roster
 from longarm.learners.auto.shifts import Shifts
 from longarm.learners.auto.snapshots import revive, snapshot
 from longarm.learners.auto.warm_up import Ruler, WarmUp, clip

@@ -1,5 +1,5 @@
+from longarm.learners.auto.context.feature_tracker import MAX_NAMES, Scout
 from longarm.learners.auto.context.features import MAX_VALUES, field_of, flatten, is_number
-from longarm.learners.auto.context.scout import MAX_NAMES, Scout
 
 
 def readable(document):

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from longarm.database.codec import decode, encode
 from longarm.learners.auto.context.terms import MAX_TERMS
 from longarm.learners.base import Arm, Offer, Outcome
-from longarm.storage.codec import decode, encode
 from tests.learners.auto.playing import ARMS, gaussian, new_policy, play, share
 
 PAIR = ARMS[:2]

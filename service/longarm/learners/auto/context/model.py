@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from longarm.learners.auto.context import regression
+from longarm.learners.auto.context.feature_tracker import Feature, Scout
 from longarm.learners.auto.context.features import flatten
 from longarm.learners.auto.context.huber import Huber
 from longarm.learners.auto.context.moments import Moments
 from longarm.learners.auto.context.predictor import Predictor
-from longarm.learners.auto.context.scout import Feature, Scout
 from longarm.learners.auto.context.terms import Term, Terms, admitted
 from longarm.learners.auto.exploration import Array
 from longarm.learners.auto.noise import Noise

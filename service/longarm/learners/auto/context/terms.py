@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from longarm.learners.auto.context.feature_tracker import Feature
 from longarm.learners.auto.context.features import Flat, field_of
-from longarm.learners.auto.context.scout import Feature
 from longarm.learners.auto.exploration import Array
 
 MAX_TERMS = 72

@@ -1,0 +1,42 @@
+"""Other protocols' JSON, and the step from it to a native request."""
+
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic.alias_generators import to_camel
+
+from longarm.common.errors import ExperimentNotFoundError, InvalidRequestError
+from longarm.common.values import ExperimentName, Strict, explain
+
+Native = TypeVar("Native", bound=Strict)
+
+_experiment_name = TypeAdapter(ExperimentName)
+
+
+class Body(Strict):
+    """What a client sends. Unknown fields are passed over, since that client cannot be changed."""
+
+    model_config = ConfigDict(extra="ignore", alias_generator=to_camel)
+
+
+class Message(BaseModel):
+    """What a client is answered."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        use_attribute_docstrings=True,
+    )
+
+
+def native(request: type[Native], experiment: str, **fields: Any) -> Native:
+    """A request to this experiment, held to the same limits as one that came over `/act`."""
+    try:
+        _experiment_name.validate_python(experiment)
+    except ValidationError:
+        raise ExperimentNotFoundError(experiment) from None
+    try:
+        return request.model_validate({"experiment": experiment, **fields})
+    except ValidationError as invalid:
+        raise InvalidRequestError(explain(invalid.errors())) from None

@@ -1,1 +1,0 @@
-"""Intervals, lift and off-policy estimates: pure functions."""

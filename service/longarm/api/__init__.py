@@ -1,1 +1,0 @@
-"""The HTTP surface: thin routes over the engine."""

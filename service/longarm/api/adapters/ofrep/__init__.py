@@ -1,5 +1,0 @@
-"""OpenFeature's remote evaluation protocol. A flag is an experiment, a variant an arm."""
-
-from longarm.api.adapters.ofrep.routes import router
-
-__all__ = ["router"]

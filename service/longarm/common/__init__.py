@@ -1,0 +1,1 @@
+"""What every feature shares: errors, limits on values, and time."""

@@ -1,0 +1,49 @@
+"""How an experiment stands: a row of the list, and the head of its own page."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Literal, Self
+
+from longarm.common.instants import to_datetime
+from longarm.experiments import service as managing
+from longarm.experiments.model import Experiment
+from longarm.experiments.service import Description
+from longarm.history.exports import service as reading
+from longarm.keys.model import Caller
+from longarm.reports.report import ArmReport, Report
+
+_IDLE_AFTER = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Standing:
+    settings: Description
+    report: Report
+    last_decision: datetime | None
+
+    @classmethod
+    def of(cls, experiment: Experiment, caller: Caller) -> Self:
+        made_at = experiment.traffic.last_made_at
+        return cls(
+            managing.describe(experiment, caller),
+            reading.report_on(experiment),
+            to_datetime(made_at) if made_at else None,
+        )
+
+    @property
+    def state(self) -> Literal["paused", "waiting", "idle", "running"]:
+        if self.settings.paused_on is not None:
+            return "paused"
+        if self.last_decision is None:
+            return "waiting"
+        return "idle" if datetime.now(UTC) - self.last_decision > _IDLE_AFTER else "running"
+
+    @property
+    def leader(self) -> ArmReport | None:
+        """The arm that the verdict names, or else the active one with the most recent traffic."""
+        active = [arm for arm in self.report.arms if arm.status == "active"]
+        if self.report.verdict.code == "best_arm":
+            sign = 1 if self.report.objective == "reward" else -1
+            return max(active, key=lambda arm: sign * arm.estimate.estimate if arm.estimate else 0)
+        played = [arm for arm in active if arm.share and self.report.learned]
+        return max(played, key=lambda arm: arm.share, default=None)

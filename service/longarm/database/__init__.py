@@ -1,0 +1,1 @@
+"""Tables, the two dialects, and the encoding of stored values."""

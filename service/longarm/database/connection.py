@@ -1,0 +1,101 @@
+"""A database, opened from its URL, and the transactions that it hands out."""
+
+import sqlite3
+from collections.abc import Callable
+from typing import TypeVar
+
+import psycopg
+from sqlalchemy import URL, exc, make_url
+
+from longarm.common.errors import DatabaseUnavailableError
+from longarm.database.postgres import PostgresTransaction, create_postgres_engine
+from longarm.database.sqlite import SqliteTransaction, create_sqlite_engine
+from longarm.database.transaction import Transaction
+
+T = TypeVar("T")
+
+_OUTAGES = (
+    sqlite3.OperationalError,
+    psycopg.OperationalError,
+    psycopg.InterfaceError,
+    psycopg.errors.IdleInTransactionSessionTimeout,
+    psycopg.errors.ReadOnlySqlTransaction,
+    exc.TimeoutError,
+)
+
+
+class UnusableDatabaseError(Exception):
+    """Longarm cannot work with this database. The message says why, without the password."""
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.url = _parse(url)
+        self._transaction: type[Transaction]
+        if self.url.get_backend_name() == "sqlite":
+            self._engine, self._transaction = create_sqlite_engine(self.url), SqliteTransaction
+        else:
+            self._engine, self._transaction = create_postgres_engine(self.url), PostgresTransaction
+
+    def __str__(self) -> str:
+        return self.url.set(query={}).render_as_string(hide_password=True)
+
+    def run(self, work: Callable[[Transaction], T]) -> T:
+        """Run `work` in one transaction, and commit it. `work` may be run twice.
+
+        Raises `DatabaseUnavailableError`, with the driver's error as its cause, in an outage.
+        """
+        try:
+            try:
+                return self._attempt(work)
+            except _StaleConnectionError:
+                return self._attempt(work)
+        except Exception as error:
+            cause = driver_error(error)
+            if not isinstance(cause, _OUTAGES):
+                raise
+            raise DatabaseUnavailableError("the database did not answer; try again") from cause
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _attempt(self, work: Callable[[Transaction], T]) -> T:
+        with self._engine.begin() as connection:
+            driver = connection.connection.driver_connection
+            try:
+                return work(self._transaction(connection))
+            except Exception as error:
+                if not getattr(driver, "closed", False):
+                    raise
+                # The server restarted, so every pooled connection is dead. Nothing was committed.
+                connection.invalidate()
+                self._engine.dispose()
+                raise _StaleConnectionError from driver_error(error)
+
+
+class _StaleConnectionError(Exception):
+    pass
+
+
+def driver_error(error: BaseException) -> BaseException:
+    """The driver's own error, where `error` only wraps it."""
+    if isinstance(error, _StaleConnectionError | DatabaseUnavailableError):
+        return error.__cause__ or error
+    return error.orig or error if isinstance(error, exc.DBAPIError) else error
+
+
+def _parse(text: str) -> URL:
+    try:
+        url = make_url(text)
+    except (exc.ArgumentError, ValueError):
+        url = None
+    if url and url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
+        return url.set(drivername="postgresql")
+    if url and url.drivername == "sqlite" and not url.host:
+        if url.database in (None, "", ":memory:"):
+            raise UnusableDatabaseError("SQLite needs a file, as in sqlite:///longarm.db")
+        return url
+    raise UnusableDatabaseError(
+        "the database URL must look like sqlite:///longarm.db "
+        "or postgresql://user:password@host:5432/name"
+    )

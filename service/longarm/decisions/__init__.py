@@ -1,0 +1,1 @@
+"""Acting and feedback: the log of decisions, and the learner that reads it."""

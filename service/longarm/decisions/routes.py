@@ -1,0 +1,77 @@
+from fastapi import APIRouter
+
+from longarm.common import errors
+from longarm.decisions.batches import (
+    ActBatch,
+    ActResults,
+    FeedbackBatch,
+    FeedbackResults,
+    with_failures,
+)
+from longarm.decisions.schemas import (
+    ActAnswer,
+    ActRequest,
+    DecisionReference,
+    FeedbackRequest,
+    Receipt,
+)
+from longarm.decisions.service import Act, Activate, Feedback, run_each
+from longarm.http import examples
+from longarm.http.problems import documented
+from longarm.keys.guard import CurrentVisit, DirectRoute, for_applications
+
+router = APIRouter(route_class=DirectRoute, tags=["Acting and learning"])
+
+_ACT_REFUSALS = [
+    errors.ExperimentNotFoundError,
+    errors.RequestIdReusedError,
+    errors.NoActiveArmError,
+]
+_DECISION_REFUSALS = [
+    errors.ExperimentNotFoundError,
+    errors.DecisionNotFoundError,
+    errors.WindowClosedError,
+]
+
+
+@router.post("/act", responses=documented(_ACT_REFUSALS), openapi_extra=examples.ACT)
+@for_applications
+async def act(body: ActRequest, visit: CurrentVisit) -> ActAnswer:
+    """Choose an arm."""
+    return await visit.engine.run(Act(visit.caller, body))
+
+
+@router.post(
+    "/feedback",
+    responses=documented([*_DECISION_REFUSALS, errors.FeedbackConflictError]),
+    openapi_extra=examples.FEEDBACK,
+)
+@for_applications
+async def feedback(body: FeedbackRequest, visit: CurrentVisit) -> Receipt:
+    """Report a decision's outcome."""
+    return await visit.engine.run(Feedback(visit.caller, body))
+
+
+@router.post("/act/batch", openapi_extra=examples.ACT_BATCH)
+@for_applications
+async def act_batch(body: ActBatch, visit: CurrentVisit) -> ActResults:
+    """Choose up to 1,000 arms. A failed item does not touch the others."""
+    visit.charge(len(body.requests))
+    results = await run_each(visit.engine, visit.caller, Act, body.requests)
+    return ActResults(results=with_failures(results))
+
+
+@router.post("/feedback/batch", openapi_extra=examples.FEEDBACK_BATCH)
+@for_applications
+async def feedback_batch(body: FeedbackBatch, visit: CurrentVisit) -> FeedbackResults:
+    """Report up to 1,000 outcomes. A failed item does not touch the others."""
+    visit.charge(len(body.requests))
+    results = await run_each(visit.engine, visit.caller, Feedback, body.requests)
+    return FeedbackResults(results=with_failures(results))
+
+
+@router.post("/activate", responses=documented(_DECISION_REFUSALS))
+@for_applications
+async def activate(body: DecisionReference, visit: CurrentVisit) -> Receipt:
+    """Say that a deferred decision was put to use."""
+    return await visit.engine.run(Activate(visit.caller, body))

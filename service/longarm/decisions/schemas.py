@@ -1,0 +1,95 @@
+"""What applications send to act and to report, and what they are answered."""
+
+from datetime import datetime
+from hashlib import blake2b
+from typing import Any, Literal, Self
+
+import msgspec
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from longarm.common.values import Context, ExperimentName, Name, Number, Strict
+from longarm.experiments.arms import OfferedArms
+from longarm.experiments.privacy import Privacy
+from longarm.experiments.settings import Objective
+
+_canonical_json = msgspec.json.Encoder(order="sorted").encode
+
+
+class ActRequest(Strict):
+    experiment: ExperimentName
+    context: Context | None = None
+    """What is known about this request, as named JSON values."""
+    arms: OfferedArms | None = None
+    """The candidates, as names or as objects. Left out, they are the experiment's active arms."""
+    request_id: Name | None = None
+    """The same id gets the same decision, so a retry is safe."""
+    subject: Name | None = None
+    """Who the decision is for. They keep their arm while its window is open."""
+    deferred: bool = False
+    """The decision counts, and can teach, only once `/activate` is called for it."""
+    distribution: bool = False
+    """Answer with every candidate's probability, and not only the chosen one's."""
+
+    def digest(self) -> bytes:
+        """Equal for equal requests, however their JSON was laid out."""
+        body = _canonical_json(self.model_dump(exclude_defaults=True))
+        return blake2b(body, digest_size=16).digest()
+
+
+class DecisionReference(Strict):
+    """Names a decision: by `decision_id`, or by `experiment` with `request_id` or `subject`."""
+
+    decision_id: Name | None = None
+    experiment: ExperimentName | None = None
+    request_id: Name | None = None
+    subject: Name | None = None
+    """Stands for the subject's newest open decision."""
+
+    @model_validator(mode="after")
+    def _names_one_decision(self) -> Self:
+        if (self.decision_id, self.request_id, self.subject).count(None) != 2:
+            raise ValueError("give exactly one of `decision_id`, `request_id` and `subject`")
+        if self.decision_id is None and self.experiment is None:
+            raise ValueError("experiment: required with `request_id` or `subject`")
+        return self
+
+
+class FeedbackRequest(DecisionReference):
+    reward: Number | None = None
+    loss: Number | None = None
+    noised: int | None = None
+    """What a private client sends in place of the outcome."""
+    scale: float | None = Field(default=None, ge=1e-15, le=1e15)
+    """The size of this outcome's noise, for `hvt-ucb`."""
+    feedback_id: Name | None = None
+    """With `combine: "sum"`, makes a retry count once."""
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(
+        use_attribute_docstrings=True, json_schema_serialization_defaults_required=True
+    )
+
+
+class ActAnswer(Answer):
+    decision_id: str
+    arm: str
+    payload: Any
+    probability: float
+    """The chance with which this arm was drawn for this request, given its group."""
+    distribution: dict[str, float] | None
+    """Every candidate's chance, where the request asked for it."""
+    expires_at: datetime
+    holdout: bool
+    objective: Objective
+    """A private client checks its outcome against this, since a noised report does not say."""
+    privacy: Privacy | None
+    """A private client checks this against its own settings."""
+
+
+class Receipt(Answer):
+    status: Literal["accepted", "duplicate"]
+
+
+ACCEPTED = Receipt(status="accepted")
+DUPLICATE = Receipt(status="duplicate")

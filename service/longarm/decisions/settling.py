@@ -1,0 +1,44 @@
+"""Ending the windows that are due. Any process may do it: the lock makes it happen once."""
+
+from functools import partial
+
+from longarm.common.instants import SECOND
+from longarm.decisions import repository as decisions
+from longarm.decisions.lifecycle import WindowEnded
+from longarm.experiments import repository as experiments
+from longarm.runtime import metrics
+from longarm.runtime.committer import Call
+from longarm.runtime.engine import Engine
+from longarm.runtime.unit_of_work import Workspace, clock
+
+_CHUNK = 250
+"""Decisions a transaction, so that a backlog does not stall the requests that share it."""
+_EXPERIMENTS_AT_ONCE = 10
+
+
+async def settle_due(engine: Engine) -> bool:
+    """Settle a chunk of every experiment that has some due, and say whether more are."""
+    now = clock()
+    due = await engine.read(lambda transaction: experiments.due(transaction, now))
+    metrics.SETTLING_LAG.set((now - min(due.values(), default=now)) / SECOND)
+    ids, more = list(due), False
+    for start in range(0, len(ids), _EXPERIMENTS_AT_ONCE):
+        some = ids[start : start + _EXPERIMENTS_AT_ONCE]
+        tasks = [Call(id_, partial(_settle, id_, _CHUNK // len(some))) for id_ in some]
+        more |= True in await engine.writer.submit(tasks)
+    return more
+
+
+def _settle(experiment_id: int, limit: int, space: Workspace) -> bool:
+    experiment = space.find(experiment_id)
+    if experiment is None or experiment.next_due is None or experiment.next_due > space.now:
+        return False
+    ending = decisions.next_to_end(
+        space.transaction, experiment.log, experiment.next_due, limit + 1
+    )
+    due = [decision for decision in ending[:limit] if decision.expires_at <= space.now]
+    for decision in due:
+        space.advance(experiment, space.track(decision), WindowEnded())
+    experiment.next_due = ending[len(due)].expires_at if len(ending) > len(due) else None
+    space.touch(experiment)
+    return len(due) == limit

@@ -1,1 +1,0 @@
-"""The use cases: batching, transactions, settling and rebuilding."""

@@ -1,0 +1,1 @@
+"""The queue of an experiment's rebuilds. `history.rebuilds` runs them."""

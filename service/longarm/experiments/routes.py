@@ -1,0 +1,84 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from longarm.common.errors import ExperimentExistsError
+from longarm.common.values import ExperimentName
+from longarm.experiments import service as managing
+from longarm.experiments.patch import ExperimentPatch
+from longarm.experiments.service import Changed, Description, ExperimentPage
+from longarm.experiments.settings import ExperimentSettings
+from longarm.history.rebuilds import service as rebuilding
+from longarm.http import examples
+from longarm.http.parameters import Name, Page
+from longarm.http.problems import documented
+from longarm.keys.guard import CurrentVisit, GuardedRoute, for_readers
+
+router = APIRouter(route_class=GuardedRoute, prefix="/experiments", tags=["Experiments"])
+
+
+class Listing(Page):
+    after: ExperimentName | None = None
+
+
+@router.get("")
+@for_readers
+async def list_experiments(
+    page: Annotated[Listing, Query()], visit: CurrentVisit
+) -> ExperimentPage:
+    """List the experiments by name, a page at a time."""
+    return await managing.list_page(visit.engine, visit.caller, page.after or "", page.limit)
+
+
+@router.put(
+    "/{name}",
+    status_code=201,
+    responses={
+        200: {"model": Description, "description": "It was created with these settings before."},
+        **documented([ExperimentExistsError]),
+    },
+    openapi_extra=examples.CREATE,
+)
+async def create_experiment(
+    name: Name, body: ExperimentSettings, visit: CurrentVisit, response: Response
+) -> Description:
+    """Create an experiment. It is safe to send this at every start of an application."""
+    if not await managing.create(visit.engine, name, body):
+        response.status_code = 200
+    return await get_experiment(name, visit)
+
+
+@router.get("/{name}")
+@for_readers
+async def get_experiment(name: Name, visit: CurrentVisit) -> Description:
+    """Read an experiment's settings."""
+    return managing.describe(await visit.engine.snapshot(visit.caller, name), visit.caller)
+
+
+@router.patch(
+    "/{name}",
+    responses={202: {"model": Changed, "description": "The new learner is still catching up."}},
+    openapi_extra=examples.PATCH,
+)
+async def change_experiment(
+    name: Name, body: ExperimentPatch, visit: CurrentVisit, response: Response
+) -> Changed:
+    """Change an experiment, and keep what it has learned."""
+    job = await managing.change(visit.engine, name, body)
+    job = job and await rebuilding.wait_briefly(visit.engine, visit.caller, name, job)
+    if job and job.status != "done":
+        response.status_code = 202
+    return Changed.model_construct(job=job, **dict(await get_experiment(name, visit)))
+
+
+@router.post("/{name}/reset")
+async def reset_experiment(name: Name, visit: CurrentVisit) -> Description:
+    """Start again with the same settings. The log and all that was learned are deleted."""
+    await managing.reset(visit.engine, name)
+    return await get_experiment(name, visit)
+
+
+@router.delete("/{name}", status_code=204)
+async def delete_experiment(name: Name, visit: CurrentVisit) -> None:
+    """Delete an experiment and its log."""
+    await managing.delete(visit.engine, name)

@@ -1,0 +1,1 @@
+"""The log as a whole: exports, imports, rebuilds and deletion."""

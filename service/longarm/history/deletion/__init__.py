@@ -1,0 +1,1 @@
+"""Erasure, retention, and the rows of experiments that were reset or deleted."""

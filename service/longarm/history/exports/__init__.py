@@ -1,0 +1,1 @@
+"""The log as people and other programs read it."""

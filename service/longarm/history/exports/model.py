@@ -1,0 +1,70 @@
+"""The log as people and other programs read it."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from longarm.common.instants import Instant, to_datetime
+from longarm.decisions.model import Decision, Status
+from longarm.experiments.model import Experiment
+from longarm.history.imports.model import ImportedRow
+from longarm.keys.model import Caller
+from longarm.learners.base import Arm
+
+
+class Entry(Struct, kw_only=True):
+    decision_id: str | None
+    made_at: datetime | None = None
+    arm: str
+    probability: float | None
+    outcome: float | None
+    """None until the decision has settled."""
+    status: str
+    defaulted: bool = False
+    holdout: bool = False
+    imported: bool = False
+    voided: bool = False
+    subject: str | None = None
+    request_id: str | None = None
+    context: Mapping[str, Any] | None
+    arms: Sequence[Arm] = ()
+    probabilities: Sequence[float] = ()
+
+
+def decision_entry(
+    decision: Decision, experiment: Experiment, caller: Caller, now: Instant
+) -> Entry:
+    choice, settled = decision.choice, decision.status is Status.SETTLED
+    # With an open decision's id, or a way to ask for it, anyone could report on it.
+    hides_id = decision.unfinished and not caller.is_admin
+    hides_names = decision.public and decision.is_open(now) and not caller.is_admin
+    return Entry(
+        decision_id=None if hides_id else str(decision.id),
+        made_at=to_datetime(decision.made_at),
+        arm=choice.arm.name,
+        probability=choice.probability,
+        outcome=decision.outcome if settled else None,
+        status=decision.status.value,
+        defaulted=settled and decision.reported is None,
+        holdout=decision.holdout,
+        voided=experiment.learning.sources.is_void(decision),
+        subject=None if hides_names else decision.subject,
+        request_id=None if hides_names else decision.request_id,
+        context=choice.offer.context,
+        arms=choice.offer.arms,
+        probabilities=choice.probabilities,
+    )
+
+
+def imported_entry(import_id: int, row: ImportedRow) -> Entry:
+    return Entry(
+        decision_id=f"import-{import_id}-{row.row}",
+        arm=row.arm,
+        probability=row.probability,
+        outcome=row.outcome,
+        status=Status.SETTLED.value,
+        imported=True,
+        context=row.context,
+    )

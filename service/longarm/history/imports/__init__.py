@@ -1,0 +1,1 @@
+"""Outcomes from before the experiment."""

@@ -1,0 +1,108 @@
+"""Imported history. Its rows count for nothing until a rebuild has learned them all."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, func, insert, select, update
+
+from longarm.common.instants import Instant
+from longarm.database import codec
+from longarm.database.tables import imported_rows, imports
+from longarm.database.transaction import Transaction, Upsert
+from longarm.decisions.model import Log
+from longarm.decisions.repository import in_log
+from longarm.history.imports.model import ImportedRow
+from longarm.learners.base import Arm
+
+_SAVE_ROWS = Upsert(imported_rows, ["arm", "outcome", "probability", "context"])
+
+
+class Import(NamedTuple):
+    id: int
+    job_id: int | None
+
+
+def start(transaction: Transaction, log: Log, digest: str, now: Instant) -> int:
+    row = log._asdict() | {"started_at": now, "digest": digest, "row_count": 0}
+    result = transaction.connection.execute(insert(imports).returning(imports.c.id), row)
+    id_: int = result.scalar_one()
+    return id_
+
+
+def by_digest(transaction: Transaction, log: Log, digest: str) -> Import | None:
+    return _find(transaction, log, imports.c.digest == digest)
+
+
+def by_id(transaction: Transaction, log: Log, import_id: int) -> Import | None:
+    return _find(transaction, log, (imports.c.id == import_id) & imports.c.digest.is_not(None))
+
+
+def hand_to_job(
+    transaction: Transaction, import_id: int, job_id: int, row_count: int, arms: Sequence[Arm]
+) -> None:
+    blob = codec.encode([(arm.name, arm.features) for arm in arms])
+    _change(transaction, import_id, job_id=job_id, row_count=row_count, arms=blob)
+
+
+def arms_of(transaction: Transaction, import_id: int) -> list[Arm]:
+    blob = transaction.connection.scalar(select(imports.c.arms).where(imports.c.id == import_id))
+    return [Arm(*arm) for arm in codec.decode(blob)] if blob else []
+
+
+def give_up(transaction: Transaction, import_id: int) -> None:
+    """Free the file to be imported again, and leave its rows to be swept."""
+    _change(transaction, import_id, digest=None)
+
+
+def save_rows(
+    transaction: Transaction, log: Log, import_id: int, rows: Sequence[ImportedRow]
+) -> None:
+    by_place = {row.row: row for row in rows}
+    values = [(*log, import_id, *_columns(row)) for row in by_place.values()]
+    transaction.write((_SAVE_ROWS, values))
+
+
+def count_rows(transaction: Transaction, log: Log, import_id: int) -> int:
+    query = select(func.count()).where(_rows_of(log, import_id))
+    return transaction.connection.execute(query).scalar_one()
+
+
+def total_rows(transaction: Transaction, import_ids: Collection[int]) -> int:
+    query = select(imports.c.row_count).where(imports.c.id.in_(import_ids))
+    return sum(transaction.connection.scalars(query))
+
+
+def rows_after(
+    transaction: Transaction, log: Log, import_id: int, place: int, limit: int
+) -> list[ImportedRow]:
+    query = select(imported_rows).where(_rows_of(log, import_id), imported_rows.c.place > place)
+    rows = transaction.connection.execute(query.order_by(imported_rows.c.place).limit(limit)).all()
+    return [
+        ImportedRow(
+            row=place,
+            arm=arm,
+            outcome=outcome,
+            probability=probability,
+            context=context and codec.decode(context),
+        )
+        for *_, place, arm, outcome, probability, context in rows
+    ]
+
+
+def _columns(row: ImportedRow) -> tuple[Any, ...]:
+    context = codec.encode(row.context) if row.context else None
+    return row.row, row.arm, row.outcome, row.probability, context
+
+
+def _rows_of(log: Log, import_id: int) -> ColumnElement[bool]:
+    return in_log(imported_rows, log) & (imported_rows.c.import_id == import_id)
+
+
+def _find(transaction: Transaction, log: Log, which: ColumnElement[bool]) -> Import | None:
+    query = select(imports.c.id, imports.c.job_id).where(in_log(imports, log), which)
+    row = transaction.connection.execute(query).first()
+    return None if row is None else Import(*row)
+
+
+def _change(transaction: Transaction, import_id: int, **columns: Any) -> None:
+    transaction.connection.execute(update(imports).where(imports.c.id == import_id).values(columns))

@@ -1,0 +1,1 @@
+"""What routes share: errors as problem documents, limits on bodies, parameters."""

@@ -1,0 +1,65 @@
+"""Lets a request in, or says why not."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from fastapi import Request
+
+from longarm.common.errors import ForbiddenError
+from longarm.keys.model import ADMIN, Caller, Role
+from longarm.keys.rate_limit import RateLimit
+from longarm.keys.service import Keyring
+from longarm.runtime.engine import Engine
+from longarm.server.config import ServerConfig, is_loopback
+
+
+@dataclass(slots=True)
+class Visit:
+    """What a route works with, once its request is let in."""
+
+    gate: "Gate"
+    engine: Engine
+    caller: Caller
+    address: str
+
+    def charge(self, items: int) -> None:
+        if self.caller.is_public:
+            self.gate.rate_limit.charge(self.caller.key_id, self.address, items)
+
+
+class Gate:
+    def __init__(self, engine: Engine, config: ServerConfig) -> None:
+        self.engine = engine
+        self.keyring = Keyring(engine, config.admin_key, may_be_open=is_loopback(config.host))
+        self.rate_limit = RateLimit(config.client_rate)
+        self._allowed_origins = config.allowed_origins
+
+    async def admit(self, request: Request, key: str | None, roles: Collection[Role]) -> Visit:
+        if await self.keyring.is_open():
+            self._check_is_local(request)
+            caller = ADMIN
+        else:
+            caller = await self.keyring.identify(key)
+        if not caller.is_admin and caller.role not in roles:
+            raise ForbiddenError(f"a {caller.role} key may not use this route")
+        visit = Visit(self, self.engine, caller, (request.scope.get("client") or ("",))[0])
+        visit.charge(1)
+        return visit
+
+    def _check_is_local(self, request: Request) -> None:
+        """With no key to stop it, any web page could reach a server on its visitor's machine."""
+        host, origin = request.headers.get("host", ""), request.headers.get("origin")
+        if not is_loopback(_host_name(host)):
+            raise ForbiddenError(
+                "Host: with no key configured, only localhost is served; set LONGARM_ADMIN_KEY"
+            )
+        if origin not in (None, f"http://{host}", *self._allowed_origins):
+            raise ForbiddenError("Origin: it is not among LONGARM_ALLOWED_ORIGINS")
+
+
+def _host_name(host: str) -> str:
+    try:
+        return urlsplit(f"//{host}").hostname or ""
+    except ValueError:
+        return ""

@@ -1,0 +1,141 @@
+"""The class of every route: it checks the key, reads the body and turns refusals into answers."""
+
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar
+
+from fastapi import Depends, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from pydantic import BaseModel, ValidationError
+from starlette.requests import ClientDisconnect
+
+from longarm.common import errors
+from longarm.common.errors import FailureError, InvalidRequestError, RefusalError
+from longarm.common.values import explain
+from longarm.http import problems
+from longarm.http.bodies import parse_json, read_body
+from longarm.keys.gate import Gate, Visit
+from longarm.keys.model import Role
+from longarm.runtime.committer import log_failure
+
+Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+
+
+@dataclass(frozen=True)
+class Access:
+    """Marks an endpoint with who may use it. One without a mark is for admins alone."""
+
+    roles: frozenset[Role] = frozenset()
+    needs_key: bool = True
+
+    def __call__(self, endpoint: Endpoint) -> Endpoint:
+        vars(endpoint)["access"] = self
+        return endpoint
+
+
+for_everyone = Access(needs_key=False)
+for_readers = Access(frozenset({Role.READER}))
+for_servers = Access(frozenset({Role.SERVER}))
+for_applications = Access(frozenset({Role.SERVER, Role.CLIENT}))
+
+
+async def _visit(request: Request) -> Visit:
+    visit: Visit = request.scope["visit"]
+    return visit
+
+
+CurrentVisit = Annotated[Visit, Depends(_visit)]
+
+
+class GuardedRoute(APIRoute):
+    """Another protocol subclasses it, to take its key and to word its errors in its own way."""
+
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        self.access: Access = getattr(endpoint, "access", Access())
+        super().__init__(path, endpoint, **options)
+        self.responses = self.document_refusals() | self.responses
+        if self.access.needs_key:
+            self.openapi_extra = {"security": [{"key": []}]} | (self.openapi_extra or {})
+
+    def key(self, request: Request) -> str | None:
+        scheme, _, key = request.headers.get("authorization", "").partition(" ")
+        return key.strip() if scheme.lower() == "bearer" else None
+
+    def refuse(self, request: Request, refusal: RefusalError) -> Response:
+        return problems.problem_response(refusal)
+
+    def document_refusals(self) -> dict[int | str, dict[str, Any]]:
+        refusals: list[type[RefusalError]] = []
+        if self.access.needs_key:
+            refusals += [errors.UnauthorizedError, errors.ForbiddenError, InvalidRequestError]
+            refusals += [errors.OverloadedError, errors.DatabaseUnavailableError]
+        if Role.CLIENT in self.access.roles:
+            refusals += [problems.RateLimitedError]
+        if self.body_field:
+            refusals += [problems.MalformedJsonError, problems.BodyTooLargeError]
+        if self.param_convertors:
+            refusals += [errors.ExperimentNotFoundError, errors.NotFoundError]
+        return problems.documented(refusals)
+
+    def get_route_handler(self) -> Handler:
+        call_endpoint = self.endpoint_caller()
+
+        async def handle(request: Request) -> Response:
+            try:
+                if self.access.needs_key:
+                    gate: Gate = request.scope["state"]["gate"]
+                    visit = await gate.admit(request, self.key(request), self.access.roles)
+                    request.scope["visit"] = visit
+                return await call_endpoint(request)
+            except RefusalError as refusal:
+                return self.refuse(request, refusal)
+            except RequestValidationError as invalid:
+                # The first part of a place is "body", "path" or "query".
+                causes = [error | {"loc": error["loc"][1:]} for error in invalid.errors()]
+                return self.refuse(request, InvalidRequestError(explain(causes)))
+            except ClientDisconnect:
+                return Response(status_code=400)
+            except Exception as error:
+                log_failure(error)
+                return self.refuse(request, FailureError())
+
+        return handle
+
+    def endpoint_caller(self) -> Handler:
+        call_endpoint = super().get_route_handler()
+
+        async def with_parsed_body(request: Request) -> Response:
+            return await call_endpoint(_JsonRequest(request, await read_body(request)))
+
+        return with_parsed_body if self.body_field else call_endpoint
+
+
+class DirectRoute(GuardedRoute):
+    """For an endpoint `(body, visit) -> model` that every request of an application passes.
+
+    It is called without FastAPI's solver of dependencies, which costs more than a decision does.
+    """
+
+    def endpoint_caller(self) -> Handler:
+        model: type[BaseModel] = self.endpoint.__annotations__["body"]
+
+        async def call_endpoint(request: Request) -> Response:
+            try:
+                body = model.model_validate(parse_json(await read_body(request)))
+            except ValidationError as invalid:
+                raise InvalidRequestError(explain(invalid.errors())) from None
+            answer: BaseModel = await self.endpoint(body, request.scope["visit"])
+            return Response(answer.model_dump_json(), media_type="application/json")
+
+        return call_endpoint
+
+
+class _JsonRequest(Request):
+    """A request whose body is taken as JSON, whatever its `Content-Type` says."""
+
+    def __init__(self, request: Request, body: bytes) -> None:
+        headers = [(b"content-type", b"application/json"), *request.scope["headers"]]
+        super().__init__({**request.scope, "headers": headers}, request.receive)
+        self._body, self._json = body, parse_json(body)

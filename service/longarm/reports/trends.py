@@ -1,0 +1,84 @@
+"""An experiment over time, and the spread of its outcomes, in a form that is ready to chart."""
+
+from datetime import datetime
+
+from longarm.common.instants import SECOND, to_datetime
+from longarm.decisions.schemas import Answer
+from longarm.experiments.model import Experiment
+from longarm.reports.totals import size_range
+from longarm.statistics.timeline import Bucket
+
+
+class TrafficBucket(Answer):
+    start: datetime
+    seconds: int
+    decisions: dict[str, int]
+    """By arm, for the 50 most played."""
+    others: int
+
+
+class GroupMean(Answer):
+    count: int
+    mean: float
+
+
+class OutcomeBucket(Answer):
+    """The outcomes that settled in this time."""
+
+    start: datetime
+    seconds: int
+    learner: GroupMean | None
+    holdout: GroupMean | None
+
+
+class SizeClass(Answer):
+    """Outcomes from `low` to `high`. Each class is twice as wide as the one nearer to 0."""
+
+    low: float
+    high: float
+    count: int
+    clipped: int
+    skipped: int
+
+
+class History(Answer):
+    """Up to 100 buckets each, which widen as the experiment ages. Empty ones are left out."""
+
+    traffic: list[TrafficBucket]
+    outcomes: list[OutcomeBucket]
+    distribution: list[SizeClass]
+
+
+def history(experiment: Experiment) -> History:
+    learning = experiment.learning
+    traffic, outcomes = experiment.traffic.timeline, learning.results.timeline
+    return History(
+        traffic=[
+            TrafficBucket(
+                start=to_datetime(start),
+                seconds=traffic.width // SECOND,
+                decisions={arm: int(count) for arm, count in bucket.items() if arm},
+                others=int(bucket.get("", 0)),
+            )
+            for start, bucket in traffic.buckets(experiment.history).items()
+        ],
+        outcomes=[
+            OutcomeBucket(
+                start=to_datetime(start),
+                seconds=outcomes.width // SECOND,
+                learner=_group_mean(bucket, "learner"),
+                holdout=_group_mean(bucket, "holdout"),
+            )
+            for start, bucket in outcomes.buckets(learning.history).items()
+        ],
+        distribution=[
+            SizeClass(low=low, high=high, count=of.count, clipped=of.clipped, skipped=of.skipped)
+            for size, of in sorted(learning.results.by_size.items())
+            for low, high in [size_range(size)]
+        ],
+    )
+
+
+def _group_mean(bucket: Bucket, group: str) -> GroupMean | None:
+    count = bucket.get(f"{group} count")
+    return GroupMean(count=int(count), mean=bucket[f"{group} sum"] / count) if count else None

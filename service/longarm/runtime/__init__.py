@@ -1,0 +1,1 @@
+"""How work reaches the database: the writer, its unit of work, and background loops."""

@@ -1,0 +1,38 @@
+from typing import Literal
+
+from fastapi import APIRouter, Request
+from fastapi.responses import PlainTextResponse
+
+from longarm.common.errors import DatabaseUnavailableError
+from longarm.decisions.schemas import Answer
+from longarm.http.problems import documented
+from longarm.keys.guard import GuardedRoute, for_everyone, for_readers
+from longarm.runtime import metrics
+
+router = APIRouter(route_class=GuardedRoute, tags=["Operations"])
+
+
+class Health(Answer):
+    status: Literal["ok"] = "ok"
+
+
+@router.get("/healthz")
+@for_everyone
+async def check_process() -> Health:
+    """The process is up."""
+    return Health()
+
+
+@router.get("/readyz", responses=documented([DatabaseUnavailableError]))
+@for_everyone
+async def check_database(request: Request) -> Health:
+    """The database answers."""
+    await request.state.gate.engine.first_names(1)
+    return Health()
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+@for_readers
+async def get_metrics() -> PlainTextResponse:
+    """Figures for Prometheus, over all the workers of this server."""
+    return PlainTextResponse(metrics.exposition(), media_type=metrics.MEDIA_TYPE)

@@ -1,0 +1,1 @@
+"""Running sums, intervals and off-policy estimates, as pure functions."""

@@ -1,0 +1,50 @@
+"""Sums over time, for charts, in a bounded number of buckets however long the experiment runs."""
+
+from msgspec import Struct
+
+from longarm.common.instants import SECOND, Instant
+
+MAX_BUCKETS = 96
+_KEYS_KEPT = 50
+
+Bucket = dict[str, float]
+ClosedBuckets = dict[Instant, Bucket]
+"""By their start. They are stored apart from the open one, since they seldom change."""
+
+
+class Timeline(Struct, array_like=True):
+    """The open bucket. Whenever there are too many closed ones, all become twice as wide."""
+
+    width: int = SECOND
+    start: Instant = 0
+    open: Bucket = {}
+
+    def add(self, key: str, amount: float) -> None:
+        self.open[key] = self.open.get(key, 0.0) + amount
+
+    def move_to(self, now: Instant, closed: ClosedBuckets) -> bool:
+        """Open the bucket that holds `now`, and say whether that changed `closed`."""
+        if now < self.start + self.width:
+            return False
+        if self.open:
+            closed[self.start] = _merged({}, self.open)
+        while closed and now - next(iter(closed)) >= MAX_BUCKETS * self.width:
+            self.width *= 2
+            for start, bucket in [(start, closed.pop(start)) for start in list(closed)]:
+                wider = start - start % self.width
+                closed[wider] = _merged(closed.get(wider, {}), bucket)
+        self.start = now - now % self.width
+        self.open = closed.pop(self.start, {})
+        return True
+
+    def buckets(self, closed: ClosedBuckets) -> ClosedBuckets:
+        return {**closed, self.start: self.open} if self.open else closed
+
+
+def _merged(bucket: Bucket, other: Bucket) -> Bucket:
+    """Add `other` in. The smallest sums are pooled under "", which is no arm's name."""
+    for key, amount in other.items():
+        bucket[key] = bucket.get(key, 0.0) + amount
+    for key in sorted(bucket.keys() - {""}, key=lambda key: (-bucket[key], key))[_KEYS_KEPT:]:
+        bucket[""] = bucket.get("", 0.0) + bucket.pop(key)
+    return bucket

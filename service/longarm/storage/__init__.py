@@ -1,1 +1,0 @@
-"""Tables and queries: the only place that knows SQL or a dialect."""

@@ -1,0 +1,63 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from longarm.common.instants import SECOND
+from longarm.database import codec
+from longarm.reports.totals import size_class, size_range
+from longarm.statistics.running_mean import RunningMean
+from longarm.statistics.timeline import MAX_BUCKETS, Timeline
+from tests.support.experiments import decide, new_experiment
+
+seeded = settings(derandomize=True, database=None, deadline=None)
+
+
+@pytest.mark.parametrize("offset", [0, 1e12])
+def test_a_running_mean_agrees_with_the_direct_formulas(offset):
+    generator = np.random.default_rng(0)
+    values, weights = generator.normal(size=500), generator.uniform(1, 9, size=500)
+    running = RunningMean()
+    for value, weight in zip(values, weights, strict=True):
+        running.add(value + offset, weight)
+
+    mean = np.average(values, weights=weights)
+    error = math.sqrt(np.sum((weights * (values - mean)) ** 2)) / weights.sum()
+    assert running.mean - offset == pytest.approx(mean, abs=1e-3)
+    assert running.standard_error == pytest.approx(error, rel=1e-3)
+    assert running.effective_count == pytest.approx(weights.sum() ** 2 / np.sum(weights**2))
+
+
+@seeded
+@given(st.floats(-1e20, 1e20))
+def test_an_outcome_lies_in_its_size_class(outcome):
+    low, high = size_range(size_class(outcome))
+    assert low <= outcome <= high
+    assert high - low <= max(abs(outcome), 2**-49)
+
+
+@seeded
+@given(st.lists(st.tuples(st.integers(-2, 10**6), st.sampled_from("abc")), max_size=200))
+def test_a_timeline_loses_nothing_as_its_buckets_widen(steps):
+    timeline, closed, now = Timeline(), {}, 1000 * SECOND
+    for seconds, key in steps:
+        now += seconds * SECOND
+        timeline.move_to(now, closed)
+        timeline.add(key, 1)
+    buckets = timeline.buckets(closed)
+    assert len(buckets) <= MAX_BUCKETS + 1
+    assert list(buckets) == sorted(buckets)
+    assert all(start % timeline.width == 0 for start in buckets)
+    for key in "abc":
+        assert sum(b.get(key, 0) for b in buckets.values()) == sum(k == key for _, k in steps)
+
+
+def test_decisions_without_feedback_do_not_grow_the_state():
+    experiment, sizes = new_experiment(), []
+    for number in range(1, 30_001):
+        decide(experiment, number * SECOND, arms=[f"arm-{number:05}"])
+        if number % 10_000 == 0:
+            sizes.append(len(codec.encode([experiment.traffic, experiment.history])))
+    assert sizes[2] < 1.3 * sizes[0]

@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+
+from longarm.statistics.off_policy import Evaluator
+
+ARMS = ["a", "b", "c"]
+# By kind of visitor, of whom there are equally many. The log favours each arm where it does well.
+MEANS = np.array([[1.0, 4.0, 2.0], [5.0, 0.0, 3.0]])
+CHANCES = np.array([[0.1, 0.7, 0.2], [0.6, 0.1, 0.3]])
+
+
+def simulated(rounds, seed=0, chances=CHANCES, lists_offers=True, unoffered=()):
+    rng, evaluator = np.random.default_rng(seed), Evaluator()
+    for kind, lot, noise in zip(
+        rng.integers(2, size=rounds), rng.random(rounds), rng.normal(size=rounds), strict=True
+    ):
+        arm = int((chances[kind].cumsum() < lot).sum())
+        offer = {a: p for a, p in zip(ARMS, chances[kind], strict=True) if p or a not in unoffered}
+        listed = offer if lists_offers else None
+        evaluator.add(ARMS[arm], MEANS[kind, arm] + noise, offer[ARMS[arm]], listed)
+    return evaluator.evaluation()
+
+
+def codes(evaluation):
+    return [limit.code for limit in evaluation.limits]
+
+
+@pytest.mark.parametrize("lists_offers", [True, False])
+def test_it_recovers_the_true_values_from_a_biased_log(lists_offers):
+    found = simulated(20_000, lists_offers=lists_offers)
+    assert codes(found) == []
+    for arm, truth in zip(found.arms, MEANS.mean(axis=0), strict=True):
+        for interval in (arm.plain, arm.self_normalised):
+            assert truth - 0.3 < interval.low < truth < interval.high < truth + 0.3
+
+
+def test_the_figures_match_their_formulas():
+    rng, evaluator = np.random.default_rng(1), Evaluator()
+    chances = rng.uniform(0.2, 0.8, 2_000)
+    played, outcomes = rng.random(2_000) < chances, rng.normal(50, 1, 2_000)
+    for is_a, outcome, chance in zip(played, outcomes, chances, strict=True):
+        evaluator.add("a" if is_a else "b", outcome, chance if is_a else 1 - chance)
+
+    a, weights = evaluator.evaluation().arms[0], played / chances
+    assert a.plain.estimate == pytest.approx(np.mean(weights * outcomes))
+    assert a.self_normalised.estimate == pytest.approx(np.average(outcomes, weights=weights))
+    assert a.effective_samples == pytest.approx(weights.sum() ** 2 / (weights**2).sum())
+    error = np.std(weights * outcomes) / np.sqrt(2_000)
+    assert 3 < (a.plain.high - a.plain.estimate) / error < 3.1
+
+
+def test_the_intervals_cover():
+    found = [simulated(600, seed).arms[0] for seed in range(60)]
+    assert sum(not arm.self_normalised.low < 3 < arm.self_normalised.high for arm in found) <= 3
+
+
+SOMETIMES = np.array([[0.5, 0.5, 0], [0.3, 0.3, 0.4]])
+
+
+def test_an_arm_that_was_not_always_offered_is_valued_where_it_was():
+    found = simulated(4_000, chances=SOMETIMES, unoffered="c")
+    c = found.arms[2]
+    assert codes(found) == ["not_always_offered"]
+    assert c.offered == pytest.approx(2_000, rel=0.05)
+    assert [c.plain.estimate, c.self_normalised.estimate] == pytest.approx([3, 3], abs=0.2)
+
+
+def test_a_file_that_hides_an_absent_arm_is_found_out():
+    found = simulated(4_000, chances=SOMETIMES, lists_offers=False)
+    assert codes(found) == ["weights_do_not_add_up"]
+    assert [arm.plain is None for arm in found.arms] == [False, False, True]
+
+
+def test_rounds_that_gave_an_arm_no_chance_are_left_out_for_all_arms():
+    found = simulated(4_000, chances=SOMETIMES)
+    assert codes(found) == ["zero_probability"]
+    assert "'c' had probability 0" in found.limits[0].message
+    estimates = [arm.self_normalised.estimate for arm in found.arms]
+    assert estimates == pytest.approx(MEANS[1], abs=0.2)
+
+
+@pytest.mark.parametrize("lists_offers", [True, False])
+def test_a_deterministic_log_gives_no_estimate(lists_offers):
+    found = simulated(500, chances=np.array([[0, 1.0, 0], [1.0, 0, 0]]), lists_offers=lists_offers)
+    assert codes(found) == ["deterministic"]
+    assert not any(arm.plain or arm.self_normalised for arm in found.arms)
+
+
+def test_one_huge_weight_leaves_too_few_effective_samples():
+    evaluator = Evaluator()
+    for chance in [0.5] * 1_000 + [5e-324]:
+        evaluator.add("a", 1e15, chance)
+    evaluator.leave_out("expired")
+    found = evaluator.evaluation()
+    assert codes(found) == ["missing_outcomes", "few_samples"]
+    assert found.arms[0].effective_samples == pytest.approx(1)
