@@ -109,7 +109,7 @@ def test_the_totals_follow_the_decisions_through_any_events(feedback, deferred, 
     assert traffic.deferred == statuses[Status.DEFERRED]
     assert traffic.pending == statuses[Status.PENDING]
     assert traffic.expired == statuses[Status.EXPIRED]
-    assert experiment.learning.policy.lessons == traffic.settled == statuses[Status.SETTLED]
+    assert experiment.learning.policy.updates == traffic.settled == statuses[Status.SETTLED]
     assert traffic.decisions == traffic.pending + traffic.expired + traffic.settled
 
 

@@ -26,7 +26,7 @@ def test_a_copy_loaded_after_any_outcome_equals_the_writers(api):
             [decision] = commit([Act(ADMIN, request)])
             report = FeedbackRequest(decision_id=decision.decision_id, reward=draw.random())
             _, kept = commit(
-                [Feedback(ADMIN, report), Call(name, lambda space: space.experiment(name))]
+                [Feedback(ADMIN, report), Call(name, lambda work: work.experiment(name))]
             )
             [loaded] = database.run(partial(experiments.by_names, names=[name]))
             assert as_bytes(loaded.learning) == as_bytes(kept.learning)

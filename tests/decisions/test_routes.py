@@ -174,7 +174,7 @@ def test_the_holdout_is_stable_trains_nothing_and_shows_the_lift(api):
     assert {(one["arm"], one["probability"]) for one in held_out} == {("a", 1)}
 
     api.batch("/feedback", [{"decision_id": one["decision_id"], "reward": 0} for one in held_out])
-    assert stored_experiment(api.database_url, name).learning.policy.lessons == 0
+    assert stored_experiment(api.database_url, name).learning.policy.updates == 0
     assert api.report(name)["lift"] is None
 
     others = [one for one in made if not one["holdout"]]

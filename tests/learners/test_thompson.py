@@ -23,7 +23,7 @@ def test_on_average_the_chances_are_the_posteriors():
     a, b = 1e9 + rng.normal(0, 1, 150), 1e9 + rng.normal(0.1, 3, 400)
     policy, chances = taught(a.tolist(), b.tolist()), []
     for _ in range(200):
-        policy.lessons += 1
+        policy.updates += 1
         chances.append(policy.choose(OFFER).probabilities[0])
     expected = stats.norm.cdf((b.mean() - a.mean()) / np.hypot(stats.sem(a), stats.sem(b)))
     assert 0.1 < expected < 0.9

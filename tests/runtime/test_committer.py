@@ -11,8 +11,8 @@ from longarm.runtime.committer import Call, Committer
 from tests.support.stored import assert_learner_matches_log
 
 
-def corrupt_then_fail(space):
-    for experiment in space.experiments():
+def corrupt_then_fail(work):
+    for experiment in work.experiments():
         experiment.traffic.decisions += 1000
     raise ValueError(f"the outcome {12345 / 1000} is secret")
 

@@ -36,5 +36,5 @@ def new_experiment(**given):
 
 def decide(experiment, now, **fields):
     request = ActRequest(experiment="test", **fields)
-    arms = experiment.roster.candidates(request.arms)
+    arms = experiment.candidates.among(request.arms)
     return experiment.decide(request, arms, now, token=0, first=True)

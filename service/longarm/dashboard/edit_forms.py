@@ -18,7 +18,7 @@ from longarm.runtime.engine import Engine
 _JSON_FIELDS = ("payload", "features")
 
 
-async def steer(engine: Engine, experiment: Experiment, form: Form) -> None:
+async def submit(engine: Engine, experiment: Experiment, form: Form) -> None:
     """Make the change, or leave the reasons why not in `form.errors`."""
     field, patch = _patch(form, {arm.name for arm in experiment.settings.arms})
     if form.errors:

@@ -10,11 +10,11 @@ from longarm.dashboard.charts.traffic import arm_styles, traffic_chart
 from longarm.dashboard.forms import Form
 from longarm.dashboard.rendering import render
 from longarm.dashboard.snippets import Snippets
-from longarm.dashboard.summary import Standing
+from longarm.dashboard.summary import Summary
 from longarm.experiments import service as managing
 from longarm.experiments.model import Experiment
 from longarm.history.exports import service as reading
-from longarm.keys.gate import Visit
+from longarm.keys.gate import RequestContext
 from longarm.reports.trends import history
 
 _EXPERIMENTS_A_PAGE = 50
@@ -22,26 +22,24 @@ _RECENT_DECISIONS = 10
 _RECENT_CHANGES = 50
 
 
-async def list_page(request: Request, visit: Visit, after: str) -> Response:
-    page, next_after = await managing.snapshots(
-        visit.engine, visit.caller, after, _EXPERIMENTS_A_PAGE
-    )
-    standings = [Standing.of(experiment, visit.caller) for experiment in page]
-    return render(request, "list.html", standings=standings, after=after, next_after=next_after)
+async def list_page(request: Request, ctx: RequestContext, after: str) -> Response:
+    page, next_after = await managing.snapshots(ctx.engine, ctx.caller, after, _EXPERIMENTS_A_PAGE)
+    summaries = [Summary.of(experiment, ctx.caller) for experiment in page]
+    return render(request, "list.html", summaries=summaries, after=after, next_after=next_after)
 
 
 async def experiment_page(
-    request: Request, visit: Visit, experiment: Experiment, form: Form, find: str, page: int
+    request: Request, ctx: RequestContext, experiment: Experiment, form: Form, find: str, page: int
 ) -> Response:
-    engine, caller = visit.engine, visit.caller
-    standing, past = Standing.of(experiment, caller), history(experiment)
-    report, styles = standing.report, arm_styles(standing.report.arms)
-    url, needs_key = str(request.base_url).rstrip("/"), not await visit.gate.keyring.is_open()
+    engine, caller = ctx.engine, ctx.caller
+    summary, past = Summary.of(experiment, caller), history(experiment)
+    report, styles = summary.report, arm_styles(summary.report.arms)
+    url, needs_key = str(request.base_url).rstrip("/"), not await ctx.gate.keyring.is_open()
     return render(
         request,
         "experiment.html",
-        standing=standing,
-        settings=standing.settings,
+        summary=summary,
+        settings=summary.settings,
         report=report,
         form=form,
         arms=ArmTable.of(report, find, page),
@@ -52,5 +50,5 @@ async def experiment_page(
         distribution=distribution_chart(past.distribution),
         decisions=await reading.recent_entries(engine, caller, experiment, _RECENT_DECISIONS),
         changes=(await reading.get_changes(engine, experiment, None, _RECENT_CHANGES)).changes,
-        snippets=Snippets(url, needs_key, standing.settings, report).by_language(),
+        snippets=Snippets(url, needs_key, summary.settings, report).by_language(),
     )

@@ -33,9 +33,9 @@ _templates.filters.update(
 
 
 def render(request: Request, template: str, **values: Any) -> HTMLResponse:
-    visit = request.scope.get("visit")
+    ctx = request.scope.get("ctx")
     page = _templates.get_template(template).render(
-        viewer=visit.caller if visit else None,
+        viewer=ctx.caller if ctx else None,
         signed_in=remembered_key(request) is not None,
         **values,
     )

@@ -9,8 +9,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from longarm.common.errors import ForbiddenError, UnauthorizedError
 from longarm.common.values import ExperimentName
-from longarm.dashboard import creating, pages, session
-from longarm.dashboard import edit_forms as steering
+from longarm.dashboard import creating, edit_forms, pages, session
 from longarm.dashboard.forms import Form
 from longarm.dashboard.rendering import render
 from longarm.dashboard.route import PageRoute, see_other
@@ -19,7 +18,7 @@ from longarm.history.exports.formats import Format, export_response
 from longarm.http.parameters import Name
 from longarm.http.static import serve_static
 from longarm.keys.gate import Gate
-from longarm.keys.guard import CurrentVisit, for_everyone, for_readers
+from longarm.keys.guard import CurrentContext, for_everyone, for_readers
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 serve_static(router, "/dashboard/_static", "longarm.dashboard")
@@ -75,9 +74,9 @@ async def sign_out() -> Response:
 @router.get("/dashboard/")
 @for_readers
 async def show_list(
-    request: Request, visit: CurrentVisit, after: ExperimentName | None = None
+    request: Request, ctx: CurrentContext, after: ExperimentName | None = None
 ) -> Response:
-    return await pages.list_page(request, visit, after or "")
+    return await pages.list_page(request, ctx, after or "")
 
 
 @router.get("/dashboard/_new")
@@ -86,9 +85,9 @@ async def show_new_experiment(request: Request) -> Response:
 
 
 @router.post("/dashboard/_new")
-async def create_experiment(request: Request, visit: CurrentVisit) -> Response:
+async def create_experiment(request: Request, ctx: CurrentContext) -> Response:
     form = await Form.read(request)
-    await creating.create(visit.engine, form)
+    await creating.create(ctx.engine, form)
     if form.errors:
         return render(request, "new.html", form=form, learners=creating.LEARNERS)
     return see_other(_HOME + form["name"])
@@ -97,28 +96,26 @@ async def create_experiment(request: Request, visit: CurrentVisit) -> Response:
 @router.get("/dashboard/{name}")
 @for_readers
 async def show_experiment(
-    request: Request, name: Name, visit: CurrentVisit, find: str = "", page: Page = 1
+    request: Request, name: Name, ctx: CurrentContext, find: str = "", page: Page = 1
 ) -> Response:
-    experiment = await visit.engine.snapshot(visit.caller, name)
-    return await pages.experiment_page(request, visit, experiment, Form(), find, page)
+    experiment = await ctx.engine.snapshot(ctx.caller, name)
+    return await pages.experiment_page(request, ctx, experiment, Form(), find, page)
 
 
 @router.post("/dashboard/{name}")
-async def steer_experiment(
-    request: Request, name: Name, visit: CurrentVisit, find: str = "", page: Page = 1
+async def edit_experiment(
+    request: Request, name: Name, ctx: CurrentContext, find: str = "", page: Page = 1
 ) -> Response:
     form = await Form.read(request)
-    experiment = await visit.engine.snapshot(visit.caller, name)
-    await steering.steer(visit.engine, experiment, form)
+    experiment = await ctx.engine.snapshot(ctx.caller, name)
+    await edit_forms.submit(ctx.engine, experiment, form)
     if form.errors:
-        return await pages.experiment_page(request, visit, experiment, form, find, page)
+        return await pages.experiment_page(request, ctx, experiment, form, find, page)
     return see_other(f"{_HOME}{name}?{request.query_params}".removesuffix("?"))
 
 
 @router.get("/dashboard/{name}/decisions")
 @for_readers
-async def download_log(name: Name, visit: CurrentVisit, format: Format = "csv") -> Response:
-    experiment = await visit.engine.snapshot(visit.caller, name)
-    return export_response(
-        experiment, reading.entries(visit.engine, visit.caller, experiment), format
-    )
+async def download_log(name: Name, ctx: CurrentContext, format: Format = "csv") -> Response:
+    experiment = await ctx.engine.snapshot(ctx.caller, name)
+    return export_response(experiment, reading.entries(ctx.engine, ctx.caller, experiment), format)

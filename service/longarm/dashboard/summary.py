@@ -16,7 +16,7 @@ _IDLE_AFTER = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
-class Standing:
+class Summary:
     settings: Description
     report: Report
     last_decision: datetime | None

@@ -61,8 +61,8 @@ class Learning:
             results.count(choice.arm.name, outcome, Treatment.USED)
         else:
             defaulted = decision.reported is None
-            lesson = Outcome(choice, settings.loss(outcome), decision.scale, defaulted)
-            arm = results.count(choice.arm.name, outcome, self.policy.learn(lesson))
+            update = Outcome(choice, settings.loss(outcome), decision.scale, defaulted)
+            arm = results.count(choice.arm.name, outcome, self.policy.learn(update))
             arm.weighted.add(outcome, _weight(choice))
 
         if decision.counts_for_lift:

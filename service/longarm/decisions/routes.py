@@ -18,7 +18,7 @@ from longarm.decisions.schemas import (
 from longarm.decisions.service import Act, Activate, Feedback, run_each
 from longarm.http import examples
 from longarm.http.problems import documented
-from longarm.keys.guard import CurrentVisit, DirectRoute, for_applications
+from longarm.keys.guard import CurrentContext, DirectRoute, for_applications
 
 router = APIRouter(route_class=DirectRoute, tags=["Acting and learning"])
 
@@ -36,9 +36,9 @@ _DECISION_REFUSALS = [
 
 @router.post("/act", responses=documented(_ACT_REFUSALS), openapi_extra=examples.ACT)
 @for_applications
-async def act(body: ActRequest, visit: CurrentVisit) -> ActAnswer:
+async def act(body: ActRequest, ctx: CurrentContext) -> ActAnswer:
     """Choose an arm."""
-    return await visit.engine.run(Act(visit.caller, body))
+    return await ctx.engine.run(Act(ctx.caller, body))
 
 
 @router.post(
@@ -47,31 +47,31 @@ async def act(body: ActRequest, visit: CurrentVisit) -> ActAnswer:
     openapi_extra=examples.FEEDBACK,
 )
 @for_applications
-async def feedback(body: FeedbackRequest, visit: CurrentVisit) -> Receipt:
+async def feedback(body: FeedbackRequest, ctx: CurrentContext) -> Receipt:
     """Report a decision's outcome."""
-    return await visit.engine.run(Feedback(visit.caller, body))
+    return await ctx.engine.run(Feedback(ctx.caller, body))
 
 
 @router.post("/act/batch", openapi_extra=examples.ACT_BATCH)
 @for_applications
-async def act_batch(body: ActBatch, visit: CurrentVisit) -> ActResults:
+async def act_batch(body: ActBatch, ctx: CurrentContext) -> ActResults:
     """Choose up to 1,000 arms. A failed item does not touch the others."""
-    visit.charge(len(body.requests))
-    results = await run_each(visit.engine, visit.caller, Act, body.requests)
+    ctx.charge(len(body.requests))
+    results = await run_each(ctx.engine, ctx.caller, Act, body.requests)
     return ActResults(results=with_failures(results))
 
 
 @router.post("/feedback/batch", openapi_extra=examples.FEEDBACK_BATCH)
 @for_applications
-async def feedback_batch(body: FeedbackBatch, visit: CurrentVisit) -> FeedbackResults:
+async def feedback_batch(body: FeedbackBatch, ctx: CurrentContext) -> FeedbackResults:
     """Report up to 1,000 outcomes. A failed item does not touch the others."""
-    visit.charge(len(body.requests))
-    results = await run_each(visit.engine, visit.caller, Feedback, body.requests)
+    ctx.charge(len(body.requests))
+    results = await run_each(ctx.engine, ctx.caller, Feedback, body.requests)
     return FeedbackResults(results=with_failures(results))
 
 
 @router.post("/activate", responses=documented(_DECISION_REFUSALS))
 @for_applications
-async def activate(body: DecisionReference, visit: CurrentVisit) -> Receipt:
+async def activate(body: DecisionReference, ctx: CurrentContext) -> Receipt:
     """Say that a deferred decision was put to use."""
-    return await visit.engine.run(Activate(visit.caller, body))
+    return await ctx.engine.run(Activate(ctx.caller, body))

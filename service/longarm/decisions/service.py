@@ -22,7 +22,7 @@ from longarm.experiments.model import Experiment
 from longarm.keys.model import Caller
 from longarm.runtime.committer import Task
 from longarm.runtime.engine import Engine
-from longarm.runtime.unit_of_work import Workspace
+from longarm.runtime.unit_of_work import UnitOfWork
 
 Request = TypeVar("Request")
 T = TypeVar("T")
@@ -38,43 +38,43 @@ class Act(Task[ActAnswer]):
         self._public = caller.is_public
         self._token = int.from_bytes(secrets.token_bytes(8), signed=True)
 
-    def announce(self, space: Workspace, experiment: Experiment) -> None:
-        space.want_named(experiment.log, self._request.request_id, self._request.subject)
+    def prefetch(self, work: UnitOfWork, experiment: Experiment) -> None:
+        work.want_named(experiment.log, self._request.request_id, self._request.subject)
 
-    def apply(self, space: Workspace) -> ActAnswer:
-        experiment = space.experiment(self.target)
+    def apply(self, work: UnitOfWork) -> ActAnswer:
+        experiment = work.experiment(self.target)
         request_id = self._request.request_id
         if request_id is None:
-            return experiment.answer(self._request, self._decide(space, experiment))
+            return experiment.answer(self._request, self._decide(work, experiment))
 
         digest = self._request.digest()
-        seen = space.seen_request(experiment.log, request_id, self._public)
+        seen = work.seen_request(experiment.log, request_id, self._public)
         if seen and seen.digest != digest:
             raise RequestIdReusedError("request_id: it was first sent with another body")
-        decision = space.decision(experiment.log, seen.made_at) if seen else None
+        decision = work.decision(experiment.log, seen.made_at) if seen else None
         if decision is None:
-            decision = self._decide(space, experiment)
-            space.add_request(
+            decision = self._decide(work, experiment)
+            work.add_request(
                 SeenRequest(*experiment.log, request_id, self._public, decision.made_at, digest)
             )
         return experiment.answer(self._request, decision)
 
-    def _decide(self, space: Workspace, experiment: Experiment) -> Decision:
+    def _decide(self, work: UnitOfWork, experiment: Experiment) -> Decision:
         request = self._request
-        arms = experiment.roster.candidates(request.arms)
-        earlier = space.of_subject(experiment.log, request.subject) if request.subject else []
+        arms = experiment.candidates.among(request.arms)
+        earlier = work.of_subject(experiment.log, request.subject) if request.subject else []
         # A back end may follow a visitor's page, but prefers its own; a page never follows it.
         own = [decision for decision in earlier if decision.public == self._public]
         for decision in own if self._public else own + earlier:
-            if decision.is_open(space.now) and decision.is_among(arms):
+            if decision.is_open(work.now) and decision.is_among(arms):
                 if not request.deferred:
-                    space.advance(experiment, decision, Activated())
+                    work.advance(experiment, decision, Activated())
                 return decision
         unseen = all(decision.status is Status.ABANDONED for decision in earlier)
         first = unseen and len(earlier) < NEWEST_OF_SUBJECT
-        decision = experiment.decide(request, arms, space.now, self._token, first)
+        decision = experiment.decide(request, arms, work.now, self._token, first)
         decision.public = self._public
-        space.add(experiment, decision)
+        work.add(experiment, decision)
         return decision
 
 
@@ -90,38 +90,36 @@ class _Advance(Task[Receipt]):
         self._id = DecisionId.parse(reference.decision_id) if reference.decision_id else None
         self.target = self._id.log.experiment_id if self._id else str(reference.experiment)
 
-    def announce(self, space: Workspace, experiment: Experiment) -> None:
+    def prefetch(self, work: UnitOfWork, experiment: Experiment) -> None:
         if self._id:
-            space.want_decision(experiment.log, self._id.made_at)
+            work.want_decision(experiment.log, self._id.made_at)
         else:
-            space.want_named(experiment.log, self._reference.request_id, self._reference.subject)
+            work.want_named(experiment.log, self._reference.request_id, self._reference.subject)
 
-    def apply(self, space: Workspace) -> Receipt:
-        experiment = space.experiment(self.target)
-        decision = self._find(space, experiment)
+    def apply(self, work: UnitOfWork) -> Receipt:
+        experiment = work.experiment(self.target)
+        decision = self._find(work, experiment)
         if decision is None or self._reference.experiment not in (None, experiment.name):
             raise unknown_decision()
         self._caller.check_reach(experiment.name)
         return (
-            ACCEPTED if space.advance(experiment, decision, self._event(experiment)) else DUPLICATE
+            ACCEPTED if work.advance(experiment, decision, self._event(experiment)) else DUPLICATE
         )
 
     @abstractmethod
     def _event(self, experiment: Experiment) -> Event: ...
 
-    def _find(self, space: Workspace, experiment: Experiment) -> Decision | None:
+    def _find(self, work: UnitOfWork, experiment: Experiment) -> Decision | None:
         log, reference = experiment.log, self._reference
         if self._id:
-            decision = space.decision(log, self._id.made_at)
+            decision = work.decision(log, self._id.made_at)
             return decision if decision and decision.id == self._id else None
         if reference.request_id:
-            seen = space.seen_request(log, reference.request_id, False)
-            seen = seen or space.seen_request(log, reference.request_id, True)
-            return space.decision(log, seen.made_at) if seen else None
-        newest = space.of_subject(log, str(reference.subject))
-        return next(
-            (one for one in newest if one.is_open(space.now)), newest[0] if newest else None
-        )
+            seen = work.seen_request(log, reference.request_id, False)
+            seen = seen or work.seen_request(log, reference.request_id, True)
+            return work.decision(log, seen.made_at) if seen else None
+        newest = work.of_subject(log, str(reference.subject))
+        return next((one for one in newest if one.is_open(work.now)), newest[0] if newest else None)
 
 
 class Activate(_Advance):

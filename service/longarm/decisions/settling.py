@@ -9,7 +9,7 @@ from longarm.experiments import repository as experiments
 from longarm.runtime import metrics
 from longarm.runtime.committer import Call
 from longarm.runtime.engine import Engine
-from longarm.runtime.unit_of_work import Workspace, clock
+from longarm.runtime.unit_of_work import UnitOfWork, clock
 
 _CHUNK = 250
 """Decisions a transaction, so that a backlog does not stall the requests that share it."""
@@ -29,16 +29,14 @@ async def settle_due(engine: Engine) -> bool:
     return more
 
 
-def _settle(experiment_id: int, limit: int, space: Workspace) -> bool:
-    experiment = space.find(experiment_id)
-    if experiment is None or experiment.next_due is None or experiment.next_due > space.now:
+def _settle(experiment_id: int, limit: int, work: UnitOfWork) -> bool:
+    experiment = work.find(experiment_id)
+    if experiment is None or experiment.next_due is None or experiment.next_due > work.now:
         return False
-    ending = decisions.next_to_end(
-        space.transaction, experiment.log, experiment.next_due, limit + 1
-    )
-    due = [decision for decision in ending[:limit] if decision.expires_at <= space.now]
+    ending = decisions.next_to_end(work.transaction, experiment.log, experiment.next_due, limit + 1)
+    due = [decision for decision in ending[:limit] if decision.expires_at <= work.now]
     for decision in due:
-        space.advance(experiment, space.track(decision), WindowEnded())
+        work.advance(experiment, work.track(decision), WindowEnded())
     experiment.next_due = ending[len(due)].expires_at if len(ending) > len(due) else None
-    space.touch(experiment)
+    work.touch(experiment)
     return len(due) == limit

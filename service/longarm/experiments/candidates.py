@@ -9,7 +9,7 @@ from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.base import Arm
 
 
-class Roster:
+class Candidates:
     """An experiment's configured arms, arranged once for the many requests that use them."""
 
     def __init__(self, settings: ExperimentSettings) -> None:
@@ -17,7 +17,7 @@ class Roster:
         self._active = settings.active_arms()
         self._paused_on = settings.paused_on
 
-    def candidates(self, offered: Sequence[OfferedArm] | None) -> Sequence[Arm]:
+    def among(self, offered: Sequence[OfferedArm] | None) -> Sequence[Arm]:
         arms = self._active if offered is None else self._active_among(offered)
         if not arms:
             raise InvalidRequestError("arms: required, since this experiment has none of its own")

@@ -10,7 +10,7 @@ from longarm.decisions.learning import Learning, Sources
 from longarm.decisions.model import Decision, Log, Status
 from longarm.decisions.schemas import ActAnswer, ActRequest, FeedbackRequest
 from longarm.experiments.arms import vector_length
-from longarm.experiments.candidates import Roster
+from longarm.experiments.candidates import Candidates
 from longarm.experiments.settings import ExperimentSettings
 from longarm.experiments.traffic import Traffic
 from longarm.learners.base import Arm, Choice, Offer
@@ -33,10 +33,10 @@ class Experiment:
     """No unfinished decision's window ends before this."""
     revision: int = 0
     """Goes up with every write, so a process knows whether its copy is current."""
-    roster: Roster = field(init=False)
+    candidates: Candidates = field(init=False)
 
     def __post_init__(self) -> None:
-        self.roster = Roster(self.settings)
+        self.candidates = Candidates(self.settings)
 
     @property
     def forgotten(self) -> int:
@@ -47,7 +47,7 @@ class Experiment:
     def configure(self, settings: ExperimentSettings) -> None:
         self._admit_vectors(settings.arms)
         self.settings = settings
-        self.roster = Roster(settings)
+        self.candidates = Candidates(settings)
 
     def reset(self) -> None:
         self.log = Log(self.log.experiment_id, self.log.generation + 1)
@@ -104,7 +104,7 @@ class Experiment:
         return ActAnswer(
             decision_id=str(decision.id),
             arm=arm,
-            payload=self.roster.payload(arm) if decision.payload is None else decision.payload,
+            payload=self.candidates.payload(arm) if decision.payload is None else decision.payload,
             probability=choice.probability,
             distribution=choice.distribution() if request.distribution else None,
             expires_at=to_datetime(decision.expires_at),

@@ -12,7 +12,7 @@ from longarm.history.rebuilds import service as rebuilding
 from longarm.http import examples
 from longarm.http.parameters import Name, Page
 from longarm.http.problems import documented
-from longarm.keys.guard import CurrentVisit, GuardedRoute, for_readers
+from longarm.keys.guard import CurrentContext, GuardedRoute, for_readers
 
 router = APIRouter(route_class=GuardedRoute, prefix="/experiments", tags=["Experiments"])
 
@@ -24,10 +24,10 @@ class Listing(Page):
 @router.get("")
 @for_readers
 async def list_experiments(
-    page: Annotated[Listing, Query()], visit: CurrentVisit
+    page: Annotated[Listing, Query()], ctx: CurrentContext
 ) -> ExperimentPage:
     """List the experiments by name, a page at a time."""
-    return await managing.list_page(visit.engine, visit.caller, page.after or "", page.limit)
+    return await managing.list_page(ctx.engine, ctx.caller, page.after or "", page.limit)
 
 
 @router.put(
@@ -40,19 +40,19 @@ async def list_experiments(
     openapi_extra=examples.CREATE,
 )
 async def create_experiment(
-    name: Name, body: ExperimentSettings, visit: CurrentVisit, response: Response
+    name: Name, body: ExperimentSettings, ctx: CurrentContext, response: Response
 ) -> Description:
     """Create an experiment. It is safe to send this at every start of an application."""
-    if not await managing.create(visit.engine, name, body):
+    if not await managing.create(ctx.engine, name, body):
         response.status_code = 200
-    return await get_experiment(name, visit)
+    return await get_experiment(name, ctx)
 
 
 @router.get("/{name}")
 @for_readers
-async def get_experiment(name: Name, visit: CurrentVisit) -> Description:
+async def get_experiment(name: Name, ctx: CurrentContext) -> Description:
     """Read an experiment's settings."""
-    return managing.describe(await visit.engine.snapshot(visit.caller, name), visit.caller)
+    return managing.describe(await ctx.engine.snapshot(ctx.caller, name), ctx.caller)
 
 
 @router.patch(
@@ -61,24 +61,24 @@ async def get_experiment(name: Name, visit: CurrentVisit) -> Description:
     openapi_extra=examples.PATCH,
 )
 async def change_experiment(
-    name: Name, body: ExperimentPatch, visit: CurrentVisit, response: Response
+    name: Name, body: ExperimentPatch, ctx: CurrentContext, response: Response
 ) -> Changed:
     """Change an experiment, and keep what it has learned."""
-    job = await managing.change(visit.engine, name, body)
-    job = job and await rebuilding.wait_briefly(visit.engine, visit.caller, name, job)
+    job = await managing.change(ctx.engine, name, body)
+    job = job and await rebuilding.wait_briefly(ctx.engine, ctx.caller, name, job)
     if job and job.status != "done":
         response.status_code = 202
-    return Changed.model_construct(job=job, **dict(await get_experiment(name, visit)))
+    return Changed.model_construct(job=job, **dict(await get_experiment(name, ctx)))
 
 
 @router.post("/{name}/reset")
-async def reset_experiment(name: Name, visit: CurrentVisit) -> Description:
+async def reset_experiment(name: Name, ctx: CurrentContext) -> Description:
     """Start again with the same settings. The log and all that was learned are deleted."""
-    await managing.reset(visit.engine, name)
-    return await get_experiment(name, visit)
+    await managing.reset(ctx.engine, name)
+    return await get_experiment(name, ctx)
 
 
 @router.delete("/{name}", status_code=204)
-async def delete_experiment(name: Name, visit: CurrentVisit) -> None:
+async def delete_experiment(name: Name, ctx: CurrentContext) -> None:
     """Delete an experiment and its log."""
-    await managing.delete(visit.engine, name)
+    await managing.delete(ctx.engine, name)

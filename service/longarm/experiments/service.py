@@ -19,7 +19,7 @@ from longarm.history.rebuilds.service import enqueue
 from longarm.keys.model import Caller
 from longarm.learners.randomness import seed_from
 from longarm.runtime.engine import Engine
-from longarm.runtime.unit_of_work import Workspace
+from longarm.runtime.unit_of_work import UnitOfWork
 
 
 class Description(ExperimentSettings):
@@ -51,19 +51,19 @@ def describe(experiment: Experiment, caller: Caller) -> Description:
 async def create(engine: Engine, name: str, settings: ExperimentSettings) -> bool:
     """False where it already exists, and was created with these settings."""
 
-    def insert(space: Workspace) -> bool:
+    def insert(work: UnitOfWork) -> bool:
         seed = secrets.token_bytes(32) if settings.seed is None else seed_from(settings.seed)
-        id_ = experiments.insert(space.transaction, name, settings, seed, space.now)
+        id_ = experiments.insert(work.transaction, name, settings, seed, work.now)
         if id_ is None:
-            if experiments.created_with(space.transaction, name) != settings:
+            if experiments.created_with(work.transaction, name) != settings:
                 raise ExperimentExistsError(
                     f"{name!r} was created with other settings; change it with PATCH, or delete it"
                 )
             return False
         learning = Learning.start(settings, seed, Sources())
-        experiment = Experiment(Log(id_, 1), name, space.now, seed, settings, learning)
-        space.admit(experiment)
-        space.configure(experiment, settings, ["Created"])
+        experiment = Experiment(Log(id_, 1), name, work.now, seed, settings, learning)
+        work.admit(experiment)
+        work.configure(experiment, settings, ["Created"])
         return True
 
     return await engine.write(name, insert)
@@ -90,8 +90,8 @@ async def list_page(engine: Engine, caller: Caller, after: str, limit: int) -> E
 async def change(engine: Engine, name: str, patch: ExperimentPatch) -> Job | None:
     """Apply a patch. A new learner needs a rebuild, whose job is returned."""
 
-    def apply(space: Workspace) -> Job | None:
-        experiment = space.experiment(name)
+    def apply(work: UnitOfWork) -> Job | None:
+        experiment = work.experiment(name)
         old = experiment.settings
         wanted = patched(old, patch)
         new = (
@@ -99,30 +99,30 @@ async def change(engine: Engine, name: str, patch: ExperimentPatch) -> Job | Non
             if wanted.learner == old.learner
             else patched(wanted, ExperimentPatch(learner=old.learner))
         )
-        space.configure(experiment, new, differences(old, new))
+        work.configure(experiment, new, differences(old, new))
         if new is wanted:
             return None
         [summary] = differences(new, wanted)
-        return enqueue(space, experiment, Rebuild(learner=wanted.learner, summary=summary))
+        return enqueue(work, experiment, Rebuild(learner=wanted.learner, summary=summary))
 
     return await engine.write(name, apply)
 
 
 async def reset(engine: Engine, name: str) -> None:
-    def apply(space: Workspace) -> None:
-        experiment = space.experiment(name)
-        garbage.discard(space.transaction, experiment.log)
+    def apply(work: UnitOfWork) -> None:
+        experiment = work.experiment(name)
+        garbage.discard(work.transaction, experiment.log)
         experiment.reset()
-        space.configure(experiment, experiment.settings, ["Reset"])
+        work.configure(experiment, experiment.settings, ["Reset"])
 
     await engine.write(name, apply)
 
 
 async def delete(engine: Engine, name: str) -> None:
-    def apply(space: Workspace) -> None:
-        experiment = space.experiment(name)
-        garbage.discard(space.transaction, experiment.log)
-        experiments.remove(space.transaction, experiment.log.experiment_id)
-        space.dismiss(experiment)
+    def apply(work: UnitOfWork) -> None:
+        experiment = work.experiment(name)
+        garbage.discard(work.transaction, experiment.log)
+        experiments.remove(work.transaction, experiment.log.experiment_id)
+        work.dismiss(experiment)
 
     await engine.write(name, apply)

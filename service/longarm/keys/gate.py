@@ -15,7 +15,7 @@ from longarm.server.config import ServerConfig, is_loopback
 
 
 @dataclass(slots=True)
-class Visit:
+class RequestContext:
     """What a route works with, once its request is let in."""
 
     gate: "Gate"
@@ -35,7 +35,9 @@ class Gate:
         self.rate_limit = RateLimit(config.client_rate)
         self._allowed_origins = config.allowed_origins
 
-    async def admit(self, request: Request, key: str | None, roles: Collection[Role]) -> Visit:
+    async def admit(
+        self, request: Request, key: str | None, roles: Collection[Role]
+    ) -> RequestContext:
         if await self.keyring.is_open():
             self._check_is_local(request)
             caller = ADMIN
@@ -43,9 +45,9 @@ class Gate:
             caller = await self.keyring.identify(key)
         if not caller.is_admin and caller.role not in roles:
             raise ForbiddenError(f"a {caller.role} key may not use this route")
-        visit = Visit(self, self.engine, caller, (request.scope.get("client") or ("",))[0])
-        visit.charge(1)
-        return visit
+        ctx = RequestContext(self, self.engine, caller, (request.scope.get("client") or ("",))[0])
+        ctx.charge(1)
+        return ctx
 
     def _check_is_local(self, request: Request) -> None:
         """With no key to stop it, any web page could reach a server on its visitor's machine."""

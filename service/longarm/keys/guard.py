@@ -15,7 +15,7 @@ from longarm.common.errors import FailureError, InvalidRequestError, RefusalErro
 from longarm.common.values import explain
 from longarm.http import problems
 from longarm.http.bodies import parse_json, read_body
-from longarm.keys.gate import Gate, Visit
+from longarm.keys.gate import Gate, RequestContext
 from longarm.keys.model import Role
 from longarm.runtime.committer import log_failure
 
@@ -41,12 +41,12 @@ for_servers = Access(frozenset({Role.SERVER}))
 for_applications = Access(frozenset({Role.SERVER, Role.CLIENT}))
 
 
-async def _visit(request: Request) -> Visit:
-    visit: Visit = request.scope["visit"]
-    return visit
+async def _current_context(request: Request) -> RequestContext:
+    ctx: RequestContext = request.scope["ctx"]
+    return ctx
 
 
-CurrentVisit = Annotated[Visit, Depends(_visit)]
+CurrentContext = Annotated[RequestContext, Depends(_current_context)]
 
 
 class GuardedRoute(APIRoute):
@@ -86,8 +86,8 @@ class GuardedRoute(APIRoute):
             try:
                 if self.access.needs_key:
                     gate: Gate = request.scope["state"]["gate"]
-                    visit = await gate.admit(request, self.key(request), self.access.roles)
-                    request.scope["visit"] = visit
+                    ctx = await gate.admit(request, self.key(request), self.access.roles)
+                    request.scope["ctx"] = ctx
                 return await call_endpoint(request)
             except RefusalError as refusal:
                 return self.refuse(request, refusal)
@@ -113,7 +113,7 @@ class GuardedRoute(APIRoute):
 
 
 class DirectRoute(GuardedRoute):
-    """For an endpoint `(body, visit) -> model` that every request of an application passes.
+    """For an endpoint `(body, ctx) -> model` that every request of an application passes.
 
     It is called without FastAPI's solver of dependencies, which costs more than a decision does.
     """
@@ -126,7 +126,7 @@ class DirectRoute(GuardedRoute):
                 body = model.model_validate(parse_json(await read_body(request)))
             except ValidationError as invalid:
                 raise InvalidRequestError(explain(invalid.errors())) from None
-            answer: BaseModel = await self.endpoint(body, request.scope["visit"])
+            answer: BaseModel = await self.endpoint(body, request.scope["ctx"])
             return Response(answer.model_dump_json(), media_type="application/json")
 
         return call_endpoint

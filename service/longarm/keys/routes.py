@@ -3,25 +3,25 @@ from typing import Annotated
 from fastapi import APIRouter, Path
 
 from longarm.common.values import Name
-from longarm.keys.guard import CurrentVisit, GuardedRoute
+from longarm.keys.guard import CurrentContext, GuardedRoute
 from longarm.keys.service import KeyList, KeyRequest, NewKey
 
 router = APIRouter(route_class=GuardedRoute, prefix="/keys", tags=["Keys"])
 
 
 @router.post("", status_code=201)
-async def create_key(body: KeyRequest, visit: CurrentVisit) -> NewKey:
+async def create_key(body: KeyRequest, ctx: CurrentContext) -> NewKey:
     """Make a key. This is the only time that it is shown."""
-    return await visit.gate.keyring.create(body)
+    return await ctx.gate.keyring.create(body)
 
 
 @router.get("")
-async def list_keys(visit: CurrentVisit) -> KeyList:
+async def list_keys(ctx: CurrentContext) -> KeyList:
     """List the keys, without their secrets."""
-    return await visit.gate.keyring.describe_all()
+    return await ctx.gate.keyring.describe_all()
 
 
 @router.delete("/{key_id}", status_code=204)
-async def revoke_key(key_id: Annotated[Name, Path()], visit: CurrentVisit) -> None:
+async def revoke_key(key_id: Annotated[Name, Path()], ctx: CurrentContext) -> None:
     """Revoke a key. Every replica refuses it within 5 seconds."""
-    await visit.gate.keyring.revoke(key_id)
+    await ctx.gate.keyring.revoke(key_id)

@@ -98,12 +98,12 @@ class Keyring:
         reach = frozenset(request.experiments) if request.experiments else None
         caller = Caller(request.role, reach, key_id)
         stored = StoredKey(key_id, _digest(key), caller, request.note, clock())
-        await self._engine.write(None, lambda space: keys.add(space.transaction, stored))
+        await self._engine.write(None, lambda work: keys.add(work.transaction, stored))
         await self._stored(0)
         return NewKey(key=key, **dict(_describe(stored)))
 
     async def revoke(self, key_id: str) -> None:
-        if not await self._engine.write(None, lambda space: keys.remove(space.transaction, key_id)):
+        if not await self._engine.write(None, lambda work: keys.remove(work.transaction, key_id)):
             raise NotFoundError("there is no key with this id")
         await self._stored(0)
 

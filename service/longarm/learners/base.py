@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict
 
+from longarm.common.versions import Upgrades
 from longarm.learners.randomness import Randomness
 
 Features = Mapping[str, Any] | Sequence[float]
@@ -81,7 +82,8 @@ class Learner(ABC):
     """Gives each candidate a probability, and learns from losses."""
 
     state_version: ClassVar[int] = 1
-    """Goes up whenever the layout of `dump` changes."""
+    """Goes up whenever the layout of `dump` changes, with an entry in `upgrades`."""
+    upgrades: ClassVar[Upgrades] = {}
 
     def check(self, arms: Sequence[Arm]) -> None:  # noqa: B027 - most learners take any arm
         """Raise `UnsuitableError`, naming the arm and the remedy, if one cannot be offered."""

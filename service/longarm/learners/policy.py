@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
+from longarm.common.versions import upgraded
 from longarm.learners.base import Choice, Learner, Offer, Outcome, State, Treatment
 from longarm.learners.randomness import Randomness
 
@@ -14,7 +15,7 @@ class Policy:
     learner: Learner
     seed: bytes
     choices: int = 0
-    lessons: int = 0
+    updates: int = 0
 
     def choose(self, offer: Offer, floor: float = 0.0) -> Choice:
         """Draw from the very distribution that is returned, so a logged probability is true.
@@ -22,7 +23,7 @@ class Policy:
         `floor` is the share of it that is spread evenly, whatever the learner thinks.
         """
         probabilities = self.learner.probabilities(
-            offer, Randomness(self.seed, "probabilities", self.lessons)
+            offer, Randomness(self.seed, "probabilities", self.updates)
         )
         if floor:
             even = floor / len(probabilities)
@@ -32,24 +33,25 @@ class Policy:
         return Choice(offer, probabilities, index)
 
     def learn(self, outcome: Outcome) -> Treatment:
-        treatment = self.learner.learn(outcome, Randomness(self.seed, "learn", self.lessons))
-        self.lessons += 1
+        treatment = self.learner.learn(outcome, Randomness(self.seed, "learn", self.updates))
+        self.updates += 1
         return treatment
 
     def dump(self) -> State:
         return {
             "version": self.learner.state_version,
             "choices": self.choices,
-            "lessons": self.lessons,
+            "lessons": self.updates,
             "learner": self.learner.dump(),
         }
 
     def restore(self, state: State) -> None:
-        if state["version"] != self.learner.state_version:
-            raise ValueError(f"cannot read version {state['version']} of this learner's state")
         self.choices = state["choices"]
-        self.lessons = state["lessons"]
-        self.learner.restore(state["learner"])
+        self.updates = state["lessons"]
+        learner = self.learner
+        learner.restore(
+            upgraded(state["learner"], state["version"], learner.state_version, learner.upgrades)
+        )
 
 
 def _draw(probabilities: Sequence[float], uniform: float) -> int:

@@ -8,7 +8,7 @@ from longarm.history.exports import service as reading
 from longarm.history.exports.formats import MEDIA_TYPES, Format, export_response
 from longarm.history.exports.service import Changes
 from longarm.http.parameters import Name, Options, Page
-from longarm.keys.guard import CurrentVisit, GuardedRoute, for_readers
+from longarm.keys.guard import CurrentContext, GuardedRoute, for_readers
 from longarm.reports.report import Report
 from longarm.reports.trends import History
 
@@ -25,24 +25,24 @@ class Export(Options):
 
 @router.get("/report")
 @for_readers
-async def get_report(name: Name, visit: CurrentVisit) -> Report:
+async def get_report(name: Name, ctx: CurrentContext) -> Report:
     """Read the counts, each arm's estimate, the lift and the verdict."""
-    return await reading.get_report(visit.engine, visit.caller, name)
+    return await reading.get_report(ctx.engine, ctx.caller, name)
 
 
 @router.get("/history")
 @for_readers
-async def get_history(name: Name, visit: CurrentVisit) -> History:
+async def get_history(name: Name, ctx: CurrentContext) -> History:
     """Read the traffic and outcomes over time, and the distribution of outcomes."""
-    return await reading.get_history(visit.engine, visit.caller, name)
+    return await reading.get_history(ctx.engine, ctx.caller, name)
 
 
 @router.get("/changes")
 @for_readers
-async def get_changes(name: Name, page: Annotated[Older, Query()], visit: CurrentVisit) -> Changes:
+async def get_changes(name: Name, page: Annotated[Older, Query()], ctx: CurrentContext) -> Changes:
     """Read the record of changes."""
-    experiment = await visit.engine.snapshot(visit.caller, name)
-    return await reading.get_changes(visit.engine, experiment, page.before, page.limit)
+    experiment = await ctx.engine.snapshot(ctx.caller, name)
+    return await reading.get_changes(ctx.engine, experiment, page.before, page.limit)
 
 
 @router.get(
@@ -52,9 +52,9 @@ async def get_changes(name: Name, page: Annotated[Older, Query()], visit: Curren
 )
 @for_readers
 async def export_decisions(
-    name: Name, export: Annotated[Export, Query()], visit: CurrentVisit
+    name: Name, export: Annotated[Export, Query()], ctx: CurrentContext
 ) -> StreamingResponse:
     """Stream the log, the oldest decision first."""
-    experiment = await visit.engine.snapshot(visit.caller, name)
-    chunks = reading.entries(visit.engine, visit.caller, experiment)
+    experiment = await ctx.engine.snapshot(ctx.caller, name)
+    chunks = reading.entries(ctx.engine, ctx.caller, experiment)
     return export_response(experiment, chunks, export.format)

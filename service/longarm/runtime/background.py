@@ -15,7 +15,7 @@ from longarm.runtime.threads import Threads
 
 
 @asynccontextmanager
-async def doing_chores(engine: Engine) -> AsyncIterator[None]:
+async def running_in_background(engine: Engine) -> AsyncIterator[None]:
     job_thread = Threads("longarm-jobs", 1)
     loops = [
         asyncio.create_task(_repeat(partial(settle_due, engine), 0.25)),
@@ -32,11 +32,11 @@ async def doing_chores(engine: Engine) -> AsyncIterator[None]:
         job_thread.close()
 
 
-async def _repeat(chore: Callable[[], Awaitable[bool]], rest_seconds: float) -> None:
-    """A chore says whether it has more to do. Whatever stops it, it is tried again later."""
+async def _repeat(step: Callable[[], Awaitable[bool]], rest_seconds: float) -> None:
+    """A step says whether it has more to do. Whatever stops it, it is tried again later."""
     while True:
         try:
-            while await chore():
+            while await step():
                 pass
         except RefusalError:
             pass

@@ -13,7 +13,7 @@ from longarm.database.transaction import Transaction
 from longarm.experiments import repository as experiments
 from longarm.experiments.model import Experiment
 from longarm.runtime import metrics
-from longarm.runtime.unit_of_work import Target, Workspace
+from longarm.runtime.unit_of_work import Target, UnitOfWork
 
 T = TypeVar("T")
 
@@ -28,11 +28,11 @@ class Task(ABC, Generic[T]):
     target: Target | None
     """The experiment to lock."""
 
-    def announce(self, space: Workspace, experiment: Experiment) -> None:
-        """Tell the workspace which decisions `apply` will ask for."""
+    def prefetch(self, work: UnitOfWork, experiment: Experiment) -> None:
+        """Tell the unit of work which decisions `apply` will ask for."""
 
     @abstractmethod
-    def apply(self, space: Workspace) -> T:
+    def apply(self, work: UnitOfWork) -> T:
         """A `RefusalError` is this task's answer, and must come before it changes anything."""
 
 
@@ -41,11 +41,11 @@ class Call(Task[T]):
     """A task that is just a function, and may query the log for itself."""
 
     target: Target | None
-    function: Callable[[Workspace], T]
+    function: Callable[[UnitOfWork], T]
 
-    def apply(self, space: Workspace) -> T:
-        space.save_decisions()
-        return self.function(space)
+    def apply(self, work: UnitOfWork) -> T:
+        work.save_decisions()
+        return self.function(work)
 
 
 class Committer:
@@ -58,7 +58,7 @@ class Committer:
     def commit(self, tasks: Sequence[Task[Any]]) -> list[Any]:
         """Each task's result, or the `RefusalError` that it met."""
         try:
-            space, results = self._database.run(lambda transaction: self._apply(transaction, tasks))
+            work, results = self._database.run(lambda transaction: self._apply(transaction, tasks))
         except DatabaseUnavailableError as error:
             _log.error("The database is unavailable: %s", _first_line(driver_error(error)))
             return [error] * len(tasks)
@@ -70,31 +70,31 @@ class Committer:
             half = len(tasks) // 2
             return self.commit(tasks[:half]) + self.commit(tasks[half:])
 
-        self._cache |= {one.log.experiment_id: one for one in space.experiments()}
+        self._cache |= {one.log.experiment_id: one for one in work.experiments()}
         while len(self._cache) > _CACHED_EXPERIMENTS:
             del self._cache[next(iter(self._cache))]
         metrics.BATCH_SIZE.observe(len(tasks))
-        for status, count in space.endings.items():
+        for status, count in work.endings.items():
             metrics.OUTCOMES.labels(status.value).inc(count)
         return results
 
     def _apply(
         self, transaction: Transaction, tasks: Sequence[Task[Any]]
-    ) -> tuple[Workspace, list[Any]]:
+    ) -> tuple[UnitOfWork, list[Any]]:
         transaction.begin_writing()
-        space = Workspace(transaction, self._lock(transaction, {task.target for task in tasks}))
+        work = UnitOfWork(transaction, self._lock(transaction, {task.target for task in tasks}))
         for task in tasks:
-            if task.target is not None and (experiment := space.find(task.target)):
-                task.announce(space, experiment)
-        space.fetch()
+            if task.target is not None and (experiment := work.find(task.target)):
+                task.prefetch(work, experiment)
+        work.fetch()
         results: list[Any] = []
         for task in tasks:
             try:
-                results.append(task.apply(space))
+                results.append(task.apply(work))
             except RefusalError as refusal:
                 results.append(refusal.with_traceback(None))
-        space.save()
-        return space, results
+        work.save()
+        return work, results
 
     def _lock(self, transaction: Transaction, targets: set[Target | None]) -> list[Experiment]:
         names = [target for target in targets if isinstance(target, str)]

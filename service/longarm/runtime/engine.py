@@ -18,7 +18,7 @@ from longarm.experiments.model import Experiment
 from longarm.keys.model import Caller
 from longarm.runtime.committer import Call, Task
 from longarm.runtime.threads import Threads
-from longarm.runtime.unit_of_work import Target, Workspace
+from longarm.runtime.unit_of_work import Target, UnitOfWork
 from longarm.runtime.writer import DEADLINE_SECONDS, Writer
 
 T = TypeVar("T")
@@ -60,7 +60,7 @@ class Engine:
             raise result
         return result
 
-    async def write(self, target: Target | None, function: Callable[[Workspace], T]) -> T:
+    async def write(self, target: Target | None, function: Callable[[UnitOfWork], T]) -> T:
         return await self.run(Call(target, function))
 
     def close(self) -> None:

@@ -26,7 +26,7 @@ def clock() -> Instant:
     return time.time_ns() // 1_000
 
 
-class Workspace:
+class UnitOfWork:
     """Tasks first say what they `want`, so that `fetch` can read it all with a query a kind."""
 
     def __init__(self, transaction: Transaction, locked: Iterable[Experiment]) -> None:

@@ -21,7 +21,7 @@ from longarm.http.timing import Timing
 from longarm.keys import routes as keys
 from longarm.keys.gate import Gate
 from longarm.reports import routes as reading
-from longarm.runtime.background import doing_chores
+from longarm.runtime.background import running_in_background
 from longarm.runtime.engine import Engine
 from longarm.server import docs, health
 from longarm.server.config import ServerConfig
@@ -50,7 +50,7 @@ def create_app(config: ServerConfig, more_routers: Sequence[APIRouter]) -> FastA
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Gate]]:
         with closing(Engine(Database(config.database_url), config.queue_limit)) as engine:
-            async with doing_chores(engine):
+            async with running_in_background(engine):
                 gc.freeze()  # or every full collection walks all that was imported
                 gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
                 yield {"gate": Gate(engine, config)}

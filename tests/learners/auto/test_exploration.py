@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from longarm.learners.auto.exploration import chances, owed
+from longarm.learners.auto.exploration import chances, forced
 
 beliefs = st.tuples(st.floats(-1e30, 1e30), st.floats(1e-30, 1e60), st.floats(0, 1))
 
@@ -33,8 +33,8 @@ def test_an_uncertain_leader_is_not_crowded_out_by_many_sure_rivals():
 
 
 @pytest.mark.parametrize("arms", [2, 30, 1_000])
-def test_the_pulls_owed_are_a_falling_share_of_the_traffic(arms):
-    shares = [arms * owed(outcomes, arms) / outcomes for outcomes in (10, 10**3, 10**5, 10**7)]
+def test_the_forced_pulls_are_a_falling_share_of_the_traffic(arms):
+    shares = [arms * forced(outcomes, arms) / outcomes for outcomes in (10, 10**3, 10**5, 10**7)]
     assert shares == sorted(shares, reverse=True)
     assert shares[0] < 1.1
     assert shares[-1] < 0.002

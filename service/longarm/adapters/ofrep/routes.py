@@ -13,8 +13,8 @@ from longarm.adapters.route import AdapterRoute, documented
 from longarm.common.errors import ForbiddenError, InvalidRequestError, RefusalError
 from longarm.common.values import MAX_BATCH
 from longarm.decisions.service import Act, run_each
-from longarm.keys.gate import Visit
-from longarm.keys.guard import CurrentVisit, for_applications
+from longarm.keys.gate import RequestContext
+from longarm.keys.guard import CurrentContext, for_applications
 
 
 class OfrepRoute(AdapterRoute):
@@ -42,21 +42,21 @@ router = APIRouter(
 @router.post("/flags/{key:text}")
 @for_applications
 async def evaluate_flag(
-    key: Annotated[str, Path(examples=["checkout"])], body: EvaluationRequest, visit: CurrentVisit
+    key: Annotated[str, Path(examples=["checkout"])], body: EvaluationRequest, ctx: CurrentContext
 ) -> EvaluationSuccess:
     """Give the subject's arm in one experiment, and count it as shown."""
-    answer = await visit.engine.run(Act(visit.caller, body.to_act(key, deferred=False)))
+    answer = await ctx.engine.run(Act(ctx.caller, body.to_act(key, deferred=False)))
     return EvaluationSuccess.of(key, answer)
 
 
 @router.post("/flags")
 @for_applications
-async def evaluate_flags(body: EvaluationRequest, visit: CurrentVisit) -> BulkEvaluation:
+async def evaluate_flags(body: EvaluationRequest, ctx: CurrentContext) -> BulkEvaluation:
     """Give the subject's arm in each of the key's experiments. None counts until activated."""
-    flags = await _flags_of(visit)
-    visit.charge(len(flags))
+    flags = await _flags_of(ctx)
+    ctx.charge(len(flags))
     requests = [body.to_act(flag, deferred=True) for flag in flags]
-    results = await run_each(visit.engine, visit.caller, Act, requests)
+    results = await run_each(ctx.engine, ctx.caller, Act, requests)
     return BulkEvaluation(
         flags=[
             EvaluationFailure.of(flag, result)
@@ -67,15 +67,15 @@ async def evaluate_flags(body: EvaluationRequest, visit: CurrentVisit) -> BulkEv
     )
 
 
-async def _flags_of(visit: Visit) -> Sequence[str]:
-    if visit.caller.experiments is not None:
-        return sorted(visit.caller.experiments)
-    if visit.caller.is_public:
+async def _flags_of(ctx: RequestContext) -> Sequence[str]:
+    if ctx.caller.experiments is not None:
+        return sorted(ctx.caller.experiments)
+    if ctx.caller.is_public:
         raise ForbiddenError(
             "a client key may not list the experiments: for bulk evaluation, use one that is "
             "limited to those that the page needs"
         )
-    if len(names := await visit.engine.first_names(MAX_BATCH + 1)) > MAX_BATCH:
+    if len(names := await ctx.engine.first_names(MAX_BATCH + 1)) > MAX_BATCH:
         raise InvalidRequestError(
             f"bulk evaluation takes at most {MAX_BATCH} experiments: use a key that is limited"
         )

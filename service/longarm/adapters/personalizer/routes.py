@@ -25,7 +25,7 @@ from longarm.common.values import Name
 from longarm.decisions.schemas import DecisionReference, FeedbackRequest
 from longarm.decisions.service import Act, Activate, Feedback
 from longarm.http.problems import reason_of
-from longarm.keys.guard import CurrentVisit, for_servers
+from longarm.keys.guard import CurrentContext, for_servers
 
 # Each official client has its own. The OpenAPI schema shows the first.
 _PREFIXES = ("/personalizer/v1.0", "/personalizer/v1.1-preview.3", "/personalizer")
@@ -40,13 +40,13 @@ class PersonalizerRoute(AdapterRoute):
         return PersonalizerFailure(error=PersonalizerError(code=code, message=reason_of(refusal)))
 
 
-async def _loop(request: Request, visit: CurrentVisit) -> str:
+async def _loop(request: Request, ctx: CurrentContext) -> str:
     """The experiment that a call means. In Personalizer, a key stood for one loop."""
-    reach = visit.caller.experiments or ()
+    reach = ctx.caller.experiments or ()
     if len(reach) == 1:
         return next(iter(reach))
     header = PersonalizerRoute.key_header
-    if not await visit.gate.keyring.is_open():
+    if not await ctx.gate.keyring.is_open():
         raise InvalidRequestError(
             f"{header}: the key picks the experiment, so use a `server` key that is limited to one"
         )
@@ -60,27 +60,27 @@ EventId = Annotated[Name, Path(alias="eventId")]
 
 
 @for_servers
-async def rank(body: RankRequest, loop: Loop, visit: CurrentVisit) -> RankResponse:
+async def rank(body: RankRequest, loop: Loop, ctx: CurrentContext) -> RankResponse:
     """Choose an action, in the one experiment of the key in `Ocp-Apim-Subscription-Key`."""
     event_id = body.event_id or uuid4().hex
-    answer = await visit.engine.run(Act(visit.caller, body.to_act(loop, event_id)))
+    answer = await ctx.engine.run(Act(ctx.caller, body.to_act(loop, event_id)))
     return body.ranked_by(answer, event_id)
 
 
 @for_servers
-async def reward(event_id: EventId, body: RewardRequest, loop: Loop, visit: CurrentVisit) -> None:
+async def reward(event_id: EventId, body: RewardRequest, loop: Loop, ctx: CurrentContext) -> None:
     """Report a reward. One that is late, or second where the first counts, is dropped."""
     request = native(FeedbackRequest, loop, request_id=event_id, reward=body.value)
     with suppress(WindowClosedError, FeedbackConflictError):
-        await visit.engine.run(Feedback(visit.caller, request))
+        await ctx.engine.run(Feedback(ctx.caller, request))
 
 
 @for_servers
-async def activate_event(event_id: EventId, loop: Loop, visit: CurrentVisit) -> None:
+async def activate_event(event_id: EventId, loop: Loop, ctx: CurrentContext) -> None:
     """Say that a deferred event was shown. After its window, this is dropped."""
     reference = native(DecisionReference, loop, request_id=event_id)
     with suppress(WindowClosedError):
-        await visit.engine.run(Activate(visit.caller, reference))
+        await ctx.engine.run(Activate(ctx.caller, reference))
 
 
 @for_servers

@@ -12,7 +12,7 @@ from longarm.experiments import repository as experiments
 from longarm.experiments.changes import repository as changes
 from longarm.history.deletion import repository as garbage
 from longarm.runtime.engine import Engine
-from longarm.runtime.unit_of_work import Workspace, clock
+from longarm.runtime.unit_of_work import UnitOfWork, clock
 
 _CHUNK = 500
 
@@ -26,14 +26,14 @@ class Erased(Answer):
 
 
 async def erase(engine: Engine, name: str, request: EraseRequest) -> Erased:
-    def erase_chunk(space: Workspace) -> int:
-        experiment = space.experiment(name)
+    def erase_chunk(work: UnitOfWork) -> int:
+        experiment = work.experiment(name)
         log = experiment.log
-        count = decisions.erase_subject(space.transaction, log, request.subject, _CHUNK)
+        count = decisions.erase_subject(work.transaction, log, request.subject, _CHUNK)
         if count:
-            space.checkpoint(experiment)
+            work.checkpoint(experiment)
             summary = f"Erased a subject from {count:,} decision{'s' * (count > 1)}"
-            changes.record(space.transaction, log.experiment_id, space.now, [summary])
+            changes.record(work.transaction, log.experiment_id, work.now, [summary])
         return count
 
     total = 0
@@ -56,11 +56,11 @@ async def apply_retention(engine: Engine) -> bool:
 async def sweep_garbage(engine: Engine) -> bool:
     """Delete a chunk of the rows that nothing reads, and say whether there may be more."""
     if found := await engine.read(lambda transaction: garbage.exists(transaction, clock())):
-        await engine.write(None, lambda space: garbage.sweep(space.transaction, space.now, _CHUNK))
+        await engine.write(None, lambda work: garbage.sweep(work.transaction, work.now, _CHUNK))
     return found
 
 
-def _remove(log: Log, times: Sequence[Instant], space: Workspace) -> None:
-    decisions.remove(space.transaction, log, times)
-    if experiment := space.find(log.experiment_id):
-        space.checkpoint(experiment)
+def _remove(log: Log, times: Sequence[Instant], work: UnitOfWork) -> None:
+    decisions.remove(work.transaction, log, times)
+    if experiment := work.find(log.experiment_id):
+        work.checkpoint(experiment)

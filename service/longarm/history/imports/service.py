@@ -13,7 +13,7 @@ from longarm.history.imports.model import ImportedRows, check_importable, check_
 from longarm.history.rebuilds.service import enqueue
 from longarm.learners.base import Arm
 from longarm.runtime.engine import Engine
-from longarm.runtime.unit_of_work import Workspace
+from longarm.runtime.unit_of_work import UnitOfWork
 
 
 class ImportStart(Strict):
@@ -33,43 +33,43 @@ class ImportEnd(Strict):
 
 
 async def start(engine: Engine, name: str, request: ImportStart) -> StartedImport:
-    def apply(space: Workspace) -> StartedImport:
-        experiment = space.experiment(name)
+    def apply(work: UnitOfWork) -> StartedImport:
+        experiment = work.experiment(name)
         check_importable(experiment.settings)
-        if earlier := imports.by_digest(space.transaction, experiment.log, request.digest):
-            if job := _job_of(space, experiment.log, earlier):
+        if earlier := imports.by_digest(work.transaction, experiment.log, request.digest):
+            if job := _job_of(work, experiment.log, earlier):
                 if job.status == "done":
                     raise AlreadyImportedError(f"this file was already imported into {name!r}")
                 return StartedImport(id=earlier.id, job=job)
-            imports.give_up(space.transaction, earlier.id)
-        id_ = imports.start(space.transaction, experiment.log, request.digest, space.now)
+            imports.give_up(work.transaction, earlier.id)
+        id_ = imports.start(work.transaction, experiment.log, request.digest, work.now)
         return StartedImport(id=id_)
 
     return await engine.write(name, apply)
 
 
 async def add_rows(engine: Engine, name: str, import_id: int, request: ImportedRows) -> None:
-    def apply(space: Workspace) -> None:
-        experiment = space.experiment(name)
-        if _find(space, experiment.log, import_id).job_id is not None:
+    def apply(work: UnitOfWork) -> None:
+        experiment = work.experiment(name)
+        if _find(work, experiment.log, import_id).job_id is not None:
             raise AlreadyImportedError("this import is already finished")
         check_rows(request.rows, experiment.settings)
-        imports.save_rows(space.transaction, experiment.log, import_id, request.rows)
+        imports.save_rows(work.transaction, experiment.log, import_id, request.rows)
 
     await engine.write(name, apply)
 
 
 async def finish(engine: Engine, name: str, import_id: int, request: ImportEnd) -> Job:
-    def apply(space: Workspace) -> Job:
-        experiment, transaction = space.experiment(name), space.transaction
-        if job := _job_of(space, experiment.log, _find(space, experiment.log, import_id)):
+    def apply(work: UnitOfWork) -> Job:
+        experiment, transaction = work.experiment(name), work.transaction
+        if job := _job_of(work, experiment.log, _find(work, experiment.log, import_id)):
             return job
         arrived = imports.count_rows(transaction, experiment.log, import_id)
         if arrived != request.rows:
             raise InvalidRequestError(f"rows: {arrived:,} arrived, not {request.rows:,}")
         summary = f"Imported {arrived:,} outcome{'s' * (arrived > 1)}"
         plan = Rebuild(import_id=import_id, summary=summary)
-        job = enqueue(space, experiment, plan)
+        job = enqueue(work, experiment, plan)
         arms = [Arm(arm.name, arm.features) for arm in experiment.settings.arms]
         imports.hand_to_job(transaction, import_id, job.id, arrived, arms)
         return job
@@ -77,13 +77,11 @@ async def finish(engine: Engine, name: str, import_id: int, request: ImportEnd) 
     return await engine.write(name, apply)
 
 
-def _find(space: Workspace, log: Log, import_id: int) -> imports.Import:
-    if found := imports.by_id(space.transaction, log, import_id):
+def _find(work: UnitOfWork, log: Log, import_id: int) -> imports.Import:
+    if found := imports.by_id(work.transaction, log, import_id):
         return found
     raise NotFoundError(f"there is no import {import_id}; it may have been started again")
 
 
-def _job_of(space: Workspace, log: Log, import_: imports.Import) -> Job | None:
-    return (
-        jobs.get(space.transaction, log.experiment_id, import_.job_id) if import_.job_id else None
-    )
+def _job_of(work: UnitOfWork, log: Log, import_: imports.Import) -> Job | None:
+    return jobs.get(work.transaction, log.experiment_id, import_.job_id) if import_.job_id else None

@@ -11,7 +11,7 @@ from longarm.history.rebuilds import service as rebuilding
 from longarm.history.rebuilds.service import VoidRequest
 from longarm.http.parameters import Name, RowId
 from longarm.http.problems import documented
-from longarm.keys.guard import CurrentVisit, GuardedRoute, for_readers
+from longarm.keys.guard import CurrentContext, GuardedRoute, for_readers
 
 router = APIRouter(
     route_class=GuardedRoute, prefix="/experiments/{name}", tags=["Changing history"]
@@ -19,45 +19,45 @@ router = APIRouter(
 
 
 @router.post("/rebuild", status_code=202)
-async def rebuild(name: Name, visit: CurrentVisit) -> Job:
+async def rebuild(name: Name, ctx: CurrentContext) -> Job:
     """Train the learner anew from the log, while it keeps serving."""
-    return await rebuilding.rebuild(visit.engine, name)
+    return await rebuilding.rebuild(ctx.engine, name)
 
 
 @router.post("/void", status_code=202)
-async def void(name: Name, body: VoidRequest, visit: CurrentVisit) -> Job:
+async def void(name: Name, body: VoidRequest, ctx: CurrentContext) -> Job:
     """Take the outcomes of a time range out of the learner and the report."""
-    return await rebuilding.void(visit.engine, name, body)
+    return await rebuilding.void(ctx.engine, name, body)
 
 
 @router.get("/jobs/{job_id}")
 @for_readers
-async def get_job(name: Name, job_id: RowId, visit: CurrentVisit) -> Job:
+async def get_job(name: Name, job_id: RowId, ctx: CurrentContext) -> Job:
     """See how far a rebuild, a void, an import or a change of learner has come."""
-    return await rebuilding.get_job(visit.engine, visit.caller, name, job_id)
+    return await rebuilding.get_job(ctx.engine, ctx.caller, name, job_id)
 
 
 @router.post("/imports", status_code=201, responses=documented([AlreadyImportedError]))
-async def start_import(name: Name, body: ImportStart, visit: CurrentVisit) -> StartedImport:
+async def start_import(name: Name, body: ImportStart, ctx: CurrentContext) -> StartedImport:
     """Start to import a file of history."""
-    return await importing.start(visit.engine, name, body)
+    return await importing.start(ctx.engine, name, body)
 
 
 @router.post(
     "/imports/{import_id}/rows", status_code=204, responses=documented([AlreadyImportedError])
 )
-async def add_rows(name: Name, import_id: RowId, body: ImportedRows, visit: CurrentVisit) -> None:
+async def add_rows(name: Name, import_id: RowId, body: ImportedRows, ctx: CurrentContext) -> None:
     """Send some of its rows. Sending one again does no harm."""
-    await importing.add_rows(visit.engine, name, import_id, body)
+    await importing.add_rows(ctx.engine, name, import_id, body)
 
 
 @router.post("/imports/{import_id}/finish", status_code=202)
-async def finish_import(name: Name, import_id: RowId, body: ImportEnd, visit: CurrentVisit) -> Job:
+async def finish_import(name: Name, import_id: RowId, body: ImportEnd, ctx: CurrentContext) -> Job:
     """Learn from all its rows. They count from the moment that the job is done."""
-    return await importing.finish(visit.engine, name, import_id, body)
+    return await importing.finish(ctx.engine, name, import_id, body)
 
 
 @router.post("/erase")
-async def erase(name: Name, body: EraseRequest, visit: CurrentVisit) -> Erased:
+async def erase(name: Name, body: EraseRequest, ctx: CurrentContext) -> Erased:
     """Take a subject's identifier, contexts and request ids out of the log."""
-    return await forgetting.erase(visit.engine, name, body)
+    return await forgetting.erase(ctx.engine, name, body)

@@ -15,7 +15,7 @@ from longarm.history.rebuilds.replay import Replay
 from longarm.runtime.committer import log_failure
 from longarm.runtime.engine import Engine
 from longarm.runtime.threads import Threads
-from longarm.runtime.unit_of_work import Workspace, clock
+from longarm.runtime.unit_of_work import UnitOfWork, clock
 
 _LEASE = 8 * SECOND
 _PROGRESS_SECONDS = 0.5
@@ -31,7 +31,7 @@ async def run_next_job(engine: Engine, thread: Threads) -> bool:
     if last is None:
         return False
     attempt = await engine.write(
-        None, lambda space: jobs.take_over(space.transaction, last, space.now + _LEASE)
+        None, lambda work: jobs.take_over(work.transaction, last, work.now + _LEASE)
     )
     if attempt is None:
         return True
@@ -60,9 +60,9 @@ async def _catch_up(engine: Engine, thread: Threads, attempt: Attempt) -> Replay
                 break
         return more
 
-    def renew(space: Workspace) -> bool:
+    def renew(work: UnitOfWork) -> bool:
         progress = {"done": replay.done, "total": max(total, replay.done)}
-        return jobs.change(space.transaction, attempt, leased_until=space.now + _LEASE, **progress)
+        return jobs.change(work.transaction, attempt, leased_until=work.now + _LEASE, **progress)
 
     while await thread.run(work_a_while):
         if not await engine.write(None, renew):
@@ -79,25 +79,25 @@ def _start(attempt: Attempt, transaction: Transaction) -> tuple[Replay, int]:
     return replay, imported + found[0].traffic.settled
 
 
-def _swap(attempt: Attempt, replay: Replay, space: Workspace) -> None:
-    experiment = space.find(attempt.log.experiment_id)
-    if experiment is None or not jobs.change(space.transaction, attempt, status="running"):
+def _swap(attempt: Attempt, replay: Replay, work: UnitOfWork) -> None:
+    experiment = work.find(attempt.log.experiment_id)
+    if experiment is None or not jobs.change(work.transaction, attempt, status="running"):
         return
     settings = attempt.rebuild.settings(experiment.settings)
     # After a rollback this runs again, and by then `replay` may hold outcomes that never were.
     finished = deepcopy(replay)
-    while finished.step(space.transaction):
+    while finished.step(work.transaction):
         pass
     finished.learning.policy.choices = experiment.learning.policy.choices
     summaries, forgotten_before = [attempt.rebuild.summary], experiment.forgotten
     experiment.learning = finished.learning
     if forgotten := experiment.forgotten - forgotten_before:
         summaries.append(f"Forgot {forgotten:,} outcomes that retention had deleted from the log")
-    space.configure(experiment, settings, summaries)
-    jobs.change(space.transaction, attempt, status="done", done=finished.done, total=finished.done)
+    work.configure(experiment, settings, summaries)
+    jobs.change(work.transaction, attempt, status="done", done=finished.done, total=finished.done)
 
 
-def _fail(attempt: Attempt, reason: str, space: Workspace) -> None:
-    failed = jobs.change(space.transaction, attempt, status="failed", error=reason)
+def _fail(attempt: Attempt, reason: str, work: UnitOfWork) -> None:
+    failed = jobs.change(work.transaction, attempt, status="failed", error=reason)
     if failed and attempt.rebuild.import_id is not None:
-        imports.give_up(space.transaction, attempt.rebuild.import_id)
+        imports.give_up(work.transaction, attempt.rebuild.import_id)

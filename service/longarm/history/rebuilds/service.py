@@ -15,7 +15,7 @@ from longarm.experiments.jobs.model import Job, Rebuild
 from longarm.experiments.model import Experiment
 from longarm.keys.model import Caller
 from longarm.runtime.engine import Engine
-from longarm.runtime.unit_of_work import Workspace
+from longarm.runtime.unit_of_work import UnitOfWork
 
 _BRIEF_SECONDS = 2.0
 
@@ -33,29 +33,29 @@ class VoidRequest(Strict):
         return self
 
 
-def enqueue(space: Workspace, experiment: Experiment, rebuild: Rebuild) -> Job:
-    job_id = jobs.add(space.transaction, experiment.log, rebuild, space.now)
-    job = jobs.get(space.transaction, experiment.log.experiment_id, job_id)
+def enqueue(work: UnitOfWork, experiment: Experiment, rebuild: Rebuild) -> Job:
+    job_id = jobs.add(work.transaction, experiment.log, rebuild, work.now)
+    job = jobs.get(work.transaction, experiment.log.experiment_id, job_id)
     assert job is not None
     return job
 
 
 async def rebuild(engine: Engine, name: str) -> Job:
     plan = Rebuild(summary="Rebuilt the learner from the log")
-    return await engine.write(name, lambda space: enqueue(space, space.experiment(name), plan))
+    return await engine.write(name, lambda work: enqueue(work, work.experiment(name), plan))
 
 
 async def void(engine: Engine, name: str, request: VoidRequest) -> Job:
-    def apply(space: Workspace) -> Job:
-        experiment = space.experiment(name)
+    def apply(work: UnitOfWork) -> Job:
+        experiment = work.experiment(name)
         # A span that reached into the future would go on voiding good outcomes, unnoticed.
-        end = min(from_datetime(request.end), max(space.now, experiment.traffic.last_made_at + 1))
+        end = min(from_datetime(request.end), max(work.now, experiment.traffic.last_made_at + 1))
         span = Span(from_datetime(request.start), end)
         if span.start >= span.end:
             raise InvalidRequestError("start: it is in the future")
         times = (f"{to_datetime(instant):%Y-%m-%d %H:%M:%S}" for instant in span)
         summary = f"Voided the decisions made from {' to '.join(times)} UTC"
-        return enqueue(space, experiment, Rebuild(void=span, summary=summary))
+        return enqueue(work, experiment, Rebuild(void=span, summary=summary))
 
     return await engine.write(name, apply)
 

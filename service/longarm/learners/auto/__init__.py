@@ -1,6 +1,6 @@
 """The default learner: it needs no scale, horizon or schema, and aims at the mean.
 
-A loss is taken as the sum of a level that all arms share, the arm's own body, what the context
+A loss is taken as the sum of a level that all arms share, the arm's own mean, what the context
 explains, and noise. Residuals are clipped, as in the one-pass Huber update of Hvt-UCB, and what
 was clipped off is counted back in once it has repeated. docs/auto.md has the whole picture.
 

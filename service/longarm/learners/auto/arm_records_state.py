@@ -1,4 +1,4 @@
-"""A roster as a few arrays, which are far smaller and quicker to store than an object an arm."""
+"""The records as a few arrays, which are far smaller and quicker to store than an object an arm."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import fields
@@ -8,23 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from longarm.learners.auto.arm_records import Account, Belief, Population, Record, Roster
-from longarm.learners.auto.clipped_mean import Body
+from longarm.learners.auto.arm_records import ArmRecords, Belief, ForcedPulls, Population, Record
+from longarm.learners.auto.clipped_mean import ClippedMean
 from longarm.learners.auto.exploration import Array
 from longarm.learners.auto.snapshots import revive, snapshot
 from longarm.learners.auto.tail import Tail, Tally
 from longarm.learners.base import State
 
-_PARTS = {"body": Body, "tail": Tail, "account": Account, "belief": Belief}
+_PARTS = {"clipped": ClippedMean, "tail": Tail, "forced_pulls": ForcedPulls, "belief": Belief}
 
 
-def dump_roster(roster: Roster) -> State:
-    records = list(roster.records.values())
+def dump_records(known: ArmRecords) -> State:
+    records = list(known.records.values())
     bands = [(row, *band) for row, r in enumerate(records) for band in r.tail.bands.items()]
     return {
-        "population": snapshot(roster.population),
-        "stranger": snapshot(roster.stranger),
-        "names": list(roster.records),
+        "population": snapshot(known.population),
+        "new_arm_prior": snapshot(known.new_arm_prior),
+        "names": list(known.records),
         **{
             part: _table([getattr(record, part) for record in records], kind)
             for part, kind in _PARTS.items()
@@ -34,15 +34,15 @@ def dump_roster(roster: Roster) -> State:
     }
 
 
-def restore_roster(state: State) -> Roster:
+def restore_records(state: State) -> ArmRecords:
     parts = ([kind(*row) for row in state[part].tolist()] for part, kind in _PARTS.items())
     records = [Record(*record) for record in zip(*parts, strict=True)]
     for (row, band), tally in zip(state["bands"].tolist(), state["tallies"].tolist(), strict=True):
         records[row].tail.bands[band] = Tally(*tally)
-    return Roster(
+    return ArmRecords(
         dict(zip(state["names"], records, strict=True)),
         revive(Population, state["population"]),
-        revive(Belief, state["stranger"]),
+        revive(Belief, state["new_arm_prior"]),
     )
 
 

@@ -12,7 +12,7 @@ _SHORTEST_MEMORY = 200
 
 
 @dataclass(slots=True)
-class Body:
+class ClippedMean:
     mean: float
     variance: float
     count: float = 0.0

@@ -1,7 +1,7 @@
-"""From beliefs to probabilities: play the arms that may be best, and those that are owed a look.
+"""From beliefs to probabilities: play the arms that may be best, and force some pulls of all.
 
 No belief can account for a tail that has not shown itself, or for a change in an arm that is never
-played. So each arm is owed some pulls, whatever is believed of it: many at first, then a trickle.
+played. So each arm gets some pulls, whatever is believed of it: many at first, then a trickle.
 """
 
 import math
@@ -18,18 +18,18 @@ _TRICKLE = 0.004
 _PULLS_PER_E_FOLD = 4.0
 
 MOST_CREDIT = 28.0
-"""Pulls beyond those owed count for this many at most, so a former leader is soon owed some."""
+"""Pulls beyond the forced ones count for this many at most, so a former leader soon gets more."""
 
-OWED_AFTER_A_CHANGE = 12.0
+FORCED_AFTER_A_CHANGE = 12.0
 
 LEAST_FAMILIARITY = 0.01
 """Even where no arm seems to come back, what is known of one by its name counts this much."""
 
 
-def owed(outcomes: int, arms: int) -> float:
-    """The pulls owed to each arm so far. With many arms, each gets fewer.
+def forced(outcomes: int, arms: int) -> float:
+    """The forced pulls of each arm so far. With many arms, each gets fewer.
 
-    Most are owed at once: they cost the same whenever they are made, and pay off only afterwards.
+    Most come at once: they cost the same whenever they are made, and pay off only afterwards.
     """
     at_once = _AT_ONCE * math.sqrt(min(1.0, _FEW_ARMS / arms))
     age = outcomes / (at_once * arms)
@@ -45,9 +45,9 @@ def worth_of_a_pull(gap: float) -> float:
     return (gap + 0.02) / (gap + 0.15)
 
 
-def urgency(debt: float) -> float:
-    """The part of its even share of the traffic that an arm with this debt is sure to get."""
-    return math.exp(min(0.0, debt / _PULLS_PER_E_FOLD))
+def urgency(remaining: float) -> float:
+    """The part of its even share that an arm is sure to get, with this many forced pulls to go."""
+    return math.exp(min(0.0, remaining / _PULLS_PER_E_FOLD))
 
 
 def restraint(stakes: float) -> float:

@@ -1,20 +1,21 @@
 """Puts the parts together: each outcome is tallied at once, and beliefs are reviewed often."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from longarm.learners.auto.arm_records import Record, Roster
-from longarm.learners.auto.arm_records_state import dump_roster, restore_roster
+from longarm.learners.auto.arm_records import ArmRecords, Record
+from longarm.learners.auto.arm_records_state import dump_records, restore_records
 from longarm.learners.auto.context.model import ContextModel
 from longarm.learners.auto.exploration import LEAST_FAMILIARITY, chances
 from longarm.learners.auto.level import Level
 from longarm.learners.auto.noise import Noise
 from longarm.learners.auto.shifts import Shifts
 from longarm.learners.auto.snapshots import revive, snapshot
-from longarm.learners.auto.warm_up import Ruler, WarmUp, clip
+from longarm.learners.auto.upgrades import from_version_1
+from longarm.learners.auto.warm_up import Scaler, WarmUp, clip
 from longarm.learners.base import (
     Arm,
     Choice,
@@ -45,14 +46,17 @@ class AutoSettings(LearnerSettings):
 
 
 class Auto(Learner):
+    state_version = 2
+    upgrades: ClassVar = {1: from_version_1}
+
     def __init__(self, contamination: float) -> None:
         self._contamination = contamination
         self._warm_up = WarmUp()
-        self._ruler: Ruler | None = None
+        self._scaler: Scaler | None = None
         self._noise = Noise()
         self._level = Level()
         self._shifts = Shifts()
-        self._roster = Roster()
+        self._arms = ArmRecords()
         self._context = ContextModel()
         self._unreviewed = 0
         self._unreviewed_level = 0.0
@@ -62,41 +66,41 @@ class Auto(Learner):
         arms = tuple(offer.arms)
         if self._last_answer and self._last_answer[0] == arms:
             return self._last_answer[1]
-        beliefs = [self._roster.belief(arm.name) for arm in arms]
+        beliefs = [self._arms.belief(arm.name) for arm in arms]
         means, variances, urgencies = np.array([(b.mean, b.variance, b.urgency) for b in beliefs]).T
         if self._context.is_in_use:
             effects, uncertainties = self._context.effects(offer.context, arms)
             variances += uncertainties
-            variances *= max(self._roster.population.familiarity, LEAST_FAMILIARITY)
+            variances *= max(self._arms.population.familiarity, LEAST_FAMILIARITY)
             return chances(means + effects, variances, urgencies)
         self._last_answer = arms, tuple(chances(means, variances, urgencies))
         return self._last_answer[1]
 
     def learn(self, outcome: Outcome, randomness: Randomness) -> Treatment:
         offer, arm = outcome.choice.offer, outcome.choice.arm
-        if self._ruler is None:
+        if self._scaler is None:
             self._context.hold(offer, arm, outcome.loss)
-            self._ruler = self._warm_up.observe(outcome.loss)
-            if self._ruler:
-                self._context.start(self._ruler, self._noise)
+            self._scaler = self._warm_up.observe(outcome.loss)
+            if self._scaler:
+                self._context.start(self._scaler, self._noise)
                 self._last_answer = None
             return Treatment.USED
 
         situation = self._context.meet(offer.context, arm)
-        if arm.name not in self._roster.records:
+        if arm.name not in self._arms.records:
             self._last_answer = None  # Another arm may be forgotten to make room.
-        record = self._roster.played(arm.name, self._noise)
-        record.account.pay(arm)
-        expected = record.body.mean + situation.effect
-        residual = self._ruler.measure(outcome.loss) - self._level.now - expected
-        radius = record.body.radius(self._noise, situation.variance)
+        record = self._arms.played(arm.name, self._noise)
+        record.forced_pulls.count(arm)
+        expected = record.clipped.mean + situation.effect
+        residual = self._scaler.measure(outcome.loss) - self._level.now - expected
+        radius = record.clipped.radius(self._noise, situation.variance)
         kept, treatment = self._treat(residual, radius, outcome.defaulted)
         self._context.observe(arm.name, situation, expected, kept, radius)
         self._tally(record, outcome.loss, residual, radius, kept)
 
         self._unreviewed += 1
         # A review costs time for each arm, so it is rarer where there are many.
-        interval = max(_REVIEW_EVERY, len(self._roster.records) / 4)
+        interval = max(_REVIEW_EVERY, len(self._arms.records) / 4)
         if self._unreviewed >= min(interval, self._noise.outcomes / _REVIEW_EVERY):
             self._review(outcome.choice)
         return treatment
@@ -112,8 +116,8 @@ class Auto(Learner):
     def _tally(
         self, record: Record, loss: float, residual: float, radius: float, kept: float
     ) -> None:
-        body, noise = record.body, self._noise
-        is_first = not body.count
+        clipped, noise = record.clipped, self._noise
+        is_first = not clipped.count
         shared = clip(kept, noise.radius)
         # A first residual says where the arm lies, and nothing about the level.
         reading = self._level.now + (0.0 if is_first else shared)
@@ -121,49 +125,49 @@ class Auto(Learner):
         self._unreviewed_level += reading
         noise.observe(shared)
         record.tail.observe(residual, residual - kept, noise.radius)
-        body.observe(clip(residual, radius), kept)
-        if is_first or loss != body.last_loss:
-            step = abs(residual - body.last_residual)
+        clipped.observe(clip(residual, radius), kept)
+        if is_first or loss != clipped.last_loss:
+            step = abs(residual - clipped.last_residual)
             noise.observe_step(step, self._contamination)
-            body.observe_step(clip(step, radius))
-        if body.has_jumped(noise, radius) or body.has_quietened(noise):
+            clipped.observe_step(clip(step, radius))
+        if clipped.has_jumped(noise, radius) or clipped.has_quietened(noise):
             record.start_again(residual, noise)
-        body.last_loss, body.last_residual = loss, residual
+        clipped.last_loss, clipped.last_residual = loss, residual
 
     def _review(self, latest: Choice) -> None:
-        roster, noise, elapsed = self._roster, self._noise, self._unreviewed
-        shift = self._shifts.review(self._unreviewed_level, elapsed, noise, roster.leader())
+        known, noise, elapsed = self._arms, self._noise, self._unreviewed
+        shift = self._shifts.review(self._unreviewed_level, elapsed, noise, known.leader())
         self._level.rest = self._shifts.resting_level
         for name, explained in self._context.review(noise, shift.doubt).items():
-            if name in roster.records:
-                roster.records[name].body.mean -= explained
+            if name in known.records:
+                known.records[name].clipped.mean -= explained
         arms = latest.offer.arms
-        roster.note_offer(
+        known.note_offer(
             [arm for arm in arms if arm is not latest.arm],
             self._context.stakes(latest.offer.context, arms),
         )
-        roster.review(elapsed, noise, shift, self._contamination)
+        known.review(elapsed, noise, shift, self._contamination)
         self._unreviewed, self._unreviewed_level, self._last_answer = 0, 0.0, None
 
     def dump(self) -> State:
         return {
             "warm_up": snapshot(self._warm_up),
-            "ruler": self._ruler and snapshot(self._ruler),
+            "scaler": self._scaler and snapshot(self._scaler),
             "noise": snapshot(self._noise),
             "level": snapshot(self._level),
             "shifts": snapshot(self._shifts),
-            "roster": dump_roster(self._roster),
+            "arms": dump_records(self._arms),
             "context": self._context.dump(),
             "unreviewed": [self._unreviewed, self._unreviewed_level],
         }
 
     def restore(self, state: State) -> None:
         self._warm_up = revive(WarmUp, state["warm_up"])
-        self._ruler = state["ruler"] and revive(Ruler, state["ruler"])
+        self._scaler = state["scaler"] and revive(Scaler, state["scaler"])
         self._noise = revive(Noise, state["noise"])
         self._level = revive(Level, state["level"])
         self._shifts = revive(Shifts, state["shifts"])
-        self._roster = restore_roster(state["roster"])
+        self._arms = restore_records(state["arms"])
         self._context.restore(state["context"])
         self._unreviewed, self._unreviewed_level = state["unreviewed"]
         self._last_answer = None

@@ -38,7 +38,7 @@ class Tail:
             return
         side = math.copysign(1, excess)
         self.run = self.run + side if self.run * side > 0 else side
-        # A longer run means that the body has moved, and the body will follow it.
+        # A longer run means that the arm has changed, and its mean will follow it.
         if abs(self.run) <= _LONGEST_RUN:
             tally = self.bands.setdefault(band_of(residual, radius), Tally())
             tally.count += 1

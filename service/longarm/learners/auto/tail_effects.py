@@ -16,9 +16,9 @@ _FULL_VOICE = 200
 # given this many deviations as the benefit of the doubt, and a bad one's variance counts for less.
 _HOPE = 0.5
 _BAD_VARIANCE = 0.25
-# Where arms keep changing, a name may be a mere slot, and no pulls are owed that would put a wrong
+# Where arms keep changing, a name may be a mere slot, and no forced pulls would put a wrong
 # belief right. So an outlier must repeat this many more times, and own tails are thought rarer.
-_REPEATS_AMONG_STRANGERS = 3
+_REPEATS_AS_ARMS_CHANGE = 3
 
 _NOTHING = Tally()
 
@@ -29,7 +29,7 @@ def tail_effects(
     """For each arm, the mean and variance of what its tail adds beyond the pooled tail."""
     means, variances = [0.0] * len(tails), [0.0] * len(tails)
     prior_odds = min(1.0, _OWN_TAILS_EXPECTED / len(tails)) * max(familiarity, LEAST_FAMILIARITY)
-    extra_repeats = _REPEATS_AMONG_STRANGERS * (1 - familiarity)
+    extra_repeats = _REPEATS_AS_ARMS_CHANGE * (1 - familiarity)
     for band in _believed_bands(tails, contamination, extra_repeats):
         hope, weight = (_HOPE, 1.0) if band < 0 else (0.0, _BAD_VARIANCE)
         for index, (mean, variance) in enumerate(_band_effects(tails, band, prior_odds)):

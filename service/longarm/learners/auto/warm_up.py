@@ -9,7 +9,7 @@ _FARTHEST = 1e30
 
 
 @dataclass(frozen=True, slots=True)
-class Ruler:
+class Scaler:
     origin: float
     unit: float
 
@@ -23,13 +23,13 @@ class WarmUp:
 
     losses: list[float] = field(default_factory=list)
 
-    def observe(self, loss: float) -> Ruler | None:
+    def observe(self, loss: float) -> Scaler | None:
         if not self.losses or loss != self.losses[-1]:
             self.losses.append(loss)
         if len(self.losses) <= _CHANGES:
             return None
         steps = (abs(self.losses[i + 1] - self.losses[i]) for i in range(_CHANGES))
-        return Ruler(origin=median_low(self.losses[1:]), unit=median_low(steps))
+        return Scaler(origin=median_low(self.losses[1:]), unit=median_low(steps))
 
 
 def clip(value: float, radius: float) -> float:

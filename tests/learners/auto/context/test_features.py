@@ -1,4 +1,4 @@
-from longarm.learners.auto.context.feature_tracker import MAX_NAMES, Scout
+from longarm.learners.auto.context.feature_tracker import MAX_NAMES, FeatureTracker
 from longarm.learners.auto.context.features import MAX_VALUES, field_of, flatten, is_number
 
 
@@ -42,7 +42,7 @@ def test_a_huge_document_gives_few_short_names_and_keeps_its_shallow_ones():
 
 
 def test_ids_neither_become_regulars_nor_crowd_them_out():
-    scout = Scout()
+    scout = FeatureTracker()
     for number in range(300):
         seen = [f"{number}-{item}" for item in range(40)]
         scout.observe(flatten({"seen": seen, "day": "ABC"[number % 3]}))
@@ -51,7 +51,7 @@ def test_ids_neither_become_regulars_nor_crowd_them_out():
 
 
 def test_a_wild_value_does_not_set_a_number_s_scale_and_a_constant_has_none():
-    scout = Scout()
+    scout = FeatureTracker()
     for value in (1e15, *range(10, 20)):
         scout.observe(flatten({"varied": float(value), "constant": 1.0}))
     [(name, centre, scale)] = scout.regulars()

@@ -23,7 +23,7 @@ class Feature(NamedTuple):
 
 
 @dataclass(slots=True)
-class Scout:
+class FeatureTracker:
     counts: dict[str, int] = field(default_factory=dict)
     """Sightings, halved now and then; a name is forgotten at 0."""
     samples: dict[str, list[float]] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""Learns how far a context and an arm's features move the loss from that arm's body.
+"""Learns how far a context and an arm's features move the loss from that arm's own mean.
 
 Each outcome is used once, as its prediction plus its clipped residual. That is the one-pass Huber
 update of Hvt-UCB, kept as sums so that the prior can be revised afterwards.
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from longarm.learners.auto.context import regression
-from longarm.learners.auto.context.feature_tracker import Feature, Scout
+from longarm.learners.auto.context.feature_tracker import Feature, FeatureTracker
 from longarm.learners.auto.context.features import flatten
 from longarm.learners.auto.context.huber import Huber
 from longarm.learners.auto.context.moments import Moments
@@ -19,13 +19,13 @@ from longarm.learners.auto.context.terms import Term, Terms, admitted
 from longarm.learners.auto.exploration import Array
 from longarm.learners.auto.noise import Noise
 from longarm.learners.auto.snapshots import revive, snapshot
-from longarm.learners.auto.warm_up import Ruler, clip
+from longarm.learners.auto.warm_up import Scaler, clip
 from longarm.learners.base import Arm, Offer, State
 
 _TRIAL_OUTCOMES = 512
 _MOST_REPLACED = 8
 _MOST_HELD = 12
-_ARMS_SCOUTED = 5
+_ARMS_TRACKED = 5
 
 
 class Situation(NamedTuple):
@@ -41,7 +41,7 @@ _PLAIN = Situation()
 
 class ContextModel:
     def __init__(self) -> None:
-        self._context_scout, self._arm_scout = Scout(), Scout()
+        self._context_features, self._arm_features = FeatureTracker(), FeatureTracker()
         self._terms = Terms()
         self._moments = Moments()
         self._relevance = regression.least_relevance(outcomes=0, terms=1)
@@ -72,21 +72,21 @@ class ContextModel:
         return float(effects.mean() - effects.min())
 
     def hold(self, offer: Offer, arm: Arm, loss: float) -> None:
-        """Keep an outcome from before there was a ruler. Unplayed arms show their scales too."""
+        """Keep an outcome from before there was a scaler. Unplayed arms show their scales too."""
         if offer.context or arm.features:
-            for other in offer.arms[:_ARMS_SCOUTED]:
-                self._arm_scout.observe(flatten(other.features))
-            self._context_scout.observe(flatten(offer.context))
+            for other in offer.arms[:_ARMS_TRACKED]:
+                self._arm_features.observe(flatten(other.features))
+            self._context_features.observe(flatten(offer.context))
             latest = [arm.name, flatten(offer.context), flatten(arm.features), loss]
             self._held = [*self._held, latest][-_MOST_HELD:]
 
-    def start(self, ruler: Ruler, noise: Noise) -> None:
+    def start(self, scaler: Scaler, noise: Noise) -> None:
         self._change_terms(0)
         if self.is_in_use:
             for arm, of_context, of_arm, loss in self._held:
                 values = self._terms.values(of_context, [of_arm])[0].tolist()
                 self._new_arms.append(arm)
-                self._new_rows.append([*values, clip(ruler.measure(loss), noise.radius)])
+                self._new_rows.append([*values, clip(scaler.measure(loss), noise.radius)])
         self._held = []
 
     def meet(self, context: Mapping[str, Any] | None, arm: Arm) -> Situation:
@@ -94,8 +94,8 @@ class ContextModel:
         if not (context or arm.features or self.is_in_use):
             return _PLAIN
         of_context, of_arm = flatten(context), flatten(arm.features)
-        self._context_scout.observe(of_context)
-        self._arm_scout.observe(of_arm)
+        self._context_features.observe(of_context)
+        self._arm_features.observe(of_arm)
         if not self.is_in_use:
             return _PLAIN
         values = self._terms.values(of_context, [of_arm])
@@ -134,10 +134,12 @@ class ContextModel:
 
     def _change_terms(self, outcomes: int) -> None:
         """Admit new terms. If some must wait, then now and then the least useful make way."""
-        if not (self._context_scout.counts or self._arm_scout.counts):
+        if not (self._context_features.counts or self._arm_features.counts):
             return
         terms = self._terms
-        candidates = terms.candidates(self._context_scout.regulars(), self._arm_scout.regulars())
+        candidates = terms.candidates(
+            self._context_features.regulars(), self._arm_features.regulars()
+        )
         kept = list(range(len(terms)))
         if outcomes // _TRIAL_OUTCOMES > self._trials:
             self._trials = outcomes // _TRIAL_OUTCOMES
@@ -164,7 +166,7 @@ class ContextModel:
 
     def dump(self) -> State:
         return {
-            "scouts": [snapshot(self._context_scout), snapshot(self._arm_scout)],
+            "trackers": [snapshot(self._context_features), snapshot(self._arm_features)],
             "terms": [[list(term.context), list(term.arm)] for term in self._terms.all[1:]],
             "huber": snapshot(self._huber),
             "moments": self._moments.dump(),
@@ -177,7 +179,9 @@ class ContextModel:
         }
 
     def restore(self, state: State) -> None:
-        self._context_scout, self._arm_scout = (revive(Scout, s) for s in state["scouts"])
+        self._context_features, self._arm_features = (
+            revive(FeatureTracker, s) for s in state["trackers"]
+        )
         terms = (Term(Feature(*context), Feature(*arm)) for context, arm in state["terms"])
         self._terms = Terms([Term(), *terms])
         self._moments = Moments.restored(state["moments"], len(self._terms))

@@ -14,7 +14,7 @@ _LEAST_PROVEN = 0.1
 
 
 class Predictor:
-    """Leaves out the constant term: an arm's body holds that, and is what follows its drift."""
+    """Leaves out the constant term: an arm's own mean holds that, and is what follows its drift."""
 
     def __init__(self, moments: Moments, relevance: Array, noise_variance: float) -> None:
         self.fit = fit(moments.sums, relevance)

@@ -15,7 +15,7 @@ from longarm.learners.auto.exploration import Array
 # How many coefficients' worth of evidence it takes to hold a field's variance above the least.
 _SCEPTICISM = np.array([[0.5], [2.0]])
 _BENEFIT_OF_DOUBT = 60
-_KINSHIP = 0.7
+_FIELD_SHRINKAGE = 0.7
 # Keeps the systems well conditioned where outcomes have no noise.
 _MOST_RELEVANCE = 1e6
 
@@ -83,7 +83,7 @@ def revised_relevance(
     Each field is drawn towards the median field: where most features matter, the rest may too.
     """
     least = least_relevance(outcomes, len(fields))
-    usual = np.maximum(least, _KINSHIP * np.median(last.relevance, axis=1, keepdims=True))
+    usual = np.maximum(least, _FIELD_SHRINKAGE * np.median(last.relevance, axis=1, keepdims=True))
     same_field = fields[:, np.newaxis] == fields
     squares = last.squares @ same_field / noise_variance + _SCEPTICISM * usual
     relevance = squares / (last.freedom @ same_field + _SCEPTICISM)
