@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from longarm.learners.base import Arm, Learner, Offer, Outcome
-from longarm.learners.policy import Policy
+from longarm.learners.player import Player
 from longarm.learners.randomness import seed_from
 from longarm_simulator.environments import base as simulated
 from longarm_simulator.regret import Regret
@@ -11,19 +11,19 @@ from longarm_simulator.regret import Regret
 
 def play(learner: Learner, environment: simulated.Environment, seed: int, batch: int = 1) -> Regret:
     """Play every round. Outcomes are held back until there are `batch` of them."""
-    policy = Policy(learner, seed_from(seed))
+    player = Player(learner, seed_from(seed))
     regret = Regret(environment.objective)
     sign = 1.0 if environment.objective == "loss" else -1.0
     fixed_arms = _learner_arms(environment.arms)
     waiting: list[Outcome] = []
     for round_ in environment.rounds:
         arms = fixed_arms if round_.arms is environment.arms else _learner_arms(round_.arms)
-        choice = policy.choose(Offer(arms, round_.context, len(waiting)))
+        choice = player.choose(Offer(arms, round_.context, len(waiting)))
         regret.record(round_, choice.index)
         waiting.append(Outcome(choice, sign * round_.outcomes[choice.index], round_.scale))
         if len(waiting) == batch:
             for outcome in waiting:
-                policy.learn(outcome)
+                player.learn(outcome)
             waiting.clear()
     return regret
 

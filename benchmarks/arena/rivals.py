@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from benchmarks.arena.schema import Schema
-from longarm.learners.base import Arm, Learner, Offer, Outcome, State, Treatment
+from longarm.learners.base import Arm, Offer, Outcome, SequentialLearner, State, Treatment
 from longarm.learners.randomness import Randomness
 from longarm.learners.thompson import WARM_UP
 
 
-class Rival(Learner):
+class Rival(SequentialLearner):
     """It lives for one run, and is never stored."""
 
     def dump(self) -> State:

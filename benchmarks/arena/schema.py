@@ -61,13 +61,19 @@ class WithVectors(Learner):
         self._learner = learner
         self._schema = schema
 
-    def probabilities(self, offer: Offer, randomness: Randomness) -> Sequence[float]:
-        return self._learner.probabilities(Offer(self._schema.vectors(offer)), randomness)
+    def distributions(
+        self, offers: Sequence[Offer], randomness: Randomness
+    ) -> list[Sequence[float]]:
+        vectors = [Offer(self._schema.vectors(offer)) for offer in offers]
+        return self._learner.distributions(vectors, randomness)
 
-    def learn(self, outcome: Outcome, randomness: Randomness) -> Treatment:
+    def update(self, outcomes: Sequence[Outcome], randomness: Randomness) -> list[Treatment]:
+        return self._learner.update([self._translated(one) for one in outcomes], randomness)
+
+    def _translated(self, outcome: Outcome) -> Outcome:
         played = Offer([outcome.choice.arm], outcome.choice.offer.context)
         choice = Choice(Offer(self._schema.vectors(played)), [outcome.choice.probability], 0)
-        return self._learner.learn(Outcome(choice, outcome.loss, outcome.scale), randomness)
+        return Outcome(choice, outcome.loss, outcome.scale)
 
     def dump(self) -> State:
         return self._learner.dump()

@@ -3,14 +3,14 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from longarm.learners.base import Learner, Offer, Outcome, Treatment
+from longarm.learners.base import Offer, Outcome, SequentialLearner, Treatment
 from longarm.learners.randomness import Randomness
 
 _NEWTON_STEPS = 100
 _TOLERANCE = 1e-10
 
 
-class FixedArmsBaseline(Learner):
+class FixedArmsBaseline(SequentialLearner):
     """Offered only some of its arms, it plays them in their usual proportions."""
 
     def __init__(self, arms: Sequence[str]) -> None:

@@ -16,16 +16,16 @@ from benchmarks.baselines.log_barrier import LogBarrier
 from benchmarks.baselines.menu import Menu
 from benchmarks.baselines.tofu import Tofu
 from longarm.learners.base import Arm, Offer, Outcome, Treatment
-from longarm.learners.policy import Policy
+from longarm.learners.player import Player
 
 PROBLEM = LinearProblem(horizon=100, moment=1.5, scale=1.0)
 OFFER = Offer([Arm("a"), Arm("b")])
 
 
 def teach(learner, vectors, rewards):
-    policy = Policy(learner, seed=b"test")
+    player = Player(learner, seed=b"test")
     return [
-        policy.learn(Outcome(policy.choose(Offer([Arm("a", list(vector))])), -reward))
+        player.learn(Outcome(player.choose(Offer([Arm("a", list(vector))])), -reward))
         for vector, reward in zip(vectors, rewards, strict=True)
     ]
 
@@ -102,5 +102,5 @@ def test_normalised_powers_share_one_shift(power):
 )
 def test_a_loss_is_skipped_just_past_the_threshold(build, limit):
     for loss, treatment in ((0.99 * limit, Treatment.USED), (1.01 * limit, Treatment.SKIPPED)):
-        policy = Policy(build(), seed=b"test")
-        assert policy.learn(Outcome(policy.choose(OFFER), loss)) is treatment
+        player = Player(build(), seed=b"test")
+        assert player.learn(Outcome(player.choose(OFFER), loss)) is treatment

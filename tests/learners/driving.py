@@ -1,4 +1,4 @@
-"""Plays a policy against made-up losses."""
+"""Plays a player against made-up losses."""
 
 import random
 
@@ -12,12 +12,12 @@ def noisy(means, seed=0, spread=0.2):
     return lambda name: means[name] + rng.uniform(-spread, spread)
 
 
-def drive(policy, arms, loss_of, rounds, context=None):
+def drive(player, arms, loss_of, rounds, context=None):
     """Learn each outcome at once. Returns the names of the played arms."""
     played = []
     for _ in range(rounds):
-        choice = policy.choose(Offer(arms, context))
-        policy.learn(Outcome(choice, loss_of(choice.arm.name)))
+        choice = player.choose(Offer(arms, context))
+        player.learn(Outcome(choice, loss_of(choice.arm.name)))
         played.append(choice.arm.name)
     return played
 
@@ -26,9 +26,10 @@ def share(played, name):
     return played.count(name) / len(played)
 
 
-def restarted(subject, policy):
-    """A new policy, made from what storage would have kept of this one."""
-    successor = subject.policy()
-    successor.seed = policy.seed
-    successor.restore(decode(encode(policy.dump())))
+def restarted(subject, player):
+    """A new player, made from what storage would have kept of this one."""
+    successor = subject.player()
+    successor.policy.seed = player.policy.seed
+    successor.policy.restore(decode(encode(player.policy.dump())))
+    successor.draws = player.draws
     return successor

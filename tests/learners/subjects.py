@@ -17,7 +17,7 @@ from benchmarks.baselines.log_barrier import LogBarrier
 from benchmarks.baselines.menu import Menu
 from benchmarks.baselines.tofu import Tofu
 from longarm.learners.base import Arm, Learner, UnsuitableError
-from longarm.learners.policy import Policy
+from longarm.learners.player import Player
 from longarm.learners.randomness import seed_from
 from longarm.learners.registry import ServedSettings
 
@@ -34,8 +34,8 @@ class Subject:
     literal: bool = True
     """A paper's algorithm with nothing added, and so with the faults that it is known to have."""
 
-    def policy(self, seed=0):
-        return Policy(self.build(), seed_from(seed))
+    def player(self, seed=0):
+        return Player(self.build(), seed_from(seed))
 
     def arms(self, names=NAMES):
         """Three arms: plain ones or, for a learner that refuses those, orthogonal vectors."""

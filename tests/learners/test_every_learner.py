@@ -45,35 +45,35 @@ def test_the_registry_is_discovered_in_every_tuning():
     )
 )
 def test_any_history_of_any_subsets_gives_a_distribution(subject, history):
-    policy, arms = subject.policy(), subject.arms()
+    player, arms = subject.player(), subject.arms()
     for offered, loss, scale, pending, defaulted in history:
-        choice = policy.choose(Offer([arms[i] for i in offered], pending=pending))
+        choice = player.choose(Offer([arms[i] for i in offered], pending=pending))
         assert_distribution(choice)
-        assert policy.learn(Outcome(choice, loss, scale, defaulted)) in Treatment
+        assert player.learn(Outcome(choice, loss, scale, defaulted)) in Treatment
 
 
 @each(ALL)
 def test_extreme_losses_leave_a_distribution(subject):
-    policy, arms, rng = subject.policy(), subject.arms(), random.Random(0)
+    player, arms, rng = subject.player(), subject.arms(), random.Random(0)
     for _ in range(400):
-        choice = policy.choose(Offer(arms))
+        choice = player.choose(Offer(arms))
         assert_distribution(choice)
-        policy.learn(Outcome(choice, rng.choice(EXTREMES)))
+        player.learn(Outcome(choice, rng.choice(EXTREMES)))
 
 
 @each(SERVED)
 def test_an_outcome_of_a_vanishing_probability_leaves_a_distribution(subject):
-    policy, offer = subject.policy(), Offer(subject.arms())
+    player, offer = subject.player(), Offer(subject.arms())
     for loss in EXTREMES:
-        policy.learn(Outcome(Choice(offer, [5e-324, 0.5, 0.5], 0), loss))
-        assert_distribution(policy.choose(offer))
+        player.learn(Outcome(Choice(offer, [5e-324, 0.5, 0.5], 0), loss))
+        assert_distribution(player.choose(offer))
 
 
 @each(ALL)
 def test_frequencies_match_probabilities(subject):
-    policy, arms = subject.policy(), subject.arms()
-    drive(policy, arms, noisy({"a": 0.5, "b": 0.51, "c": 0.52}), 350)
-    choices = [policy.choose(Offer(arms)) for _ in range(500)]
+    player, arms = subject.player(), subject.arms()
+    drive(player, arms, noisy({"a": 0.5, "b": 0.51, "c": 0.52}), 350)
+    choices = [player.choose(Offer(arms)) for _ in range(500)]
     for index in range(len(arms)):
         chances = [choice.probabilities[index] for choice in choices]
         deviation = math.sqrt(sum(chance * (1 - chance) for chance in chances))
@@ -83,59 +83,77 @@ def test_frequencies_match_probabilities(subject):
 
 @each(ALL)
 def test_acting_changes_no_state(subject):
-    policy, arms = subject.policy(), subject.arms()
+    player, arms = subject.player(), subject.arms()
     for rounds in (0, 350):
-        drive(policy, arms, noisy(MEANS), rounds)
-        before = encode(policy.learner.dump())
+        drive(player, arms, noisy(MEANS), rounds)
+        before = encode(player.policy.learner.dump())
         for offered in (arms, arms[:2], arms[::-1]):
-            policy.learner.check(offered)
-            policy.choose(Offer(offered, {"country": "DE"}, pending=7))
-        assert encode(policy.learner.dump()) == before
+            player.policy.learner.check(offered)
+            player.choose(Offer(offered, {"country": "DE"}, pending=7))
+        assert encode(player.policy.learner.dump()) == before
 
 
 @each(ALL)
 @pytest.mark.parametrize("restart_at", [0, 1, 500])
 def test_a_restart_changes_no_choice(subject, restart_at):
-    twin, arms = subject.policy(seed=3), subject.arms()
+    twin, arms = subject.player(seed=3), subject.arms()
     drive(twin, arms, noisy(MEANS, spread=3), restart_at)
-    policy = restarted(subject, twin)
-    runs = [drive(player, arms, noisy(MEANS, spread=3), 60) for player in (policy, twin)]
+    player = restarted(subject, twin)
+    runs = [drive(player, arms, noisy(MEANS, spread=3), 60) for player in (player, twin)]
     assert runs[0] == runs[1]
-    assert encode(policy.dump()) == encode(twin.dump())
+    assert encode(player.policy.dump()) == encode(twin.policy.dump())
+
+
+@each(SERVED)
+@pytest.mark.parametrize("size", [7, 150])
+def test_results_do_not_depend_on_how_offers_and_outcomes_are_batched(subject, size):
+    singly, batched = subject.player().policy, subject.player().policy
+    arms, loss_of, rng = subject.arms(), noisy(MEANS, spread=3), random.Random(0)
+    for start in range(0, 450, size):
+        draws = range(start, start + size)
+        offers = [
+            Offer(rng.choice([arms, arms, arms[1:]]), {"size": rng.random()}, pending=number % 50)
+            for number in draws
+        ]
+        choices = batched.choose(offers, draws)
+        assert choices == [singly.choose([offers[n - start]], [n])[0] for n in draws]
+        outcomes = [Outcome(choice, loss_of(choice.arm.name)) for choice in choices]
+        assert batched.learn(outcomes) == [singly.learn([outcome])[0] for outcome in outcomes]
+    assert encode(batched.dump()) == encode(singly.dump())
 
 
 @each(ALL)
 def test_a_copy_shares_nothing_with_its_original(subject):
-    original, copy, arms = subject.policy(), subject.policy(), subject.arms()
+    original, copy, arms = subject.player(), subject.player(), subject.arms()
     drive(original, arms, noisy(MEANS), 30)
-    state = original.dump()
+    state = original.policy.dump()
     before = encode(state)
-    copy.restore(state)
+    copy.policy.restore(state)
     drive(copy, arms, noisy(MEANS), 30)
-    assert encode(original.dump()) == encode(state) == before
+    assert encode(original.policy.dump()) == encode(state) == before
 
 
 @each(LEARNING)
 def test_it_beats_uniform_play_though_outcomes_come_late_and_out_of_order(subject):
     rounds, delay = 2_000, 200
-    policy, arms, loss_of, rng = subject.policy(), subject.arms(), noisy(MEANS), random.Random(0)
+    player, arms, loss_of, rng = subject.player(), subject.arms(), noisy(MEANS), random.Random(0)
     waiting, played = [], []
     for _ in range(rounds):
-        choice = policy.choose(Offer(arms, pending=len(waiting)))
+        choice = player.choose(Offer(arms, pending=len(waiting)))
         played.append(choice.arm.name)
         waiting.append(Outcome(choice, loss_of(choice.arm.name)))
         if len(waiting) > delay:
-            policy.learn(waiting.pop(rng.randrange(len(waiting))))
+            player.learn(waiting.pop(rng.randrange(len(waiting))))
     assert share(played[rounds // 2 :], "c") > 0.55
 
 
 @each(SERVED)
 def test_state_levels_off_though_new_arms_never_stop_coming(subject):
-    policy, template, sizes = subject.policy(), subject.arms()[:2], []
+    player, template, sizes = subject.player(), subject.arms()[:2], []
     loss_of = noisy(MEANS)
     for number in range(3_000):
         arms = [Arm(f"{arm.name}{number:04}", arm.features) for arm in template]
-        drive(policy, arms, lambda name: loss_of(name[0]), 1)
+        drive(player, arms, lambda name: loss_of(name[0]), 1)
         if number in (MAX_REMEMBERED_ARMS + 100, 2_999):
-            sizes.append(len(encode(policy.dump())))
+            sizes.append(len(encode(player.policy.dump())))
     assert sizes[1] <= 1.02 * sizes[0]

@@ -6,7 +6,7 @@ from scipy import stats
 
 from longarm.learners.base import Arm, Choice, Offer, Outcome, Treatment, UnsuitableError
 from longarm.learners.ftpl import FtplSettings
-from longarm.learners.policy import Policy
+from longarm.learners.player import Player
 from longarm.learners.randomness import seed_from
 from tests.learners.driving import drive, noisy, share
 
@@ -14,7 +14,7 @@ ARMS = [Arm("a"), Arm("b")]
 
 
 def ftpl(seed=0, scale=1.0, **settings):
-    return Policy(FtplSettings(scale=scale, **settings).build(), seed_from(seed))
+    return Player(FtplSettings(scale=scale, **settings).build(), seed_from(seed))
 
 
 def literal_algorithm_1(losses, moment, rng):
@@ -54,16 +54,16 @@ def test_theory_has_the_law_of_the_literal_algorithm():
     for seed in range(1_200):
         played, totals = literal_algorithm_1(losses, 1.5, rng)
         literal.append([*np.bincount(played, minlength=3), *totals])
-        policy, rows = ftpl(seed, horizon=10, moment=1.5, tuning="theory"), iter(losses.tolist())
-        played = drive(policy, arms, lambda name, rows=rows: next(rows)[int(name)], 10)
-        served.append([*map(played.count, "012"), *policy.learner.dump()["totals"].values()])
+        player, rows = ftpl(seed, horizon=10, moment=1.5, tuning="theory"), iter(losses.tolist())
+        played = drive(player, arms, lambda name, rows=rows: next(rows)[int(name)], 10)
+        served.append([*map(played.count, "012"), *player.policy.learner.dump()["totals"].values()])
     assert stats.ks_2samp(literal, served, method="asymp").pvalue.min() > 0.001
 
 
 def test_the_plain_weight_is_the_inverse_of_the_logged_probability():
-    policy = ftpl(scale=2.0, horizon=100, tuning="theory", weighting="plain")
-    policy.learn(Outcome(Choice(Offer(ARMS), [0.75, 0.25], 1), loss=3.0))
-    assert policy.learner.dump()["totals"] == {"a": 0.0, "b": 6.0}
+    player = ftpl(scale=2.0, horizon=100, tuning="theory", weighting="plain")
+    player.learn(Outcome(Choice(Offer(ARMS), [0.75, 0.25], 1), loss=3.0))
+    assert player.policy.learner.dump()["totals"] == {"a": 0.0, "b": 6.0}
 
 
 @pytest.mark.parametrize(
@@ -75,31 +75,31 @@ def test_the_plain_weight_is_the_inverse_of_the_logged_probability():
     ],
 )
 def test_only_practical_tuning_learns_from_a_huge_default(tuning, defaulted, treatment):
-    policy = ftpl(horizon=100, tuning=tuning)
-    choice = policy.choose(Offer(ARMS))
-    assert policy.learn(Outcome(choice, 1e6, defaulted=defaulted)) is treatment
-    chance = policy.choose(Offer(ARMS)).probabilities[choice.index]
+    player = ftpl(horizon=100, tuning=tuning)
+    choice = player.choose(Offer(ARMS))
+    assert player.learn(Outcome(choice, 1e6, defaulted=defaulted)) is treatment
+    chance = player.choose(Offer(ARMS)).probabilities[choice.index]
     assert (chance < 0.49) == (treatment is Treatment.CLIPPED)
 
 
 @pytest.mark.parametrize(("tuning", "wins"), [("theory", True), ("practical", False)])
 def test_a_silent_arm_wins_only_in_theory_tuning(tuning, wins):
-    policy, arms = ftpl(tuning=tuning), [*ARMS, Arm("silent")]
+    player, arms = ftpl(tuning=tuning), [*ARMS, Arm("silent")]
     loss_of = noisy({"a": 0.7, "b": 0.9})
     for _ in range(1_500):
-        choice = policy.choose(Offer(arms))
+        choice = player.choose(Offer(arms))
         if choice.arm.name != "silent":
-            policy.learn(Outcome(choice, loss_of(choice.arm.name)))
-    assert (policy.choose(Offer(arms)).probabilities[2] > 0.5) == wins
+            player.learn(Outcome(choice, loss_of(choice.arm.name)))
+    assert (player.choose(Offer(arms)).probabilities[2] > 0.5) == wins
 
 
 def test_practical_tuning_keeps_a_floor_and_hedges_while_decisions_are_pending():
-    policy = ftpl(horizon=1_000)
-    drive(policy, ARMS, {"a": -1.0, "b": 1.0}.get, 999)
-    assert policy.choose(Offer(ARMS)).probabilities[1] == pytest.approx(
+    player = ftpl(horizon=1_000)
+    drive(player, ARMS, {"a": -1.0, "b": 1.0}.get, 999)
+    assert player.choose(Offer(ARMS)).probabilities[1] == pytest.approx(
         math.sqrt(math.log(2) / 2_000), rel=0.01
     )
-    assert policy.choose(Offer(ARMS, pending=500_000)).probabilities[1] > 0.1
+    assert player.choose(Offer(ARMS, pending=500_000)).probabilities[1] > 0.1
 
 
 @pytest.mark.parametrize("tuning", ["theory", "practical"])

@@ -9,7 +9,7 @@ from longarm.learners.base import Arm, Offer, Outcome, Treatment
 from longarm.learners.hvt_schedule import HvtSchedule
 from longarm.learners.hvt_ucb import HvtUcbSettings
 from longarm.learners.linucb import LinUcbSettings
-from longarm.learners.policy import Policy
+from longarm.learners.player import Player
 from longarm_simulator.environments.linear import GAUSSIAN, PARETO, LinearWorld, student
 from tests.learners.driving import drive, noisy, share
 
@@ -17,11 +17,11 @@ ORTHOGONAL = [Arm("a", [1.0, 0.0]), Arm("b", [0.0, 1.0])]
 
 
 def hvt_ucb(**settings):
-    return Policy(HvtUcbSettings(**settings).build(), seed=b"test")
+    return Player(HvtUcbSettings(**settings).build(), seed=b"test")
 
 
-def teach(policy, vector, reward, scale=None):
-    return policy.learn(Outcome(policy.choose(Offer([Arm("a", list(vector))])), -reward, scale))
+def teach(player, vector, reward, scale=None):
+    return player.learn(Outcome(player.choose(Offer([Arm("a", list(vector))])), -reward, scale))
 
 
 def regret(settings, world, rounds=1_500, seeds=3):
@@ -44,11 +44,11 @@ def test_known_values(moment, threshold, radius):
 
 def test_theory_follows_the_papers_formulas_step_by_step():
     rng, schedule = np.random.default_rng(0), HvtSchedule(3, 200, 1.5, 1, 0.2)
-    policy = hvt_ucb(horizon=200, moment=1.5, scale=1.0, tuning="theory", max_coefficient_norm=0.2)
+    player = hvt_ucb(horizon=200, moment=1.5, scale=1.0, tuning="theory", max_coefficient_norm=0.2)
     theta, v, treatments, projections = np.zeros(3), 3 * np.eye(3), set(), 0
     for t in range(1, 201):
         x, r, nu = rng.uniform(-0.5, 0.5, 3), 1e3 * rng.standard_cauchy(), rng.uniform(0, 40)
-        treatments.add(teach(policy, x, r, nu))
+        treatments.add(teach(player, x, r, nu))
         n, tau = math.sqrt(x @ np.linalg.solve(v, x)), schedule.threshold(t)
         sigma = max(nu, 200**-0.5, n * math.sqrt(2 * schedule.radius(t - 1) / (tau * 2)))
         w = n / (2 * sigma)
@@ -62,7 +62,7 @@ def test_theory_follows_the_papers_formulas_step_by_step():
 
             theta = shrunk(optimize.brentq(lambda rho: np.linalg.norm(shrunk(rho)) - 0.2, 0, 1e9))
             projections += 1
-        assert policy.learner.ellipsoid.centre == pytest.approx(theta, abs=1e-9)
+        assert player.policy.learner.ellipsoid.centre == pytest.approx(theta, abs=1e-9)
     assert treatments == {Treatment.USED, Treatment.CLIPPED}
     assert 0 < projections < 200
 
@@ -71,9 +71,9 @@ def test_theory_follows_the_papers_formulas_step_by_step():
 def test_an_outcome_reported_as_noisy_counts_for_less(tuning):
     moves = []
     for scale in (1.0, 1e4):
-        policy = hvt_ucb(scale=1.0, tuning=tuning)
-        teach(policy, [1.0], reward=0.5, scale=scale)
-        moves.append(policy.learner.ellipsoid.centre[0])
+        player = hvt_ucb(scale=1.0, tuning=tuning)
+        teach(player, [1.0], reward=0.5, scale=scale)
+        moves.append(player.policy.learner.ellipsoid.centre[0])
     assert moves[0] > 100 * moves[1] > 0
 
 
@@ -109,7 +109,7 @@ def test_practical_sees_rare_rewards():
 
 
 def test_practical_keeps_to_a_stated_bound_on_the_coefficients():
-    policy = hvt_ucb(scale=1.0, max_coefficient_norm=0.5)
+    player = hvt_ucb(scale=1.0, max_coefficient_norm=0.5)
     for sign in (1, -1) * 20:
-        teach(policy, [sign], reward=10 + 3 * sign)
-    assert policy.learner.ellipsoid.centre[0] == pytest.approx(0.5)
+        teach(player, [sign], reward=10 + 3 * sign)
+    assert player.policy.learner.ellipsoid.centre[0] == pytest.approx(0.5)

@@ -19,10 +19,10 @@ def shifted(shift, **means):
 @each(SERVED)
 @as_losses_and_rewards
 def test_one_sided_identical_and_missing_histories_survive_a_restart(subject, shift):
-    policy, arms = subject.policy(), subject.arms()
+    player, arms = subject.player(), subject.arms()
     for rounds in (0, 1, 250):
-        drive(policy, arms[:2], {"a": shift, "b": shift + 1.0}.get, rounds)
-        chances = restarted(subject, policy).choose(Offer(arms)).probabilities
+        drive(player, arms[:2], {"a": shift, "b": shift + 1.0}.get, rounds)
+        chances = restarted(subject, player).choose(Offer(arms)).probabilities
         assert math.fsum(chances) == pytest.approx(1)
         assert min(chances) >= 0
 
@@ -30,28 +30,28 @@ def test_one_sided_identical_and_missing_histories_survive_a_restart(subject, sh
 @each(PRACTICAL)
 @pytest.mark.parametrize(("context", "shift"), [(None, 0), ({}, -1)])
 def test_the_third_arm_wins_without_a_context(subject, context, shift):
-    policy, arms = subject.policy(), subject.arms()
-    played = drive(policy, arms, shifted(shift, a=0.9, b=0.7, c=0.1), 900, context)
+    player, arms = subject.player(), subject.arms()
+    played = drive(player, arms, shifted(shift, a=0.9, b=0.7, c=0.1), 900, context)
     assert share(played[-300:], "c") > 0.7
 
 
 @each(SERVED)
 @as_losses_and_rewards
 def test_the_worst_arm_is_certain_when_it_alone_is_offered(subject, shift):
-    policy, arms = subject.policy(), subject.arms()
-    drive(policy, arms, shifted(shift, a=0.9, b=0.5, c=0.1), 350)
-    assert list(policy.choose(Offer(arms[:1])).probabilities) == [1]
+    player, arms = subject.player(), subject.arms()
+    drive(player, arms, shifted(shift, a=0.9, b=0.5, c=0.1), 350)
+    assert list(player.choose(Offer(arms[:1])).probabilities) == [1]
 
 
 @each(PRACTICAL)
 @pytest.mark.parametrize(("shift", "default"), [(0, 30_000.0), (-1, 0.0)])
 def test_dead_arms_lose_their_share(subject, shift, default):
-    policy, arms, loss_of = subject.policy(), subject.arms(), shifted(shift, c=0.3)
+    player, arms, loss_of = subject.player(), subject.arms(), shifted(shift, c=0.3)
     played = []
     for _ in range(900):
-        choice = policy.choose(Offer(arms))
+        choice = player.choose(Offer(arms))
         dead = choice.arm.name != "c"
-        policy.learn(Outcome(choice, default if dead else loss_of("c"), defaulted=dead))
+        player.learn(Outcome(choice, default if dead else loss_of("c"), defaulted=dead))
         played.append(choice.arm.name)
     assert share(played[-300:], "c") > 0.8
 
@@ -59,12 +59,12 @@ def test_dead_arms_lose_their_share(subject, shift, default):
 @each(PRACTICAL)
 @as_losses_and_rewards
 def test_a_bad_arm_that_is_seldom_offered_is_avoided(subject, shift):
-    policy, arms = subject.policy(), subject.arms()
+    player, arms = subject.player(), subject.arms()
     loss_of = shifted(shift, a=0.1, b=0.1, c=0.9)
     played = []
     for _ in range(350):
-        drive(policy, arms[1:2], loss_of, 19)
-        played += drive(policy, arms[1:], loss_of, 1)
+        drive(player, arms[1:2], loss_of, 19)
+        played += drive(player, arms[1:], loss_of, 1)
     assert share(played[-100:], "c") < 0.25
 
 
@@ -72,9 +72,9 @@ def test_a_bad_arm_that_is_seldom_offered_is_avoided(subject, shift):
 @as_losses_and_rewards
 @pytest.mark.parametrize(("mean", "wins"), [(0.1, True), (0.9, False)], ids=["good", "bad"])
 def test_an_arm_added_late_is_tried_and_judged_on_its_merits(subject, shift, mean, wins):
-    policy, arms = subject.policy(), subject.arms()
+    player, arms = subject.player(), subject.arms()
     loss_of = shifted(shift, a=0.5, c=mean)
-    drive(policy, arms[:1], loss_of, 600)
-    played = drive(policy, arms[::2], loss_of, 700)
+    drive(player, arms[:1], loss_of, 600)
+    played = drive(player, arms[::2], loss_of, 700)
     assert "c" in played
     assert share(played[-200:], "c" if wins else "a") > 0.75

@@ -7,7 +7,7 @@ import pytest
 from longarm.learners.base import Arm, Offer, Outcome, UnsuitableError
 from longarm.learners.hvt_ucb import HvtUcbSettings
 from longarm.learners.linucb import LinUcbSettings
-from longarm.learners.policy import Policy
+from longarm.learners.player import Player
 
 EAST = Arm("east", [1.0, 0.0])
 
@@ -36,12 +36,12 @@ def test_an_unsuitable_arm_is_named_with_its_remedy(settings, features, remedy):
 
 @each_linear_learner
 def test_the_first_outcome_fixes_the_length(settings):
-    policy = Policy(settings.build(), seed=b"test")
-    policy.learner.check([Arm("short", [1.0])])
-    policy.learn(Outcome(policy.choose(Offer([EAST])), loss=0.0))
-    policy.learner.check([EAST])
+    player = Player(settings.build(), seed=b"test")
+    player.policy.learner.check([Arm("short", [1.0])])
+    player.learn(Outcome(player.choose(Offer([EAST])), loss=0.0))
+    player.policy.learner.check([EAST])
     with pytest.raises(UnsuitableError, match="give it 2"):
-        policy.learner.check([Arm("short", [1.0])])
+        player.policy.learner.check([Arm("short", [1.0])])
 
 
 def test_a_vector_past_the_norm_bound_is_refused_and_a_rounded_unit_vector_is_not():
@@ -54,7 +54,7 @@ def test_a_vector_past_the_norm_bound_is_refused_and_a_rounded_unit_vector_is_no
 @each_linear_learner
 def test_ties_are_split(settings):
     offer = Offer([EAST, Arm("other", [math.cos(1), math.sin(1)]), Arm("short", [0.1, 0.0])])
-    assert Policy(settings.build(), seed=b"test").choose(offer).probabilities == [0.5, 0.5, 0.0]
+    assert Player(settings.build(), seed=b"test").choose(offer).probabilities == [0.5, 0.5, 0.0]
 
 
 @pytest.mark.parametrize("tuning", ["linucb", "practical", "theory"])
@@ -67,15 +67,15 @@ def test_the_extremes_of_every_setting_and_input_leave_a_distribution(tuning):
             if tuning == "linucb"
             else HvtUcbSettings(**shared, tuning=tuning, max_feature_norm=size, moment=1.01)
         )
-        policy = Policy(settings.build(), seed=b"test")
+        player = Player(settings.build(), seed=b"test")
         for _ in range(120):
             vectors = size * rng.choice([0, 0.5, -0.5, 1e-170], (2, 3))
-            choice = policy.choose(
+            choice = player.choose(
                 Offer([Arm("a", vectors[0].tolist()), Arm("b", vectors[1].tolist())])
             )
             assert sum(choice.probabilities) == 1
             loss = float(rng.choice([0, 1e15, -1e15]))
-            policy.learn(Outcome(choice, loss, scale=[None, 0.0, 1e15][rng.integers(3)]))
+            player.learn(Outcome(choice, loss, scale=[None, 0.0, 1e15][rng.integers(3)]))
 
 
 @pytest.mark.parametrize("settings_class", [LinUcbSettings, HvtUcbSettings])

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from longarm.learners.base import Arm, Choice, Offer, Outcome
-from longarm.learners.policy import Policy
+from longarm.learners.player import Player
 from longarm.learners.thompson import WARM_UP, ThompsonSettings
 from tests.learners.driving import drive, noisy
 
@@ -11,20 +11,20 @@ OFFER = Offer([Arm("a"), Arm("b")])
 
 
 def taught(*losses_by_arm):
-    policy = Policy(ThompsonSettings().build(), seed=b"test")
+    player = Player(ThompsonSettings().build(), seed=b"test")
     for index, losses in enumerate(losses_by_arm):
         for loss in losses:
-            policy.learn(Outcome(Choice(OFFER, [0.5, 0.5], index), loss))
-    return policy
+            player.learn(Outcome(Choice(OFFER, [0.5, 0.5], index), loss))
+    return player
 
 
 def test_on_average_the_chances_are_the_posteriors():
     rng = np.random.default_rng(0)
     a, b = 1e9 + rng.normal(0, 1, 150), 1e9 + rng.normal(0.1, 3, 400)
-    policy, chances = taught(a.tolist(), b.tolist()), []
+    player, chances = taught(a.tolist(), b.tolist()), []
     for _ in range(200):
-        policy.updates += 1
-        chances.append(policy.choose(OFFER).probabilities[0])
+        player.policy.updates += 1
+        chances.append(player.choose(OFFER).probabilities[0])
     expected = stats.norm.cdf((b.mean() - a.mean()) / np.hypot(stats.sem(a), stats.sem(b)))
     assert 0.1 < expected < 0.9
     assert np.mean(chances) == pytest.approx(expected, abs=0.012)
@@ -41,6 +41,6 @@ def test_an_arm_is_judged_only_after_its_warm_up():
 
 
 def test_an_arm_that_never_reports_ends_with_no_more_than_an_even_share():
-    policy = taught()
-    drive(policy, OFFER.arms[:1], noisy({"a": 1.0}), 2 * WARM_UP)
-    assert policy.choose(OFFER).probabilities == [0.5, 0.5]
+    player = taught()
+    drive(player, OFFER.arms[:1], noisy({"a": 1.0}), 2 * WARM_UP)
+    assert player.choose(OFFER).probabilities == [0.5, 0.5]

@@ -79,7 +79,11 @@ class Treatment(StrEnum):
 
 
 class Learner(ABC):
-    """Gives each candidate a probability, and learns from losses."""
+    """Gives each candidate a probability, and learns from losses.
+
+    It takes many offers or outcomes at once, and its results must not depend, to the last bit, on
+    how they were split into calls: a restart or a rebuild splits them differently.
+    """
 
     state_version: ClassVar[int] = 1
     """Goes up whenever the layout of `dump` changes, with an entry in `upgrades`."""
@@ -89,16 +93,18 @@ class Learner(ABC):
         """Raise `UnsuitableError`, naming the arm and the remedy, if one cannot be offered."""
 
     @abstractmethod
-    def probabilities(self, offer: Offer, randomness: Randomness) -> Sequence[float]:
-        """The chance of playing each offered arm. This must not change the state.
+    def distributions(
+        self, offers: Sequence[Offer], randomness: Randomness
+    ) -> list[Sequence[float]]:
+        """For each offer, the chance of playing each of its arms. This must not change the state.
 
         `randomness` stays the same until the next outcome is learned, so a learner may keep its
         answer to an offer until then.
         """
 
     @abstractmethod
-    def learn(self, outcome: Outcome, randomness: Randomness) -> Treatment:
-        """Take in one outcome."""
+    def update(self, outcomes: Sequence[Outcome], randomness: Randomness) -> list[Treatment]:
+        """Take in outcomes, in order. That at index n may use `randomness.after(n)`."""
 
     @abstractmethod
     def dump(self) -> State:
@@ -107,6 +113,31 @@ class Learner(ABC):
     @abstractmethod
     def restore(self, state: State) -> None:
         """Make a new learner behave, to the last bit, like the one that dumped `state`."""
+
+
+class SequentialLearner(Learner):
+    """A learner whose maths is written for one offer and one outcome."""
+
+    reads_only_arms: ClassVar[bool] = False
+    """It looks at nothing else of an offer, so offers of the same arms share one answer."""
+
+    @abstractmethod
+    def probabilities(self, offer: Offer, randomness: Randomness) -> Sequence[float]: ...
+
+    @abstractmethod
+    def learn(self, outcome: Outcome, randomness: Randomness) -> Treatment: ...
+
+    def distributions(
+        self, offers: Sequence[Offer], randomness: Randomness
+    ) -> list[Sequence[float]]:
+        answers: list[Sequence[float]] = []
+        for at, offer in enumerate(offers):
+            repeats = at and self.reads_only_arms and offer.arms is offers[at - 1].arms
+            answers.append(answers[-1] if repeats else self.probabilities(offer, randomness))
+        return answers
+
+    def update(self, outcomes: Sequence[Outcome], randomness: Randomness) -> list[Treatment]:
+        return [self.learn(outcome, randomness.after(at)) for at, outcome in enumerate(outcomes)]
 
 
 class LearnerSettings(BaseModel, ABC):

@@ -4,13 +4,13 @@ Algorithm 1 and appendix C.1 of "Follow-the-Perturbed-Leader for Adversarial Ban
 Robustness, and Privacy". The chance that each arm leads is computed rather than sampled.
 
 >>> from longarm.learners.base import Arm
->>> from longarm.learners.policy import Policy
->>> policy = Policy(FtplSettings(scale=1.0).build(), seed=b"example")
+>>> from longarm.learners.player import Player
+>>> player = Player(FtplSettings(scale=1.0).build(), seed=b"example")
 >>> offer = Offer([Arm("slow"), Arm("fast")])
 >>> for _ in range(500):
-...     choice = policy.choose(offer)
-...     _ = policy.learn(Outcome(choice, loss=0.9 if choice.arm.name == "slow" else 0.5))
->>> [round(chance, 2) for chance in policy.choose(offer).probabilities]
+...     choice = player.choose(offer)
+...     _ = player.learn(Outcome(choice, loss=0.9 if choice.arm.name == "slow" else 0.5))
+>>> [round(chance, 2) for chance in player.choose(offer).probabilities]
 [0.04, 0.96]
 """
 
@@ -18,7 +18,7 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from longarm.learners.base import Choice, Learner, Offer, Outcome, State, Treatment
+from longarm.learners.base import Choice, Offer, Outcome, SequentialLearner, State, Treatment
 from longarm.learners.ftpl_schedule import Schedule, resampling_count
 from longarm.learners.heavy_tail_settings import HeavyTailSettings
 from longarm.learners.laplace_leader import leader_chances
@@ -48,7 +48,7 @@ class FtplSettings(HeavyTailSettings):
         return Ftpl(self) if self.tuning == "theory" else PracticalFtpl(self)
 
 
-class Ftpl(Learner):
+class Ftpl(SequentialLearner):
     """The paper's algorithm. Totals are kept in units of `scale`."""
 
     def __init__(self, settings: FtplSettings) -> None:

@@ -4,15 +4,15 @@ From Wang, Zhang, Zhao and Zhou (2025), "Heavy-Tailed Linear Bandits: Huber Regr
 Update". Each outcome takes one step of mirror descent on its Huber loss, and is then forgotten.
 
 >>> from longarm.learners.base import Arm, Offer, Outcome
->>> from longarm.learners.policy import Policy
->>> policy = Policy(HvtUcbSettings(scale=1.0).build(), seed=b"example")
+>>> from longarm.learners.player import Player
+>>> player = Player(HvtUcbSettings(scale=1.0).build(), seed=b"example")
 >>> offer = Offer([Arm("east", [1.0, 0.0]), Arm("north", [0.0, 1.0])])
 >>> for _ in range(200):
-...     choice = policy.choose(offer)
-...     _ = policy.learn(Outcome(choice, loss=choice.arm.features[0]))
->>> policy.learn(Outcome(policy.choose(offer), loss=1e9)).value
+...     choice = player.choose(offer)
+...     _ = player.learn(Outcome(choice, loss=choice.arm.features[0]))
+>>> player.learn(Outcome(player.choose(offer), loss=1e9)).value
 'clipped'
->>> policy.choose(offer).arm.name
+>>> player.choose(offer).arm.name
 'north'
 """
 

@@ -10,10 +10,10 @@ from pydantic import Field
 
 from longarm.learners.base import (
     Arm,
-    Learner,
     LearnerSettings,
     Offer,
     Outcome,
+    SequentialLearner,
     State,
     Treatment,
     UnsuitableError,
@@ -45,8 +45,10 @@ class LinearSettings(LearnerSettings):
         return super().under_noise(scale, width).model_copy(update={"max_coefficient_norm": bound})
 
 
-class LinearLearner(Learner):
+class LinearLearner(SequentialLearner):
     """Optimism in a confidence ellipsoid. Subclasses work in rewards, as their papers do."""
+
+    reads_only_arms = True
 
     def __init__(
         self, exploration: float, max_feature_norm: float = math.inf, suffix: Sequence[float] = ()

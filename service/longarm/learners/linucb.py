@@ -4,13 +4,13 @@ OFUL, from Abbasi-Yadkori, Pál and Szepesvári (2011), "Improved Algorithms for
 Bandits". It trusts every outcome, which makes it the yardstick for Hvt-UCB.
 
 >>> from longarm.learners.base import Arm, Offer, Outcome
->>> from longarm.learners.policy import Policy
->>> policy = Policy(LinUcbSettings().build(), seed=b"example")
+>>> from longarm.learners.player import Player
+>>> player = Player(LinUcbSettings().build(), seed=b"example")
 >>> offer = Offer([Arm("east", [1.0, 0.0]), Arm("north", [0.0, 1.0])])
 >>> for _ in range(200):
-...     choice = policy.choose(offer)
-...     _ = policy.learn(Outcome(choice, loss=choice.arm.features[0]))
->>> policy.choose(Offer([Arm("south-east", [0.8, -0.6]), Arm("west", [-1.0, 0.0])])).arm.name
+...     choice = player.choose(offer)
+...     _ = player.learn(Outcome(choice, loss=choice.arm.features[0]))
+>>> player.choose(Offer([Arm("south-east", [0.8, -0.6]), Arm("west", [-1.0, 0.0])])).arm.name
 'west'
 """
 

@@ -14,44 +14,47 @@ from longarm.learners.randomness import Randomness
 class Policy:
     learner: Learner
     seed: bytes
-    choices: int = 0
     updates: int = 0
+    """How many outcomes it has learned, which is also its version."""
 
-    def choose(self, offer: Offer, floor: float = 0.0) -> Choice:
+    def choose(
+        self, offers: Sequence[Offer], draws: Sequence[int], floor: float = 0.0
+    ) -> list[Choice]:
         """Draw from the very distribution that is returned, so a logged probability is true.
 
-        `floor` is the share of it that is spread evenly, whatever the learner thinks.
+        It changes nothing. `draws` has a number for each offer, which picks its random value, and
+        `floor` is the share of a distribution that is spread evenly, whatever the learner thinks.
         """
-        probabilities = self.learner.probabilities(
-            offer, Randomness(self.seed, "probabilities", self.updates)
-        )
-        if floor:
-            even = floor / len(probabilities)
-            probabilities = [even + (1 - floor) * p for p in probabilities]
-        index = _draw(probabilities, Randomness(self.seed, "draw", self.choices).uniform())
-        self.choices += 1
-        return Choice(offer, probabilities, index)
+        randomness = Randomness(self.seed, "probabilities", self.updates)
+        distributions = self.learner.distributions(offers, randomness)
+        choices = []
+        for offer, probabilities, number in zip(offers, distributions, draws, strict=True):
+            if floor:
+                even = floor / len(probabilities)
+                probabilities = [even + (1 - floor) * p for p in probabilities]
+            index = _draw(probabilities, Randomness(self.seed, "draw", number).uniform())
+            choices.append(Choice(offer, probabilities, index))
+        return choices
 
-    def learn(self, outcome: Outcome) -> Treatment:
-        treatment = self.learner.learn(outcome, Randomness(self.seed, "learn", self.updates))
-        self.updates += 1
-        return treatment
+    def learn(self, outcomes: Sequence[Outcome]) -> list[Treatment]:
+        treatments = self.learner.update(outcomes, Randomness(self.seed, "learn", self.updates))
+        self.updates += len(outcomes)
+        return treatments
 
     def dump(self) -> State:
+        learner = self.learner
         return {
-            "version": self.learner.state_version,
-            "choices": self.choices,
-            "lessons": self.updates,
-            "learner": self.learner.dump(),
+            "version": learner.state_version,
+            "updates": self.updates,
+            "learner": learner.dump(),
         }
 
     def restore(self, state: State) -> None:
-        self.choices = state["choices"]
-        self.updates = state["lessons"]
         learner = self.learner
         learner.restore(
             upgraded(state["learner"], state["version"], learner.state_version, learner.upgrades)
         )
+        self.updates = state["updates"]
 
 
 def _draw(probabilities: Sequence[float], uniform: float) -> int:

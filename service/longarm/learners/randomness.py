@@ -17,6 +17,9 @@ class Randomness:
     purpose: str
     number: int
 
+    def after(self, steps: int) -> "Randomness":
+        return Randomness(self.seed, self.purpose, self.number + steps)
+
     def uniform(self) -> float:
         """One draw from [0, 1), at a small fraction of the cost of `generator`."""
         return (self._bits(8) >> 11) / 2**53

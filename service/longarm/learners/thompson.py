@@ -4,13 +4,13 @@ After Thompson (1933), "On the likelihood that one unknown probability exceeds a
 every outcome, which makes it the yardstick for the learners that do not.
 
 >>> from longarm.learners.base import Arm
->>> from longarm.learners.policy import Policy
->>> policy = Policy(ThompsonSettings().build(), seed=b"example")
+>>> from longarm.learners.player import Player
+>>> player = Player(ThompsonSettings().build(), seed=b"example")
 >>> offer = Offer([Arm("slow"), Arm("fast")])
 >>> for _ in range(300):
-...     choice = policy.choose(offer)
-...     _ = policy.learn(Outcome(choice, loss=0.9 if choice.arm.name == "slow" else 0.5))
->>> policy.choose(offer).probabilities
+...     choice = player.choose(offer)
+...     _ = player.learn(Outcome(choice, loss=0.9 if choice.arm.name == "slow" else 0.5))
+>>> player.choose(offer).probabilities
 [0.0, 1.0]
 """
 
@@ -20,7 +20,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from longarm.learners.base import Learner, LearnerSettings, Offer, Outcome, State, Treatment
+from longarm.learners.base import (
+    LearnerSettings,
+    Offer,
+    Outcome,
+    SequentialLearner,
+    State,
+    Treatment,
+)
 from longarm.learners.memory import remember
 from longarm.learners.randomness import Randomness
 
@@ -57,7 +64,9 @@ class _Sample(NamedTuple):
 _EMPTY = _Sample()
 
 
-class Thompson(Learner):
+class Thompson(SequentialLearner):
+    reads_only_arms = True
+
     def __init__(self) -> None:
         self._samples: dict[str, _Sample] = {}
 

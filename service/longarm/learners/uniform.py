@@ -1,12 +1,13 @@
 """Equal chances for all: a classic A/B test, and the yardstick for the other learners.
 
 >>> from longarm.learners.base import Arm
->>> from longarm.learners.policy import Policy
->>> policy = Policy(UniformSettings().build(), seed=b"example")
->>> policy.choose(Offer([Arm("a"), Arm("b")])).probabilities
+>>> from longarm.learners.player import Player
+>>> player = Player(UniformSettings().build(), seed=b"example")
+>>> player.choose(Offer([Arm("a"), Arm("b")])).probabilities
 [0.5, 0.5]
 """
 
+from collections.abc import Sequence
 from typing import Literal
 
 from longarm.learners.base import Learner, LearnerSettings, Offer, Outcome, State, Treatment
@@ -23,11 +24,13 @@ class UniformSettings(LearnerSettings):
 
 
 class Uniform(Learner):
-    def probabilities(self, offer: Offer, randomness: Randomness) -> list[float]:
-        return [1 / len(offer.arms)] * len(offer.arms)
+    def distributions(
+        self, offers: Sequence[Offer], randomness: Randomness
+    ) -> list[Sequence[float]]:
+        return [[1 / len(offer.arms)] * len(offer.arms) for offer in offers]
 
-    def learn(self, outcome: Outcome, randomness: Randomness) -> Treatment:
-        return Treatment.USED
+    def update(self, outcomes: Sequence[Outcome], randomness: Randomness) -> list[Treatment]:
+        return [Treatment.USED] * len(outcomes)
 
     def dump(self) -> State:
         return {}

@@ -4,22 +4,22 @@ import random
 
 from longarm.learners.auto import AutoSettings
 from longarm.learners.base import Arm, Offer, Outcome
-from longarm.learners.policy import Policy
+from longarm.learners.player import Player
 from longarm.learners.randomness import seed_from
 
 ARMS = (Arm("a"), Arm("b"), Arm("c"))
 
 
 def new_policy(contamination=0.0):
-    return Policy(AutoSettings(contamination=contamination).build(), seed_from(0))
+    return Player(AutoSettings(contamination=contamination).build(), seed_from(0))
 
 
-def play(policy, loss_of, rounds, offer_of=lambda rng: Offer(ARMS), seed=0):
+def play(player, loss_of, rounds, offer_of=lambda rng: Offer(ARMS), seed=0):
     """`loss_of` is given the choice and a generator. Returns the choices."""
     rng, choices = random.Random(seed), []
     for _ in range(rounds):
-        choices.append(policy.choose(offer_of(rng)))
-        policy.learn(Outcome(choices[-1], loss_of(choices[-1], rng)))
+        choices.append(player.choose(offer_of(rng)))
+        player.learn(Outcome(choices[-1], loss_of(choices[-1], rng)))
     return choices
 
 
@@ -27,8 +27,8 @@ def gaussian(deviation=1.0, **means):
     return lambda choice, rng: rng.gauss(means[choice.arm.name], deviation)
 
 
-def report(policy, name, loss):
-    return policy.learn(Outcome(policy.choose(Offer([Arm(name)])), loss))
+def report(player, name, loss):
+    return player.learn(Outcome(player.choose(Offer([Arm(name)])), loss))
 
 
 def share(choices, name):

@@ -34,11 +34,11 @@ def test_units_and_origin_change_no_choice(loss_of, unit, origin):
 @pytest.mark.parametrize("after", [0, 12, 600])
 @pytest.mark.parametrize("size", [1e5, 1e15])
 def test_a_glitch_neither_buries_the_best_arm_nor_crowns_another(after, size):
-    policy = new_policy()
-    play(policy, B_IS_BEST, after)
-    report(policy, "b", size)
-    report(policy, "a", -size)
-    assert share(play(policy, B_IS_BEST, 800, seed=1)[400:], "b") > 0.85
+    player = new_policy()
+    play(player, B_IS_BEST, after)
+    report(player, "b", size)
+    report(player, "a", -size)
+    assert share(play(player, B_IS_BEST, 800, seed=1)[400:], "b") > 0.85
 
 
 @pytest.mark.parametrize("side", [-1, 1], ids=["whales", "stalls"])
@@ -67,17 +67,17 @@ def test_contamination_is_what_tells_bots_from_whales(contamination, is_fooled):
     ("contamination", "far_off"), [(0.0, Treatment.CLIPPED), (0.01, Treatment.SKIPPED)]
 )
 def test_it_says_what_it_did_with_an_outcome(contamination, far_off):
-    policy = new_policy(contamination)
-    play(policy, B_IS_BEST, 500)
-    treatments = [report(policy, "b", loss) for loss in (0.5, -7, 0.0, 1_000)]
+    player = new_policy(contamination)
+    play(player, B_IS_BEST, 500)
+    treatments = [report(player, "b", loss) for loss in (0.5, -7, 0.0, 1_000)]
     assert treatments == [Treatment.USED, Treatment.CLIPPED, Treatment.USED, far_off]
 
 
 def test_a_configured_default_is_never_taken_for_a_lie():
-    policy = new_policy(contamination=0.01)
-    play(policy, B_IS_BEST, 300)
-    outcome = Outcome(policy.choose(Offer(ARMS)), 1_000, defaulted=True)
-    assert policy.learn(outcome) == Treatment.CLIPPED
+    player = new_policy(contamination=0.01)
+    play(player, B_IS_BEST, 300)
+    outcome = Outcome(player.choose(Offer(ARMS)), 1_000, defaulted=True)
+    assert player.learn(outcome) == Treatment.CLIPPED
 
 
 @pytest.mark.parametrize(
@@ -92,16 +92,16 @@ def test_a_configured_default_is_never_taken_for_a_lie():
     ],
 )
 def test_it_follows_a_change(later):
-    policy = new_policy()
-    play(policy, B_IS_BEST, 1_000)
-    assert share(play(policy, later, 2_500, seed=1)[2_000:], "a") > 0.8
+    player = new_policy()
+    play(player, B_IS_BEST, 1_000)
+    assert share(play(player, later, 2_500, seed=1)[2_000:], "a") > 0.8
 
 
 def test_it_returns_to_an_arm_after_an_outage():
-    policy = new_policy()
-    play(policy, B_IS_BEST, 500)
-    play(policy, gaussian(a=1, b=30_000, c=1), 500, seed=1)
-    assert share(play(policy, B_IS_BEST, 1_000, seed=2)[700:], "b") > 0.85
+    player = new_policy()
+    play(player, B_IS_BEST, 500)
+    play(player, gaussian(a=1, b=30_000, c=1), 500, seed=1)
+    assert share(play(player, B_IS_BEST, 1_000, seed=2)[700:], "b") > 0.85
 
 
 def test_a_shared_cycle_does_not_hide_a_small_gap():
@@ -142,10 +142,10 @@ def test_outcomes_that_never_differ_leave_even_chances():
 
 
 def test_it_learns_from_feedback_that_comes_after_thousands_of_decisions():
-    policy, rng = new_policy(), random.Random(0)
-    for choice in [policy.choose(Offer(ARMS, pending=pending)) for pending in range(3_000)]:
-        policy.learn(Outcome(choice, heavy(choice, rng)))
-    assert policy.choose(Offer(ARMS)).probabilities[1] > 0.9
+    player, rng = new_policy(), random.Random(0)
+    for choice in [player.choose(Offer(ARMS, pending=pending)) for pending in range(3_000)]:
+        player.learn(Outcome(choice, heavy(choice, rng)))
+    assert player.choose(Offer(ARMS)).probabilities[1] > 0.9
 
 
 def test_it_finds_the_best_tenth_of_a_thousand_arms():
@@ -157,14 +157,14 @@ def test_it_finds_the_best_tenth_of_a_thousand_arms():
 
 
 def test_a_restart_before_every_round_changes_nothing_and_the_state_stays_small():
-    twin, policy = new_policy(), new_policy()
+    twin, player = new_policy(), new_policy()
     for seed in range(400):
-        state = decode(encode(policy.dump()))
-        policy = new_policy()
-        policy.restore(state)
-        assert play(policy, heavy, 3, seed=seed) == play(twin, heavy, 3, seed=seed)
-    assert encode(policy.dump()) == encode(twin.dump())
-    assert len(encode(twin.dump())) < 3_000
+        state = decode(encode(player.policy.dump()))
+        player = new_policy()
+        player.policy.restore(state)
+        assert play(player, heavy, 3, seed=seed) == play(twin, heavy, 3, seed=seed)
+    assert encode(player.policy.dump()) == encode(twin.policy.dump())
+    assert len(encode(twin.policy.dump())) < 3_000
 
 
 @pytest.mark.parametrize("contamination", [-0.01, 0.5, math.nan])

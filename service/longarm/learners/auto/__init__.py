@@ -8,17 +8,17 @@ Here a report of a billion dollars does not rescue the worse arm, and each count
 
 >>> import random
 >>> from longarm.learners.base import Arm, Offer, Outcome
->>> from longarm.learners.policy import Policy
->>> policy, noise = Policy(AutoSettings().build(), seed=b"example"), random.Random(0)
+>>> from longarm.learners.player import Player
+>>> player, noise = Player(AutoSettings().build(), seed=b"example"), random.Random(0)
 >>> arms, favourite = [Arm("tea"), Arm("coffee")], {"GB": "tea", "IT": "coffee"}
 >>> for _ in range(600):
 ...     country = noise.choice(["GB", "IT"])
-...     choice = policy.choose(Offer(arms, {"country": country}))
+...     choice = player.choose(Offer(arms, {"country": country}))
 ...     dollars = noise.gauss(30 if choice.arm.name == favourite[country] else 20, 5)
-...     _ = policy.learn(Outcome(choice, loss=-dollars))
->>> policy.learn(Outcome(policy.choose(Offer(arms[:1], {"country": "IT"})), loss=-1e9))
+...     _ = player.learn(Outcome(choice, loss=-dollars))
+>>> player.learn(Outcome(player.choose(Offer(arms[:1], {"country": "IT"})), loss=-1e9))
 <Treatment.CLIPPED: 'clipped'>
->>> [policy.choose(Offer(arms, {"country": country})).arm.name for country in ("GB", "IT")]
+>>> [player.choose(Offer(arms, {"country": country})).arm.name for country in ("GB", "IT")]
 ['tea', 'coffee']
 """
 

@@ -19,10 +19,10 @@ from longarm.learners.auto.warm_up import Scaler, WarmUp, clip
 from longarm.learners.base import (
     Arm,
     Choice,
-    Learner,
     LearnerSettings,
     Offer,
     Outcome,
+    SequentialLearner,
     State,
     Treatment,
 )
@@ -45,7 +45,7 @@ class AutoSettings(LearnerSettings):
         return Auto(self.contamination)
 
 
-class Auto(Learner):
+class Auto(SequentialLearner):
     state_version = 2
     upgrades: ClassVar = {1: from_version_1}
 

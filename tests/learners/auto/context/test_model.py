@@ -23,12 +23,12 @@ def play_hidden_switch(context_of, rounds=500, arms=PAIR):
         coins.append(rng.random() < 0.5)
         return Offer(arms, context_of(coins[-1], rng))
 
-    policy = new_policy()
+    player = new_policy()
     choices = play(
-        policy, lambda choice, rng: rng.gauss(choice.index != coins[-1], 0.5), rounds, offer_of
+        player, lambda choice, rng: rng.gauss(choice.index != coins[-1], 0.5), rounds, offer_of
     )
     hits = [choice.index == coin for choice, coin in zip(choices, coins, strict=True)]
-    return sum(hits[-200:]) / 200, policy
+    return sum(hits[-200:]) / 200, player
 
 
 @pytest.mark.parametrize(
@@ -52,11 +52,11 @@ def test_it_learns_from_any_kind_of_feature(context_of):
 
 
 def test_an_id_neither_fills_the_state_nor_drowns_the_rest():
-    found, policy = play_hidden_switch(
+    found, player = play_hidden_switch(
         lambda coin, rng: {"user": f"u{rng.randrange(10**6)}", "member": coin}, rounds=1_500
     )
     assert found > 0.9
-    assert len(encode(policy.dump())) < 12_000
+    assert len(encode(player.policy.dump())) < 12_000
 
 
 def test_useless_terms_make_way_for_one_that_was_waiting():
@@ -100,14 +100,14 @@ def test_a_restart_at_any_moment_changes_nothing():
     def loss_of(choice, rng):
         return choice.arm.features[0] * choice.offer.context["day"] + rng.paretovariate(1.5)
 
-    twin, policy = new_policy(), new_policy()
+    twin, player = new_policy(), new_policy()
     for seed in range(90):
-        state = decode(encode(policy.dump()))
-        policy = new_policy()
-        policy.restore(state)
-        runs = [play(p, loss_of, 1 + seed % 13, offer_of, seed) for p in (policy, twin)]
+        state = decode(encode(player.policy.dump()))
+        player = new_policy()
+        player.policy.restore(state)
+        runs = [play(p, loss_of, 1 + seed % 13, offer_of, seed) for p in (player, twin)]
         assert runs[0] == runs[1]
-    assert encode(policy.dump()) == encode(twin.dump())
+    assert encode(player.policy.dump()) == encode(twin.policy.dump())
 
 
 numbers = st.floats(-1e15, 1e15) | st.integers(-(10**15), 10**15)
@@ -124,12 +124,12 @@ documents = st.dictionaries(
 @settings(max_examples=25, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.tuples(documents, documents, numbers), min_size=2, max_size=5))
 def test_any_json_and_any_losses_leave_a_distribution(situations):
-    policy = new_policy()
+    player = new_policy()
     for context, features, loss in situations * 15:
-        choice = policy.choose(Offer([Arm("a", features), Arm("b", context), Arm("c")], context))
+        choice = player.choose(Offer([Arm("a", features), Arm("b", context), Arm("c")], context))
         assert min(choice.probabilities) >= 0
         assert math.fsum(choice.probabilities) == pytest.approx(1)
-        policy.learn(Outcome(choice, loss + choice.index))
+        player.learn(Outcome(choice, loss + choice.index))
 
 
 @pytest.mark.parametrize("size", [-500, 500])
