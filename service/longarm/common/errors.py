@@ -47,6 +47,11 @@ class DecisionNotFoundError(RefusalError):
 
     code = "decision_not_found"
 
+    def __init__(self) -> None:
+        super().__init__(
+            "there is no such decision; a reset or a deletion of its experiment also removes it"
+        )
+
 
 class ExperimentExistsError(RefusalError):
     """The experiment was created with other settings."""
@@ -91,6 +96,12 @@ class FailureError(RefusalError):
 
     def __init__(self) -> None:
         super().__init__("Longarm failed on this request, and changed nothing; see its log")
+
+
+class UnreadableStateError(RefusalError):
+    """What the experiment has learned cannot be read. A rebuild learns it again from the log."""
+
+    code = "unreadable_state"
 
 
 class UnavailableError(RefusalError):

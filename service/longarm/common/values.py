@@ -25,6 +25,12 @@ class Strict(BaseModel):
     )
 
 
+class Answer(BaseModel):
+    model_config = ConfigDict(
+        use_attribute_docstrings=True, json_schema_serialization_defaults_required=True
+    )
+
+
 def check_json(value: Any, depth: int, largest: float) -> Any:
     """`value` as it is, if it is safe to store. `depth` is how many containers hold it."""
     if isinstance(value, str):

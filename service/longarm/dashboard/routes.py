@@ -21,7 +21,7 @@ from longarm.keys.gate import Gate
 from longarm.keys.guard import CurrentContext, for_everyone, for_readers
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
-serve_static(router, "/dashboard/_static", "longarm.dashboard")
+serve_static(router, "/dashboard/_static", "longarm.dashboard", for_everyone)
 
 _HOME = "/dashboard/"
 

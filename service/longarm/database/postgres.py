@@ -47,6 +47,9 @@ def _configure(connection: psycopg.Connection, _: object) -> None:
 
 
 class PostgresTransaction(Transaction):
+    def begin_reading(self) -> None:
+        self._run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+
     def begin_writing(self) -> None:
         pass
 
@@ -56,7 +59,7 @@ class PostgresTransaction(Transaction):
 
     def lock_experiments(self, names: Collection[str], ids: Collection[int]) -> list[Locked]:
         rows = self._run(
-            "SELECT id, name, revision FROM experiments JOIN states ON experiment_id = id "
+            "SELECT id, revision FROM experiments JOIN states ON experiment_id = id "
             "WHERE name = ANY(string_to_array(%s, ' ')) "
             "OR id = ANY(string_to_array(%s, ' ')::integer[]) "
             "ORDER BY id FOR NO KEY UPDATE OF states",
@@ -93,10 +96,10 @@ def _json(rows: Sequence[Row]) -> str:
 
 @cache
 def _lookup_sql(lookup: Lookup) -> str:
-    keys = "(k->>0)::integer", "(k->>1)::integer", f"(k->>2)::{lookup.key_type}"
+    keys = "(r->>0)::integer", "(r->>1)::integer", _from_json(2, lookup.key)
     # OFFSET 0 makes the planner run the query once for each key, by its index.
     found = f"{lookup.sql.format(*keys)} OFFSET 0"
-    return f"SELECT found.* FROM jsonb_array_elements(%s::jsonb) AS k, LATERAL ({found}) AS found"
+    return f"SELECT found.* FROM jsonb_array_elements(%s::jsonb) AS r, LATERAL ({found}) AS found"
 
 
 @cache
@@ -106,7 +109,8 @@ def _write_sql(*upserts: Upsert) -> str:
 
 
 def _upsert_sql(upsert: Upsert) -> str:
-    values = ", ".join(_from_json(at, column) for at, column in enumerate(upsert.table.columns))
+    columns = upsert.table.columns
+    values = ", ".join(_from_json(at, columns[name]) for at, name in enumerate(upsert.fields))
     return upsert.sql(f"SELECT {values} FROM jsonb_array_elements(%s::jsonb) AS r")
 
 

@@ -41,6 +41,9 @@ def _configure(connection: sqlite3.Connection, _: object) -> None:
 
 
 class SqliteTransaction(Transaction):
+    def begin_reading(self) -> None:
+        self._driver.execute("BEGIN")
+
     def begin_writing(self) -> None:
         # A plain BEGIN would take the write lock later, when it can no longer wait for it.
         self._driver.execute("BEGIN IMMEDIATE")
@@ -51,7 +54,7 @@ class SqliteTransaction(Transaction):
         self._driver.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
 
     def lock_experiments(self, names: Collection[str], ids: Collection[int]) -> list[Locked]:
-        select = "SELECT id, name, revision FROM experiments JOIN states ON experiment_id = id"
+        select = "SELECT id, revision FROM experiments JOIN states ON experiment_id = id"
         run = self._driver.execute
         rows = [row for name in names for row in run(f"{select} WHERE name = ?", (name,))]
         rows += [row for id_ in ids for row in run(f"{select} WHERE id = ?", (id_,))]
@@ -83,5 +86,5 @@ class SqliteTransaction(Transaction):
 
 @cache
 def _upsert_sql(upsert: Upsert, rows: int) -> str:
-    row = f"({', '.join('?' * len(upsert.table.columns))})"
+    row = f"({', '.join('?' * len(upsert.fields))})"
     return upsert.sql(f"VALUES {', '.join([row] * rows)}")

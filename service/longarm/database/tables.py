@@ -9,6 +9,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    ColumnElement,
     Double,
     Index,
     Integer,
@@ -17,12 +18,21 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    and_,
     text,
 )
+
+from longarm.common.logs import Log
 
 metadata = MetaData()
 
 UNFINISHED = "status IN ('pending', 'deferred')"
+IN_LOG = "experiment_id = {} AND generation = {}"
+"""`in_log`, for a `Lookup`."""
+
+
+def in_log(table: Table, log: Log) -> ColumnElement[bool]:
+    return and_(table.c.experiment_id == log.experiment_id, table.c.generation == log.generation)
 
 
 def _key(name: str, kind: Any) -> Column[Any]:
@@ -33,82 +43,83 @@ def _required(name: str, kind: Any) -> Column[Any]:
     return Column(name, kind, nullable=False)
 
 
-def _log_table(name: str, *parts: Any) -> Table:
+def _experiment_table(name: str, *parts: Any) -> Table:
+    return Table(name, metadata, _key("experiment_id", Integer), *parts)
+
+
+def _log_table(name: str, *parts: Any, wide: bool = False) -> Table:
+    """Without a rowid, SQLite gives every row of over a kilobyte a page of its own."""
     keys = _key("experiment_id", Integer), _key("generation", Integer)
-    return Table(name, metadata, *keys, *parts, sqlite_with_rowid=False)
+    return Table(name, metadata, *keys, *parts, sqlite_with_rowid=wide)
 
 
-def _numbered_table(name: str, *parts: Any) -> Table:
-    """Its ids are never used twice."""
-    number = Column("id", Integer, primary_key=True)
-    return Table(name, metadata, number, *parts, sqlite_autoincrement=True)
-
-
-def _partial_index(name: str, column: str, where: str, *more: str) -> Index:
+def _index(name: str, column: str, *more: str, where: str | None = None) -> Index:
+    """It is partial even where that leaves nothing out: while a table is small, PostgreSQL would
+    otherwise take it for as good as the primary key, since both start with the log."""
+    condition = text(where or f"{column} IS NOT NULL")
     columns = "experiment_id", "generation", column, *more
-    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+    return Index(name, *columns, sqlite_where=condition, postgresql_where=condition)
 
 
-experiments = _numbered_table(
+experiments = Table(
     "experiments",
+    metadata,
+    Column("id", Integer, primary_key=True),
     _required("name", Text),
     _required("created_at", BigInteger),
     _required("seed", LargeBinary),
     _required("created_with", Text),
     _required("settings", Text),
     Column("retention", BigInteger),
+    Column("sources", LargeBinary),
+    Column("last_id", Integer),  # of its changes, jobs and imports
     UniqueConstraint("name", name="experiments_name"),
+    sqlite_autoincrement=True,  # an id is never used twice
 )
 
 # What every write changes. Its row is the experiment's lock.
-states = Table(
+states = _experiment_table(
     "states",
-    metadata,
-    _key("experiment_id", Integer),
     _required("generation", Integer),
     _required("revision", BigInteger),
     Column("next_due", BigInteger),
-    _required("choices", BigInteger),
     _required("traffic", LargeBinary),
 )
 
-# An experiment's `Learning`, as it was when this many of its decisions had settled.
-checkpoints = Table(
-    "checkpoints",
-    metadata,
-    _key("experiment_id", Integer),
-    _required("settled", BigInteger),
-    _required("learning", LargeBinary),
+traffic_buckets = _experiment_table("traffic_buckets", _required("buckets", LargeBinary))
+
+changes = _experiment_table(
+    "changes", _key("id", Integer), _required("made_at", BigInteger), _required("summary", Text)
 )
 
-histories = Table(
-    "histories", metadata, _key("experiment_id", Integer), _required("buckets", LargeBinary)
-)
-
+# The part of a decision that changes during its life.
 decisions = _log_table(
     "decisions",
-    _key("made_at", BigInteger),
+    _key("serial", BigInteger),
+    _required("made_at", BigInteger),
+    _required("expires_at", BigInteger),
     _required("status", Text),
-    Column("reported", Double),
-    Column("scale", Double),
-    Column("reports", LargeBinary),
+    Column("subject", Text),
+    Column("feedback", LargeBinary),
     Column("settled_at", BigInteger),
     Column("settled_order", BigInteger),
-    _required("token", BigInteger),
-    _required("expires_at", BigInteger),
-    Column("default_outcome", Double),
-    _required("sums", Boolean),
-    _required("holdout", Boolean),
-    _required("counts_for_lift", Boolean),
-    _required("public", Boolean),
-    Column("request_id", Text),
-    Column("subject", Text),
-    Column("payload", Text),
-    Column("context", LargeBinary),
+    _index("decisions_due", "expires_at", where=UNFINISHED),
+    _index("decisions_settled", "settled_order"),
+    _index("decisions_subject", "subject", "serial"),
+)
+
+# The rest of it, which is larger and is written once.
+choices = _log_table(
+    "choices",
+    _key("serial", BigInteger),
+    Column("arm_set", LargeBinary),
     _required("choice", LargeBinary),
-    _partial_index("decisions_due", "expires_at", UNFINISHED),
-    _partial_index("decisions_settled", "settled_order", "settled_order IS NOT NULL"),
-    _partial_index("decisions_subject", "subject", "subject IS NOT NULL", "made_at"),
+    _index("choices_arm_set", "arm_set"),
+    wide=True,
+)
+
+arm_sets = _log_table(
+    "arm_sets", _key("digest", LargeBinary), _required("arms", LargeBinary), wide=True
 )
 
 # Apart from the decisions, since many requests of one subject may lead to the same one.
@@ -116,23 +127,24 @@ requests = _log_table(
     "requests",
     _key("request_id", Text),
     _key("public", Boolean),
-    _required("made_at", BigInteger),
+    Column("serial", BigInteger),
     _required("digest", LargeBinary),
-    Index("requests_decision", "made_at"),
+    _index("requests_decision", "serial"),
 )
 
-changes = _numbered_table(
-    "changes",
-    _required("experiment_id", Integer),
-    _required("made_at", BigInteger),
-    _required("summary", Text),
-    Index("changes_experiment", "experiment_id", "id"),
+# A reader of the log, as it was when `position` decisions had settled.
+readers = _log_table(
+    "readers",
+    _key("name", Text),
+    _required("version", Integer),
+    _required("position", BigInteger),
+    _required("state", LargeBinary),
+    wide=True,
 )
 
-jobs = _numbered_table(
+jobs = _log_table(
     "jobs",
-    _required("experiment_id", Integer),
-    _required("generation", Integer),
+    _key("id", Integer),
     _required("created_at", BigInteger),
     _required("rebuild", Text),
     _required("status", Text),
@@ -141,19 +153,21 @@ jobs = _numbered_table(
     Column("error", Text),
     _required("attempt", Integer),
     _required("leased_until", BigInteger),
+    Column("replay", LargeBinary),  # how far it has come, for whoever takes it over
     Index("jobs_status", "status"),
+    wide=True,
 )
 
-imports = _numbered_table(
+imports = _log_table(
     "imports",
-    _required("experiment_id", Integer),
-    _required("generation", Integer),
+    _key("id", Integer),
     _required("started_at", BigInteger),
     Column("digest", Text),  # null once it is given up
     Column("job_id", Integer),  # null while its rows arrive
     _required("row_count", BigInteger),
     Column("arms", LargeBinary),  # those of the experiment when the last row had arrived
-    UniqueConstraint("experiment_id", "generation", "digest", name="imports_digest"),
+    UniqueConstraint("experiment_id", "generation", "digest", name="imports_file"),
+    wide=True,
 )
 
 imported_rows = _log_table(

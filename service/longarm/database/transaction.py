@@ -6,9 +6,9 @@ Every request runs these few statements, so each dialect spells them in its own 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NewType
 
-from sqlalchemy import Connection, Table
+from sqlalchemy import Column, Connection, Table
 
 Row = Sequence[Any]
 
@@ -18,23 +18,22 @@ class Lookup:
     """A query of one log's rows by one more key; `{}` stands for each of the three in turn."""
 
     sql: str
-    key_type: str
+    key: Column[Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Upsert:
-    """Inserts whole rows or, where the primary key exists, sets the `changing` columns."""
+    """Inserts rows of these `fields`, or replaces those whose primary key exists."""
 
     table: Table
-    changing: Sequence[str]
+    fields: Sequence[str]
 
     def sql(self, source: str) -> str:
-        columns = ", ".join(self.table.columns.keys())
-        key = ", ".join(self.table.primary_key.columns.keys())
-        updates = ", ".join(f"{name} = excluded.{name}" for name in self.changing)
+        key = self.table.primary_key.columns.keys()
+        updates = ", ".join(f"{name} = excluded.{name}" for name in self.fields if name not in key)
         return (
-            f"INSERT INTO {self.table.name} ({columns}) {source} "
-            f"ON CONFLICT ({key}) DO UPDATE SET {updates}"
+            f"INSERT INTO {self.table.name} ({', '.join(self.fields)}) {source} "
+            f"ON CONFLICT ({', '.join(key)}) DO UPDATE SET {updates}"
         )
 
 
@@ -43,13 +42,16 @@ Write = tuple[Upsert, Sequence[Row]]
 
 class Locked(NamedTuple):
     experiment_id: int
-    name: str
     revision: int
 
 
 class Transaction(ABC):
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
+
+    @abstractmethod
+    def begin_reading(self) -> None:
+        """Every query from here on sees the database as it was at one moment."""
 
     @abstractmethod
     def begin_writing(self) -> None: ...
@@ -73,3 +75,7 @@ class Transaction(ABC):
     @abstractmethod
     def insert_if_new(self, table: Table, values: dict[str, Any]) -> int | None:
         """The new row's id, or None where a unique column already has that value."""
+
+
+WriteTransaction = NewType("WriteTransaction", Transaction)
+"""What a function asks for if it changes rows. A task has one only once its checks have passed."""

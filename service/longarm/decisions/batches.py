@@ -7,7 +7,8 @@ from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapV
 
 from longarm.common.errors import InvalidRequestError, RefusalError
 from longarm.common.values import MAX_BATCH, Strict, explain
-from longarm.decisions.schemas import ActAnswer, ActRequest, Answer, FeedbackRequest, Receipt
+from longarm.common.values import Answer
+from longarm.decisions.schemas import ActAnswer, ActRequest, FeedbackRequest, Receipt
 from longarm.http.problems import Problem, problem
 
 T = TypeVar("T")

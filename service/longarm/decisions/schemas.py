@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import msgspec
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from longarm.common.values import Context, ExperimentName, Name, Number, Strict
+from longarm.common.values import Answer, Context, ExperimentName, Name, Number, Strict
 from longarm.experiments.arms import OfferedArms
 from longarm.experiments.privacy import Privacy
 from longarm.experiments.settings import Objective
@@ -63,12 +63,6 @@ class FeedbackRequest(DecisionReference):
     """The size of this outcome's noise, for `hvt-ucb`."""
     feedback_id: Name | None = None
     """With `combine: "sum"`, makes a retry count once."""
-
-
-class Answer(BaseModel):
-    model_config = ConfigDict(
-        use_attribute_docstrings=True, json_schema_serialization_defaults_required=True
-    )
 
 
 class ActAnswer(Answer):

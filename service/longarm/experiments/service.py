@@ -8,7 +8,7 @@ from longarm.common.instants import to_datetime
 from longarm.database.transaction import Transaction
 from longarm.decisions.learning import Learning, Sources
 from longarm.decisions.model import Log
-from longarm.decisions.schemas import Answer
+from longarm.common.values import Answer
 from longarm.experiments import repository as experiments
 from longarm.experiments.jobs.model import Job, Rebuild
 from longarm.experiments.model import Experiment

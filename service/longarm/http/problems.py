@@ -9,7 +9,7 @@ from fastapi import Response
 
 from longarm.common import errors
 from longarm.common.errors import RefusalError
-from longarm.decisions.schemas import Answer
+from longarm.common.values import Answer
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -60,6 +60,7 @@ STATUSES: dict[type[RefusalError], int] = {
     errors.InvalidRequestError: 422,
     RateLimitedError: 429,
     errors.FailureError: 500,
+    errors.UnreadableStateError: 500,
     errors.OverloadedError: 503,
     errors.DatabaseUnavailableError: 503,
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from fastapi import Request
@@ -11,7 +12,6 @@ from longarm.keys.model import ADMIN, Caller, Role
 from longarm.keys.rate_limit import RateLimit
 from longarm.keys.service import Keyring
 from longarm.runtime.engine import Engine
-from longarm.server.config import ServerConfig, is_loopback
 
 
 @dataclass(slots=True)
@@ -29,11 +29,11 @@ class RequestContext:
 
 
 class Gate:
-    def __init__(self, engine: Engine, config: ServerConfig) -> None:
+    def __init__(self, engine: Engine, keyring: Keyring, rate_limit: RateLimit, origins: Collection[str]) -> None:
         self.engine = engine
-        self.keyring = Keyring(engine, config.admin_key, may_be_open=is_loopback(config.host))
-        self.rate_limit = RateLimit(config.client_rate)
-        self._allowed_origins = config.allowed_origins
+        self.keyring = keyring
+        self.rate_limit = rate_limit
+        self._allowed_origins = origins
 
     async def admit(
         self, request: Request, key: str | None, roles: Collection[Role]
@@ -58,6 +58,13 @@ class Gate:
             )
         if origin not in (None, f"http://{host}", *self._allowed_origins):
             raise ForbiddenError("Origin: it is not among LONGARM_ALLOWED_ORIGINS")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def _host_name(host: str) -> str:

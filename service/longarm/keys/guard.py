@@ -17,7 +17,7 @@ from longarm.http import problems
 from longarm.http.bodies import parse_json, read_body
 from longarm.keys.gate import Gate, RequestContext
 from longarm.keys.model import Role
-from longarm.runtime.committer import log_failure
+from longarm.runtime.failures import log_failure
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]

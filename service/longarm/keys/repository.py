@@ -6,7 +6,7 @@ from sqlalchemy import delete, insert, select
 
 from longarm.common.instants import Instant
 from longarm.database.tables import api_keys
-from longarm.database.transaction import Transaction
+from longarm.database.transaction import Transaction, WriteTransaction
 from longarm.keys.model import Caller, Role
 
 
@@ -18,7 +18,7 @@ class StoredKey(NamedTuple):
     created_at: Instant
 
 
-def add(transaction: Transaction, key: StoredKey) -> None:
+def add(transaction: WriteTransaction, key: StoredKey) -> None:
     # An experiment's name holds no space.
     names = " ".join(sorted(key.caller.experiments)) if key.caller.experiments else None
     row = {"id": key.id, "digest": key.digest, "note": key.note, "created_at": key.created_at}
@@ -26,7 +26,7 @@ def add(transaction: Transaction, key: StoredKey) -> None:
     transaction.connection.execute(insert(api_keys).values(row))
 
 
-def remove(transaction: Transaction, key_id: str) -> bool:
+def remove(transaction: WriteTransaction, key_id: str) -> bool:
     statement = delete(api_keys).where(api_keys.c.id == key_id)
     return transaction.connection.execute(statement).rowcount == 1
 

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Path
 
 from longarm.common.values import Name
 from longarm.keys.guard import CurrentContext, GuardedRoute
-from longarm.keys.service import KeyList, KeyRequest, NewKey
+from longarm.keys.schemas import KeyList, KeyRequest, NewKey
 
 router = APIRouter(route_class=GuardedRoute, prefix="/keys", tags=["Keys"])
 

@@ -13,49 +13,18 @@ from pydantic import Field, model_validator
 from longarm.common.errors import InvalidRequestError, NotFoundError, UnauthorizedError
 from longarm.common.instants import to_datetime
 from longarm.common.values import MAX_BATCH, ExperimentName, Name, Strict
-from longarm.decisions.schemas import Answer
+from longarm.common.values import Answer
 from longarm.keys import repository as keys
 from longarm.keys.model import ADMIN, Caller, Role
 from longarm.keys.repository import StoredKey
 from longarm.runtime.engine import Engine, database_deadline
-from longarm.runtime.unit_of_work import clock
+from longarm.runtime.clock import clock
+from longarm.runtime.tasks import unchecked
+from longarm.keys.schemas import KeyDescription, KeyList, KeyRequest, NewKey
 
 _PREFIX = "longarm"
 _FRESH_SECONDS = 2.0
 """A key that was revoked by another process is honoured for no longer than this."""
-
-
-class KeyRequest(Strict):
-    role: Role = Field(strict=False)
-    experiments: (
-        Annotated[list[ExperimentName], Field(min_length=1, max_length=MAX_BATCH)] | None
-    ) = None
-    """The experiments that the key is limited to. Left out, it reaches them all."""
-    note: Name | None = None
-    """What the key is for."""
-
-    @model_validator(mode="after")
-    def _admin_is_unlimited(self) -> Self:
-        if self.role is Role.ADMIN and self.experiments:
-            raise ValueError("experiments: an admin key reaches every experiment")
-        return self
-
-
-class KeyDescription(Answer):
-    id: str
-    role: Role
-    experiments: list[str] | None
-    note: str | None
-    created_at: datetime
-
-
-class NewKey(KeyDescription):
-    key: str
-    """Shown this once. Only its hash is stored."""
-
-
-class KeyList(Answer):
-    keys: list[KeyDescription]
 
 
 class Keyring:
@@ -98,12 +67,13 @@ class Keyring:
         reach = frozenset(request.experiments) if request.experiments else None
         caller = Caller(request.role, reach, key_id)
         stored = StoredKey(key_id, _digest(key), caller, request.note, clock())
-        await self._engine.write(None, lambda work: keys.add(work.transaction, stored))
+        await self._engine.write(unchecked(None, lambda work: keys.add(work.transaction, stored)))
         await self._stored(0)
         return NewKey(key=key, **dict(_describe(stored)))
 
     async def revoke(self, key_id: str) -> None:
-        if not await self._engine.write(None, lambda work: keys.remove(work.transaction, key_id)):
+        removal = unchecked(None, lambda work: keys.remove(work.transaction, key_id))
+        if not await self._engine.write(removal):
             raise NotFoundError("there is no key with this id")
         await self._stored(0)
 

@@ -1,7 +1,7 @@
 """What an experiment has shown so far, in the objective's own units and sign."""
 
 from longarm.common.instants import Instant
-from longarm.decisions.schemas import Answer
+from longarm.common.values import Answer
 from longarm.experiments.arms import ArmStatus
 from longarm.experiments.model import Experiment
 from longarm.experiments.settings import Objective

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from longarm.common.instants import SECOND, to_datetime
-from longarm.decisions.schemas import Answer
+from longarm.common.values import Answer
 from longarm.experiments.model import Experiment
 from longarm.reports.totals import size_range
 from longarm.statistics.timeline import Bucket

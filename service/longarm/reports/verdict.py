@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from longarm.decisions.schemas import Answer
+from longarm.common.values import Answer
 from longarm.experiments.settings import ExperimentSettings
 from longarm.statistics.intervals import Interval
 

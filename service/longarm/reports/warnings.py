@@ -3,7 +3,7 @@
 from typing import Literal
 
 from longarm.common.instants import SECOND, Instant
-from longarm.decisions.schemas import Answer
+from longarm.common.values import Answer
 from longarm.experiments.model import Experiment
 from longarm.experiments.traffic import Traffic
 

@@ -1,39 +1,32 @@
 """The work that every process does in the background for as long as it serves."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
-from functools import partial
+from typing import NamedTuple
 
 from longarm.common.errors import RefusalError
-from longarm.decisions.settling import settle_due
-from longarm.history.deletion.service import apply_retention, sweep_garbage
-from longarm.history.rebuilds.runner import run_next_job
-from longarm.runtime.committer import log_failure
-from longarm.runtime.engine import Engine
-from longarm.runtime.threads import Threads
+from longarm.runtime.failures import log_failure
+
+
+class Loop(NamedTuple):
+    step: Callable[[], Awaitable[bool]]
+    """It says whether it has more to do. Whatever stops it, it is tried again after a rest."""
+    rest_seconds: float
 
 
 @asynccontextmanager
-async def running_in_background(engine: Engine) -> AsyncIterator[None]:
-    job_thread = Threads("longarm-jobs", 1)
-    loops = [
-        asyncio.create_task(_repeat(partial(settle_due, engine), 0.25)),
-        asyncio.create_task(_repeat(partial(run_next_job, engine, job_thread), 0.25)),
-        asyncio.create_task(_repeat(partial(apply_retention, engine), 2)),
-        asyncio.create_task(_repeat(partial(sweep_garbage, engine), 2)),
-    ]
+async def running_in_background(loops: Iterable[Loop]) -> AsyncIterator[None]:
+    running = [asyncio.create_task(_repeat(*loop)) for loop in loops]
     try:
         yield
     finally:
-        for loop in loops:
+        for loop in running:
             loop.cancel()
-        await asyncio.wait(loops)
-        job_thread.close()
+        await asyncio.wait(running)
 
 
 async def _repeat(step: Callable[[], Awaitable[bool]], rest_seconds: float) -> None:
-    """A step says whether it has more to do. Whatever stops it, it is tried again later."""
     while True:
         try:
             while await step():

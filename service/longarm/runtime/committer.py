@@ -1,66 +1,37 @@
 """Group commit: many tasks, one transaction."""
 
 import logging
-import traceback
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
 from longarm.common.errors import DatabaseUnavailableError, FailureError, RefusalError
 from longarm.database.connection import Database, driver_error
 from longarm.database.transaction import Transaction
-from longarm.experiments import repository as experiments
-from longarm.experiments.model import Experiment
 from longarm.runtime import metrics
-from longarm.runtime.unit_of_work import Target, UnitOfWork
+from longarm.runtime.failures import log_failure
+from longarm.runtime.tasks import Target, Task, groups
+from longarm.runtime.unit_of_work import Memory, StoreMaker, UnitOfWork
 
-T = TypeVar("T")
-
-_CACHED_EXPERIMENTS = 1_000
+_REMEMBERED_EXPERIMENTS = 1_000
 
 _log = logging.getLogger(__name__)
-
-
-class Task(ABC, Generic[T]):
-    """A change to one experiment. It may be applied again, after a rollback."""
-
-    target: Target | None
-    """The experiment to lock."""
-
-    def prefetch(self, work: UnitOfWork, experiment: Experiment) -> None:
-        """Tell the unit of work which decisions `apply` will ask for."""
-
-    @abstractmethod
-    def apply(self, work: UnitOfWork) -> T:
-        """A `RefusalError` is this task's answer, and must come before it changes anything."""
-
-
-@dataclass
-class Call(Task[T]):
-    """A task that is just a function, and may query the log for itself."""
-
-    target: Target | None
-    function: Callable[[UnitOfWork], T]
-
-    def apply(self, work: UnitOfWork) -> T:
-        work.save_decisions()
-        return self.function(work)
 
 
 class Committer:
     """For one thread only. It keeps the experiments that it wrote, ready for the next batch."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, stores: Sequence[StoreMaker]) -> None:
         self._database = database
-        self._cache: dict[int, Experiment] = {}
+        self._stores = stores
+        self._memories: dict[int, Memory] = {}
 
-    def commit(self, tasks: Sequence[Task[Any]]) -> list[Any]:
+    def commit(self, tasks: Sequence[Task[Any, Any]]) -> list[Any]:
         """Each task's result, or the `RefusalError` that it met."""
         try:
-            work, results = self._database.run(lambda transaction: self._apply(transaction, tasks))
+            work, results = self._database.run(lambda transaction: self._run(transaction, tasks))
         except DatabaseUnavailableError as error:
-            _log.error("The database is unavailable: %s", _first_line(driver_error(error)))
+            cause = str(driver_error(error)).partition("\n")[0]
+            _log.error("The database is unavailable: %s", cause)
             return [error] * len(tasks)
         except Exception as error:
             if len(tasks) == 1:
@@ -70,51 +41,47 @@ class Committer:
             half = len(tasks) // 2
             return self.commit(tasks[:half]) + self.commit(tasks[half:])
 
-        self._cache |= {one.log.experiment_id: one for one in work.experiments()}
-        while len(self._cache) > _CACHED_EXPERIMENTS:
-            del self._cache[next(iter(self._cache))]
+        self._memories |= work.memories
+        while len(self._memories) > _REMEMBERED_EXPERIMENTS:
+            del self._memories[next(iter(self._memories))]
         metrics.BATCH_SIZE.observe(len(tasks))
-        for status, count in work.endings.items():
-            metrics.OUTCOMES.labels(status.value).inc(count)
+        work.committed()
         return results
 
-    def _apply(
-        self, transaction: Transaction, tasks: Sequence[Task[Any]]
+    def _run(
+        self, transaction: Transaction, tasks: Sequence[Task[Any, Any]]
     ) -> tuple[UnitOfWork, list[Any]]:
         transaction.begin_writing()
-        work = UnitOfWork(transaction, self._lock(transaction, {task.target for task in tasks}))
+        memories = self._lock(transaction, {task.target for task in tasks})
+        work = UnitOfWork(transaction, memories, self._stores)
         for task in tasks:
-            if task.target is not None and (experiment := work.find(task.target)):
-                task.prefetch(work, experiment)
+            task.prefetch(work)
         work.fetch()
-        results: list[Any] = []
-        for task in tasks:
-            try:
-                results.append(task.apply(work))
-            except RefusalError as refusal:
-                results.append(refusal.with_traceback(None))
+        results = [result for group in groups(tasks) for result in _run_group(work, group)]
         work.save()
         return work, results
 
-    def _lock(self, transaction: Transaction, targets: set[Target | None]) -> list[Experiment]:
+    def _lock(self, transaction: Transaction, targets: set[Target | None]) -> dict[int, Memory]:
         names = [target for target in targets if isinstance(target, str)]
         ids = [target for target in targets if isinstance(target, int)]
-        current, stale = [], []
-        for locked in transaction.lock_experiments(names, ids):
-            # It is changed in place, so it leaves the cache, and comes back only after a commit.
-            cached = self._cache.pop(locked.experiment_id, None)
-            if cached and cached.revision == locked.revision:
-                current.append(cached)
-            else:
-                stale.append(locked.experiment_id)
-        return current + experiments.by_ids(transaction, stale) if stale else current
+        memories = {}
+        for id_, revision in transaction.lock_experiments(names, ids):
+            # It is changed in place, so it is taken out, and comes back only after a commit.
+            memory = self._memories.pop(id_, None)
+            memories[id_] = memory if memory and memory.revision == revision else Memory(revision)
+        return memories
 
 
-def log_failure(error: BaseException) -> None:
-    """Log where it happened, but not its message: that may quote an outcome or a context."""
-    trace = "".join(traceback.format_tb(error.__traceback__))
-    _log.error("Unexpected %s\n%s", type(error).__name__, trace)
-
-
-def _first_line(error: BaseException) -> str:
-    return str(error).partition("\n")[0]
+def _run_group(work: UnitOfWork, group: Sequence[Task[Any, Any]]) -> list[Any]:
+    if group[0].runs_queries:
+        work.save()
+    plans, refusals = [], []
+    for at, task in enumerate(group):
+        try:
+            plans.append(task.check(work))
+        except RefusalError as refusal:
+            refusals.append((at, refusal.with_traceback(None)))
+    results = group[0].apply(work, plans) if plans else []
+    for at, refused in refusals:
+        results.insert(at, refused)
+    return results

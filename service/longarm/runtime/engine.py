@@ -4,21 +4,14 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from longarm.common.errors import (
-    DatabaseUnavailableError,
-    ExperimentNotFoundError,
-    RefusalError,
-)
+from longarm.common.errors import DatabaseUnavailableError, RefusalError
 from longarm.database.connection import Database
 from longarm.database.transaction import Transaction
-from longarm.experiments import repository as experiments
-from longarm.experiments.model import Experiment
-from longarm.keys.model import Caller
-from longarm.runtime.committer import Call, Task
+from longarm.runtime.tasks import Task
 from longarm.runtime.threads import Threads
-from longarm.runtime.unit_of_work import Target, UnitOfWork
+from longarm.runtime.unit_of_work import StoreMaker
 from longarm.runtime.writer import DEADLINE_SECONDS, Writer
 
 T = TypeVar("T")
@@ -34,34 +27,26 @@ async def database_deadline() -> AsyncIterator[None]:
 
 
 class Engine:
-    def __init__(self, database: Database, queue_limit: int) -> None:
+    def __init__(self, database: Database, stores: Sequence[StoreMaker], queue_limit: int) -> None:
         self.database = database
-        self.writer = Writer(database, queue_limit)
+        self.writer = Writer(database, stores, queue_limit)
         self._readers = Threads("longarm-reader", 4)
 
     async def read(self, query: Callable[[Transaction], T]) -> T:
-        """Sees all that was committed, and waits for no writer."""
+        """Sees all that was committed, as of one moment, and waits for no writer."""
+
+        def run(transaction: Transaction) -> T:
+            transaction.begin_reading()
+            return query(transaction)
+
         async with database_deadline():
-            return await self._readers.run(partial(self.database.run, query))
+            return await self._readers.run(partial(self.database.run, run))
 
-    async def first_names(self, limit: int) -> Sequence[str]:
-        return await self.read(partial(experiments.names, after="", limit=limit, among=None))
-
-    async def snapshot(self, caller: Caller, name: str) -> Experiment:
-        """A copy to read. Changing it changes nothing."""
-        caller.check_reach(name)
-        if found := await self.read(lambda transaction: experiments.by_names(transaction, [name])):
-            return found[0]
-        raise ExperimentNotFoundError(name)
-
-    async def run(self, task: Task[T]) -> T:
+    async def write(self, task: Task[Any, T]) -> T:
         [result] = await self.writer.submit([task])
         if isinstance(result, RefusalError):
             raise result
         return result
-
-    async def write(self, target: Target | None, function: Callable[[UnitOfWork], T]) -> T:
-        return await self.run(Call(target, function))
 
     def close(self) -> None:
         self.writer.close()

@@ -1,151 +1,82 @@
-"""One write transaction's view: its locked experiments, and the decisions it reads or changes."""
+"""One write transaction: its locked experiments, and the stores that gather its changes."""
 
-import time
-from collections import Counter
-from collections.abc import Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
 
-from longarm.common.errors import ExperimentNotFoundError
 from longarm.common.instants import Instant
-from longarm.database.transaction import Transaction, Write
-from longarm.decisions import repository as decisions
-from longarm.decisions.lifecycle import Event
-from longarm.decisions.model import Decision, Log, Status, unknown_decision
-from longarm.decisions.repository import SeenRequest
-from longarm.experiments import repository as experiments
-from longarm.experiments.changes import repository as changes
-from longarm.experiments.model import Experiment
-from longarm.experiments.settings import ExperimentSettings
-
-Target = str | int
-"""An experiment's name, or its id."""
-
-_Key = tuple[int, int, Instant]
+from longarm.database.transaction import Transaction, Write, WriteTransaction
+from longarm.runtime.clock import clock
 
 
-def clock() -> Instant:
-    return time.time_ns() // 1_000
+@dataclass(slots=True)
+class Memory:
+    """What the writer keeps of an experiment between transactions, until another process writes."""
+
+    revision: int
+    kept: dict[type["Store"], Any] = field(default_factory=dict)
 
 
-class UnitOfWork:
-    """Tasks first say what they `want`, so that `fetch` can read it all with a query a kind."""
+class Store(ABC):
+    """One feature's rows, in memory for the length of a transaction.
 
-    def __init__(self, transaction: Transaction, locked: Iterable[Experiment]) -> None:
+    Its methods only read. The functions that change it ask for the `UnitOfWork`.
+    """
+
+    @abstractmethod
+    def fetch(self) -> None:
+        """Load what the tasks have said that they want, with one query for each kind."""
+
+    @abstractmethod
+    def take_writes(self) -> list[Write]:
+        """The rows that have changed since this was last called."""
+
+    def committed(self) -> None:  # noqa: B027 - most stores have nothing to do then
+        """The transaction has committed."""
+
+
+S = TypeVar("S", bound=Store)
+StoreMaker = Callable[["View"], Store]
+
+
+class View:
+    """What a task sees while it checks its request. Nothing can be stored through it."""
+
+    def __init__(
+        self, transaction: Transaction, memories: dict[int, Memory], stores: Sequence[StoreMaker]
+    ) -> None:
+        """`memories` has every locked experiment, by id. A store may use those before it."""
         self.transaction = transaction
+        self.memories = memories
         self.now = clock()
-        self.endings: Counter[Status] = Counter()
-        self._experiments: dict[Target, Experiment] = {}
-        self._decisions: dict[_Key, Decision] = {}
-        self._subjects: dict[tuple[int, int, str], list[Decision]] = {}
-        self._requests: dict[tuple[int, int, str, bool], SeenRequest] = {}
-        self._wanted_times: set[_Key] = set()
-        self._wanted_requests: set[tuple[int, int, str]] = set()
-        self._unsaved: dict[int, Experiment] = {}
-        self._new: dict[_Key, Decision] = {}
-        self._changed: dict[_Key, Decision] = {}
-        self._new_requests: list[SeenRequest] = []
-        for experiment in locked:
-            self.admit(experiment)
+        self._stores: dict[type[Store], Store] = {}
+        for make in stores:
+            store = make(self)
+            self._stores[type(store)] = store
 
-    def admit(self, experiment: Experiment) -> None:
-        self._experiments[experiment.name] = experiment
-        self._experiments[experiment.log.experiment_id] = experiment
+    def __getitem__(self, kind: type[S]) -> S:
+        return cast("S", self._stores[kind])
 
-    def dismiss(self, experiment: Experiment) -> None:
-        del self._experiments[experiment.name], self._experiments[experiment.log.experiment_id]
-        self._unsaved.pop(experiment.log.experiment_id, None)
 
-    def experiments(self) -> list[Experiment]:
-        return [one for target, one in self._experiments.items() if isinstance(target, int)]
+class UnitOfWork(View):
+    """What a task gets once it can no longer refuse."""
 
-    def find(self, target: Target) -> Experiment | None:
-        return self._experiments.get(target)
+    transaction: WriteTransaction
 
-    def experiment(self, target: Target) -> Experiment:
-        if experiment := self._experiments.get(target):
-            return experiment
-        raise ExperimentNotFoundError(target) if isinstance(target, str) else unknown_decision()
-
-    def want_decision(self, log: Log, made_at: Instant) -> None:
-        self._wanted_times.add((*log, made_at))
-
-    def want_named(self, log: Log, request_id: str | None, subject: str | None) -> None:
-        if request_id is not None:
-            self._wanted_requests.add((*log, request_id))
-        if subject is not None:
-            self._subjects[(*log, subject)] = []
+    def tick(self) -> Instant:
+        """The time, and never the same twice, so that times keep the order of the tasks."""
+        self.now += 1
+        return self.now
 
     def fetch(self) -> None:
-        for seen in decisions.seen_requests(self.transaction, self._wanted_requests):
-            self._requests[seen[:4]] = seen
-            self._wanted_times.add((seen.experiment_id, seen.generation, seen.made_at))
-        for decision in decisions.of_subjects(self.transaction, self._subjects.keys()):
-            assert decision.subject is not None
-            self._subjects[(*decision.log, decision.subject)].append(self.track(decision))
-        wanted = self._wanted_times - self._decisions.keys()
-        for decision in decisions.made_at(self.transaction, wanted):
-            self.track(decision)
-
-    def track(self, decision: Decision) -> Decision:
-        """The one copy of this decision that all the tasks share."""
-        return self._decisions.setdefault((*decision.log, decision.made_at), decision)
-
-    def decision(self, log: Log, made_at: Instant) -> Decision | None:
-        return self._decisions.get((*log, made_at))
-
-    def seen_request(self, log: Log, request_id: str, public: bool) -> SeenRequest | None:
-        return self._requests.get((*log, request_id, public))
-
-    def of_subject(self, log: Log, subject: str) -> list[Decision]:
-        """Its latest decisions, the newest first."""
-        found = self._subjects.get((*log, subject), [])
-        return sorted(found, key=lambda decision: -decision.made_at)[: decisions.NEWEST_OF_SUBJECT]
-
-    def add(self, experiment: Experiment, decision: Decision) -> None:
-        self._new[(*decision.log, decision.made_at)] = self.track(decision)
-        if decision.subject is not None:
-            self._subjects.setdefault((*decision.log, decision.subject), []).append(decision)
-        self.touch(experiment)
-
-    def add_request(self, seen: SeenRequest) -> None:
-        self._requests[seen[:4]] = seen
-        self._new_requests.append(seen)
-
-    def advance(self, experiment: Experiment, decision: Decision, event: Event) -> bool:
-        if not experiment.advance(decision, event, self.now):
-            return False
-        if (key := (*decision.log, decision.made_at)) not in self._new:
-            self._changed[key] = decision
-        if not decision.unfinished:
-            self.endings[decision.status] += 1
-        self.touch(experiment)
-        return True
-
-    def configure(
-        self, experiment: Experiment, settings: ExperimentSettings, summaries: Iterable[str]
-    ) -> None:
-        """Give an experiment these settings, and add to its record of changes."""
-        experiment.configure(settings)
-        experiments.save_settings(self.transaction, experiment)
-        changes.record(self.transaction, experiment.log.experiment_id, self.now, summaries)
-        self.touch(experiment)
-
-    def touch(self, experiment: Experiment) -> None:
-        self._unsaved[experiment.log.experiment_id] = experiment
-
-    def checkpoint(self, experiment: Experiment) -> None:
-        """Store all that was learned, as the log will no longer teach the same."""
-        experiment.learning.checkpoint = None
-        self.touch(experiment)
-
-    def save_decisions(self) -> None:
-        """A task calls this before it queries the log itself."""
-        self.transaction.write(*self._take_decision_writes())
+        for store in self._stores.values():
+            store.fetch()
 
     def save(self) -> None:
-        states = experiments.state_writes(self._unsaved.values())
-        self.transaction.write(*self._take_decision_writes(), *states)
+        stores = reversed(self._stores.values())
+        self.transaction.write(*(write for store in stores for write in store.take_writes()))
 
-    def _take_decision_writes(self) -> list[Write]:
-        writes = decisions.writes(self._new.values(), self._changed.values(), self._new_requests)
-        self._new, self._changed, self._new_requests = {}, {}, []
-        return writes
+    def committed(self) -> None:
+        for store in self._stores.values():
+            store.committed()

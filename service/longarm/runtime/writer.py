@@ -8,7 +8,9 @@ from typing import Any, TypeVar
 from longarm.common.errors import DatabaseUnavailableError, OverloadedError, RefusalError
 from longarm.database.connection import Database
 from longarm.runtime import metrics
-from longarm.runtime.committer import Committer, Task
+from longarm.runtime.committer import Committer
+from longarm.runtime.tasks import Task
+from longarm.runtime.unit_of_work import StoreMaker
 from longarm.runtime.threads import Threads
 
 T = TypeVar("T")
@@ -19,15 +21,15 @@ _BATCH_TASKS = 1_000
 
 
 class Writer:
-    def __init__(self, database: Database, queue_limit: int) -> None:
-        self._committer = Committer(database)
+    def __init__(self, database: Database, stores: Sequence[StoreMaker], queue_limit: int) -> None:
+        self._committer = Committer(database, stores)
         self._thread = Threads("longarm-writer", 1)
         self._queue_limit = queue_limit
-        self._queue: dict[asyncio.Future[list[Any]], Sequence[Task[Any]]] = {}
+        self._queue: dict[asyncio.Future[list[Any]], Sequence[Task[Any, Any]]] = {}
         self._unanswered = 0
         self._draining: asyncio.Task[None] | None = None
 
-    async def submit(self, tasks: Sequence[Task[T]]) -> list[T | RefusalError]:
+    async def submit(self, tasks: Sequence[Task[Any, T]]) -> list[T | RefusalError]:
         """Commit the tasks in order, together with whatever else is waiting."""
         if self._unanswered and self._unanswered + len(tasks) > self._queue_limit:
             raise OverloadedError("too many requests are waiting; try again")
@@ -61,7 +63,7 @@ class Writer:
             self._draining = None
             metrics.QUEUE_DEPTH.set(0)
 
-    def _take(self) -> list[tuple[asyncio.Future[list[Any]], Sequence[Task[Any]]]]:
+    def _take(self) -> list[tuple[asyncio.Future[list[Any]], Sequence[Task[Any, Any]]]]:
         taken, size = [], 0
         while self._queue and size < _BATCH_TASKS:
             answer = next(iter(self._queue))

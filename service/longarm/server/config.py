@@ -13,10 +13,3 @@ class ServerConfig:
     client_rate: int = 100
     """Requests a second that a `client` key may make from one address, in one process."""
     queue_limit: int = 10_000
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

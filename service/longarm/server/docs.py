@@ -41,4 +41,4 @@ async def show_docs() -> HTMLResponse:
     return HTMLResponse(_PAGE, headers={"Content-Security-Policy": _POLICY})
 
 
-serve_static(router, "/docs", "fastapi_offline")
+serve_static(router, "/docs", "fastapi_offline", for_everyone)

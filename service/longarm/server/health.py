@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
 
 from longarm.common.errors import DatabaseUnavailableError
-from longarm.decisions.schemas import Answer
+from longarm.common.values import Answer
 from longarm.http.problems import documented
 from longarm.keys.guard import GuardedRoute, for_everyone, for_readers
 from longarm.runtime import metrics

@@ -7,7 +7,7 @@ over 3 where a one-time interval has 1.96. They need a finite variance, and enou
 
 import math
 
-from longarm.decisions.schemas import Answer
+from longarm.common.values import Answer
 from longarm.statistics.running_mean import RunningMean
 
 MIN_COUNT = 30

@@ -13,7 +13,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from longarm.decisions.schemas import Answer
+from longarm.common.values import Answer
 from longarm.statistics.intervals import MIN_COUNT, Interval, around, mean_interval, pooled_spread
 from longarm.statistics.running_mean import RunningMean
 

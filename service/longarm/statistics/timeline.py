@@ -9,7 +9,7 @@ _KEYS_KEPT = 50
 
 Bucket = dict[str, float]
 ClosedBuckets = dict[Instant, Bucket]
-"""By their start. They are stored apart from the open one, since they seldom change."""
+"""By their start. They may be stored apart from the open one, since they seldom change."""
 
 
 class Timeline(Struct, array_like=True):
@@ -22,23 +22,24 @@ class Timeline(Struct, array_like=True):
     def add(self, key: str, amount: float) -> None:
         self.open[key] = self.open.get(key, 0.0) + amount
 
-    def move_to(self, now: Instant, closed: ClosedBuckets) -> bool:
-        """Open the bucket that holds `now`, and say whether that changed `closed`."""
-        if now < self.start + self.width:
+    def move_to(self, time: Instant, closed: ClosedBuckets) -> bool:
+        """Open the bucket that holds `time`, earlier or later, and say if that changed `closed`."""
+        if self.start <= time < self.start + self.width:
             return False
         if self.open:
             closed[self.start] = _merged({}, self.open)
-        while closed and now - next(iter(closed)) >= MAX_BUCKETS * self.width:
+        while closed and max(time, *closed) - min(time, *closed) >= MAX_BUCKETS * self.width:
             self.width *= 2
-            for start, bucket in [(start, closed.pop(start)) for start in list(closed)]:
+            for start, bucket in [(start, closed.pop(start)) for start in sorted(closed)]:
                 wider = start - start % self.width
                 closed[wider] = _merged(closed.get(wider, {}), bucket)
-        self.start = now - now % self.width
+        self.start = time - time % self.width
         self.open = closed.pop(self.start, {})
         return True
 
     def buckets(self, closed: ClosedBuckets) -> ClosedBuckets:
-        return {**closed, self.start: self.open} if self.open else closed
+        """All of them, the earliest first."""
+        return dict(sorted(({**closed, self.start: self.open} if self.open else closed).items()))
 
 
 def _merged(bucket: Bucket, other: Bucket) -> Bucket:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from longarm.common.values import Strict
 from longarm.decisions.learning import Sources, Span
-from longarm.decisions.schemas import Answer
+from longarm.common.values import Answer
 from longarm.experiments.patch import ExperimentPatch, patched
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.registry import ServedSettings

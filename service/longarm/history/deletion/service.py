@@ -7,7 +7,7 @@ from longarm.common.instants import Instant
 from longarm.common.values import Name, Strict
 from longarm.decisions import repository as decisions
 from longarm.decisions.model import Log
-from longarm.decisions.schemas import Answer
+from longarm.common.values import Answer
 from longarm.experiments import repository as experiments
 from longarm.experiments.changes import repository as changes
 from longarm.history.deletion import repository as garbage

@@ -7,7 +7,7 @@ from functools import partial
 from longarm.common.errors import NotFoundError
 from longarm.common.instants import to_datetime
 from longarm.decisions import repository as decisions
-from longarm.decisions.schemas import Answer
+from longarm.common.values import Answer
 from longarm.experiments.changes import repository as changes
 from longarm.experiments.model import Experiment
 from longarm.history.exports.model import Entry, decision_entry, imported_entry

@@ -5,7 +5,7 @@ from pydantic import Field
 from longarm.common.errors import AlreadyImportedError, InvalidRequestError, NotFoundError
 from longarm.common.values import Name, Strict
 from longarm.decisions.model import Log
-from longarm.decisions.schemas import Answer
+from longarm.common.values import Answer
 from longarm.experiments.jobs import repository as jobs
 from longarm.experiments.jobs.model import Job, Rebuild
 from longarm.history.imports import repository as imports

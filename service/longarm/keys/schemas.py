@@ -1,0 +1,44 @@
+"""What an admin sends to make a key, and what is shown of one."""
+
+from datetime import datetime
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from longarm.common.values import MAX_BATCH, Answer, ExperimentName, Name, Strict
+from longarm.keys.model import Role
+
+
+class KeyRequest(Strict):
+    role: Role = Field(strict=False)
+    experiments: (
+        Annotated[list[ExperimentName], Field(min_length=1, max_length=MAX_BATCH)] | None
+    ) = None
+    """The experiments that the key is limited to. Left out, it reaches them all."""
+    note: Name | None = None
+    """What the key is for."""
+
+    @model_validator(mode="after")
+    def _admin_is_unlimited(self) -> Self:
+        if self.role is Role.ADMIN and self.experiments:
+            raise ValueError("experiments: an admin key reaches every experiment")
+        return self
+
+
+class KeyDescription(Answer):
+    id: str
+    role: Role
+    experiments: list[str] | None
+    note: str | None
+    created_at: datetime
+
+
+class NewKey(KeyDescription):
+    key: str
+    """Shown this once. Only its hash is stored."""
+
+
+class KeyList(Answer):
+    keys: list[KeyDescription]
+
+

@@ -1,0 +1,20 @@
+"""Classes of outcomes by size, for a histogram that needs no scale."""
+
+import math
+
+_SMALLEST_EXPONENT = -50
+
+
+def size_class(outcome: float) -> int:
+    """0 for 0; otherwise a number with the outcome's sign that grows by 1 as it doubles."""
+    if outcome == 0:
+        return 0
+    size = max(math.frexp(outcome)[1] - _SMALLEST_EXPONENT, 1)
+    return size if outcome > 0 else -size
+
+
+def size_range(size: int) -> tuple[float, float]:
+    """The lowest and highest outcomes of a size class."""
+    far = math.ldexp(math.copysign(1, size), abs(size) + _SMALLEST_EXPONENT) if size else 0.0
+    near = far / 2 if abs(size) > 1 else 0.0
+    return min(near, far), max(near, far)
