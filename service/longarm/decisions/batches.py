@@ -1,6 +1,6 @@
 """The batch forms, in which one item's failure does not touch the others."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
@@ -10,7 +10,11 @@ from longarm.common.values import MAX_BATCH, Strict, explain
 from longarm.common.values import Answer
 from longarm.decisions.schemas import ActAnswer, ActRequest, FeedbackRequest, Receipt
 from longarm.http.problems import Problem, problem
+from longarm.keys.model import Caller
+from longarm.runtime.engine import Engine
+from longarm.runtime.tasks import Task
 
+Request = TypeVar("Request")
 T = TypeVar("T")
 
 
@@ -47,3 +51,23 @@ class FeedbackResults(Answer):
 
 def with_failures(results: Sequence[T | RefusalError]) -> list[T | Failed]:
     return [Failed(error=problem(r)) if isinstance(r, RefusalError) else r for r in results]
+
+
+async def run_each(
+    engine: Engine,
+    caller: Caller,
+    make_task: Callable[[Caller, Request], Task[Any, T]],
+    requests: Sequence[Request | RefusalError],
+) -> list[T | RefusalError]:
+    """A batch: each request's answer or refusal, in order. One may have been refused already."""
+    items: list[Task[Any, T] | RefusalError] = []
+    for request in requests:
+        try:
+            items.append(
+                request if isinstance(request, RefusalError) else make_task(caller, request)
+            )
+        except RefusalError as refusal:
+            items.append(refusal)
+    tasks = [item for item in items if not isinstance(item, RefusalError)]
+    results = iter(await engine.writer.submit(tasks) if tasks else [])
+    return [item if isinstance(item, RefusalError) else next(results) for item in items]

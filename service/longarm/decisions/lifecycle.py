@@ -1,10 +1,10 @@
 """The life of a decision, as one pure function.
 
-    deferred ─┬─ activated ─▶ pending ─┬─ a report ───────────────▶ settled
+    deferred ─┬─ activated ─▶ pending ─┬─ feedback ───────────────▶ settled
               │                        └─ window ends ─┬─ default ─▶ settled
               └─ window ends ─▶ abandoned              └─ none ────▶ expired
 
-A decision with a default, or one that sums its reports, settles only when its window ends.
+A decision with a default, or one that sums its feedback, settles only when its window ends.
 Otherwise purchases would be learned at once and zeros an hour later, and whichever arm was played
 last would look best.
 """
@@ -16,17 +16,18 @@ from typing import NamedTuple
 from longarm.common.errors import FeedbackConflictError, InvalidRequestError, WindowClosedError
 from longarm.common.instants import Instant
 from longarm.common.values import MAX_NUMBER
-from longarm.decisions.model import Decision, Status
+from longarm.decisions.model import OBJECTIVE, Decision, Received, Status
 
-MAX_NAMED_REPORTS = 1_000
+MAX_FEEDBACK_IDS = 1_000
 
 
 @dataclass(slots=True)
-class Reported:
-    value: float
+class FeedbackGiven:
+    outcomes: dict[str, float]
     scale: float | None = None
     feedback_id: str | None = None
     bounds: Sequence[float] | None = None
+    """Those of the objective."""
 
 
 class Activated:
@@ -37,34 +38,33 @@ class WindowEnded:
     pass
 
 
-Event = Reported | Activated | WindowEnded
+Event = FeedbackGiven | Activated | WindowEnded
 
 
-class Progress(NamedTuple):
-    """The fields of a decision that an event can change."""
+class Transition(NamedTuple):
+    """The fields of a decision that an event changes, as they are afterwards."""
 
     status: Status
-    reported: float | None
-    scale: float | None
-    reports: dict[str, float] | None
+    received: Received
 
 
-def advance(decision: Decision, event: Event, now: Instant) -> Progress | None:
+def transition(decision: Decision, event: Event, now: Instant) -> Transition | None:
     """Where the event takes the decision, or None if it has been there already."""
     if _is_repeat(decision, event):
         return None
-    status, heard = decision.status, (decision.reported, decision.scale, decision.reports)
+    status, received = decision.status, decision.received
     if isinstance(event, WindowEnded):
-        return Progress(_final_status(decision), *heard)
+        return Transition(_final_status(decision), received)
     if not decision.is_open(now):
         raise WindowClosedError("the decision's window has ended")
 
     if isinstance(event, Activated):
         status = Status.PENDING
     else:
-        heard = _with_report(decision, event)
-    complete = heard[0] is not None and not decision.waits_for_window
-    return Progress(Status.SETTLED if complete and status is Status.PENDING else status, *heard)
+        _check_bounds("the outcome", event.outcomes.get(OBJECTIVE), event.bounds)
+        received = _summed(received, event) if decision.sums else _first(received, event)
+    complete = OBJECTIVE in received.outcomes and not decision.waits_for_window
+    return Transition(Status.SETTLED if complete and status is Status.PENDING else status, received)
 
 
 def _is_repeat(decision: Decision, event: Event) -> bool:
@@ -72,9 +72,10 @@ def _is_repeat(decision: Decision, event: Event) -> bool:
         return not decision.unfinished
     if isinstance(event, Activated):
         return decision.status not in (Status.DEFERRED, Status.ABANDONED)
+    received = decision.received
     if decision.sums:
-        return (decision.reports or {}).get(event.feedback_id or "") == event.value
-    return decision.reported == event.value and decision.scale == event.scale
+        return received.by_id.get(event.feedback_id or "") == event.outcomes
+    return event.outcomes.items() <= received.outcomes.items() and received.scale == event.scale
 
 
 def _final_status(decision: Decision) -> Status:
@@ -83,30 +84,27 @@ def _final_status(decision: Decision) -> Status:
     return Status.SETTLED if decision.waits_for_window else Status.EXPIRED
 
 
-def _with_report(
-    decision: Decision, report: Reported
-) -> tuple[float, float | None, dict[str, float] | None]:
-    _check_bounds("the outcome", report.value, report.bounds)
-    if not decision.sums:
-        if decision.reported is not None:
-            raise FeedbackConflictError("this decision already has another outcome")
-        return report.value, report.scale, None
+def _first(before: Received, feedback: FeedbackGiven) -> Received:
+    if not before.outcomes.keys().isdisjoint(feedback.outcomes):
+        raise FeedbackConflictError("this decision already has another outcome")
+    return Received(before.outcomes | feedback.outcomes, feedback.scale)
 
-    total = (decision.reported or 0.0) + report.value
-    _check_bounds("the sum of the reports", total, report.bounds)
-    if abs(total) > MAX_NUMBER:
+
+def _summed(before: Received, feedback: FeedbackGiven) -> Received:
+    totals = {name: before.outcomes.get(name, 0.0) + v for name, v in feedback.outcomes.items()}
+    _check_bounds("the sum of the reports", totals.get(OBJECTIVE), feedback.bounds)
+    if any(abs(total) > MAX_NUMBER for total in totals.values()):
         raise InvalidRequestError(f"the sum of the reports may be at most {MAX_NUMBER:.0e} in size")
-    reports = decision.reports
-    if report.feedback_id is not None:
-        reports = dict(reports or {})
-        if report.feedback_id in reports:
+    by_id = before.by_id
+    if feedback.feedback_id is not None:
+        if feedback.feedback_id in by_id:
             raise FeedbackConflictError("feedback_id: it was first sent with another value")
-        if len(reports) >= MAX_NAMED_REPORTS:
-            raise InvalidRequestError(f"feedback_id: a decision takes {MAX_NAMED_REPORTS} at most")
-        reports[report.feedback_id] = report.value
-    return total, report.scale or decision.scale, reports
+        if len(by_id) >= MAX_FEEDBACK_IDS:
+            raise InvalidRequestError(f"feedback_id: a decision takes {MAX_FEEDBACK_IDS} at most")
+        by_id = by_id | {feedback.feedback_id: feedback.outcomes}
+    return Received(before.outcomes | totals, feedback.scale or before.scale, by_id)
 
 
-def _check_bounds(what: str, value: float, bounds: Sequence[float] | None) -> None:
-    if bounds and not bounds[0] <= value <= bounds[1]:
+def _check_bounds(what: str, value: float | None, bounds: Sequence[float] | None) -> None:
+    if bounds and value is not None and not bounds[0] <= value <= bounds[1]:
         raise InvalidRequestError(f"{what} is outside feedback.bounds, {list(bounds)}")

@@ -2,51 +2,48 @@
 
 import struct
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple, Self
 
+from msgspec import Struct
+
 from longarm.common.errors import DecisionNotFoundError
 from longarm.common.instants import Instant
+from longarm.common.logs import Log
+from longarm.experiments.candidates import Candidates
 from longarm.learners.base import Arm, Choice
+
+Outcomes = Mapping[str, float]
+"""Numbers by name."""
+
+OBJECTIVE = ""
+"""The name of the outcome that the learner works on. No user can give another one this name."""
 
 _ID_LAYOUT = struct.Struct(">iiqq")
 _ID_LENGTH = 32
-
-
-class Log(NamedTuple):
-    """One experiment's decisions between two resets. Every stored row is keyed by it first."""
-
-    experiment_id: int
-    generation: int
 
 
 class DecisionId(NamedTuple):
     """Ordered by time, which keeps inserts cheap, and ending in 64 bits that nobody can guess."""
 
     log: Log
-    made_at: Instant
+    serial: int
     token: int
 
     def __str__(self) -> str:
-        return urlsafe_b64encode(_ID_LAYOUT.pack(*self.log, self.made_at, self.token)).decode()
+        return urlsafe_b64encode(_ID_LAYOUT.pack(*self.log, self.serial, self.token)).decode()
 
     @classmethod
     def parse(cls, text: str) -> Self:
         try:
-            experiment_id, generation, made_at, token = _ID_LAYOUT.unpack(urlsafe_b64decode(text))
+            experiment_id, generation, serial, token = _ID_LAYOUT.unpack(urlsafe_b64decode(text))
         except (ValueError, struct.error):
-            raise unknown_decision() from None
+            raise DecisionNotFoundError from None
         if len(text) != _ID_LENGTH:  # the decoder passes over foreign characters
-            raise unknown_decision()
-        return cls(Log(experiment_id, generation), made_at, token)
-
-
-def unknown_decision() -> DecisionNotFoundError:
-    return DecisionNotFoundError(
-        "there is no such decision; a reset or a deletion of its experiment also removes it"
-    )
+            raise DecisionNotFoundError
+        return cls(Log(experiment_id, generation), serial, token)
 
 
 class Status(StrEnum):
@@ -57,48 +54,87 @@ class Status(StrEnum):
     ABANDONED = "abandoned"
 
 
+class Received(Struct, array_like=True, frozen=True):
+    """All the feedback that a decision has had."""
+
+    outcomes: dict[str, float] = {}
+    """Of each name, the first value or the sum so far."""
+    scale: float | None = None
+    by_id: dict[str, dict[str, float]] = {}
+    """The summed feedback that came with a `feedback_id`."""
+
+
+NOTHING = Received()
+
+
 @dataclass(slots=True)
-class Decision:
-    log: Log
-    made_at: Instant
-    """No two decisions of a log share it, so it is also the key."""
-    token: int
+class Chosen:
+    """An arm that was chosen, here or elsewhere, and how."""
+
+    candidates: Candidates
     choice: Choice
-    status: Status
-
-    expires_at: Instant
-    default: float | None
-    sums: bool
-
     holdout: bool = False
-    counts_for_lift: bool = False
+    policy_version: int | None = None
+    """How many outcomes the learner had learned, where that is known."""
+    position: int = 0
+    """Its place in a group that was chosen together. A group's serials follow one another."""
+
+
+@dataclass(slots=True)
+class Origin:
+    """Who asked for a decision."""
+
+    token: int
     public: bool = False
-    """Made with a `client` key."""
+    """It was made with a `client` key."""
     request_id: str | None = None
     subject: str | None = None
+    first: bool = False
+    """The subject had no decision before, and could have been in either group."""
     payload: Any = None
     """Only a payload that the request brought; the others are in the experiment's settings."""
 
-    reported: float | None = None
-    """The first report, or the sum of the reports so far."""
-    scale: float | None = None
-    reports: dict[str, float] | None = None
-    """The summed reports that came with a `feedback_id`."""
+
+@dataclass(slots=True)
+class Decision:
+    log: Log
+    serial: int
+    """Its key. It is `made_at`, or the next free number where a clock has gone back."""
+    made_at: Instant
+    chosen: Chosen
+    origin: Origin
+    status: Status
+
+    expires_at: Instant
+    defaults: Outcomes
+    sums: bool
+
+    received: Received = NOTHING
     settled_at: Instant | None = None
-    settled_order: int | None = None
+    settled_order: int = 0
+    """Its place in the order of learning, from 1, once it has settled."""
 
     @property
     def id(self) -> DecisionId:
-        return DecisionId(self.log, self.made_at, self.token)
+        return DecisionId(self.log, self.serial, self.origin.token)
+
+    @property
+    def choice(self) -> Choice:
+        return self.chosen.choice
 
     @property
     def outcome(self) -> float:
-        """What a settled decision counts as."""
-        return (self.default or 0.0) if self.reported is None else self.reported
+        """What a settled decision counts as, in the objective."""
+        value = self.received.outcomes.get(OBJECTIVE)
+        return self.defaults.get(OBJECTIVE, 0.0) if value is None else value
+
+    @property
+    def defaulted(self) -> bool:
+        return OBJECTIVE not in self.received.outcomes
 
     @property
     def waits_for_window(self) -> bool:
-        return self.sums or self.default is not None
+        return self.sums or OBJECTIVE in self.defaults
 
     @property
     def unfinished(self) -> bool:

@@ -1,151 +1,191 @@
 """The decision log."""
 
-from collections.abc import Collection, Iterable, Sequence
-from operator import attrgetter
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
-from sqlalchemy import ColumnElement, Select, Table, and_, delete, select, text, update
+from sqlalchemy import ColumnElement, Select, Table, delete, exists, select, text
 
 from longarm.common.instants import Instant
-from longarm.database.tables import UNFINISHED, decisions, requests
-from longarm.database.transaction import Lookup, Row, Transaction, Upsert, Write
-from longarm.decisions.model import Decision, Log
-from longarm.decisions.rows import CHANGING, from_row, to_row
+from longarm.common.logs import Log
+from longarm.database.tables import (
+    IN_LOG,
+    UNFINISHED,
+    arm_sets,
+    choices,
+    decisions,
+    in_log,
+    requests,
+)
+from longarm.database.transaction import Lookup, Row, Transaction, Upsert, Write, WriteTransaction
+from longarm.decisions.model import Decision
+from longarm.decisions.rows import (
+    ChoiceRow,
+    DecisionRow,
+    RequestRow,
+    choice_row,
+    decision_row,
+    decode_choice,
+    from_rows,
+)
+from longarm.experiments.candidates import ArmSet, decode_arms, encode_arms
 
 NEWEST_OF_SUBJECT = 10
 """How many of a subject's decisions are searched for one that is still open."""
 
-CHECKPOINT_EVERY = 16
-"""Outcomes. Storing a learner costs about as much as learning this many from the log."""
+SETTLED_AT_ONCE = 250
+
+KnownSets = Mapping[bytes, ArmSet]
+"""By their digest. Those that a caller has at hand are not read again."""
+
+SetKey = tuple[int, int, bytes]
+
+# A subquery, since a join would let the planner start from the wrong table.
+_CHOICE = select(choices.c.choice).where(*(choices.c[k.name] == k for k in decisions.primary_key))
+_SELECT = select(*decisions.c[DecisionRow._fields], _CHOICE.scalar_subquery())
 
 
-class SeenRequest(NamedTuple):
-    experiment_id: int
-    generation: int
-    request_id: str
-    public: bool
-    made_at: Instant
-    """That of the decision it was answered with."""
-    digest: bytes
+def _by(key: str, rest: str) -> Lookup:
+    return Lookup(f"{_SELECT} WHERE {IN_LOG} AND {key} {rest}", decisions.c[key])
 
 
-def _select(table: Table) -> str:
-    columns = ", ".join(table.columns.keys())
-    return f"SELECT {columns} FROM {table.name} WHERE experiment_id = {{}} AND generation = {{}}"
+def _plain(table: Table, fields: Sequence[str], key: str) -> Lookup:
+    sql = f"SELECT {', '.join(fields)} FROM {table.name} WHERE {IN_LOG} AND {key} = {{}}"
+    return Lookup(sql, table.c[key])
 
 
-_BY_TIME = Lookup(f"{_select(decisions)} AND made_at = {{}}", "bigint")
-_BY_SUBJECT = Lookup(
-    f"{_select(decisions)} AND subject = {{}} ORDER BY made_at DESC LIMIT {NEWEST_OF_SUBJECT}",
-    "text",
-)
-_SINCE_CHECKPOINT = Lookup(
-    f"{_select(decisions)} AND settled_order > {{}} "
-    f"ORDER BY settled_order LIMIT {CHECKPOINT_EVERY}",
-    "bigint",
-)
-_REQUESTS = Lookup(f"{_select(requests)} AND request_id = {{}}", "text")
-_SAVE = Upsert(decisions, CHANGING)
-_SAVE_REQUESTS = Upsert(requests, ["made_at", "digest"])
+_SET_FIELDS = "experiment_id", "generation", "digest", "arms"
 
+_BY_SERIAL = _by("serial", "= {}")
+_BY_SUBJECT = _by("subject", f"= {{}} ORDER BY serial DESC LIMIT {NEWEST_OF_SUBJECT}")
+_SETTLED_AFTER = _by("settled_order", f"> {{}} ORDER BY settled_order LIMIT {SETTLED_AT_ONCE}")
+_REQUESTS = _plain(requests, RequestRow._fields, "request_id")
+_SETS = _plain(arm_sets, ["digest", "arms"], "digest")
+_SET_KEYS = _plain(arm_sets, _SET_FIELDS[:3], "digest")
 
-def in_log(table: Table, log: Log) -> ColumnElement[bool]:
-    return and_(table.c.experiment_id == log.experiment_id, table.c.generation == log.generation)
+_SAVE_DECISIONS = Upsert(decisions, DecisionRow._fields)
+_SAVE_CHOICES = Upsert(choices, ChoiceRow._fields)
+_SAVE_REQUESTS = Upsert(requests, RequestRow._fields)
+_SAVE_SETS = Upsert(arm_sets, _SET_FIELDS)
 
 
 def writes(
-    new: Iterable[Decision], changed: Iterable[Decision], seen: Sequence[SeenRequest]
+    changed: Iterable[Decision],
+    with_choices: Iterable[Decision],
+    new_requests: Sequence[RequestRow],
+    new_sets: Mapping[SetKey, ArmSet],
 ) -> list[Write]:
-    rows = [to_row(one, is_new=True) for one in new] + [
-        to_row(one, is_new=False) for one in changed
+    return [
+        (_SAVE_DECISIONS, [decision_row(decision) for decision in changed]),
+        (_SAVE_CHOICES, [choice_row(decision) for decision in with_choices]),
+        (_SAVE_REQUESTS, new_requests),
+        (_SAVE_SETS, [(*key, encode_arms(one.arms)) for key, one in new_sets.items()]),
     ]
-    return [(_SAVE, rows), (_SAVE_REQUESTS, seen)]
 
 
-def made_at(transaction: Transaction, keys: Collection[Row]) -> list[Decision]:
-    """Keys are (experiment id, generation, time)."""
-    return [from_row(row) for row in transaction.look_up(_BY_TIME, keys)]
+def stored_sets(transaction: Transaction, keys: Collection[SetKey]) -> set[Row]:
+    return {tuple(row) for row in transaction.look_up(_SET_KEYS, keys)}
 
 
-def of_subjects(transaction: Transaction, keys: Collection[Row]) -> list[Decision]:
+def by_serials(transaction: Transaction, keys: Collection[Row], known: KnownSets) -> list[Decision]:
+    """Keys are (experiment id, generation, serial)."""
+    return _assemble(transaction, transaction.look_up(_BY_SERIAL, keys), known)
+
+
+def of_subjects(
+    transaction: Transaction, keys: Collection[Row], known: KnownSets
+) -> list[Decision]:
     """Keys are (experiment id, generation, subject)."""
-    return [from_row(row) for row in transaction.look_up(_BY_SUBJECT, keys)]
+    return _assemble(transaction, transaction.look_up(_BY_SUBJECT, keys), known)
 
 
-def since_checkpoints(transaction: Transaction, keys: Collection[Row]) -> list[Decision]:
-    """Keys are (experiment id, generation, decisions settled). In the order of their learning."""
-    found = [from_row(row) for row in transaction.look_up(_SINCE_CHECKPOINT, keys)]
-    return sorted(found, key=attrgetter("settled_order"))
+def settled_after(
+    transaction: Transaction, keys: Collection[Row], known: KnownSets
+) -> list[Decision]:
+    """Keys are (experiment id, generation, place). For each, the next ones that were learned."""
+    found = _assemble(transaction, transaction.look_up(_SETTLED_AFTER, keys), known)
+    return sorted(found, key=lambda decision: decision.settled_order)
 
 
-def seen_requests(transaction: Transaction, keys: Collection[Row]) -> list[SeenRequest]:
+def seen_requests(transaction: Transaction, keys: Collection[Row]) -> list[RequestRow]:
     """Keys are (experiment id, generation, request id)."""
-    return [SeenRequest(*row) for row in transaction.look_up(_REQUESTS, keys)]
+    return [RequestRow(*row) for row in transaction.look_up(_REQUESTS, keys)]
 
 
-def next_to_end(transaction: Transaction, log: Log, start: Instant, limit: int) -> list[Decision]:
+def next_to_end(
+    transaction: Transaction, log: Log, start: Instant, limit: int, known: KnownSets
+) -> list[Decision]:
     """Unfinished decisions, in the order in which their windows end, from `start` on."""
     end = decisions.c.expires_at
     query = _of(log).where(text(UNFINISHED), end >= start).order_by(end).limit(limit)
-    return _fetch(transaction, query)
+    return _fetch(transaction, query, known)
 
 
-def settled_after(transaction: Transaction, log: Log, order: int, limit: int) -> list[Decision]:
-    """Settled decisions, in the order in which they were learned."""
-    column = decisions.c.settled_order
-    return _fetch(transaction, _of(log).where(column > order).order_by(column).limit(limit))
-
-
-def made_between(
-    transaction: Transaction, log: Log, start: Instant, end: Instant, limit: int
-) -> list[Decision]:
-    time = decisions.c.made_at
-    return _fetch(
-        transaction, _of(log).where(time >= start, time < end).order_by(time).limit(limit)
-    )
+def between(transaction: Transaction, log: Log, first: int, last: int, limit: int) -> list[Decision]:
+    serial = decisions.c.serial
+    query = _of(log).where(serial.between(first, last)).order_by(serial).limit(limit)
+    return _fetch(transaction, query, {})
 
 
 def newest(transaction: Transaction, log: Log, limit: int) -> list[Decision]:
-    return _fetch(transaction, _of(log).order_by(decisions.c.made_at.desc()).limit(limit))
+    return _fetch(transaction, _of(log).order_by(decisions.c.serial.desc()).limit(limit), {})
 
 
-def erase_subject(transaction: Transaction, log: Log, subject: str, limit: int) -> int:
-    """Take the subject, context and request ids off up to `limit` decisions; say how many."""
-    times = _times(transaction, log, limit, decisions.c.subject == subject)
-    erased = update(decisions).values(subject=None, context=None, request_id=None)
-    transaction.connection.execute(erased.where(_at(decisions, log, times)))
-    transaction.connection.execute(delete(requests).where(_at(requests, log, times)))
-    return len(times)
+def oldest_of_subject(
+    transaction: Transaction, log: Log, subject: str, limit: int
+) -> list[Decision]:
+    query = _of(log).where(decisions.c.subject == subject).order_by(decisions.c.serial)
+    return _fetch(transaction, query.limit(limit), {})
 
 
 def prunable(
     transaction: Transaction, log: Log, before: Instant, now: Instant, limit: int
-) -> Sequence[Instant]:
-    """When the oldest decisions from before `before` were made, of those whose life is over."""
-    over = and_(decisions.c.expires_at <= now, text(f"NOT {UNFINISHED}"))
-    return _times(transaction, log, limit, and_(decisions.c.made_at < before, over))
+) -> list[int]:
+    """The serials of the oldest decisions from before `before`, of those whose life is over."""
+    serial, made_at = decisions.c.serial, decisions.c.made_at
+    over = (made_at < before) & (decisions.c.expires_at <= now) & text(f"NOT {UNFINISHED}")
+    # Times are not indexed, but they follow the serials. Letting young rows match ends the scan.
+    query = select(serial, made_at).where(in_log(decisions, log), over | made_at.between(before, now))
+    run, query = transaction.connection.execute, query.order_by(serial)
+    if (head := run(query.limit(1)).first()) is None or head.made_at >= before:
+        return []
+    return [row.serial for row in run(query.limit(limit)) if row.made_at < before]
 
 
-def remove(transaction: Transaction, log: Log, times: Sequence[Instant]) -> None:
-    for table in (decisions, requests):
-        transaction.connection.execute(delete(table).where(_at(table, log, times)))
+def remove_requests(transaction: WriteTransaction, log: Log, serials: Sequence[int]) -> None:
+    transaction.connection.execute(delete(requests).where(_among(requests, log, serials)))
 
 
-def _times(
-    transaction: Transaction, log: Log, limit: int, which: ColumnElement[bool]
-) -> Sequence[Instant]:
-    time = decisions.c.made_at
-    query = select(time).where(in_log(decisions, log), which).order_by(time).limit(limit)
-    return transaction.connection.scalars(query).all()
+def remove(transaction: WriteTransaction, log: Log, serials: Sequence[int]) -> None:
+    """Their arm sets go too, unless another decision names them."""
+    run = transaction.connection.execute
+    remove_requests(transaction, log, serials)
+    run(delete(decisions).where(_among(decisions, log, serials)))
+    gone = run(delete(choices).where(_among(choices, log, serials)).returning(choices.c.arm_set))
+    theirs = in_log(arm_sets, log) & arm_sets.c.digest.in_(set(gone.scalars()))
+    named = exists().where(in_log(choices, log), choices.c.arm_set == arm_sets.c.digest)
+    run(delete(arm_sets).where(theirs, ~named))
 
 
-def _at(table: Table, log: Log, times: Sequence[Instant]) -> ColumnElement[bool]:
-    return and_(in_log(table, log), table.c.made_at.in_(times))
+def _among(table: Table, log: Log, serials: Sequence[int]) -> ColumnElement[bool]:
+    return in_log(table, log) & table.c.serial.in_(serials)
 
 
 def _of(log: Log) -> Select[Any]:
-    return select(decisions).where(in_log(decisions, log))
+    return _SELECT.where(in_log(decisions, log))
 
 
-def _fetch(transaction: Transaction, query: Select[Any]) -> list[Decision]:
-    return [from_row(row) for row in transaction.connection.execute(query).all()]
+def _fetch(transaction: Transaction, query: Select[Any], known: KnownSets) -> list[Decision]:
+    return _assemble(transaction, transaction.connection.execute(query).all(), known)
+
+
+def _assemble(transaction: Transaction, rows: Sequence[Row], known: KnownSets) -> list[Decision]:
+    parts = [(DecisionRow(*columns), decode_choice(blob)) for *columns, blob in rows]
+    missing = {
+        (row.experiment_id, row.generation, choice.arm_set)
+        for row, choice in parts
+        if choice.arm_set not in known
+    }
+    if missing:
+        found = transaction.look_up(_SETS, missing)
+        known = {**known, **{digest: ArmSet(decode_arms(blob), digest) for digest, blob in found}}
+    return [from_rows(row, choice, known[choice.arm_set]) for row, choice in parts]

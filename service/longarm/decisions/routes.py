@@ -15,7 +15,9 @@ from longarm.decisions.schemas import (
     FeedbackRequest,
     Receipt,
 )
-from longarm.decisions.service import Act, Activate, Feedback, run_each
+from longarm.decisions.acting import Act
+from longarm.decisions.feedback import Activate, Feedback
+from longarm.decisions.batches import run_each
 from longarm.http import examples
 from longarm.http.problems import documented
 from longarm.keys.guard import CurrentContext, DirectRoute, for_applications
@@ -38,7 +40,7 @@ _DECISION_REFUSALS = [
 @for_applications
 async def act(body: ActRequest, ctx: CurrentContext) -> ActAnswer:
     """Choose an arm."""
-    return await ctx.engine.run(Act(ctx.caller, body))
+    return await ctx.engine.write(Act(ctx.caller, body))
 
 
 @router.post(
@@ -49,7 +51,7 @@ async def act(body: ActRequest, ctx: CurrentContext) -> ActAnswer:
 @for_applications
 async def feedback(body: FeedbackRequest, ctx: CurrentContext) -> Receipt:
     """Report a decision's outcome."""
-    return await ctx.engine.run(Feedback(ctx.caller, body))
+    return await ctx.engine.write(Feedback(ctx.caller, body))
 
 
 @router.post("/act/batch", openapi_extra=examples.ACT_BATCH)
@@ -74,4 +76,4 @@ async def feedback_batch(body: FeedbackBatch, ctx: CurrentContext) -> FeedbackRe
 @for_applications
 async def activate(body: DecisionReference, ctx: CurrentContext) -> Receipt:
     """Say that a deferred decision was put to use."""
-    return await ctx.engine.run(Activate(ctx.caller, body))
+    return await ctx.engine.write(Activate(ctx.caller, body))

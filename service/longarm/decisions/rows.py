@@ -1,91 +1,129 @@
-"""A decision as a row of the `decisions` table, in the order of its columns."""
+"""A decision as it is stored: a row that changes during its life, and a choice that does not."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
-from msgspec import Raw, json, msgpack
+from msgspec import Struct, json, msgpack
 
+from longarm.common.instants import Instant
+from longarm.common.logs import Log
 from longarm.database import codec
-from longarm.database.transaction import Row
-from longarm.decisions.model import Decision, Log, Status
-from longarm.learners.base import Arm, Choice, Offer
+from longarm.decisions.model import NOTHING, Chosen, Decision, Origin, Received, Status
+from longarm.experiments.candidates import ArmSet, Candidates
+from longarm.learners.base import Choice, Offer
 
-CHANGING = ["status", "reported", "scale", "reports", "settled_at", "settled_order"]
 
-_CACHED_ARMS_BYTES = 16_384
+class DecisionRow(NamedTuple):
+    experiment_id: int
+    generation: int
+    serial: int
+    made_at: Instant
+    expires_at: Instant
+    status: str
+    subject: str | None
+    feedback: bytes | None
+    settled_at: Instant | None
+    settled_order: int | None
+
+
+class ChoiceRow(NamedTuple):
+    experiment_id: int
+    generation: int
+    serial: int
+    arm_set: bytes
+    choice: bytes
+
+
+class RequestRow(NamedTuple):
+    experiment_id: int
+    generation: int
+    request_id: str
+    public: bool
+    serial: int
+    """That of the decision it was answered with."""
+    digest: bytes
+
+
+class StoredChoice(Struct, array_like=True):
+    """Stored by position, so a new field goes at the end and has a default."""
+
+    token: int
+    defaults: Mapping[str, float]
+    sums: bool
+    holdout: bool
+    first: bool
+    public: bool
+    position: int
+    policy_version: int | None
+    request_id: str | None
+    payload: str | None
+    """As JSON, whose integers may be of any size."""
+    context: Mapping[str, Any] | None
+    arm_set: bytes
+    selection: Sequence[int] | None
+    probabilities: Sequence[float]
+    index: int
+    pending: int
+
+
+decode_choice = msgpack.Decoder(StoredChoice).decode
+_decode_received = msgpack.Decoder(Received).decode
 _STATUSES = {status.value: status for status in Status}
 
-_decode_choice = msgpack.Decoder(tuple[Raw, list[float], int, int]).decode
 
-
-def to_row(decision: Decision, is_new: bool) -> Row:
-    """Of a stored decision only the changing columns count, so its bulky ones are left empty."""
-    context = decision.choice.offer.context if is_new else None
-    payload = decision.payload if is_new else None
-    return (
+def decision_row(decision: Decision) -> DecisionRow:
+    return DecisionRow(
         *decision.log,
+        decision.serial,
         decision.made_at,
-        decision.status.value,
-        decision.reported,
-        decision.scale,
-        None if decision.reports is None else codec.encode(decision.reports),
-        decision.settled_at,
-        decision.settled_order,
-        decision.token,
         decision.expires_at,
-        decision.default,
-        decision.sums,
-        decision.holdout,
-        decision.counts_for_lift,
-        decision.public,
-        decision.request_id,
-        decision.subject,
-        None if payload is None else json.encode(payload).decode(),
-        None if context is None else codec.encode(context),
-        _encode_choice(decision.choice) if is_new else b"",
+        decision.status.value,
+        decision.origin.subject,
+        None if decision.received is NOTHING else codec.encode(decision.received),
+        decision.settled_at,
+        decision.settled_order or None,
     )
 
 
-def from_row(row: Row) -> Decision:
-    experiment_id, generation, made_at, status, reported, scale, reports = row[:7]
-    settled_at, settled_order, token, expires_at, default, sums, holdout = row[7:14]
-    counts_for_lift, public, request_id, subject, payload, context, choice = row[14:]
-    arms, probabilities, index, pending = _decode_choice(choice)
-    offer = Offer(_decode_arms(bytes(arms)), context and codec.decode(context), pending)
+def choice_row(decision: Decision) -> ChoiceRow:
+    chosen, origin, choice = decision.chosen, decision.origin, decision.choice
+    stored = StoredChoice(
+        token=origin.token,
+        defaults=decision.defaults,
+        sums=decision.sums,
+        holdout=chosen.holdout,
+        first=origin.first,
+        public=origin.public,
+        position=chosen.position,
+        policy_version=chosen.policy_version,
+        request_id=origin.request_id,
+        payload=None if origin.payload is None else json.encode(origin.payload).decode(),
+        context=choice.offer.context,
+        arm_set=chosen.candidates.arm_set.digest,
+        selection=chosen.candidates.selection,
+        probabilities=choice.probabilities,
+        index=choice.index,
+        pending=choice.offer.pending,
+    )
+    return ChoiceRow(*decision.log, decision.serial, stored.arm_set, codec.encode(stored))
+
+
+def from_rows(row: DecisionRow, stored: StoredChoice, arm_set: ArmSet) -> Decision:
+    candidates = Candidates(arm_set, stored.selection)
+    offer = Offer(candidates.arms(), stored.context, stored.pending)
+    choice = Choice(offer, stored.probabilities, stored.index)
+    payload = stored.payload and json.decode(stored.payload)
     return Decision(
-        Log(experiment_id, generation),
-        made_at,
-        token,
-        Choice(offer, probabilities, index),
-        _STATUSES[status],
-        expires_at,
-        default,
-        bool(sums),
-        bool(holdout),
-        bool(counts_for_lift),
-        bool(public),
-        request_id,
-        subject,
-        payload and json.decode(payload),
-        reported,
-        scale,
-        reports and codec.decode(reports),
-        settled_at,
-        settled_order,
+        Log(row.experiment_id, row.generation),
+        row.serial,
+        row.made_at,
+        Chosen(candidates, choice, stored.holdout, stored.policy_version, stored.position),
+        Origin(stored.token, stored.public, stored.request_id, row.subject, stored.first, payload),
+        _STATUSES[row.status],
+        row.expires_at,
+        stored.defaults,
+        stored.sums,
+        NOTHING if row.feedback is None else _decode_received(row.feedback),
+        row.settled_at,
+        row.settled_order or 0,
     )
-
-
-def _encode_choice(choice: Choice) -> bytes:
-    offer = choice.offer
-    arms = [arm.name if arm.features is None else (arm.name, arm.features) for arm in offer.arms]
-    return codec.encode((arms, choice.probabilities, choice.index, offer.pending))
-
-
-def _decode_arms(blob: bytes) -> Sequence[Arm]:
-    # Most decisions of an experiment have the same candidates.
-    return _cached_arms(blob) if len(blob) <= _CACHED_ARMS_BYTES else _cached_arms.__wrapped__(blob)
-
-
-@lru_cache(maxsize=256)
-def _cached_arms(blob: bytes) -> Sequence[Arm]:
-    return tuple(Arm(arm) if isinstance(arm, str) else Arm(*arm) for arm in codec.decode(blob))

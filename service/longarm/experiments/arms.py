@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from longarm.common.errors import InvalidRequestError
 from longarm.common.values import MAX_ARMS, ArmFeatures, Name, Payload, Strict
 
 ArmStatus = Literal["active", "paused", "retired"]
@@ -64,3 +65,10 @@ def vector_length(arms: Sequence[Any], length: int | None) -> int | None:
                     f"this experiment have {length}: send {length} numbers"
                 )
     return length
+
+
+def check_vectors(arms: Sequence[Any], length: int | None) -> None:
+    try:
+        vector_length(arms, length)
+    except ValueError as error:
+        raise InvalidRequestError(f"arms: {error}") from None

@@ -1,7 +1,10 @@
 """Which arms a request may get: its own or the experiment's, less those that are not active."""
 
 from collections.abc import Sequence
-from typing import Any
+from hashlib import blake2b
+from typing import Any, NamedTuple, Self
+
+from msgspec import msgpack
 
 from longarm.common.errors import InvalidRequestError, NoActiveArmError
 from longarm.experiments.arms import OfferedArm
@@ -9,34 +12,73 @@ from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.base import Arm
 
 
-class Candidates:
+class ArmSet(NamedTuple):
+    """Arms with their features. Decisions name it by its digest, so it is stored only once."""
+
+    arms: Sequence[Arm]
+    digest: bytes
+
+    @classmethod
+    def of(cls, arms: Sequence[Arm]) -> Self:
+        return cls(arms, blake2b(encode_arms(arms), digest_size=16).digest())
+
+
+class Candidates(NamedTuple):
+    """The arms of one decision: all of a set, or those at the `selection`'s places in it."""
+
+    arm_set: ArmSet
+    selection: Sequence[int] | None = None
+
+    def arms(self) -> Sequence[Arm]:
+        arms = self.arm_set.arms
+        return arms if self.selection is None else [arms[place] for place in self.selection]
+
+
+def encode_arms(arms: Sequence[Arm]) -> bytes:
+    return msgpack.encode([a.name if a.features is None else (a.name, a.features) for a in arms])
+
+
+def decode_arms(blob: bytes) -> Sequence[Arm]:
+    return tuple(Arm(arm) if isinstance(arm, str) else Arm(*arm) for arm in msgpack.decode(blob))
+
+
+class Catalog:
     """An experiment's configured arms, arranged once for the many requests that use them."""
 
     def __init__(self, settings: ExperimentSettings) -> None:
+        self.active = ArmSet.of(settings.active_arms())
+        self._places = {arm.name: place for place, arm in enumerate(self.active.arms)}
         self._configured = {arm.name: arm for arm in settings.arms}
-        self._active = settings.active_arms()
         self._paused_on = settings.paused_on
 
-    def among(self, offered: Sequence[OfferedArm] | None) -> Sequence[Arm]:
-        arms = self._active if offered is None else self._active_among(offered)
+    def candidates(self, offered: Sequence[OfferedArm] | None) -> Candidates:
+        arms = self.active.arms if offered is None else self._active_among(offered)
         if not arms:
             raise InvalidRequestError("arms: required, since this experiment has none of its own")
         if self._paused_on is not None:
             # A request that rules the arm out gets its own first choice.
-            return [next((arm for arm in arms if arm.name == self._paused_on), arms[0])]
-        return arms
+            arms = [next((arm for arm in arms if arm.name == self._paused_on), arms[0])]
+        if arms is self.active.arms:
+            return Candidates(self.active)
+        places = [self._places[arm.name] for arm in arms if self._is_configured(arm)]
+        if len(places) == len(arms):
+            return Candidates(self.active, places)
+        return Candidates(ArmSet.of(arms))
 
     def payload(self, name: str) -> Any:
         return self._configured[name].payload if name in self._configured else None
 
+    def _is_configured(self, arm: Arm) -> bool:
+        return arm.name in self._places and arm is self.active.arms[self._places[arm.name]]
+
     def _active_among(self, offered: Sequence[OfferedArm]) -> list[Arm]:
         arms = []
         for arm in offered:
-            known = self._configured.get(arm.name)
-            if known is None:
+            place = self._places.get(arm.name)
+            if place is not None and arm.features is None:
+                arms.append(self.active.arms[place])
+            elif place is not None or arm.name not in self._configured:
                 arms.append(Arm(arm.name, arm.features))
-            elif known.status == "active":
-                arms.append(Arm(arm.name, known.features if arm.features is None else arm.features))
         if not arms:
             raise NoActiveArmError("arms: every one of them is paused or retired")
         return arms

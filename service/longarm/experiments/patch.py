@@ -74,6 +74,10 @@ def differences(old: ExperimentSettings, new: ExperimentSettings) -> list[str]:
         changes.append(f"Paused on the arm {new.paused_on!r}" if new.paused_on else "Resumed")
     for name in ("learner", "feedback", "exploration_floor", "retention_seconds"):
         if getattr(old, name) != getattr(new, name):
-            value = new.model_dump_json(include={name}).partition(":")[2].removesuffix("}")
-            changes.append(f"Set {name} to {value}")
+            changes.append(setting_change(name, new))
     return changes
+
+
+def setting_change(name: str, settings: ExperimentSettings) -> str:
+    value = settings.model_dump_json(include={name}).partition(":")[2].removesuffix("}")
+    return f"Set {name} to {value}"

@@ -1,95 +1,111 @@
-"""Experiments: their settings, learner state and running totals.
-
-What was learned is stored only every few outcomes. Loading learns the rest again from the log.
-"""
+"""Experiments: their settings, and the counts that every write changes."""
 
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import Any
 
-from msgspec import Raw, msgpack
-from sqlalchemy import ColumnElement, delete, select, update
+from msgspec import msgpack
+from sqlalchemy import ColumnElement, delete, func, insert, select, update
 
 from longarm.common.instants import SECOND, Instant
+from longarm.common.logs import Log
 from longarm.database import codec
-from longarm.database.tables import changes, checkpoints, experiments, histories, states
-from longarm.database.transaction import Transaction, Upsert, Write
-from longarm.decisions import repository as decisions
-from longarm.decisions.learning import Learning, Sources
-from longarm.decisions.model import Log
-from longarm.experiments.model import Experiment
+from longarm.database.tables import (
+    changes,
+    discarded_logs,
+    experiments,
+    in_log,
+    jobs,
+    states,
+    traffic_buckets,
+)
+from longarm.database.transaction import Transaction, Upsert, Write, WriteTransaction
+from longarm.experiments.candidates import Catalog
+from longarm.experiments.model import Experiment, Sources
 from longarm.experiments.settings import ExperimentSettings
 from longarm.experiments.traffic import Traffic
-from longarm.reports.totals import Results
 from longarm.statistics.timeline import ClosedBuckets
 
-_SAVE_STATE = Upsert(states, ["generation", "revision", "next_due", "choices", "traffic"])
-_SAVE_CHECKPOINT = Upsert(checkpoints, ["settled", "learning"])
-_SAVE_HISTORY = Upsert(histories, ["buckets"])
+_SAVE_STATE = Upsert(states, ["experiment_id", "generation", "revision", "next_due", "traffic"])
+_SAVE_BUCKETS = Upsert(traffic_buckets, ["experiment_id", "buckets"])
 
 _decode_traffic = msgpack.Decoder(Traffic).decode
-_decode_learning = msgpack.Decoder(tuple[Results, Sources, Raw]).decode
-_decode_history = msgpack.Decoder(tuple[ClosedBuckets, ClosedBuckets]).decode
+_decode_sources = msgpack.Decoder(Sources).decode
+_decode_buckets = msgpack.Decoder(ClosedBuckets).decode
+
+_LOAD = (
+    select(experiments.c["id", "name", "created_at", "seed", "settings", "sources"])
+    .add_columns(states.c.generation, states.c.next_due, states.c.traffic)
+    .add_columns(traffic_buckets.c.buckets)
+    .where(states.c.experiment_id == experiments.c.id)
+    .where(traffic_buckets.c.experiment_id == experiments.c.id)
+    .order_by(experiments.c.name)
+)
 
 
-def insert(
-    transaction: Transaction, name: str, settings: ExperimentSettings, seed: bytes, now: Instant
+def add(
+    transaction: WriteTransaction,
+    name: str,
+    settings: ExperimentSettings,
+    seed: bytes,
+    traffic: Traffic,
+    now: Instant,
 ) -> int | None:
-    """The new experiment's id, or None if the name is taken. Its state is still to be saved."""
-    row = _settings_columns(settings)
+    """The new experiment's id, or None if the name is taken."""
+    row = _settings_columns(settings, Sources())
     row |= {"name": name, "created_at": now, "seed": seed, "created_with": row["settings"]}
-    return transaction.insert_if_new(experiments, row)
+    if (id_ := transaction.insert_if_new(experiments, row | {"last_id": 0})) is not None:
+        transaction.write(
+            (_SAVE_STATE, [(id_, 1, 0, None, codec.encode(traffic))]),
+            (_SAVE_BUCKETS, [(id_, codec.encode({}))]),
+        )
+    return id_
 
 
 def created_with(transaction: Transaction, name: str) -> ExperimentSettings | None:
     query = select(experiments.c.created_with).where(experiments.c.name == name)
     text = transaction.connection.scalar(query)
-    return None if text is None else _parse_settings(text)
+    return None if text is None else _parse_settings(text)[0]
 
 
-def save_settings(transaction: Transaction, experiment: Experiment) -> None:
+def save_settings(transaction: WriteTransaction, experiment: Experiment) -> None:
     row = experiments.c.id == experiment.log.experiment_id
-    columns = _settings_columns(experiment.settings)
+    columns = _settings_columns(experiment.settings, experiment.sources)
     transaction.connection.execute(update(experiments).where(row).values(columns))
 
 
-def state_writes(changed: Collection[Experiment]) -> list[Write]:
-    """This counts the experiments as stored, so drop them if the writes do not commit."""
-    state_rows, checkpoint_rows, history_rows = [], [], []
-    for experiment in changed:
-        experiment.revision += 1
-        log, learning = experiment.log, experiment.learning
-        counters = experiment.revision, experiment.next_due, learning.policy.choices
-        state_rows.append((*log, *counters, codec.encode(experiment.traffic)))
-        if experiment.history_changed or learning.history_changed:
-            buckets = codec.encode((experiment.history, learning.history))
-            history_rows.append((log.experiment_id, buckets))
-        if _needs_checkpoint(learning, settled := experiment.traffic.settled):
-            checkpoint_rows.append((log.experiment_id, settled, _encode_learning(learning)))
-            learning.checkpoint = settled
-        experiment.history_changed = learning.history_changed = False
-    return [
-        (_SAVE_STATE, state_rows),
-        (_SAVE_CHECKPOINT, checkpoint_rows),
-        (_SAVE_HISTORY, history_rows),
+def state_writes(changed: Collection[tuple[Experiment, int]]) -> list[Write]:
+    """Each experiment comes with its new revision."""
+    state_rows = [
+        (*one.log, revision, one.next_due, codec.encode(one.traffic)) for one, revision in changed
     ]
+    bucket_rows = [
+        (one.log.experiment_id, codec.encode(one.buckets))
+        for one, _ in changed
+        if one.buckets_changed
+    ]
+    return [(_SAVE_STATE, state_rows), (_SAVE_BUCKETS, bucket_rows)]
 
 
-def _needs_checkpoint(learning: Learning, settled: int) -> bool:
-    # Catching up must not close a bucket that is already stored as closed.
-    if learning.checkpoint is None or learning.history_changed:
-        return True
-    return settled - learning.checkpoint >= decisions.CHECKPOINT_EVERY
+def next_id(transaction: WriteTransaction, experiment_id: int) -> int:
+    """For a change, a job or an import. An experiment never gives out the same one twice."""
+    last = experiments.c.last_id
+    statement = update(experiments).where(experiments.c.id == experiment_id)
+    statement = statement.values(last_id=last + 1)
+    id_: int = transaction.connection.execute(statement.returning(last)).scalar_one()
+    return id_
 
 
-def _encode_learning(learning: Learning) -> bytes:
-    return codec.encode((learning.results, learning.sources, learning.policy.dump()))
+def discard(transaction: WriteTransaction, log: Log) -> None:
+    """Stop its jobs, and leave its rows to be swept."""
+    transaction.connection.execute(insert(discarded_logs).values(log._asdict()))
+    transaction.connection.execute(delete(jobs).where(in_log(jobs, log)))
 
 
-def remove(transaction: Transaction, experiment_id: int) -> None:
+def remove(transaction: WriteTransaction, experiment_id: int) -> None:
     run = transaction.connection.execute
     run(delete(experiments).where(experiments.c.id == experiment_id))
-    for table in (states, checkpoints, histories, changes):
+    for table in (states, traffic_buckets, changes):
         run(delete(table).where(table.c.experiment_id == experiment_id))
 
 
@@ -127,60 +143,32 @@ def retentions(transaction: Transaction) -> list[tuple[Log, int]]:
 
 
 def _load(transaction: Transaction, which: ColumnElement[bool]) -> list[Experiment]:
-    # One statement, so that the parts are of one moment even outside a lock.
-    query = (
-        select(experiments, states, checkpoints.c.settled, checkpoints.c.learning)
-        .add_columns(histories.c.buckets)
-        .where(which, states.c.experiment_id == experiments.c.id)
-        .where(checkpoints.c.experiment_id == experiments.c.id)
-        .where(histories.c.experiment_id == experiments.c.id)
-        .order_by(experiments.c.name)
-    )
-    loaded = [_from_row(row) for row in transaction.connection.execute(query)]
-    _catch_up(transaction, loaded)
-    return loaded
+    return [
+        Experiment(
+            Log(row.id, row.generation),
+            row.name,
+            row.created_at,
+            row.seed,
+            *_parse_settings(row.settings),
+            _decode_sources(row.sources),
+            _decode_traffic(row.traffic),
+            _decode_buckets(row.buckets),
+            next_due=row.next_due,
+        )
+        for row in transaction.connection.execute(_LOAD.where(which))
+    ]
 
 
-def _catch_up(transaction: Transaction, loaded: Sequence[Experiment]) -> None:
-    behind = {one.log: one for one in loaded if one.learning.checkpoint != one.traffic.settled}
-    keys = [(*log, experiment.learning.checkpoint) for log, experiment in behind.items()]
-    for decision in decisions.since_checkpoints(transaction, keys):
-        experiment = behind[decision.log]
-        # Outside a lock, the log may have gone on since the experiment was read.
-        if (decision.settled_order or 0) <= experiment.traffic.settled:
-            experiment.learning.take_settled(decision, experiment.settings)
-
-
-def _from_row(row: Any) -> Experiment:
-    settings = _parse_settings(row.settings)
-    results, sources, policy_state = _decode_learning(row.learning)
-    traffic_history, results_history = _decode_history(row.buckets)
-    policy = Learning.start(settings, row.seed, sources).policy
-    policy.restore(codec.decode(policy_state))
-    policy.choices = row.choices
-    return Experiment(
-        Log(row.id, row.generation),
-        row.name,
-        row.created_at,
-        row.seed,
-        settings,
-        Learning(policy, sources, results, results_history, row.settled, history_changed=False),
-        _decode_traffic(row.traffic),
-        traffic_history,
-        history_changed=False,
-        next_due=row.next_due,
-        revision=row.revision,
-    )
-
-
-def _settings_columns(settings: ExperimentSettings) -> dict[str, Any]:
+def _settings_columns(settings: ExperimentSettings, sources: Sources) -> dict[str, Any]:
     seconds = settings.retention_seconds
     return {
         "settings": settings.model_dump_json(),
         "retention": None if seconds is None else round(seconds * SECOND),
+        "sources": codec.encode(sources),
     }
 
 
 @lru_cache(maxsize=256)
-def _parse_settings(text: str) -> ExperimentSettings:
-    return ExperimentSettings.model_validate_json(text)
+def _parse_settings(text: str) -> tuple[ExperimentSettings, Catalog]:
+    settings = ExperimentSettings.model_validate_json(text)
+    return settings, Catalog(settings)

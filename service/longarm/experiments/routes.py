@@ -4,11 +4,11 @@ from fastapi import APIRouter, Query, Response
 
 from longarm.common.errors import ExperimentExistsError
 from longarm.common.values import ExperimentName
-from longarm.experiments import service as managing
+from longarm.experiments import service
 from longarm.experiments.patch import ExperimentPatch
-from longarm.experiments.service import Changed, Description, ExperimentPage
+from longarm.experiments.schemas import Changed, Description, ExperimentPage, describe
 from longarm.experiments.settings import ExperimentSettings
-from longarm.history.rebuilds import service as rebuilding
+from longarm.experiments.jobs import service as jobs
 from longarm.http import examples
 from longarm.http.parameters import Name, Page
 from longarm.http.problems import documented
@@ -27,7 +27,7 @@ async def list_experiments(
     page: Annotated[Listing, Query()], ctx: CurrentContext
 ) -> ExperimentPage:
     """List the experiments by name, a page at a time."""
-    return await managing.list_page(ctx.engine, ctx.caller, page.after or "", page.limit)
+    return await service.list_page(ctx.engine, ctx.caller, page.after or "", page.limit)
 
 
 @router.put(
@@ -43,7 +43,7 @@ async def create_experiment(
     name: Name, body: ExperimentSettings, ctx: CurrentContext, response: Response
 ) -> Description:
     """Create an experiment. It is safe to send this at every start of an application."""
-    if not await managing.create(ctx.engine, name, body):
+    if not await service.create(ctx.engine, name, body):
         response.status_code = 200
     return await get_experiment(name, ctx)
 
@@ -52,7 +52,7 @@ async def create_experiment(
 @for_readers
 async def get_experiment(name: Name, ctx: CurrentContext) -> Description:
     """Read an experiment's settings."""
-    return managing.describe(await ctx.engine.snapshot(ctx.caller, name), ctx.caller)
+    return describe(await service.get(ctx.engine, ctx.caller, name), ctx.caller)
 
 
 @router.patch(
@@ -64,8 +64,8 @@ async def change_experiment(
     name: Name, body: ExperimentPatch, ctx: CurrentContext, response: Response
 ) -> Changed:
     """Change an experiment, and keep what it has learned."""
-    job = await managing.change(ctx.engine, name, body)
-    job = job and await rebuilding.wait_briefly(ctx.engine, ctx.caller, name, job)
+    job = await service.change(ctx.engine, name, body)
+    job = job and await jobs.wait_briefly(ctx.engine, ctx.caller, name, job)
     if job and job.status != "done":
         response.status_code = 202
     return Changed.model_construct(job=job, **dict(await get_experiment(name, ctx)))
@@ -74,11 +74,11 @@ async def change_experiment(
 @router.post("/{name}/reset")
 async def reset_experiment(name: Name, ctx: CurrentContext) -> Description:
     """Start again with the same settings. The log and all that was learned are deleted."""
-    await managing.reset(ctx.engine, name)
+    await service.reset(ctx.engine, name)
     return await get_experiment(name, ctx)
 
 
 @router.delete("/{name}", status_code=204)
 async def delete_experiment(name: Name, ctx: CurrentContext) -> None:
     """Delete an experiment and its log."""
-    await managing.delete(ctx.engine, name)
+    await service.delete(ctx.engine, name)

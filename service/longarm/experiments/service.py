@@ -1,128 +1,114 @@
 """Creating, reading, changing, resetting and deleting experiments."""
 
 import secrets
-from datetime import datetime
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeVar
 
-from longarm.common.errors import ExperimentExistsError
-from longarm.common.instants import to_datetime
+from longarm.common.errors import ExperimentExistsError, ExperimentNotFoundError
 from longarm.database.transaction import Transaction
-from longarm.decisions.learning import Learning, Sources
-from longarm.decisions.model import Log
-from longarm.common.values import Answer
-from longarm.experiments import repository as experiments
+from longarm.experiments import repository, store
+from longarm.experiments.arms import check_vectors, vector_length
+from longarm.experiments.changes import repository as changes
+from longarm.experiments.jobs import repository as jobs
 from longarm.experiments.jobs.model import Job, Rebuild
 from longarm.experiments.model import Experiment
-from longarm.experiments.patch import ExperimentPatch, differences, patched
+from longarm.experiments.patch import ExperimentPatch, differences, patched, setting_change
+from longarm.experiments.schemas import ExperimentPage, describe
 from longarm.experiments.settings import ExperimentSettings
-from longarm.history.deletion import repository as garbage
-from longarm.history.rebuilds.service import enqueue
+from longarm.experiments.store import Experiments
+from longarm.experiments.traffic import Traffic
 from longarm.keys.model import Caller
 from longarm.learners.randomness import seed_from
 from longarm.runtime.engine import Engine
-from longarm.runtime.unit_of_work import UnitOfWork
+from longarm.runtime.tasks import Call, unchecked
+from longarm.runtime.unit_of_work import UnitOfWork, View
+
+T = TypeVar("T")
 
 
-class Description(ExperimentSettings):
-    """An experiment's settings. Only an admin is shown the seed."""
-
-    name: str
-    created_at: datetime
+def on_experiment(name: str, apply: Callable[[UnitOfWork, Experiment], T]) -> Call[Experiment, T]:
+    """A task whose only reason to refuse is that there is no such experiment."""
+    return Call(name, lambda view: view[Experiments].named(name), apply)
 
 
-class Changed(Description):
-    job: Job | None
-    """Where the learner was changed. Until this is done, the old one serves and is shown."""
+def load(transaction: Transaction, caller: Caller, name: str) -> Experiment:
+    """A copy to read. Changing it changes nothing."""
+    caller.check_reach(name)
+    if found := repository.by_names(transaction, [name]):
+        return found[0]
+    raise ExperimentNotFoundError(name)
 
 
-class ExperimentPage(Answer):
-    experiments: list[Description]
-    next: str | None
-    """Pass it as `after` to get the next page."""
+def load_page(
+    transaction: Transaction, caller: Caller, after: str, limit: int
+) -> tuple[list[Experiment], str | None]:
+    """A page of experiments by name, and where the next one starts."""
+    names = repository.names(transaction, after, limit + 1, caller.experiments)
+    next_after = names[limit - 1] if len(names) > limit else None
+    return repository.by_names(transaction, names[:limit]), next_after
 
 
-def describe(experiment: Experiment, caller: Caller) -> Description:
-    settings = dict(experiment.settings)
-    if not caller.is_admin:
-        settings["seed"] = None
-    created_at = to_datetime(experiment.created_at)
-    return Description.model_construct(name=experiment.name, created_at=created_at, **settings)
+async def get(engine: Engine, caller: Caller, name: str) -> Experiment:
+    return await engine.read(partial(load, caller=caller, name=name))
+
+
+async def list_page(engine: Engine, caller: Caller, after: str, limit: int) -> ExperimentPage:
+    page, following = await engine.read(partial(load_page, caller=caller, after=after, limit=limit))
+    return ExperimentPage(experiments=[describe(one, caller) for one in page], next=following)
+
+
+async def first_names(engine: Engine, limit: int) -> Sequence[str]:
+    return await engine.read(partial(repository.names, after="", limit=limit, among=None))
 
 
 async def create(engine: Engine, name: str, settings: ExperimentSettings) -> bool:
     """False where it already exists, and was created with these settings."""
+    seed = secrets.token_bytes(32) if settings.seed is None else seed_from(settings.seed)
+    traffic = Traffic(vector_length=vector_length(settings.arms, None))
 
-    def insert(work: UnitOfWork) -> bool:
-        seed = secrets.token_bytes(32) if settings.seed is None else seed_from(settings.seed)
-        id_ = experiments.insert(work.transaction, name, settings, seed, work.now)
+    # A name that does not exist has no row to lock, so only the insert can tell.
+    def insert(work: UnitOfWork) -> tuple[bool, ExperimentSettings | None]:
+        id_ = repository.add(work.transaction, name, settings, seed, traffic, work.now)
         if id_ is None:
-            if experiments.created_with(work.transaction, name) != settings:
-                raise ExperimentExistsError(
-                    f"{name!r} was created with other settings; change it with PATCH, or delete it"
-                )
-            return False
-        learning = Learning.start(settings, seed, Sources())
-        experiment = Experiment(Log(id_, 1), name, work.now, seed, settings, learning)
-        work.admit(experiment)
-        work.configure(experiment, settings, ["Created"])
-        return True
+            return False, repository.created_with(work.transaction, name)
+        changes.record(work.transaction, id_, work.now, ["Created"])
+        return True, settings
 
-    return await engine.write(name, insert)
-
-
-async def snapshots(
-    engine: Engine, caller: Caller, after: str, limit: int
-) -> tuple[list[Experiment], str | None]:
-    """A page of experiments by name, and where the next one starts."""
-
-    def query(transaction: Transaction) -> tuple[list[Experiment], str | None]:
-        names = experiments.names(transaction, after, limit + 1, caller.experiments)
-        next_after = names[limit - 1] if len(names) > limit else None
-        return experiments.by_names(transaction, names[:limit]), next_after
-
-    return await engine.read(query)
-
-
-async def list_page(engine: Engine, caller: Caller, after: str, limit: int) -> ExperimentPage:
-    page, next_after = await snapshots(engine, caller, after, limit)
-    return ExperimentPage(experiments=[describe(one, caller) for one in page], next=next_after)
+    is_new, created_with = await engine.write(unchecked(name, insert))
+    if created_with != settings:
+        raise ExperimentExistsError(
+            f"{name!r} was created with other settings; change it with PATCH, or delete it"
+        )
+    return is_new
 
 
 async def change(engine: Engine, name: str, patch: ExperimentPatch) -> Job | None:
     """Apply a patch. A new learner needs a rebuild, whose job is returned."""
 
-    def apply(work: UnitOfWork) -> Job | None:
-        experiment = work.experiment(name)
-        old = experiment.settings
-        wanted = patched(old, patch)
-        new = (
-            wanted
-            if wanted.learner == old.learner
-            else patched(wanted, ExperimentPatch(learner=old.learner))
-        )
-        work.configure(experiment, new, differences(old, new))
-        if new is wanted:
-            return None
-        [summary] = differences(new, wanted)
-        return enqueue(work, experiment, Rebuild(learner=wanted.learner, summary=summary))
+    def check(view: View) -> tuple[ExperimentSettings, Rebuild | None]:
+        experiment = view[Experiments].named(name)
+        old, wanted = experiment.settings, patched(experiment.settings, patch)
+        check_vectors(wanted.arms, experiment.traffic.vector_length)
+        waiting = jobs.unfinished(view.transaction, experiment.log)
+        # Going back to the serving learner must undo a change that is still on its way.
+        coming = [old.learner, *(job.learner for job in waiting if job.learner)]
+        if patch.learner is None or all(learner == patch.learner for learner in coming):
+            return wanted, None
+        rebuild = Rebuild(learner=wanted.learner, summary=setting_change("learner", wanted))
+        return patched(wanted, ExperimentPatch(learner=old.learner)), rebuild
 
-    return await engine.write(name, apply)
+    def apply(work: UnitOfWork, plan: tuple[ExperimentSettings, Rebuild | None]) -> Job | None:
+        experiment, (settings, rebuild) = work[Experiments].named(name), plan
+        store.configure(work, experiment, settings, differences(experiment.settings, settings))
+        return rebuild and jobs.add(work.transaction, experiment.log, rebuild, work.now)
+
+    return await engine.write(Call(name, check, apply))
 
 
 async def reset(engine: Engine, name: str) -> None:
-    def apply(work: UnitOfWork) -> None:
-        experiment = work.experiment(name)
-        garbage.discard(work.transaction, experiment.log)
-        experiment.reset()
-        work.configure(experiment, experiment.settings, ["Reset"])
-
-    await engine.write(name, apply)
+    await engine.write(on_experiment(name, store.reset))
 
 
 async def delete(engine: Engine, name: str) -> None:
-    def apply(work: UnitOfWork) -> None:
-        experiment = work.experiment(name)
-        garbage.discard(work.transaction, experiment.log)
-        experiments.remove(work.transaction, experiment.log.experiment_id)
-        work.dismiss(experiment)
-
-    await engine.write(name, apply)
+    await engine.write(on_experiment(name, store.delete))

@@ -22,10 +22,13 @@ class Traffic(Struct, array_like=True):
     timeline: Timeline = field(default_factory=Timeline)
 
     last_made_at: Instant = 0
-    reports: int = 0
-    last_report_at: Instant | None = None
-    decisions_at_last_report: int = 0
+    feedback: int = 0
+    last_feedback_at: Instant | None = None
+    decisions_at_last_feedback: int = 0
     vector_length: int | None = None
+    draws: int = 0
+    """How many choices were made here. Each takes its random values from its number."""
+    last_serial: int = 0
 
     def count_decision(self, arm: str, holdout: bool) -> None:
         self.decisions += 1
@@ -41,10 +44,10 @@ class Traffic(Struct, array_like=True):
             block = self.recent_blocks[1]
             block[arm] = block.get(arm, 0) + 1
 
-    def count_report(self, now: Instant) -> None:
-        self.reports += 1
-        self.last_report_at = now
-        self.decisions_at_last_report = self.decisions
+    def count_feedback(self, now: Instant) -> None:
+        self.feedback += 1
+        self.last_feedback_at = now
+        self.decisions_at_last_feedback = self.decisions
 
     def recent_shares(self) -> dict[str, float]:
         """Each arm's share of the last 500 to 1,000 decisions, the holdout's apart."""

@@ -3,9 +3,10 @@
 from longarm.common.instants import Instant
 from longarm.common.values import Answer
 from longarm.experiments.arms import ArmStatus
-from longarm.experiments.model import Experiment
+from longarm.decisions.readers.learning import Learning, Treated
+from longarm.reports.snapshot import Snapshot
 from longarm.experiments.settings import Objective
-from longarm.reports.totals import ArmResults
+from longarm.reports.totals import ArmSums, Totals
 from longarm.reports.verdict import Verdict, judge
 from longarm.reports.warnings import Caution, cautions
 from longarm.statistics.intervals import Interval, difference_interval, mean_interval, pooled_spread
@@ -50,50 +51,53 @@ class Report(Answer):
     warnings: list[Caution]
 
 
-def report(experiment: Experiment, now: Instant) -> Report:
-    traffic, results = experiment.traffic, experiment.learning.results
-    arms = _arm_reports(experiment)
-    lift = difference_interval(results.learner_units, results.holdout_units)
+def report(snapshot: Snapshot, now: Instant) -> Report:
+    experiment, sums = snapshot.experiment, snapshot[Totals].sums
+    traffic, forgotten = experiment.traffic, experiment.sources.forgotten
+    arms = _arm_reports(snapshot)
+    left_out = traffic.settled - forgotten - (sums.count - sums.imported)
+    lift = difference_interval(sums.learner_units, sums.holdout_units)
     estimates = {arm.name: arm.estimate for arm in arms if arm.status == "active"}
     shares = {arm.name: arm.share for arm in arms if arm.status == "active"}
     return Report(
         objective=experiment.settings.objective,
         verdict=judge(experiment.settings, estimates, shares, lift),
-        decisions=traffic.decisions + results.imported,
-        learned=results.counts.count,
+        decisions=traffic.decisions + sums.imported,
+        learned=sums.count,
         pending=traffic.pending,
         expired=traffic.expired,
-        voided=results.voided,
-        forgotten=experiment.forgotten,
-        imported=results.imported,
+        voided=left_out if Totals in snapshot.readers else 0,
+        forgotten=forgotten,
+        imported=sums.imported,
         deferred=traffic.deferred,
         arms=arms,
         lift=lift,
         noised=experiment.settings.privacy is not None,
-        warnings=cautions(experiment, now),
+        warnings=cautions(snapshot, now),
     )
 
 
-def _arm_reports(experiment: Experiment) -> list[ArmReport]:
-    traffic, by_arm = experiment.traffic, experiment.learning.results.by_arm
+def _arm_reports(snapshot: Snapshot) -> list[ArmReport]:
+    experiment, by_arm = snapshot.experiment, snapshot[Totals].sums.by_arm
+    traffic, treated = experiment.traffic, snapshot[Learning].by_arm
     statuses = {arm.name: arm.status for arm in experiment.settings.arms}
     shares = traffic.recent_shares()
     # A seldom played arm may not have met the rare, large outcomes that the others have.
-    spread = pooled_spread([results.weighted for results in by_arm.values()])
+    spread = pooled_spread([sums.weighted for sums in by_arm.values()])
 
-    def arm_report(name: str, results: ArmResults) -> ArmReport:
-        learned = results.counts.count
+    def arm_report(name: str, sums: ArmSums) -> ArmReport:
+        learned = sums.count
         return ArmReport(
             name=name,
             status=statuses.get(name, "active"),
-            decisions=traffic.by_arm.get(name, 0) + results.imported,
+            decisions=traffic.by_arm.get(name, 0) + sums.imported,
             learned=learned,
-            mean=results.total / learned if learned else None,
+            mean=sums.total / learned if learned else None,
             share=shares.get(name, 0.0),
-            estimate=mean_interval(results.weighted, spread),
-            clipped=results.counts.clipped,
-            skipped=results.counts.skipped,
+            estimate=mean_interval(sums.weighted, spread),
+            clipped=treated.get(name, Treated()).clipped,
+            skipped=treated.get(name, Treated()).skipped,
         )
 
     names = dict.fromkeys([*statuses, *traffic.by_arm])
-    return [arm_report(name, by_arm.get(name) or ArmResults()) for name in names]
+    return [arm_report(name, by_arm.get(name) or ArmSums()) for name in names]

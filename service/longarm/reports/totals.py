@@ -1,75 +1,94 @@
 """Running totals of the settled outcomes, so that a report never scans the log."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct, convert, field
 
-from longarm.learners.base import Treatment
+from longarm.decisions.model import Decision
+from longarm.decisions.readers.base import Imported, Reader
+from longarm.experiments.model import Experiment
+from longarm.learners.base import Choice
 from longarm.learners.memory import MAX_REMEMBERED_ARMS
 from longarm.statistics.running_mean import RunningMean
-from longarm.statistics.timeline import Timeline
+from longarm.statistics.size_classes import size_class
+from longarm.statistics.timeline import ClosedBuckets, Timeline
 
-_SMALLEST_EXPONENT = -50
+_SMALLEST_PROBABILITY = 1e-12
 
 
-class Counts(Struct, array_like=True):
-    """Outcomes, and how many of them the learner did not take at face value."""
-
+class ArmSums(Struct):
     count: int = 0
-    clipped: int = 0
-    skipped: int = 0
-
-    def add(self, treatment: Treatment) -> None:
-        self.count += 1
-        if treatment is Treatment.CLIPPED:
-            self.clipped += 1
-        elif treatment is Treatment.SKIPPED:
-            self.skipped += 1
-
-
-class ArmResults(Struct, array_like=True):
-    counts: Counts = field(default_factory=Counts)
     total: float = 0.0
     imported: int = 0
     weighted: RunningMean = field(default_factory=RunningMean)
     """The learner's own outcomes, weighted to undo its choosing."""
 
 
-class Results(Struct, array_like=True):
-    """Everything here follows from the log, and is made anew by a rebuild."""
-
-    counts: Counts = field(default_factory=Counts)
+class Sums(Struct):
+    count: int = 0
     imported: int = 0
-    voided: int = 0
-    by_arm: dict[str, ArmResults] = {}
-    by_size: dict[int, Counts] = {}
+    by_arm: dict[str, ArmSums] = {}
+    by_size: dict[int, int] = {}
     learner_units: RunningMean = field(default_factory=RunningMean)
     holdout_units: RunningMean = field(default_factory=RunningMean)
     timeline: Timeline = field(default_factory=Timeline)
-
-    def count(self, arm: str, outcome: float, treatment: Treatment) -> ArmResults:
-        """Count an outcome, and give its arm's totals. Past the cap on arms, none keeps them."""
-        self.counts.add(treatment)
-        size = size_class(outcome)
-        (self.by_size.get(size) or self.by_size.setdefault(size, Counts())).add(treatment)
-        results = self.by_arm.get(arm) or ArmResults()
-        if len(self.by_arm) < MAX_REMEMBERED_ARMS:
-            self.by_arm[arm] = results
-        results.counts.add(treatment)
-        results.total += outcome
-        return results
+    buckets: ClosedBuckets = {}
 
 
-def size_class(outcome: float) -> int:
-    """0 for 0; otherwise a number with the outcome's sign that grows by 1 as it doubles."""
-    if outcome == 0:
-        return 0
-    size = max(math.frexp(outcome)[1] - _SMALLEST_EXPONENT, 1)
-    return size if outcome > 0 else -size
+class Totals(Reader):
+    name = "totals"
+    checkpoint_every = 64
+
+    def __init__(self, experiment: Experiment) -> None:
+        super().__init__(experiment)
+        self.sums = Sums()
+
+    def take(self, decisions: Sequence[Decision]) -> None:
+        sums = self.sums
+        for decision in decisions:
+            choice, outcome, holdout = decision.choice, decision.outcome, decision.chosen.holdout
+            arm = self._count(choice.arm.name, outcome)
+            if not holdout:
+                arm.weighted.add(outcome, _weight(choice))
+            if decision.origin.first:
+                (sums.holdout_units if holdout else sums.learner_units).add(outcome)
+            assert decision.settled_at is not None
+            sums.timeline.move_to(decision.settled_at, sums.buckets)
+            sums.timeline.add("holdout count" if holdout else "learner count", 1)
+            sums.timeline.add("holdout sum" if holdout else "learner sum", outcome)
+
+    def take_imported(self, rows: Sequence[Imported]) -> None:
+        for choice, outcome in rows:
+            self._count(choice.arm.name, outcome).imported += 1
+        self.sums.imported += len(rows)
+
+    def dump(self) -> Any:
+        return self.sums
+
+    def restore(self, state: Any) -> None:
+        self.sums = convert(state, Sums)
+
+    def _count(self, arm: str, outcome: float) -> ArmSums:
+        """Count an outcome, and give its arm's sums. Past the cap on arms, none keeps them."""
+        sums, size = self.sums, size_class(outcome)
+        sums.count += 1
+        sums.by_size[size] = sums.by_size.get(size, 0) + 1
+        of_arm = sums.by_arm.get(arm) or ArmSums()
+        if len(sums.by_arm) < MAX_REMEMBERED_ARMS:
+            sums.by_arm[arm] = of_arm
+        of_arm.count += 1
+        of_arm.total += outcome
+        return of_arm
 
 
-def size_range(size: int) -> tuple[float, float]:
-    """The lowest and highest outcomes of a size class."""
-    far = math.ldexp(math.copysign(1, size), abs(size) + _SMALLEST_EXPONENT) if size else 0.0
-    near = far / 2 if abs(size) > 1 else 0.0
-    return min(near, far), max(near, far)
+def _weight(choice: Choice) -> float:
+    """How much an outcome counts in its arm's estimate.
+
+    Where the choice looked at a context, only 1/p undoes it. Otherwise 1/√p is enough: it gives
+    every round the same variance however the learner has shifted the traffic, which is what makes
+    the estimate normal in the limit (Hadad, Hirshberg, Zhan, Wager and Athey, 2021).
+    """
+    probability = max(choice.probability, _SMALLEST_PROBABILITY)
+    return 1 / (probability if choice.offer.context else math.sqrt(probability))

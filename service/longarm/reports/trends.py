@@ -4,8 +4,10 @@ from datetime import datetime
 
 from longarm.common.instants import SECOND, to_datetime
 from longarm.common.values import Answer
-from longarm.experiments.model import Experiment
-from longarm.reports.totals import size_range
+from longarm.decisions.readers.learning import Learning, Treated
+from longarm.reports.snapshot import Snapshot
+from longarm.reports.totals import Totals
+from longarm.statistics.size_classes import size_range
 from longarm.statistics.timeline import Bucket
 
 
@@ -49,9 +51,10 @@ class History(Answer):
     distribution: list[SizeClass]
 
 
-def history(experiment: Experiment) -> History:
-    learning = experiment.learning
-    traffic, outcomes = experiment.traffic.timeline, learning.results.timeline
+def trends(snapshot: Snapshot) -> History:
+    experiment, sums = snapshot.experiment, snapshot[Totals].sums
+    traffic, outcomes = experiment.traffic.timeline, sums.timeline
+    treated = snapshot[Learning].by_size
     return History(
         traffic=[
             TrafficBucket(
@@ -60,7 +63,7 @@ def history(experiment: Experiment) -> History:
                 decisions={arm: int(count) for arm, count in bucket.items() if arm},
                 others=int(bucket.get("", 0)),
             )
-            for start, bucket in traffic.buckets(experiment.history).items()
+            for start, bucket in traffic.buckets(experiment.buckets).items()
         ],
         outcomes=[
             OutcomeBucket(
@@ -69,12 +72,12 @@ def history(experiment: Experiment) -> History:
                 learner=_group_mean(bucket, "learner"),
                 holdout=_group_mean(bucket, "holdout"),
             )
-            for start, bucket in outcomes.buckets(learning.history).items()
+            for start, bucket in outcomes.buckets(sums.buckets).items()
         ],
         distribution=[
-            SizeClass(low=low, high=high, count=of.count, clipped=of.clipped, skipped=of.skipped)
-            for size, of in sorted(learning.results.by_size.items())
-            for low, high in [size_range(size)]
+            SizeClass(low=low, high=high, count=count, clipped=of.clipped, skipped=of.skipped)
+            for size, count in sorted(sums.by_size.items())
+            for (low, high), of in [(size_range(size), treated.get(size, Treated()))]
         ],
     )
 

@@ -4,7 +4,9 @@ from typing import Literal
 
 from longarm.common.instants import SECOND, Instant
 from longarm.common.values import Answer
-from longarm.experiments.model import Experiment
+from longarm.decisions.readers.learning import Learning
+from longarm.reports.snapshot import Snapshot
+from longarm.reports.totals import Totals
 from longarm.experiments.traffic import Traffic
 
 _ENOUGH = 50
@@ -13,13 +15,20 @@ _QUIET_TIME = 60 * SECOND
 
 
 class Caution(Answer):
-    code: Literal["no_feedback", "feedback_stopped", "mostly_expired", "mostly_skipped"]
+    code: Literal["no_feedback", "feedback_stopped", "mostly_expired", "mostly_skipped", "unreadable_state"]
     message: str
 
 
-def cautions(experiment: Experiment, now: Instant) -> list[Caution]:
-    traffic, counts = experiment.traffic, experiment.learning.results.counts
+def cautions(snapshot: Snapshot, now: Instant) -> list[Caution]:
+    traffic, learned = snapshot.experiment.traffic, snapshot[Totals].sums.count
+    skipped = sum(treated.skipped for treated in snapshot[Learning].by_size.values())
     found = [caution] if (caution := _silence(traffic, now)) else []
+    if snapshot.broken:
+        message = (
+            "Part of what this experiment has stored cannot be read, so decisions may fail and "
+            "figures may be missing. Rebuild it from its log."
+        )
+        found.append(Caution(code="unreadable_state", message=message))
     if traffic.expired > max(traffic.settled, _ENOUGH):
         share = traffic.expired / (traffic.expired + traffic.settled)
         message = (
@@ -27,9 +36,9 @@ def cautions(experiment: Experiment, now: Instant) -> list[Caution]:
             "is an outcome, set `feedback.default`; if reports come late, widen the window."
         )
         found.append(Caution(code="mostly_expired", message=message))
-    if counts.count >= _ENOUGH and counts.skipped > counts.count / 2:
+    if learned >= _ENOUGH and skipped > learned / 2:
         message = (
-            f"Most outcomes ({counts.skipped / counts.count:.0%}) are skipped as too large, so the "
+            f"Most outcomes ({skipped / learned:.0%}) are skipped as too large, so the "
             "learner's `scale` looks wrong. Set it to the typical size of an outcome."
         )
         found.append(Caution(code="mostly_skipped", message=message))
@@ -37,14 +46,14 @@ def cautions(experiment: Experiment, now: Instant) -> list[Caution]:
 
 
 def _silence(traffic: Traffic, now: Instant) -> Caution | None:
-    unanswered = traffic.decisions - traffic.decisions_at_last_report
-    if traffic.last_report_at is None:
+    unanswered = traffic.decisions - traffic.decisions_at_last_feedback
+    if traffic.last_feedback_at is None:
         message = f"None of the {unanswered:,} decisions has had feedback yet."
         return Caution(code="no_feedback", message=message) if unanswered >= 10 * _ENOUGH else None
-    usual_gap = traffic.decisions_at_last_report / traffic.reports
+    usual_gap = traffic.decisions_at_last_feedback / traffic.feedback
     if (
         unanswered < max(_ENOUGH, _USUAL_GAPS * usual_gap)
-        or now - traffic.last_report_at < _QUIET_TIME
+        or now - traffic.last_feedback_at < _QUIET_TIME
     ):
         return None
     message = f"Feedback has stopped: {unanswered:,} decisions were made since the last report."

@@ -4,26 +4,26 @@ from collections.abc import Iterable
 
 from sqlalchemy import insert, select
 
-from longarm.common.instants import Instant
+from longarm.common.instants import Instant, to_datetime
 from longarm.database.tables import changes
-from longarm.database.transaction import Transaction
+from longarm.database.transaction import Transaction, WriteTransaction
+from longarm.experiments.changes.schemas import Change
+from longarm.experiments.repository import next_id
 
 
 def record(
-    transaction: Transaction, experiment_id: int, now: Instant, summaries: Iterable[str]
+    transaction: WriteTransaction, experiment_id: int, now: Instant, summaries: Iterable[str]
 ) -> None:
-    rows = [{"experiment_id": experiment_id, "made_at": now, "summary": s} for s in summaries]
-    if rows:
-        transaction.connection.execute(insert(changes), rows)
+    for summary in summaries:
+        key = {"experiment_id": experiment_id, "id": next_id(transaction, experiment_id)}
+        transaction.connection.execute(insert(changes), key | {"made_at": now, "summary": summary})
 
 
 def newest(
     transaction: Transaction, experiment_id: int, before: int | None, limit: int
-) -> list[tuple[int, Instant, str]]:
-    """Each change's id, time and summary."""
-    query = select(changes.c.id, changes.c.made_at, changes.c.summary)
-    query = query.where(changes.c.experiment_id == experiment_id)
+) -> list[Change]:
+    query = select(changes).where(changes.c.experiment_id == experiment_id)
     if before is not None:
         query = query.where(changes.c.id < before)
     rows = transaction.connection.execute(query.order_by(changes.c.id.desc()).limit(limit))
-    return [(row.id, row.made_at, row.summary) for row in rows]
+    return [Change(id=row.id, at=to_datetime(row.made_at), summary=row.summary) for row in rows]

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from longarm.common.values import Strict
-from longarm.decisions.learning import Sources, Span
+from longarm.experiments.model import Sources, Span
 from longarm.common.values import Answer
 from longarm.experiments.patch import ExperimentPatch, patched
 from longarm.experiments.settings import ExperimentSettings
@@ -31,6 +31,7 @@ class Rebuild(Strict):
         return Sources(
             current.imports + (() if self.import_id is None else (self.import_id,)),
             current.voids + (() if self.void is None else (self.void,)),
+            current.forgotten,
         )
 
 

@@ -2,35 +2,84 @@
 
 from typing import Any, NamedTuple
 
-from sqlalchemy import func, insert, select, update
+from sqlalchemy import ColumnElement, func, insert, select, tuple_, update
 
-from longarm.common.instants import Instant, to_datetime
-from longarm.database.tables import jobs
-from longarm.database.transaction import Transaction
-from longarm.decisions.model import Log
+from longarm.common.instants import SECOND, Instant, to_datetime
+from longarm.common.logs import Log
+from longarm.database.tables import in_log, jobs
+from longarm.database.transaction import Transaction, WriteTransaction
 from longarm.experiments.jobs.model import Job, Rebuild
+from longarm.experiments.repository import next_id
+
+LEASE = 8 * SECOND
+
+_UNFINISHED = jobs.c.status.in_(("queued", "running"))
+_SHOWN = jobs.c["id", "rebuild", "status", "done", "total", "error", "created_at"]
 
 
 class Attempt(NamedTuple):
     """One process's turn at a job. Only the latest turn may change it."""
 
+    log: Log
     job_id: int
     number: int
-    log: Log
     rebuild: Rebuild
 
 
-def add(transaction: Transaction, log: Log, rebuild: Rebuild, now: Instant) -> int:
-    row = log._asdict() | {"created_at": now, "rebuild": rebuild.model_dump_json()}
-    row |= {"status": "queued", "done": 0, "total": 0, "attempt": 0, "leased_until": 0}
-    id_: int = transaction.connection.execute(insert(jobs).returning(jobs.c.id), row).scalar_one()
-    return id_
+def add(transaction: WriteTransaction, log: Log, rebuild: Rebuild, now: Instant) -> Job:
+    row = log._asdict() | {"id": next_id(transaction, log.experiment_id), "created_at": now}
+    row |= {"rebuild": rebuild.model_dump_json(), "status": "queued", "done": 0, "total": 0}
+    row |= {"attempt": 0, "leased_until": 0}
+    return _job(transaction.connection.execute(insert(jobs).returning(*_SHOWN), row).one())
 
 
-def get(transaction: Transaction, experiment_id: int, job_id: int) -> Job | None:
-    query = select(jobs).where(jobs.c.id == job_id, jobs.c.experiment_id == experiment_id)
-    if (row := transaction.connection.execute(query).first()) is None:
+def get(transaction: Transaction, log: Log, job_id: int) -> Job | None:
+    row = transaction.connection.execute(select(*_SHOWN).where(_one(log, job_id))).first()
+    return None if row is None else _job(row)
+
+
+def unfinished(transaction: Transaction, log: Log) -> list[Rebuild]:
+    query = select(jobs.c.rebuild).where(in_log(jobs, log), _UNFINISHED).order_by(jobs.c.id)
+    return [Rebuild.model_validate_json(text) for text in transaction.connection.scalars(query)]
+
+
+def waiting(transaction: Transaction, now: Instant) -> Attempt | None:
+    """The last attempt at a job that nobody holds. An experiment's jobs run in turn."""
+    log = jobs.c.experiment_id, jobs.c.generation
+    firsts = select(*log, func.min(jobs.c.id)).where(_UNFINISHED).group_by(*log)
+    # A lease that reaches too far was taken by a clock that was wrong.
+    free = ~jobs.c.leased_until.between(now, now + 2 * LEASE)
+    query = select(*log, jobs.c.id, jobs.c.attempt, jobs.c.rebuild)
+    query = query.where(tuple_(*log, jobs.c.id).in_(firsts), free).order_by(jobs.c.created_at)
+    if (row := transaction.connection.execute(query.limit(1)).first()) is None:
         return None
+    rebuild = Rebuild.model_validate_json(row.rebuild)
+    return Attempt(Log(row.experiment_id, row.generation), row.id, row.attempt, rebuild)
+
+
+def take_over(transaction: WriteTransaction, last: Attempt, now: Instant) -> Attempt | None:
+    attempt = last._replace(number=last.number + 1)
+    columns = {"status": "running", "attempt": attempt.number, "leased_until": now + LEASE}
+    return attempt if change(transaction, last, **columns) else None
+
+
+def saved_replay(transaction: Transaction, turn: Attempt) -> bytes | None:
+    query = select(jobs.c.replay).where(_one(turn.log, turn.job_id))
+    blob: bytes | None = transaction.connection.scalar(query)
+    return blob
+
+
+def change(transaction: WriteTransaction, turn: Attempt, **columns: Any) -> bool:
+    """False where the job has ended, or another process has taken it over."""
+    ours = _one(turn.log, turn.job_id), jobs.c.attempt == turn.number, _UNFINISHED
+    return transaction.connection.execute(update(jobs).where(*ours).values(columns)).rowcount == 1
+
+
+def _one(log: Log, job_id: int) -> ColumnElement[bool]:
+    return in_log(jobs, log) & (jobs.c.id == job_id)
+
+
+def _job(row: Any) -> Job:
     return Job(
         id=row.id,
         summary=Rebuild.model_validate_json(row.rebuild).summary,
@@ -40,27 +89,3 @@ def get(transaction: Transaction, experiment_id: int, job_id: int) -> Job | None
         error=row.error,
         created_at=to_datetime(row.created_at),
     )
-
-
-def waiting(transaction: Transaction, now: Instant) -> Attempt | None:
-    """The last attempt at a job that nobody holds. An experiment's jobs run in turn."""
-    firsts = select(func.min(jobs.c.id)).where(jobs.c.status.in_(("queued", "running")))
-    query = select(jobs).where(jobs.c.id.in_(firsts.group_by(jobs.c.experiment_id)))
-    query = query.where(jobs.c.leased_until < now).order_by(jobs.c.id).limit(1)
-    if (row := transaction.connection.execute(query).first()) is None:
-        return None
-    log = Log(row.experiment_id, row.generation)
-    return Attempt(row.id, row.attempt, log, Rebuild.model_validate_json(row.rebuild))
-
-
-def take_over(transaction: Transaction, last: Attempt, until: Instant) -> Attempt | None:
-    attempt = last._replace(number=last.number + 1)
-    taken = change(transaction, last, status="running", attempt=attempt.number, leased_until=until)
-    return attempt if taken else None
-
-
-def change(transaction: Transaction, turn: Attempt, **columns: Any) -> bool:
-    """False where the job has ended, or another process has taken it over."""
-    ours = update(jobs).where(jobs.c.id == turn.job_id, jobs.c.attempt == turn.number)
-    ours = ours.where(jobs.c.status.in_(("queued", "running")))
-    return transaction.connection.execute(ours.values(columns)).rowcount == 1

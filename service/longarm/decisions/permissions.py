@@ -1,0 +1,49 @@
+"""What a key may ask for. A `client` key is public, so it is trusted with little."""
+
+from msgspec import json
+
+from longarm.common.errors import ForbiddenError
+from longarm.decisions.schemas import ActRequest, DecisionReference, FeedbackRequest
+from longarm.experiments.settings import ExperimentSettings
+from longarm.keys.model import Caller
+
+_UNGUESSABLE_LENGTH = 22
+_UNGUESSABLE_VARIETY = 6
+_PUBLIC_CONTEXT_BYTES = 4096
+
+
+def check_act(caller: Caller, request: ActRequest) -> None:
+    caller.check_reach(request.experiment)
+    if not caller.is_public:
+        return
+    if request.arms is not None:
+        raise ForbiddenError("arms: a client key may not name the candidates")
+    if request.context and len(json.encode(request.context)) > _PUBLIC_CONTEXT_BYTES:
+        raise ForbiddenError("context: with a client key it may be at most 4 KiB of JSON")
+    for name, text in (("subject", request.subject), ("request_id", request.request_id)):
+        if text is not None and not _looks_random(text):
+            raise ForbiddenError(
+                f"{name}: with a client key it must be at least {_UNGUESSABLE_LENGTH} random "
+                "characters, so that no visitor can guess another's"
+            )
+
+def check_reference(caller: Caller, reference: DecisionReference) -> None:
+    if caller.is_public and reference.decision_id is None:
+        raise ForbiddenError("a client key may name a decision only by its `decision_id`")
+    if reference.experiment is not None:
+        caller.check_reach(reference.experiment)
+
+def check_feedback(caller: Caller, request: FeedbackRequest, settings: ExperimentSettings) -> None:
+    if not caller.is_public:
+        return
+    if request.scale is not None:
+        raise ForbiddenError("scale: a client key may not set it")
+    if not (settings.feedback.bounds or settings.privacy):
+        raise ForbiddenError(
+            "a client key may give feedback only where `feedback.bounds` or `privacy` limits "
+            "the harm that a false report can do"
+        )
+
+
+def _looks_random(text: str) -> bool:
+    return len(text) >= _UNGUESSABLE_LENGTH and len(set(text)) >= _UNGUESSABLE_VARIETY

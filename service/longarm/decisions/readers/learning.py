@@ -1,0 +1,63 @@
+"""The reader that trains an experiment's learner."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct, convert
+
+from longarm.decisions.model import Decision
+from longarm.decisions.readers.base import Imported, Reader
+from longarm.experiments.model import Experiment
+from longarm.learners.base import Outcome, Treatment
+from longarm.learners.memory import MAX_REMEMBERED_ARMS
+from longarm.learners.policy import Policy
+from longarm.statistics.size_classes import size_class
+
+
+class Treated(Struct, array_like=True):
+    """How many outcomes the learner did not take at face value."""
+
+    clipped: int = 0
+    skipped: int = 0
+
+
+class Learning(Reader):
+    name = "learning"
+    checkpoint_every = 16
+
+    def __init__(self, experiment: Experiment) -> None:
+        super().__init__(experiment)
+        self.policy = Policy(experiment.settings.build_learner(), experiment.seed)
+        self.by_arm: dict[str, Treated] = {}
+        self.by_size: dict[int, Treated] = {}
+        self._loss = experiment.settings.loss
+
+    def take(self, decisions: Sequence[Decision]) -> None:
+        own = [decision for decision in decisions if not decision.chosen.holdout]
+        outcomes = [
+            Outcome(d.choice, self._loss(d.outcome), d.received.scale, d.defaulted) for d in own
+        ]
+        self._learn(outcomes, own)
+
+    def take_imported(self, rows: Sequence[Imported]) -> None:
+        self._learn([Outcome(row.choice, self._loss(row.outcome)) for row in rows], rows)
+
+    def dump(self) -> Any:
+        return {"policy": self.policy.dump(), "by_arm": self.by_arm, "by_size": self.by_size}
+
+    def restore(self, state: Any) -> None:
+        self.policy.restore(state["policy"])
+        self.by_arm = convert(state["by_arm"], dict[str, Treated])
+        self.by_size = convert(state["by_size"], dict[int, Treated])
+
+    def _learn(self, outcomes: Sequence[Outcome], rows: Sequence[Decision | Imported]) -> None:
+        for row, treatment in zip(rows, self.policy.learn(outcomes), strict=True):
+            if treatment is Treatment.USED:
+                continue
+            arm = row.choice.arm.name
+            tallies = [self.by_size.setdefault(size_class(row.outcome), Treated())]
+            if arm in self.by_arm or len(self.by_arm) < MAX_REMEMBERED_ARMS:
+                tallies.append(self.by_arm.setdefault(arm, Treated()))
+            for tally in tallies:
+                tally.clipped += treatment is Treatment.CLIPPED
+                tally.skipped += treatment is Treatment.SKIPPED

@@ -1,0 +1,102 @@
+"""The readers that a transaction has loaded. One is loaded only to be used, or to be stored."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import TypeVar
+
+from longarm.common.errors import UnreadableStateError
+from longarm.database.transaction import Write
+from longarm.decisions.readers import repository
+from longarm.decisions.readers.base import Reader
+from longarm.decisions.readers.repository import Loaded, Wanted
+from longarm.decisions.store import Decisions
+from longarm.experiments.model import Experiment
+from longarm.experiments.store import Experiments, touch
+from longarm.runtime.unit_of_work import Store, UnitOfWork, View
+
+R = TypeVar("R", bound=Reader)
+
+
+class Readers(Store):
+    def __init__(self, view: View, kinds: Sequence[type[Reader]]) -> None:
+        self.kinds = kinds
+        self._transaction, self._memories = view.transaction, view.memories
+        self._experiments, self._decisions = view[Experiments], view[Decisions]
+        self._wanted: dict[tuple[int, type[Reader]], Wanted] = {}
+
+    def loaded(self, experiment: Experiment) -> dict[type[Reader], Loaded]:
+        kept = self._memories[experiment.log.experiment_id].kept
+        found: dict[type[Reader], Loaded] = kept.setdefault(Readers, {})
+        return found
+
+    def want(self, experiment: Experiment, kind: type[Reader]) -> None:
+        if kind not in self.loaded(experiment):
+            wanted = Wanted(experiment, kind, self._settled_before(experiment))
+            self._wanted[experiment.log.experiment_id, kind] = wanted
+
+    def fetch(self) -> None:
+        if wanted := list(self._wanted.values()):
+            self._wanted = {}
+            for one, loaded in zip(wanted, repository.load(self._transaction, wanted), strict=True):
+                self.loaded(one.experiment)[one.kind] = loaded
+
+    def get(self, experiment: Experiment, kind: type[R]) -> R:
+        """It has read all that has settled, in this transaction too."""
+        [loaded] = self.up_to_date(experiment, [kind])
+        if not isinstance(loaded.reader, kind):
+            raise UnreadableStateError(
+                f"what {experiment.name!r} has learned cannot be read, perhaps because a later "
+                "version stored it; run that version, or rebuild the experiment from its log"
+            )
+        return loaded.reader
+
+    def up_to_date(self, experiment: Experiment, kinds: Collection[type[Reader]]) -> list[Loaded]:
+        for kind in kinds:
+            self.want(experiment, kind)
+        self.fetch()
+        found = [self.loaded(experiment)[kind] for kind in kinds]
+        for loaded in found:
+            if loaded.reader and (unread := experiment.traffic.settled - loaded.reader.position):
+                loaded.reader.read(self._decisions.settled[experiment.log][-unread:])
+        return found
+
+    def take_writes(self) -> list[Write]:
+        changed = self._experiments.unsaved.values()
+        for experiment in changed:
+            before = self._settled_before(experiment)
+            for kind in self.kinds:
+                if _is_due(kind, before, experiment.traffic.settled):
+                    self.want(experiment, kind)
+        self.fetch()
+
+        due = []
+        for experiment in changed:
+            for loaded in self.up_to_date(experiment, list(self.loaded(experiment))):
+                reader = loaded.reader
+                if reader and _is_due(type(reader), loaded.checkpoint, reader.position):
+                    loaded.checkpoint = reader.position
+                    due.append((experiment.log, reader))
+        return [repository.checkpoints(due)]
+
+    def _settled_before(self, experiment: Experiment) -> int:
+        return experiment.traffic.settled - len(self._decisions.settled.get(experiment.log, ()))
+
+
+def _is_due(kind: type[Reader], since: int | None, position: int) -> bool:
+    """At fixed positions, so that any process can tell without loading the reader."""
+    return since is None or since // kind.checkpoint_every != position // kind.checkpoint_every
+
+
+def checkpoint(work: UnitOfWork, experiment: Experiment) -> None:
+    """Store every reader. Call it before the log is changed in a way that would teach otherwise."""
+    for loaded in work[Readers].up_to_date(experiment, work[Readers].kinds):
+        if loaded.reader and loaded.reader.position != loaded.checkpoint:
+            loaded.checkpoint = None
+    touch(work, experiment)
+
+
+def replace(work: UnitOfWork, experiment: Experiment, readers: Iterable[Reader]) -> None:
+    """Put readers that have read the whole log in the place of the live ones."""
+    for reader in readers:
+        reader.position = experiment.traffic.settled
+        work[Readers].loaded(experiment)[type(reader)] = Loaded(reader, checkpoint=None)
+    touch(work, experiment)

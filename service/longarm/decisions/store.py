@@ -1,0 +1,144 @@
+"""The decisions that a transaction reads or changes. All its tasks share one copy of each."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from longarm.common.logs import Log
+from longarm.database.transaction import Write
+from longarm.decisions import recording, repository
+from longarm.decisions.lifecycle import Transition
+from longarm.decisions.model import Decision, Status
+from longarm.decisions.repository import NEWEST_OF_SUBJECT, SetKey
+from longarm.decisions.rows import RequestRow
+from longarm.experiments.candidates import ArmSet
+from longarm.experiments.model import Experiment
+from longarm.experiments.store import Experiments, touch
+from longarm.runtime import metrics
+from longarm.runtime.unit_of_work import Store, UnitOfWork, View
+
+_Key = tuple[Log, int]
+
+
+class Decisions(Store):
+    """Between transactions it remembers the digest of a catalog that it knows to be stored."""
+
+    def __init__(self, view: View) -> None:
+        self._transaction, self._memories = view.transaction, view.memories
+        catalogs = (memory.kept[Experiments].catalog.active for memory in view.memories.values())
+        self.known_sets = {arm_set.digest: arm_set for arm_set in catalogs}
+        self._tracked: dict[_Key, Decision] = {}
+        self._wanted_serials: set[_Key] = set()
+        self._wanted_requests: set[tuple[int, int, str]] = set()
+        self.subjects: dict[tuple[int, int, str], list[Decision]] = {}
+        self.requests: dict[tuple[int, int, str, bool], RequestRow] = {}
+        self.changed: dict[_Key, Decision] = {}
+        self.changed_choices: dict[_Key, Decision] = {}
+        self.new_requests: list[RequestRow] = []
+        self.settled: dict[Log, list[Decision]] = {}
+        """Those that settled in this transaction, in order."""
+        self.endings: Counter[Status] = Counter()
+
+    def want(self, log: Log, serial: int) -> None:
+        self._wanted_serials.add((log, serial))
+
+    def want_named(self, log: Log, request_id: str | None, subject: str | None) -> None:
+        if request_id is not None:
+            self._wanted_requests.add((*log, request_id))
+        if subject is not None:
+            self.subjects[(*log, subject)] = []
+
+    def fetch(self) -> None:
+        transaction, known = self._transaction, self.known_sets
+        for seen in repository.seen_requests(transaction, self._wanted_requests):
+            self.requests[seen[:4]] = seen
+            self.want(Log(seen.experiment_id, seen.generation), seen.serial)
+        for decision in repository.of_subjects(transaction, self.subjects.keys(), known):
+            self.subjects[(*decision.log, str(decision.origin.subject))].append(self.track(decision))
+        wanted = [(*log, serial) for log, serial in self._wanted_serials - self._tracked.keys()]
+        for decision in repository.by_serials(transaction, wanted, known):
+            self.track(decision)
+
+    def track(self, decision: Decision) -> Decision:
+        """The shared copy of a decision that was read from the log."""
+        return self._tracked.setdefault((decision.log, decision.serial), decision)
+
+    def get(self, log: Log, serial: int) -> Decision | None:
+        return self._tracked.get((log, serial))
+
+    def seen_request(self, log: Log, request_id: str, public: bool) -> RequestRow | None:
+        return self.requests.get((*log, request_id, public))
+
+    def of_subject(self, log: Log, subject: str) -> list[Decision]:
+        """Its latest decisions, the newest first."""
+        found = self.subjects.get((*log, subject), [])
+        return sorted(found, key=lambda decision: -decision.serial)[:NEWEST_OF_SUBJECT]
+
+    def take_writes(self) -> list[Write]:
+        changed, choices = self.changed.values(), self.changed_choices.values()
+        writes = repository.writes(changed, choices, self.new_requests, self._unstored_sets())
+        self.changed, self.changed_choices, self.new_requests = {}, {}, []
+        return writes
+
+    def committed(self) -> None:
+        for status, count in self.endings.items():
+            metrics.OUTCOMES.labels(status.value).inc(count)
+
+    def _unstored_sets(self) -> dict[SetKey, ArmSet]:
+        sets = {
+            (*decision.log, arm_set.digest): arm_set
+            for decision in self.changed_choices.values()
+            for arm_set in [decision.chosen.candidates.arm_set]
+        }
+        for key in list(sets):
+            id_, _, digest = key
+            kept = self._memories[id_].kept
+            if kept.get(Decisions) == digest:
+                del sets[key]
+            elif digest in self.known_sets:
+                kept[Decisions] = digest
+        stored = repository.stored_sets(self._transaction, sets.keys())
+        return {key: arm_set for key, arm_set in sets.items() if key not in stored}
+
+
+def add(work: UnitOfWork, experiment: Experiment, decision: Decision) -> None:
+    """`decision` comes from `recording.record`."""
+    store, key = work[Decisions], (decision.log, decision.serial)
+    store.changed[key] = store.changed_choices[key] = store.track(decision)
+    if decision.origin.subject is not None:
+        store.subjects.setdefault((*decision.log, decision.origin.subject), []).append(decision)
+    touch(work, experiment)
+
+
+def add_request(work: UnitOfWork, request: RequestRow) -> None:
+    store = work[Decisions]
+    store.requests[request[:4]] = request
+    store.new_requests.append(request)
+
+
+def move(work: UnitOfWork, experiment: Experiment, decision: Decision, to: Transition) -> None:
+    store, before = work[Decisions], decision.status
+    recording.move(experiment, decision, to, work.now)
+    store.changed[decision.log, decision.serial] = decision
+    if decision.status is not before and not decision.unfinished:
+        store.endings[decision.status] += 1
+        if decision.status is Status.SETTLED:
+            store.settled.setdefault(decision.log, []).append(decision)
+    touch(work, experiment)
+
+
+def erase(work: UnitOfWork, log: Log, subject: str, decisions: Sequence[Decision]) -> None:
+    """Take the subject, the context and the request ids off some of a subject's decisions."""
+    store, serials = work[Decisions], [decision.serial for decision in decisions]
+    for decision in map(store.track, decisions):
+        decision.origin.subject = decision.origin.request_id = decision.choice.offer.context = None
+        key = log, decision.serial
+        store.changed[key] = store.changed_choices[key] = decision
+    theirs = store.subjects.get((*log, subject), [])
+    theirs[:] = [decision for decision in theirs if decision.origin.subject]
+    repository.remove_requests(work.transaction, log, serials)
+
+
+def remove(work: UnitOfWork, experiment: Experiment, serials: Sequence[int]) -> None:
+    repository.remove(work.transaction, experiment.log, serials)
+    work.memories[experiment.log.experiment_id].kept.pop(Decisions, None)
+    touch(work, experiment)

@@ -1,0 +1,34 @@
+"""Asking how a job is going."""
+
+import asyncio
+import time
+
+from longarm.common.errors import InvalidRequestError, NotFoundError
+from longarm.database.transaction import Transaction
+from longarm.experiments import service as experiments
+from longarm.experiments.jobs import repository
+from longarm.experiments.jobs.model import Job
+from longarm.keys.model import Caller
+from longarm.runtime.engine import Engine
+
+_BRIEF_SECONDS = 2.0
+
+
+async def get(engine: Engine, caller: Caller, name: str, job_id: int) -> Job:
+    def query(transaction: Transaction) -> Job | None:
+        return repository.get(transaction, experiments.load(transaction, caller, name).log, job_id)
+
+    if job := await engine.read(query):
+        return job
+    raise NotFoundError(f"{name!r} has no job {job_id}; a reset removes its jobs")
+
+
+async def wait_briefly(engine: Engine, caller: Caller, name: str, job: Job) -> Job:
+    """Wait for as long as a short log takes. A job that fails in that time is a refusal."""
+    deadline = time.monotonic() + _BRIEF_SECONDS
+    while job.status in ("queued", "running") and time.monotonic() < deadline:
+        await asyncio.sleep(0.05)
+        job = await get(engine, caller, name, job.id)
+    if job.error is not None:
+        raise InvalidRequestError(job.error)
+    return job

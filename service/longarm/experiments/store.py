@@ -1,0 +1,86 @@
+"""The experiments that a transaction has locked."""
+
+from collections.abc import Iterable
+
+from longarm.common.errors import ExperimentNotFoundError
+from longarm.common.logs import Log
+from longarm.database.transaction import Write
+from longarm.experiments import repository
+from longarm.experiments.arms import vector_length
+from longarm.experiments.candidates import Catalog
+from longarm.experiments.changes import repository as changes
+from longarm.experiments.model import Experiment, Sources
+from longarm.experiments.settings import ExperimentSettings
+from longarm.experiments.traffic import Traffic
+from longarm.runtime.tasks import Target
+from longarm.runtime.unit_of_work import Store, UnitOfWork, View
+
+
+class Experiments(Store):
+    def __init__(self, view: View) -> None:
+        self._memories = memories = view.memories
+        if stale := [id_ for id_, memory in memories.items() if Experiments not in memory.kept]:
+            for experiment in repository.by_ids(view.transaction, stale):
+                memories[experiment.log.experiment_id].kept[Experiments] = experiment
+        self._ids = {memory.kept[Experiments].name: id_ for id_, memory in memories.items()}
+        self.unsaved: dict[int, Experiment] = {}
+
+    def find(self, target: Target) -> Experiment | None:
+        memory = self._memories.get(self._ids.get(target, target))
+        return memory.kept[Experiments] if memory else None
+
+    def named(self, name: str) -> Experiment:
+        if experiment := self.find(name):
+            return experiment
+        raise ExperimentNotFoundError(name)
+
+    def of_log(self, log: Log) -> Experiment | None:
+        """None where it has been reset or deleted since."""
+        experiment = self.find(log.experiment_id)
+        return experiment if experiment and experiment.log == log else None
+
+    def fetch(self) -> None:
+        """All were loaded at the start, since every other key begins with an experiment's log."""
+
+    def take_writes(self) -> list[Write]:
+        unsaved, self.unsaved = self.unsaved, {}
+        for id_ in unsaved:
+            self._memories[id_].revision += 1
+        changed = [(one, self._memories[id_].revision) for id_, one in unsaved.items()]
+        writes = repository.state_writes(changed)
+        for experiment in unsaved.values():
+            experiment.buckets_changed = False
+        return writes
+
+
+def touch(work: UnitOfWork, experiment: Experiment) -> None:
+    """Store its counts, and make other processes drop what they remember of it."""
+    work[Experiments].unsaved[experiment.log.experiment_id] = experiment
+
+
+def configure(
+    work: UnitOfWork, experiment: Experiment, settings: ExperimentSettings, summaries: Iterable[str]
+) -> None:
+    """Give an experiment these settings, and add to its record of changes."""
+    experiment.settings, experiment.catalog = settings, Catalog(settings)
+    traffic = experiment.traffic
+    traffic.vector_length = vector_length(settings.arms, traffic.vector_length)
+    repository.save_settings(work.transaction, experiment)
+    changes.record(work.transaction, experiment.log.experiment_id, work.now, summaries)
+    touch(work, experiment)
+
+
+def reset(work: UnitOfWork, experiment: Experiment) -> None:
+    id_, generation = experiment.log
+    repository.discard(work.transaction, experiment.log)
+    experiment.log = Log(id_, generation + 1)
+    experiment.sources, experiment.traffic, experiment.next_due = Sources(), Traffic(), None
+    experiment.buckets, experiment.buckets_changed = {}, True
+    work.memories[id_].kept = {Experiments: experiment}
+    configure(work, experiment, experiment.settings, ["Reset"])
+
+
+def delete(work: UnitOfWork, experiment: Experiment) -> None:
+    repository.discard(work.transaction, experiment.log)
+    repository.remove(work.transaction, experiment.log.experiment_id)
+    del work.memories[experiment.log.experiment_id]

@@ -1,0 +1,52 @@
+"""Reading what an experiment has shown. Its cost does not grow with the log."""
+
+from collections.abc import Sequence
+
+from longarm.database.transaction import Transaction
+from longarm.decisions.readers import repository as readers
+from longarm.decisions.readers.repository import Wanted
+from longarm.experiments import service as experiments
+from longarm.experiments.model import Experiment
+from longarm.keys.model import Caller
+from longarm.reports.report import Report, report
+from longarm.reports.snapshot import READERS, Snapshot
+from longarm.reports.trends import History, trends
+from longarm.runtime.clock import clock
+from longarm.runtime.engine import Engine
+
+
+async def snapshot(engine: Engine, caller: Caller, name: str) -> Snapshot:
+    def query(transaction: Transaction) -> Snapshot:
+        return _load(transaction, [experiments.load(transaction, caller, name)])[0]
+
+    return await engine.read(query)
+
+
+async def snapshots(
+    engine: Engine, caller: Caller, after: str, limit: int
+) -> tuple[list[Snapshot], str | None]:
+    """A page of experiments by name, and where the next one starts."""
+
+    def query(transaction: Transaction) -> tuple[list[Snapshot], str | None]:
+        page, next_after = experiments.load_page(transaction, caller, after, limit)
+        return _load(transaction, page), next_after
+
+    return await engine.read(query)
+
+
+async def get_report(engine: Engine, caller: Caller, name: str) -> Report:
+    return report(await snapshot(engine, caller, name), clock())
+
+
+async def get_trends(engine: Engine, caller: Caller, name: str) -> History:
+    return trends(await snapshot(engine, caller, name))
+
+
+def _load(transaction: Transaction, page: Sequence[Experiment]) -> list[Snapshot]:
+    wanted = [Wanted(one, kind, one.traffic.settled) for one in page for kind in READERS]
+    loaded, found = iter(readers.load(transaction, wanted)), []
+    for experiment in page:
+        own = [next(loaded) for _ in READERS]
+        usable = {type(one.reader): one.reader for one in own if one.reader}
+        found.append(Snapshot(experiment, usable, any(one.broken for one in own)))
+    return found

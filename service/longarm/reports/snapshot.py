@@ -1,0 +1,28 @@
+"""An experiment with all its readers, as of one moment."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+from longarm.decisions.readers.base import Reader
+from longarm.decisions.readers.learning import Learning
+from longarm.experiments.model import Experiment
+from longarm.reports.totals import Totals
+
+R = TypeVar("R", bound=Reader)
+
+READERS: tuple[type[Reader], ...] = (Learning, Totals)
+"""Every experiment has one of each."""
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    experiment: Experiment
+    readers: Mapping[type[Reader], Reader]
+    """Those that could be loaded."""
+    broken: bool = False
+
+    def __getitem__(self, kind: type[R]) -> R:
+        """An empty one stands in for a missing one, of which a warning tells."""
+        reader = self.readers.get(kind)
+        return reader if isinstance(reader, kind) else kind(self.experiment)
