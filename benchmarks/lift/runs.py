@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from longarm.decisions.learning import Learning, Sources
 
 from benchmarks.lift.shop import Shop
-from longarm.decisions.learning import Learning, Sources
 from longarm.decisions.lifecycle import Reported
 from longarm.decisions.model import Log
 from longarm.decisions.schemas import ActRequest

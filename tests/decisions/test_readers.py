@@ -5,11 +5,11 @@ from contextlib import closing
 from functools import partial
 
 import pytest
+from longarm.decisions.service import Act, Feedback
 
 from longarm.database.connection import Database
 from longarm.decisions.repository import CHECKPOINT_EVERY
 from longarm.decisions.schemas import ActRequest, FeedbackRequest
-from longarm.decisions.service import Act, Feedback
 from longarm.experiments import repository as experiments
 from longarm.keys.model import ADMIN
 from longarm.runtime.committer import Call, Committer

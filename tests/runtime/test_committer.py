@@ -1,11 +1,11 @@
 from contextlib import closing
 
 import pytest
+from longarm.decisions.service import Act
 
 from longarm.common.errors import FailureError
 from longarm.database.connection import Database
 from longarm.decisions.schemas import ActRequest
-from longarm.decisions.service import Act
 from longarm.keys.model import ADMIN
 from longarm.runtime.committer import Call, Committer
 from tests.support.stored import assert_learner_matches_log

@@ -3,6 +3,7 @@
 from typing import get_args
 
 from longarm.decisions.learning import Learning, Sources
+
 from longarm.decisions.model import Log
 from longarm.decisions.schemas import ActRequest
 from longarm.experiments.model import Experiment

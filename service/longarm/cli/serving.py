@@ -17,9 +17,10 @@ from longarm.dashboard import routes as dashboard
 from longarm.database.connection import Database, UnusableDatabaseError
 from longarm.database.migrations import migrate
 from longarm.keys import repository as keys
+from longarm.keys.gate import is_loopback
 from longarm.runtime import metrics
 from longarm.server.app import create_app
-from longarm.server.config import ServerConfig, is_loopback
+from longarm.server.config import ServerConfig
 
 _DRAIN_SECONDS = 8
 _BACKLOG = 2048
@@ -29,7 +30,6 @@ def run_server(
     config: ServerConfig, port: int, workers: int, log_format: LogFormat, access_log: bool
 ) -> None:
     with _bind(config.host, port) as listener:
-        _prepare_database(config)
         server = uvicorn.Config(
             partial(application, config),
             factory=True,
@@ -43,6 +43,7 @@ def run_server(
             timeout_worker_healthcheck=30,
             timeout_graceful_shutdown=_DRAIN_SECONDS,
         )
+        _prepare_database(config)  # after the log is set up, since an upgrade tells its progress
         host = f"[{config.host}]" if ":" in config.host else config.host
         print(f"Longarm is listening on http://{host}:{listener.getsockname()[1]}", flush=True)
         if workers == 1:

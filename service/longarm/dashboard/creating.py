@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from longarm.common.errors import ExperimentExistsError
 from longarm.common.values import ExperimentName
 from longarm.dashboard.forms import Form, causes
-from longarm.experiments import service as managing
+from longarm.experiments import service as experiments
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.registry import ServedSettings
 from longarm.runtime.engine import Engine
@@ -57,7 +57,7 @@ async def create(engine: Engine, form: Form) -> None:
     try:
         settings = ExperimentSettings.model_validate(_settings(form), strict=False)
         if not form.errors:
-            await managing.create(engine, form["name"], settings)
+            await experiments.create(engine, form["name"], settings)
     except ValidationError as invalid:
         for cause in causes(invalid):
             plain = cause.replace("unknown field", "this learner has no such setting")

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from longarm.common.errors import InvalidRequestError
 from longarm.dashboard.forms import Form, causes, place
-from longarm.experiments import service as managing
+from longarm.experiments import service as experiments
 from longarm.experiments.model import Experiment
 from longarm.experiments.patch import ExperimentPatch
 from longarm.runtime.engine import Engine
@@ -24,7 +24,7 @@ async def submit(engine: Engine, experiment: Experiment, form: Form) -> None:
     if form.errors:
         return
     try:
-        await managing.change(engine, experiment.name, ExperimentPatch.model_validate(patch))
+        await experiments.change(engine, experiment.name, ExperimentPatch.model_validate(patch))
     except ValidationError as invalid:
         for cause in causes(invalid):
             form.blame(next((name for name in _JSON_FIELDS if name in place(cause)), field), cause)

@@ -11,11 +11,11 @@ from longarm.dashboard.forms import Form
 from longarm.dashboard.rendering import render
 from longarm.dashboard.snippets import Snippets
 from longarm.dashboard.summary import Summary
-from longarm.experiments import service as managing
-from longarm.experiments.model import Experiment
-from longarm.history.exports import service as reading
+from longarm.experiments.changes import service as changes
+from longarm.history.exports import service as exports
 from longarm.keys.gate import RequestContext
-from longarm.reports.trends import history
+from longarm.reports import service as reports
+from longarm.reports.trends import trends
 
 _EXPERIMENTS_A_PAGE = 50
 _RECENT_DECISIONS = 10
@@ -23,16 +23,17 @@ _RECENT_CHANGES = 50
 
 
 async def list_page(request: Request, ctx: RequestContext, after: str) -> Response:
-    page, next_after = await managing.snapshots(ctx.engine, ctx.caller, after, _EXPERIMENTS_A_PAGE)
-    summaries = [Summary.of(experiment, ctx.caller) for experiment in page]
+    page, next_after = await reports.snapshots(ctx.engine, ctx.caller, after, _EXPERIMENTS_A_PAGE)
+    summaries = [Summary.of(snapshot, ctx.caller) for snapshot in page]
     return render(request, "list.html", summaries=summaries, after=after, next_after=next_after)
 
 
 async def experiment_page(
-    request: Request, ctx: RequestContext, experiment: Experiment, form: Form, find: str, page: int
+    request: Request, ctx: RequestContext, name: str, form: Form, find: str, page: int
 ) -> Response:
     engine, caller = ctx.engine, ctx.caller
-    summary, past = Summary.of(experiment, caller), history(experiment)
+    snapshot = await reports.snapshot(engine, caller, name)
+    summary, past = Summary.of(snapshot, caller), trends(snapshot)
     report, styles = summary.report, arm_styles(summary.report.arms)
     url, needs_key = str(request.base_url).rstrip("/"), not await ctx.gate.keyring.is_open()
     return render(
@@ -48,7 +49,9 @@ async def experiment_page(
         traffic=traffic_chart(past.traffic, styles),
         outcomes=outcome_chart(past.outcomes),
         distribution=distribution_chart(past.distribution),
-        decisions=await reading.recent_entries(engine, caller, experiment, _RECENT_DECISIONS),
-        changes=(await reading.get_changes(engine, experiment, None, _RECENT_CHANGES)).changes,
+        decisions=await exports.recent_entries(
+            engine, caller, snapshot.experiment, _RECENT_DECISIONS
+        ),
+        changes=(await changes.newest(engine, caller, name, None, _RECENT_CHANGES)).changes,
         snippets=Snippets(url, needs_key, summary.settings, report).by_language(),
     )

@@ -13,7 +13,8 @@ from longarm.dashboard import creating, edit_forms, pages, session
 from longarm.dashboard.forms import Form
 from longarm.dashboard.rendering import render
 from longarm.dashboard.route import PageRoute, see_other
-from longarm.history.exports import service as reading
+from longarm.experiments import service as experiments
+from longarm.history.exports import service as exports
 from longarm.history.exports.formats import Format, export_response
 from longarm.http.parameters import Name
 from longarm.http.static import serve_static
@@ -98,8 +99,7 @@ async def create_experiment(request: Request, ctx: CurrentContext) -> Response:
 async def show_experiment(
     request: Request, name: Name, ctx: CurrentContext, find: str = "", page: Page = 1
 ) -> Response:
-    experiment = await ctx.engine.snapshot(ctx.caller, name)
-    return await pages.experiment_page(request, ctx, experiment, Form(), find, page)
+    return await pages.experiment_page(request, ctx, name, Form(), find, page)
 
 
 @router.post("/dashboard/{name}")
@@ -107,15 +107,15 @@ async def edit_experiment(
     request: Request, name: Name, ctx: CurrentContext, find: str = "", page: Page = 1
 ) -> Response:
     form = await Form.read(request)
-    experiment = await ctx.engine.snapshot(ctx.caller, name)
+    experiment = await experiments.get(ctx.engine, ctx.caller, name)
     await edit_forms.submit(ctx.engine, experiment, form)
     if form.errors:
-        return await pages.experiment_page(request, ctx, experiment, form, find, page)
+        return await pages.experiment_page(request, ctx, name, form, find, page)
     return see_other(f"{_HOME}{name}?{request.query_params}".removesuffix("?"))
 
 
 @router.get("/dashboard/{name}/decisions")
 @for_readers
 async def download_log(name: Name, ctx: CurrentContext, format: Format = "csv") -> Response:
-    experiment = await ctx.engine.snapshot(ctx.caller, name)
-    return export_response(experiment, reading.entries(ctx.engine, ctx.caller, experiment), format)
+    experiment = await experiments.get(ctx.engine, ctx.caller, name)
+    return export_response(experiment, exports.entries(ctx.engine, ctx.caller, experiment), format)

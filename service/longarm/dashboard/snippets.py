@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass
 from typing import Any
 
-from longarm.experiments.service import Description
+from longarm.experiments.schemas import Description
 from longarm.reports.report import Report
 
 

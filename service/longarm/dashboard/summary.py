@@ -5,12 +5,11 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal, Self
 
 from longarm.common.instants import to_datetime
-from longarm.experiments import service as managing
-from longarm.experiments.model import Experiment
-from longarm.experiments.service import Description
-from longarm.history.exports import service as reading
+from longarm.experiments.schemas import Description, describe
 from longarm.keys.model import Caller
-from longarm.reports.report import ArmReport, Report
+from longarm.reports.report import ArmReport, Report, report
+from longarm.reports.snapshot import Snapshot
+from longarm.runtime.clock import clock
 
 _IDLE_AFTER = timedelta(hours=1)
 
@@ -22,11 +21,11 @@ class Summary:
     last_decision: datetime | None
 
     @classmethod
-    def of(cls, experiment: Experiment, caller: Caller) -> Self:
-        made_at = experiment.traffic.last_made_at
+    def of(cls, snapshot: Snapshot, caller: Caller) -> Self:
+        made_at = snapshot.experiment.traffic.last_made_at
         return cls(
-            managing.describe(experiment, caller),
-            reading.report_on(experiment),
+            describe(snapshot.experiment, caller),
+            report(snapshot, clock()),
             to_datetime(made_at) if made_at else None,
         )
 

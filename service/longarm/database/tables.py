@@ -71,8 +71,8 @@ experiments = Table(
     _required("created_with", Text),
     _required("settings", Text),
     Column("retention", BigInteger),
-    _required("sources", LargeBinary),
-    _required("last_id", Integer),  # of its changes, jobs and imports
+    Column("sources", LargeBinary),
+    Column("last_id", Integer),  # of its changes, jobs and imports
     UniqueConstraint("name", name="experiments_name"),
     sqlite_autoincrement=True,  # an id is never used twice
 )

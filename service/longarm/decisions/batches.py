@@ -6,8 +6,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from longarm.common.errors import InvalidRequestError, RefusalError
-from longarm.common.values import MAX_BATCH, Strict, explain
-from longarm.common.values import Answer
+from longarm.common.values import MAX_BATCH, Answer, Strict, explain
 from longarm.decisions.schemas import ActAnswer, ActRequest, FeedbackRequest, Receipt
 from longarm.http.problems import Problem, problem
 from longarm.keys.model import Caller

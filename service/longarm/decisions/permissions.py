@@ -27,11 +27,13 @@ def check_act(caller: Caller, request: ActRequest) -> None:
                 "characters, so that no visitor can guess another's"
             )
 
+
 def check_reference(caller: Caller, reference: DecisionReference) -> None:
     if caller.is_public and reference.decision_id is None:
         raise ForbiddenError("a client key may name a decision only by its `decision_id`")
     if reference.experiment is not None:
         caller.check_reach(reference.experiment)
+
 
 def check_feedback(caller: Caller, request: FeedbackRequest, settings: ExperimentSettings) -> None:
     if not caller.is_public:

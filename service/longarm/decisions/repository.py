@@ -120,7 +120,9 @@ def next_to_end(
     return _fetch(transaction, query, known)
 
 
-def between(transaction: Transaction, log: Log, first: int, last: int, limit: int) -> list[Decision]:
+def between(
+    transaction: Transaction, log: Log, first: int, last: int, limit: int
+) -> list[Decision]:
     serial = decisions.c.serial
     query = _of(log).where(serial.between(first, last)).order_by(serial).limit(limit)
     return _fetch(transaction, query, {})
@@ -144,7 +146,9 @@ def prunable(
     serial, made_at = decisions.c.serial, decisions.c.made_at
     over = (made_at < before) & (decisions.c.expires_at <= now) & text(f"NOT {UNFINISHED}")
     # Times are not indexed, but they follow the serials. Letting young rows match ends the scan.
-    query = select(serial, made_at).where(in_log(decisions, log), over | made_at.between(before, now))
+    query = select(serial, made_at).where(
+        in_log(decisions, log), over | made_at.between(before, now)
+    )
     run, query = transaction.connection.execute, query.order_by(serial)
     if (head := run(query.limit(1)).first()) is None or head.made_at >= before:
         return []

@@ -1,13 +1,16 @@
 from fastapi import APIRouter
 
 from longarm.common import errors
+from longarm.decisions.acting import Act
 from longarm.decisions.batches import (
     ActBatch,
     ActResults,
     FeedbackBatch,
     FeedbackResults,
+    run_each,
     with_failures,
 )
+from longarm.decisions.feedback import Activate, Feedback
 from longarm.decisions.schemas import (
     ActAnswer,
     ActRequest,
@@ -15,9 +18,6 @@ from longarm.decisions.schemas import (
     FeedbackRequest,
     Receipt,
 )
-from longarm.decisions.acting import Act
-from longarm.decisions.feedback import Activate, Feedback
-from longarm.decisions.batches import run_each
 from longarm.http import examples
 from longarm.http.problems import documented
 from longarm.keys.guard import CurrentContext, DirectRoute, for_applications

@@ -5,7 +5,7 @@ from hashlib import blake2b
 from typing import Any, Literal, Self
 
 import msgspec
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from longarm.common.values import Answer, Context, ExperimentName, Name, Number, Strict
 from longarm.experiments.arms import OfferedArms

@@ -53,7 +53,9 @@ class Decisions(Store):
             self.requests[seen[:4]] = seen
             self.want(Log(seen.experiment_id, seen.generation), seen.serial)
         for decision in repository.of_subjects(transaction, self.subjects.keys(), known):
-            self.subjects[(*decision.log, str(decision.origin.subject))].append(self.track(decision))
+            self.subjects[(*decision.log, str(decision.origin.subject))].append(
+                self.track(decision)
+            )
         wanted = [(*log, serial) for log, serial in self._wanted_serials - self._tracked.keys()]
         for decision in repository.by_serials(transaction, wanted, known):
             self.track(decision)

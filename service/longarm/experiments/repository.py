@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from msgspec import msgpack
-from sqlalchemy import ColumnElement, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, delete, insert, select, update
 
 from longarm.common.instants import SECOND, Instant
 from longarm.common.logs import Log
@@ -34,7 +34,7 @@ _decode_sources = msgpack.Decoder(Sources).decode
 _decode_buckets = msgpack.Decoder(ClosedBuckets).decode
 
 _LOAD = (
-    select(experiments.c["id", "name", "created_at", "seed", "settings", "sources"])
+    select(*experiments.c["id", "name", "created_at", "seed", "settings", "sources"])
     .add_columns(states.c.generation, states.c.next_due, states.c.traffic)
     .add_columns(traffic_buckets.c.buckets)
     .where(states.c.experiment_id == experiments.c.id)

@@ -5,10 +5,10 @@ from fastapi import APIRouter, Query, Response
 from longarm.common.errors import ExperimentExistsError
 from longarm.common.values import ExperimentName
 from longarm.experiments import service
+from longarm.experiments.jobs import service as jobs
 from longarm.experiments.patch import ExperimentPatch
 from longarm.experiments.schemas import Changed, Description, ExperimentPage, describe
 from longarm.experiments.settings import ExperimentSettings
-from longarm.experiments.jobs import service as jobs
 from longarm.http import examples
 from longarm.http.parameters import Name, Page
 from longarm.http.problems import documented

@@ -101,7 +101,7 @@ async def change(engine: Engine, name: str, patch: ExperimentPatch) -> Job | Non
     def apply(work: UnitOfWork, plan: tuple[ExperimentSettings, Rebuild | None]) -> Job | None:
         experiment, (settings, rebuild) = work[Experiments].named(name), plan
         store.configure(work, experiment, settings, differences(experiment.settings, settings))
-        return rebuild and jobs.add(work.transaction, experiment.log, rebuild, work.now)
+        return jobs.add(work.transaction, experiment.log, rebuild, work.now) if rebuild else None
 
     return await engine.write(Call(name, check, apply))
 

@@ -26,7 +26,8 @@ class Experiments(Store):
         self.unsaved: dict[int, Experiment] = {}
 
     def find(self, target: Target) -> Experiment | None:
-        memory = self._memories.get(self._ids.get(target, target))
+        id_ = self._ids.get(target, -1) if isinstance(target, str) else target
+        memory = self._memories.get(id_)
         return memory.kept[Experiments] if memory else None
 
     def named(self, name: str) -> Experiment:

@@ -29,7 +29,9 @@ class RequestContext:
 
 
 class Gate:
-    def __init__(self, engine: Engine, keyring: Keyring, rate_limit: RateLimit, origins: Collection[str]) -> None:
+    def __init__(
+        self, engine: Engine, keyring: Keyring, rate_limit: RateLimit, origins: Collection[str]
+    ) -> None:
         self.engine = engine
         self.keyring = keyring
         self.rate_limit = rate_limit

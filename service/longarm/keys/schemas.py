@@ -40,5 +40,3 @@ class NewKey(KeyDescription):
 
 class KeyList(Answer):
     keys: list[KeyDescription]
-
-

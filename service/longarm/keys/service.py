@@ -4,23 +4,17 @@ import asyncio
 import hmac
 import secrets
 import time
-from datetime import datetime
 from hashlib import sha256
-from typing import Annotated, Self
-
-from pydantic import Field, model_validator
 
 from longarm.common.errors import InvalidRequestError, NotFoundError, UnauthorizedError
 from longarm.common.instants import to_datetime
-from longarm.common.values import MAX_BATCH, ExperimentName, Name, Strict
-from longarm.common.values import Answer
 from longarm.keys import repository as keys
 from longarm.keys.model import ADMIN, Caller, Role
 from longarm.keys.repository import StoredKey
-from longarm.runtime.engine import Engine, database_deadline
-from longarm.runtime.clock import clock
-from longarm.runtime.tasks import unchecked
 from longarm.keys.schemas import KeyDescription, KeyList, KeyRequest, NewKey
+from longarm.runtime.clock import clock
+from longarm.runtime.engine import Engine, database_deadline
+from longarm.runtime.tasks import unchecked
 
 _PREFIX = "longarm"
 _FRESH_SECONDS = 2.0

@@ -2,10 +2,10 @@
 
 from longarm.common.instants import Instant
 from longarm.common.values import Answer
-from longarm.experiments.arms import ArmStatus
 from longarm.decisions.readers.learning import Learning, Treated
-from longarm.reports.snapshot import Snapshot
+from longarm.experiments.arms import ArmStatus
 from longarm.experiments.settings import Objective
+from longarm.reports.snapshot import Snapshot
 from longarm.reports.totals import ArmSums, Totals
 from longarm.reports.verdict import Verdict, judge
 from longarm.reports.warnings import Caution, cautions

@@ -5,9 +5,9 @@ from typing import Literal
 from longarm.common.instants import SECOND, Instant
 from longarm.common.values import Answer
 from longarm.decisions.readers.learning import Learning
+from longarm.experiments.traffic import Traffic
 from longarm.reports.snapshot import Snapshot
 from longarm.reports.totals import Totals
-from longarm.experiments.traffic import Traffic
 
 _ENOUGH = 50
 _USUAL_GAPS = 20
@@ -15,7 +15,9 @@ _QUIET_TIME = 60 * SECOND
 
 
 class Caution(Answer):
-    code: Literal["no_feedback", "feedback_stopped", "mostly_expired", "mostly_skipped", "unreadable_state"]
+    code: Literal[
+        "no_feedback", "feedback_stopped", "mostly_expired", "mostly_skipped", "unreadable_state"
+    ]
     message: str
 
 

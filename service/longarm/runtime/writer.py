@@ -10,8 +10,8 @@ from longarm.database.connection import Database
 from longarm.runtime import metrics
 from longarm.runtime.committer import Committer
 from longarm.runtime.tasks import Task
-from longarm.runtime.unit_of_work import StoreMaker
 from longarm.runtime.threads import Threads
+from longarm.runtime.unit_of_work import StoreMaker
 
 T = TypeVar("T")
 

@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
@@ -12,25 +12,33 @@ from starlette.exceptions import HTTPException
 
 from longarm.adapters import ofrep, personalizer
 from longarm.common.errors import NotFoundError
-from longarm.database.connection import Database
-from longarm.decisions import routes as deciding
+from longarm.decisions import routes as decisions
 from longarm.experiments import routes as experiments
-from longarm.history.rebuilds import routes as history
+from longarm.experiments.changes import routes as changes
+from longarm.experiments.jobs import routes as jobs
+from longarm.history.deletion import routes as deletion
+from longarm.history.exports import routes as exports
+from longarm.history.imports import routes as imports
+from longarm.history.rebuilds import routes as rebuilds
 from longarm.http.problems import MethodNotAllowedError, problem_response
 from longarm.http.timing import Timing
 from longarm.keys import routes as keys
-from longarm.keys.gate import Gate
-from longarm.reports import routes as reading
-from longarm.runtime.background import running_in_background
-from longarm.runtime.engine import Engine
+from longarm.keys.gate import Gate, is_loopback
+from longarm.keys.rate_limit import RateLimit
+from longarm.keys.service import Keyring
+from longarm.reports import routes as reports
 from longarm.server import docs, health
 from longarm.server.config import ServerConfig
+from longarm.server.engine import running_engine
 from longarm.server.shortcut import Shortcut
 
 # Routes are tried in order, so the busiest come first.
 _ROUTERS = [
     module.router
-    for module in (deciding, personalizer, ofrep, experiments, reading, history, keys, health, docs)
+    for module in (
+        *(decisions, personalizer, ofrep, experiments, reports, changes, exports),
+        *(rebuilds, jobs, imports, deletion, keys, health, docs),
+    )
 ]
 
 # At the usual 700, one batch's short-lived objects would be searched for cycles many times over.
@@ -49,11 +57,12 @@ def create_app(config: ServerConfig, more_routers: Sequence[APIRouter]) -> FastA
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Gate]]:
-        with closing(Engine(Database(config.database_url), config.queue_limit)) as engine:
-            async with running_in_background(engine):
-                gc.freeze()  # or every full collection walks all that was imported
-                gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-                yield {"gate": Gate(engine, config)}
+        async with running_engine(config.database_url, config.queue_limit) as engine:
+            keyring = Keyring(engine, config.admin_key, may_be_open=is_loopback(config.host))
+            rate_limit = RateLimit(config.client_rate)
+            gc.freeze()  # or every full collection walks all that was imported
+            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+            yield {"gate": Gate(engine, keyring, rate_limit, config.allowed_origins)}
 
     app = Application(
         title="Longarm",

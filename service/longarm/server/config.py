@@ -1,7 +1,6 @@
 """How one server is set up."""
 
 from dataclasses import dataclass, field
-from ipaddress import ip_address
 
 
 @dataclass(frozen=True)

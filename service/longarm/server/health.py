@@ -5,6 +5,7 @@ from fastapi.responses import PlainTextResponse
 
 from longarm.common.errors import DatabaseUnavailableError
 from longarm.common.values import Answer
+from longarm.experiments.service import first_names
 from longarm.http.problems import documented
 from longarm.keys.guard import GuardedRoute, for_everyone, for_readers
 from longarm.runtime import metrics
@@ -27,7 +28,7 @@ async def check_process() -> Health:
 @for_everyone
 async def check_database(request: Request) -> Health:
     """The database answers."""
-    await request.state.gate.engine.first_names(1)
+    await first_names(request.state.gate.engine, 1)
     return Health()
 
 

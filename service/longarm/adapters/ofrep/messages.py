@@ -7,8 +7,7 @@ from pydantic import ConfigDict, ModelWrapValidatorHandler, ValidationError, mod
 
 from longarm.adapters.wire import Body, Message, native
 from longarm.common.errors import ExperimentNotFoundError, RefusalError
-from longarm.common.values import MAX_NUMBER, Name, check_json, explain
-from longarm.common.values import Answer
+from longarm.common.values import MAX_NUMBER, Answer, Name, check_json, explain
 from longarm.decisions.schemas import ActAnswer, ActRequest
 from longarm.http.problems import MalformedJsonError, reason_of
 

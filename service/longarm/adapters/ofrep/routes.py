@@ -12,7 +12,9 @@ from longarm.adapters.ofrep.messages import (
 from longarm.adapters.route import AdapterRoute, documented
 from longarm.common.errors import ForbiddenError, InvalidRequestError, RefusalError
 from longarm.common.values import MAX_BATCH
-from longarm.decisions.service import Act, run_each
+from longarm.decisions.acting import Act
+from longarm.decisions.batches import run_each
+from longarm.experiments.service import first_names
 from longarm.keys.gate import RequestContext
 from longarm.keys.guard import CurrentContext, for_applications
 
@@ -45,7 +47,7 @@ async def evaluate_flag(
     key: Annotated[str, Path(examples=["checkout"])], body: EvaluationRequest, ctx: CurrentContext
 ) -> EvaluationSuccess:
     """Give the subject's arm in one experiment, and count it as shown."""
-    answer = await ctx.engine.run(Act(ctx.caller, body.to_act(key, deferred=False)))
+    answer = await ctx.engine.write(Act(ctx.caller, body.to_act(key, deferred=False)))
     return EvaluationSuccess.of(key, answer)
 
 
@@ -75,7 +77,7 @@ async def _flags_of(ctx: RequestContext) -> Sequence[str]:
             "a client key may not list the experiments: for bulk evaluation, use one that is "
             "limited to those that the page needs"
         )
-    if len(names := await ctx.engine.first_names(MAX_BATCH + 1)) > MAX_BATCH:
+    if len(names := await first_names(ctx.engine, MAX_BATCH + 1)) > MAX_BATCH:
         raise InvalidRequestError(
             f"bulk evaluation takes at most {MAX_BATCH} experiments: use a key that is limited"
         )

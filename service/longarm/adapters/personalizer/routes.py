@@ -22,8 +22,9 @@ from longarm.common.errors import (
     WindowClosedError,
 )
 from longarm.common.values import Name
+from longarm.decisions.acting import Act
+from longarm.decisions.feedback import Activate, Feedback
 from longarm.decisions.schemas import DecisionReference, FeedbackRequest
-from longarm.decisions.service import Act, Activate, Feedback
 from longarm.http.problems import reason_of
 from longarm.keys.guard import CurrentContext, for_servers
 
@@ -63,7 +64,7 @@ EventId = Annotated[Name, Path(alias="eventId")]
 async def rank(body: RankRequest, loop: Loop, ctx: CurrentContext) -> RankResponse:
     """Choose an action, in the one experiment of the key in `Ocp-Apim-Subscription-Key`."""
     event_id = body.event_id or uuid4().hex
-    answer = await ctx.engine.run(Act(ctx.caller, body.to_act(loop, event_id)))
+    answer = await ctx.engine.write(Act(ctx.caller, body.to_act(loop, event_id)))
     return body.ranked_by(answer, event_id)
 
 
@@ -72,7 +73,7 @@ async def reward(event_id: EventId, body: RewardRequest, loop: Loop, ctx: Curren
     """Report a reward. One that is late, or second where the first counts, is dropped."""
     request = native(FeedbackRequest, loop, request_id=event_id, reward=body.value)
     with suppress(WindowClosedError, FeedbackConflictError):
-        await ctx.engine.run(Feedback(ctx.caller, request))
+        await ctx.engine.write(Feedback(ctx.caller, request))
 
 
 @for_servers
@@ -80,7 +81,7 @@ async def activate_event(event_id: EventId, loop: Loop, ctx: CurrentContext) -> 
     """Say that a deferred event was shown. After its window, this is dropped."""
     reference = native(DecisionReference, loop, request_id=event_id)
     with suppress(WindowClosedError):
-        await ctx.engine.run(Activate(ctx.caller, reference))
+        await ctx.engine.write(Activate(ctx.caller, reference))
 
 
 @for_servers

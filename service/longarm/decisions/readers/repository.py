@@ -90,7 +90,9 @@ def _restore(wanted: Wanted, row: _Row | None) -> Loaded:
     reader = wanted.kind(wanted.experiment)
     loaded = Loaded(reader, row.position if row else 0)
     if row:
-        _guard(wanted, loaded, lambda: reader.load(row.version, row.position, codec.decode(row.state)))
+        _guard(
+            wanted, loaded, lambda: reader.load(row.version, row.position, codec.decode(row.state))
+        )
     return loaded
 
 

@@ -5,9 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from longarm.common.values import Strict
+from longarm.common.values import Answer, Strict
 from longarm.experiments.model import Sources, Span
-from longarm.common.values import Answer
 from longarm.experiments.patch import ExperimentPatch, patched
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.registry import ServedSettings

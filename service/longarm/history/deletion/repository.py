@@ -2,47 +2,39 @@
 
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Table, delete, insert, or_, select, update
+from sqlalchemy import ColumnElement, Table, delete, or_, select, tuple_, update
 
 from longarm.common.instants import SECOND, Instant
-from longarm.database.tables import (
-    decisions,
-    discarded_logs,
-    imported_rows,
-    imports,
-    jobs,
-    requests,
-)
-from longarm.database.transaction import Transaction
-from longarm.decisions.model import Log
-from longarm.decisions.repository import in_log
+from longarm.common.logs import Log
+from longarm.database.tables import discarded_logs, imported_rows, imports, in_log, metadata
+from longarm.database.transaction import Transaction, WriteTransaction
 
 _UPLOAD_TIME = 86_400 * SECOND
 
-
-def discard(transaction: Transaction, log: Log) -> None:
-    run = transaction.connection.execute
-    run(insert(discarded_logs).values(log._asdict()))
-    run(update(imports).where(in_log(imports, log)).values(digest=None))
-    run(delete(jobs).where(in_log(jobs, log)))
+# A new table that is keyed by the log is swept without being named here.
+_LOG_TABLES = [
+    table
+    for table in metadata.sorted_tables
+    if "generation" in table.primary_key.columns and table is not discarded_logs
+]
 
 
 def exists(transaction: Transaction, now: Instant) -> bool:
     return bool(_discarded_log(transaction) or _dead_import(transaction, now))
 
 
-def sweep(transaction: Transaction, now: Instant, limit: int) -> None:
+def sweep(transaction: WriteTransaction, now: Instant, limit: int) -> None:
     run = transaction.connection.execute
     if log := _discarded_log(transaction):
-        tables = (decisions, decisions.c.made_at), (requests, requests.c.request_id)
-        if not any(_delete(transaction, t, in_log(t, log), key, limit) for t, key in tables):
+        if not any(_delete(transaction, table, in_log(table, log), limit) for table in _LOG_TABLES):
             run(delete(discarded_logs).where(in_log(discarded_logs, log)))
     elif dead := _dead_import(transaction, now):
-        run(update(imports).where(imports.c.id == dead.id).values(digest=None))
-        rows = in_log(imported_rows, Log(dead.experiment_id, dead.generation))
-        rows &= imported_rows.c.import_id == dead.id
-        if not _delete(transaction, imported_rows, rows, imported_rows.c.place, limit):
-            run(delete(imports).where(imports.c.id == dead.id))
+        log = Log(dead.experiment_id, dead.generation)
+        own_row = in_log(imports, log) & (imports.c.id == dead.id)
+        run(update(imports).where(own_row).values(digest=None))
+        rows = in_log(imported_rows, log) & (imported_rows.c.import_id == dead.id)
+        if not _delete(transaction, imported_rows, rows, limit):
+            run(delete(imports).where(own_row))
 
 
 def _discarded_log(transaction: Transaction) -> Log | None:
@@ -52,14 +44,14 @@ def _discarded_log(transaction: Transaction) -> Log | None:
 
 def _dead_import(transaction: Transaction, now: Instant) -> Any:
     unfinished = imports.c.job_id.is_(None) & (imports.c.started_at < now - _UPLOAD_TIME)
-    query = select(imports).where(or_(imports.c.digest.is_(None), unfinished)).limit(1)
-    return transaction.connection.execute(query).first()
+    dead = or_(imports.c.digest.is_(None), unfinished)
+    return transaction.connection.execute(select(*imports.primary_key).where(dead).limit(1)).first()
 
 
 def _delete(
-    transaction: Transaction, table: Table, rows: ColumnElement[bool], key: Column[Any], limit: int
+    transaction: WriteTransaction, table: Table, rows: ColumnElement[bool], limit: int
 ) -> bool:
-    keys = transaction.connection.scalars(select(key).where(rows).order_by(key).limit(limit)).all()
-    if keys:
-        transaction.connection.execute(delete(table).where(rows, key <= keys[-1]))
+    run, key = transaction.connection.execute, list(table.primary_key)[2:]
+    if keys := run(select(*key).where(rows).order_by(*key).limit(limit)).all():
+        run(delete(table).where(rows, tuple_(*key) <= tuple(keys[-1])))
     return bool(keys)

@@ -39,7 +39,7 @@ def decision_entry(
     choice, settled = decision.choice, decision.status is Status.SETTLED
     # With an open decision's id, or a way to ask for it, anyone could report on it.
     hides_id = decision.unfinished and not caller.is_admin
-    hides_names = decision.public and decision.is_open(now) and not caller.is_admin
+    hides_names = decision.origin.public and decision.is_open(now) and not caller.is_admin
     return Entry(
         decision_id=None if hides_id else str(decision.id),
         made_at=to_datetime(decision.made_at),
@@ -47,11 +47,11 @@ def decision_entry(
         probability=choice.probability,
         outcome=decision.outcome if settled else None,
         status=decision.status.value,
-        defaulted=settled and decision.reported is None,
-        holdout=decision.holdout,
-        voided=experiment.learning.sources.is_void(decision),
-        subject=None if hides_names else decision.subject,
-        request_id=None if hides_names else decision.request_id,
+        defaulted=settled and decision.defaulted,
+        holdout=decision.chosen.holdout,
+        voided=experiment.sources.is_void(decision.made_at),
+        subject=None if hides_names else decision.origin.subject,
+        request_id=None if hides_names else decision.origin.request_id,
         context=choice.offer.context,
         arms=choice.offer.arms,
         probabilities=choice.probabilities,

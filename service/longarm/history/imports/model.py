@@ -6,6 +6,7 @@ from pydantic import Field
 
 from longarm.common.errors import InvalidRequestError
 from longarm.common.values import MAX_BATCH, Context, Name, Number, Strict
+from longarm.decisions.readers.base import Imported
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.base import Arm, Choice, Offer
 
@@ -45,7 +46,7 @@ def check_rows(rows: Sequence[ImportedRow], settings: ExperimentSettings) -> Non
 
 def as_choices(
     rows: Sequence[ImportedRow], arms: Sequence[Arm], settings: ExperimentSettings
-) -> Iterator[tuple[Choice, float]]:
+) -> Iterator[Imported]:
     """Each row as a choice among all the arms, as a file lists no candidates, with its outcome."""
     count, positions = len(arms), {arm.name: at for at, arm in enumerate(arms)}
     for row in rows:
@@ -54,7 +55,7 @@ def as_choices(
         probabilities = [(1 - chance) / max(count - 1, 1)] * count
         probabilities[positions[row.arm]] = chance
         offer = Offer(arms, row.context or None)
-        yield Choice(offer, probabilities, positions[row.arm]), row.outcome
+        yield Imported(Choice(offer, probabilities, positions[row.arm]), row.outcome)
 
 
 def _check_probability(row: ImportedRow, settings: ExperimentSettings) -> None:

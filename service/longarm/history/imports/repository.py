@@ -6,15 +6,16 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, func, insert, select, update
 
 from longarm.common.instants import Instant
+from longarm.common.logs import Log
 from longarm.database import codec
-from longarm.database.tables import imported_rows, imports
-from longarm.database.transaction import Transaction, Upsert
-from longarm.decisions.model import Log
-from longarm.decisions.repository import in_log
+from longarm.database.tables import imported_rows, imports, in_log
+from longarm.database.transaction import Transaction, Upsert, WriteTransaction
+from longarm.experiments.candidates import decode_arms, encode_arms
+from longarm.experiments.repository import next_id
 from longarm.history.imports.model import ImportedRow
 from longarm.learners.base import Arm
 
-_SAVE_ROWS = Upsert(imported_rows, ["arm", "outcome", "probability", "context"])
+_SAVE_ROWS = Upsert(imported_rows, imported_rows.columns.keys())
 
 
 class Import(NamedTuple):
@@ -22,10 +23,10 @@ class Import(NamedTuple):
     job_id: int | None
 
 
-def start(transaction: Transaction, log: Log, digest: str, now: Instant) -> int:
-    row = log._asdict() | {"started_at": now, "digest": digest, "row_count": 0}
-    result = transaction.connection.execute(insert(imports).returning(imports.c.id), row)
-    id_: int = result.scalar_one()
+def start(transaction: WriteTransaction, log: Log, digest: str, now: Instant) -> int:
+    id_ = next_id(transaction, log.experiment_id)
+    row = log._asdict() | {"id": id_, "started_at": now, "digest": digest, "row_count": 0}
+    transaction.connection.execute(insert(imports), row)
     return id_
 
 
@@ -38,24 +39,28 @@ def by_id(transaction: Transaction, log: Log, import_id: int) -> Import | None:
 
 
 def hand_to_job(
-    transaction: Transaction, import_id: int, job_id: int, row_count: int, arms: Sequence[Arm]
+    transaction: WriteTransaction,
+    log: Log,
+    import_id: int,
+    job_id: int,
+    row_count: int,
+    arms: Sequence[Arm],
 ) -> None:
-    blob = codec.encode([(arm.name, arm.features) for arm in arms])
-    _change(transaction, import_id, job_id=job_id, row_count=row_count, arms=blob)
+    _change(transaction, log, import_id, job_id=job_id, row_count=row_count, arms=encode_arms(arms))
 
 
-def arms_of(transaction: Transaction, import_id: int) -> list[Arm]:
-    blob = transaction.connection.scalar(select(imports.c.arms).where(imports.c.id == import_id))
-    return [Arm(*arm) for arm in codec.decode(blob)] if blob else []
+def arms_of(transaction: Transaction, log: Log, import_id: int) -> Sequence[Arm]:
+    blob = transaction.connection.scalar(select(imports.c.arms).where(_one(log, import_id)))
+    return decode_arms(blob) if blob else []
 
 
-def give_up(transaction: Transaction, import_id: int) -> None:
+def give_up(transaction: WriteTransaction, log: Log, import_id: int) -> None:
     """Free the file to be imported again, and leave its rows to be swept."""
-    _change(transaction, import_id, digest=None)
+    _change(transaction, log, import_id, digest=None)
 
 
 def save_rows(
-    transaction: Transaction, log: Log, import_id: int, rows: Sequence[ImportedRow]
+    transaction: WriteTransaction, log: Log, import_id: int, rows: Sequence[ImportedRow]
 ) -> None:
     by_place = {row.row: row for row in rows}
     values = [(*log, import_id, *_columns(row)) for row in by_place.values()]
@@ -67,8 +72,8 @@ def count_rows(transaction: Transaction, log: Log, import_id: int) -> int:
     return transaction.connection.execute(query).scalar_one()
 
 
-def total_rows(transaction: Transaction, import_ids: Collection[int]) -> int:
-    query = select(imports.c.row_count).where(imports.c.id.in_(import_ids))
+def total_rows(transaction: Transaction, log: Log, import_ids: Collection[int]) -> int:
+    query = select(imports.c.row_count).where(in_log(imports, log), imports.c.id.in_(import_ids))
     return sum(transaction.connection.scalars(query))
 
 
@@ -104,5 +109,9 @@ def _find(transaction: Transaction, log: Log, which: ColumnElement[bool]) -> Imp
     return None if row is None else Import(*row)
 
 
-def _change(transaction: Transaction, import_id: int, **columns: Any) -> None:
-    transaction.connection.execute(update(imports).where(imports.c.id == import_id).values(columns))
+def _one(log: Log, import_id: int) -> ColumnElement[bool]:
+    return in_log(imports, log) & (imports.c.id == import_id)
+
+
+def _change(transaction: WriteTransaction, log: Log, import_id: int, **columns: Any) -> None:
+    transaction.connection.execute(update(imports).where(_one(log, import_id)).values(columns))

@@ -1,65 +1,82 @@
-"""Learning an experiment's history again, beside its live state."""
+"""Feeding an experiment's imports and log to any readers, a chunk at a time."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
+from longarm.database import codec
 from longarm.database.transaction import Transaction
 from longarm.decisions import repository as decisions
-from longarm.decisions.learning import Learning
-from longarm.experiments.jobs.model import Rebuild
+from longarm.decisions.readers.base import Reader
 from longarm.experiments.model import Experiment
 from longarm.history.imports import repository as imports
 from longarm.history.imports.model import as_choices
 
 T = TypeVar("T")
 
-_CHUNK = 250
 _BETWEEN_PAUSES = 25
 
 
 class Replay:
     """Imports first, as the oldest history; then the log, in the order in which it was learned."""
 
-    def __init__(self, experiment: Experiment, rebuild: Rebuild) -> None:
-        self.settings = rebuild.settings(experiment.settings)
-        sources = rebuild.sources(experiment.learning.sources)
-        self.learning = Learning.start(self.settings, experiment.seed, sources)
-        self.done = 0
-        self._log = experiment.log
-        self._imports_left = list(sources.imports)
+    def __init__(self, experiment: Experiment, kinds: Sequence[type[Reader]]) -> None:
+        """`experiment` has the settings and the sources that the readers are to go by."""
+        self.readers = [kind(experiment) for kind in kinds]
+        self.imported = 0
+        self.settled = 0
+        self._experiment = experiment
+        self._imports_done = 0
         self._place = -1
-        self._order = 0
+
+    @property
+    def done(self) -> int:
+        return self.imported + self.settled
 
     def step(self, transaction: Transaction) -> bool:
-        """Learn one more chunk. False once that has reached the end of the log."""
-        if self._imports_left:
-            self._step_in_import(transaction)
+        """Read one more chunk. False once that has reached the end of the log."""
+        experiment = self._experiment
+        if left := experiment.sources.imports[self._imports_done :]:
+            self._step_in_import(transaction, left[0])
             return True
-        settled = decisions.settled_after(transaction, self._log, self._order, _CHUNK)
-        for decision in _politely(settled):
-            assert decision.settled_order is not None
-            self.learning.take_settled(decision, self.settings)
-            self._order = decision.settled_order
-        self.done += len(settled)
-        return len(settled) == _CHUNK
+        after, catalog = (*experiment.log, self.readers[0].position), experiment.catalog.active
+        chunk = decisions.settled_after(transaction, [after], {catalog.digest: catalog})
+        for part in _with_pauses(chunk):
+            for reader in self.readers:
+                reader.read(part)
+        self.settled += len(chunk)
+        return len(chunk) == decisions.SETTLED_AT_ONCE
 
-    def _step_in_import(self, transaction: Transaction) -> None:
-        import_id = self._imports_left[0]
-        rows = imports.rows_after(transaction, self._log, import_id, self._place, _CHUNK)
-        arms = imports.arms_of(transaction, import_id)
-        for choice, outcome in _politely(as_choices(rows, arms, self.settings)):
-            self.learning.take_imported(choice, outcome, self.settings)
-        self.done += len(rows)
+    def dump(self) -> bytes:
+        states = {one.name: (one.version, one.position, one.dump()) for one in self.readers}
+        return codec.encode((self.imported, self.settled, self._imports_done, self._place, states))
+
+    def resume(self, dumped: bytes) -> None:
+        """Go on from there. One that other readers, or other versions of them, made is not used."""
+        *counts, states = codec.decode(dumped)
+        versions = {name: version for name, (version, *_) in states.items()}
+        if versions == {reader.name: reader.version for reader in self.readers}:
+            self.imported, self.settled, self._imports_done, self._place = counts
+            for reader in self.readers:
+                reader.load(*states[reader.name])
+
+    def _step_in_import(self, transaction: Transaction, import_id: int) -> None:
+        log, settings = self._experiment.log, self._experiment.settings
+        size = decisions.SETTLED_AT_ONCE
+        rows = imports.rows_after(transaction, log, import_id, self._place, size)
+        arms = imports.arms_of(transaction, log, import_id)
+        for part in _with_pauses(list(as_choices(rows, arms, settings))):
+            for reader in self.readers:
+                reader.take_imported(part)
+        self.imported += len(rows)
         if rows:
             self._place = rows[-1].row
         else:
-            self._imports_left, self._place = self._imports_left[1:], -1
+            self._imports_done, self._place = self._imports_done + 1, -1
 
 
-def _politely(items: Iterable[T]) -> Iterator[T]:
+def _with_pauses(items: Sequence[T]) -> Iterator[Sequence[T]]:
     """Let go of the interpreter often, or every request would wait for it many times over."""
-    for count, item in enumerate(items, 1):
-        yield item
-        if count % _BETWEEN_PAUSES == 0:
-            time.sleep(0)
+    for start in range(0, len(items), _BETWEEN_PAUSES):
+        yield items[start : start + _BETWEEN_PAUSES]
+        time.sleep(0)

@@ -1,0 +1,1 @@
+"""The steps of migration 0002. They import nothing from the service, whose formats move on."""

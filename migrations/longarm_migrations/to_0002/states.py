@@ -1,0 +1,64 @@
+"""Splits each experiment's one blob of learning into its sources and two readers."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from msgspec import msgpack
+
+_OLD = sa.text(
+    "SELECT generation, choices, traffic, settled, learning, buckets FROM states "
+    "JOIN checkpoints USING (experiment_id) JOIN histories USING (experiment_id) "
+    "WHERE experiment_id = :id"
+)
+_WRITES = [
+    "UPDATE experiments SET sources = :sources, last_id = :last_id WHERE id = :id",
+    "UPDATE states SET traffic = :traffic, revision = revision + 1 WHERE experiment_id = :id",
+    "INSERT INTO traffic_buckets VALUES (:id, :buckets)",
+    "INSERT INTO readers VALUES (:id, :generation, 'learning', 1, :position, :learning)",
+    "INSERT INTO readers VALUES (:id, :generation, 'totals', 1, :position, :totals)",
+]
+_LAST_MADE_AT = 8
+"""Its place in the traffic's fields. It was also the last decision's key."""
+
+
+def convert(connection: sa.Connection, last_id: int) -> None:
+    for id_ in connection.scalars(sa.text("SELECT id FROM experiments")).all():
+        old = connection.execute(_OLD, {"id": id_}).one()
+        values = {name: msgpack.encode(value) for name, value in _blobs(old).items()}
+        keys = {"id": id_, "generation": old.generation, "position": old.settled}
+        for statement in _WRITES:
+            connection.execute(sa.text(statement), values | keys | {"last_id": last_id})
+
+
+def _blobs(old: sa.Row[Any]) -> dict[str, Any]:
+    results, (imports, voids), policy = msgpack.decode(old.learning)
+    (count, _, _), imported, voided, by_arm, by_size, learners, holdouts, timeline = results
+    traffic_buckets, outcome_buckets = msgpack.decode(old.buckets)
+    traffic = msgpack.decode(old.traffic)
+    return {
+        "sources": [imports, voids, old.settled - (count - imported) - voided],
+        "traffic": [*traffic, old.choices, traffic[_LAST_MADE_AT]],
+        "buckets": traffic_buckets,
+        "learning": {
+            "policy": {
+                "version": policy["version"],
+                "updates": policy["lessons"],
+                "learner": policy["learner"],
+            },
+            "by_arm": {arm: counts[1:] for arm, (counts, *_) in by_arm.items() if any(counts[1:])},
+            "by_size": {size: counts[1:] for size, counts in by_size.items() if any(counts[1:])},
+        },
+        "totals": {
+            "count": count,
+            "imported": imported,
+            "by_arm": {
+                arm: {"count": counts[0], "total": total, "imported": own, "weighted": weighted}
+                for arm, (counts, total, own, weighted) in by_arm.items()
+            },
+            "by_size": {size: counts[0] for size, counts in by_size.items()},
+            "learner_units": learners,
+            "holdout_units": holdouts,
+            "timeline": timeline,
+            "buckets": outcome_buckets,
+        },
+    }

@@ -1,0 +1,9 @@
+from longarm.common.values import Answer, Name, Strict
+
+
+class EraseRequest(Strict):
+    subject: Name
+
+
+class Erased(Answer):
+    decisions: int

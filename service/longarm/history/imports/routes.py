@@ -1,0 +1,34 @@
+from fastapi import APIRouter
+
+from longarm.common.errors import AlreadyImportedError
+from longarm.experiments.jobs.model import Job
+from longarm.history.imports import service
+from longarm.history.imports.model import ImportedRows
+from longarm.history.imports.schemas import ImportEnd, ImportStart, StartedImport
+from longarm.http.parameters import Name, RowId
+from longarm.http.problems import documented
+from longarm.keys.guard import CurrentContext, GuardedRoute
+
+router = APIRouter(
+    route_class=GuardedRoute, prefix="/experiments/{name}", tags=["Changing history"]
+)
+
+
+@router.post("/imports", status_code=201, responses=documented([AlreadyImportedError]))
+async def start_import(name: Name, body: ImportStart, ctx: CurrentContext) -> StartedImport:
+    """Start to import a file of history."""
+    return await service.start(ctx.engine, name, body)
+
+
+@router.post(
+    "/imports/{import_id}/rows", status_code=204, responses=documented([AlreadyImportedError])
+)
+async def add_rows(name: Name, import_id: RowId, body: ImportedRows, ctx: CurrentContext) -> None:
+    """Send some of its rows. Sending one again does no harm."""
+    await service.add_rows(ctx.engine, name, import_id, body)
+
+
+@router.post("/imports/{import_id}/finish", status_code=202)
+async def finish_import(name: Name, import_id: RowId, body: ImportEnd, ctx: CurrentContext) -> Job:
+    """Learn from all its rows. They count from the moment that the job is done."""
+    return await service.finish(ctx.engine, name, import_id, body)

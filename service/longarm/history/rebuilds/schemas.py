@@ -1,0 +1,18 @@
+from typing import Self
+
+from pydantic import model_validator
+
+from longarm.common.values import Strict, Time
+
+
+class VoidRequest(Strict):
+    """The decisions made from `start` up to, but not including, `end`."""
+
+    start: Time
+    end: Time
+
+    @model_validator(mode="after")
+    def _runs_forwards(self) -> Self:
+        if self.start >= self.end:
+            raise ValueError("`start` must be before `end`")
+        return self

@@ -1,0 +1,36 @@
+"""Puts the features' stores and background work into one engine."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from functools import partial
+
+from longarm.database.connection import Database
+from longarm.decisions.readers.store import Readers
+from longarm.decisions.settling import settle_due
+from longarm.decisions.store import Decisions
+from longarm.experiments.store import Experiments
+from longarm.history.deletion.service import apply_retention, sweep_garbage
+from longarm.history.rebuilds.runner import run_next_job
+from longarm.reports.snapshot import READERS
+from longarm.runtime.background import Loop, running_in_background
+from longarm.runtime.engine import Engine
+from longarm.runtime.threads import Threads
+from longarm.runtime.unit_of_work import StoreMaker
+
+STORES: list[StoreMaker] = [Experiments, Decisions, partial(Readers, kinds=READERS)]
+
+
+@asynccontextmanager
+async def running_engine(database_url: str, queue_limit: int) -> AsyncIterator[Engine]:
+    with (
+        closing(Engine(Database(database_url), STORES, queue_limit)) as engine,
+        closing(Threads("longarm-jobs", 1)) as job_thread,
+    ):
+        loops = [
+            Loop(partial(settle_due, engine), rest_seconds=0.25),
+            Loop(partial(run_next_job, engine, job_thread), rest_seconds=0.25),
+            Loop(partial(apply_retention, engine), rest_seconds=2),
+            Loop(partial(sweep_garbage, engine), rest_seconds=2),
+        ]
+        async with running_in_background(loops):
+            yield engine
