@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from longarm_files import TableError
 from longarm_simulator.environments.replay import Failures, replay
-from longarm_simulator.tables import TableError
 
 CALLS = """provider,seconds,error
 a_13b,1,

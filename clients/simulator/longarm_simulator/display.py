@@ -1,30 +1,13 @@
-"""The progress bar and the table."""
-
-from collections.abc import Iterator
-from contextlib import contextmanager
+"""The table of results."""
 
 from rich import box
-from rich.console import Console, Group
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.console import Group
 from rich.table import Column, Table
 from rich.text import Text
 
+from longarm_files.display import printable
 from longarm_simulator.plan import Plan
 from longarm_simulator.score import Comparison
-from longarm_simulator.tables import OnProgress
-
-
-@contextmanager
-def progress_bar(title: str) -> Iterator[OnProgress]:
-    """Drawn on standard error where that is a terminal, and gone when the block ends."""
-    console = Console(stderr=True)
-    name = TextColumn("{task.description}", markup=False)
-    columns = (name, BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
-        task = bar.add_task(printable(title), total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def summary(comparison: Comparison) -> Group:
@@ -53,11 +36,6 @@ def summary(comparison: Comparison) -> Group:
         table,
         Text("  * in the last fifth of the run", style="dim"),
     )
-
-
-def printable(text: str) -> str:
-    """A file's own text, with nothing left in it that a terminal would obey."""
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 
 def _conditions(plan: Plan) -> str:

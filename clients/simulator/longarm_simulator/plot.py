@@ -6,7 +6,7 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 
-from longarm_simulator.display import printable
+from longarm_files.display import printable
 from longarm_simulator.score import Comparison
 
 

@@ -10,8 +10,8 @@ import typer
 
 from longarm.cli.errors import CommandError
 from longarm.common.values import MAX_NUMBER, check_json
-from longarm_simulator.display import progress_bar
-from longarm_simulator.tables import DecimalMark, Row, TableError, read_rows
+from longarm_files import DecimalMark, Row, TableError, read_rows
+from longarm_files.display import progress_bar
 
 
 def _column(help_: str) -> Any:

@@ -10,7 +10,7 @@ import typer
 
 from longarm.cli.errors import CommandError
 from longarm_client import AccessError, Client, LongarmError
-from longarm_simulator.display import progress_bar
+from longarm_files.display import progress_bar
 
 Url = Annotated[str, typer.Option(envvar="LONGARM_URL", help="The server. Set LONGARM_KEY too.")]
 Name = Annotated[str, typer.Argument(help="The experiment.", show_default=False)]

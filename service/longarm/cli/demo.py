@@ -16,8 +16,9 @@ def demo(
     """Start a temporary server, run two experiments on it, and show how they went."""
     from rich.console import Console
 
+    from longarm_files.display import progress_bar
     from longarm_simulator.demo import SHOWINGS
-    from longarm_simulator.display import progress_bar, summary
+    from longarm_simulator.display import summary
     from longarm_simulator.driver import compare
     from longarm_simulator.server import temporary_server
 

@@ -14,7 +14,7 @@ from longarm.cli.terminal import AsJson, interval_text, print_json, print_table,
 from longarm.common.values import MAX_ARMS
 from longarm.reports.verdict import figure
 from longarm.statistics.off_policy import ArmValue, Evaluation, Evaluator
-from longarm_simulator.tables import DecimalMark
+from longarm_files import DecimalMark
 
 
 def evaluate(

@@ -14,7 +14,7 @@ from longarm.cli.connection import DEFAULT_URL, RemoteExperiment, Url, experimen
 from longarm.cli.errors import CommandError
 from longarm.cli.terminal import AsJson, announce
 from longarm_client import ConflictError, InvalidRequestError
-from longarm_simulator.tables import Row
+from longarm_files import Row
 
 # Few enough rows that live requests never wait long behind them, in a body under 1 MiB.
 _BATCH_ROWS = 1_000

@@ -125,7 +125,7 @@ def _replay(
     only: list[str] | None,
     decimal: Literal[".", ","] | None,
 ) -> "Scenario":
-    from longarm_simulator.display import progress_bar
+    from longarm_files.display import progress_bar
     from longarm_simulator.environments.replay import Failures, replay
 
     outcome = reward or loss
@@ -178,8 +178,8 @@ def _run(
     url: str | None,
     database: str | None,
 ) -> "Comparison":
+    from longarm_files.display import progress_bar
     from longarm_simulator.contenders import DEFAULT_LEARNERS
-    from longarm_simulator.display import progress_bar
     from longarm_simulator.driver import compare
     from longarm_simulator.server import temporary_server
 

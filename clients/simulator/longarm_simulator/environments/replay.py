@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from longarm_files import DecimalMark, OnProgress, Row, TableError, read_rows
+from longarm_files.errors import listed
 from longarm_simulator.environments.base import Arm, Environment, Hints, Objective, Round, Scenario
-from longarm_simulator.tables import DecimalMark, OnProgress, Row, TableError, read_rows
-from longarm_simulator.tables.errors import listed
 
 _CHUNK = 1_024
 _LARGEST = 1e15

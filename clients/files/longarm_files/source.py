@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import BinaryIO
 
-from longarm_simulator.tables.errors import TableError
+from longarm_files.errors import TableError
 
 OnProgress = Callable[[int, int], None]
 """Is told how much is done, and of how much."""

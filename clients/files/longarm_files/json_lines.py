@@ -5,9 +5,9 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from typing import Any
 
-from longarm_simulator.tables.errors import listed
-from longarm_simulator.tables.names import positions
-from longarm_simulator.tables.source import OnProgress, Source
+from longarm_files.errors import listed
+from longarm_files.names import positions
+from longarm_files.source import OnProgress, Source
 
 
 class JsonLines:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from longarm_simulator.tables.errors import listed, quoted
-from longarm_simulator.tables.names import positions
-from longarm_simulator.tables.source import OnProgress, Source
+from longarm_files.errors import listed, quoted
+from longarm_files.names import positions
+from longarm_files.source import OnProgress, Source
 
 _SEPARATORS = ",;\t|"
 _LINES_SEARCHED = 50

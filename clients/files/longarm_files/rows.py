@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from longarm_simulator.tables.delimited import Delimited
-from longarm_simulator.tables.errors import TableError, quoted
-from longarm_simulator.tables.json_lines import JsonLines
-from longarm_simulator.tables.numbers import DecimalMark, readings
-from longarm_simulator.tables.source import OnProgress, Source
+from longarm_files.delimited import Delimited
+from longarm_files.errors import TableError, quoted
+from longarm_files.json_lines import JsonLines
+from longarm_files.numbers import DecimalMark, readings
+from longarm_files.source import OnProgress, Source
 
 
 class _Table:

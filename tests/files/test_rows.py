@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from longarm_simulator.tables import TableError, read_rows
+from longarm_files import TableError, read_rows
 
 PLAIN = "arm,wait_time\nCafé,1.5\nbold,-1234.25\n"
 
