@@ -4,15 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from longarm.decisions.learning import Learning, Sources
 
+from benchmarks.in_memory import InMemory
 from benchmarks.lift.shop import Shop
-from longarm.decisions.lifecycle import Reported
-from longarm.decisions.model import Log
-from longarm.decisions.schemas import ActRequest
-from longarm.experiments.model import Experiment
-from longarm.experiments.settings import ExperimentSettings
-from longarm.learners.randomness import seed_from
+from longarm.decisions.lifecycle import FeedbackGiven
+from longarm.decisions.model import OBJECTIVE
 from longarm.reports.report import Report, report
 from longarm.statistics.intervals import Interval, difference_interval
 from longarm.statistics.running_mean import RunningMean
@@ -25,22 +21,17 @@ def reports(
     seed: int,
     **options: Any,
 ) -> Iterator[Report]:
-    """Through the service's own `Experiment`. An arm multiplies a visit's outcome by its worth.
+    """Through the service's own rules. An arm multiplies a visit's outcome by its worth.
 
     Each decision settles before the next, and a subject who returns is decided for anew.
     """
-    settings = ExperimentSettings.model_validate({"arms": list(worths), **options})
-    secret = seed_from(seed)
-    learning = Learning.start(settings, secret, Sources())
-    experiment = Experiment(Log(1, 1), "run", 0, secret, settings, learning)
-    arms, seen = settings.active_arms(), set()
+    run = InMemory({"arms": list(worths), **options}, seed)
     for now, (subject, outcome) in enumerate(visits, 1):
-        request = ActRequest(experiment="run", subject=subject)
-        decision = experiment.decide(request, arms, now, token=0, first=subject not in seen)
-        seen.add(subject)
-        experiment.advance(decision, Reported(outcome * worths[decision.choice.arm.name]), now)
+        decision = run.decide(now, subject=subject)
+        worth = worths[decision.choice.arm.name]
+        run.apply(decision, FeedbackGiven({OBJECTIVE: outcome * worth}), now)
         if now % looks_every == 0:
-            yield report(experiment, now)
+            yield report(run.snapshot(), now)
 
 
 def lifts(

@@ -14,9 +14,11 @@ from longarm.common.errors import (
     WindowClosedError,
 )
 from longarm.common.instants import SECOND
-from longarm.decisions.lifecycle import Activated, Reported, WindowEnded
+from longarm.decisions.lifecycle import Activated, WindowEnded
 from longarm.decisions.model import Status
-from tests.support.experiments import decide, new_experiment
+from longarm.decisions.readers.learning import Learning
+from longarm.reports.totals import Totals
+from tests.support.experiments import given_feedback, new_experiment
 
 SUMMING = {"window_seconds": 10, "combine": "sum"}
 
@@ -36,54 +38,56 @@ SUMMING = {"window_seconds": 10, "combine": "sum"}
     ],
 )
 def test_how_a_decision_ends(feedback, reports, status_before_the_end, status, outcome):
-    experiment = new_experiment(feedback=feedback)
-    decision = decide(experiment, now=SECOND)
+    run = new_experiment(feedback=feedback)
+    decision = run.decide(now=SECOND)
     for value in reports:
-        experiment.advance(decision, Reported(value), 2 * SECOND)
+        run.apply(decision, given_feedback(value), 2 * SECOND)
     assert decision.status is status_before_the_end
 
-    experiment.advance(decision, WindowEnded(), decision.expires_at)
+    run.apply(decision, WindowEnded(), decision.expires_at)
 
     assert decision.status is status
-    totals = [arm.total for arm in experiment.learning.results.by_arm.values()]
+    totals = [arm.total for arm in run.snapshot()[Totals].sums.by_arm.values()]
     assert totals == ([] if outcome is None else [outcome])
 
 
 def test_a_window_closes_on_time_even_before_anyone_ends_it():
-    experiment = new_experiment(feedback=SUMMING)
-    decision = decide(experiment, now=SECOND)
-    assert experiment.advance(decision, Reported(1), 11 * SECOND - 1)
+    run = new_experiment(feedback=SUMMING)
+    decision = run.decide(now=SECOND)
+    assert run.apply(decision, given_feedback(1), 11 * SECOND - 1)
     with pytest.raises(WindowClosedError):
-        experiment.advance(decision, Reported(1), 11 * SECOND)
+        run.apply(decision, given_feedback(1), 11 * SECOND)
 
 
 def test_a_window_that_a_faster_clock_has_ended_stays_ended():
-    experiment = new_experiment(feedback=SUMMING)
-    decision = decide(experiment, now=SECOND)
-    experiment.advance(decision, WindowEnded(), 11 * SECOND)
+    run = new_experiment(feedback=SUMMING)
+    decision = run.decide(now=SECOND)
+    run.apply(decision, WindowEnded(), 11 * SECOND)
     with pytest.raises(WindowClosedError):
-        experiment.advance(decision, Reported(1), 10 * SECOND)
+        run.apply(decision, given_feedback(1), 10 * SECOND)
 
 
 @pytest.mark.parametrize(
     ("second", "refusal"),
     [
-        (Reported(5, feedback_id="order"), FeedbackConflictError),
-        (Reported(9e14), InvalidRequestError),
-        (Reported(9e14, bounds=[0, 1e15]), InvalidRequestError),
+        (given_feedback(5, feedback_id="order"), FeedbackConflictError),
+        (given_feedback(9e14), InvalidRequestError),
+        (given_feedback(9e14, bounds=[0, 1e15]), InvalidRequestError),
     ],
 )
 def test_a_refused_report_leaves_the_sum(second, refusal):
-    experiment = new_experiment(feedback=SUMMING)
-    decision = decide(experiment, now=SECOND)
-    experiment.advance(decision, Reported(9e14, feedback_id="order"), SECOND)
+    run = new_experiment(feedback=SUMMING)
+    decision = run.decide(now=SECOND)
+    run.apply(decision, given_feedback(9e14, feedback_id="order"), SECOND)
     with pytest.raises(refusal):
-        experiment.advance(decision, second, SECOND)
-    assert decision.reported == 9e14
+        run.apply(decision, second, SECOND)
+    assert decision.outcome == 9e14
 
 
 events = st.one_of(
-    st.builds(Reported, st.sampled_from([0.0, 1.0]), feedback_id=st.sampled_from([None, "x"])),
+    st.builds(
+        given_feedback, st.sampled_from([0.0, 1.0]), feedback_id=st.sampled_from([None, "x"])
+    ),
     st.sampled_from([Activated(), WindowEnded()]),
 )
 
@@ -95,35 +99,35 @@ events = st.one_of(
     steps=st.lists(st.tuples(st.integers(0, 2), events, st.integers(1, 15)), max_size=15),
 )
 def test_the_totals_follow_the_decisions_through_any_events(feedback, deferred, steps):
-    experiment = new_experiment(feedback=feedback | {"window_seconds": 10})
-    decisions = [decide(experiment, now=SECOND, deferred=flag) for flag in deferred]
+    run = new_experiment(feedback=feedback | {"window_seconds": 10})
+    decisions = [run.decide(now=SECOND, deferred=flag) for flag in deferred]
     for which, event, second in steps:
         before = repr(decisions[which])
         try:
-            changed = experiment.advance(decisions[which], event, second * SECOND)
+            changed = run.apply(decisions[which], event, second * SECOND)
         except RefusalError:
             changed = False
         assert changed or repr(decisions[which]) == before
 
-    traffic, statuses = experiment.traffic, Counter(decision.status for decision in decisions)
+    traffic, statuses = run.experiment.traffic, Counter(decision.status for decision in decisions)
     assert traffic.deferred == statuses[Status.DEFERRED]
     assert traffic.pending == statuses[Status.PENDING]
     assert traffic.expired == statuses[Status.EXPIRED]
-    assert experiment.learning.policy.updates == traffic.settled == statuses[Status.SETTLED]
+    assert run.snapshot()[Learning].policy.updates == traffic.settled == statuses[Status.SETTLED]
     assert traffic.decisions == traffic.pending + traffic.expired + traffic.settled
 
 
-def play_with_delays(experiment, report_of, rounds):
+def play_with_delays(run, report_of, rounds):
     """One decision a second. `report_of(arm)` gives (delay in seconds, outcome), or None."""
     agenda, played = {}, []
     for second in range(1, rounds + 1):
         for decision, event in agenda.pop(second, []):
-            experiment.advance(decision, event, second * SECOND)
-        decision = decide(experiment, now=second * SECOND)
+            run.apply(decision, event, second * SECOND)
+        decision = run.decide(now=second * SECOND)
         played.append(decision.choice.arm.name)
         agenda.setdefault(decision.expires_at // SECOND, []).append((decision, WindowEnded()))
         if report := report_of(played[-1]):
-            agenda.setdefault(second + report[0], []).append((decision, Reported(report[1])))
+            agenda.setdefault(second + report[0], []).append((decision, given_feedback(report[1])))
     return Counter(played[-rounds // 5 :])
 
 
@@ -133,28 +137,28 @@ LEARNERS = [{"kind": "auto"}, {"kind": "thompson"}, {"kind": "ftpl", "horizon": 
 @pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: learner["kind"])
 def test_a_slow_reward_beats_a_quick_small_one(learner):
     draw, reports = random.Random(0), {"a": (1, 1.0), "b": (95, 2.0)}
-    experiment = new_experiment(learner=learner, feedback={"window_seconds": 100, "default": 0})
-    played = play_with_delays(experiment, lambda arm: draw.random() < 0.3 and reports[arm], 4000)
+    run = new_experiment(learner=learner, feedback={"window_seconds": 100, "default": 0})
+    played = play_with_delays(run, lambda arm: draw.random() < 0.3 and reports[arm], 4000)
     assert played["b"] > 3 * played["a"]
 
 
 @pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: learner["kind"])
 def test_arms_that_never_report_lose_their_share(learner):
     draw = random.Random(0)
-    experiment = new_experiment(
+    run = new_experiment(
         arms=["dead", "alive", "gone"],
         objective="loss",
         learner=learner,
         feedback={"window_seconds": 30, "default": 30_000},
     )
-    played = play_with_delays(experiment, lambda arm: arm == "alive" and (1, draw.random()), 2000)
+    played = play_with_delays(run, lambda arm: arm == "alive" and (1, draw.random()), 2000)
     assert played["alive"] > 0.9 * played.total()
 
 
 @pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: learner["kind"])
 def test_an_arm_without_data_is_tried_after_a_long_wait(learner):
-    experiment = new_experiment(learner=learner)
-    play_with_delays(experiment, lambda _: (1, 0.5), 500)
-    experiment.configure(new_experiment(learner=learner, arms=["a", "b", "new"]).settings)
+    run = new_experiment(learner=learner)
+    play_with_delays(run, lambda _: (1, 0.5), 500)
+    run.configure(new_experiment(learner=learner, arms=["a", "b", "new"]).experiment.settings)
     years_later = 10**8 * SECOND
-    assert "new" in {decide(experiment, years_later).choice.arm.name for _ in range(50)}
+    assert "new" in {run.decide(years_later).choice.arm.name for _ in range(50)}

@@ -5,33 +5,116 @@ from contextlib import closing
 from functools import partial
 
 import pytest
-from longarm.decisions.service import Act, Feedback
+from sqlalchemy import select, update
 
+from longarm.database import codec, tables
 from longarm.database.connection import Database
-from longarm.decisions.repository import CHECKPOINT_EVERY
+from longarm.decisions.acting import Act
+from longarm.decisions.feedback import Feedback
+from longarm.decisions.readers.learning import Learning
+from longarm.decisions.readers.store import Readers
 from longarm.decisions.schemas import ActRequest, FeedbackRequest
-from longarm.experiments import repository as experiments
+from longarm.experiments.service import on_experiment
 from longarm.keys.model import ADMIN
-from longarm.runtime.committer import Call, Committer
-from tests.support.api import eventually
-from tests.support.stored import as_bytes, stored_experiment
+from longarm.reports.snapshot import READERS
+from longarm.runtime.committer import Committer
+from longarm.server.engine import STORES
+from tests.support.api import assert_refused, eventually
+from tests.support.stored import (
+    as_bytes,
+    execute,
+    query,
+    read_snapshot,
+    stored_readers,
+    stored_snapshot,
+)
+
+
+def writers_copy(work, experiment):
+    return as_bytes(work[Readers].get(experiment, kind) for kind in READERS)
+
+
+def learning_row(api, name):
+    id_ = stored_snapshot(api.database_url, name).experiment.log.experiment_id
+    return (tables.readers.c.experiment_id == id_) & (tables.readers.c.name == Learning.name)
 
 
 def test_a_copy_loaded_after_any_outcome_equals_the_writers(api):
-    name, draw, lags = api.create(), random.Random(0), set()
+    name, draw, lags = api.create(learner={"kind": "auto"}), random.Random(0), set()
+    position = select(tables.readers.c.position).where(learning_row(api, name))
     with closing(Database(api.database_url)) as database:
-        commit = Committer(database).commit
-        for _ in range(4 * CHECKPOINT_EVERY):
+        commit = Committer(database, STORES).commit
+        for settled in range(1, 70):
             request = ActRequest(experiment=name, context={"size": draw.random()})
             [decision] = commit([Act(ADMIN, request)])
-            report = FeedbackRequest(decision_id=decision.decision_id, reward=draw.random())
-            _, kept = commit(
-                [Feedback(ADMIN, report), Call(name, lambda work: work.experiment(name))]
-            )
-            [loaded] = database.run(partial(experiments.by_names, names=[name]))
-            assert as_bytes(loaded.learning) == as_bytes(kept.learning)
-            lags.add(loaded.traffic.settled - loaded.learning.checkpoint)
-    assert 0 < max(lags) < CHECKPOINT_EVERY
+            outcome = FeedbackRequest(decision_id=decision.decision_id, reward=draw.random())
+            _, kept = commit([Feedback(ADMIN, outcome), on_experiment(name, writers_copy)])
+            loaded = database.run(partial(read_snapshot, name=name))
+            assert as_bytes(loaded.readers.values()) == kept
+            lags.add(settled - (database.run(lambda t: t.connection.scalar(position)) or 0))
+    assert max(lags) == Learning.checkpoint_every - 1
+
+
+def test_a_batch_gives_the_answers_of_its_requests_one_by_one(api):
+    def answers(batch_size):
+        name = api.create(learner={"kind": "auto"}, holdout={"arm": "a", "share": 0.2}, seed=1)
+        draw, found = random.Random(0), []
+        for turn in range(4):
+            requests = [
+                {"experiment": name, "subject": f"s{draw.randrange(40)}-{turn // 2}"}
+                | {"deferred": draw.random() < 0.5, "context": {"size": draw.random()}}
+                for _ in range(30)
+            ]
+            made = []
+            for start in range(0, 30, batch_size):
+                made += api.batch("/act", requests[start : start + batch_size])
+            ids = dict.fromkeys(one["decision_id"] for one in made)
+            api.batch("/feedback", [{"decision_id": id_, "reward": draw.random()} for id_ in ids])
+            found += [(one["arm"], one["probability"], one["holdout"]) for one in made]
+        return found
+
+    assert answers(30) == answers(1)
+
+
+def make_unreadable(api, name, damage):
+    row = learning_row(api, name)
+    stored = select(tables.readers.c.state).where(row)
+    state = codec.decode(query(api.database_url, lambda t: t.connection.scalar(stored)))
+    state["policy"]["version"] = 99
+    change = {
+        "a later learner": {"state": codec.encode(state)},
+        "a later reader": {"version": 99},
+        "noise": {"state": b"\xc1"},
+    }[damage]
+    execute(api.database_url, update(tables.readers).where(row).values(change))
+    execute(api.database_url, update(tables.states).values(revision=tables.states.c.revision + 1))
+
+
+@pytest.mark.parametrize("damage", ["a later learner", "a later reader", "noise"])
+def test_an_unreadable_learner_stops_only_its_own_acts_until_it_is_rebuilt(api, damage):
+    other, *names = (api.create(learner={"kind": "thompson"}) for _ in range(4))
+    for name in names:
+        api.play(name, 50, lambda arm: {"reward": float(arm == "b")})
+    rebuilt, reset, deleted = names
+    pending = api.act_many(rebuilt, 20)
+    for name in names:
+        make_unreadable(api, name, damage)
+
+    refused = api.post("/act", json={"experiment": rebuilt})
+    assert_refused(refused, 500, "unreadable_state", rebuilt, "rebuild")
+    assert api.act(other)
+    assert {api.feedback(decision, reward=1) for decision in pending} == {"accepted"}
+    assert api.ok("GET", "/experiments?limit=1000")
+    assert api.get("/dashboard").is_success
+    assert api.get(f"/dashboard/{rebuilt}").is_success
+    assert [warning["code"] for warning in api.report(rebuilt)["warnings"]] == ["unreadable_state"]
+
+    api.ok("DELETE", f"/experiments/{deleted}")
+    api.ok("POST", f"/experiments/{reset}/reset")
+    api.finish(rebuilt, api.ok("POST", f"/experiments/{rebuilt}/rebuild"))
+    assert api.act(reset)
+    assert api.act(rebuilt)
+    assert stored_snapshot(api.database_url, rebuilt)[Learning].policy.updates == 70
 
 
 @pytest.mark.parametrize("how", ["erasure", "retention"])
@@ -39,7 +122,7 @@ def test_forgetting_decisions_forgets_nothing_that_was_learned(api, how):
     name = api.create(feedback={"window_seconds": 2})
     for n in range(4):
         api.feedback(api.act(name, subject=f"s{n}", context={"size": n + 0.5}), reward=n)
-    before = as_bytes(stored_experiment(api.database_url, name).learning)
+    before = stored_readers(api.database_url, name)
 
     if how == "erasure":
         assert api.ok("POST", f"/experiments/{name}/erase", {"subject": "s3"}) == {"decisions": 1}
@@ -47,4 +130,4 @@ def test_forgetting_decisions_forgets_nothing_that_was_learned(api, how):
         api.change(name, retention_seconds=2)
         eventually(lambda: not api.log(name))
 
-    assert as_bytes(stored_experiment(api.database_url, name).learning) == before
+    assert stored_readers(api.database_url, name) == before

@@ -4,8 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from longarm.decisions.readers.learning import Learning
 from tests.support.api import assert_refused
-from tests.support.stored import stored_experiment
+from tests.support.stored import stored_snapshot
 
 FTPL = {"kind": "ftpl", "horizon": 2000, "scale": 1}
 
@@ -174,7 +175,7 @@ def test_the_holdout_is_stable_trains_nothing_and_shows_the_lift(api):
     assert {(one["arm"], one["probability"]) for one in held_out} == {("a", 1)}
 
     api.batch("/feedback", [{"decision_id": one["decision_id"], "reward": 0} for one in held_out])
-    assert stored_experiment(api.database_url, name).learning.policy.updates == 0
+    assert stored_snapshot(api.database_url, name)[Learning].policy.updates == 0
     assert api.report(name)["lift"] is None
 
     others = [one for one in made if not one["holdout"]]

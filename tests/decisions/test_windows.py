@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from tests.support.api import assert_refused, eventually, serving
+from tests.support.clock import Clock
 from tests.support.processes import frozen
 from tests.support.stored import assert_learner_matches_log
 
@@ -75,3 +76,19 @@ def test_only_a_subjects_first_decision_counts_for_lift(sqlite_api):
 
     report = sqlite_api.report(name)
     assert (report["learned"], report["lift"]["estimate"]) == (400, 1)
+
+
+def test_a_clock_that_is_a_day_ahead_moves_only_that_decisions_window(database_url, tmp_path):
+    clock = Clock(tmp_path)
+    with serving(database_url, clock=clock) as api:
+        name = api.create(feedback={"window_seconds": 1}, retention_seconds=2)
+        clock.move(86_400)
+        ahead = api.act(name)
+        clock.move(-86_400)
+        later = api.act_many(name, 3)
+
+        ends = [datetime.fromisoformat(one["expires_at"]).timestamp() for one in later]
+        assert max(ends) <= clock.time() + 1
+        eventually(lambda: api.report(name)["expired"] == 3)
+        eventually(lambda: len(api.log(name)) == 1)
+        assert api.feedback(ahead, reward=1) == "accepted"

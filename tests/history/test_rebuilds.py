@@ -2,12 +2,24 @@
 
 import random
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
-from sqlalchemy import func, select, update
+from sqlalchemy import delete, func, select, update
 
 from longarm.database import tables
+from longarm.experiments.jobs.repository import LEASE
+from longarm.history.rebuilds.replay import Replay
+from longarm.reports.snapshot import READERS
+from longarm.runtime.clock import clock
 from tests.support.api import assert_refused, eventually
-from tests.support.stored import as_bytes, assert_learner_matches_log, query, stored_experiment
+from tests.support.stored import (
+    assert_learner_matches_log,
+    execute,
+    query,
+    stored_readers,
+    stored_snapshot,
+)
 
 FTPL = {"kind": "ftpl", "horizon": 2000, "scale": 1}
 
@@ -26,7 +38,7 @@ def import_rows(api, name, rows, digest="file"):
 
 
 def id_of(api, name):
-    return stored_experiment(api.database_url, name).log.experiment_id
+    return stored_snapshot(api.database_url, name).experiment.log.experiment_id
 
 
 def rows_in(api, table, experiment_id):
@@ -45,12 +57,12 @@ def test_a_rebuild_of_an_untouched_log_gives_the_stored_state(api):
         "/feedback",
         [{"decision_id": one["decision_id"], "reward": draw.random()} for one in made[:550]],
     )
-    before = as_bytes(stored_experiment(api.database_url, name).learning)
+    before = stored_readers(api.database_url, name)
 
     job = api.finish(name, api.ok("POST", f"/experiments/{name}/rebuild"))
 
     assert (job["status"], job["done"], job["total"]) == ("done", 560, 560)
-    assert as_bytes(stored_experiment(api.database_url, name).learning) == before
+    assert stored_readers(api.database_url, name) == before
 
 
 def test_a_rebuild_loses_nothing_that_arrives_meanwhile(api):
@@ -147,24 +159,67 @@ def test_a_learner_that_cannot_read_the_history_does_not_take_over(sqlite_api):
     assert sqlite_api.get(f"/experiments/{name}").json()["learner"]["kind"] == "uniform"
 
 
+@contextmanager
+def jobs_held_up(api, name):
+    """As if another process were at work on an earlier job of this experiment."""
+    job, jobs, done = api.ok("POST", f"/experiments/{name}/rebuild"), tables.jobs, threading.Event()
+    api.finish(name, job)
+    row = update(jobs).where(jobs.c.experiment_id == id_of(api, name), jobs.c.id == job["id"])
+
+    def renew():
+        execute(api.database_url, row.values(status="running", leased_until=clock() + LEASE))
+
+    def keep_renewing():
+        while not done.wait(1):
+            renew()
+
+    renew()
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(keep_renewing)
+        try:
+            yield
+        finally:
+            done.set()
+    execute(api.database_url, row.values(status="done"))
+
+
+def test_the_last_change_of_learner_wins(api):
+    name = api.create()
+    with jobs_held_up(api, name):
+        api.change(name, learner={"kind": "thompson"})
+        back = api.change(name, learner={"kind": "uniform"})
+    assert api.finish(name, back["job"])["status"] == "done"
+    assert api.ok("GET", f"/experiments/{name}")["learner"]["kind"] == "uniform"
+
+
+def test_a_job_that_is_taken_over_goes_on_from_where_it_was(api):
+    name = api.create(learner=FTPL)
+    api.play(name, 600, lambda arm: {"reward": float(arm == "b")}, batch=300)
+    before = stored_readers(api.database_url, name)
+    replay = Replay(stored_snapshot(api.database_url, name).experiment, READERS)
+    assert query(api.database_url, replay.step)
+
+    with jobs_held_up(api, name):
+        job = api.ok("POST", f"/experiments/{name}/rebuild")
+        jobs, log, id_ = tables.jobs, tables.decisions, id_of(api, name)
+        row = update(jobs).where(jobs.c.experiment_id == id_, jobs.c.id == job["id"])
+        execute(api.database_url, row.values(status="running", replay=replay.dump()))
+        # A job that started again would miss these.
+        read = log.c.experiment_id == id_, log.c.settled_order <= replay.done
+        execute(api.database_url, delete(log).where(*read))
+
+    assert api.finish(name, job)["done"] == 600
+    assert stored_readers(api.database_url, name) == before
+
+
 def test_a_job_that_must_wait_is_handed_to_the_caller(sqlite_api):
     name, route = sqlite_api.create(), "/experiments/{}/imports"
-    first = sqlite_api.finish(name, sqlite_api.ok("POST", f"/experiments/{name}/rebuild"))
-
-    def set_first_job(**columns):
-        statement = update(tables.jobs).where(tables.jobs.c.id == first["id"]).values(columns)
-        query(
-            sqlite_api.database_url, lambda transaction: transaction.connection.execute(statement)
-        )
-
-    set_first_job(status="running", leased_until=2**62)  # as if another process were at it
-    path, _ = start_import(sqlite_api, name, [{"arm": "a", "outcome": 1}])
-    importing = sqlite_api.ok("POST", f"{path}/finish", {"rows": 1})
-    assert sqlite_api.ok("POST", route.format(name), {"digest": "file"})["job"] == importing
-    changed = sqlite_api.patch(f"/experiments/{name}", json={"learner": {"kind": "thompson"}})
-    assert (changed.status_code, changed.json()["learner"]["kind"]) == (202, "uniform")
-
-    set_first_job(status="done")
+    with jobs_held_up(sqlite_api, name):
+        path, _ = start_import(sqlite_api, name, [{"arm": "a", "outcome": 1}])
+        importing = sqlite_api.ok("POST", f"{path}/finish", {"rows": 1})
+        assert sqlite_api.ok("POST", route.format(name), {"digest": "file"})["job"] == importing
+        changed = sqlite_api.patch(f"/experiments/{name}", json={"learner": {"kind": "thompson"}})
+        assert (changed.status_code, changed.json()["learner"]["kind"]) == (202, "uniform")
 
     assert sqlite_api.finish(name, changed.json()["job"])["done"] == 1
     assert sqlite_api.get(f"/experiments/{name}").json()["learner"]["kind"] == "thompson"

@@ -3,20 +3,20 @@ import random
 import pytest
 
 from longarm.common.instants import SECOND
-from longarm.decisions.lifecycle import Reported, WindowEnded
+from longarm.decisions.lifecycle import WindowEnded
 from longarm.reports.report import report
-from longarm.reports.trends import history
-from tests.support.experiments import decide, new_experiment
+from longarm.reports.trends import trends
+from tests.support.experiments import given_feedback, new_experiment
 
 
-def play(experiment, rounds, outcome_of, start=0):
+def play(run, rounds, outcome_of, start=0):
     """One decision a second. Where `outcome_of(decision)` is None, its window ends in silence."""
     for second in range(start + 1, start + rounds + 1):
-        decision = decide(experiment, second * SECOND)
+        decision = run.decide(second * SECOND)
         outcome = outcome_of(decision)
-        event = WindowEnded() if outcome is None else Reported(outcome)
-        experiment.advance(decision, event, second * SECOND)
-    return report(experiment, (start + rounds) * SECOND)
+        event = WindowEnded() if outcome is None else given_feedback(outcome)
+        run.apply(decision, event, second * SECOND)
+    return report(run.snapshot(), (start + rounds) * SECOND)
 
 
 def noisy(means, seed=0):
@@ -26,10 +26,10 @@ def noisy(means, seed=0):
 
 @pytest.mark.parametrize("rounds", [0, 1, 200])
 def test_little_or_identical_data_gives_finite_figures_and_no_verdict(rounds):
-    experiment = new_experiment(holdout={"arm": "a", "share": 0.5})
-    result = play(experiment, rounds, lambda _: 0.1)
+    run = new_experiment(holdout={"arm": "a", "share": 0.5})
+    result = play(run, rounds, lambda _: 0.1)
     assert result.verdict.code == "too_early"
-    assert "nan" not in repr(result) + repr(history(experiment))
+    assert "nan" not in repr(result) + repr(trends(run.snapshot()))
 
 
 @pytest.mark.parametrize(("objective", "best"), [("reward", "b"), ("loss", "a")])
@@ -40,43 +40,43 @@ def test_the_verdict_names_the_best_arm(objective, best):
 
 @pytest.mark.parametrize(("objective", "code"), [("reward", "beats"), ("loss", "trails")])
 def test_lift_is_in_the_objectives_own_sign(objective, code):
-    experiment = new_experiment(objective=objective, holdout={"arm": "a", "share": 0.3})
-    result = play(experiment, 1500, noisy({"a": 0, "b": 2}))
+    run = new_experiment(objective=objective, holdout={"arm": "a", "share": 0.3})
+    result = play(run, 1500, noisy({"a": 0, "b": 2}))
     assert 0 < result.lift.low < 1 < result.lift.high
     assert result.verdict.code == f"{code}_holdout"
 
 
 def test_an_unproven_favourite_is_named_as_no_more_than_that():
-    experiment = new_experiment(learner={"kind": "thompson"})
-    verdict = play(experiment, 2000, noisy({"a": 0, "b": 0.25})).verdict
+    run = new_experiment(learner={"kind": "thompson"})
+    verdict = play(run, 2000, noisy({"a": 0, "b": 0.25})).verdict
     assert verdict.code == "too_early"
     assert "though “b” gets" in verdict.sentence
 
 
 def test_an_arms_estimate_undoes_a_choice_that_followed_the_context():
-    experiment = new_experiment()
+    run = new_experiment()
     for number in range(4000):
         rich = number % 2
-        decision = decide(experiment, SECOND, context={"rich": rich})
+        decision = run.decide(SECOND, context={"rich": rich})
         # The learner gives "a" to nine in ten of the rich and one in ten of the rest.
         chance = 0.9 if rich else 0.1
         decision.choice.probabilities = [chance, 1 - chance]
         decision.choice.index = int(number // 2 % 10 >= 10 * chance)
-        experiment.advance(decision, Reported(100.0 * rich), SECOND)
-    arm = report(experiment, SECOND).arms[0]
+        run.apply(decision, given_feedback(100.0 * rich), SECOND)
+    arm = report(run.snapshot(), SECOND).arms[0]
     assert (arm.mean, arm.estimate.estimate) == pytest.approx((90, 50))
 
 
 def test_skipped_outcomes_are_counted_shown_and_warned_of():
-    experiment = new_experiment(
+    run = new_experiment(
         learner={"kind": "ftpl", "horizon": 100, "scale": 0.01, "tuning": "theory"}
     )
-    result = play(experiment, 100, lambda _: 300.0)
+    result = play(run, 100, lambda _: 300.0)
     assert [(arm.skipped, arm.mean) for arm in result.arms] == [
         (arm.learned, 300) for arm in result.arms
     ]
     assert [warning.code for warning in result.warnings] == ["mostly_skipped"]
-    [size] = history(experiment).distribution
+    [size] = trends(run.snapshot()).distribution
     assert (size.low, size.high, size.count, size.skipped) == (256, 512, 100, 100)
 
 
@@ -84,23 +84,23 @@ def test_warnings_tell_of_missing_feedback():
     def codes(result):
         return [warning.code for warning in result.warnings]
 
-    experiment = new_experiment()
-    assert codes(play(experiment, 300, lambda _: 1.0)) == []
-    assert codes(play(experiment, 100, lambda _: None, start=300)) == ["feedback_stopped"]
+    run = new_experiment()
+    assert codes(play(run, 300, lambda _: 1.0)) == []
+    assert codes(play(run, 100, lambda _: None, start=300)) == ["feedback_stopped"]
     assert codes(play(new_experiment(), 600, lambda _: None)) == ["no_feedback", "mostly_expired"]
 
 
 def test_rare_purchases_are_not_taken_for_silence():
     draw = random.Random(0)
-    experiment = new_experiment(feedback={"default": 0})
-    play(experiment, 3000, lambda _: 9.0 if draw.random() < 0.02 else None)
-    assert play(experiment, 200, lambda _: None, start=3000).warnings == []
+    run = new_experiment(feedback={"default": 0})
+    play(run, 3000, lambda _: 9.0 if draw.random() < 0.02 else None)
+    assert play(run, 200, lambda _: None, start=3000).warnings == []
 
 
 def test_history_adds_up_to_the_report():
-    experiment = new_experiment(holdout={"arm": "a", "share": 0.2})
-    result = play(experiment, 1000, lambda decision: 1.0 if decision.holdout else 2.0)
-    charts = history(experiment)
+    run = new_experiment(holdout={"arm": "a", "share": 0.2})
+    result = play(run, 1000, lambda decision: 1.0 if decision.chosen.holdout else 2.0)
+    charts = trends(run.snapshot())
     for arm in result.arms:
         assert sum(bucket.decisions.get(arm.name, 0) for bucket in charts.traffic) == arm.decisions
     assert {bucket.learner.mean for bucket in charts.outcomes} == {2}

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 
 from longarm.common.instants import SECOND
 from longarm.database import codec
-from longarm.reports.totals import size_class, size_range
+from longarm.experiments.arms import OfferedArm
 from longarm.statistics.running_mean import RunningMean
+from longarm.statistics.size_classes import size_class, size_range
 from longarm.statistics.timeline import MAX_BUCKETS, Timeline
-from tests.support.experiments import decide, new_experiment
+from tests.support.experiments import new_experiment
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 
@@ -55,9 +56,9 @@ def test_a_timeline_loses_nothing_as_its_buckets_widen(steps):
 
 
 def test_decisions_without_feedback_do_not_grow_the_state():
-    experiment, sizes = new_experiment(), []
+    run, sizes = new_experiment(), []
     for number in range(1, 30_001):
-        decide(experiment, number * SECOND, arms=[f"arm-{number:05}"])
+        run.decide(number * SECOND, arms=[OfferedArm(name=f"arm-{number:05}")])
         if number % 10_000 == 0:
-            sizes.append(len(codec.encode([experiment.traffic, experiment.history])))
+            sizes.append(len(codec.encode([run.experiment.traffic, run.experiment.buckets])))
     assert sizes[2] < 1.3 * sizes[0]

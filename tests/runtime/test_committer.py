@@ -1,19 +1,20 @@
 from contextlib import closing
 
 import pytest
-from longarm.decisions.service import Act
 
 from longarm.common.errors import FailureError
 from longarm.database.connection import Database
+from longarm.decisions.acting import Act
 from longarm.decisions.schemas import ActRequest
+from longarm.experiments.service import on_experiment
 from longarm.keys.model import ADMIN
-from longarm.runtime.committer import Call, Committer
+from longarm.runtime.committer import Committer
+from longarm.server.engine import STORES
 from tests.support.stored import assert_learner_matches_log
 
 
-def corrupt_then_fail(work):
-    for experiment in work.experiments():
-        experiment.traffic.decisions += 1000
+def corrupt_then_fail(work, experiment):
+    experiment.traffic.decisions += 1000
     raise ValueError(f"the outcome {12345 / 1000} is secret")
 
 
@@ -22,10 +23,10 @@ def test_a_poison_item_fails_alone(api, caplog, poison):
     name = api.create()
     good = Act(ADMIN, ActRequest(experiment=name))
     unstorable = ActRequest.model_construct(experiment=name, subject="\ud800 12.345")
-    bad = Call(name, corrupt_then_fail) if "fault" in poison else Act(ADMIN, unstorable)
+    bad = on_experiment(name, corrupt_then_fail) if "fault" in poison else Act(ADMIN, unstorable)
 
     with closing(Database(api.database_url)) as database:
-        results = Committer(database).commit([good, good, good, bad, good, good])
+        results = Committer(database, STORES).commit([good, good, good, bad, good, good])
 
     assert isinstance(results.pop(3), FailureError)
     assert [row["decision_id"] for row in api.log(name)] == [one.decision_id for one in results]

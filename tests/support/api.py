@@ -87,9 +87,10 @@ class Api(httpx.Client):
 
 
 @contextmanager
-def serving(database, *options, admin_key=None):
+def serving(database, *options, admin_key=None, clock=None):
     """A server of the test's own, as an `Api` whose `server` is the process."""
     environment = {"LONGARM_ADMIN_KEY": admin_key} if admin_key else {}
+    environment |= clock.environment if clock else {}
     with (
         ServerProcess(database, *options, environment=environment) as server,
         Api(server.url, admin_key) as api,

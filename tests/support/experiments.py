@@ -2,12 +2,9 @@
 
 from typing import get_args
 
-from longarm.decisions.learning import Learning, Sources
-
-from longarm.decisions.model import Log
-from longarm.decisions.schemas import ActRequest
-from longarm.experiments.model import Experiment
-from longarm.experiments.settings import ExperimentSettings
+from benchmarks.in_memory import InMemory
+from longarm.decisions.lifecycle import FeedbackGiven
+from longarm.decisions.model import OBJECTIVE
 from longarm.learners.registry import ServedSettings
 
 ARMS_WITH_VECTORS = [
@@ -29,13 +26,8 @@ def every_learner():
 
 
 def new_experiment(**given):
-    defaults = {"arms": ["a", "b"], "learner": {"kind": "uniform"}}
-    settings = ExperimentSettings.model_validate(defaults | given)
-    learning = Learning.start(settings, b"seed", Sources())
-    return Experiment(Log(1, 1), "test", 0, b"seed", settings, learning)
+    return InMemory({"arms": ["a", "b"], "learner": {"kind": "uniform"}} | given)
 
 
-def decide(experiment, now, **fields):
-    request = ActRequest(experiment="test", **fields)
-    arms = experiment.candidates.among(request.arms)
-    return experiment.decide(request, arms, now, token=0, first=True)
+def given_feedback(value, **options):
+    return FeedbackGiven({OBJECTIVE: value}, **options)

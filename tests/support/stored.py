@@ -5,8 +5,9 @@ from contextlib import closing
 from longarm.database import codec
 from longarm.database.connection import Database
 from longarm.experiments import repository as experiments
-from longarm.experiments.jobs.model import Rebuild
 from longarm.history.rebuilds.replay import Replay
+from longarm.reports.service import load_snapshots
+from longarm.reports.snapshot import READERS
 
 
 def query(database_url, work):
@@ -14,24 +15,36 @@ def query(database_url, work):
         return database.run(work)
 
 
-def stored_experiment(database_url, name):
-    return query(database_url, lambda transaction: experiments.by_names(transaction, [name]))[0]
+def execute(database_url, statement):
+    query(database_url, lambda transaction: transaction.connection.execute(statement))
+
+
+def read_snapshot(transaction, name):
+    transaction.begin_reading()
+    return load_snapshots(transaction, experiments.by_names(transaction, [name]))[0]
+
+
+def stored_snapshot(database_url, name):
+    return query(database_url, lambda transaction: read_snapshot(transaction, name))
+
+
+def stored_readers(database_url, name):
+    return as_bytes(stored_snapshot(database_url, name).readers.values())
 
 
 def assert_learner_matches_log(database_url, name):
     """To the last bit, the stored learner and totals are those that the log leads to."""
 
     def replay_log(transaction):
-        [experiment] = experiments.by_names(transaction, [name])
-        replay = Replay(experiment, Rebuild(summary="a check"))
+        snapshot = read_snapshot(transaction, name)
+        replay = Replay(snapshot.experiment, READERS)
         while replay.step(transaction):
             pass
-        return experiment, replay
+        return snapshot, replay
 
-    experiment, replay = query(database_url, replay_log)
-    replay.learning.policy.choices = experiment.learning.policy.choices
-    assert as_bytes(replay.learning) == as_bytes(experiment.learning)
+    snapshot, replay = query(database_url, replay_log)
+    assert as_bytes(replay.readers) == as_bytes(snapshot.readers.values())
 
 
-def as_bytes(learning):
-    return codec.encode([learning.policy.dump(), learning.results, learning.history])
+def as_bytes(readers):
+    return {reader.name: codec.encode(reader.dump()) for reader in readers}

@@ -17,7 +17,7 @@ from longarm.runtime.engine import Engine
 
 async def snapshot(engine: Engine, caller: Caller, name: str) -> Snapshot:
     def query(transaction: Transaction) -> Snapshot:
-        return _load(transaction, [experiments.load(transaction, caller, name)])[0]
+        return load_snapshots(transaction, [experiments.load(transaction, caller, name)])[0]
 
     return await engine.read(query)
 
@@ -29,7 +29,7 @@ async def snapshots(
 
     def query(transaction: Transaction) -> tuple[list[Snapshot], str | None]:
         page, next_after = experiments.load_page(transaction, caller, after, limit)
-        return _load(transaction, page), next_after
+        return load_snapshots(transaction, page), next_after
 
     return await engine.read(query)
 
@@ -42,7 +42,7 @@ async def get_trends(engine: Engine, caller: Caller, name: str) -> History:
     return trends(await snapshot(engine, caller, name))
 
 
-def _load(transaction: Transaction, page: Sequence[Experiment]) -> list[Snapshot]:
+def load_snapshots(transaction: Transaction, page: Sequence[Experiment]) -> list[Snapshot]:
     wanted = [Wanted(one, kind, one.traffic.settled) for one in page for kind in READERS]
     loaded, found = iter(readers.load(transaction, wanted)), []
     for experiment in page:
