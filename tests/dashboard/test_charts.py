@@ -10,8 +10,8 @@ from longarm.dashboard.charts.distribution import distribution_chart
 from longarm.dashboard.charts.outcomes import outcome_chart
 from longarm.dashboard.charts.scale import Scale
 from longarm.dashboard.charts.traffic import traffic_chart
-from longarm.reports.totals import size_class, size_range
 from longarm.reports.trends import GroupMean, OutcomeBucket, SizeClass, TrafficBucket
+from longarm.statistics.size_classes import size_class, size_range
 
 
 def at(seconds):

@@ -105,7 +105,7 @@ def test_an_unreadable_learner_stops_only_its_own_acts_until_it_is_rebuilt(api, 
     assert api.act(other)
     assert {api.feedback(decision, reward=1) for decision in pending} == {"accepted"}
     assert api.ok("GET", "/experiments?limit=1000")
-    assert api.get("/dashboard").is_success
+    assert api.get("/dashboard/").is_success
     assert api.get(f"/dashboard/{rebuilt}").is_success
     assert [warning["code"] for warning in api.report(rebuilt)["warnings"]] == ["unreadable_state"]
 

@@ -41,7 +41,4 @@ def test_retention_takes_arm_sets_with_their_last_decision(api):
     assert scalar(api, name, tables.arm_sets, func.count()) == 1
 
     api.act(name)
-    assert [[arm["name"] for arm in row["arms"]] for row in api.log(name)] == [
-        ["x", "y"],
-        ["a", "b"],
-    ]
+    assert [row["arms"] for row in api.log(name)] == [["x", "y"], ["a", "b"]]

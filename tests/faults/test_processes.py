@@ -9,7 +9,7 @@ from sqlalchemy import text
 from tests.faults.load import FTPL, Load
 from tests.faults.locks import write_lock
 from tests.support.api import assert_refused, eventually, serving
-from tests.support.stored import query, stored_experiment
+from tests.support.stored import query, stored_snapshot
 
 
 def test_kill_9_under_load_loses_nothing(database_url):
@@ -55,7 +55,7 @@ def test_a_full_queue_refuses_more_and_is_drained_on_sigterm(database_url):
 
     assert_refused(refused, 503, "overloaded")
     assert refused.headers["retry-after"] == "1"
-    assert stored_experiment(database_url, name).traffic.decisions == len(answered) == 10
+    assert stored_snapshot(database_url, name).experiment.traffic.decisions == len(answered) == 10
 
 
 def test_a_caller_who_hangs_up_harms_nobody(api):

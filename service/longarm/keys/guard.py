@@ -9,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
+from starlette.types import Message
 
 from longarm.common import errors
 from longarm.common.errors import FailureError, InvalidRequestError, RefusalError
@@ -107,7 +108,7 @@ class GuardedRoute(APIRoute):
         call_endpoint = super().get_route_handler()
 
         async def with_parsed_body(request: Request) -> Response:
-            return await call_endpoint(_JsonRequest(request, await read_body(request)))
+            return await call_endpoint(_as_json(request, await read_body(request)))
 
         return with_parsed_body if self.body_field else call_endpoint
 
@@ -132,10 +133,12 @@ class DirectRoute(GuardedRoute):
         return call_endpoint
 
 
-class _JsonRequest(Request):
-    """A request whose body is taken as JSON, whatever its `Content-Type` says."""
+def _as_json(request: Request, body: bytes) -> Request:
+    """The request again, with its body taken as JSON whatever its `Content-Type` says."""
 
-    def __init__(self, request: Request, body: bytes) -> None:
-        headers = [(b"content-type", b"application/json"), *request.scope["headers"]]
-        super().__init__({**request.scope, "headers": headers}, request.receive)
-        self._body, self._json = body, parse_json(body)
+    async def receive() -> Message:
+        return {"type": "http.request", "body": body}
+
+    parse_json(body)  # FastAPI's own refusals of a broken body would not name the cause
+    headers = [(b"content-type", b"application/json"), *request.scope["headers"]]
+    return Request({**request.scope, "headers": headers}, receive)

@@ -161,6 +161,7 @@ def test_a_restart_before_every_round_changes_nothing_and_the_state_stays_small(
     for seed in range(400):
         state = decode(encode(player.policy.dump()))
         player = new_policy()
+        player.draws = twin.draws
         player.policy.restore(state)
         assert play(player, heavy, 3, seed=seed) == play(twin, heavy, 3, seed=seed)
     assert encode(player.policy.dump()) == encode(twin.policy.dump())

@@ -104,6 +104,7 @@ def test_a_restart_at_any_moment_changes_nothing():
     for seed in range(90):
         state = decode(encode(player.policy.dump()))
         player = new_policy()
+        player.draws = twin.draws
         player.policy.restore(state)
         runs = [play(p, loss_of, 1 + seed % 13, offer_of, seed) for p in (player, twin)]
         assert runs[0] == runs[1]
