@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Collection, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain
 from typing import Any
 
@@ -61,8 +61,7 @@ class SqliteTransaction(Transaction):
         return [Locked(*row) for row in sorted(set(rows))]
 
     def look_up(self, lookup: Lookup, keys: Collection[Row]) -> Sequence[Row]:
-        sql, run = lookup.sql.replace("{}", "?"), self._driver.execute
-        return [row for key in keys for row in run(sql, key)]
+        return [row for key in keys for row in self._driver.execute(_lookup_sql(lookup), key)]
 
     def write(self, *writes: Write) -> None:
         # `executemany` would hand the interpreter to the event loop after every row. Sizes that
@@ -77,11 +76,16 @@ class SqliteTransaction(Transaction):
         result = self.connection.execute(insert(table).values(values).on_conflict_do_nothing())
         return result.lastrowid if result.rowcount else None
 
-    @property
+    @cached_property
     def _driver(self) -> sqlite3.Connection:
         driver = self.connection.connection.driver_connection
         assert isinstance(driver, sqlite3.Connection)
         return driver
+
+
+@cache
+def _lookup_sql(lookup: Lookup) -> str:
+    return lookup.sql.replace("{}", "?")
 
 
 @cache

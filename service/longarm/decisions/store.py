@@ -52,13 +52,12 @@ class Decisions(Store):
         for seen in repository.seen_requests(transaction, self._wanted_requests):
             self.requests[seen[:4]] = seen
             self.want(Log(seen.experiment_id, seen.generation), seen.serial)
-        for decision in repository.of_subjects(transaction, self.subjects.keys(), known):
-            self.subjects[(*decision.log, str(decision.origin.subject))].append(
-                self.track(decision)
-            )
-        wanted = [(*log, serial) for log, serial in self._wanted_serials - self._tracked.keys()]
-        for decision in repository.by_serials(transaction, wanted, known):
-            self.track(decision)
+        if self.subjects:
+            for one in repository.of_subjects(transaction, self.subjects.keys(), known):
+                self.subjects[(*one.log, str(one.origin.subject))].append(self.track(one))
+        if wanted := self._wanted_serials - self._tracked.keys():
+            for one in repository.by_serials(transaction, [(*log, n) for log, n in wanted], known):
+                self.track(one)
 
     def track(self, decision: Decision) -> Decision:
         """The shared copy of a decision that was read from the log."""
@@ -98,7 +97,7 @@ class Decisions(Store):
                 del sets[key]
             elif digest in self.known_sets:
                 kept[Decisions] = digest
-        stored = repository.stored_sets(self._transaction, sets.keys())
+        stored = repository.stored_sets(self._transaction, sets.keys()) if sets else ()
         return {key: arm_set for key, arm_set in sets.items() if key not in stored}
 
 

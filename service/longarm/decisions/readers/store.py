@@ -1,9 +1,10 @@
 """The readers that a transaction has loaded. One is loaded only to be used, or to be stored."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from longarm.common.errors import UnreadableStateError
+from longarm.common.logs import Log
 from longarm.database.transaction import Write
 from longarm.decisions.readers import repository
 from longarm.decisions.readers.base import Reader
@@ -22,6 +23,7 @@ class Readers(Store):
         self._transaction, self._memories = view.transaction, view.memories
         self._experiments, self._decisions = view[Experiments], view[Decisions]
         self._wanted: dict[tuple[int, type[Reader]], Wanted] = {}
+        self.unsaved: dict[Log, Experiment] = {}
 
     def loaded(self, experiment: Experiment) -> dict[type[Reader], Loaded]:
         kept = self._memories[experiment.log.experiment_id].kept
@@ -41,7 +43,7 @@ class Readers(Store):
 
     def get(self, experiment: Experiment, kind: type[R]) -> R:
         """It has read all that has settled, in this transaction too."""
-        [loaded] = self.up_to_date(experiment, [kind])
+        loaded = self.up_to_date(experiment, kind)
         if not isinstance(loaded.reader, kind):
             raise UnreadableStateError(
                 f"what {experiment.name!r} has learned cannot be read, perhaps because a later "
@@ -49,33 +51,34 @@ class Readers(Store):
             )
         return loaded.reader
 
-    def up_to_date(self, experiment: Experiment, kinds: Collection[type[Reader]]) -> list[Loaded]:
-        for kind in kinds:
+    def up_to_date(self, experiment: Experiment, kind: type[Reader]) -> Loaded:
+        if (loaded := self.loaded(experiment).get(kind)) is None:
             self.want(experiment, kind)
-        self.fetch()
-        found = [self.loaded(experiment)[kind] for kind in kinds]
-        for loaded in found:
-            if loaded.reader and (unread := experiment.traffic.settled - loaded.reader.position):
-                loaded.reader.read(self._decisions.settled[experiment.log][-unread:])
-        return found
+            self.fetch()
+            loaded = self.loaded(experiment)[kind]
+        if loaded.reader and (unread := experiment.traffic.settled - loaded.reader.position):
+            loaded.reader.read(self._decisions.settled[experiment.log][-unread:])
+        return loaded
 
     def take_writes(self) -> list[Write]:
-        changed = self._experiments.unsaved.values()
-        for experiment in changed:
-            before = self._settled_before(experiment)
-            for kind in self.kinds:
-                if _is_due(kind, before, experiment.traffic.settled):
-                    self.want(experiment, kind)
+        unsaved, self.unsaved = self.unsaved, {}
+        for log in self._decisions.settled:
+            if experiment := self._experiments.of_log(log):
+                unsaved[log] = experiment
+                before = self._settled_before(experiment)
+                for kind in self.kinds:
+                    if _is_due(kind, before, experiment.traffic.settled):
+                        self.want(experiment, kind)
         self.fetch()
 
         due = []
-        for experiment in changed:
-            for loaded in self.up_to_date(experiment, list(self.loaded(experiment))):
-                reader = loaded.reader
-                if reader and _is_due(type(reader), loaded.checkpoint, reader.position):
-                    loaded.checkpoint = reader.position
-                    due.append((experiment.log, reader))
-        return [repository.checkpoints(due)]
+        for log, experiment in unsaved.items():
+            for kind in self.loaded(experiment):
+                loaded = self.up_to_date(experiment, kind)
+                if loaded.reader and _is_due(kind, loaded.checkpoint, loaded.reader.position):
+                    loaded.checkpoint = loaded.reader.position
+                    due.append((log, loaded.reader))
+        return [repository.checkpoints(due)] if due else []
 
     def _settled_before(self, experiment: Experiment) -> int:
         return experiment.traffic.settled - len(self._decisions.settled.get(experiment.log, ()))
@@ -88,9 +91,11 @@ def _is_due(kind: type[Reader], since: int | None, position: int) -> bool:
 
 def checkpoint(work: UnitOfWork, experiment: Experiment) -> None:
     """Store every reader. Call it before the log is changed in a way that would teach otherwise."""
-    for loaded in work[Readers].up_to_date(experiment, work[Readers].kinds):
+    for kind in work[Readers].kinds:
+        loaded = work[Readers].up_to_date(experiment, kind)
         if loaded.reader and loaded.reader.position != loaded.checkpoint:
             loaded.checkpoint = None
+    work[Readers].unsaved[experiment.log] = experiment
     touch(work, experiment)
 
 
@@ -99,4 +104,5 @@ def replace(work: UnitOfWork, experiment: Experiment, readers: Iterable[Reader])
     for reader in readers:
         reader.position = experiment.traffic.settled
         work[Readers].loaded(experiment)[type(reader)] = Loaded(reader, checkpoint=None)
+    work[Readers].unsaved[experiment.log] = experiment
     touch(work, experiment)
