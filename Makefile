@@ -23,7 +23,7 @@ test: .venv/has-dev $(NODE_MODULES)
 	$(BIN)/pytest --numprocesses 4 --dist loadfile -m "not thorough"
 	$(if $(NODE_MODULES),npm --prefix clients/typescript --silent test,@echo "Skipped the TypeScript SDK's tests: they need Node.js 20+.")
 
-test-thorough: .venv/has-dev
+test-thorough: .venv/has-dev $(NODE_MODULES)
 	$(BIN)/pytest -m thorough
 
 lint: .venv/has-dev .venv/has-bench $(NODE_MODULES)
@@ -44,6 +44,7 @@ benchmarks-quick: .venv/has-dev .venv/has-bench
 	$(BIN)/python -m benchmarks.lift --quick
 	$(BIN)/python -m benchmarks.privacy_samplers --quick
 	$(BIN)/python -m benchmarks.load --quick
+	$(BIN)/python -m benchmarks.upgrade --quick
 	$(BIN)/python -m benchmarks.dsjson
 
 %/node_modules/.package-lock.json: %/package-lock.json

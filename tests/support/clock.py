@@ -24,7 +24,7 @@ time.time = lambda: time.time_ns() / 1e9
 
 
 class Clock:
-    def __init__(self, folder, start=None):
+    def __init__(self, folder: Path, start: float | None = None) -> None:
         """It keeps its files under `folder`. `start` is in seconds since 1970; by default, now."""
         self._folder = Path(tempfile.mkdtemp(prefix="clock-", dir=folder))
         (self._folder / "sitecustomize.py").write_text(_SITECUSTOMIZE)
@@ -32,15 +32,15 @@ class Clock:
         self.move(0 if start is None else start - self.time())
 
     @property
-    def environment(self):
+    def environment(self) -> dict[str, str]:
         """A Python process that starts with these variables follows this clock."""
         path = [str(self._folder), os.environ.get("PYTHONPATH")]
         return {"PYTHONPATH": os.pathsep.join(filter(None, path))}
 
-    def time(self):
+    def time(self) -> float:
         return (time.time_ns() + self._offset) / 1e9
 
-    def move(self, seconds):
+    def move(self, seconds: float) -> None:
         """Jump forwards, or with a negative number backwards."""
         self._offset += round(seconds * 1e9)
         # By a rename, so that no reader meets half a number.

@@ -5,16 +5,18 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from typing import Self
 
 import psycopg
 
 from tests.support.processes import frozen
 
 
-def find_binaries():
+def find_binaries() -> Path | None:
     if on_path := shutil.which("initdb"):
         return Path(on_path).resolve().parent
     installed = Path("/usr/lib/postgresql").glob("*/bin/initdb")
@@ -23,13 +25,13 @@ def find_binaries():
     )
 
 
-def free_port():
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+        return int(probe.getsockname()[1])
 
 
 class Postgres:
-    def __init__(self, *settings):
+    def __init__(self, *settings: str) -> None:
         self._settings = settings
         self._binaries = find_binaries()
         # PostgreSQL refuses to run as root.
@@ -37,7 +39,7 @@ class Postgres:
         self._numbers = count()
         self.port = free_port()
 
-    def __enter__(self):
+    def __enter__(self) -> Self:
         self.folder = Path(tempfile.mkdtemp(prefix="longarm-postgres-"))
         if self._user:
             shutil.chown(self.folder, self._user)
@@ -45,22 +47,22 @@ class Postgres:
         self.start()
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, *_: object) -> None:
         with suppress(subprocess.CalledProcessError):
             self.stop()
         shutil.rmtree(self.folder)
 
-    def start(self):
+    def start(self) -> None:
         settings = ["listen_addresses=127.0.0.1", f"port={self.port}", "unix_socket_directories="]
         options = " ".join(f"-c {setting}" for setting in (*settings, *self._settings))
         self._run("pg_ctl", "start", "--wait", "--log=server.log", f"--options={options}")
 
-    def stop(self):
+    def stop(self) -> None:
         """As in a crash: with no checkpoint, and no goodbye to its clients."""
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
 
     @contextmanager
-    def frozen(self):
+    def frozen(self) -> Iterator[None]:
         with self._connect() as connection:
             others = "SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid()"
             processes = [pid for (pid,) in connection.execute(others)]
@@ -68,18 +70,19 @@ class Postgres:
         with frozen(processes):
             yield
 
-    def new_database(self):
+    def new_database(self) -> str:
         name = f"test_{next(self._numbers)}"
         with self._connect() as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return self._url(name)
 
-    def _connect(self):
+    def _connect(self) -> psycopg.Connection:
         return psycopg.connect(self._url("postgres"), autocommit=True)
 
-    def _url(self, name):
+    def _url(self, name: str) -> str:
         return f"postgresql://longarm@127.0.0.1:{self.port}/{name}"
 
-    def _run(self, program, *arguments):
-        command = [self._binaries / program, "--pgdata=data", *arguments]
+    def _run(self, program: str, *arguments: str) -> None:
+        assert self._binaries, "PostgreSQL is not installed"
+        command: list[Path | str] = [self._binaries / program, "--pgdata=data", *arguments]
         subprocess.run(command, cwd=self.folder, user=self._user, check=True, capture_output=True)

@@ -1,0 +1,1 @@
+"""Records a release, for every later version to be compared with."""

@@ -1,0 +1,1 @@
+"""What programs are written against. `breaks` lists what today has removed or narrowed."""
