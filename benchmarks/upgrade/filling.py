@@ -34,11 +34,11 @@ def _arms(count: int) -> list[Json]:
 
 def _visitor(draw: random.Random) -> Json:
     context = {"country": draw.choice(["BR", "DE", "IN", "US"]), "visits": draw.randrange(50)}
-    return _buyer(draw) | {"context": context, "request_id": draw.randbytes(16).hex()}
+    return {"context": context, "request_id": draw.randbytes(16).hex()}
 
 
-def _buyer(draw: random.Random) -> Json:
-    return {"subject": draw.randbytes(12).hex()}
+def _member(draw: random.Random) -> Json:
+    return _visitor(draw) | {"subject": draw.randbytes(12).hex()}
 
 
 def _own_arms(draw: random.Random) -> Json:
@@ -52,10 +52,12 @@ _SUMMED = {"feedback": {"combine": "sum", "default": 0}}
 
 CASES = [
     Case("shop", 0.2, {"arms": _arms(5), "holdout": {"arm": "arm-0", "share": 0.1}}, _visitor),
-    Case("banner", 0.395, {"arms": _NAMES}, lambda _: {}),
-    Case("orders", 0.2, {"arms": _NAMES[:3], **_THOMPSON, **_SUMMED}, _buyer),
+    Case("banner", 0.39, {"arms": _NAMES}, lambda _: {}),
+    Case("orders", 0.2, {"arms": _NAMES[:3], **_THOMPSON, **_SUMMED}, lambda _: {}),
     Case("routes", 0.2, {"arms": [], **_THOMPSON}, _own_arms),
     Case("catalogue", 0.005, {"arms": _arms(200), **_THOMPSON}, lambda _: {}),
+    # It is small because on SQLite the release reads a whole log to look for a new subject.
+    Case("members", 0.005, {"arms": _NAMES[:3], **_SUMMED}, _member),
 ]
 
 
