@@ -56,7 +56,13 @@ def _plain(table: Table, fields: Sequence[str], key: str) -> Lookup:
 _SET_FIELDS = "experiment_id", "generation", "digest", "arms"
 
 _BY_SERIAL = _by("serial", "= {}")
-_BY_SUBJECT = _by("subject", f"= {{}} ORDER BY serial DESC LIMIT {NEWEST_OF_SUBJECT}")
+# Asked for whole rows in this order, SQLite would pass over the subjects' index and scan the log.
+_BY_SUBJECT = Lookup(
+    f"{_SELECT} JOIN (SELECT experiment_id, generation, serial FROM decisions WHERE {IN_LOG} "
+    f"AND subject = {{}} ORDER BY serial DESC LIMIT {NEWEST_OF_SUBJECT}) AS newest "
+    "USING (experiment_id, generation, serial)",
+    decisions.c.subject,
+)
 _SETTLED_AFTER = _by("settled_order", f"> {{}} ORDER BY settled_order LIMIT {SETTLED_AT_ONCE}")
 _REQUESTS = _plain(requests, RequestRow._fields, "request_id")
 _SETS = _plain(arm_sets, ["digest", "arms"], "digest")
@@ -132,10 +138,8 @@ def newest(transaction: Transaction, log: Log, limit: int) -> list[Decision]:
     return _fetch(transaction, _of(log).order_by(decisions.c.serial.desc()).limit(limit), {})
 
 
-def oldest_of_subject(
-    transaction: Transaction, log: Log, subject: str, limit: int
-) -> list[Decision]:
-    query = _of(log).where(decisions.c.subject == subject).order_by(decisions.c.serial)
+def some_of_subject(transaction: Transaction, log: Log, subject: str, limit: int) -> list[Decision]:
+    query = _of(log).where(decisions.c.subject == subject)
     return _fetch(transaction, query.limit(limit), {})
 
 

@@ -25,7 +25,7 @@ _CHUNK = 500
 async def erase(engine: Engine, name: str, request: EraseRequest) -> Erased:
     def erase_chunk(work: UnitOfWork, experiment: Experiment) -> int:
         log = experiment.log
-        theirs = decisions.oldest_of_subject(work.transaction, log, request.subject, _CHUNK)
+        theirs = decisions.some_of_subject(work.transaction, log, request.subject, _CHUNK)
         if count := len(theirs):
             checkpoint(work, experiment)
             store.erase(work, log, request.subject, theirs)
