@@ -139,8 +139,9 @@ def newest(transaction: Transaction, log: Log, limit: int) -> list[Decision]:
 
 
 def some_of_subject(transaction: Transaction, log: Log, subject: str, limit: int) -> list[Decision]:
-    query = _of(log).where(decisions.c.subject == subject)
-    return _fetch(transaction, query.limit(limit), {})
+    query = select(decisions.c.serial).where(in_log(decisions, log), decisions.c.subject == subject)
+    serials = transaction.connection.scalars(query.limit(limit))
+    return by_serials(transaction, [(*log, serial) for serial in serials], {})
 
 
 def prunable(
