@@ -27,14 +27,15 @@ class Upsert:
 
     table: Table
     fields: Sequence[str]
+    all_new: bool = False
+    """No row exists yet, which spares PostgreSQL a search for each."""
 
     def sql(self, source: str) -> str:
         key = self.table.primary_key.columns.keys()
         updates = ", ".join(f"{name} = excluded.{name}" for name in self.fields if name not in key)
-        return (
-            f"INSERT INTO {self.table.name} ({', '.join(self.fields)}) {source} "
-            f"ON CONFLICT ({', '.join(key)}) DO UPDATE SET {updates}"
-        )
+        insert = f"INSERT INTO {self.table.name} ({', '.join(self.fields)}) {source}"
+        replace = f" ON CONFLICT ({', '.join(key)}) DO UPDATE SET {updates}"
+        return insert if self.all_new else insert + replace
 
 
 Write = tuple[Upsert, Sequence[Row]]
@@ -70,7 +71,7 @@ class Transaction(ABC):
 
     @abstractmethod
     def write(self, *writes: Write) -> None:
-        """Each is to another table."""
+        """No two are of the same row."""
 
     @abstractmethod
     def insert_if_new(self, table: Table, values: dict[str, Any]) -> int | None:

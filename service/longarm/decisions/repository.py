@@ -68,6 +68,8 @@ _REQUESTS = _plain(requests, RequestRow._fields, "request_id")
 _SETS = _plain(arm_sets, ["digest", "arms"], "digest")
 _SET_KEYS = _plain(arm_sets, _SET_FIELDS[:3], "digest")
 
+_ADD_DECISIONS = Upsert(decisions, DecisionRow._fields, all_new=True)
+_ADD_CHOICES = Upsert(choices, ChoiceRow._fields, all_new=True)
 _SAVE_DECISIONS = Upsert(decisions, DecisionRow._fields)
 _SAVE_CHOICES = Upsert(choices, ChoiceRow._fields)
 _SAVE_REQUESTS = Upsert(requests, RequestRow._fields)
@@ -75,14 +77,17 @@ _SAVE_SETS = Upsert(arm_sets, _SET_FIELDS)
 
 
 def writes(
+    new: Collection[Decision],
     changed: Iterable[Decision],
-    with_choices: Iterable[Decision],
+    erased: Iterable[Decision],
     new_requests: Sequence[RequestRow],
     new_sets: Mapping[SetKey, ArmSet],
 ) -> list[Write]:
     return [
+        (_ADD_DECISIONS, [decision_row(decision) for decision in new]),
+        (_ADD_CHOICES, [choice_row(decision) for decision in new]),
         (_SAVE_DECISIONS, [decision_row(decision) for decision in changed]),
-        (_SAVE_CHOICES, [choice_row(decision) for decision in with_choices]),
+        (_SAVE_CHOICES, [choice_row(decision) for decision in erased]),
         (_SAVE_REQUESTS, new_requests),
         (_SAVE_SETS, [(*key, encode_arms(one.arms)) for key, one in new_sets.items()]),
     ]

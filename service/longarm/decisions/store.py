@@ -32,7 +32,8 @@ class Decisions(Store):
         self.subjects: dict[tuple[int, int, str], list[Decision]] = {}
         self.requests: dict[tuple[int, int, str, bool], RequestRow] = {}
         self.changed: dict[_Key, Decision] = {}
-        self.changed_choices: dict[_Key, Decision] = {}
+        self.new: dict[_Key, Decision] = {}
+        self.erased: list[Decision] = []
         self.new_requests: list[RequestRow] = []
         self.settled: dict[Log, list[Decision]] = {}
         """Those that settled in this transaction, in order."""
@@ -75,9 +76,10 @@ class Decisions(Store):
         return sorted(found, key=lambda decision: -decision.serial)[:NEWEST_OF_SUBJECT]
 
     def take_writes(self) -> list[Write]:
-        changed, choices = self.changed.values(), self.changed_choices.values()
-        writes = repository.writes(changed, choices, self.new_requests, self._unstored_sets())
-        self.changed, self.changed_choices, self.new_requests = {}, {}, []
+        new, changed = self.new, [one for key, one in self.changed.items() if key not in self.new]
+        sets = self._unstored_sets()
+        writes = repository.writes(new.values(), changed, self.erased, self.new_requests, sets)
+        self.new, self.changed, self.erased, self.new_requests = {}, {}, [], []
         return writes
 
     def committed(self) -> None:
@@ -87,7 +89,7 @@ class Decisions(Store):
     def _unstored_sets(self) -> dict[SetKey, ArmSet]:
         sets = {
             (*decision.log, arm_set.digest): arm_set
-            for decision in self.changed_choices.values()
+            for decision in self.new.values()
             for arm_set in [decision.chosen.candidates.arm_set]
         }
         for key in list(sets):
@@ -104,7 +106,7 @@ class Decisions(Store):
 def add(work: UnitOfWork, experiment: Experiment, decision: Decision) -> None:
     """`decision` comes from `recording.record`."""
     store, key = work[Decisions], (decision.log, decision.serial)
-    store.changed[key] = store.changed_choices[key] = store.track(decision)
+    store.new[key] = store.track(decision)
     if decision.origin.subject is not None:
         store.subjects.setdefault((*decision.log, decision.origin.subject), []).append(decision)
     touch(work, experiment)
@@ -132,8 +134,8 @@ def erase(work: UnitOfWork, log: Log, subject: str, decisions: Sequence[Decision
     store, serials = work[Decisions], [decision.serial for decision in decisions]
     for decision in map(store.track, decisions):
         decision.origin.subject = decision.origin.request_id = decision.choice.offer.context = None
-        key = log, decision.serial
-        store.changed[key] = store.changed_choices[key] = decision
+        store.changed[log, decision.serial] = decision
+        store.erased.append(decision)
     theirs = store.subjects.get((*log, subject), [])
     theirs[:] = [decision for decision in theirs if decision.origin.subject]
     repository.remove_requests(work.transaction, log, serials)
