@@ -27,7 +27,8 @@ _DEADLINES = {
 }
 
 # A frozen replica must let go of its locks. And a plan is kept for as long as its connection
-# lasts, so one that was made while a table was small must not scan it.
+# lasts, so one that was made while a table was small must not scan it: with scans allowed,
+# a log that grew from 60 decisions to 10,000 within seconds made feedback time out.
 _SETTINGS = """
     SET lock_timeout = '3s'; SET idle_in_transaction_session_timeout = '10s';
     SET enable_seqscan = off; SET jit = off

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from longarm.common.errors import InvalidRequestError, RequestIdReusedError
-from longarm.common.instants import to_datetime
+from longarm.common.instants import Instant, to_datetime
 from longarm.decisions import permissions, store
 from longarm.decisions.choosing import Question, choose, control_place
 from longarm.decisions.lifecycle import Activated, Transition, transition
@@ -18,7 +18,7 @@ from longarm.decisions.repository import NEWEST_OF_SUBJECT
 from longarm.decisions.rows import RequestRow
 from longarm.decisions.schemas import ActAnswer, ActRequest
 from longarm.decisions.store import Decisions
-from longarm.experiments.arms import check_vectors, vector_length
+from longarm.experiments.arms import OfferedArm, check_vectors, vector_length
 from longarm.experiments.candidates import Candidates
 from longarm.experiments.model import Experiment
 from longarm.experiments.store import Experiments
@@ -52,9 +52,8 @@ class Act(Task[_Earlier | _New, ActAnswer]):
         permissions.check_act(caller, request)
         self.target = request.experiment
         # An experiment's first vectors fix their length, so other lengths must be checked after.
-        vectors = (arm.features for arm in request.arms or () if isinstance(arm.features, list))
-        self.group = self.target, len(next(vectors, ()))
-        self.claims = [name for name in (request.request_id, request.subject) if name]
+        self.group = self.target, request.arms and _first_vector_length(request.arms)
+        self.claims = [*filter(None, (request.request_id, request.subject))]
         self.request = request
         self.public = caller.is_public
         self.token = int.from_bytes(secrets.token_bytes(8), signed=True)
@@ -62,24 +61,22 @@ class Act(Task[_Earlier | _New, ActAnswer]):
 
     def prefetch(self, view: View) -> None:
         if experiment := view[Experiments].find(self.target):
-            request = self.request
-            view[Decisions].want_named(experiment.log, request.request_id, request.subject)
+            if self.claims:
+                request = self.request
+                view[Decisions].want_named(experiment.log, request.request_id, request.subject)
             view[Readers].want(experiment, Learning)
 
     def check(self, view: View) -> _Earlier | _New:
         request, experiment = self.request, view[Experiments].named(self.target)
-        if first_answer := self._first_answer(view, experiment):
+        if request.request_id and (first_answer := self._first_answer(view, experiment)):
             return _Earlier(self, first_answer, is_retry=True)
 
         candidates = experiment.catalog.candidates(request.arms)
         subject = request.subject
         earlier = view[Decisions].of_subject(experiment.log, subject) if subject else []
-        # A back end may follow a visitor's page, but prefers its own; a page never follows it.
-        own = [decision for decision in earlier if decision.origin.public == self.public]
-        for kept in own if self.public else own + earlier:
-            if kept.is_open(view.now) and kept.is_among(candidates.arms()):
-                activation = None if request.deferred else transition(kept, Activated(), view.now)
-                return _Earlier(self, kept, is_retry=False, activation=activation)
+        if earlier and (kept := self._kept(earlier, candidates, view.now)):
+            activation = None if request.deferred else transition(kept, Activated(), view.now)
+            return _Earlier(self, kept, is_retry=False, activation=activation)
 
         learner = view[Readers].get(experiment, Learning).policy.learner
         if request.arms is not None:
@@ -105,12 +102,22 @@ class Act(Task[_Earlier | _New, ActAnswer]):
         pairs = zip(plans, decisions, strict=True)
         return [_answer(experiment, plan.act.request, decision) for plan, decision in pairs]
 
+    def _kept(self, earlier: list[Decision], among: Candidates, now: Instant) -> Decision | None:
+        # A back end may follow a visitor's page, but prefers its own; a page never follows it.
+        own, arms = [one for one in earlier if one.origin.public == self.public], among.arms()
+        preferred = own if self.public else own + earlier
+        return next((one for one in preferred if one.is_open(now) and one.is_among(arms)), None)
+
     def _first_answer(self, view: View, experiment: Experiment) -> Decision | None:
         request_id, decisions = self.request.request_id, view[Decisions]
         seen = request_id and decisions.seen_request(experiment.log, request_id, self.public)
         if seen and seen.digest != self.digest:
             raise RequestIdReusedError("request_id: it was first sent with another body")
         return decisions.get(experiment.log, seen.serial) if seen else None
+
+
+def _first_vector_length(arms: Sequence[OfferedArm]) -> int:
+    return next((len(arm.features) for arm in arms if isinstance(arm.features, list)), 0)
 
 
 def _repeat(work: UnitOfWork, experiment: Experiment, plan: _Earlier) -> Decision:
@@ -131,7 +138,9 @@ def _decide(work: UnitOfWork, experiment: Experiment, plans: Sequence[_New]) -> 
         pending += not request.deferred
     traffic.draws += len(plans)
     answers = choose(work[Readers].get(experiment, Learning).policy, experiment.settings, questions)
-    return [_record(work, experiment, *pair) for pair in zip(plans, answers, strict=True)]
+    made = [_record(work, experiment, *pair) for pair in zip(plans, answers, strict=True)]
+    store.add(work, experiment, made)
+    return made
 
 
 def _record(work: UnitOfWork, experiment: Experiment, plan: _New, chosen: Chosen) -> Decision:
@@ -142,7 +151,6 @@ def _record(work: UnitOfWork, experiment: Experiment, plan: _New, chosen: Chosen
         origin.payload = next(a.payload for a in request.arms if a.name == chosen.choice.arm.name)
         experiment.traffic.vector_length = vector_length(arms, experiment.traffic.vector_length)
     decision = record(experiment, chosen, origin, work.tick(), request.deferred)
-    store.add(work, experiment, decision)
     _remember_request(work, act, decision)
     return decision
 

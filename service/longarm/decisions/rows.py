@@ -77,7 +77,7 @@ def decision_row(decision: Decision) -> DecisionRow:
         decision.serial,
         decision.made_at,
         decision.expires_at,
-        decision.status.value,
+        str(decision.status),
         decision.origin.subject,
         None if decision.received is NOTHING else codec.encode(decision.received),
         decision.settled_at,

@@ -1,7 +1,7 @@
 """The decisions that a transaction reads or changes. All its tasks share one copy of each."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from longarm.common.logs import Log
 from longarm.database.transaction import Write
@@ -103,12 +103,13 @@ class Decisions(Store):
         return {key: arm_set for key, arm_set in sets.items() if key not in stored}
 
 
-def add(work: UnitOfWork, experiment: Experiment, decision: Decision) -> None:
-    """`decision` comes from `recording.record`."""
-    store, key = work[Decisions], (decision.log, decision.serial)
-    store.new[key] = store.track(decision)
-    if decision.origin.subject is not None:
-        store.subjects.setdefault((*decision.log, decision.origin.subject), []).append(decision)
+def add(work: UnitOfWork, experiment: Experiment, made: Iterable[Decision]) -> None:
+    """They come from `recording.record`."""
+    store, log = work[Decisions], experiment.log
+    for decision in made:
+        store.new[log, decision.serial] = store.track(decision)
+        if decision.origin.subject is not None:
+            store.subjects.setdefault((*log, decision.origin.subject), []).append(decision)
     touch(work, experiment)
 
 

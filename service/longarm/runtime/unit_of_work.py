@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from longarm.common.instants import Instant
 from longarm.database.transaction import Transaction, Write, WriteTransaction
@@ -50,13 +50,14 @@ class View:
         self.transaction = transaction
         self.memories = memories
         self.now = clock()
-        self._stores: dict[type[Store], Store] = {}
+        self._stores: dict[type[Store], Any] = {}
         for make in stores:
             store = make(self)
             self._stores[type(store)] = store
 
     def __getitem__(self, kind: type[S]) -> S:
-        return cast("S", self._stores[kind])
+        store: S = self._stores[kind]
+        return store
 
 
 class UnitOfWork(View):

@@ -31,9 +31,9 @@ class Readers(Store):
         return found
 
     def want(self, experiment: Experiment, kind: type[Reader]) -> None:
-        if kind not in self.loaded(experiment):
-            wanted = Wanted(experiment, kind, self._settled_before(experiment))
-            self._wanted[experiment.log.experiment_id, kind] = wanted
+        key = experiment.log.experiment_id, kind
+        if kind not in self.loaded(experiment) and key not in self._wanted:
+            self._wanted[key] = Wanted(experiment, kind, self._settled_before(experiment))
 
     def fetch(self) -> None:
         if wanted := list(self._wanted.values()):
