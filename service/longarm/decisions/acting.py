@@ -52,7 +52,7 @@ class Act(Task[_Earlier | _New, ActAnswer]):
         permissions.check_act(caller, request)
         self.target = request.experiment
         # An experiment's first vectors fix their length, so other lengths must be checked after.
-        self.group = self.target, request.arms and _first_vector_length(request.arms)
+        self.group = self.target, _first_vector_length(request.arms) if request.arms else 0
         self.claims = [*filter(None, (request.request_id, request.subject))]
         self.request = request
         self.public = caller.is_public
