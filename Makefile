@@ -41,7 +41,7 @@ format: .venv/has-dev
 benchmarks-quick: .venv/has-dev .venv/has-bench
 	$(BIN)/python -m benchmarks.papers --quick
 	$(BIN)/python -m benchmarks.arena --quick
-	$(BIN)/python -m benchmarks.lift --quick
+	$(BIN)/python -m benchmarks.verdict --quick
 	$(BIN)/python -m benchmarks.privacy_samplers --quick
 	$(BIN)/python -m benchmarks.load --quick
 	$(BIN)/python -m benchmarks.upgrade --quick

@@ -1,21 +1,29 @@
 """An experiment run by the service's own rules, with no database and on the caller's clock."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from longarm.common.instants import Instant
 from longarm.common.logs import Log
 from longarm.decisions import recording
-from longarm.decisions.choosing import Question, choose, control_place
+from longarm.decisions.choosing import Question, choose, compares_groups
+from longarm.decisions.deciding import allocation
 from longarm.decisions.lifecycle import Event, transition
 from longarm.decisions.model import Decision, Origin
+from longarm.decisions.readers.base import Reader
+from longarm.decisions.readers.evidence import Evidence
 from longarm.decisions.readers.learning import Learning
+from longarm.decisions.readers.segments import Segments
 from longarm.experiments.arms import OfferedArm
 from longarm.experiments.candidates import Catalog
 from longarm.experiments.model import Experiment
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.randomness import seed_from
+from longarm.reports.report import Reporter
+from longarm.reports.schemas import Report
 from longarm.reports.snapshot import READERS, Snapshot
+
+R = TypeVar("R", bound=Reader)
 
 
 class InMemory:
@@ -23,7 +31,7 @@ class InMemory:
         valid = ExperimentSettings.model_validate(settings)
         self.experiment = Experiment(Log(1, 1), "run", 0, seed_from(seed), valid, Catalog(valid))
         self._readers = {kind: kind(self.experiment) for kind in READERS}
-        self._unread: list[Decision] = []
+        self._settled: list[Decision] = []
         self._seen: set[str | None] = set()
 
     def configure(self, settings: ExperimentSettings) -> None:
@@ -42,12 +50,20 @@ class InMemory:
         candidates = experiment.catalog.candidates(arms)
         question = Question(candidates, context, subject, traffic.pending, traffic.draws)
         traffic.draws += 1
-        [chosen] = choose(self.snapshot()[Learning].policy, experiment.settings, [question])
-        comparable = control_place(experiment.settings, chosen.choice.offer.arms) is not None
+        settings, spread = experiment.settings, None
+        if settings.goal == "decide":
+            spread = allocation(settings, self._reader(Evidence), self._reader(Segments))
+        [chosen] = choose(self._reader(Learning).policy, settings, [question], spread)
+        comparable = compares_groups(settings, chosen.choice.offer.arms)
         first = comparable and (subject is None or subject not in self._seen)
-        self._seen.add(subject)
+        if comparable:
+            self._seen.add(subject)
         origin = Origin(token=0, subject=subject, first=first)
         return recording.record(experiment, chosen, origin, now, deferred)
+
+    def repeat(self, subject: str) -> None:
+        """A request that is answered with the subject's open decision."""
+        recording.count_subject(self.experiment, subject)
 
     def apply(self, decision: Decision, event: Event, now: Instant) -> bool:
         """False where the event had been applied before."""
@@ -55,11 +71,18 @@ class InMemory:
             return False
         recording.move(self.experiment, decision, to, now)
         if decision.settled_order:
-            self._unread.append(decision)
+            self._settled.append(decision)
         return True
 
+    def report(self, now: Instant, by: str | None = None) -> Report:
+        return Reporter(self.snapshot(), now).report(by)
+
     def snapshot(self) -> Snapshot:
-        for reader in self._readers.values():
-            reader.read(self._unread)
-        self._unread = []
-        return Snapshot(self.experiment, self._readers)
+        return Snapshot(self.experiment, {kind: self._reader(kind) for kind in READERS})
+
+    def _reader(self, kind: type[R]) -> R:
+        reader = self._readers[kind]
+        assert isinstance(reader, kind)
+        if reader.position < len(self._settled):
+            reader.read(self._settled[reader.position :])
+        return reader

@@ -11,7 +11,7 @@ from tests.compatibility import database
 from tests.compatibility.differences import INFERENCE, ROUNDING, assert_none, differences
 from tests.compatibility.releases import ADMIN_KEY, migration_digests
 from tests.compatibility.transcript import Player
-from tests.support.api import serving
+from tests.support.api import eventually, serving
 from tests.support.clock import Clock
 
 WORDING = ("title", "detail")
@@ -81,8 +81,13 @@ def test_reports_have_the_same_counts_and_means(steps):
     assert_none(changed(steps["reports"], INFERENCE))
 
 
-def test_reports_have_the_same_estimates_and_verdicts(steps):
-    assert_none(changed(steps["reports"]))
+def test_an_old_experiment_gets_todays_evidence_from_its_log(release, database_url, tmp_path):
+    database.load(release, database_url)
+    clock = Clock(tmp_path, release.facts["stopped_at"])
+    with serving(database_url, admin_key=ADMIN_KEY, clock=clock) as api:
+        names = [one["name"] for one in api.ok("GET", "/experiments")["experiments"]]
+        eventually(lambda: all("catching_up" not in str(api.report(name)) for name in names))
+        assert any(api.report(name)["leader"] for name in names if "pruned" not in name)
 
 
 @pytest.mark.parametrize("kind", LEARNERS)
@@ -92,11 +97,6 @@ def test_a_learner_makes_the_choices_that_it_would_have_made(steps, kind):
 
 def test_a_rebuild_learns_the_same_from_the_log(steps):
     assert_none(changed(steps["rebuilds"], INFERENCE))
-
-
-def test_auto_makes_the_choices_that_it_would_have_made(steps):
-    counts = [(then, now) for then, now in steps["reports"] + steps["history"] if of_auto(then)]
-    assert_none(changed(counts + steps["auto"], INFERENCE, ignored_of_auto=()))
 
 
 def test_auto_still_prefers_what_only_its_state_remembers(steps):

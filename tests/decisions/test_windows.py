@@ -58,7 +58,7 @@ def test_a_backlog_from_downtime_settles_exactly_once_between_two_servers(api):
     assert_learner_matches_log(api.database_url, name)
 
 
-def test_only_a_subjects_first_decision_counts_for_lift(sqlite_api):
+def test_all_of_a_subjects_decisions_count_for_the_lift(sqlite_api):
     settings = {"holdout": {"arm": "a", "share": 0.5}, "seed": 1}
     name = sqlite_api.create(**settings, feedback={"window_seconds": 3, "default": 0})
     subjects = [{"experiment": name, "subject": f"user-{number}"} for number in range(200)]
@@ -75,7 +75,7 @@ def test_only_a_subjects_first_decision_counts_for_lift(sqlite_api):
     sqlite_api.batch("/feedback", reports)
 
     report = sqlite_api.report(name)
-    assert (report["learned"], report["lift"]["estimate"]) == (400, 1)
+    assert (report["learned"], report["lift"]["estimate"]) == (400, (1 + 0) / 2 - (0 + 9) / 2)
 
 
 def test_a_clock_that_is_a_day_ahead_moves_only_that_decisions_window(database_url, tmp_path):

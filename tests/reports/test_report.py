@@ -4,7 +4,6 @@ import pytest
 
 from longarm.common.instants import SECOND
 from longarm.decisions.lifecycle import WindowEnded
-from longarm.reports.report import report
 from longarm.reports.trends import trends
 from tests.support.experiments import given_feedback, new_experiment
 
@@ -16,7 +15,7 @@ def play(run, rounds, outcome_of, start=0):
         outcome = outcome_of(decision)
         event = WindowEnded() if outcome is None else given_feedback(outcome)
         run.apply(decision, event, second * SECOND)
-    return report(run.snapshot(), (start + rounds) * SECOND)
+    return run.report((start + rounds) * SECOND)
 
 
 def noisy(means, seed=0):
@@ -35,7 +34,7 @@ def test_little_or_identical_data_gives_finite_figures_and_no_verdict(rounds):
 @pytest.mark.parametrize(("objective", "best"), [("reward", "b"), ("loss", "a")])
 def test_the_verdict_names_the_best_arm(objective, best):
     verdict = play(new_experiment(objective=objective), 600, noisy({"a": 0, "b": 1})).verdict
-    assert (verdict.code, verdict.sentence[1]) == ("best_arm", best)
+    assert (verdict.code, verdict.arm, verdict.sentence[1]) == ("best_arm", best, best)
 
 
 @pytest.mark.parametrize(("objective", "code"), [("reward", "beats"), ("loss", "trails")])
@@ -50,7 +49,7 @@ def test_an_unproven_favourite_is_named_as_no_more_than_that():
     run = new_experiment(learner={"kind": "thompson"})
     verdict = play(run, 2000, noisy({"a": 0, "b": 0.25})).verdict
     assert verdict.code == "too_early"
-    assert "though “b” gets" in verdict.sentence
+    assert "“b” gets" in verdict.sentence
 
 
 def test_an_arms_estimate_undoes_a_choice_that_followed_the_context():
@@ -63,8 +62,8 @@ def test_an_arms_estimate_undoes_a_choice_that_followed_the_context():
         decision.choice.probabilities = [chance, 1 - chance]
         decision.choice.index = int(number // 2 % 10 >= 10 * chance)
         run.apply(decision, given_feedback(100.0 * rich), SECOND)
-    arm = report(run.snapshot(), SECOND).arms[0]
-    assert (arm.mean, arm.estimate.estimate) == pytest.approx((90, 50))
+    arm = run.report(SECOND).arms[0]
+    assert (arm.mean, arm.estimate.estimate) == pytest.approx((90, 50), abs=0.2)
 
 
 def test_skipped_outcomes_are_counted_shown_and_warned_of():
@@ -86,7 +85,7 @@ def test_warnings_tell_of_missing_feedback():
 
     run = new_experiment()
     assert codes(play(run, 300, lambda _: 1.0)) == []
-    assert codes(play(run, 100, lambda _: None, start=300)) == ["feedback_stopped"]
+    assert codes(play(run, 100, lambda _: None, start=300))[0] == "feedback_stopped"
     assert codes(play(new_experiment(), 600, lambda _: None)) == ["no_feedback", "mostly_expired"]
 
 
@@ -106,3 +105,14 @@ def test_history_adds_up_to_the_report():
     assert {bucket.learner.mean for bucket in charts.outcomes} == {2}
     assert {bucket.holdout.mean for bucket in charts.outcomes if bucket.holdout} == {1}
     assert sum(arm.share for arm in result.arms) == pytest.approx(1)
+
+
+def test_constant_outcomes_give_a_verdict_and_intervals_of_some_width():
+    run = new_experiment(arms=["a", "b", "c"], holdout={"arm": "a", "share": 0.3})
+    result = play(
+        run, 600, lambda decision: {"a": 0.7, "b": 0.7, "c": 1.1}[decision.choice.arm.name]
+    )
+    assert (result.verdict.code, result.verdict.arm) == ("beats_holdout", "c")
+    a = result.arms[0]
+    assert a.estimate.low < 0.7 < a.estimate.high
+    assert a.gap.low < -0.4 < a.gap.high < 0

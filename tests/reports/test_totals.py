@@ -1,34 +1,14 @@
-import math
-
-import numpy as np
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from longarm.common.instants import SECOND
 from longarm.database import codec
 from longarm.experiments.arms import OfferedArm
-from longarm.statistics.running_mean import RunningMean
 from longarm.statistics.size_classes import size_class, size_range
 from longarm.statistics.timeline import MAX_BUCKETS, Timeline
 from tests.support.experiments import new_experiment
 
 seeded = settings(derandomize=True, database=None, deadline=None)
-
-
-@pytest.mark.parametrize("offset", [0, 1e12])
-def test_a_running_mean_agrees_with_the_direct_formulas(offset):
-    generator = np.random.default_rng(0)
-    values, weights = generator.normal(size=500), generator.uniform(1, 9, size=500)
-    running = RunningMean()
-    for value, weight in zip(values, weights, strict=True):
-        running.add(value + offset, weight)
-
-    mean = np.average(values, weights=weights)
-    error = math.sqrt(np.sum((weights * (values - mean)) ** 2)) / weights.sum()
-    assert running.mean - offset == pytest.approx(mean, abs=1e-3)
-    assert running.standard_error == pytest.approx(error, rel=1e-3)
-    assert running.effective_count == pytest.approx(weights.sum() ** 2 / np.sum(weights**2))
 
 
 @seeded

@@ -20,6 +20,10 @@ class Player:
             api.batch("/feedback", [self._report(one) for one in self._pending[::-1]])
             self._pending = made
 
+    def finish(self, api):
+        """While feedback is outstanding, a report depends on how long it has taken."""
+        api.batch("/feedback", [self._report(one) for one in self._pending])
+
     def _report(self, decision):
         reward = {"a": 1, "b": 0, "c": self._draw.paretovariate(1.5) - 2}[decision["arm"]]
         return {"decision_id": decision["decision_id"], "reward": reward}
@@ -38,4 +42,6 @@ def test_a_killed_experiment_makes_the_same_choices_as_its_twin(database_url):
         for twin, killed in pairs:
             killed.play(api, 100)
             assert killed.choices == twin.choices
+            for player in (twin, killed):
+                player.finish(api)
             assert api.report(killed.name) == api.report(twin.name)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from typing import Any, TypeAlias
+from urllib.parse import quote
 
 from longarm_client._errors import invalid, unreadable
 from longarm_client._steps import Call, Steps, encode
@@ -40,9 +41,10 @@ class Managing:
         """Delete it, with its decisions."""
         yield Call("DELETE", _path(name), repeatable=False)
 
-    def report(self, name: str) -> Steps[Json]:
-        """Its counts and means."""
-        return _object(Call("GET", _path(name) + "/report"))
+    def report(self, name: str, *, by: str | None = None) -> Steps[Json]:
+        """Its verdict, counts and means. `by` adds them for each value of one of its `segments`."""
+        query = "" if by is None else f"?by={quote(by, safe='')}"
+        return _object(Call("GET", f"{_path(name)}/report{query}"))
 
     def request(
         self,

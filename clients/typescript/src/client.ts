@@ -60,8 +60,10 @@ export class Client {
     return (await this.request("PUT", experimentPath(name), settings)) as Json;
   }
 
-  async report(name: string): Promise<Json> {
-    return (await this.request("GET", `${experimentPath(name)}/report`)) as Json;
+  /** `by` adds the same figures for each value of one of the experiment's `segments`. */
+  async report(name: string, { by }: { by?: string } = {}): Promise<Json> {
+    const query = by === undefined ? "" : `?by=${encodeURIComponent(by)}`;
+    return (await this.request("GET", `${experimentPath(name)}/report${query}`)) as Json;
   }
 
   /** Call any other route. Only GET and PUT are tried again. */

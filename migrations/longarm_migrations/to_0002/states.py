@@ -1,4 +1,7 @@
-"""Splits each experiment's one blob of learning into its sources and two readers."""
+"""Splits each experiment's one blob of learning into its sources and two readers.
+
+The readers that are new get a job, which fills them in from the log while the server runs.
+"""
 
 from typing import Any
 
@@ -6,9 +9,9 @@ import sqlalchemy as sa
 from msgspec import msgpack
 
 _OLD = sa.text(
-    "SELECT generation, choices, traffic, settled, learning, buckets FROM states "
+    "SELECT generation, created_at, choices, traffic, settled, learning, buckets FROM states "
     "JOIN checkpoints USING (experiment_id) JOIN histories USING (experiment_id) "
-    "WHERE experiment_id = :id"
+    "JOIN experiments ON id = experiment_id WHERE id = :id"
 )
 _WRITES = [
     "UPDATE experiments SET sources = :sources, last_id = :last_id WHERE id = :id",
@@ -17,6 +20,12 @@ _WRITES = [
     "INSERT INTO readers VALUES (:id, :generation, 'learning', 1, :position, :learning)",
     "INSERT INTO readers VALUES (:id, :generation, 'totals', 1, :position, :totals)",
 ]
+_FILL_IN = sa.text(
+    "INSERT INTO jobs (experiment_id, generation, id, created_at, rebuild, status, done, total, "
+    "attempt, leased_until) VALUES (:id, :generation, :last_id, :created_at, :rebuild, 'queued', "
+    "0, 0, 0, 0)"
+)
+_REBUILD = '{"readers": ["evidence", "segments", "waits"], "summary": "Fill in the verdict"}'
 _LAST_MADE_AT = 8
 """Its place in the traffic's fields. It was also the last decision's key."""
 
@@ -26,13 +35,15 @@ def convert(connection: sa.Connection, last_id: int) -> None:
         old = connection.execute(_OLD, {"id": id_}).one()
         values = {name: msgpack.encode(value) for name, value in _blobs(old).items()}
         keys = {"id": id_, "generation": old.generation, "position": old.settled}
+        keys |= {"last_id": last_id + 1, "created_at": old.created_at}
         for statement in _WRITES:
-            connection.execute(sa.text(statement), values | keys | {"last_id": last_id})
+            connection.execute(sa.text(statement), values | keys)
+        connection.execute(_FILL_IN, keys | {"rebuild": _REBUILD})
 
 
 def _blobs(old: sa.Row[Any]) -> dict[str, Any]:
     results, (imports, voids), policy = msgpack.decode(old.learning)
-    (count, _, _), imported, voided, by_arm, by_size, learners, holdouts, timeline = results
+    (count, _, _), imported, voided, by_arm, by_size, _, _, timeline = results
     traffic_buckets, outcome_buckets = msgpack.decode(old.buckets)
     traffic = msgpack.decode(old.traffic)
     return {
@@ -52,12 +63,10 @@ def _blobs(old: sa.Row[Any]) -> dict[str, Any]:
             "count": count,
             "imported": imported,
             "by_arm": {
-                arm: {"count": counts[0], "total": total, "imported": own, "weighted": weighted}
-                for arm, (counts, total, own, weighted) in by_arm.items()
+                arm: {"count": counts[0], "total": total, "imported": own}
+                for arm, (counts, total, own, _) in by_arm.items()
             },
             "by_size": {size: counts[0] for size, counts in by_size.items()},
-            "learner_units": learners,
-            "holdout_units": holdouts,
             "timeline": timeline,
             "buckets": outcome_buckets,
         },

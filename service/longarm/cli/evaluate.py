@@ -12,7 +12,7 @@ from longarm.cli.connection import DEFAULT_URL, Url, experiment_at
 from longarm.cli.errors import CommandError
 from longarm.cli.terminal import AsJson, interval_text, print_json, print_table, say
 from longarm.common.values import MAX_ARMS
-from longarm.reports.verdict import figure
+from longarm.reports.wording import figure
 from longarm.statistics.off_policy import ArmValue, Evaluation, Evaluator
 from longarm_files import DecimalMark
 

@@ -78,7 +78,7 @@ def change(
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:
-    """Change settings. A new learner is first trained on the log."""
+    """Change settings. A new learner or new segments first read the log."""
     changes = nest(settings)
     with experiment_at(url, name) as experiment:
         learner = changes.get("learner")

@@ -15,6 +15,7 @@ _COMMANDS = {
     "demo": "demo:demo",
     "simulate": "simulate:simulate",
     "report": "report:report",
+    "plan": "plan:plan",
     "evaluate": "evaluate:evaluate",
     "import": "importing:import_file",
     "export": "export:export",

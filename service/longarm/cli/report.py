@@ -1,10 +1,13 @@
 """`longarm report`."""
 
-from typing import Any
+from typing import Annotated, Any
 
+import typer
+
+from longarm.cli.assignments import json_text
 from longarm.cli.connection import DEFAULT_URL, Name, Url, connect
-from longarm.cli.terminal import AsJson, interval_text, print_json, print_table, say
-from longarm.reports.verdict import figure
+from longarm.cli.terminal import AsJson, interval_text, print_json, print_table, say, time_text
+from longarm.reports.wording import figure
 
 _COUNTS = (
     "decisions",
@@ -17,31 +20,43 @@ _COUNTS = (
     "deferred",
 )
 
+_EXTRAS = ("missing", "clipped", "skipped")
 
-def report(name: Name, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
+By = Annotated[str | None, typer.Option(help="Also report by this one of its segments.")]
+
+
+def report(name: Name, by: By = None, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
     """Show an experiment's verdict, arms and warnings."""
     with connect(url) as client:
-        found = client.report(name)
+        found = client.report(name, by=by)
     if as_json:
         print_json(found)
         return
 
     say(found["verdict"]["sentence"])
-    treatments = [key for key in ("clipped", "skipped") if any(arm[key] for arm in found["arms"])]
-    headings = ["Share", "Decisions", "Learned", f"Mean {found['objective']}", "Estimate (95%)"]
-    rows = (_row(arm, treatments) for arm in found["arms"])
-    print_table(rows, ["Arm"], [*headings, *map(str.capitalize, treatments)])
+    _print_arms(found, found["objective"])
     counts = (f"{key} {found[key]:,}" for key in _COUNTS if found[key] or key == "decisions")
     say(f"In all: {', '.join(counts)}.")
-    if found["lift"]:
-        say(f"Lift over the holdout: {interval_text(found['lift'])}.")
+    _print_lift(found["lift"])
     if found["noised"]:
         say("This experiment is private, so every figure is an estimate from noised reports.")
     for warning in found["warnings"]:
         say(f"Warning: {warning['message']}")
+    for segment in found.get("segments") or ():
+        value = "another value" if segment["pooled"] else json_text(segment["value"]) or "missing"
+        say(f"Where {by} is {value}: {segment['verdict']['sentence']}")
+        _print_arms(segment, found["objective"])
+        _print_lift(segment["lift"])
 
 
-def _row(arm: dict[str, Any], treatments: list[str]) -> list[str]:
+def _print_arms(found: dict[str, Any], objective: str) -> None:
+    extras = [key for key in _EXTRAS if any(arm.get(key) for arm in found["arms"])]
+    headings = ["Share", "Decisions", "Learned", f"Mean {objective}", "Estimate (95%)", "Gap (95%)"]
+    rows = (_row(arm, found.get("leader"), extras) for arm in found["arms"])
+    print_table(rows, ["Arm"], [*headings, *map(str.capitalize, extras)])
+
+
+def _row(arm: dict[str, Any], leader: str | None, extras: list[str]) -> list[str]:
     return [
         arm["name"] if arm["status"] == "active" else f"{arm['name']} ({arm['status']})",
         f"{arm['share']:.0%}",
@@ -49,5 +64,17 @@ def _row(arm: dict[str, Any], treatments: list[str]) -> list[str]:
         f"{arm['learned']:,}",
         "-" if arm["mean"] is None else figure(arm["mean"]),
         interval_text(arm["estimate"]),
-        *(f"{arm[key]:,}" for key in treatments),
+        "reference" if arm["name"] == leader else interval_text(arm.get("gap")),
+        *(f"{arm[key]:,}" for key in extras),
     ]
+
+
+def _print_lift(lift: dict[str, Any] | None) -> None:
+    if lift is None:
+        return
+    say(f"Lift over the holdout: {interval_text(lift)} per {lift['per']}.")
+    if relative := lift["relative"]:
+        say(f"In percent: {interval_text({end: 100 * share for end, share in relative.items()})}.")
+    say(f"In total: {interval_text(lift['total'])}.")
+    if recent := lift["recent"]:
+        say(f"Since {time_text(recent['since'])}: {interval_text(recent)}.")

@@ -13,7 +13,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from longarm.cli.errors import CommandError
-from longarm.reports.verdict import figure
+from longarm.reports.wording import figure
 from longarm_files.display import printable
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

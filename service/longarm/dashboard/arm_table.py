@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from longarm.dashboard.charts.scale import Scale
-from longarm.reports.report import ArmReport, Report
+from longarm.reports.schemas import ArmReport, Report
 
 _PAGE_SIZE = 12
 

@@ -45,7 +45,14 @@ _GROUPS = {
 
 
 def blank_form() -> Form:
-    return Form({"objective": "reward", "learner.kind": LEARNERS[0].kind, "mechanism": "laplace"})
+    return Form(
+        {
+            "objective": "reward",
+            "learner.kind": LEARNERS[0].kind,
+            "mechanism": "laplace",
+            "verdict.goal": "earn",
+        }
+    )
 
 
 async def create(engine: Engine, form: Form) -> None:
@@ -74,6 +81,10 @@ def _settings(form: Form) -> dict[str, Any]:
     for group, names in _GROUPS.items():
         if given := {name: text for name in names if (text := form[f"{group}.{name}"])}:
             settings[group] = given
+    settings |= {name: text for name in ("goal", "tolerance") if (text := form[f"verdict.{name}"])}
+    settings["segments"] = [
+        key.strip() for key in form["verdict.segments"].split(",") if key.strip()
+    ]
     if "privacy" in settings:
         settings["privacy"]["mechanism"] = form["mechanism"]
     return settings
@@ -85,6 +96,8 @@ def _arm(form: Form, line: str) -> Any:
 
 def _field_of(cause: str) -> str:
     group, *_ = re.split(r"\W", cause)
+    if group in ("goal", "tolerance", "segments"):
+        return f"verdict.{group}"
     if group not in _GROUPS:
         return group if group == "objective" else "arms"
     names = _GROUPS[group]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from longarm.experiments.schemas import Description
-from longarm.reports.report import Report
+from longarm.reports.schemas import Report
 
 
 @dataclass(frozen=True)

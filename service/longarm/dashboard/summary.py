@@ -5,11 +5,10 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal, Self
 
 from longarm.common.instants import to_datetime
+from longarm.experiments.model import Experiment
 from longarm.experiments.schemas import Description, describe
 from longarm.keys.model import Caller
-from longarm.reports.report import ArmReport, Report, report
-from longarm.reports.snapshot import Snapshot
-from longarm.runtime.clock import clock
+from longarm.reports.schemas import ArmReport, Report
 
 _IDLE_AFTER = timedelta(hours=1)
 
@@ -21,13 +20,9 @@ class Summary:
     last_decision: datetime | None
 
     @classmethod
-    def of(cls, snapshot: Snapshot, caller: Caller) -> Self:
-        made_at = snapshot.experiment.traffic.last_made_at
-        return cls(
-            describe(snapshot.experiment, caller),
-            report(snapshot, clock()),
-            to_datetime(made_at) if made_at else None,
-        )
+    def of(cls, experiment: Experiment, report: Report, caller: Caller) -> Self:
+        made_at = experiment.traffic.last_made_at
+        return cls(describe(experiment, caller), report, to_datetime(made_at) if made_at else None)
 
     @property
     def state(self) -> Literal["paused", "waiting", "idle", "running"]:
@@ -41,8 +36,7 @@ class Summary:
     def leader(self) -> ArmReport | None:
         """The arm that the verdict names, or else the active one with the most recent traffic."""
         active = [arm for arm in self.report.arms if arm.status == "active"]
-        if self.report.verdict.code == "best_arm":
-            sign = 1 if self.report.objective == "reward" else -1
-            return max(active, key=lambda arm: sign * arm.estimate.estimate if arm.estimate else 0)
+        if (named := self.report.verdict.arm) is not None:
+            return next((arm for arm in active if arm.name == named), None)
         played = [arm for arm in active if arm.share and self.report.learned]
         return max(played, key=lambda arm: arm.share, default=None)

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from longarm.reports import verdict
+from longarm.reports import wording
 
 _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
 _MAGNITUDES = (("T", 1e12), ("B", 1e9), ("M", 1e6), ("k", 1e3))
@@ -14,7 +14,7 @@ def count(number: int) -> str:
 
 def figure(value: float | None) -> str:
     """Rounded as the verdict rounds, so that a page never shows one number in two ways."""
-    return "–" if value is None else verdict.figure(value + 0.0).replace("-", "−")
+    return "–" if value is None else wording.figure(value + 0.0).replace("-", "−")
 
 
 def exact(setting: object) -> str:

@@ -8,12 +8,15 @@ from itertools import groupby
 from longarm.common.errors import InvalidRequestError, RequestIdReusedError
 from longarm.common.instants import Instant, to_datetime
 from longarm.decisions import permissions, store
-from longarm.decisions.choosing import Question, choose, control_place
+from longarm.decisions.choosing import Question, choose, compares_groups
+from longarm.decisions.deciding import allocation
 from longarm.decisions.lifecycle import Activated, Transition, transition
 from longarm.decisions.model import Chosen, Decision, Origin, Status
+from longarm.decisions.readers.evidence import Evidence
 from longarm.decisions.readers.learning import Learning
+from longarm.decisions.readers.segments import Segments
 from longarm.decisions.readers.store import Readers
-from longarm.decisions.recording import record
+from longarm.decisions.recording import count_subject, record
 from longarm.decisions.repository import NEWEST_OF_SUBJECT
 from longarm.decisions.rows import RequestRow
 from longarm.decisions.schemas import ActAnswer, ActRequest
@@ -21,11 +24,12 @@ from longarm.decisions.store import Decisions
 from longarm.experiments.arms import OfferedArm, check_vectors, vector_length
 from longarm.experiments.candidates import Candidates
 from longarm.experiments.model import Experiment
-from longarm.experiments.store import Experiments
+from longarm.experiments.store import Experiments, touch
 from longarm.keys.model import Caller
 from longarm.learners.base import UnsuitableError
 from longarm.runtime.tasks import Task
 from longarm.runtime.unit_of_work import UnitOfWork, View
+from longarm.statistics.allocation import Allocation
 
 
 @dataclass(slots=True)
@@ -85,7 +89,7 @@ class Act(Task[_Earlier | _New, ActAnswer]):
             except UnsuitableError as error:
                 raise InvalidRequestError(f"arms: {error}") from None
             check_vectors(candidates.arms(), experiment.traffic.vector_length)
-        unseen = all(decision.status is Status.ABANDONED for decision in earlier)
+        unseen = not (earlier and any(_counted_for_lift(experiment, one) for one in earlier))
         return _New(self, candidates, first=unseen and len(earlier) < NEWEST_OF_SUBJECT)
 
     def apply(self, work: UnitOfWork, plans: Sequence[_Earlier | _New]) -> list[ActAnswer]:
@@ -125,6 +129,8 @@ def _repeat(work: UnitOfWork, experiment: Experiment, plan: _Earlier) -> Decisio
         store.move(work, experiment, plan.decision, plan.activation)
     if not plan.is_retry:
         _remember_request(work, plan.act, plan.decision)
+        count_subject(experiment, plan.act.request.subject)
+        touch(work, experiment)
     return plan.decision
 
 
@@ -137,15 +143,29 @@ def _decide(work: UnitOfWork, experiment: Experiment, plans: Sequence[_New]) -> 
         questions.append(Question(plan.candidates, context, request.subject, pending, draw))
         pending += not request.deferred
     traffic.draws += len(plans)
-    answers = choose(work[Readers].get(experiment, Learning).policy, experiment.settings, questions)
+    policy = work[Readers].get(experiment, Learning).policy
+    answers = choose(policy, experiment.settings, questions, _allocation(work, experiment))
     made = [_record(work, experiment, *pair) for pair in zip(plans, answers, strict=True)]
     store.add(work, experiment, made)
     return made
 
 
+def _allocation(view: View, experiment: Experiment) -> Allocation | None:
+    settings, readers = experiment.settings, view[Readers]
+    if settings.goal == "earn" or not (evidence := readers.find(experiment, Evidence)):
+        return None
+    segments = readers.find(experiment, Segments) if settings.segments else None
+    return allocation(settings, evidence, segments)
+
+
+def _counted_for_lift(experiment: Experiment, decision: Decision) -> bool:
+    arms = decision.choice.offer.arms
+    return decision.status is not Status.ABANDONED and compares_groups(experiment.settings, arms)
+
+
 def _record(work: UnitOfWork, experiment: Experiment, plan: _New, chosen: Chosen) -> Decision:
     act, request, arms = plan.act, plan.act.request, chosen.choice.offer.arms
-    first = plan.first and control_place(experiment.settings, arms) is not None
+    first = plan.first and compares_groups(experiment.settings, arms)
     origin = Origin(act.token, act.public, request.request_id, request.subject, first)
     if request.arms is not None:
         origin.payload = next(a.payload for a in request.arms if a.name == chosen.choice.arm.name)

@@ -9,6 +9,7 @@ from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.base import Arm, Choice, Offer
 from longarm.learners.policy import Policy
 from longarm.learners.randomness import Randomness
+from longarm.statistics.allocation import Allocation
 
 
 class Question(NamedTuple):
@@ -21,27 +22,40 @@ class Question(NamedTuple):
 
 
 def choose(
-    policy: Policy, settings: ExperimentSettings, questions: Sequence[Question]
+    policy: Policy,
+    settings: ExperimentSettings,
+    questions: Sequence[Question],
+    allocation: Allocation | None = None,
 ) -> list[Chosen]:
+    """An `allocation` takes the learner's place."""
     offers = [Offer(one.candidates.arms(), one.context, one.pending) for one in questions]
     choices: dict[int, Choice] = {}
     for at, (question, offer) in enumerate(zip(questions, offers, strict=True)):
-        control = control_place(settings, offer.arms)
+        control = _control_place(settings, offer.arms)
         if control is not None and _is_held_out(policy.seed, settings, question):
             certain = [float(place == control) for place in range(len(offer.arms))]
             choices[at] = Choice(offer, certain, control)
 
-    learners = [at for at in range(len(offers)) if at not in choices]
-    draws = [questions[at].draw for at in learners]
-    drawn = iter(policy.choose([offers[at] for at in learners], draws, settings.floor()))
+    others = [offer for at, offer in enumerate(offers) if at not in choices]
+    draws = [question.draw for at, question in enumerate(questions) if at not in choices]
+    if allocation:
+        spreads = [allocation.probabilities([arm.name for arm in one.arms]) for one in others]
+        drawn = iter(policy.draw(others, spreads, draws, settings.floor()))
+    else:
+        drawn = iter(policy.choose(others, draws, settings.floor()))
     return [
         Chosen(question.candidates, choices.get(at) or next(drawn), at in choices, policy.updates)
         for at, question in enumerate(questions)
     ]
 
 
-def control_place(settings: ExperimentSettings, arms: Sequence[Arm]) -> int | None:
-    """None where the groups cannot be compared: the control is not offered, or in a pause."""
+def compares_groups(settings: ExperimentSettings, arms: Sequence[Arm]) -> bool:
+    """Whether a decision among these counts for the lift. In a pause there is only one."""
+    holdout = settings.holdout
+    return bool(holdout and len(arms) > 1 and any(arm.name == holdout.arm for arm in arms))
+
+
+def _control_place(settings: ExperimentSettings, arms: Sequence[Arm]) -> int | None:
     if settings.holdout is None or settings.paused_on is not None:
         return None
     return next((at for at, arm in enumerate(arms) if arm.name == settings.holdout.arm), None)

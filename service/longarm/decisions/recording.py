@@ -1,5 +1,7 @@
 """Recording a decision, whoever chose it, and keeping its experiment's counts in step with it."""
 
+from hashlib import blake2b
+
 from longarm.common.instants import SECOND, Instant
 from longarm.decisions.lifecycle import Transition
 from longarm.decisions.model import OBJECTIVE, Chosen, Decision, Origin, Status
@@ -25,6 +27,7 @@ def record(
     )
     if experiment.next_due is None or decision.expires_at < experiment.next_due:
         experiment.next_due = decision.expires_at
+    count_subject(experiment, origin.subject)
     if deferred:
         traffic.deferred += 1
     else:
@@ -35,7 +38,7 @@ def record(
 def move(experiment: Experiment, decision: Decision, to: Transition, now: Instant) -> None:
     traffic, before = experiment.traffic, decision.status
     if to.received is not decision.received:
-        traffic.count_feedback(now)
+        traffic.count_feedback(decision.choice.arm.name, now)
     decision.status, decision.received = to
     if to.status is before:
         return
@@ -48,10 +51,21 @@ def move(experiment: Experiment, decision: Decision, to: Transition, now: Instan
         traffic.pending -= 1
         traffic.expired += 1
     elif to.status is Status.SETTLED:
-        traffic.pending -= 1
-        traffic.settled += 1
+        traffic.count_settled(decision.choice.arm.name)
         decision.settled_at = min(now, decision.expires_at)
         decision.settled_order = traffic.settled
+
+
+def count_subject(experiment: Experiment, subject: str | None) -> None:
+    """Count a request, whether or not it led to a new decision."""
+    if subject is not None:
+        experiment.traffic.subjects.add(subject_hash(experiment, subject))
+
+
+def subject_hash(experiment: Experiment, subject: str) -> int:
+    return int.from_bytes(
+        blake2b(subject.encode(), key=experiment.seed[:32], digest_size=4).digest()
+    )
 
 
 def _count_exposure(experiment: Experiment, decision: Decision, now: Instant) -> None:

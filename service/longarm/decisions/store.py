@@ -130,9 +130,14 @@ def move(work: UnitOfWork, experiment: Experiment, decision: Decision, to: Trans
     touch(work, experiment)
 
 
-def erase(work: UnitOfWork, log: Log, subject: str, decisions: Sequence[Decision]) -> None:
+def erase(
+    work: UnitOfWork, experiment: Experiment, subject: str, decisions: Sequence[Decision]
+) -> None:
     """Take the subject, the context and the request ids off some of a subject's decisions."""
     store, serials = work[Decisions], [decision.serial for decision in decisions]
+    log = experiment.log
+    experiment.traffic.subjects.counts.pop(recording.subject_hash(experiment, subject), None)
+    touch(work, experiment)
     for decision in map(store.track, decisions):
         decision.origin.subject = decision.origin.request_id = decision.choice.offer.context = None
         store.changed[log, decision.serial] = decision

@@ -10,8 +10,11 @@ from longarm.experiments.arms import ConfiguredArms
 from longarm.experiments.settings import (
     ExperimentSettings,
     FeedbackSettings,
+    Goal,
     RetentionSeconds,
+    SegmentKeys,
     Share,
+    Tolerance,
 )
 from longarm.learners.registry import ServedSettings
 
@@ -31,6 +34,10 @@ class ExperimentPatch(Strict):
     paused_on: Name | None = None
     """An arm to pause the experiment on, or null to resume it."""
     retention_seconds: RetentionSeconds | None = None
+    goal: Goal = "earn"
+    tolerance: Tolerance | None = None
+    segments: SegmentKeys = []
+    """The log fills in their past, and they take effect when that is done."""
 
     @model_validator(mode="before")
     @classmethod
@@ -72,7 +79,7 @@ def differences(old: ExperimentSettings, new: ExperimentSettings) -> list[str]:
             changes.append(f"Changed the payload or features of the arm {arm.name!r}")
     if old.paused_on != new.paused_on:
         changes.append(f"Paused on the arm {new.paused_on!r}" if new.paused_on else "Resumed")
-    for name in ("learner", "feedback", "exploration_floor", "retention_seconds"):
+    for name in ("feedback", "exploration_floor", "retention_seconds", "goal", "tolerance"):
         if getattr(old, name) != getattr(new, name):
             changes.append(setting_change(name, new))
     return changes

@@ -43,6 +43,13 @@ class Question:
 
 def reports_per_arm(question: Question) -> dict[str, int]:
     """For a two-sided z-test of the means, read once: in the clear, and by mechanism."""
+    gap = question.difference / (question.high - question.low)
+    z = NormalDist().inv_cdf(1 - SIGNIFICANCE / 2) + NormalDist().inv_cdf(POWER)
+    return {name: max(math.ceil(z**2 * v / gap**2), 1) for name, v in variances(question).items()}
+
+
+def variances(question: Question) -> dict[str, float]:
+    """Those of one report from each arm, summed, on a range of 1."""
     width, epsilon = question.high - question.low, question.epsilon
     gap = question.difference / width
     first = (question.mean - question.low) / width
@@ -51,13 +58,11 @@ def reports_per_arm(question: Question) -> dict[str, int]:
         clear = sum(mean * (1 - mean) for mean in means)
     else:
         clear = 2 * (question.deviation / width) ** 2
-    variances = {
+    return {
         "none": clear,
         "laplace": clear + 2 * _laplace_variance(epsilon),
         "one-bit": sum(_one_bit_variance(mean, epsilon) for mean in means),
     }
-    z = NormalDist().inv_cdf(1 - SIGNIFICANCE / 2) + NormalDist().inv_cdf(POWER)
-    return {name: max(math.ceil(z**2 * each / gap**2), 1) for name, each in variances.items()}
 
 
 def _laplace_variance(epsilon: float) -> float:

@@ -19,7 +19,7 @@ class Description(ExperimentSettings):
 
 class Changed(Description):
     job: Job | None
-    """Where the learner was changed. Until this is done, the old one serves and is shown."""
+    """Where the learner or the segments were changed. Until it is done, the old ones are shown."""
 
 
 class ExperimentPage(Answer):

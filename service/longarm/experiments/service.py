@@ -11,7 +11,7 @@ from longarm.experiments import repository, store
 from longarm.experiments.arms import check_vectors, vector_length
 from longarm.experiments.changes import repository as changes
 from longarm.experiments.jobs import repository as jobs
-from longarm.experiments.jobs.model import Job, Rebuild
+from longarm.experiments.jobs.model import REPLAYED, Job, Rebuild
 from longarm.experiments.model import Experiment
 from longarm.experiments.patch import ExperimentPatch, differences, patched, setting_change
 from longarm.experiments.schemas import ExperimentPage, describe
@@ -84,19 +84,26 @@ async def create(engine: Engine, name: str, settings: ExperimentSettings) -> boo
 
 
 async def change(engine: Engine, name: str, patch: ExperimentPatch) -> Job | None:
-    """Apply a patch. A new learner needs a rebuild, whose job is returned."""
+    """Apply a patch. A new learner or new segments need a rebuild, whose job is returned."""
 
     def check(view: View) -> tuple[ExperimentSettings, Rebuild | None]:
         experiment = view[Experiments].named(name)
         old, wanted = experiment.settings, patched(experiment.settings, patch)
         check_vectors(wanted.arms, experiment.traffic.vector_length)
-        waiting = jobs.unfinished(view.transaction, experiment.log)
-        # Going back to the serving learner must undo a change that is still on its way.
-        coming = [old.learner, *(job.learner for job in waiting if job.learner)]
-        if patch.learner is None or all(learner == patch.learner for learner in coming):
+        waiting = [job.changes() for job in jobs.unfinished(view.transaction, experiment.log)]
+        # Going back to today's value must undo a change that is still on its way.
+        replayed = {
+            key: value
+            for key in REPLAYED
+            if key in patch.model_fields_set and (value := getattr(patch, key)) is not None
+            if any(each.get(key, value) != value for each in (dict(old), *waiting))
+        }
+        if not replayed:
             return wanted, None
-        rebuild = Rebuild(learner=wanted.learner, summary=setting_change("learner", wanted))
-        return patched(wanted, ExperimentPatch(learner=old.learner)), rebuild
+        summary = "; ".join(setting_change(key, wanted) for key in replayed)
+        readers = None if "learner" in replayed else list(replayed)
+        meanwhile = ExperimentPatch(**{key: getattr(old, key) for key in replayed})
+        return patched(wanted, meanwhile), Rebuild(**replayed, readers=readers, summary=summary)
 
     def apply(work: UnitOfWork, plan: tuple[ExperimentSettings, Rebuild | None]) -> Job | None:
         experiment, (settings, rebuild) = work[Experiments].named(name), plan

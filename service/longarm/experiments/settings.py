@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from longarm.common.values import Name, Number, Strict
+from longarm.common.values import MAX_NUMBER, Name, Number, Strict
 from longarm.experiments.arms import ConfiguredArms, vector_length
 from longarm.experiments.privacy import Privacy
 from longarm.learners.auto import AutoSettings
@@ -17,6 +17,17 @@ Share = Annotated[float, Field(ge=0, le=1)]
 _YEAR = 366 * 86_400
 _FLOOR_WHILE_BLIND = 0.1
 
+Goal = Literal["earn", "decide"]
+Tolerance = Annotated[float, Field(gt=0, le=MAX_NUMBER)]
+
+
+def _distinct(keys: list[str]) -> list[str]:
+    if len(set(keys)) < len(keys):
+        raise ValueError("a key is listed more than once")
+    return keys
+
+
+SegmentKeys = Annotated[list[Name], Field(max_length=5), AfterValidator(_distinct)]
 RetentionSeconds = Annotated[float, Field(ge=1, le=100 * _YEAR)]
 
 
@@ -65,6 +76,13 @@ class ExperimentSettings(Strict):
     """While this names an arm, every decision gets that arm."""
     retention_seconds: RetentionSeconds | None = None
     """Finished decisions older than this are deleted from the log. What they taught is kept."""
+    goal: Goal = "earn"
+    """`earn` loses as little as it can. `decide` spreads traffic so as to reach a verdict soon, and
+    then plays the winner."""
+    tolerance: Tolerance | None = None
+    """A difference between arms, in the outcome's unit, that is too small to matter."""
+    segments: SegmentKeys = []
+    """Top-level keys of the context to report by."""
 
     @model_validator(mode="after")
     def _named_arms_exist(self) -> Self:

@@ -4,9 +4,23 @@ from msgspec import Struct, field
 
 from longarm.common.instants import Instant
 from longarm.learners.memory import MAX_REMEMBERED_ARMS
+from longarm.statistics.frequent import Frequent
 from longarm.statistics.timeline import Timeline
 
 _BLOCK = 500
+
+
+class ArmFeedback(Struct, array_like=True):
+    """How one arm's decisions are being answered."""
+
+    decisions: int = 0
+    missing: int = 0
+    """Those that are pending or have expired."""
+    feedback: int = 0
+    unanswered: int = 0
+    """Decisions since the last feedback on any of them."""
+    longest_unanswered: float = 0.0
+    """The longest such run that has ended lately, as where feedback comes in batches."""
 
 
 class Traffic(Struct, array_like=True):
@@ -29,6 +43,9 @@ class Traffic(Struct, array_like=True):
     draws: int = 0
     """How many choices were made here. Each takes its random values from its number."""
     last_serial: int = 0
+    feedback_by_arm: dict[str, ArmFeedback] = {}
+    subjects: Frequent = field(default_factory=Frequent)
+    """Salted hashes of those that make the most requests."""
 
     def count_decision(self, arm: str, holdout: bool) -> None:
         self.decisions += 1
@@ -36,6 +53,12 @@ class Traffic(Struct, array_like=True):
         if arm in self.by_arm or len(self.by_arm) < MAX_REMEMBERED_ARMS:
             self.by_arm[arm] = self.by_arm.get(arm, 0) + 1
             self.timeline.add(arm, 1)
+            own = self.feedback_by_arm.get(arm) or self.feedback_by_arm.setdefault(
+                arm, ArmFeedback()
+            )
+            own.decisions += 1
+            own.missing += 1
+            own.unanswered += 1
         else:
             self.timeline.add("", 1)
         if self.decisions % _BLOCK == 0:
@@ -44,7 +67,18 @@ class Traffic(Struct, array_like=True):
             block = self.recent_blocks[1]
             block[arm] = block.get(arm, 0) + 1
 
-    def count_feedback(self, now: Instant) -> None:
+    def count_settled(self, arm: str) -> None:
+        self.pending -= 1
+        self.settled += 1
+        if (own := self.feedback_by_arm.get(arm)) and own.missing:
+            own.missing -= 1
+
+    def count_feedback(self, arm: str, now: Instant) -> None:
+        if own := self.feedback_by_arm.get(arm):
+            own.feedback += 1
+            if own.unanswered:
+                own.longest_unanswered = max(own.unanswered, 0.9 * own.longest_unanswered)
+                own.unanswered = 0
         self.feedback += 1
         self.last_feedback_at = now
         self.decisions_at_last_feedback = self.decisions

@@ -153,6 +153,11 @@ class LearnerSettings(BaseModel, ABC):
     needs_probabilities: ClassVar[bool] = False
     """It weights an outcome by its arm's probability, so imported history must have them."""
 
+    @property
+    def share_of_lies(self) -> float:
+        """How many of the reports its owner has said may be false."""
+        return 0.0
+
     @abstractmethod
     def build(self) -> Learner:
         """A learner that has seen nothing yet."""

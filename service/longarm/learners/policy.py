@@ -26,7 +26,15 @@ class Policy:
         `floor` is the share of a distribution that is spread evenly, whatever the learner thinks.
         """
         randomness = Randomness(self.seed, "probabilities", self.updates)
-        distributions = self.learner.distributions(offers, randomness)
+        return self.draw(offers, self.learner.distributions(offers, randomness), draws, floor)
+
+    def draw(
+        self,
+        offers: Sequence[Offer],
+        distributions: Sequence[Sequence[float]],
+        draws: Sequence[int],
+        floor: float,
+    ) -> list[Choice]:
         choices = []
         for offer, probabilities, number in zip(offers, distributions, draws, strict=True):
             if floor:

@@ -1,19 +1,23 @@
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Query
 
 from longarm.http.parameters import Name
 from longarm.keys.guard import CurrentContext, GuardedRoute, for_readers
 from longarm.reports import service
-from longarm.reports.report import Report
+from longarm.reports.schemas import Report
 from longarm.reports.trends import History
 
 router = APIRouter(route_class=GuardedRoute, prefix="/experiments/{name}", tags=["Reading"])
 
+By = Annotated[str | None, Query(description="One of the experiment's `segments`.")]
+
 
 @router.get("/report")
 @for_readers
-async def get_report(name: Name, ctx: CurrentContext) -> Report:
+async def get_report(name: Name, ctx: CurrentContext, by: By = None) -> Report:
     """Read the counts, each arm's estimate, the lift and the verdict."""
-    return await service.get_report(ctx.engine, ctx.caller, name)
+    return await service.get_report(ctx.engine, ctx.caller, name, by)
 
 
 @router.get("/history")

@@ -8,7 +8,8 @@ from longarm.decisions.readers.repository import Wanted
 from longarm.experiments import service as experiments
 from longarm.experiments.model import Experiment
 from longarm.keys.model import Caller
-from longarm.reports.report import Report, report
+from longarm.reports.report import Reporter
+from longarm.reports.schemas import Report
 from longarm.reports.snapshot import READERS, Snapshot
 from longarm.reports.trends import History, trends
 from longarm.runtime.clock import clock
@@ -34,8 +35,12 @@ async def snapshots(
     return await engine.read(query)
 
 
-async def get_report(engine: Engine, caller: Caller, name: str) -> Report:
-    return report(await snapshot(engine, caller, name), clock())
+async def get_report(engine: Engine, caller: Caller, name: str, by: str | None) -> Report:
+    def query(transaction: Transaction) -> Report:
+        [found] = load_snapshots(transaction, [experiments.load(transaction, caller, name)])
+        return Reporter(found, clock()).report(by)
+
+    return await engine.read(query)
 
 
 async def get_trends(engine: Engine, caller: Caller, name: str) -> History:

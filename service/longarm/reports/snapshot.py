@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from longarm.decisions.readers.base import Reader
+from longarm.decisions.readers.evidence import Evidence
 from longarm.decisions.readers.learning import Learning
+from longarm.decisions.readers.segments import Segments
 from longarm.experiments.model import Experiment
 from longarm.reports.totals import Totals
+from longarm.reports.waits import Waits
 
 R = TypeVar("R", bound=Reader)
 
-READERS: tuple[type[Reader], ...] = (Learning, Totals)
+READERS: tuple[type[Reader], ...] = (Learning, Totals, Evidence, Segments, Waits)
 """Every experiment has one of each."""
 
 

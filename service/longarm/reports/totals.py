@@ -1,6 +1,5 @@
 """Running totals of the settled outcomes, so that a report never scans the log."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,21 +8,15 @@ from msgspec import Struct, convert, field
 from longarm.decisions.model import Decision
 from longarm.decisions.readers.base import Imported, Reader
 from longarm.experiments.model import Experiment
-from longarm.learners.base import Choice
 from longarm.learners.memory import MAX_REMEMBERED_ARMS
-from longarm.statistics.running_mean import RunningMean
 from longarm.statistics.size_classes import size_class
 from longarm.statistics.timeline import ClosedBuckets, Timeline
-
-_SMALLEST_PROBABILITY = 1e-12
 
 
 class ArmSums(Struct):
     count: int = 0
     total: float = 0.0
     imported: int = 0
-    weighted: RunningMean = field(default_factory=RunningMean)
-    """The learner's own outcomes, weighted to undo its choosing."""
 
 
 class Sums(Struct):
@@ -31,8 +24,6 @@ class Sums(Struct):
     imported: int = 0
     by_arm: dict[str, ArmSums] = {}
     by_size: dict[int, int] = {}
-    learner_units: RunningMean = field(default_factory=RunningMean)
-    holdout_units: RunningMean = field(default_factory=RunningMean)
     timeline: Timeline = field(default_factory=Timeline)
     buckets: ClosedBuckets = {}
 
@@ -49,11 +40,7 @@ class Totals(Reader):
         sums = self.sums
         for decision in decisions:
             choice, outcome, holdout = decision.choice, decision.outcome, decision.chosen.holdout
-            arm = self._count(choice.arm.name, outcome)
-            if not holdout:
-                arm.weighted.add(outcome, _weight(choice))
-            if decision.origin.first:
-                (sums.holdout_units if holdout else sums.learner_units).add(outcome)
+            self._count(choice.arm.name, outcome)
             assert decision.settled_at is not None
             sums.timeline.move_to(decision.settled_at, sums.buckets)
             sums.timeline.add("holdout count" if holdout else "learner count", 1)
@@ -81,14 +68,3 @@ class Totals(Reader):
         of_arm.count += 1
         of_arm.total += outcome
         return of_arm
-
-
-def _weight(choice: Choice) -> float:
-    """How much an outcome counts in its arm's estimate.
-
-    Where the choice looked at a context, only 1/p undoes it. Otherwise 1/√p is enough: it gives
-    every round the same variance however the learner has shifted the traffic, which is what makes
-    the estimate normal in the limit (Hadad, Hirshberg, Zhan, Wager and Athey, 2021).
-    """
-    probability = max(choice.probability, _SMALLEST_PROBABILITY)
-    return 1 / (probability if choice.offer.context else math.sqrt(probability))

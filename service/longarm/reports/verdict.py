@@ -1,67 +1,138 @@
-"""Is it working? One sentence, which claims only what the intervals support."""
+"""Is it working, and what should be shipped? It claims only what the evidence supports now."""
 
 from collections.abc import Mapping
-from typing import Literal
 
-from longarm.common.values import Answer
-from longarm.experiments.settings import ExperimentSettings
-from longarm.statistics.intervals import Interval
+from longarm.decisions.findings import Findings
+from longarm.reports.lift import LiftFindings
+from longarm.reports.schemas import Lift, Verdict, VerdictCode
+from longarm.reports.wording import figure, listed, quoted, segment_name
+from longarm.statistics.arm_sums import PLAYED, Y
+from longarm.statistics.leader import Lead
 
 _FAVOURED = 0.75
+_TOO_MANY = 1e12
 
 
-class Verdict(Answer):
-    code: Literal["too_early", "beats_holdout", "trails_holdout", "best_arm"]
-    sentence: str
+def judge(findings: Findings, lifts: LiftFindings, shares: Mapping[str, float]) -> Verdict:
+    code, sentence, arm = _on_arms(findings)
+    if (lift := lifts.lift) and (lift.low > 0 or lift.high < 0):
+        better = (lift.estimate > 0) == (findings.settings.objective == "reward")
+        on_lift = _on_lift(findings, lift, better)
+        if lifts.has_reversed:
+            sentence += " The whole run’s difference from the holdout has not held lately."
+        elif better and code == "depends_on_context":
+            sentence += f" {on_lift}"
+        else:
+            sentence = on_lift if code == "too_early" else f"{on_lift} {sentence}"
+            code = "beats_holdout" if better else "trails_holdout"
+    needed, lead = None, findings.lead
+    if code == "too_early" and lead and not (lead.was_proven or lead.arm in findings.unreliable):
+        needed = _decisions_needed(findings, lead)
+        sentence += _what_would_help(findings, lead, shares, needed)
+    return Verdict(code=code, sentence=sentence, arm=arm, decisions_needed=needed)
 
 
-def judge(
-    settings: ExperimentSettings,
-    estimates: Mapping[str, Interval | None],
-    shares: Mapping[str, float],
-    lift: Interval | None,
-) -> Verdict:
-    """`estimates` and `shares` hold the active arms."""
-    more_is_better = settings.objective == "reward"
-    if lift and (lift.low > 0 or lift.high < 0):
-        better = (lift.estimate > 0) == more_is_better
-        near, far = sorted((abs(lift.low), abs(lift.high)))
-        return Verdict(
-            code="beats_holdout" if better else "trails_holdout",
-            sentence=f"The learner {'beats' if better else 'does worse than'} the holdout: its "
-            f"mean {settings.objective} is {'higher' if lift.estimate > 0 else 'lower'} by "
-            f"{figure(abs(lift.estimate))} (95% interval {figure(near)} to {figure(far)}).",
+def _on_arms(findings: Findings) -> tuple[VerdictCode, str, str | None]:
+    lead, settings = findings.lead, findings.settings
+    if key := findings.dividing_key:
+        winners = {label: part.winner for label, part in findings.segments[key].items()}
+        return "depends_on_context", _on_segments(key, winners, findings.winner), None
+    if lead is None or not (findings.winner or findings.tied):
+        return "too_early", f"Too early to tell: {_why_not(findings)}.", None
+    if where := findings.doubtful_segment:
+        sentence = (
+            f"Too early to tell: {quoted(lead.arm)} does well on average, but perhaps not where "
+            f"{where[0]} is {segment_name(where[1])}."
         )
-    if best := _clear_best(estimates, more_is_better):
-        return Verdict(
-            code="best_arm",
-            sentence=f"“{best}” has the best mean {settings.objective}: its interval is clear of "
-            "every other active arm's.",
+        return "too_early", sentence, None
+    if not findings.tied:
+        return "best_arm", _on_winner(findings, lead), lead.arm
+    rest = ", and the other arms are worse" if len(findings.tied) < len(findings.arms) else ""
+    sentence = (
+        f"No difference that matters: {quoted(*findings.tied)} are within "
+        f"{figure(settings.tolerance or 0)} of each other in mean {settings.objective}{rest}."
+    )
+    return "no_difference", sentence, None
+
+
+def _why_not(findings: Findings) -> str:
+    lead = findings.lead
+    if lead and lead.arm in findings.unreliable:
+        return f"too many outcomes of {quoted(lead.arm)} are missing to judge it"
+    if not (lead and lead.was_proven):
+        return "no arm is proven better than all the others yet"
+    if lead.in_doubt:
+        return f"{quoted(lead.arm)} was ahead, but its latest outcomes do not bear that out"
+    if untried := lead.untried():
+        return (
+            f"{quoted(lead.arm)} was proven best, but {quoted(*untried)} had next to no chance "
+            "lately, and may have changed. An exploration floor keeps a verdict up to date"
         )
-    unproven = (
-        "the learner is not yet clear of the holdout"
-        if settings.holdout
-        else "no arm is clear of all the others yet"
+    return (
+        f"{quoted(lead.arm)} does best decision by decision, but the holdout does not show that "
+        "gain over all of a subject’s visits"
     )
-    # A learner stops trying an arm long before it is proven worse, so this can last.
-    favourite = max(shares, key=lambda name: shares[name], default="")
-    if shares.get(favourite, 0) >= _FAVOURED and estimates[favourite] and not settings.paused_on:
-        unproven += f", though “{favourite}” gets {shares[favourite]:.0%} of the recent picks"
-    return Verdict(code="too_early", sentence=f"Too early to tell: {unproven}.")
 
 
-def figure(value: float) -> str:
-    """Three significant digits, with an exponent only for the very large or small."""
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
+def _on_winner(findings: Findings, lead: Lead) -> str:
+    sentence = f"{quoted(lead.arm)} has the best mean {findings.settings.objective}"
+    if findings.settings.learner.share_of_lies:
+        sentence += ", extreme outcomes aside"
+    sentence += ": it is proven better than every other active arm."
+    table = findings.table
+    own = table.means()[table.arms.index(lead.arm)]
+    if own.size >= 1 and table.own[Y].sum() / table.own[PLAYED].sum() > own.value + own.radius():
+        sentence += " But the learner’s mix of arms has done better than it would have alone."
+    if untried := lead.untried(below=1):
+        sentence += f" A recent change in {quoted(*untried)} would not show, for lack of traffic."
+    return sentence
 
 
-def _clear_best(estimates: Mapping[str, Interval | None], more_is_better: bool) -> str | None:
-    ranges = sorted(
-        (at.low, at.high, name) if more_is_better else (-at.high, -at.low, name)
-        for name, at in estimates.items()
-        if at
+def _on_segments(key: str, winners: dict[str, str | None], overall: str | None) -> str:
+    places: dict[str, list[str]] = {}
+    for label, arm in winners.items():
+        if arm is not None:
+            places.setdefault(arm, []).append(segment_name(label))
+    parts = [f"{quoted(arm)} for {listed(labels)}" for arm, labels in places.items()]
+    if overall is not None and overall not in places:
+        parts.append(f"{quoted(overall)} on average")
+    return f"The best arm depends on {key}: it is {'; '.join(parts)}."
+
+
+def _on_lift(findings: Findings, lift: Lift, better: bool) -> str:
+    near, far = sorted((abs(lift.low), abs(lift.high)))
+    percent = f", or {figure(100 * abs(lift.relative.estimate))}%" if lift.relative else ""
+    side = "higher" if lift.estimate > 0 else "lower"
+    return (
+        f"The learner {'beats' if better else 'does worse than'} the holdout: its "
+        f"{findings.settings.objective} per {lift.per} is {side} "
+        f"by {figure(abs(lift.estimate))} (95% interval {figure(near)} to {figure(far)}){percent}."
     )
-    if len(ranges) < max(2, len(estimates)):
+
+
+def _decisions_needed(findings: Findings, lead: Lead) -> int | None:
+    outcomes, holdout = lead.outcomes_needed(findings.settings.tolerance), findings.settings.holdout
+    if not outcomes or outcomes > _TOO_MANY or findings.settings.paused_on is not None:
         return None
-    *others, (worst_case, _, leader) = ranges
-    return leader if all(best_case < worst_case for _, best_case, _ in others) else None
+    return max(int(float(f"{outcomes / (1 - holdout.share if holdout else 1):.2g}")), 10)
+
+
+def _what_would_help(
+    findings: Findings, lead: Lead, shares: Mapping[str, float], needed: int | None
+) -> str:
+    settings, text = findings.settings, ""
+    if settings.paused_on is not None:
+        return text
+    if (share := shares.get(lead.arm, 0)) >= _FAVOURED:
+        text += f" {quoted(lead.arm)} gets {share:.0%} of the recent picks."
+    if needed:
+        text += f" It may take about {needed:,} more decisions."
+    if apart := lead.never_together():
+        return f"{text} No request has let {quoted(lead.arm)} be compared with {quoted(*apart)}."
+    if (
+        settings.goal == "earn"
+        and (share >= _FAVOURED or lead.untried(below=1))
+        and findings.tally.count > 200
+    ):
+        text += " With the goal “decide”, the others would be tried more, for a verdict sooner."
+    return text

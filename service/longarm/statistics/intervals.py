@@ -1,21 +1,30 @@
-"""95% intervals that stay valid however often they are read.
+"""Intervals that stay valid however often they are read.
 
 They are asymptotic confidence sequences (Waudby-Smith, Arbour, Sinha, Kennedy and Ramdas,
 "Time-uniform central limit theory", theorem 2.2): a standard error times a factor that is a little
-over 3 where a one-time interval has 1.96. They need a finite variance, and enough outcomes.
+over 3 where a one-time 95% interval has 1.96. To that comes the Cornish–Fisher term for skewness,
+which is what counts while outcomes are rare or heavy-tailed.
 """
 
 import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from longarm.common.values import Answer
-from longarm.statistics.running_mean import RunningMean
 
-MIN_COUNT = 30
-"""With fewer outcomes the normal approximation is not worth showing."""
+Array = NDArray[np.float64]
 
-_ALPHA = 0.05
-_TIGHTEST_AT = 1_000
-_RHO_SQUARED = (-2 * math.log(_ALPHA) + math.log(1 - 2 * math.log(_ALPHA))) / _TIGHTEST_AT
+ALPHA = 0.05
+
+LEAST_LARGE = 12
+"""With fewer large outcomes, much larger ones may be still to come, and no interval would hold."""
+
+_TIGHTEST_AT = 100
+_RHO_SQUARED = (-2 * math.log(ALPHA) + math.log(1 - 2 * math.log(ALPHA))) / _TIGHTEST_AT
+_TINY = 1e-300
 
 
 class Interval(Answer):
@@ -23,40 +32,51 @@ class Interval(Answer):
     low: float
     high: float
 
-
-def around(estimate: float, standard_error: float, count: float) -> Interval:
-    """With v = nρ², the radius is the standard error times √(2(v + 1)/v · ln(√(v + 1)/α))."""
-    v = count * _RHO_SQUARED
-    radius = standard_error * math.sqrt(2 * (v + 1) / v * math.log(math.sqrt(v + 1) / _ALPHA))
-    return Interval(estimate=estimate, low=estimate - radius, high=estimate + radius)
+    def scaled(self, factor: float, offset: float = 0.0) -> "Interval":
+        low, high = sorted((factor * self.low + offset, factor * self.high + offset))
+        return Interval(estimate=factor * self.estimate + offset, low=low, high=high)
 
 
-def mean_interval(values: RunningMean, least_spread: float = 0.0) -> Interval | None:
-    """`least_spread` stands in for the values' own standard deviation where that is smaller."""
-    if values.count < MIN_COUNT:
-        return None
-    count = values.effective_count
-    return around(values.mean, max(values.standard_error, least_spread / math.sqrt(count)), count)
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """One estimate, or an array of them."""
+
+    value: Array
+    error: Array
+    size: Array
+    """How many equally weighted outcomes would tell as much. Of two groups, the smaller's."""
+    skew: Array
+    """The outcomes' third central moment over their variance, in size. With a heavy tail, it is
+    about the largest outcome."""
+
+    def __getitem__(self, place: Any) -> Self:
+        return type(self)(self.value[place], self.error[place], self.size[place], self.skew[place])
+
+    def margin(self, z: Array | float) -> Array:
+        """How far chance alone moves it, as seldom as a normal value moves `z` deviations."""
+        return z * self.error + np.maximum(z * z - 1, 0) / 6 * divide(self.skew, self.size)
+
+    def radius(self, alpha: Array | float = ALPHA) -> Array:
+        return self.margin(deviations(self.size, alpha))
+
+    def interval(self, alpha: float = ALPHA) -> Interval:
+        value, radius = float(self.value), float(self.radius(alpha))
+        return Interval(estimate=value, low=value - radius, high=value + radius)
 
 
-def difference_interval(first: RunningMean, second: RunningMean) -> Interval | None:
-    """For the difference of two plain means.
-
-    A small group that has not yet met a rare, large outcome understates its mean and its variance
-    together. So the error is never taken below the one that a variance shared by both would give.
-    Where all outcomes are alike, as before the first purchase, there is no error to go by.
-    """
-    if min(first.count, second.count) < MIN_COUNT:
-        return None
-    count = first.count * second.count / (first.count + second.count)
-    separate = math.hypot(first.standard_error, second.standard_error)
-    shared = pooled_spread([first, second]) / math.sqrt(count)
-    difference, error = first.mean - second.mean, max(separate, shared)
-    return around(difference, error, count) if difference or error else None
+def deviations(size: Array | float, alpha: Array | float = ALPHA) -> Array:
+    """With v = nρ², the radius in standard errors is √(2(v + 1)/v · ln(√(v + 1)/α))."""
+    v = np.maximum(size, 1e-3) * _RHO_SQUARED
+    found: Array = np.sqrt(2 * (v + 1) / v * np.log(np.sqrt(v + 1) / alpha))
+    return found
 
 
-def pooled_spread(groups: list[RunningMean]) -> float:
-    """The standard deviation of a value about the mean of its own group."""
-    count = sum(group.count for group in groups)
-    squares = sum(g.count * g.effective_count * g.standard_error**2 for g in groups if g.count)
-    return math.sqrt(squares / count) if count else 0.0
+def large_outcomes(squares: Array, cubes: Array) -> Array:
+    """How many equally large outcomes would give these sums of deviations: (Σe²)³ / (Σe³)²."""
+    return divide(squares, np.maximum(divide(cubes, squares) ** 2, 1e-12 * squares))
+
+
+def divide(above: Array | float, below: Array | float) -> Array:
+    """0 where there is nothing to divide by. The estimate's `size` is then 0 too."""
+    found: Array = np.where(below > _TINY, above, 0.0) / np.maximum(below, _TINY)
+    return found

@@ -3,23 +3,39 @@
 An outcome counts 1/p times, where p is the chance that its arm had. The plain estimate divides the
 weighted sum by the number of rounds (Horvitz and Thompson): it is unbiased, but noisy. The
 self-normalised one divides it by the sum of the weights (Hájek), and is usually much the tighter.
+It is the report's estimate, with the report's interval.
 
 Only rounds in which every candidate had a chance are used. That is settled before the draw, so it
 biases nothing, and it keeps the arms comparable.
 """
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Literal
 
+import numpy as np
+
 from longarm.common.values import Answer
-from longarm.statistics.intervals import MIN_COUNT, Interval, around, mean_interval, pooled_spread
-from longarm.statistics.running_mean import RunningMean
+from longarm.statistics.arm_sums import (
+    INVERSE,
+    KINDS,
+    OFFERED,
+    PLAYED,
+    W2,
+    W2Y2,
+    WY,
+    W,
+    Y,
+    played_terms,
+)
+from longarm.statistics.comparisons import LEAST_SHOWN, arm_means, enough_large, from_level
+from longarm.statistics.intervals import ALPHA, Array, Estimate, Interval, divide
 
 _SMALLEST_PROBABILITY = 1e-100  # so that a squared weight stays finite
 _ARMS_NAMED = 5
 _NOT_RANDOM = "not random"
+_AT_ONCE = 4_096
 
 
 class ArmValue(Answer):
@@ -40,6 +56,7 @@ class Limit(Answer):
         "zero_probability",
         "missing_outcomes",
         "few_samples",
+        "few_large_outcomes",
         "not_always_offered",
         "weights_do_not_add_up",
     ]
@@ -59,10 +76,11 @@ class Evaluator:
     """Takes a log one round at a time. Its size grows only with the number of arms."""
 
     def __init__(self) -> None:
-        self._as_played = RunningMean()
-        self._weighted: defaultdict[str, RunningMean] = defaultdict(RunningMean)
-        self._squares: defaultdict[str, float] = defaultdict(float)
+        self._origin: float | None = None
+        self._sums: defaultdict[str, Array] = defaultdict(lambda: np.zeros(KINDS))
+        self._unsummed: list[tuple[str, float, float]] = []
         self._offered: Counter[str] = Counter()
+        self._inverses: defaultdict[str, float] = defaultdict(float)
         self._offered_to_all = 0
         self._left_out: Counter[str] = Counter()
         self._denied: set[str] = set()
@@ -76,65 +94,85 @@ class Evaluator:
             self._denied.update(denied)
             self.leave_out(_NOT_RANDOM)
             return
+        weight = 1 / max(probability, _SMALLEST_PROBABILITY)
         if offer is None:
             self._offered_to_all += 1
-        else:
-            self._offered.update(offer.keys())
-        weight = 1 / max(probability, _SMALLEST_PROBABILITY)
-        self._as_played.add(outcome)
-        self._weighted[arm].add(outcome, weight)
-        self._squares[arm] += (weight * outcome) ** 2
+            self._inverses[arm] += weight**2  # on average, the sum of 1/p over all the rounds
+        for name, chance in (offer or {}).items():
+            self._offered[name] += 1
+            self._inverses[name] += 1 / max(chance, _SMALLEST_PROBABILITY)
+        if self._origin is None:
+            self._origin = outcome
+        self._unsummed.append((arm, weight, outcome - self._origin))
+        if len(self._unsummed) == _AT_ONCE:
+            self._sum_up()
 
     def leave_out(self, reason: str) -> None:
         self._left_out[reason] += 1
 
     def evaluation(self) -> Evaluation:
-        rounds = self._as_played.count
-        spread = pooled_spread(list(self._weighted.values()))
-        names = sorted({*self._weighted, *self._offered, *self._denied}, key=_natural)
-        arms = [self._value(name, spread) for name in names]
+        self._sum_up()
+        names = sorted({*self._sums, *self._offered, *self._denied}, key=_natural)
+        sums = np.array([self._sums[name] for name in names]).reshape(-1, KINDS).T
+        sums[OFFERED] = [self._offered[name] + self._offered_to_all for name in names]
+        sums[INVERSE] = [self._inverses[name] for name in names]
+        origin, rounds = self._origin or 0.0, int(sums[PLAYED].sum())
+        means, is_sound = arm_means(sums, origin), enough_large(sums, sums)[1]
+        alpha = ALPHA / max(len(names), 2)
+        arms = [
+            _value(name, from_level(sums[:, at], -origin), means[at], alpha if is_sound else None)
+            for at, name in enumerate(names)
+        ]
+        limits = _limits_of_log(rounds, self._left_out, sorted(self._denied))
         return Evaluation(
             rounds=rounds,
-            mean=self._as_played.mean if rounds else None,
+            mean=origin + sums[Y].sum() / rounds if rounds else None,
             left_out=self._left_out,
             arms=arms,
-            limits=_limits_of_log(rounds, self._left_out, sorted(self._denied))
-            + (_limits_of_arms(rounds, arms) if rounds else []),
+            limits=limits + (_limits_of_arms(rounds, arms, is_sound) if rounds else []),
         )
 
-    def _value(self, name: str, spread: float) -> ArmValue:
-        """`spread` stands in for that of an arm that has not met the others' rare outcomes."""
-        weighted, offered = self._weighted[name], self._offered[name] + self._offered_to_all
-        effective = weighted.effective_count
-        self_normalised = plain = None
-        if round(effective) >= MIN_COUNT:
-            self_normalised = mean_interval(weighted, spread)
-            # With true probabilities, an arm's weights average 1 over the rounds that offer it.
-            weights = around(*_per_round(weighted.weight, weighted.weight2, offered), effective)
-            if weights.low <= 1 <= weights.high:
-                total = weighted.mean * weighted.weight
-                mean, error = _per_round(total, self._squares[name], offered)
-                plain = around(mean, max(error, spread / math.sqrt(effective)), effective)
-        return ArmValue(
-            name=name,
-            offered=offered,
-            played=weighted.count,
-            effective_samples=effective,
-            self_normalised=self_normalised,
-            plain=plain,
-        )
+    def _sum_up(self) -> None:
+        if self._unsummed:
+            arms, weights, outcomes = zip(*self._unsummed, strict=True)
+            terms = played_terms(np.array(weights), np.array(outcomes))
+            for arm, own in zip(arms, terms.T, strict=True):
+                self._sums[arm][W:] += own
+            self._unsummed = []
 
 
-def _per_round(total: float, squares: float, rounds: int) -> tuple[float, float]:
-    """The mean and standard error of terms that are 0 where the arm was not played."""
-    return total / rounds, math.sqrt(max(squares - total**2 / rounds, 0.0)) / rounds
+def _value(name: str, sums: Array, mean: Estimate, alpha: float | None) -> ArmValue:
+    """Without an `alpha`, it has no intervals."""
+    offered, self_normalised, plain = sums[OFFERED], None, None
+    # With true probabilities, an arm's weights average 1 over the rounds that offer it.
+    weights = _per_round(sums[W], sums[W2], offered, mean)
+    if alpha and mean.size >= LEAST_SHOWN:
+        self_normalised = mean.interval(alpha)
+        if abs(weights.value - 1) <= replace(weights, skew=np.array(0.0)).radius(alpha) + 1e-9:
+            outcomes = _per_round(sums[WY], sums[W2Y2], offered, mean)
+            plain = replace(outcomes, error=np.maximum(outcomes.error, mean.error)).interval(alpha)
+    return ArmValue(
+        name=name,
+        offered=int(offered),
+        played=int(sums[PLAYED]),
+        effective_samples=float(mean.size),
+        self_normalised=self_normalised,
+        plain=plain,
+    )
+
+
+def _per_round(total: Array, squares: Array, rounds: Array, like: Estimate) -> Estimate:
+    """The mean of terms that are 0 where the arm was not played."""
+    mean = divide(total, rounds)
+    error = divide(np.sqrt(np.maximum(squares - mean * total, 0)), rounds)
+    return replace(like, value=mean, error=error)
 
 
 def _limits_of_log(rounds: int, left_out: Counter[str], denied: Sequence[str]) -> list[Limit]:
     limits = []
     remedy = "An `exploration_floor` gives every arm a chance."
     if fixed := left_out[_NOT_RANDOM]:
-        if rounds < MIN_COUNT:
+        if rounds < LEAST_SHOWN:
             message = (
                 f"This log cannot answer: only {rounds:,} of its {rounds + fixed:,} rounds gave "
                 f"every arm a chance, as with a deterministic learner. {remedy}"
@@ -155,10 +193,14 @@ def _limits_of_log(rounds: int, left_out: Counter[str], denied: Sequence[str]) -
     return limits
 
 
-def _limits_of_arms(rounds: int, arms: Sequence[ArmValue]) -> list[Limit]:
+def _limits_of_arms(rounds: int, arms: Sequence[ArmValue], is_sound: bool) -> list[Limit]:
     limits = []
-    if names := [arm.name for arm in arms if not arm.self_normalised]:
-        message = f"No estimate for {_some(names)}: it takes {MIN_COUNT} effective samples."
+    few = [arm.name for arm in arms if arm.effective_samples < LEAST_SHOWN]
+    if not is_sound and len(few) < len(arms):
+        message = "No estimates: too few large outcomes have been seen for an interval to hold."
+        limits.append(Limit(code="few_large_outcomes", message=message))
+    if names := few:
+        message = f"No estimate for {_some(names)}: it takes {LEAST_SHOWN} effective samples."
         limits.append(Limit(code="few_samples", message=message))
     if names := [arm.name for arm in arms if arm.self_normalised and arm.offered < rounds]:
         message = (

@@ -1,5 +1,7 @@
 """Sums over time, for charts, in a bounded number of buckets however long the experiment runs."""
 
+from collections import Counter
+
 from msgspec import Struct
 
 from longarm.common.instants import SECOND, Instant
@@ -36,6 +38,14 @@ class Timeline(Struct, array_like=True):
         self.start = time - time % self.width
         self.open = closed.pop(self.start, {})
         return True
+
+    def since(self, time: Instant, closed: ClosedBuckets) -> Counter[str]:
+        """The sums of the buckets that start then or later."""
+        found = Counter[str]()
+        for start, bucket in self.buckets(closed).items():
+            if start >= time:
+                found.update({key: round(amount) for key, amount in bucket.items()})
+        return found
 
     def buckets(self, closed: ClosedBuckets) -> ClosedBuckets:
         """All of them, the earliest first."""

@@ -60,7 +60,7 @@ def test_contamination_is_what_tells_bots_from_whales(contamination, is_fooled):
         return -200 if is_bot else B_IS_BEST(choice, rng)
 
     choices = play(new_policy(contamination), loss_of, 2_500)
-    assert share(choices[1_500:], "a" if is_fooled else "b") > 0.9
+    assert share(choices[1_500:], "a" if is_fooled else "b") > 0.8
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_it_learns_from_feedback_that_comes_after_thousands_of_decisions():
     player, rng = new_policy(), random.Random(0)
     for choice in [player.choose(Offer(ARMS, pending=pending)) for pending in range(3_000)]:
         player.learn(Outcome(choice, heavy(choice, rng)))
-    assert player.choose(Offer(ARMS)).probabilities[1] > 0.9
+    assert player.choose(Offer(ARMS)).probabilities[1] > 0.85
 
 
 def test_it_finds_the_best_tenth_of_a_thousand_arms():

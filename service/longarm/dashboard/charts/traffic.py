@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from longarm.dashboard.charts.chart import Bar, Chart, Series, Tick
 from longarm.dashboard.charts.periods import Periods
 from longarm.dashboard.wording import percent
-from longarm.reports.report import ArmReport
+from longarm.reports.schemas import ArmReport
 from longarm.reports.trends import TrafficBucket
 
 _STYLES = 6

@@ -41,15 +41,18 @@ class Readers(Store):
             for one, loaded in zip(wanted, repository.load(self._transaction, wanted), strict=True):
                 self.loaded(one.experiment)[one.kind] = loaded
 
-    def get(self, experiment: Experiment, kind: type[R]) -> R:
+    def find(self, experiment: Experiment, kind: type[R]) -> R | None:
         """It has read all that has settled, in this transaction too."""
-        loaded = self.up_to_date(experiment, kind)
-        if not isinstance(loaded.reader, kind):
+        reader = self.up_to_date(experiment, kind).reader
+        return reader if isinstance(reader, kind) else None
+
+    def get(self, experiment: Experiment, kind: type[R]) -> R:
+        if (reader := self.find(experiment, kind)) is None:
             raise UnreadableStateError(
                 f"what {experiment.name!r} has learned cannot be read, perhaps because a later "
                 "version stored it; run that version, or rebuild the experiment from its log"
             )
-        return loaded.reader
+        return reader
 
     def up_to_date(self, experiment: Experiment, kind: type[Reader]) -> Loaded:
         if (loaded := self.loaded(experiment).get(kind)) is None:

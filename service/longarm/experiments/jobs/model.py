@@ -1,7 +1,7 @@
-"""A rebuild: the one way to import history, void outcomes or change the learner."""
+"""A rebuild: the one way to import history, void outcomes or change what is learned."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -13,6 +13,9 @@ from longarm.learners.registry import ServedSettings
 
 JobStatus = Literal["queued", "running", "done", "failed"]
 
+REPLAYED = ("learner", "segments")
+"""Settings that take effect only once the log has been read again with them."""
+
 
 class Rebuild(Strict):
     """What is to be different afterwards. With nothing set, the learner is only made anew."""
@@ -20,11 +23,18 @@ class Rebuild(Strict):
     learner: ServedSettings | None = None
     void: Span | None = None
     import_id: int | None = None
+    segments: list[str] | None = None
+    readers: list[str] | None = None
+    """The names of the only readers to make anew. The others keep what retention has deleted."""
     summary: str
     """For the record of changes."""
 
+    def changes(self) -> dict[str, Any]:
+        """The settings that it changes."""
+        return {name: value for name in REPLAYED if (value := getattr(self, name)) is not None}
+
     def settings(self, current: ExperimentSettings) -> ExperimentSettings:
-        return patched(current, ExperimentPatch(learner=self.learner))
+        return patched(current, ExperimentPatch(**self.changes()))
 
     def sources(self, current: Sources) -> Sources:
         return Sources(

@@ -28,7 +28,7 @@ async def erase(engine: Engine, name: str, request: EraseRequest) -> Erased:
         theirs = decisions.some_of_subject(work.transaction, log, request.subject, _CHUNK)
         if count := len(theirs):
             checkpoint(work, experiment)
-            store.erase(work, log, request.subject, theirs)
+            store.erase(work, experiment, request.subject, theirs)
             summary = f"Erased a subject from {count:,} decision{'s' * (count > 1)}"
             changes.record(work.transaction, log.experiment_id, work.now, [summary])
         return count

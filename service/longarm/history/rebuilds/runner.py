@@ -93,7 +93,8 @@ def _start(attempt: Attempt, transaction: Transaction) -> tuple[Replay, int]:
         raise _SupersededError
     [live], rebuild = found, attempt.rebuild
     settings, sources = rebuild.settings(live.settings), rebuild.sources(live.sources)
-    replay = Replay(replace(live, settings=settings, sources=sources), READERS)
+    kinds = [kind for kind in READERS if rebuild.readers is None or kind.name in rebuild.readers]
+    replay = Replay(replace(live, settings=settings, sources=sources), kinds)
     if saved := jobs.saved_replay(transaction, attempt):
         replay.resume(saved)
     return replay, imports.total_rows(transaction, live.log, sources.imports) + live.traffic.settled
@@ -117,11 +118,15 @@ def _swap(attempt: Attempt, work: UnitOfWork, swap: _Swap | None) -> None:
     ending = {"status": "done", "done": replay.done, "total": replay.done, "replay": None}
     if not jobs.change(work.transaction, attempt, **ending):
         return
-    summaries, forgotten = [attempt.rebuild.summary], experiment.traffic.settled - replay.settled
-    if more := forgotten - experiment.sources.forgotten:
-        summaries.append(f"Forgot {more:,} outcomes that retention had deleted from the log")
-    sources = attempt.rebuild.sources(experiment.sources)
-    experiment.sources = structs.replace(sources, forgotten=forgotten)
+    rebuild = attempt.rebuild
+    # Filling in a reader for an old experiment is nothing that its owner did.
+    summaries = [rebuild.summary] if rebuild.readers is None or rebuild.changes() else []
+    if rebuild.readers is None:
+        forgotten = experiment.traffic.settled - replay.settled
+        if more := forgotten - experiment.sources.forgotten:
+            summaries.append(f"Forgot {more:,} outcomes that retention had deleted from the log")
+        sources = rebuild.sources(experiment.sources)
+        experiment.sources = structs.replace(sources, forgotten=forgotten)
     readers.replace(work, experiment, replay.readers)
     configure(work, experiment, settings, summaries)
 

@@ -17,6 +17,13 @@ _FEW_ARMS = 8
 _TRICKLE = 0.004
 _PULLS_PER_E_FOLD = 4.0
 
+# A verdict needs more outcomes of a worse arm than learning does. So some traffic is always spread
+# evenly, and more goes to the arms that are not yet so many deviations behind that it is proven.
+# That is dear, so it is spent in full only where one or two are left, and a verdict is in reach.
+_ALWAYS = 0.01
+_UNTIL_PROVEN = 0.07
+_PROVEN = 6.5
+
 MOST_CREDIT = 28.0
 """Pulls beyond the forced ones count for this many at most, so a former leader soon gets more."""
 
@@ -55,7 +62,7 @@ def restraint(stakes: float) -> float:
     return max(0.05, 1 / (1 + (8 * stakes) ** 2))
 
 
-def chances(means: Array, variances: Array, urgencies: Array) -> list[float]:
+def chances(means: Array, variances: Array, urgencies: Array, familiarity: float) -> list[float]:
     """Each arm's weight falls like the Gaussian chance that it beats the leader.
 
     This stands in for Thompson sampling, whose probabilities have no closed form. Doubt about the
@@ -65,7 +72,12 @@ def chances(means: Array, variances: Array, urgencies: Array) -> list[float]:
     doubts = variances + np.minimum(variances, variances[leader]) / 2
     behind = (means - means[leader]) / np.sqrt(doubts)
     weights = np.exp(-behind * (1.1 + 0.75 * behind))
-    floors = urgencies / len(means)
+    floors = np.maximum(urgencies, _ALWAYS) / len(means)
+    unproven = behind < _PROVEN
+    unproven[leader] = False
+    if count := np.count_nonzero(unproven):
+        room = min(_UNTIL_PROVEN * familiarity * min(count, 16 / count**3), 1 - floors.sum())
+        floors += unproven * np.maximum(room / count - floors, 0)
     shares = floors + weights * (max(0.0, 1 - floors.sum()) / weights.sum())
     probabilities: list[float] = np.minimum(shares, 1.0).tolist()
     return probabilities

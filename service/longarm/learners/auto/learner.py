@@ -41,6 +41,10 @@ class AutoSettings(LearnerSettings):
     """The share of reports that may be lies, such as a bot's. Outliers are ignored unless they
     are over twice as common as this."""
 
+    @property
+    def share_of_lies(self) -> float:
+        return self.contamination
+
     def build(self) -> "Auto":
         return Auto(self.contamination)
 
@@ -68,12 +72,13 @@ class Auto(SequentialLearner):
             return self._last_answer[1]
         beliefs = [self._arms.belief(arm.name) for arm in arms]
         means, variances, urgencies = np.array([(b.mean, b.variance, b.urgency) for b in beliefs]).T
+        familiarity = self._arms.population.familiarity
         if self._context.is_in_use:
             effects, uncertainties = self._context.effects(offer.context, arms)
             variances += uncertainties
-            variances *= max(self._arms.population.familiarity, LEAST_FAMILIARITY)
-            return chances(means + effects, variances, urgencies)
-        self._last_answer = arms, tuple(chances(means, variances, urgencies))
+            variances *= max(familiarity, LEAST_FAMILIARITY)
+            return chances(means + effects, variances, urgencies, familiarity)
+        self._last_answer = arms, tuple(chances(means, variances, urgencies, familiarity))
         return self._last_answer[1]
 
     def learn(self, outcome: Outcome, randomness: Randomness) -> Treatment:

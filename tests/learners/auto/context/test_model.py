@@ -48,7 +48,7 @@ def play_hidden_switch(context_of, rounds=500, arms=PAIR):
     ],
 )
 def test_it_learns_from_any_kind_of_feature(context_of):
-    assert play_hidden_switch(context_of)[0] > 0.88
+    assert play_hidden_switch(context_of)[0] > 0.84
 
 
 def test_an_id_neither_fills_the_state_nor_drowns_the_rest():

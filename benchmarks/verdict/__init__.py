@@ -1,0 +1,1 @@
+"""Tries to make the report say something false, and times how soon it says something true."""

@@ -1,0 +1,85 @@
+"""`python -m benchmarks.verdict`. It fails if a world shows wrong claims in too many runs."""
+
+import math
+from collections.abc import Sequence
+from multiprocessing.pool import Pool
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from benchmarks.verdict.runs import Result, Variant, first_named, play
+from benchmarks.verdict.speed import RACES, WAYS
+from benchmarks.verdict.worlds import WORLDS
+
+_ALLOWED = 0.05
+_DECISIONS_A_LOOK = 50
+
+
+def main(
+    runs: Annotated[int, typer.Option(min=1, help="Of each world, and each way of a race.")] = 200,
+    only: Annotated[list[str] | None, typer.Option(help="A world, `worlds` or `races`.")] = None,
+    jobs: Annotated[int, typer.Option(min=1)] = 2,
+    seed: Annotated[int, typer.Option(help="The first run's.")] = 0,
+    quick: Annotated[bool, typer.Option(help="A few runs of each.")] = False,
+) -> None:
+    seeds = range(seed, seed + (2 if quick else runs))
+    chosen = [n for n, one in enumerate(WORLDS) if not only or {one.name, "worlds"} & {*only}]
+    with Pool(jobs) as pool:
+        if not only or "races" in only:
+            _races(pool, seeds)
+        if failed := _worlds(pool, chosen, seeds):
+            raise SystemExit(f"Too many wrong claims: {', '.join(failed)}")
+
+
+def _worlds(pool: Pool, chosen: Sequence[int], seeds: range) -> list[str]:
+    if chosen:
+        print("| World | Traffic | Wrong verdict | Any wrong claim | Named rightly | Median |")
+        print("|---|---|--:|--:|--:|--:|")
+    failed = []
+    for number in chosen:
+        world, results = WORLDS[number], pool.starmap(_play, [(number, s) for s in seeds], 1)
+        verdicts = sum(bool(one.wrong_verdicts) for one in results)
+        wrong = sum(bool(one.wrong_verdicts or one.missed_intervals) for one in results)
+        named = [one.named_at for one in results if one.named_at]
+        median = f"{np.median(named):,.0f}" if named else ""
+        shares = " | ".join(f"{n / len(seeds):.1%}" for n in (verdicts, wrong, len(named)))
+        print(f"| {world.name} | {world.story} | {shares} | {median} |", flush=True)
+        if _chance_of_at_least(wrong, len(seeds)) < 0.05 / len(WORLDS):
+            failed.append(world.name)
+    return failed
+
+
+def _races(pool: Pool, seeds: range) -> None:
+    print("| Arms | Default | `decide` | `uniform` | `longarm plan` |\n|---|--:|--:|--:|--:|")
+    for number, (world, plan) in enumerate(RACES):
+        cells = []
+        for way in WAYS:
+            times = pool.starmap(_race, [(number, way, seed) for seed in seeds], 1)
+            ranks = np.quantile([time or math.inf for time in times], [0.5, 0.9], method="lower")
+            half, most = (
+                f"{n:,.0f}" if n < math.inf else f"over {world.decisions:,}" for n in ranks
+            )
+            cells.append(half if half == most else f"{half} ({most})")
+        planned = f"{plan.decisions_to_name_it()['none']:,}" if plan else ""
+        print(f"| {world.name} | {' | '.join(cells)} | {planned} |", flush=True)
+    print()
+
+
+def _play(number: int, seed: int) -> Result:
+    # Coprime with 40, so that even a few runs differ, and so do those of different worlds.
+    return play(WORLDS[number], Variant.crossed(WORLDS[number], (17 * seed + number) % 40), seed)
+
+
+def _race(number: int, way: str, seed: int) -> int | None:
+    world = RACES[number].world
+    return first_named(world, WAYS[way], seed, world.decisions // _DECISIONS_A_LOOK)
+
+
+def _chance_of_at_least(wrong: int, runs: int) -> float:
+    terms = (math.comb(runs, n) * _ALLOWED**n * (1 - _ALLOWED) ** (runs - n) for n in range(wrong))
+    return 1 - sum(terms)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,128 @@
+"""A report, in the objective's own units and sign."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import JsonValue
+
+from longarm.common.values import Answer
+from longarm.experiments.arms import ArmStatus
+from longarm.experiments.settings import Objective
+from longarm.statistics.intervals import Interval
+
+VerdictCode = Literal[
+    "too_early",
+    "beats_holdout",
+    "trails_holdout",
+    "best_arm",
+    "depends_on_context",
+    "no_difference",
+]
+WarningCode = Literal[
+    "no_feedback",
+    "feedback_stopped",
+    "mostly_expired",
+    "mostly_skipped",
+    "unreadable_state",
+    "catching_up",
+    "arm_silent",
+    "arm_missing_outcomes",
+    "arm_overtaken",
+    "extreme_outcomes",
+    "too_few_large_outcomes",
+    "holdout_share",
+    "frequent_subject",
+]
+
+
+class Verdict(Answer):
+    code: VerdictCode
+    sentence: str
+    arm: str | None = None
+    """The arm that is proven best now."""
+    decisions_needed: int | None = None
+    """While it is too early, a rough count still to go at today's spread of traffic."""
+
+
+class Caution(Answer):
+    code: WarningCode
+    message: str
+    arm: str | None = None
+
+
+class RecentLift(Interval):
+    """Of the decisions made since then, on the scale of the whole run's lift."""
+
+    since: datetime
+
+
+class Lift(Interval):
+    """The learner's mean less the holdout's. Its 95% intervals may be read at any time."""
+
+    per: Literal["subject", "decision"]
+    relative: Interval | None
+    """As a share of the holdout's mean. Null while that mean may be 0."""
+    total: Interval
+    """Summed over the learner's traffic."""
+    recent: RecentLift | None
+
+
+class ArmResult(Answer):
+    name: str
+    status: ArmStatus
+    decisions: int
+    learned: int
+    mean: float | None
+    """The plain mean of its outcomes."""
+    share: float
+    """Its share of the learner's recent decisions."""
+    estimate: Interval | None
+    """Its mean, had it got every request so far that offered it."""
+    gap: Interval | None
+    """Its mean less the leader's, on requests that offered both, since that last changed."""
+
+
+class ArmReport(ArmResult):
+    missing: int
+    """Its decisions that are pending or have expired."""
+    clipped: int
+    skipped: int
+    """Outcomes that the learner cut down or passed over."""
+
+
+class Segment(Answer):
+    value: JsonValue
+    """Null where the context lacks the key, and "other" for the pooled values."""
+    pooled: bool
+    decisions: int
+    """Those that have settled."""
+    verdict: Verdict
+    leader: str | None
+    lift: Lift | None
+    arms: list[ArmResult]
+
+
+class Report(Answer):
+    objective: Objective
+    verdict: Verdict
+    decisions: int
+    """The sum of `learned`, `pending`, `expired`, `voided` and `forgotten`."""
+    learned: int
+    """Settled outcomes, those that were clipped, skipped or imported too."""
+    pending: int
+    expired: int
+    voided: int
+    forgotten: int
+    """Settled, but deleted by retention before the latest rebuild could learn them again."""
+    imported: int
+    deferred: int
+    """Waiting to be activated, and not yet counted as decisions."""
+    arms: list[ArmReport]
+    leader: str | None
+    """The arm that seems best, proven or not. Each `gap` is measured from it."""
+    lift: Lift | None
+    noised: bool
+    """The experiment is private, so every figure is an estimate from noised reports."""
+    warnings: list[Caution]
+    segments: list[Segment] | None = None
+    """With `by`, the same for each common value of that key."""

@@ -1,0 +1,23 @@
+"""The most frequent items of a stream, in a few counters (Misra and Gries, 1982)."""
+
+from msgspec import Struct
+
+_COUNTERS = 16
+_HALVED_AT = 10_000
+
+
+class Frequent(Struct, array_like=True):
+    """A count is never too high, and too low by at most a 17th of the total. Old items fade."""
+
+    total: int = 0
+    counts: dict[int, int] = {}
+
+    def add(self, item: int) -> None:
+        self.total += 1
+        if item in self.counts or len(self.counts) < _COUNTERS:
+            self.counts[item] = self.counts.get(item, 0) + 1
+        else:
+            self.counts = {other: count - 1 for other, count in self.counts.items() if count > 1}
+        if self.total >= _HALVED_AT:
+            self.total //= 2
+            self.counts = {other: count // 2 for other, count in self.counts.items() if count > 1}

@@ -1,0 +1,64 @@
+"""All the sums behind a verdict, for a whole experiment or for one segment."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from msgspec import Struct
+
+from longarm.common.instants import Instant
+from longarm.statistics.arm_sums import ArmSums, Limits, Play, Plays
+from longarm.statistics.lift import GroupSums, Visit
+from longarm.statistics.periods import Period, at_most, in_order, with_rows
+
+
+class Budget(NamedTuple):
+    limits: Limits
+    numbers: int
+    """With many arms, there are as few periods as fit in this many."""
+    fewest_periods: int
+    most_periods: int
+    lift_periods: int
+
+
+class Block:
+    """Some settled decisions. Each may be a play of the learner's, and a visit for the lift."""
+
+    def __init__(
+        self,
+        times: Sequence[Instant],
+        plays: Sequence[Play | None],
+        visits: Sequence[Visit | None],
+        most_arms: int,
+    ) -> None:
+        self.times, self.visits = times, visits
+        played = [row for row, play in enumerate(plays) if play]
+        self.play_of = {row: at for at, row in enumerate(played)}
+        self.plays = Plays([play for play in plays if play], most_arms)
+
+
+class Tally(Struct, array_like=True, frozen=True):
+    count: int = 0
+    arms: list[Period[ArmSums]] = []
+    groups: list[Period[GroupSums]] = []
+
+    def with_rows(self, block: Block, rows: Sequence[int], budget: Budget) -> Self:
+        played = [row for row in rows if row in block.play_of]
+        at = np.array([block.play_of[row] for row in played], dtype=np.intp)
+        times = [block.times[row] for row in played]
+        arms = with_rows(self.arms, times, lambda own: block.plays.sums(at[own], budget.limits))
+
+        visits = [visit for row in rows if (visit := block.visits[row])]
+        times = [block.times[row] for row in rows if block.visits[row]]
+        groups = with_rows(self.groups, times, lambda own: GroupSums.of([visits[n] for n in own]))
+        return type(self)(self.count + len(rows), arms, groups)._within(budget)
+
+    def joined(self, other: Self, budget: Budget) -> Self:
+        arms, groups = in_order(self.arms, other.arms), in_order(self.groups, other.groups)
+        return type(self)(self.count + other.count, arms, groups)._within(budget)
+
+    def _within(self, budget: Budget) -> Self:
+        largest = max((period.sums.sums.size for period in self.arms), default=1)
+        periods = min(max(budget.numbers // largest, budget.fewest_periods), budget.most_periods)
+        arms, groups = at_most(periods, self.arms), at_most(budget.lift_periods, self.groups)
+        return type(self)(self.count, arms, groups)

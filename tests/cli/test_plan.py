@@ -1,0 +1,51 @@
+import json
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from longarm.cli.errors import CommandError
+from longarm.cli.plan import plan
+
+
+def run(options):
+    app = typer.Typer()
+    app.command()(plan)
+    return CliRunner().invoke(app, options.split(), catch_exceptions=False).stdout
+
+
+def needed(options):
+    return json.loads(run(f"{options} --json"))["decisions"]
+
+
+def test_it_gives_decisions_and_days():
+    found = json.loads(run("--mean 0.1 --difference 0.05 --per-day 500 --json"))
+    assert found == {"decisions": {"none": 1_900}, "days": {"none": 4}}
+    assert "1,900" in run("--mean 0.1 --difference 0.05")
+
+
+def test_half_the_difference_takes_about_four_times_as_long():
+    wide, narrow = (needed(f"--mean 50 --deviation 20 --difference {d}")["none"] for d in (2, 1))
+    assert 4 <= narrow / wide < 4.7
+
+
+def test_privacy_more_arms_and_a_small_holdout_each_cost_traffic():
+    case = "--mean 0.1 --difference 0.02"
+    private = needed(f"{case} --epsilon 1")
+    assert needed(case)["none"] == private["none"] < private["one-bit"] < private["laplace"]
+    assert needed(f"{case} --arms 5")["none"] > 2 * private["none"]
+    assert needed(f"{case} --holdout 0.1")["none"] > 2 * private["none"]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--mean 50 --difference 1", "--deviation"),
+        ("--mean 0.1 --difference 0", "too near 0"),
+        ("--mean 5 --difference nan --deviation 1", "difference"),
+        ("--mean 0.1 --difference 0.1 --holdout 10", "--holdout"),
+    ],
+)
+def test_an_impossible_case_is_refused_with_its_cause(options, words):
+    with pytest.raises(CommandError, match=words):
+        run(options)
