@@ -8,7 +8,7 @@ import random
 import pytest
 
 from benchmarks.verdict.runs import Run, Variant, play
-from benchmarks.verdict.world import World, everyone, normal
+from benchmarks.verdict.world import Audience, World, everyone, normal
 from benchmarks.verdict.worlds import WORLDS
 from longarm.common.instants import SECOND
 from longarm.database import codec
@@ -165,3 +165,12 @@ def test_the_benchmark_notices_a_false_claim():
     result = play(swapped, UNIFORM, seed=0)
     assert result.wrong_verdicts
     assert result.missed_intervals
+
+
+def test_a_segment_is_judged_among_the_arms_that_it_is_offered():
+    audiences = [
+        Audience(0.5, {"a": 1, "b": 0}, {"country": "DE"}),
+        Audience(0.5, {"a": 0, "c": 1}, {"country": "US"}),
+    ]
+    report = last(World("", "", audiences, normal(1), 1_000, {"segments": ["country"]}))
+    assert {one.value: one.verdict.arm for one in report.segments} == {"DE": "a", "US": "c"}

@@ -31,6 +31,8 @@ class Findings:
     unreliable: Collection[str] = ()
     """Arms whose outcomes are not coming in as the others' are."""
     alpha: float = ALPHA
+    seen_elsewhere: Collection[str] = ()
+    """A segment that is not offered one of these arms does not wait for it."""
 
     @cached_property
     def table(self) -> Table:
@@ -40,8 +42,8 @@ class Findings:
     def arms(self) -> list[str]:
         """Those in the running: the active ones, and those that requests have brought lately."""
         active = {arm.name: arm.status == "active" for arm in self.settings.arms}
-        offered = offered_lately(self.table)
-        names = dict.fromkeys([*active, *offered])
+        awaited = [name for name in active if name not in self.seen_elsewhere]
+        names = dict.fromkeys([*awaited, *offered_lately(self.table)])
         return [name for name in names if active.get(name, True)]
 
     @cached_property
@@ -81,9 +83,10 @@ class Findings:
         """By key and label. Their claims share one chance of error."""
         shown = {key: split.shown() for key, split in self.splits.items()}
         alpha = self.alpha / max(sum(map(len, shown.values())), 1)
+        seen = set(self.table.arms)
         return {
             key: {
-                label: replace(self, tally=tally, splits={}, alpha=alpha)
+                label: replace(self, tally=tally, splits={}, alpha=alpha, seen_elsewhere=seen)
                 for label, tally in tallies.items()
             }
             for key, tallies in shown.items()

@@ -128,7 +128,12 @@ def _what_would_help(
     if needed:
         text += f" It may take about {needed:,} more decisions."
     if apart := lead.never_together():
-        return f"{text} No request has let {quoted(lead.arm)} be compared with {quoted(*apart)}."
+        return (
+            f"{text} {quoted(lead.arm)} cannot be compared with {quoted(*apart)}: they were not "
+            "offered together, or the offers change among too many arms."
+        )
+    if lead.unseen:
+        return f"{text} No outcome has come yet from a request that offered {quoted(*lead.unseen)}."
     if (
         settings.goal == "earn"
         and (share >= _FAVOURED or lead.untried(below=1))
