@@ -11,10 +11,11 @@ from longarm.database.transaction import Transaction, WriteTransaction
 
 _UPLOAD_TIME = 86_400 * SECOND
 
-# A new table that is keyed by the log is swept without being named here.
+# A new table that is keyed by the log is swept without being named here. They go in the order of
+# their definition, so a reader never meets a decision whose choice or arms are gone.
 _LOG_TABLES = [
     table
-    for table in metadata.sorted_tables
+    for table in metadata.tables.values()
     if "generation" in table.primary_key.columns and table is not discarded_logs
 ]
 
