@@ -18,7 +18,7 @@ from longarm.statistics.comparisons import LEAST_SHOWN, Table
 from longarm.statistics.intervals import Interval
 from longarm.statistics.leader import recent_period
 
-_LEAST_LATELY = 6
+_LEAST_LATELY = 15
 
 
 def arm_reports(snapshot: Snapshot, findings: Findings) -> list[ArmReport]:
