@@ -73,8 +73,8 @@ class Findings:
         if not (holdout and periods and lead and holdout.arm in lead.rivals):
             return False
         sums = sum((period.sums for period in periods[1:]), periods[0].sums)
-        sign = 1 if self.settings.objective == "reward" else -1
-        seen = sign * sums.gap_per_decision(self.settings.feedback.combine == "sum")
+        summed = self.settings.feedback.combine == "sum"
+        seen = self.settings.sign * sums.gap_per_decision(summed)
         promised = lead.gain_over(holdout.arm)
         return sums.subjects_return() and promised > 0 and seen < promised / 2
 

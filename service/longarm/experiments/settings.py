@@ -123,6 +123,11 @@ class ExperimentSettings(Strict):
     def active_arms(self) -> tuple[Arm, ...]:
         return tuple(Arm(arm.name, arm.features) for arm in self.arms if arm.status == "active")
 
+    @property
+    def sign(self) -> int:
+        """Times this, a higher outcome is better."""
+        return 1 if self.objective == "reward" else -1
+
     def floor(self) -> float:
         if self.exploration_floor is not None:
             return self.exploration_floor
@@ -130,7 +135,7 @@ class ExperimentSettings(Strict):
         return _FLOOR_WHILE_BLIND if blind else 0.0
 
     def loss(self, outcome: float) -> float:
-        """An outcome as learners see it. This is the one place where a reward is negated."""
+        """An outcome as learners see it."""
         if self.privacy:
             outcome = self.privacy.fraction(outcome)
         return outcome if self.objective == "loss" else 0.0 - outcome

@@ -17,10 +17,7 @@ from longarm.runtime.engine import Engine
 
 
 async def snapshot(engine: Engine, caller: Caller, name: str) -> Snapshot:
-    def query(transaction: Transaction) -> Snapshot:
-        return load_snapshots(transaction, [experiments.load(transaction, caller, name)])[0]
-
-    return await engine.read(query)
+    return await engine.read(lambda transaction: _load_one(transaction, caller, name))
 
 
 async def snapshots(
@@ -37,14 +34,17 @@ async def snapshots(
 
 async def get_report(engine: Engine, caller: Caller, name: str, by: str | None) -> Report:
     def query(transaction: Transaction) -> Report:
-        [found] = load_snapshots(transaction, [experiments.load(transaction, caller, name)])
-        return Reporter(found, clock()).report(by)
+        return Reporter(_load_one(transaction, caller, name), clock()).report(by)
 
     return await engine.read(query)
 
 
 async def get_trends(engine: Engine, caller: Caller, name: str) -> History:
     return trends(await snapshot(engine, caller, name))
+
+
+def _load_one(transaction: Transaction, caller: Caller, name: str) -> Snapshot:
+    return load_snapshots(transaction, [experiments.load(transaction, caller, name)])[0]
 
 
 def load_snapshots(transaction: Transaction, page: Sequence[Experiment]) -> list[Snapshot]:

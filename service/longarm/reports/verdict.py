@@ -16,7 +16,7 @@ _TOO_MANY = 1e12
 def judge(findings: Findings, lifts: LiftFindings, shares: Mapping[str, float]) -> Verdict:
     code, sentence, arm = _on_arms(findings)
     if (lift := lifts.lift) and (lift.low > 0 or lift.high < 0):
-        better = (lift.estimate > 0) == (findings.settings.objective == "reward")
+        better = findings.settings.sign * lift.estimate > 0
         on_lift = _on_lift(findings, lift, better)
         if lifts.has_reversed:
             sentence += " The whole run’s difference from the holdout has not held lately."

@@ -63,7 +63,7 @@ class BlockReader(Reader, Generic[S]):
     def __init__(self, experiment: Experiment, sums: S) -> None:
         super().__init__(experiment)
         self._settings = settings = experiment.settings
-        self.sign = 1 if settings.objective == "reward" else -1
+        self.sign = settings.sign
         self.shared = Shared()
         self.closed = sums
         """The sums of the full blocks."""
