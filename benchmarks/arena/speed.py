@@ -53,15 +53,17 @@ def main(
     """Print the CPU microseconds of a round, and auto's as a share of Vowpal Wabbit's."""
     learners = ("auto", "vw", "uniform")
     grid = Table("Case", *learners, "auto / vw", box=box.MARKDOWN)
+    with_context = with_useless_context(_arms(10))
     for case, scenario, length, batch in (
         ("10 arms", _arms(10), rounds, 1),
         ("10 arms, batches of 100", _arms(10), rounds, 100),
-        ("10 arms, 10 context features", with_useless_context(_arms(10)), rounds // 4, 1),
+        ("10 arms, 10 context features", with_context, rounds // 4, 1),
+        ("10 arms, 10 context features, batches of 100", with_context, rounds // 4, 100),
         ("100 arms", _arms(100), rounds // 10, 1),
         ("1,000 arms", _arms(1_000), rounds // 100, 1),
     ):
         grid.add_row(case, *_row(learners, scenario, length, batch, repeats))
-    Console().print(grid)
+    Console(width=120).print(grid)
 
 
 if __name__ == "__main__":
