@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean, pstdev
 from typing import Any
 
-from longarm.learners.auto.context.features import flatten, is_number
+from benchmarks.arena.flatten import flatten, is_number
 from longarm.learners.base import Arm, Choice, Learner, Offer, Outcome, State, Treatment
 from longarm.learners.randomness import Randomness
 from longarm_simulator.environments.base import Round
