@@ -12,12 +12,17 @@ from longarm.cli.simulate import simulate, simulating
 
 CALLS = "Provider;Seconds;Error\n[red]\x1b$x$;1,5;\nslow;4;\nquick;0;429\n"
 REPLAY = ["calls.csv", "--arm", "provider", "--loss", "seconds"]
+PLANS = "visit,team,plan\n" + "".join(
+    f"{n},{('yes', 'no')[n % 2]},{('pro', 'solo')[n % 2]}\n" for n in range(400)
+)
+TABLE = ["plans.csv", "--label", "plan"]
 
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "calls.csv").write_text(CALLS)
+    (tmp_path / "plans.csv").write_text(PLANS)
     app = typer.Typer()
     app.command()(simulate)
     return lambda *args: CliRunner().invoke(app, args, catch_exceptions=False).stdout
@@ -40,6 +45,24 @@ def test_it_replays_a_file_on_a_server_of_its_own(run, tmp_path):
     assert (tmp_path / "kept.db").exists()
 
 
+def test_it_plays_a_whole_table_with_its_context(run, server_url, tmp_path):
+    printed = run(*TABLE, "--context", "team", "--url", server_url, "--json", "out.json")
+    assert "400 rows of 2 arms, in order" in printed
+    auto, blind = json.loads((tmp_path / "out.json").read_text())["learners"]
+    assert (auto["label"], blind["label"]) == ("auto", "thompson")
+    assert auto["learned"] == blind["learned"] == 400
+    assert auto["share_of_uniform"] < 0.6 < blind["share_of_uniform"]
+
+
+def test_it_plays_part_of_a_table_of_outcomes(run, server_url, tmp_path):
+    (tmp_path / "sales.csv").write_text("red,blue\n" + "1,4\n" * 30)
+    outcomes = ["--reward", "red", "--reward", "blue", "--shuffle", "--rounds", "10"]
+    printed = run("sales.csv", *outcomes, "--url", server_url, "--json", "out.json")
+    assert "shuffled; no context" in printed
+    results = json.loads((tmp_path / "out.json").read_text())
+    assert (results["rounds"], results["best"]) == (10, {"arm": "blue", "mean": 4})
+
+
 def test_it_plays_a_scenario_privately_on_a_given_server(run, server_url):
     printed = run("clicks", "--url", server_url, "--rounds", "20", "--epsilon", "2")
     assert "private: laplace, epsilon 2" in printed
@@ -58,6 +81,11 @@ def test_it_lists_the_scenarios(run):
         ([*REPLAY, "--failure", "error"], "together"),
         ([*REPLAY[:-1], "latency"], "no column 'latency'"),
         ([*REPLAY, "--json", "calls.csv"], "would overwrite"),
+        ([*REPLAY, "--shuffle"], "--shuffle is for a table .* cannot go with --arm"),
+        ([*TABLE, "--only", "pro"], "cannot go with --only"),
+        ([*TABLE, "--loss", "visit"], "just one of --label, --reward and --loss"),
+        ([*TABLE, "--rounds", "5000"], "has 400 rows .* cannot fill 5,000 rounds"),
+        (["calls.csv", "--loss", "seconds"], "name the arm's column with --arm"),
         (["clicks", "--json", "nowhere/out.json"], "cannot write"),
         (["clicks", "--plot", "out.txt"], "must end in"),
         (["clicks", "--high", "5"], "needs --epsilon"),

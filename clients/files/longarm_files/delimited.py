@@ -1,14 +1,14 @@
 """CSV and TSV: finds the separator and the header, and then yields the rows below it."""
 
 import csv
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 from longarm_files.errors import listed, quoted
-from longarm_files.names import positions
+from longarm_files.names import count_present, matching, positions
 from longarm_files.source import OnProgress, Source
 
 _SEPARATORS = ",;\t|"
@@ -26,9 +26,16 @@ class _Header:
 class Delimited:
     def __init__(self, source: Source, columns: Sequence[str]) -> None:
         self._source = source
-        self._header = _likeliest_header(source, columns)
+        self._header = _likeliest_header(source, lambda names: count_present(columns, names))
         self._positions = {column: self._position(column) for column in columns}
         self.usual_decimal_mark = "," if self._header.separator == ";" else "."
+
+    @staticmethod
+    def names(source: Source, patterns: Sequence[str]) -> list[str]:
+        header = _likeliest_header(
+            source, lambda names: sum(len(matching(pattern, names)) for pattern in patterns)
+        )
+        return [name.strip() for name in header.names if name.strip()]
 
     def records(
         self, progress: OnProgress | None = None
@@ -80,7 +87,7 @@ class Delimited:
                 raise self._source.error(cause, self._header.row)
 
 
-def _likeliest_header(source: Source, columns: Sequence[str]) -> _Header:
+def _likeliest_header(source: Source, wanted: Callable[[list[str]], int]) -> _Header:
     """The first row that names the most wanted columns. Whatever is above it is a title."""
     with closing(source.lines()) as lines:
         head = list(islice(lines, _LINES_SEARCHED))
@@ -95,7 +102,7 @@ def _likeliest_header(source: Source, columns: Sequence[str]) -> _Header:
         raise source.error("it is not CSV, TSV or JSON Lines")
 
     def fitness(header: _Header) -> tuple[int, int, int]:
-        found = sum(bool(positions(column, header.names)) for column in columns)
+        found = wanted(header.names)
         return found, -header.row if found else 0, len(header.names)
 
     return max(candidates, key=fitness)

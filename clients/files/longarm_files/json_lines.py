@@ -18,6 +18,16 @@ class JsonLines:
         self._columns = columns
         self._check_columns()
 
+    @classmethod
+    def names(cls, source: Source, patterns: Sequence[str]) -> list[str]:
+        """Every line's keys. One that respells a key of an earlier line is the same column."""
+        names: dict[str, None] = {}
+        for _, record in cls(source, ())._objects():
+            if new := [key for key in record if key not in names]:
+                absent = [name for name in names if name not in record]
+                names |= dict.fromkeys(key for key in new if not positions(key, absent))
+        return list(names)
+
     def records(
         self, progress: OnProgress | None = None
     ) -> Generator[tuple[int, dict[str, Any]], None, None]:

@@ -21,7 +21,7 @@ from longarm_files.source import OnProgress, Source
 class _Table:
     def __init__(self, path: Path, columns: Sequence[str], decimal: DecimalMark | None) -> None:
         self.source = Source(path)
-        self.layout = _layout(self.source, columns)
+        self.layout = _layout(self.source)(self.source, columns)
         self._marks: dict[str, str | None] = dict.fromkeys(columns, decimal) if decimal else {}
 
     def decimal_mark(self, column: str) -> str | None:
@@ -118,13 +118,19 @@ def read_rows(
         raise table.source.error("it has no rows below its header")
 
 
-def _layout(source: Source, columns: Sequence[str]) -> Delimited | JsonLines:
+def read_columns(path: Path, patterns: Sequence[str]) -> list[str]:
+    """The names of all its columns. The header is the row in which most cells fit a pattern."""
+    source = Source(path)
+    return _layout(source).names(source, patterns)
+
+
+def _layout(source: Source) -> type[Delimited] | type[JsonLines]:
     with closing(source.lines()) as lines:
         first = next((line.strip() for line in lines if line.strip()), None)
     if first is None:
         raise source.error("it is empty")
     is_json = re.match(r"\{|\[\s*(\{|$)", first) or source.path.suffix.lower() == ".jsonl"
-    return JsonLines(source, columns) if is_json else Delimited(source, columns)
+    return JsonLines if is_json else Delimited
 
 
 def _text(cell: Any) -> str:

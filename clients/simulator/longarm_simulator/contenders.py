@@ -10,6 +10,8 @@ from longarm_simulator.environments.base import Hints
 from longarm_simulator.errors import SimulationError
 
 DEFAULT_LEARNERS = ("auto", "thompson", "ftpl")
+# Of the learners that take named arms, only `auto` reads context. The other shows what it is worth.
+CONTEXT_LEARNERS = ("auto", "thompson")
 
 
 class Contenders:

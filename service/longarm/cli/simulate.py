@@ -4,8 +4,9 @@ import json
 import math
 import os
 import signal
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -17,7 +18,14 @@ from longarm_simulator.plan import Plan
 
 if TYPE_CHECKING:
     from longarm_simulator.environments.base import Scenario
+    from longarm_simulator.environments.table import Table
     from longarm_simulator.score import Comparison
+
+
+_NAME_THE_COLUMNS = (
+    "to replay a file, name its columns: --arm with --reward or --loss if a row has one arm's "
+    "outcome; or just one of --label, --reward and --loss if it has every arm's"
+)
 
 
 def _panel(name: str) -> Any:
@@ -26,12 +34,21 @@ def _panel(name: str) -> Any:
     )
 
 
-_play, _file, _private, _server, _output = map(
-    _panel, ["The run", "Replaying a file", "Privacy", "The server", "Output"]
+_play, _file, _table, _private, _server, _output = map(
+    _panel,
+    [
+        "The run",
+        "Replaying a file",
+        "A table of every arm's outcome",
+        "Privacy",
+        "The server",
+        "Output",
+    ],
 )
 
 
 def simulate(
+    invocation: typer.Context,
     source: Annotated[
         str | None,
         typer.Argument(help="A scenario, or a CSV, TSV or JSON Lines file. Omit to list them."),
@@ -39,18 +56,28 @@ def simulate(
     learner: Annotated[
         list[str] | None, _play("A kind, or a learner's JSON. Repeat it to compare.")
     ] = None,
-    rounds: Annotated[int, _play("Decisions for each learner.", min=1)] = Plan.rounds,
+    rounds: Annotated[
+        int, _play("Decisions for each learner. A table is played whole unless given.", min=1)
+    ] = Plan.rounds,
     seed: Annotated[int, _play("The same seed repeats a run.", min=0)] = Plan.seed,
     batch: Annotated[int, _play("Decisions asked for at once.", min=1)] = Plan.batch,
     delay: Annotated[int, _play("Rounds by which feedback is late.", min=0)] = Plan.delay,
     lost: Annotated[float, _play("The share of feedback lost.", min=0, max=1)] = Plan.lost,
-    arm: Annotated[str | None, _file("The arm's column.")] = None,
-    reward: Annotated[str | None, _file("The outcome's column, if more is better.")] = None,
-    loss: Annotated[str | None, _file("The outcome's column, if less is better.")] = None,
+    arm: Annotated[str | None, _file("The arm's column, if a row has one arm's outcome.")] = None,
+    reward: Annotated[
+        list[str] | None,
+        _file("The outcome's column, if more is better. Without --arm, each arm's, as in 'y_*'."),
+    ] = None,
+    loss: Annotated[list[str] | None, _file("The same, if less is better.")] = None,
     failure: Annotated[str | None, _file("A column that marks failed rows.")] = None,
     penalty: Annotated[float | None, _file("The outcome that a failure counts as.")] = None,
     only: Annotated[list[str] | None, _file("Keep this arm; * matches any text.")] = None,
     decimal: Annotated[Literal[".", ","] | None, _file("The decimal mark, if in doubt.")] = None,
+    label: Annotated[str | None, _table("The column that names each row's right arm.")] = None,
+    context: Annotated[
+        list[str] | None, _table("Send only this column as context; * matches any text.")
+    ] = None,
+    shuffle: Annotated[bool, _table("Play the rows in a random order.", "--shuffle")] = False,
     epsilon: Annotated[float | None, _private("Make the experiments private.")] = None,
     low: Annotated[float | None, _private("The lowest outcome; 0 unless given.")] = None,
     high: Annotated[float | None, _private("The highest outcome; 1 unless given.")] = None,
@@ -72,12 +99,38 @@ def simulate(
         raise CommandError("--lost must be between 0 and 1")
     _check_outputs(source, json_file, plot)
     plan = Plan(rounds, seed, batch, delay, lost, _privacy(epsilon, low, high, mechanism))
+    for_log = _given(arm=arm, failure=failure, penalty=penalty, only=only)
+    for_table = _given(label=label, context=context, shuffle=shuffle or None)
+    if for_log and for_table:
+        raise CommandError(
+            f"{for_table} is for a table with every arm's outcome, so it cannot go with {for_log}"
+        )
     with simulating():
-        if any(each is not None for each in (arm, reward, loss, failure, penalty, only, decimal)):
+        from longarm_simulator.contenders import CONTEXT_LEARNERS, DEFAULT_LEARNERS
+
+        usual: Sequence[str] = DEFAULT_LEARNERS
+        if for_log:
             scenario = _replay(Path(source), arm, reward, loss, failure, penalty, only, decimal)
+        elif for_table or reward or loss or decimal:
+            table = _read_table(Path(source), label, reward, loss, context, decimal)
+            if _is_default(invocation, "rounds"):
+                plan = replace(plan, rounds=table.rows)
+            table.check_length(plan.rounds)
+            scenario = table.scenario(shuffle)
+            usual = CONTEXT_LEARNERS if table.context else usual
         else:
             scenario = _built_in(source)
-        _show(_run(scenario, learner, plan, url, database), json_file, plot)
+        _show(_run(scenario, learner or usual, plan, url, database), json_file, plot)
+
+
+def _given(**options: object) -> str | None:
+    """The flag of the first that was given."""
+    return next((f"--{name}" for name, value in options.items() if value is not None), None)
+
+
+def _is_default(invocation: typer.Context, option: str) -> bool:
+    source = invocation.get_parameter_source(option)
+    return source is None or source.name == "DEFAULT"
 
 
 @contextmanager
@@ -111,15 +164,15 @@ def _built_in(name: str) -> "Scenario":
     if name in SCENARIOS:
         return SCENARIOS[name]
     if Path(name).exists():
-        raise CommandError("to replay a file, name its columns with --arm and --reward or --loss")
+        raise CommandError(_NAME_THE_COLUMNS)
     raise CommandError(f"{name!r} is neither a file nor a scenario ({', '.join(SCENARIOS)})")
 
 
 def _replay(
     path: Path,
     arm: str | None,
-    reward: str | None,
-    loss: str | None,
+    reward: list[str] | None,
+    loss: list[str] | None,
     failure: str | None,
     penalty: float | None,
     only: list[str] | None,
@@ -139,13 +192,33 @@ def _replay(
         return replay(
             path,
             arm=arm,
-            outcome=outcome,
+            outcome=outcome[-1],
             objective="reward" if reward else "loss",
             failures=Failures(failure, penalty) if failure else None,
             only=only or (),
             decimal=decimal,
             progress=progress,
         )
+
+
+def _read_table(
+    path: Path,
+    label: str | None,
+    reward: list[str] | None,
+    loss: list[str] | None,
+    context: list[str] | None,
+    decimal: Literal[".", ","] | None,
+) -> "Table":
+    from longarm_files.display import progress_bar
+    from longarm_simulator.environments.table_file import TableFile
+
+    if sum(map(bool, (label, reward, loss))) != 1:
+        raise CommandError(_NAME_THE_COLUMNS)
+    with progress_bar(f"Reading {path.name}") as progress:
+        file = TableFile(path, context or (), decimal, progress)
+        if label:
+            return file.with_label(label)
+        return file.with_outcomes(reward or loss or (), "reward" if reward else "loss")
 
 
 def _privacy(
@@ -173,20 +246,19 @@ def _check_outputs(source: str, json_file: Path | None, plot: Path | None) -> No
 
 def _run(
     scenario: "Scenario",
-    learners: list[str] | None,
+    learners: Sequence[str],
     plan: Plan,
     url: str | None,
     database: str | None,
 ) -> "Comparison":
     from longarm_files.display import progress_bar
-    from longarm_simulator.contenders import DEFAULT_LEARNERS
     from longarm_simulator.driver import compare
     from longarm_simulator.server import temporary_server
 
     key = None if url else ""  # LONGARM_KEY belongs to the user's own server
     server = nullcontext(url) if url else temporary_server(database)
     with progress_bar(scenario.name) as progress, server as address:
-        return compare(address, key, scenario, learners or DEFAULT_LEARNERS, plan, progress)
+        return compare(address, key, scenario, learners, plan, progress)
 
 
 def _show(comparison: "Comparison", json_file: Path | None, plot: Path | None) -> None:

@@ -70,6 +70,10 @@ def _matches(name: str, pattern: str) -> bool:
 def _outcome(row: Row, column: str, failures: Failures | None) -> float | None:
     if failures and failures.happened(row):
         return failures.penalty
+    return outcome_in(row, column)
+
+
+def outcome_in(row: Row, column: str) -> float:
     if abs(value := row.number(column)) > _LARGEST:
         raise row.error(column, f"{value:g} is past the largest outcome, {_LARGEST:g}")
     return value

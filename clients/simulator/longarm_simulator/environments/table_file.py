@@ -1,0 +1,95 @@
+"""Reads a `Table` from a file, which names either each row's right arm or every arm's outcome."""
+
+from array import array
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from longarm_files import DecimalMark, OnProgress, Row, TableError, read_columns, read_rows
+from longarm_files.errors import listed
+from longarm_files.names import matching
+from longarm_simulator.environments.base import Objective
+from longarm_simulator.environments.context_column import ContextColumn
+from longarm_simulator.environments.replay import outcome_in
+from longarm_simulator.environments.table import Table
+
+_MOST_ARMS = 1_000
+
+
+@dataclass(frozen=True, slots=True)
+class TableFile:
+    path: Path
+    context: Sequence[str] = ()
+    """Names, or patterns like `x_*`. With none, all that is not an outcome is context."""
+    decimal: DecimalMark | None = None
+    progress: OnProgress | None = None
+
+    def with_label(self, label: str) -> Table:
+        """Each value of the column is an arm, whose loss is 0 in its own rows and 1 elsewhere."""
+        columns, context = self._columns([label])
+        if len(columns) > 1:
+            raise self._error(f"the label must be one column, and {label!r} fits {listed(columns)}")
+        labels: list[str] = []
+        cells = self._read(columns, context, lambda row: labels.append(row.text(columns[0])))
+        arms = sorted(set(labels))
+        self._check_arms(arms, f"column {columns[0]!r} names")
+        positions = {arm: position for position, arm in enumerate(arms)}
+        losses = 1 - np.eye(len(arms))[[positions[label] for label in labels]]
+        return Table(self.path.name, "loss", arms, losses, cells)
+
+    def with_outcomes(self, patterns: Sequence[str], objective: Objective) -> Table:
+        """Each column that fits a pattern is an arm."""
+        arms, context = self._columns(patterns)
+        if len(arms) == 1:
+            raise self._error(
+                f"{arms[0]!r} is one column; name the arm's column with --arm, "
+                "or give a column of outcomes for each arm"
+            )
+        self._check_arms(arms, f"the columns that fit {listed(patterns)} make")
+        outcomes = array("d")
+        cells = self._read(
+            arms, context, lambda row: outcomes.extend(outcome_in(row, arm) for arm in arms)
+        )
+        return Table(self.path.name, objective, arms, np.reshape(outcomes, (-1, len(arms))), cells)
+
+    def _columns(self, patterns: Sequence[str]) -> tuple[list[str], list[str]]:
+        """Those of the outcomes and those of the context, which never gives an outcome away."""
+        names = read_columns(self.path, patterns)
+        outcomes = self._matching(patterns, names)
+        others = [name for name in names if name not in outcomes]
+        for pattern in self.context:
+            if set(self._matching([pattern], names)) <= set(outcomes):
+                raise self._error(f"{pattern!r} holds the outcome, so it cannot be context")
+        return outcomes, self._matching(self.context, others) if self.context else others
+
+    def _matching(self, patterns: Sequence[str], names: Sequence[str]) -> list[str]:
+        found: set[str] = set()
+        for pattern in patterns:
+            if not (fitting := matching(pattern, names)):
+                raise self._error(f"it has no column {pattern!r}, only {listed(names)}")
+            found.update(fitting)
+        return [name for name in names if name in found]
+
+    def _read(
+        self, outcomes: Sequence[str], context: Sequence[str], keep: Callable[[Row], None]
+    ) -> dict[str, list[Any]]:
+        columns = [ContextColumn(name) for name in context]
+        names = [*outcomes, *context]
+        for row in read_rows(self.path, names, decimal=self.decimal, progress=self.progress):
+            keep(row)
+            for column in columns:
+                column.read(row)
+        return {column.name: column.cells() for column in columns}
+
+    def _check_arms(self, arms: Sequence[str], source: str) -> None:
+        if not 2 <= len(arms) <= _MOST_ARMS:
+            raise self._error(
+                f"a table needs 2 to {_MOST_ARMS:,} arms, and {source} {len(arms):,}: "
+                f"{listed(arms, most=3)}"
+            )
+
+    def _error(self, cause: str) -> TableError:
+        return TableError(f"{self.path}: {cause}")
