@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 import typer
 from rich.console import Console
@@ -10,7 +10,7 @@ from rich.progress import track
 
 from benchmarks.arena import matches, standings, targets
 from benchmarks.arena.entrants import ENTRANTS, plays_in
-from benchmarks.arena.events import Event, events
+from benchmarks.arena.events import Event, Group, events
 from benchmarks.arena.matches import Match, Result
 from benchmarks.arena.plot import save_plot
 from longarm_files import TableError
@@ -18,6 +18,7 @@ from longarm_files import TableError
 # Tune on lower seeds, and keep these for reporting.
 HELD_OUT = 3_000
 
+_GROUPS = ", ".join(get_args(Group))
 _QUICK_SCENARIOS = ("whales", "bots", "segments-student", "new-arms-gaussian")
 _QUICK_ROUNDS, _QUICK_SEEDS = 1_000, 2
 
@@ -28,7 +29,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 def arena(
     scenario: Annotated[
         list[str] | None,
-        typer.Option("--scenario", "-s", help="A scenario, or a group: main, awkward, context."),
+        typer.Option("--scenario", "-s", help=f"A scenario, or a group: {_GROUPS}."),
     ] = None,
     learner: Annotated[
         list[str] | None,
@@ -37,7 +38,9 @@ def arena(
     seeds: Annotated[int, typer.Option(min=1)] = 60,
     first_seed: Annotated[int, typer.Option(min=0)] = HELD_OUT,
     rounds: Annotated[int | None, typer.Option(min=10, help="Instead of each one's own.")] = None,
-    batch: Annotated[int, typer.Option(min=1, help="Outcomes come this many at a time.")] = 1,
+    batch: Annotated[
+        int | None, typer.Option(min=1, help="Outcomes come this many at a time: 1; 20 on tables.")
+    ] = None,
     data: Annotated[Path | None, typer.Option(help="The folder of the public data.")] = None,
     results: Annotated[
         Path | None, typer.Option(help="Keeps finished runs; delete it if a learner changes.")
@@ -53,13 +56,16 @@ def arena(
         if path and not path.parent.is_dir():
             raise typer.BadParameter(f"there is no folder {path.parent}")
     entries = dict(_entry(text, seeds) for text in learner or ENTRANTS)
-    wanted = [
-        Match(event.scenario.name, name, rounds or event.rounds, batch, seed)
-        for event in _chosen_events(scenario, data)
-        for name, count in entries.items()
-        if plays_in(name, event.group)
-        for seed in range(first_seed, first_seed + count)
-    ]
+    try:
+        wanted = [
+            Match(event.scenario.name, name, event.length(rounds), batch or event.batch, seed)
+            for event in _chosen_events(scenario, data)
+            for name, count in entries.items()
+            if plays_in(name, event.group)
+            for seed in range(first_seed, first_seed + count)
+        ]
+    except TableError as error:
+        raise typer.BadParameter(str(error)) from None
     scores = standings.standings(_results(wanted, data, results, jobs))
     console = Console(width=250)
     console.print(standings.table(scores))
@@ -78,12 +84,12 @@ def _entry(text: str, seeds: int) -> tuple[str, int]:
 
 
 def _chosen_events(names: Sequence[str] | None, data: Path | None) -> list[Event]:
-    try:
-        known = events(data)
-    except TableError as error:
-        raise typer.BadParameter(str(error)) from None
+    known = events(data)
+    groups = {event.group for event in known.values()}
     for name in names or ():
-        _require(name, {*known, *(event.group for event in known.values())}, "scenario")
+        if name in get_args(Group) and name not in groups:
+            raise typer.BadParameter(f"{name!r} needs its CSV files in the folder tables of --data")
+        _require(name, {*known, *groups}, "scenario")
     return [event for name, event in known.items() if not names or {name, event.group} & {*names}]
 
 

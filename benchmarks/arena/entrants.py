@@ -8,6 +8,8 @@ from typing import Any, get_args
 import numpy as np
 
 from benchmarks.arena.events import Group
+from benchmarks.arena.peers.catalogue import PEERS, Peer
+from benchmarks.arena.peers.encoding import Encoding
 from benchmarks.arena.rivals import MabWiser, River, TextbookThompson, VowpalWabbit
 from benchmarks.arena.schema import Schema, WithVectors
 from longarm.learners.base import Arm, Learner, LearnerSettings, UnsuitableError
@@ -54,6 +56,11 @@ def _mabwiser(briefing: Briefing) -> Learner:
     return MabWiser([arm.name for arm in environment.arms], environment.hints.scale, briefing.seed)
 
 
+def _peer(peer: Peer, briefing: Briefing) -> Learner:
+    run = briefing.scenario.build(briefing.rounds, np.random.default_rng(briefing.seed))
+    return peer.build(Encoding(run), peer.chosen, briefing.seed)
+
+
 _SERVED = get_args(get_args(ServedSettings)[0])
 
 ENTRANTS: Mapping[str, Entrant] = {
@@ -64,11 +71,18 @@ ENTRANTS: Mapping[str, Entrant] = {
     "mabwiser": _mabwiser,
     "vw": lambda briefing: VowpalWabbit(briefing.schema),
     "vw-greedy": lambda briefing: VowpalWabbit(briefing.schema, "--gamma_scale 100"),
+    **{name: partial(_peer, peer) for name, peer in PEERS.items()},
 }
 
 _ONLY_WITH_CONTEXT = frozenset({"linucb-greedy", "vw-greedy"})
 _BLIND_TO_CONTEXT = frozenset({"ftpl", "thompson", "textbook-thompson", "river", "mabwiser"})
+# On tables the peers stand in for these, with better features.
+_NOT_ON_TABLES = _BLIND_TO_CONTEXT | _ONLY_WITH_CONTEXT | {"linucb", "hvt-ucb", "vw"}
 
 
 def plays_in(entrant: str, group: Group) -> bool:
+    if group in ("tables", "noisy-tables"):
+        return entrant not in _NOT_ON_TABLES
+    if entrant in PEERS:
+        return False
     return entrant not in (_BLIND_TO_CONTEXT if group == "context" else _ONLY_WITH_CONTEXT)

@@ -119,15 +119,17 @@ class VowpalWabbit(Rival):
 
     def _lines(self, offer: Offer) -> list[str]:
         shared = (
-            [f"shared |c {_pairs(self._schema.context(offer.context))}"] if offer.context else []
+            [f"shared |c {vw_features(self._schema.context(offer.context))}"]
+            if offer.context
+            else []
         )
         return shared + [
-            f"|a {_pairs(arm.features) if isinstance(arm.features, Sequence) else arm.name}"
+            f"|a {vw_features(arm.features) if isinstance(arm.features, Sequence) else arm.name}"
             for arm in offer.arms
         ]
 
 
-def _pairs(values: Sequence[float]) -> str:
+def vw_features(values: Sequence[float]) -> str:
     return " ".join(f"x{index}:{value:.5g}" for index, value in enumerate(values) if value)
 
 

@@ -2,14 +2,18 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean, stdev
+from statistics import fmean, geometric_mean, stdev
 
 from rich import box
 from rich.table import Table
 
+from benchmarks.arena.events import NOISY_TABLE, TABLE
 from benchmarks.arena.matches import Result
+
+MEAN_OF_TABLES = "geometric mean of tables"
+_MEANS = {MEAN_OF_TABLES: TABLE, "geometric mean of noisy tables": NOISY_TABLE}
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,10 +35,16 @@ def standings(results: Iterable[Result]) -> Standings:
     shares: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for match, share, _ in results:
         shares[match.scenario][match.learner].append(share)
-    return {
+    scores = {
         scenario: {learner: _score(values) for learner, values in row.items()}
         for scenario, row in shares.items()
     }
+    for title, prefix in _MEANS.items():
+        rows = [row for scenario, row in scores.items() if scenario.startswith(prefix)]
+        if len(rows) > 1:
+            in_all = [learner for learner in rows[0] if all(learner in row for row in rows)]
+            scores[title] = {name: _geometric([row[name] for row in rows]) for name in in_all}
+    return scores
 
 
 def learners_in(scores: Standings) -> list[str]:
@@ -57,3 +67,13 @@ def table(scores: Standings) -> Table:
 def _score(shares: list[float]) -> Score:
     error = stdev(shares) / math.sqrt(len(shares)) if len(shares) > 1 else None
     return Score(fmean(shares), error, len(shares))
+
+
+def _geometric(scores: Sequence[Score]) -> Score:
+    """Its error is to first order, taking the tables as independent."""
+    seeds = min(score.seeds for score in scores)
+    if any(score.mean <= 0 for score in scores):
+        return Score(0.0, None, seeds)
+    mean = geometric_mean(score.mean for score in scores)
+    relative = math.hypot(*((score.standard_error or 0) / score.mean for score in scores))
+    return Score(mean, mean * relative / len(scores) if seeds > 1 else None, seeds)

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from rich import box
 from rich.table import Table
 
-from benchmarks.arena.standings import Score, Standings
+from benchmarks.arena.events import TABLE
+from benchmarks.arena.peers.catalogue import PEERS
+from benchmarks.arena.standings import MEAN_OF_TABLES, Score, Standings
 
 _THOMPSON = "textbook-thompson"
 _CONTEXTUAL = ("linucb", "linucb-greedy", "vw", "vw-greedy")
 _UNIFORM_SHARE = 1.0
 
+_TABLE_MULTIPLE, _TABLE_MARGIN = 1.15, 0.02
 _USUAL_MULTIPLE = 1.5
 _MULTIPLES_OF_THOMPSON = {
     **dict.fromkeys(["clicks", "gaussian", "private", "revenue", "whales", "llmperf"], 1.2),
@@ -34,10 +37,23 @@ class Verdict:
 
     @property
     def limit(self) -> float:
-        return min(self.multiple * self.yardstick_share, _UNIFORM_SHARE)
+        return self._bound()[0]
+
+    @property
+    def reason(self) -> str:
+        return self._bound()[1]
+
+    def _bound(self) -> tuple[float, str]:
+        bound = self.multiple * self.yardstick_share, f"{self.multiple:g} × {self.yardstick}"
+        if self.scenario.startswith(TABLE):
+            near = self.yardstick_share + _TABLE_MARGIN, f"{self.yardstick} + {_TABLE_MARGIN}"
+            bound = max(bound, near)
+        return min(bound, (_UNIFORM_SHARE, "uniform"))
 
     @property
     def holds(self) -> bool:
+        if self.scenario == MEAN_OF_TABLES:
+            return self.share < self.limit
         return self.share <= self.limit
 
 
@@ -52,6 +68,9 @@ def verdicts(scores: Standings) -> Iterator[Verdict]:
 
 def _target(scenario: str, scores: Standings) -> tuple[float, Mapping[str, Score]]:
     row = scores[scenario]
+    if scenario.startswith(TABLE) or scenario == MEAN_OF_TABLES:
+        multiple = 1.0 if scenario == MEAN_OF_TABLES else _TABLE_MULTIPLE
+        return multiple, {name: row[name] for name in PEERS if name in row}
     if (bare := scenario.removesuffix("-useless-context")) != scenario:
         twin = scores.get(bare, {}).get("auto")
         return _USUAL_MULTIPLE, {"auto without it": twin} if twin else {}
@@ -69,9 +88,7 @@ def table(scores: Standings) -> Table:
             verdict.scenario,
             f"{verdict.share:.3f}",
             f"{verdict.limit:.3f}",
-            "uniform"
-            if verdict.limit == _UNIFORM_SHARE
-            else f"{verdict.multiple:g} × {verdict.yardstick}",
+            verdict.reason,
             "yes" if verdict.holds else "NO",
         )
     return grid

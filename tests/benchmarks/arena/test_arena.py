@@ -42,6 +42,7 @@ def test_it_prints_a_table_draws_a_plot_and_plays_no_match_twice(tmp_path):
         (["-l", "nobody"], "no learner 'nobody'"),
         (["-l", "auto:few"], "whole number"),
         (["--data", "no-such-folder"], "llmperf.csv"),
+        (["-s", "tables"], "folder tables of --data"),
         (["--plot", "no-such-folder/plot.png"], "no folder"),
     ],
 )
@@ -62,6 +63,10 @@ def test_a_score_is_a_mean_with_its_standard_error():
         ("clicks", {"auto": [0.25], "textbook_thompson": [0.2]}, False),
         ("jackpots", {"auto": [1.05], "textbook_thompson": [0.9]}, False),
         ("segments-student", {"auto": [0.3], "linucb": [0.9], "vw": [0.5]}, False),
+        ("table-a", {"auto": [0.45], "lightgbm": [0.4], "vw_cover": [0.6]}, True),
+        ("table-a", {"auto": [0.47], "lightgbm": [0.4], "vw_cover": [0.6]}, False),
+        ("table-a", {"auto": [0.029], "lightgbm": [0.01]}, True),
+        ("table-a", {"auto": [0.031], "lightgbm": [0.01]}, False),
     ],
 )
 def test_a_target_is_a_multiple_of_the_best_yardstick_and_never_above_chance(

@@ -1,0 +1,1 @@
+"""The learners that `auto` is compared with on real tables."""

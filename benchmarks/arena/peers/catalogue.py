@@ -1,0 +1,38 @@
+"""Each peer, with the one setting that was searched: `python -m benchmarks.arena.peers.search`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from benchmarks.arena.peers.boosted_trees import BoostedTrees
+from benchmarks.arena.peers.encoding import Encoding
+from benchmarks.arena.peers.ridge_ucb import RidgeUcb
+from benchmarks.arena.peers.vowpal_wabbit import COVER, REGCB, SQUARECB, TableWabbit
+from longarm.learners.base import Learner
+
+
+@dataclass(frozen=True, slots=True)
+class Peer:
+    build: Callable[[Encoding, float, int], Learner]
+    """From an encoding, a value of the setting, and a seed."""
+    setting: str
+    tried: Sequence[float]
+    chosen: float
+    """One value for all tables."""
+
+
+def _wabbit(exploration: str, tried: Sequence[float], chosen: float) -> Peer:
+    def build(encoding: Encoding, rate: float, seed: int) -> Learner:
+        return TableWabbit(encoding, exploration, rate)
+
+    return Peer(build, "learning rate", tried, chosen)
+
+
+PEERS: Mapping[str, Peer] = {
+    "vw-regcb": _wabbit(REGCB, (0.15, 0.5, 1.5), chosen=0.5),
+    "vw-cover": _wabbit(COVER, (0.15, 0.5, 1.5), chosen=0.5),
+    "vw-squarecb": _wabbit(SQUARECB, (0.15, 0.5, 1.5), chosen=0.5),
+    "linucb-per-arm": Peer(
+        lambda encoding, bonus, seed: RidgeUcb(encoding, bonus), "bonus", (0.25, 0.5, 1), chosen=0.5
+    ),
+    "lightgbm": Peer(BoostedTrees, "greed", (3, 10, 30), chosen=10),
+}

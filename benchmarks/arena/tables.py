@@ -1,0 +1,48 @@
+"""The real tables in a folder, as scenarios. A file is read only once it is to be played."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from longarm_files import read_columns
+from longarm_simulator.environments.base import Environment, Objective
+from longarm_simulator.environments.table import Table
+from longarm_simulator.environments.table_file import TableFile
+
+_LABEL, _CONTEXT, _OUTCOMES, _TIME = "label", "x_*", "y_*", "t"
+_REWARDS = ("jester", "routellm", "-reward")
+
+
+@dataclass
+class PublicTable:
+    """It has a `label` column, or else context in `x_` columns and outcomes in `y_` columns.
+
+    Those are losses, unless the file's name ends in one of `_REWARDS`. A column `t` beside them
+    says that the rows are in time order, so they are not shuffled.
+    """
+
+    path: Path
+
+    def rows(self) -> int:
+        return self._table.rows
+
+    def build(self, rounds: int, rng: np.random.Generator) -> Environment:
+        in_order = _TIME in self._columns and _LABEL not in self._columns
+        return self._table.scenario(shuffle=not in_order).build(rounds, rng)
+
+    @cached_property
+    def _columns(self) -> list[str]:
+        return read_columns(self.path, [_LABEL, _OUTCOMES])
+
+    @cached_property
+    def _table(self) -> Table:
+        if _LABEL in self._columns:
+            return TableFile(self.path).with_label(_LABEL)
+        objective: Objective = "reward" if self.path.stem.endswith(_REWARDS) else "loss"
+        return TableFile(self.path, [_CONTEXT]).with_outcomes([_OUTCOMES], objective)
+
+
+def public_tables(folder: Path) -> dict[str, PublicTable]:
+    return {path.stem: PublicTable(path) for path in sorted(folder.glob("*.csv"))}
