@@ -48,6 +48,7 @@ def test_it_replays_a_file_on_a_server_of_its_own(run, tmp_path):
 def test_it_plays_a_whole_table_with_its_context(run, server_url, tmp_path):
     printed = run(*TABLE, "--context", "team", "--url", server_url, "--json", "out.json")
     assert "400 rows of 2 arms, in order" in printed
+    assert "'team'" in printed
     auto, blind = json.loads((tmp_path / "out.json").read_text())["learners"]
     assert (auto["label"], blind["label"]) == ("auto", "thompson")
     assert auto["learned"] == blind["learned"] == 400

@@ -62,7 +62,7 @@ def test_a_shuffle_plays_each_row_once_and_follows_the_seed(file):
     ("cells", "values"),
     [
         (["1", "2.0", ""], [1, 2, None]),
-        (["1", "2.5", "N/A"], [1.0, 2.5, None]),
+        (["1", "2.5", "N/A", "#DIV/0!"], [1.0, 2.5, None, None]),
         (["1,234", "2,5"], [1.234, 2.5]),
         (["12", "007"], ["12", "007"]),
         (["1.50", "1,234", "none", "tall"], ["1.50", "1,234", "none", "tall"]),

@@ -9,7 +9,8 @@ from longarm_files import Row, TableError
 from longarm_files.errors import quoted
 
 _LARGEST = 1e15
-_NO_NUMBER = frozenset(["na", "n/a", "#n/a", "nan", "null", "none", "?", "-"])
+_SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
+_NO_NUMBER = frozenset(["na", "n/a", "nan", "null", "none", "?", "-", *_SPREADSHEET_ERRORS])
 _INFINITE = frozenset(["inf", "infinity"])
 
 

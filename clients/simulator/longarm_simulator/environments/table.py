@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from longarm_files.errors import listed
 from longarm_simulator.environments.base import Arm, Environment, Hints, Objective, Round, Scenario
 from longarm_simulator.errors import SimulationError
 
@@ -43,8 +44,8 @@ class Table:
         """One stray word turns a column of numbers into text, and this is where it shows."""
         if not self.context:
             return "no context"
-        texts = sum(any(isinstance(cell, str) for cell in cells) for cells in self.context.values())
-        return f"context columns: {len(self.context)}, with text in {texts}"
+        texts = [name for name, cells in self.context.items() if str in map(type, cells)]
+        return f"context columns: {len(self.context)}, with text in {listed(texts) or 'none'}"
 
     def _build(self, shuffle: bool, rounds: int, rng: np.random.Generator) -> Environment:
         self.check_length(rounds)
