@@ -20,19 +20,21 @@ class Peer:
     """One value for all tables."""
 
 
-def _wabbit(exploration: str, tried: Sequence[float], chosen: float) -> Peer:
+def _wabbit(exploration: str, chosen: float) -> Peer:
     def build(encoding: Encoding, rate: float, seed: int) -> Learner:
         return TableWabbit(encoding, exploration, rate)
 
-    return Peer(build, "learning rate", tried, chosen)
+    return Peer(build, "learning rate", (0.15, 0.5, 1.5, 5), chosen)
+
+
+def _ridge(encoding: Encoding, bonus: float, seed: int) -> Learner:
+    return RidgeUcb(encoding, bonus)
 
 
 PEERS: Mapping[str, Peer] = {
-    "vw-regcb": _wabbit(REGCB, (0.15, 0.5, 1.5), chosen=0.5),
-    "vw-cover": _wabbit(COVER, (0.15, 0.5, 1.5), chosen=0.5),
-    "vw-squarecb": _wabbit(SQUARECB, (0.15, 0.5, 1.5), chosen=0.5),
-    "linucb-per-arm": Peer(
-        lambda encoding, bonus, seed: RidgeUcb(encoding, bonus), "bonus", (0.25, 0.5, 1), chosen=0.5
-    ),
-    "lightgbm": Peer(BoostedTrees, "greed", (3, 10, 30), chosen=10),
+    "vw-regcb": _wabbit(REGCB, chosen=1.5),
+    "vw-cover": _wabbit(COVER, chosen=1.5),
+    "vw-squarecb": _wabbit(SQUARECB, chosen=1.5),
+    "linucb-per-arm": Peer(_ridge, "bonus", (0.125, 0.25, 0.5, 1), chosen=0.25),
+    "lightgbm": Peer(BoostedTrees, "greed", (10, 30, 100), chosen=100),
 }
