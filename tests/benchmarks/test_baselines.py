@@ -4,16 +4,18 @@ import math
 
 import numpy as np
 import pytest
-from scipy import optimize, special
+from scipy import integrate, optimize, special, stats
 
 from benchmarks.baselines.crtm_crmm import Crmm, Crtm
 from benchmarks.baselines.exp3 import TossouDimitrakakis
 from benchmarks.baselines.fixed_arms import normalised_powers
+from benchmarks.baselines.frechet_leader import frechet_chances
 from benchmarks.baselines.heavy_oful import HeavyOful
 from benchmarks.baselines.htinf import Htinf
 from benchmarks.baselines.linear_baseline import LinearProblem
 from benchmarks.baselines.log_barrier import LogBarrier
 from benchmarks.baselines.menu import Menu
+from benchmarks.baselines.perturbed_leader import PerturbedLeader
 from benchmarks.baselines.tofu import Tofu
 from longarm.learners.base import Arm, Offer, Outcome, Treatment
 from longarm.learners.player import Player
@@ -104,3 +106,25 @@ def test_a_loss_is_skipped_just_past_the_threshold(build, limit):
     for loss, treatment in ((0.99 * limit, Treatment.USED), (1.01 * limit, Treatment.SKIPPED)):
         player = Player(build(), seed=b"test")
         assert player.learn(Outcome(player.choose(OFFER), loss)) is treatment
+
+
+@pytest.mark.parametrize("totals", [[0, 1], [5, 2, 2, 300], [0] + [9] * 127])
+def test_frechet_chances_are_those_of_the_perturbed_leader(totals):
+    first, *others = totals
+
+    def leads(noise):
+        rivals = np.maximum(noise - first + np.array(others), 1e-9)
+        return 2 * noise**-3 * math.exp(-(noise**-2) - np.sum(rivals**-2.0))
+
+    exact, _ = integrate.quad(leads, first - min(totals), np.inf)
+    assert frechet_chances(totals)[0] == pytest.approx(exact, rel=1e-3)
+
+
+def test_a_perturbed_leader_weights_a_loss_and_skips_a_large_one():
+    player = Player(PerturbedLeader.frechet(["a", "b"], horizon=100), seed=b"test")
+    choice = player.choose(OFFER)
+    assert player.learn(Outcome(choice, 7.1)) == Treatment.SKIPPED
+    assert player.learn(Outcome(choice, 7.0)) == Treatment.USED
+    own, other = stats.invweibull(2).rvs((2, 100_000), random_state=0)
+    drawn = np.mean(0.1 * 7.0 / 0.5 - own < -other)
+    assert player.choose(OFFER).probabilities[choice.index] == pytest.approx(drawn, abs=0.005)

@@ -7,6 +7,7 @@ from rich.progress import Progress
 from benchmarks.papers import linear_contest
 from benchmarks.papers.__main__ import main
 from benchmarks.papers.confidence import watch
+from benchmarks.papers.frechet import NOISES, scaled_regret
 from benchmarks.papers.k_armed import FTPL_PRACTICAL, FTPL_THEORY
 from benchmarks.papers.lab import Lab
 from benchmarks.papers.lock_in import locks_in
@@ -18,6 +19,12 @@ def test_theory_ftpl_locks_onto_the_wrong_arm_and_practical_does_not():
 
     assert lock_ins(FTPL_THEORY) > 0
     assert lock_ins(FTPL_PRACTICAL) == 0
+
+
+@pytest.mark.parametrize("noise", NOISES)
+def test_either_noise_finds_the_best_of_four_arms(noise):
+    uniform = 0.8 * 3 / 4 * 10
+    assert scaled_regret(noise, arms=4, rounds=400, multiplier=2, gap=0.8, seed=0) < uniform / 3
 
 
 def test_theory_hvt_ucb_keeps_the_truth_in_its_confidence_set():
