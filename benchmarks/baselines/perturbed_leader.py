@@ -24,7 +24,8 @@ class PerturbedLeader(FixedArmsBaseline):
         self._chances = chances
         self._rate = rate
         self._threshold = Schedule(len(arms), horizon, moment=2).threshold
-        self.restore({"totals": [0.0] * len(arms)})
+        self._totals = [0.0] * len(arms)
+        self._current = chances(self._totals)
 
     @classmethod
     def laplace(cls, arms: Sequence[str], horizon: int, multiplier: float = 1.0) -> Self:
@@ -52,5 +53,5 @@ class PerturbedLeader(FixedArmsBaseline):
         return {"totals": list(self._totals)}
 
     def restore(self, state: State) -> None:
-        self._totals: list[float] = list(state["totals"])
-        self._current: list[float] = self._chances(self._totals)
+        self._totals = list(state["totals"])
+        self._current = self._chances(self._totals)

@@ -57,7 +57,7 @@ def simulate(
         list[str] | None, _play("A kind, or a learner's JSON. Repeat it to compare.")
     ] = None,
     rounds: Annotated[
-        int, _play("Decisions for each learner. A table is played whole unless given.", min=1)
+        int, _play("Decisions for each learner. For a table, the default is every row.", min=1)
     ] = Plan.rounds,
     seed: Annotated[int, _play("The same seed repeats a run.", min=0)] = Plan.seed,
     batch: Annotated[int, _play("Decisions asked for at once.", min=1)] = Plan.batch,
