@@ -52,7 +52,8 @@ def test_a_copy_loaded_after_any_outcome_equals_the_writers(api):
             loaded = database.run(partial(read_snapshot, name=name))
             assert as_bytes(loaded.readers.values()) == kept
             lags.add(settled - (database.run(lambda t: t.connection.scalar(position)) or 0))
-    assert max(lags) == Learning.checkpoint_every - 1
+    # Its state has grown past 16 kB, so it is stored half as often.
+    assert max(lags) == 2 * Learning.checkpoint_every - 1
 
 
 def test_a_batch_gives_the_answers_of_its_requests_one_by_one(api):

@@ -1,14 +1,18 @@
 """Plays a player against made-up losses."""
 
+import os
 import random
 
 from longarm.database.codec import decode, encode
 from longarm.learners.base import Offer, Outcome
 
+# A statistical test must hold on any seed. `LONGARM_TEST_SEED=7 pytest tests/learners` tries one.
+SEED = 1_000 * int(os.environ.get("LONGARM_TEST_SEED", 0))
+
 
 def noisy(means, seed=0, spread=0.2):
     """The loss of an arm: its mean, give or take `spread`."""
-    rng = random.Random(seed)
+    rng = random.Random(SEED + seed)
     return lambda name: means[name] + rng.uniform(-spread, spread)
 
 

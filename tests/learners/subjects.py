@@ -20,6 +20,7 @@ from longarm.learners.base import Arm, Learner, UnsuitableError
 from longarm.learners.player import Player
 from longarm.learners.randomness import seed_from
 from longarm.learners.registry import ServedSettings
+from tests.learners.driving import SEED
 
 NAMES = ("a", "b", "c")
 
@@ -35,7 +36,7 @@ class Subject:
     """A paper's algorithm with nothing added, and so with the faults that it is known to have."""
 
     def player(self, seed=0):
-        return Player(self.build(), seed_from(seed))
+        return Player(self.build(), seed_from(SEED + seed))
 
     def arms(self, names=NAMES):
         """Three arms: plain ones or, for a learner that refuses those, orthogonal vectors."""

@@ -38,6 +38,7 @@ def report(name: Name, by: By = None, url: Url = DEFAULT_URL, as_json: AsJson = 
     counts = (f"{key} {found[key]:,}" for key in _COUNTS if found[key] or key == "decisions")
     say(f"In all: {', '.join(counts)}.")
     _print_lift(found["lift"])
+    _print_context(found.get("context"), found["objective"])
     if found["noised"]:
         say("This experiment is private, so every figure is an estimate from noised reports.")
     for warning in found["warnings"]:
@@ -67,6 +68,15 @@ def _row(arm: dict[str, Any], leader: str | None, extras: list[str]) -> list[str
         "reference" if arm["name"] == leader else interval_text(arm.get("gap")),
         *(f"{arm[key]:,}" for key in extras),
     ]
+
+
+def _print_context(keys: list[dict[str, Any]] | None, objective: str) -> None:
+    if rows := [
+        [k["key"], f"{k['share']:.0%}", figure(k["gain"])] for k in keys or () if k["gain"]
+    ]:
+        print_table(rows, ["Context key"], ["Picks it decides", f"Worth in {objective}"])
+    elif keys:
+        say("No single key of the context clearly changes the learner's picks.")
 
 
 def _print_lift(lift: dict[str, Any] | None) -> None:

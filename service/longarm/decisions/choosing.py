@@ -28,7 +28,10 @@ def choose(
     allocation: Allocation | None = None,
 ) -> list[Chosen]:
     """An `allocation` takes the learner's place."""
-    offers = [Offer(one.candidates.arms(), one.context, one.pending) for one in questions]
+    is_segmented = bool(settings.segments)
+    offers = [
+        Offer(one.candidates.arms(), one.context, one.pending, is_segmented) for one in questions
+    ]
     choices: dict[int, Choice] = {}
     for at, (question, offer) in enumerate(zip(questions, offers, strict=True)):
         control = _control_place(settings, offer.arms)

@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -36,6 +36,8 @@ class Offer:
     context: Mapping[str, Any] | None = None
     pending: int = 0
     """How many earlier decisions were still waiting for their outcome."""
+    is_segmented: bool = field(default=False, compare=False)
+    """Results are reported by segment, so each needs outcomes of more than its best arm."""
 
 
 @dataclass(slots=True)
@@ -68,6 +70,8 @@ class Outcome:
     """The size of this outcome's noise, where the caller knows it."""
     defaulted: bool = False
     """Nobody reported, so the loss is the experiment's configured default."""
+    is_timed: bool = True
+    """It comes about in the order of time. Imported history may be sorted by anything."""
 
 
 class Treatment(StrEnum):
@@ -76,6 +80,21 @@ class Treatment(StrEnum):
     USED = "used"
     CLIPPED = "clipped"
     SKIPPED = "skipped"
+
+
+class Influence(NamedTuple):
+    key: str
+    share: float
+    """Of the offers: those whose pick would be surely worse, had the key another offer's value."""
+    gain: float
+    """The mean loss that the learner expects from that, over all the offers."""
+
+
+class Explanation(NamedTuple):
+    influences: Sequence[Influence] = ()
+    """Of the context's top-level keys, the largest first."""
+    ignored: Sequence[str] = ()
+    """Keys of the context or the features that are past what the learner can read."""
 
 
 class Learner(ABC):
@@ -105,6 +124,10 @@ class Learner(ABC):
     @abstractmethod
     def update(self, outcomes: Sequence[Outcome], randomness: Randomness) -> list[Treatment]:
         """Take in outcomes, in order. That at index n may use `randomness.after(n)`."""
+
+    def explain(self, offers: Sequence[Offer]) -> Explanation:
+        """What it makes of these recent offers' contexts. This must not change the state."""
+        return Explanation()
 
     @abstractmethod
     def dump(self) -> State:

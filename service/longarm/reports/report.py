@@ -7,7 +7,7 @@ from longarm.common.instants import Instant
 from longarm.decisions.findings import Findings
 from longarm.decisions.readers.evidence import Evidence
 from longarm.decisions.readers.segments import POOLED, Segments
-from longarm.reports import warnings
+from longarm.reports import context, warnings
 from longarm.reports.arms import arm_reports, segment_arms
 from longarm.reports.lift import LiftFindings
 from longarm.reports.schemas import Report, Segment
@@ -64,7 +64,9 @@ class Reporter:
                 *self._missing,
                 *warnings.of_arms(snapshot, findings),
                 *warnings.of_lift(findings, lifts),
+                *context.warnings(snapshot.explanation),
             ],
+            context=context.keys(snapshot),
             segments=None if by is None else self.segments(by),
         )
 

@@ -32,6 +32,7 @@ WarningCode = Literal[
     "too_few_large_outcomes",
     "holdout_share",
     "frequent_subject",
+    "context_ignored",
 ]
 
 
@@ -102,6 +103,16 @@ class Segment(Answer):
     arms: list[ArmResult]
 
 
+class ContextKey(Answer):
+    """The learner's own estimate, on its latest requests, of what knowing this key is worth."""
+
+    key: str
+    share: float
+    """Of requests: those that would get a clearly worse arm, had the key another's value."""
+    gain: float
+    """What that would cost a decision on average, in the outcome's unit. It is never negative."""
+
+
 class Report(Answer):
     objective: Objective
     verdict: Verdict
@@ -124,5 +135,7 @@ class Report(Answer):
     noised: bool
     """The experiment is private, so every figure is an estimate from noised reports."""
     warnings: list[Caution]
+    context: list[ContextKey] | None = None
+    """Up to 20 top-level keys, those that matter most first. Null where none was measured."""
     segments: list[Segment] | None = None
     """With `by`, the same for each common value of that key."""

@@ -1,6 +1,7 @@
 """Reading what an experiment has shown. Its cost does not grow with the log."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from longarm.database.transaction import Transaction
 from longarm.decisions.readers import repository as readers
@@ -8,6 +9,7 @@ from longarm.decisions.readers.repository import Wanted
 from longarm.experiments import service as experiments
 from longarm.experiments.model import Experiment
 from longarm.keys.model import Caller
+from longarm.reports import context
 from longarm.reports.report import Reporter
 from longarm.reports.schemas import Report
 from longarm.reports.snapshot import READERS, Snapshot
@@ -17,7 +19,7 @@ from longarm.runtime.engine import Engine
 
 
 async def snapshot(engine: Engine, caller: Caller, name: str) -> Snapshot:
-    return await engine.read(lambda transaction: _load_one(transaction, caller, name))
+    return await engine.read(lambda transaction: _explained(transaction, caller, name))
 
 
 async def snapshots(
@@ -34,13 +36,18 @@ async def snapshots(
 
 async def get_report(engine: Engine, caller: Caller, name: str, by: str | None) -> Report:
     def query(transaction: Transaction) -> Report:
-        return Reporter(_load_one(transaction, caller, name), clock()).report(by)
+        return Reporter(_explained(transaction, caller, name), clock()).report(by)
 
     return await engine.read(query)
 
 
 async def get_trends(engine: Engine, caller: Caller, name: str) -> History:
-    return trends(await snapshot(engine, caller, name))
+    return await engine.read(lambda transaction: trends(_load_one(transaction, caller, name)))
+
+
+def _explained(transaction: Transaction, caller: Caller, name: str) -> Snapshot:
+    found = _load_one(transaction, caller, name)
+    return replace(found, explanation=context.explanation(transaction, found))
 
 
 def _load_one(transaction: Transaction, caller: Caller, name: str) -> Snapshot:

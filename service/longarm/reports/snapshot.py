@@ -1,7 +1,7 @@
 """An experiment with all its readers, as of one moment."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from longarm.decisions.readers.base import Reader
@@ -9,6 +9,7 @@ from longarm.decisions.readers.evidence import Evidence
 from longarm.decisions.readers.learning import Learning
 from longarm.decisions.readers.segments import Segments
 from longarm.experiments.model import Experiment
+from longarm.learners.base import Explanation
 from longarm.reports.totals import Totals
 from longarm.reports.waits import Waits
 
@@ -24,6 +25,8 @@ class Snapshot:
     readers: Mapping[type[Reader], Reader]
     """Those that could be loaded."""
     broken: bool = False
+    explanation: Explanation = field(default_factory=Explanation)
+    """Only where one experiment is asked for, as it reads the log."""
 
     def __getitem__(self, kind: type[R]) -> R:
         """An empty one stands in for a missing one, of which a warning tells."""

@@ -6,17 +6,18 @@ from longarm.learners.auto import AutoSettings
 from longarm.learners.base import Arm, Offer, Outcome
 from longarm.learners.player import Player
 from longarm.learners.randomness import seed_from
+from tests.learners.driving import SEED
 
 ARMS = (Arm("a"), Arm("b"), Arm("c"))
 
 
 def new_policy(contamination=0.0):
-    return Player(AutoSettings(contamination=contamination).build(), seed_from(0))
+    return Player(AutoSettings(contamination=contamination).build(), seed_from(SEED))
 
 
 def play(player, loss_of, rounds, offer_of=lambda rng: Offer(ARMS), seed=0):
     """`loss_of` is given the choice and a generator. Returns the choices."""
-    rng, choices = random.Random(seed), []
+    rng, choices = random.Random(SEED + seed), []
     for _ in range(rounds):
         choices.append(player.choose(offer_of(rng)))
         player.learn(Outcome(choices[-1], loss_of(choices[-1], rng)))

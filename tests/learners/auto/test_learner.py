@@ -12,6 +12,8 @@ from longarm.learners.auto import AutoSettings
 from longarm.learners.base import Arm, Offer, Outcome, Treatment
 from tests.learners.auto.playing import ARMS, gaussian, new_policy, play, report, share
 
+# Until they are ruled out, two rivals keep 7% each for the verdict's sake.
+MOST = 0.75
 B_IS_BEST = gaussian(a=1, b=0, c=1)
 
 
@@ -38,7 +40,7 @@ def test_a_glitch_neither_buries_the_best_arm_nor_crowns_another(after, size):
     play(player, B_IS_BEST, after)
     report(player, "b", size)
     report(player, "a", -size)
-    assert share(play(player, B_IS_BEST, 800, seed=1)[400:], "b") > 0.85
+    assert share(play(player, B_IS_BEST, 800, seed=1)[400:], "b") > MOST
 
 
 @pytest.mark.parametrize("side", [-1, 1], ids=["whales", "stalls"])
@@ -60,7 +62,7 @@ def test_contamination_is_what_tells_bots_from_whales(contamination, is_fooled):
         return -200 if is_bot else B_IS_BEST(choice, rng)
 
     choices = play(new_policy(contamination), loss_of, 2_500)
-    assert share(choices[1_500:], "a" if is_fooled else "b") > 0.8
+    assert share(choices[1_500:], "a" if is_fooled else "b") > MOST
 
 
 @pytest.mark.parametrize(
@@ -94,14 +96,14 @@ def test_a_configured_default_is_never_taken_for_a_lie():
 def test_it_follows_a_change(later):
     player = new_policy()
     play(player, B_IS_BEST, 1_000)
-    assert share(play(player, later, 2_500, seed=1)[2_000:], "a") > 0.8
+    assert share(play(player, later, 2_500, seed=1)[2_000:], "a") > MOST
 
 
 def test_it_returns_to_an_arm_after_an_outage():
     player = new_policy()
     play(player, B_IS_BEST, 500)
     play(player, gaussian(a=1, b=30_000, c=1), 500, seed=1)
-    assert share(play(player, B_IS_BEST, 1_000, seed=2)[700:], "b") > 0.85
+    assert share(play(player, B_IS_BEST, 1_000, seed=2)[700:], "b") > MOST
 
 
 def test_a_shared_cycle_does_not_hide_a_small_gap():
@@ -111,12 +113,12 @@ def test_a_shared_cycle_does_not_hide_a_small_gap():
     def loss_of(choice, rng):
         return 10 * math.sin(next(times) / 150) + small_gap(choice, rng)
 
-    assert share(play(new_policy(), loss_of, 4_000)[2_000:], "b") > 0.85
+    assert share(play(new_policy(), loss_of, 4_000)[2_000:], "b") > MOST
 
 
 def test_a_dead_arm_does_not_blur_the_gap_between_the_live_ones():
     choices = play(new_policy(), gaussian(5, a=30_000, b=100, c=105), 2_000)
-    assert share(choices[1_500:], "b") > 0.85
+    assert share(choices[1_500:], "b") > MOST
 
 
 @pytest.mark.parametrize(
@@ -134,7 +136,7 @@ def test_a_dead_arm_does_not_blur_the_gap_between_the_live_ones():
     ],
 )
 def test_it_learns_from_outcomes_with_few_values(loss_of):
-    assert share(play(new_policy(), loss_of, 3_000)[2_000:], "b") > 0.85
+    assert share(play(new_policy(), loss_of, 3_000)[2_000:], "b") > MOST
 
 
 def test_outcomes_that_never_differ_leave_even_chances():
@@ -145,7 +147,7 @@ def test_it_learns_from_feedback_that_comes_after_thousands_of_decisions():
     player, rng = new_policy(), random.Random(0)
     for choice in [player.choose(Offer(ARMS, pending=pending)) for pending in range(3_000)]:
         player.learn(Outcome(choice, heavy(choice, rng)))
-    assert player.choose(Offer(ARMS)).probabilities[1] > 0.85
+    assert player.choose(Offer(ARMS)).probabilities[1] > MOST
 
 
 def test_it_finds_the_best_tenth_of_a_thousand_arms():
@@ -165,7 +167,7 @@ def test_a_restart_before_every_round_changes_nothing_and_the_state_stays_small(
         player.policy.restore(state)
         assert play(player, heavy, 3, seed=seed) == play(twin, heavy, 3, seed=seed)
     assert encode(player.policy.dump()) == encode(twin.policy.dump())
-    assert len(encode(twin.policy.dump())) < 3_000
+    assert len(encode(twin.policy.dump())) < 25_000
 
 
 @pytest.mark.parametrize("contamination", [-0.01, 0.5, math.nan])

@@ -27,7 +27,8 @@ class Reader(ABC):
     """Goes up whenever the layout of `dump` changes, with an entry in `upgrades`."""
     upgrades: ClassVar[Upgrades] = {}
     checkpoint_every: ClassVar[int]
-    """Outcomes. Storing it should cost about as much as reading this many again from the log."""
+    """Outcomes. Storing it should cost about as much as reading this many again from the log.
+    A large state is stored less often."""
 
     def __init__(self, experiment: Experiment) -> None:
         """One that has read nothing yet."""

@@ -40,7 +40,8 @@ class Learning(Reader):
         self._learn(outcomes, own)
 
     def take_imported(self, rows: Sequence[Imported]) -> None:
-        self._learn([Outcome(row.choice, self._loss(row.outcome)) for row in rows], rows)
+        outcomes = [Outcome(row.choice, self._loss(row.outcome), is_timed=False) for row in rows]
+        self._learn(outcomes, rows)
 
     def dump(self) -> Any:
         return {"policy": self.policy.dump(), "by_arm": self.by_arm, "by_size": self.by_size}

@@ -47,13 +47,17 @@ class Loaded:
     checkpoint: int | None = 0
     """The position of its stored row. None asks for it to be stored."""
     broken: bool = False
+    size: int = 0
+    """Of its stored row, in bytes."""
 
 
-def checkpoints(changed: Iterable[tuple[Log, Reader]]) -> Write:
-    return _SAVE, [
-        _Row(*log, reader.name, reader.version, reader.position, codec.encode(reader.dump()))
-        for log, reader in changed
-    ]
+def checkpoints(changed: Iterable[tuple[Log, Loaded, Reader]]) -> Write:
+    rows = []
+    for log, loaded, reader in changed:
+        state = codec.encode(reader.dump())
+        loaded.checkpoint, loaded.size = reader.position, len(state)
+        rows.append(_Row(*log, reader.name, reader.version, reader.position, state))
+    return _SAVE, rows
 
 
 def load(transaction: Transaction, wanted: Collection[Wanted]) -> list[Loaded]:
@@ -88,7 +92,7 @@ def _restore(wanted: Wanted, row: _Row | None) -> Loaded:
     if row is None and wanted.position >= wanted.kind.checkpoint_every:
         return Loaded(None)
     reader = wanted.kind(wanted.experiment)
-    loaded = Loaded(reader, row.position if row else 0)
+    loaded = Loaded(reader, row.position, size=len(row.state)) if row else Loaded(reader)
     if row:
         _guard(
             wanted, loaded, lambda: reader.load(row.version, row.position, codec.decode(row.state))

@@ -16,6 +16,10 @@ from longarm.runtime.unit_of_work import Store, UnitOfWork, View
 
 R = TypeVar("R", bound=Reader)
 
+_BYTES_AN_OUTCOME = 1_024
+# A report, and a process that starts, must read this many outcomes again at the most.
+_LONGEST_INTERVAL = 1_024
+
 
 class Readers(Store):
     def __init__(self, view: View, kinds: Sequence[type[Reader]]) -> None:
@@ -70,7 +74,7 @@ class Readers(Store):
                 unsaved[log] = experiment
                 before = self._settled_before(experiment)
                 for kind in self.kinds:
-                    if _is_due(kind, before, experiment.traffic.settled):
+                    if _is_due(kind.checkpoint_every, before, experiment.traffic.settled):
                         self.want(experiment, kind)
         self.fetch()
 
@@ -78,18 +82,26 @@ class Readers(Store):
         for log, experiment in unsaved.items():
             for kind in self.loaded(experiment):
                 loaded = self.up_to_date(experiment, kind)
-                if loaded.reader and _is_due(kind, loaded.checkpoint, loaded.reader.position):
-                    loaded.checkpoint = loaded.reader.position
-                    due.append((log, loaded.reader))
+                every = _interval(kind, loaded.size)
+                if loaded.reader and _is_due(every, loaded.checkpoint, loaded.reader.position):
+                    due.append((log, loaded, loaded.reader))
         return [repository.checkpoints(due)] if due else []
 
     def _settled_before(self, experiment: Experiment) -> int:
         return experiment.traffic.settled - len(self._decisions.settled.get(experiment.log, ()))
 
 
-def _is_due(kind: type[Reader], since: int | None, position: int) -> bool:
+def _interval(kind: type[Reader], size: int) -> int:
+    """It doubles with the size, so that an outcome's share of the bytes stays about the same."""
+    every = kind.checkpoint_every
+    while every < _LONGEST_INTERVAL and size > every * _BYTES_AN_OUTCOME:
+        every *= 2
+    return every
+
+
+def _is_due(every: int, since: int | None, position: int) -> bool:
     """At fixed positions, so that any process can tell without loading the reader."""
-    return since is None or since // kind.checkpoint_every != position // kind.checkpoint_every
+    return since is None or since // every != position // every
 
 
 def checkpoint(work: UnitOfWork, experiment: Experiment) -> None:

@@ -1,38 +1,65 @@
-"""What all arms have in common just now: the time of day, the season, the load.
+"""What all arms have in common just now, such as the hour or a sale.
 
-Arms are measured from this level, so one played at a bad hour is not taken for a bad arm.
+Each outcome is measured from its neighbours in time, so arms are only compared at like times.
 """
 
-import math
 from dataclasses import dataclass, field
+from functools import lru_cache
 
-_GAINS = (1 / 4, 1 / 16, 1 / 64, 1 / 256)
-_ERROR_GAIN = 1 / 40
-_DEVIATIONS = 3
+import numpy as np
+
+from longarm.learners.auto.arrays import TINY, Array, Indices, appended, clip, empty, no_indices
+from longarm.learners.auto.constants import C
 
 
-@dataclass(slots=True)
+@dataclass
 class Level:
-    """Moving averages of several speeds, of which the one that has lately predicted best counts."""
-
     now: float = 0.0
-    rest: float | None = None
-    """Where it has long been, if it has. It stays there unless it has clearly left, as a level
-    that follows the noise would hide the errors in the leader's mean."""
-    averages: list[float] = field(default_factory=lambda: [0.0] * len(_GAINS))
-    errors: list[float] = field(default_factory=lambda: [0.0] * len(_GAINS))
+    usual: float = 0.0
+    """Its slow average."""
+    seen: int = 0
+    arms: Indices = field(default_factory=no_indices)
+    losses: Array = field(default_factory=empty)
+    """The recent ones, less what the context explains."""
+    errors: Array = field(default_factory=lambda: np.zeros(C.windows))
+    """By window: how badly it has lately predicted."""
 
-    def observe(self, reading: float, noise_variance: float) -> None:
-        averages, errors = self.averages, self.errors
-        best, least = 0, math.inf
-        for index, gain in enumerate(_GAINS):
-            miss = reading - averages[index]
-            averages[index] += gain * miss
-            errors[index] = error = errors[index] + _ERROR_GAIN * (miss * miss - errors[index])
-            # A quick average is often best by luck alone, so it must win by a margin.
-            if (score := error * (1 + gain)) <= least:
-                best, least = index, score
-        self.now = averages[best]
-        by_chance = _DEVIATIONS * math.sqrt(noise_variance * _GAINS[best] / 2)
-        if self.rest is not None and abs(self.now - self.rest) < by_chance:
-            self.now = self.rest
+    def observe(
+        self, arms: Indices, losses: Array, centres: Array, radius: float
+    ) -> tuple[Array, Indices, Array]:
+        """Gives the level at each loss, the arms of the moment, and each loss's contrast of them.
+
+        A contrast is 1 for the arm that was played, less each arm's share of the neighbours.
+        """
+        count = len(losses)
+        self.arms = appended(self.arms, arms, C.medium + count)
+        self.losses = appended(self.losses, losses, C.medium + count)
+        readings = self.losses - centres[self.arms] - self.now
+        # A jump of many radii is left to the arm that made it.
+        is_near = np.abs(readings) <= C.spacing * radius
+        readings *= is_near
+        kernels = _kernels(count, len(readings), C.medium, C.spacing, C.windows)
+        totals = kernels @ (1.0 * is_near) + TINY
+        levels = kernels @ readings / totals
+        misses = (readings[-count:] - levels) * is_near[-count:]
+        self.errors = self.errors * np.exp(-count / C.short) + np.vecdot(misses, misses)
+        best = self.errors.argmin()
+
+        weights = kernels[best] * is_near / totals[best, :, None]
+        level = levels[best] + np.vecdot(weights, clip(readings - levels[best, :, None], radius))
+        level += self.now
+        self.now, self.seen = float(level[-1]), self.seen + count
+        memory = max(count, min(self.seen / C.spacing, C.long))
+        self.usual += float(level.mean() - self.usual) * count / memory
+        present = np.flatnonzero(np.bincount(self.arms))
+        played = 1.0 * (self.arms[:, None] == present)
+        return level, present, played[-count:] - weights @ played
+
+
+@lru_cache(maxsize=4)
+def _kernels(count: int, length: int, widest: int, spacing: float, windows: int) -> Array:
+    """By window, for each of the last `count` outcomes, the weight of every other."""
+    distances = np.abs(np.arange(length - count, length)[:, None] - np.arange(length))
+    widths = widest / spacing ** np.arange(windows)[:, None, None]
+    kernels: Array = np.exp(-np.minimum(distances / widths, 100)) * (distances > 0)
+    return kernels

@@ -1,45 +1,46 @@
-"""How large an ordinary residual is, over all arms. Beyond the radius, one is an outlier."""
+"""How large an ordinary residual is. Beyond the radius, one is an outlier.
 
-import math
-from dataclasses import dataclass
+It goes by the steps between an arm's successive losses, so it needs no mean and no model.
+"""
 
-# The radius is twice the step between an arm's successive residuals that this share of steps
-# exceeds: 3.3 standard deviations of Gaussian noise, and twice the size of a click.
-_LONG_STEPS = 0.25
-_SMALLEST_RADIUS = 1e-6
-_SLOWEST_RATE = 0.01
-_COLLAPSE = 50
-_SHORTEST_MEMORY = 1_000
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from longarm.learners.auto.arrays import TINY, Array, appended, empty
+from longarm.learners.auto.constants import C
 
 
-@dataclass(slots=True)
+@dataclass
 class Noise:
-    radius: float = 2.4
-    variance: float = 1.0
-    """Of the clipped residuals."""
-    outcomes: int = 0
-    steps: int = 0
-    short_steps: int = 0
-    """In a row. A long run of them means that the scale has collapsed."""
+    radius: float = 0.0
+    """3.3 standard deviations of Gaussian noise, or twice a click. 0 until outcomes differ."""
+    reach: float = 0.0
+    """At least the radius. It takes in common extremes, such as timeouts."""
+    steps: Array = field(default_factory=empty)
+    usual: Array = field(default_factory=empty)
+    """The two quantiles of the steps, as they have long been."""
+    since_step: int = 0
+    step_rate: float = 1.0
 
-    def observe(self, clipped: float) -> None:
-        self.outcomes += 1
-        memory = min(self.outcomes + 4, _SHORTEST_MEMORY + self.outcomes / 8)
-        self.variance = self.bounded(self.variance + (clipped * clipped - self.variance) / memory)
-
-    def bounded(self, variance: float) -> float:
-        """Never 0, and quick to follow a radius that has shrunk."""
-        most = self.radius * self.radius
-        return most if variance > most else max(variance, 1e-6 * most)
-
-    def observe_step(self, step: float, contamination: float) -> None:
-        """Track the quantile. Repeats of a loss are no steps, or rare clicks would be outliers."""
-        self.steps += 1
+    def observe(self, steps: Array, losses: Array, contamination: float) -> bool:
+        """`steps` are NaN for an arm's first loss. Tells whether the unit has changed."""
+        # A repeat is no step, or rare clicks would be outliers.
+        steps = steps[steps > 0]
+        self.step_rate += (len(steps) - len(losses) * self.step_rate) / C.medium
+        self.since_step = 0 if len(steps) else self.since_step + len(losses)
+        if not len(steps) and (self.since_step > C.short or not self.radius):
+            steps = np.diff(np.unique(losses))  # With no noise, only arms differ.
+        if not len(steps):
+            return False
+        self.steps = appended(self.steps, steps, C.medium)
         # Each lie makes two long steps; where honest steps are few, lies may be most of them.
-        lies = 2 * contamination * self.outcomes / self.steps
-        long_steps = min(0.8, _LONG_STEPS + (1 - _LONG_STEPS) * lies)
-        is_long = 2 * step > self.radius
-        self.short_steps = 0 if is_long else self.short_steps + 1
-        rate = max(_SLOWEST_RATE, 8 / (self.steps + 10)) if self.short_steps < _COLLAPSE else 0.5
-        self.radius *= math.exp(rate * (is_long - long_steps))
-        self.radius = max(self.radius, _SMALLEST_RADIUS)
+        lies = min(2 * contamination / max(self.step_rate, TINY), 1 - C.radius_steps)
+        ranks = (1 - np.array([C.radius_steps, C.reach_steps])) * (1 - lies) * (len(self.steps) - 1)
+        sizes = np.maximum(np.sort(self.steps)[np.ceil(ranks).astype(int)], TINY)
+        self.radius, self.reach = 2 * float(sizes[0]), float(max(2 * sizes[0], sizes[1]))
+
+        usual = self.usual if len(self.usual) else sizes
+        is_new = bool(sizes[0] > C.new_unit * usual[1] or C.new_unit * sizes[1] < usual[0])
+        self.usual = sizes if is_new else usual * (sizes / usual) ** (1 / C.short)
+        return is_new

@@ -1,4 +1,4 @@
-"""Notices that the level has moved, and judges whether the arms may have changed places.
+"""Notices that outcomes have got worse, and judges how much of what was learned still holds.
 
 While one arm takes most of the traffic, its own decline looks just like a decline of all. Only
 trying the others again can tell the two apart, and that is wasted where the level always moves.
@@ -7,68 +7,35 @@ trying the others again can tell the two apart, and that is wasted where the lev
 import math
 from dataclasses import dataclass, field
 
-from longarm.learners.auto.noise import Noise
+import numpy as np
 
-_WINDOWS = (32, 128, 512, 2_048, 8_192)
-_DEVIATIONS = 4.0
-_LONG_CALM = 2_000
-_SUSPICION_KEPT = 0.2
-_MOST_DOUBT = 0.05
+from longarm.learners.auto.arrays import Array
+from longarm.learners.auto.constants import C
 
 
-@dataclass(frozen=True, slots=True)
-class Shift:
-    suspicion: float
-    """From 0, if this is surely shared by all arms, to 1."""
-    doubt: float
-    """How far each arm may have moved: a variance, as a share of the noise's."""
-
-
-NO_SHIFT = Shift(0.0, 0.0)
-
-
-def beyond_chance(window: float, variance: float, radius: float) -> float:
-    """How far a moving average of clipped noise hardly ever strays, in Bernstein's form."""
-    return _DEVIATIONS * math.sqrt(variance / (2 * window)) + radius / window
-
-
-@dataclass(slots=True)
+@dataclass
 class Shifts:
     calm: int = 0
     """Readings since the last shift."""
-    usual: float = 0.0
-    """Their mean."""
-    averages: list[float] = field(default_factory=lambda: [0.0] * len(_WINDOWS))
-    suspicion: float = 1.0
-    last_leader: str | None = None
+    averages: Array = field(default_factory=lambda: np.zeros(C.windows))
+    """Over windows of growing length. The last is over all those readings."""
+    recent: float = 0.0
+    """How many shifts there have been of late."""
 
-    @property
-    def resting_level(self) -> float | None:
-        return self.usual if self.calm >= _LONG_CALM / 2 else None
-
-    def review(self, total: float, count: int, noise: Noise, leader: str | None) -> Shift:
-        """Take in the sum of the last `count` readings of the level."""
+    def doubt(self, readings: Array, noise: float, radius: float) -> float:
+        """How far any effect may have moved: a variance, as a share of the noise's."""
+        count = len(readings)
         self.calm += count
-        self.usual += (total - count * self.usual) / self.calm
-        size = 0.0
-        for index, window in enumerate(_WINDOWS):
-            memory = min(self.calm, max(window, count))
-            self.averages[index] += (total - count * self.averages[index]) / memory
-            distance = abs(self.averages[index] - self.usual)
-            if distance > beyond_chance(window, noise.variance, 2 * noise.radius):
-                size = max(size, distance)
-        if not size:
-            return NO_SHIFT
-        suspicion = self._judge(leader)
-        return Shift(suspicion, suspicion * min(_MOST_DOUBT, 2 * size * size / noise.variance))
-
-    def _judge(self, leader: str | None) -> float:
-        """A shift is suspect after a long calm, unless the last one left the leader in place."""
-        weight = min(1.0, self.calm / _LONG_CALM) ** 2
-        harmless = leader == self.last_leader
-        verdict = self.suspicion * _SUSPICION_KEPT if harmless else 1.0
-        self.suspicion += weight * (verdict - self.suspicion)
-        if weight > 0.5:
-            self.last_leader = leader
-        self.calm = 0
-        return weight * self.suspicion
+        self.recent *= math.exp(-count / C.longest)
+        windows = np.append(C.block * C.spacing ** np.arange(C.windows - 1), np.inf)
+        self.averages += (readings.sum() - count * self.averages) / np.clip(
+            windows, count, self.calm
+        )
+        rises = self.averages - self.averages[-1]
+        by_chance = C.alarm * np.sqrt(noise / windows) + radius / windows
+        if not (shifts := rises[np.abs(rises) > by_chance]).size:
+            return 0.0
+        # The longer the calm and the fewer the shifts, the more suspect is this one.
+        weight, self.calm = min(1, self.calm / (2 * C.long)) ** 2, 0
+        self.recent += 1
+        return weight * min(C.most_doubt, max(float(shifts[0]), 0) ** 2 / noise) / self.recent**2

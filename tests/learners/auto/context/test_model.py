@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from longarm.database.codec import decode, encode
-from longarm.learners.auto.context.terms import MAX_TERMS
+from longarm.learners.auto.context.basis import MAX_COLUMNS
 from longarm.learners.base import Arm, Offer, Outcome
 from tests.learners.auto.playing import ARMS, gaussian, new_policy, play, share
 
@@ -28,13 +28,31 @@ def play_hidden_switch(context_of, rounds=500, arms=PAIR):
         player, lambda choice, rng: rng.gauss(choice.index != coins[-1], 0.5), rounds, offer_of
     )
     hits = [choice.index == coin for choice, coin in zip(choices, coins, strict=True)]
-    return sum(hits[-200:]) / 200, player
+    return sum(hits[-200:]) / 200
 
 
 @pytest.mark.parametrize(
     "context_of",
     [
         pytest.param(lambda coin, rng: {"plan": "pro" if coin else "free"}, id="a word"),
+        pytest.param(
+            lambda coin, rng: {"query": f"{rng.random()} {'Cheap!' if coin else 'good'} shoes"},
+            id="a word in a text",
+        ),
+        pytest.param(
+            lambda coin, rng: {
+                "x": rng.uniform(1, 2) if coin else rng.choice([0, 2]) + rng.random()
+            },
+            id="the middle of a range",
+        ),
+        pytest.param(
+            lambda coin, rng: {"x": (x := rng.random() < 0.5), "y": x ^ coin},
+            id="two flags together",
+        ),
+        pytest.param(
+            lambda coin, rng: {"v": [rng.gauss(2 * coin * (n == 80), 0.3) for n in range(100)]},
+            id="a late place in a vector",
+        ),
         pytest.param(lambda coin, rng: {"a": {"b": {"member": coin}}}, id="a nested flag"),
         pytest.param(lambda coin, rng: {"tags": ["x", "y"][: 1 + coin]}, id="a list"),
         pytest.param(lambda coin, rng: {"coupon": "yes"} if coin else None, id="a missing key"),
@@ -48,22 +66,21 @@ def play_hidden_switch(context_of, rounds=500, arms=PAIR):
     ],
 )
 def test_it_learns_from_any_kind_of_feature(context_of):
-    assert play_hidden_switch(context_of)[0] > 0.84
+    assert play_hidden_switch(context_of) > 0.84
 
 
-def test_an_id_neither_fills_the_state_nor_drowns_the_rest():
-    found, player = play_hidden_switch(
-        lambda coin, rng: {"user": f"u{rng.randrange(10**6)}", "member": coin}, rounds=1_500
-    )
-    assert found > 0.9
-    assert len(encode(player.policy.dump())) < 12_000
-
-
-def test_useless_terms_make_way_for_one_that_was_waiting():
+def test_an_id_does_not_drown_the_rest():
     def context_of(coin, rng):
-        return {f"x{n}": rng.random() for n in range(MAX_TERMS)} | {"member": coin}
+        return {"user": f"u{rng.randrange(10**6)}", "member": coin}
 
-    assert play_hidden_switch(context_of, rounds=1_200)[0] > 0.85
+    assert play_hidden_switch(context_of, rounds=1_000) > 0.9
+
+
+def test_a_flag_is_found_among_more_useless_numbers_than_have_columns():
+    def context_of(coin, rng):
+        return {f"x{n}": rng.random() for n in range(MAX_COLUMNS + 2)} | {"member": coin}
+
+    assert play_hidden_switch(context_of, rounds=600) > 0.85
 
 
 @pytest.mark.parametrize("fresh_names", [False, True], ids=["old names", "new names"])

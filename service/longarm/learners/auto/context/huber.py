@@ -1,51 +1,40 @@
-"""How tightly the regression clips its residuals.
+"""How the regressions clip an outcome.
 
 Under heavy tails a tight clip learns several times faster. But it finds the mean only if what it
-cuts off is as often good as bad, so with skewed outcomes, like revenue, the wide radius stays.
+cuts off is as often good as bad, so with skewed outcomes, like revenue, only the wide one is used.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from longarm.learners.auto.warm_up import clip
+import numpy as np
 
-_TIGHT = 0.28
-_MEMORY = 2_000
-_MOST_SKEW = 0.5
+from longarm.learners.auto.arrays import Array, clip
+from longarm.learners.auto.constants import C
 
 
-@dataclass(slots=True)
+@dataclass
 class Huber:
-    """Running means over residuals that are already clipped at the wide radius."""
+    wide: float = 0.0
+    tight: float = 0.0
+    counts: Array = field(default_factory=lambda: np.zeros(4))
+    """Of recent outcomes: all, those inside the tight clip, and those beyond the wide, by side."""
 
-    count: int = 0
-    wide_square: float = 1.0
-    tight_square: float = 0.5
-    inside: float = 0.7
-    cut: float = 0.0
-    cut_size: float = 0.0
+    def observe(self, deviations: Array, effects: Array, radius: float, reach: float) -> None:
+        self.wide, self.tight = reach, C.tight * radius
+        self.counts *= np.exp(-len(deviations) / C.long)
+        inside = np.abs(deviations - effects) <= self.tight
+        self.counts += (
+            len(inside),
+            inside.sum(),
+            *np.sum([deviations > radius, deviations < -radius], axis=1),
+        )
 
-    @property
-    def variance(self) -> float:
-        return self._tight_variance if self._is_tight else self.wide_square
-
-    @property
-    def _tight_variance(self) -> float:
-        return self.tight_square / max(self.inside, 0.5) ** 2
-
-    @property
-    def _is_tight(self) -> bool:
-        is_symmetric = abs(self.cut) < _MOST_SKEW * self.cut_size
-        return is_symmetric and self._tight_variance < self.wide_square
-
-    def step(self, residual: float, radius: float) -> float:
-        """The residual to learn from. Scaling up makes good the slope that clipping takes away."""
-        tight = clip(residual, _TIGHT * radius)
-        step = tight / max(self.inside, 0.5) if self._is_tight else residual
-        self.count += 1
-        gain = 1 / min(self.count + 4, _MEMORY)
-        self.wide_square += gain * (residual * residual - self.wide_square)
-        self.tight_square += gain * (tight * tight - self.tight_square)
-        self.inside += gain * ((tight == residual) - self.inside)
-        self.cut += gain * (residual - tight - self.cut)
-        self.cut_size += gain * (abs(residual - tight) - self.cut_size)
-        return step
+    def residuals(self, deviations: Array, effects: Array) -> Array:
+        """`deviations` are from the arm's mean. To clip them first keeps any prediction bounded."""
+        residuals = clip(deviations, self.wide) - effects
+        total, inside, *sides = self.counts
+        if min(sides) <= max(total / C.short, max(sides) / C.spacing):
+            return residuals
+        # Scaling up makes good the slope that clipping takes away.
+        scaled: Array = clip(residuals, self.tight) / max(inside / total, 0.5)
+        return scaled

@@ -8,84 +8,86 @@ are in units of the noise's.
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from longarm.learners.auto.exploration import Array
-
-# How many coefficients' worth of evidence it takes to hold a field's variance above the least.
-_SCEPTICISM = np.array([[0.5], [2.0]])
-_BENEFIT_OF_DOUBT = 60
-_FIELD_SHRINKAGE = 0.7
-# Keeps the systems well conditioned where outcomes have no noise.
-_MOST_RELEVANCE = 1e6
+from longarm.learners.auto.arrays import TINY, Array, Indices, Mask
+from longarm.learners.auto.constants import C
 
 SHARED, OWN = 0, 1
+# Keeps the systems well conditioned where outcomes have no noise.
+_MOST_PRIOR = 1e4
 
 
 @dataclass(frozen=True, slots=True)
 class Fit:
-    relevance: Array
-    """The prior variances, by part and term."""
     coefficients: Array
     """By group and term, both parts together."""
     covariances: Array
+    """Less the doubt about what the context does to all arms alike, which bears on no choice."""
+    noise: float
+    """The variance of what the fit leaves."""
     squares: Array
     """By part and term: the squared estimates, summed over groups."""
     freedom: Array
     """By part and term: how many of those estimates the data, and not the prior, determine."""
 
 
-def fit(moments: Array, relevance: Array) -> Fit:
+def fit(moments: Array, priors: Array, of_arm: Mask) -> Fit:
     """`moments[g]` sums v vᵀ over group g's outcomes, where v is the terms and then the loss.
 
     Group 0 has no part of its own. Each other group's is eliminated first, which leaves one small
     system for the shared part.
     """
-    grams, targets = moments[:, :-1, :-1], moments[:, :-1, -1:]
-    identity = np.eye(grams.shape[1])
-    roots = np.sqrt(relevance[OWN]) * (np.arange(len(grams)) > 0)[:, np.newaxis]
-    outer = roots[:, :, np.newaxis] * roots[:, np.newaxis, :]
-    own_covariances = outer * np.linalg.inv(identity + outer * grams)
-    absorbed = own_covariances @ grams
-    passed = identity - absorbed
-    left = grams @ passed
+    grams, targets = moments[:, :-1, :-1], moments[:, :-1, -1]
+    shared_precision, own_precision = 1 / priors
+    covariances = np.zeros(grams.shape)
+    covariances[1:] = np.linalg.inv(grams[1:] + np.diag(own_precision))
+    passed = covariances * own_precision
+    passed[0] = np.eye(len(of_arm))
+    left = grams[0] + own_precision[:, None] * (passed[0] - passed[1:]).sum(axis=0)
+    covariance = np.linalg.inv(left + np.diag(shared_precision))
+    shared = covariance @ (targets[:, None] @ passed).sum(axis=0)[0]
+    own = (covariances @ (targets - grams @ shared)[..., None])[..., 0]
 
-    precision = left.sum(axis=0) + identity / relevance[SHARED]
-    covariance = np.linalg.inv(precision)
-    shared = covariance @ (passed.mT @ targets).sum(axis=0)
-    own = (own_covariances @ (targets - grams @ shared))[:, :, 0]
+    freedom = 1 - np.array([covariance.diagonal() * shared_precision, *passed.diagonal(0, 1, 2)])
+    # What the shared part determines, the own parts do not: a close stand-in for the exact trace.
+    own_freedom, evidence = freedom[1:].sum(axis=0), priors[OWN] * left.diagonal()
+    own_freedom -= freedom[SHARED] * np.minimum(own_freedom, 1) * evidence / (1 + evidence)
+    freedom = np.array([freedom[SHARED], own_freedom]).clip(0)
+    if of_arm.any():
+        deciding = passed[:, :, of_arm]
+        covariances += deciding @ covariance[np.ix_(of_arm, of_arm)] @ deciding.mT
 
-    own_freedom = np.einsum("gii->i", absorbed) - np.einsum(
-        "gij,gij->i", absorbed @ covariance, left
+    both, count, total = shared + own, moments[:, 0, 0].sum(), moments[:, -1, -1].sum()
+    rest = total - np.vecdot(both, 2 * targets - (grams @ both[..., None])[..., 0]).sum()
+    # A few outcomes' worth of the plain variance keeps a fit with no error from being sure.
+    noise = (max(rest, 0) + C.run * total / (count + 1e-9)) / (
+        max(count - freedom.sum(), 1) + C.run
     )
-    # Doubt about what the context does to all arms alike has no bearing on a choice.
-    of_arms = relevance[OWN] == 0
-    deciding = covariance * np.outer(of_arms, of_arms)
-    return Fit(
-        relevance,
-        coefficients=shared[:, 0] + own,
-        covariances=own_covariances + passed @ deciding @ passed.mT,
-        squares=np.array([shared[:, 0] ** 2, (own**2).sum(axis=0)]),
-        freedom=np.array([1 - covariance.diagonal() / relevance[SHARED], own_freedom]).clip(0),
-    )
+    squares = np.array([shared**2, (own**2).sum(axis=0)])
+    return Fit(both, covariances, float(noise) + TINY**2, squares, freedom)
 
 
-def least_relevance(outcomes: float, terms: int) -> Array:
-    """Where a field starts: enough to show an effect, yet cheap even if all terms are useless."""
-    return np.full((2, 1), max(2, _BENEFIT_OF_DOUBT / (terms + 2)) / (outcomes + 10))
+def first_priors(fields: Indices, of_arm: Mask, familiarity: float) -> Array:
+    """The constant, the kernel and the linear terms together each start with the same variance."""
+    first = C.prior / np.where(fields < 0, 1, max(1, len(np.unique(fields[fields >= 0]))))
+    return np.array([first, np.where(of_arm, 1e-9, first * max(familiarity, 1 / C.medium))])
 
 
-def revised_relevance(
-    last: Fit, fields: NDArray[np.int_], noise_variance: float, outcomes: float
+def revised_priors(
+    priors: Array, last: Fit, first: Array, fields: Indices, of_arm: Mask, outcomes: float
 ) -> Array:
     """One step towards the prior variances that make the data likeliest.
 
-    Each field is drawn towards the median field: where most features matter, the rest may too.
+    Each field is drawn towards the median one: where most features matter, the rest may too.
     """
-    least = least_relevance(outcomes, len(fields))
-    usual = np.maximum(least, _FIELD_SHRINKAGE * np.median(last.relevance, axis=1, keepdims=True))
-    same_field = fields[:, np.newaxis] == fields
-    squares = last.squares @ same_field / noise_variance + _SCEPTICISM * usual
-    relevance = squares / (last.freedom @ same_field + _SCEPTICISM)
-    bounded: Array = relevance.clip(least / 10, _MOST_RELEVANCE / (outcomes + 1))
+    least = first * min(1, C.block / (outcomes + 1))
+    is_linear, same_field = fields >= 0, 1.0 * (fields[:, None] == fields)
+    pooled = C.pooling * np.median(priors[:, is_linear], axis=1, keepdims=True)
+    usual = np.maximum(least, pooled * is_linear)
+    priors = (last.squares @ same_field / last.noise + usual) / (last.freedom @ same_field + 1)
+    priors[:, 0], priors[OWN, of_arm] = first[:, 0], 1e-9
+    if not of_arm.any():
+        # Where each arm is played in its own contexts, its effect passes for a shared one.
+        priors[SHARED, 1:] = priors[:, 1:].min(axis=0)
+    bounded: Array = priors.clip(least / C.spacing**2, _MOST_PRIOR)
     return bounded

@@ -1,95 +1,66 @@
-"""The columns of the regression: a feature of the context, one of the arm, or their product."""
+"""The sparse terms of a row: whatever the dense regression has no coefficient for."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
-from longarm.learners.auto.context.feature_tracker import Feature
-from longarm.learners.auto.context.features import Flat, field_of
-from longarm.learners.auto.exploration import Array
+from longarm.learners.auto.arrays import Indices, Mask
+from longarm.learners.auto.context.features import (
+    FIELD_SHIFT,
+    KIND,
+    LEADING_NUMBERS,
+    NUMBER,
+    OF_ARM,
+    text_part,
+)
+from longarm.learners.auto.context.table import Table
 
-MAX_TERMS = 72
-# Products are many, so they leave room for the features that turn up later.
-_MAX_TERMS_WITH_PRODUCTS = 56
-_MOST_SCALES = 6.0
+MAX_CROSSED = LEADING_NUMBERS
+"""Features of a context, and of an arm, that are multiplied with each other."""
 
-ONE = Feature("\0 ", centre=1.0)
-"""Stands for no feature."""
-
-
-class Term(NamedTuple):
-    context: Feature = ONE
-    arm: Feature = ONE
-
-    @property
-    def names(self) -> tuple[str, str]:
-        return self.context.name, self.arm.name
-
-    @property
-    def field(self) -> tuple[str, str]:
-        return field_of(self.context.name), field_of(self.arm.name)
-
-    @property
-    def is_product(self) -> bool:
-        return ONE not in self
+_NAME = 1 << FIELD_SHIFT
 
 
-class Terms:
-    """An ordered list of terms, of which the first is the constant."""
-
-    def __init__(self, terms: Sequence[Term] = (Term(),)) -> None:
-        self.all = tuple(terms)
-        self._of_context = _Reader([term.context for term in terms])
-        self._of_arms = _Reader([term.arm for term in terms])
-        numbers: dict[tuple[str, str], int] = {}
-        self.fields = np.array([numbers.setdefault(term.field, len(numbers)) for term in terms])
-        """For each term, a number that it shares with the others of its field."""
-        self.may_differ_by_arm = np.array([term.arm == ONE for term in terms])
-
-    def __len__(self) -> int:
-        return len(self.all)
-
-    def values(self, context: Flat, arms: Sequence[Flat]) -> Array:
-        """A row for each arm."""
-        return self._of_context.read([context]) * self._of_arms.read(arms)
-
-    def candidates(self, of_context: Sequence[Feature], of_arms: Sequence[Feature]) -> list[Term]:
-        """The terms that are not yet here: single features, then products of those that are."""
-        present = {term.names for term in self.all}
-        singles = [Term(arm=f) for f in of_arms] + [Term(context=f) for f in of_context]
-        return [term for term in (*singles, *self._products()) if term.names not in present]
-
-    def _products(self) -> Iterator[Term]:
-        singles = [term for term in self.all[1:] if not term.is_product]
-        of_arms = [term.arm for term in singles if term.context == ONE]
-        return (Term(term.context, arm) for term in singles if term.arm == ONE for arm in of_arms)
+def sparse_terms(
+    common: Table, rest: Table, rows: Indices, arms: Sequence[str], is_ungrouped: Mask
+) -> Table:
+    """For each arm, with its row of the features that have a column, and of the rest."""
+    parts = [rest.pick(rows)]
+    by_name = [parts[0]] if len(rest.keys) else []
+    if is_ungrouped.any():
+        by_name.append(
+            common.where(common.keys & KIND != NUMBER).pick(np.where(is_ungrouped, rows, -1))
+        )
+    if by_name:
+        parts_of = {arm: text_part(arm) | _NAME for arm in set(arms)}
+        names, own = np.array([parts_of[arm] for arm in arms]), _stacked(by_name)
+        own = own.where(own.keys & OF_ARM == 0)
+        parts.append(Table(own.length, own.rows, _product(own.keys, names[own.rows]), own.values))
+    if (common.keys & OF_ARM).any() or (rest.keys & OF_ARM).any():
+        both = _stacked([common, rest])
+        parts.append(_crossed(both.where(both.rows.argsort(kind="stable"))).pick(rows))
+    return _stacked(parts)
 
 
-def admitted(candidates: Sequence[Term], taken: int) -> list[Term]:
-    """Those that there is room for, beside the `taken` places."""
-    chosen: list[Term] = []
-    for term in candidates:
-        if taken + len(chosen) < (_MAX_TERMS_WITH_PRODUCTS if term.is_product else MAX_TERMS):
-            chosen.append(term)
-    return chosen
+def _product(keys: Indices, others: Indices) -> Indices:
+    """The key of two features together. Its field depends on their fields alone."""
+    fields = ((keys >> FIELD_SHIFT) * 40_503 + (others >> FIELD_SHIFT)) & 0x7FFF_FFFF
+    parts = ((keys & 0xFFFF_FFFF) * 1_000_003 + others) & 0xFFFF_FFF8
+    products: Indices = fields << FIELD_SHIFT | parts | OF_ARM
+    return products
 
 
-class _Reader:
-    """Standardises features. A missing number counts as typical, and a wild one is clipped."""
+def _crossed(table: Table) -> Table:
+    of_arm = table.keys & OF_ARM > 0
+    ours = table.where(~of_arm).first(MAX_CROSSED)
+    theirs = table.where(of_arm).first(MAX_CROSSED).pick(ours.rows)
+    at = theirs.rows
+    keys = _product(ours.keys[at], theirs.keys)
+    return Table(table.length, ours.rows[at], keys, ours.values[at] * theirs.values)
 
-    def __init__(self, features: Sequence[Feature]) -> None:
-        distinct = [ONE, *dict.fromkeys(feature for feature in features if feature != ONE)]
-        self._columns = np.array([distinct.index(feature) for feature in features])
-        self._names = [feature.name for feature in distinct]
-        self._defaults = [feature.centre for feature in distinct]
-        self._centres = np.array([0.0, *self._defaults[1:]])
-        self._scales = np.array([feature.scale for feature in distinct])
 
-    def read(self, flats: Sequence[Flat]) -> Array:
-        if len(self._names) == 1:
-            return np.ones((len(flats), 1))
-        values = np.array([list(map(flat.get, self._names, self._defaults)) for flat in flats])
-        standard = np.minimum((values - self._centres) / self._scales, _MOST_SCALES)
-        columns: Array = np.maximum(standard, -_MOST_SCALES).take(self._columns, axis=1)
-        return columns
+def _stacked(tables: Sequence[Table]) -> Table:
+    """The entries of all, no longer in the order of their rows."""
+    rows = np.concatenate([table.rows for table in tables])
+    keys = np.concatenate([table.keys for table in tables])
+    return Table(tables[0].length, rows, keys, np.concatenate([table.values for table in tables]))

@@ -1,0 +1,96 @@
+"""Effects that are too many for the dense regression: rare categories, words, and products.
+
+Each term has a coefficient of its own, taken as independent of the others' (assumed density
+filtering). Variances are in units of the noise's.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from longarm.learners.auto.arrays import Array, Indices, empty, find, no_indices, widened
+from longarm.learners.auto.constants import C
+from longarm.learners.auto.context.features import FIELD_SHIFT
+from longarm.learners.auto.context.table import Table
+
+MAX_TERMS = 65_536
+
+
+@dataclass
+class Sparse:
+    keys: Indices = field(default_factory=no_indices)
+    """Sorted, and so grouped by field."""
+    weights: Array = field(default_factory=empty)
+    totals: Array = field(default_factory=empty)
+    """Over the weight, it is the term's estimate before any prior."""
+    fields: Indices = field(default_factory=no_indices)
+    priors: Array = field(default_factory=empty)
+    noise: float = 1.0
+    is_idle: bool = False
+    """No field, and no term, has shown an effect. It then only learns."""
+
+    def posterior(self, keys: Indices, has_tails: bool = True) -> tuple[Array, Array]:
+        """The mean and the variance of each term's coefficient."""
+        if not (len(self.keys) and len(self.fields)):
+            return np.zeros(len(keys)), np.full(len(keys), C.sparse_prior)
+        at, is_known = find(self.keys, keys)
+        weights, totals = self.weights[at] * is_known + 1e-9, self.totals[at] * is_known
+        at, is_known = find(self.fields, keys >> FIELD_SHIFT)
+        priors = np.where(is_known, self.priors[at], C.sparse_prior)
+        if has_tails:  # One position of a long vector may matter, though the rest do not.
+            estimates = np.where(weights > C.block, totals / weights / self.noise**0.5, 0)
+            priors = widened(priors, estimates, 1 / weights)
+        variances = 1 / (weights + 1 / priors)
+        return totals * variances, variances
+
+    def learn(self, terms: Table, residuals: Array) -> None:
+        """One exact update for the block, so that terms which come together share the step."""
+        keys, columns = np.unique(terms.keys, return_inverse=True)
+        design = np.zeros((terms.length, len(keys)))
+        design[terms.rows, columns] = terms.values
+        means, variances = self.posterior(keys)
+        solved = np.linalg.inv((design * variances) @ design.T + np.eye(terms.length)) @ design
+        gained = np.einsum("rt,rt->t", design, solved)
+        growth = 1 / np.maximum(1 - variances * gained, 1e-6)
+
+        new = keys[~find(self.keys, keys)[1]]
+        if len(new):
+            at = self.keys.searchsorted(new)
+            self.keys = np.insert(self.keys, at, new)
+            self.weights, self.totals = (
+                np.insert(self.weights, at, 0),
+                np.insert(self.totals, at, 0),
+            )
+        at = self.keys.searchsorted(keys)
+        self.weights[at] += growth * gained
+        self.totals[at] += growth * (residuals @ solved + gained * means)
+        if len(self.keys) > MAX_TERMS:
+            self._prune()
+
+    def _prune(self) -> None:
+        """Keep the terms that the data have determined most."""
+        determined = self.weights * self.posterior(self.keys)[1]
+        kept = np.sort(determined.argsort(kind="stable")[-MAX_TERMS * 3 // 4 :])
+        self.keys, self.weights, self.totals = (
+            self.keys[kept],
+            self.weights[kept],
+            self.totals[kept],
+        )
+
+    def revise_priors(self, noise: float, outcomes: float) -> None:
+        """MacKay's step, as in the dense regression."""
+        self.noise = noise
+        means, variances = self.posterior(self.keys, has_tails=False)
+        self.fields, members = np.unique(self.keys >> FIELD_SHIFT, return_inverse=True)
+        least = C.sparse_prior * min(1, C.block / outcomes)
+        # Only a term that has repeated can tell an effect from noise.
+        repeated = self.weights > 1
+        squares = np.bincount(members, repeated * means**2) / noise + least
+        freedom = np.bincount(members, repeated * self.weights * variances)
+        self.priors = np.minimum(squares / (freedom + 1), C.prior)
+        largest = np.abs(self.posterior(self.keys)[0]).max(initial=0)
+        self.is_idle = bool(largest < C.stakes * noise**0.5)
+
+    def forget(self, doubt: float) -> None:
+        kept = 1 / (1 + doubt * self.weights)
+        self.weights, self.totals = self.weights * kept, self.totals * kept

@@ -1,0 +1,53 @@
+"""Many rows of features as three flat arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from longarm.learners.auto.arrays import Array, Indices, Mask, empty, no_indices
+from longarm.learners.auto.context.features import Row, joined
+
+
+@dataclass
+class Table:
+    length: int = 0
+    rows: Indices = field(default_factory=no_indices)
+    """For each entry, in rising order."""
+    keys: Indices = field(default_factory=no_indices)
+    values: Array = field(default_factory=empty)
+
+    @classmethod
+    def of(cls, rows: Sequence[Row]) -> "Table":
+        numbers = np.arange(len(rows)).repeat([len(row.keys) for row in rows])
+        return cls(len(rows), numbers, *joined(rows))
+
+    def where(self, wanted: Mask | Indices) -> "Table":
+        return Table(self.length, self.rows[wanted], self.keys[wanted], self.values[wanted])
+
+    def first(self, count: int) -> "Table":
+        """That many entries of each row."""
+        return self.where(np.arange(len(self.rows)) - self.rows.searchsorted(self.rows) < count)
+
+    def last_rows(self, count: int) -> "Table":
+        dropped = max(0, self.length - count)
+        at = self.rows.searchsorted(dropped)
+        return Table(
+            self.length - dropped, self.rows[at:] - dropped, self.keys[at:], self.values[at:]
+        )
+
+    def followed_by(self, other: "Table") -> "Table":
+        return Table(
+            self.length + other.length,
+            np.concatenate([self.rows, other.rows + self.length]),
+            np.concatenate([self.keys, other.keys]),
+            np.concatenate([self.values, other.values]),
+        )
+
+    def pick(self, rows: Indices) -> "Table":
+        """A table of these rows, which may repeat."""
+        starts = self.rows.searchsorted(rows)
+        counts = self.rows.searchsorted(rows, "right") - starts
+        numbers = np.arange(len(rows)).repeat(counts)
+        at = np.arange(len(numbers)) + (starts + counts - counts.cumsum())[numbers]
+        return Table(len(rows), numbers, self.keys[at], self.values[at])

@@ -1,0 +1,45 @@
+"""What the learner makes of the context, judged on the latest requests."""
+
+from collections.abc import Iterator
+
+from longarm.database.transaction import Transaction
+from longarm.decisions import repository as decisions
+from longarm.decisions.readers.learning import Learning
+from longarm.learners.base import Explanation
+from longarm.reports.schemas import Caution, ContextKey
+from longarm.reports.snapshot import Snapshot
+from longarm.reports.wording import quoted
+
+_FEW_REQUESTS, _MOST_REQUESTS = 8, 200
+_MOST_ARMS = 2_000
+"""Over all the requests that are read."""
+_MOST_KEYS, _MOST_NAMED = 20, 5
+
+
+def explanation(transaction: Transaction, snapshot: Snapshot) -> Explanation:
+    log = snapshot.experiment.log
+    offers = [one.choice.offer for one in decisions.newest(transaction, log, _FEW_REQUESTS)]
+    if any(offer.context for offer in offers):
+        limit = min(_MOST_REQUESTS, _MOST_ARMS // max(len(offer.arms) for offer in offers))
+        if limit > _FEW_REQUESTS:
+            offers = [one.choice.offer for one in decisions.newest(transaction, log, limit)]
+    return snapshot[Learning].policy.learner.explain(offers)
+
+
+def keys(snapshot: Snapshot) -> list[ContextKey] | None:
+    privacy = snapshot.experiment.settings.privacy
+    unit = privacy.width if privacy else 1.0
+    listed = snapshot.explanation.influences[:_MOST_KEYS]
+    return [
+        ContextKey(key=key, share=share, gain=unit * gain) for key, share, gain in listed
+    ] or None
+
+
+def warnings(found: Explanation) -> Iterator[Caution]:
+    if ignored := found.ignored:
+        more = f" and {len(ignored) - _MOST_NAMED:,} more" if len(ignored) > _MOST_NAMED else ""
+        message = (
+            f"Recent requests hold more values than the learner reads, so it ignores all or part "
+            f"of {quoted(*ignored[:_MOST_NAMED])}{more}. Send fewer, or send numbers as one list."
+        )
+        yield Caution(code="context_ignored", message=message)
