@@ -46,7 +46,7 @@ PARTS: dict[str, tuple[Switch, str]] = {
     "Level": (_replaced(level, "_kernels", _no_neighbours), "cycle"),
     "Tails": (_constant(tail_patience=_NEVER), "stalls"),
     "A new unit": (_constant(new_unit=1e100), "odd-start"),
-    "An arm's changes": (_replaced(Arms, "follow_changes", lambda *_: no_indices()), "sleeper"),
+    "An arm's changes": (_replaced(Arms, "follow_changes", lambda *_: no_indices()), "souring"),
     "An arm's jumps": (_replaced(Arms, "follow_jumps", lambda *_: no_indices()), "outage-over"),
     "Short memory after a change": (_constant(settling=0), "partial-outage"),
     "Probes": (_constant(probe=0), "outage-over"),
@@ -58,8 +58,7 @@ PARTS: dict[str, tuple[Switch, str]] = {
     "Stakes": (_constant(stakes=_NEVER), "table-shuttle"),
     "Kernel": (_constant(landmarks=0), "table-magic"),
     "The kernel's focus": (_constant(focus=0), "table-covertype"),
-    "Pooled priors": (_constant(pooling=0), "table-mushroom"),
-    "Wide clip": (_constant(reach_steps=C.radius_steps), "table-aslib-bnsl-2016"),
+    "Wide clip": (_constant(reach_steps=C.radius_steps), "table-aslib-graphs-2015"),
     "Tight clip": (_constant(tight=_NEVER), "segments-student"),
     "Sparse terms": (_replaced(Sparse, "learn", lambda *_: None), "200-stores"),
 }

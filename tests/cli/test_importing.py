@@ -34,6 +34,14 @@ def test_an_export_can_be_imported_with_its_context(longarm, sqlite_api, name):
     assert [row["context"] for row in sqlite_api.log(copy)] == [context] * 50
 
 
+@pytest.mark.parametrize("step", [1, -1], ids=["ascending", "descending"])
+def test_auto_learns_from_a_file_that_is_sorted_by_arm_and_outcome(longarm, sqlite_api, step):
+    name = sqlite_api.create(learner={"kind": "auto"})
+    rows = ["a,0"] * 980 + ["a,1"] * 20 + ["b,0"] * 800 + ["b,1"] * 200
+    longarm(importing(name, "\n".join(["arm,paid", *rows[::step]])))
+    assert sqlite_api.act(name, distribution=True)["distribution"]["b"] > 0.9
+
+
 def test_wide_rows_are_sent_in_bodies_that_fit(longarm, sqlite_api, name):
     row = json.dumps({"arm": "a", "paid": 1, "note": "é" * 50_000}, ensure_ascii=False)
     assert longarm.json(importing(name, f"{row}\n" * 8, "--context note")) == {"imported": 8}

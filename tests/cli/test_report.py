@@ -22,6 +22,16 @@ def test_it_shows_warnings_and_skipped_outcomes(longarm, sqlite_api):
     assert "Warning: Most outcomes" in printed
 
 
+def test_it_shows_the_context_keys_that_matter(longarm, sqlite_api):
+    name = sqlite_api.create(seed=1, learner={"kind": "auto"})
+    for plan in "ab" * 12:
+        sqlite_api.play(
+            name, 10, lambda arm, p=plan: {"reward": 3 * (arm == p)}, 10, context={"plan": plan}
+        )
+    [row] = [line.split() for line in longarm("report", name).splitlines() if "plan" in line]
+    assert row[:2] == ["plan", f"{sqlite_api.report(name)['context'][0]['share']:.0%}"]
+
+
 def test_a_narrow_interval_gets_the_digits_that_it_needs():
     shown = interval_text({"estimate": 12.3456, "low": 12.3411, "high": 12.3499})
     assert shown == "12.346 (12.341 to 12.35)"

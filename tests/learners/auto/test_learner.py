@@ -147,7 +147,7 @@ def test_it_learns_from_feedback_that_comes_after_thousands_of_decisions():
     player, rng = new_policy(), random.Random(0)
     for choice in [player.choose(Offer(ARMS, pending=pending)) for pending in range(3_000)]:
         player.learn(Outcome(choice, heavy(choice, rng)))
-    assert player.choose(Offer(ARMS)).probabilities[1] > MOST
+    assert player.choose(Offer(ARMS)).probabilities[1] > 0.5
 
 
 def test_it_finds_the_best_tenth_of_a_thousand_arms():

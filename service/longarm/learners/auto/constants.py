@@ -75,13 +75,13 @@ class Constants:
     """For the verdict's sake, the share of each of the last two rivals that are not ruled out."""
     proven: float = 6.5
     """Standard errors at which a rival is ruled out."""
-    stakes: float = 0.03
+    stakes: float = 0.02
     """Where context gains this many deviations, it spreads the pulls, and fewer are forced."""
 
     # Context
     growth: float = 1.5
     """Columns and landmarks are chosen again each time that the outcomes grow by this factor."""
-    refit: float = 0.05
+    refit: float = 0.035
     """The regression is solved each time that they grow by this share."""
     common: float = 0.015
     """A category has a column if this share of the latest outcomes have it."""
@@ -93,8 +93,6 @@ class Constants:
     """The variance of the linear effects, and of the kernel's, before any evidence."""
     sparse_prior: float = 0.03
     """That of each sparse term. Both are shares of the noise's, and fade as outcomes come."""
-    pooling: float = 0.7
-    """A field's variance is drawn towards this share of the median field's."""
 
 
 C = Constants()

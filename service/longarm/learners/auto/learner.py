@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 from pydantic import Field
 
+from longarm.learners.auto.constants import C
 from longarm.learners.auto.context.features import read_played
 from longarm.learners.auto.explanation import explain
 from longarm.learners.auto.exploration import chances
@@ -73,11 +74,12 @@ class Auto(Learner):
         model, arms = self._model, len(offers[0].arms)
         if not model.noise.radius:
             return [[1 / arms] * arms for _ in offers]
+        outlook = model.outlook(offers)
+        # Arms that keep changing explore by themselves.
+        outlook.variances[:] *= max(model.arms.familiarity, 1 / C.spacing**2)
         # Where the context decides, there is a verdict to reach only within segments.
         proof = [[model.arms.familiarity if one.is_segmented else model.need] for one in offers]
-        rows: list[list[float]] = chances(
-            model.outlook(offers), model.need, np.array(proof)
-        ).tolist()
+        rows: list[list[float]] = chances(outlook, model.need, np.array(proof)).tolist()
         return rows
 
     def update(self, outcomes: Sequence[Outcome], randomness: Randomness) -> list[Treatment]:

@@ -1,6 +1,7 @@
 """What `auto` promises with context and features."""
 
 import math
+import random
 from itertools import count
 
 import pytest
@@ -8,6 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from longarm.database.codec import decode, encode
+from longarm.learners.auto.constants import C
+from longarm.learners.auto.context import sparse
 from longarm.learners.auto.context.basis import MAX_COLUMNS
 from longarm.learners.base import Arm, Offer, Outcome
 from tests.learners.auto.playing import ARMS, gaussian, new_policy, play, share
@@ -126,6 +129,33 @@ def test_a_restart_at_any_moment_changes_nothing():
         runs = [play(p, loss_of, 1 + seed % 13, offer_of, seed) for p in (player, twin)]
         assert runs[0] == runs[1]
     assert encode(player.policy.dump()) == encode(twin.policy.dump())
+
+
+def test_results_do_not_depend_on_how_rich_requests_are_batched():
+    singly, batched, rng = new_policy().policy, new_policy().policy, random.Random(0)
+
+    def offer():
+        arms = [Arm(name, {"v": [rng.random(), 1], "tag": rng.choice("xy")}) for name in "abc"]
+        context = {"v": [rng.random(), rng.random()], "store": rng.randrange(90), "q": "red shoes"}
+        return Offer(arms[: rng.choice([2, 3, 3, 3])], context)
+
+    for start in range(0, 300, 50):
+        offers, draws = [offer() for _ in range(50)], range(start, start + 50)
+        choices = batched.choose(offers, draws)
+        assert choices == [singly.choose([offers[n - start]], [n])[0] for n in draws]
+        outcomes = [Outcome(c, rng.gauss(c.offer.context["store"] % 2 * c.index)) for c in choices]
+        assert batched.learn(outcomes) == [singly.learn([outcome])[0] for outcome in outcomes]
+    assert encode(batched.dump()) == encode(singly.dump())
+
+
+def test_the_state_levels_off_though_new_ids_never_stop_coming(monkeypatch):
+    monkeypatch.setattr(sparse, "MAX_TERMS", 400)
+    monkeypatch.setattr(C, "long", 128)
+    player, sizes = new_policy(), []
+    for seed in range(2):
+        play(player, gaussian(a=0, b=1), 900, lambda r: Offer(PAIR, {"id": str(r.random())}), seed)
+        sizes.append(len(encode(player.policy.dump())))
+    assert sizes[1] < 1.15 * sizes[0]
 
 
 numbers = st.floats(-1e15, 1e15) | st.integers(-(10**15), 10**15)

@@ -56,8 +56,9 @@ class Dense:
 
     @property
     def is_due(self) -> bool:
-        # While the context decides nothing, there is no hurry.
-        interval = min(C.refit * self.weight, C.medium / 2) * (1 if self.stakes > C.stakes else 2)
+        # While the features decide nothing, there is no hurry.
+        is_urgent = self.stakes > C.stakes or self.basis.of_arm.any()
+        interval = min(C.refit * self.weight, C.medium / 2) * (1 if is_urgent else 3)
         return self.outcomes - self.summed >= interval
 
     def count(self, residuals: Array) -> None:
@@ -100,7 +101,6 @@ class Dense:
         if len(basis.keys):
             first = regression.first_priors(basis.fields, basis.of_arm, familiarity)
             self.priors = regression.revised_priors(
-                self.priors,
                 replace(last, noise=self.noise),
                 first,
                 basis.fields,

@@ -74,17 +74,11 @@ def first_priors(fields: Indices, of_arm: Mask, familiarity: float) -> Array:
 
 
 def revised_priors(
-    priors: Array, last: Fit, first: Array, fields: Indices, of_arm: Mask, outcomes: float
+    last: Fit, first: Array, fields: Indices, of_arm: Mask, outcomes: float
 ) -> Array:
-    """One step towards the prior variances that make the data likeliest.
-
-    Each field is drawn towards the median one: where most features matter, the rest may too.
-    """
-    least = first * min(1, C.block / (outcomes + 1))
-    is_linear, same_field = fields >= 0, 1.0 * (fields[:, None] == fields)
-    pooled = C.pooling * np.median(priors[:, is_linear], axis=1, keepdims=True)
-    usual = np.maximum(least, pooled * is_linear)
-    priors = (last.squares @ same_field / last.noise + usual) / (last.freedom @ same_field + 1)
+    """One step towards the prior variances that make the data likeliest."""
+    least, same_field = first * min(1, C.block / (outcomes + 1)), 1.0 * (fields[:, None] == fields)
+    priors = (last.squares @ same_field / last.noise + least) / (last.freedom @ same_field + 1)
     priors[:, 0], priors[OWN, of_arm] = first[:, 0], 1e-9
     if not of_arm.any():
         # Where each arm is played in its own contexts, its effect passes for a shared one.
