@@ -26,7 +26,8 @@ def chances(outlook: Outlook, need: float, need_of_proof: Array | float) -> Arra
     leaders = np.arange(len(means)), hopes.argmin(axis=1)
     # Doubt about the leader is the same doubt for all rivals, so it counts for no more than theirs.
     doubts = variances + np.minimum(variances, variances[leaders][:, None])
-    behind = np.minimum((hopes - hopes[leaders][:, None]) / (C.softness * np.sqrt(doubts)), 30)
+    softness = C.softness * (1 + need)  # A context that matters varies the picks by itself.
+    behind = np.minimum((hopes - hopes[leaders][:, None]) / (softness * np.sqrt(doubts)), 30)
     weights = np.exp(-behind * behind / 2)
 
     # A change in an arm is seen only if it is played, and a small one takes more pulls.

@@ -97,16 +97,10 @@ class Dense:
 
     def refit(self, huber: Huber, familiarity: float, randomness: Randomness) -> dict[str, float]:
         """Gives how much more of each arm's past losses the features now explain."""
-        basis, last = self.basis, self.fit
+        basis, _ = self.basis, self.fit  # The last fit must be made before the moments change.
         if len(basis.keys):
-            first = regression.first_priors(basis.fields, basis.of_arm, familiarity)
-            self.priors = regression.revised_priors(
-                replace(last, noise=self.noise),
-                first,
-                basis.fields,
-                basis.of_arm,
-                self.weight,
-            )
+            last = replace(self.fit, noise=self.noise)
+            self.priors = regression.revised_priors(last, basis, familiarity, self.weight)
         self.moments += self._sums(basis.terms(self._columns(self.outcomes - self.summed)))
         vars(self).pop("typical", None)
         self.summed, usual = self.outcomes, self.usual_effects()
@@ -178,7 +172,7 @@ class Dense:
 
         order = last.fields.argsort(kind="stable")
         at, is_known = find(last.fields[order], basis.fields)
-        first = regression.first_priors(basis.fields, basis.of_arm, familiarity)
+        first = regression.first_priors(basis, familiarity)
         self.priors, self.rebuilt = (
             np.where(is_known, self.priors[:, order[at]], first),
             self.outcomes,

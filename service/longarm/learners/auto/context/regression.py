@@ -9,8 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from longarm.learners.auto.arrays import TINY, Array, Indices, Mask
+from longarm.learners.auto.arrays import TINY, Array, Mask
 from longarm.learners.auto.constants import C
+from longarm.learners.auto.context.basis import Basis
+from longarm.learners.auto.context.features import FIELD_SHIFT, KIND, NUMBER
 
 SHARED, OWN = 0, 1
 # Keeps the systems well conditioned where outcomes have no noise.
@@ -67,16 +69,17 @@ def fit(moments: Array, priors: Array, of_arm: Mask) -> Fit:
     return Fit(both, covariances, float(noise) + TINY**2, squares, freedom)
 
 
-def first_priors(fields: Indices, of_arm: Mask, familiarity: float) -> Array:
+def first_priors(basis: Basis, familiarity: float) -> Array:
     """The constant, the kernel and the linear terms together each start with the same variance."""
-    first = C.prior / np.where(fields < 0, 1, max(1, len(np.unique(fields[fields >= 0]))))
+    is_number, of_arm = basis.keys & KIND == NUMBER, basis.of_arm
+    linear = is_number.sum() + len(np.unique(basis.keys[~is_number] >> FIELD_SHIFT))
+    first = C.prior / np.where(basis.fields < 0, 1, max(1, linear))
     return np.array([first, np.where(of_arm, 1e-9, first * max(familiarity, 1 / C.medium))])
 
 
-def revised_priors(
-    last: Fit, first: Array, fields: Indices, of_arm: Mask, outcomes: float
-) -> Array:
+def revised_priors(last: Fit, basis: Basis, familiarity: float, outcomes: float) -> Array:
     """One step towards the prior variances that make the data likeliest."""
+    first, fields, of_arm = first_priors(basis, familiarity), basis.fields, basis.of_arm
     least, same_field = first * min(1, C.block / (outcomes + 1)), 1.0 * (fields[:, None] == fields)
     priors = (last.squares @ same_field / last.noise + least) / (last.freedom @ same_field + 1)
     priors[:, 0], priors[OWN, of_arm] = first[:, 0], 1e-9
