@@ -55,10 +55,10 @@ class Constants:
     """With more arms than this, each is searched less, and less likely to have its own tail."""
 
     # Exploration
-    optimism: float = 0.85
+    optimism: float = 1.0
     """Standard errors that are taken off each arm's expected loss."""
     softness: float = 0.18
-    """Standard errors by which an arm may trail and still be played often; up to twice this."""
+    """Standard errors by which an arm may trail and still be played often. More without context."""
     unseen: float = 14.0
     """Radii of good news that may be missing from the total of an arm with few pulls."""
     search: float = 70.0

@@ -16,7 +16,7 @@ class Outlook(NamedTuple):
     probes: Array
 
 
-def chances(outlook: Outlook, need: float, need_of_proof: Array | float) -> Array:
+def chances(outlook: Outlook, need: float, need_of_proof: Array | float, softness: float) -> Array:
     """An arm's weight falls with how far its optimistic loss trails the leader's.
 
     The needs, from 0 to 1, are for the pulls that are forced whatever is believed.
@@ -26,7 +26,6 @@ def chances(outlook: Outlook, need: float, need_of_proof: Array | float) -> Arra
     leaders = np.arange(len(means)), hopes.argmin(axis=1)
     # Doubt about the leader is the same doubt for all rivals, so it counts for no more than theirs.
     doubts = variances + np.minimum(variances, variances[leaders][:, None])
-    softness = C.softness * (1 + need)  # A context that matters varies the picks by itself.
     behind = np.minimum((hopes - hopes[leaders][:, None]) / (softness * np.sqrt(doubts)), 30)
     weights = np.exp(-behind * behind / 2)
 

@@ -79,7 +79,9 @@ class Auto(Learner):
         outlook.variances[:] *= max(model.arms.familiarity, 1 / C.spacing**2)
         # Where the context decides, there is a verdict to reach only within segments.
         proof = [[model.arms.familiarity if one.is_segmented else model.need] for one in offers]
-        rows: list[list[float]] = chances(outlook, model.need, np.array(proof)).tolist()
+        # A context varies the picks by itself.
+        softness = C.softness * (1 if model.context.is_in_use else 1.5)
+        rows: list[list[float]] = chances(outlook, model.need, np.array(proof), softness).tolist()
         return rows
 
     def update(self, outcomes: Sequence[Outcome], randomness: Randomness) -> list[Treatment]:

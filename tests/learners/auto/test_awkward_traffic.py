@@ -1,0 +1,36 @@
+"""The arena's awkward cases. Each bound is on the median of five runs, whose figures vary.
+
+Over 20 other seeds, at most three runs of any case missed its bound, so a median does under 3% of
+the time; most cases never do.
+"""
+
+from statistics import median
+
+import pytest
+
+from benchmarks.arena.awkward import figure
+from tests.learners.driving import SEED
+
+pytestmark = pytest.mark.thorough
+
+AT_MOST = {
+    "partial-outage": 3_000,
+    "outage": 81,
+    "outage-over": 1_100,
+    "late-arm": 0.2,
+    "sleeper": 3_500,
+}
+AT_LEAST = {
+    "odd-start": 0.9,
+    "sorted-history": 0.9,
+    "200-stores": 0.9,
+    "matching": 0.85,
+    "words": 0.85,
+    "swap": 0.7,
+}
+
+
+@pytest.mark.parametrize("case", [*AT_MOST, *AT_LEAST])
+def test_it_copes(case):
+    typical = median(figure(case, SEED + seed) for seed in range(5))
+    assert AT_LEAST.get(case, 0) <= typical <= AT_MOST.get(case, 1)
