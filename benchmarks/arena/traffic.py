@@ -44,13 +44,14 @@ class Run:
             played += [choice.index for choice in choices]
         return np.array(played)
 
-    def clicks(self, rates: Any, rounds: int | None = None) -> Array:
+    def clicks(self, rates: Any, rounds: int | np.int64 | None = None) -> Array:
         shape = (rounds, len(rates)) if rounds else np.shape(rates)
-        return -1.0 * (self.rng.random(shape) < rates)
+        losses: Array = -1.0 * (self.rng.random(shape) < rates)
+        return losses
 
-    def calls(self, rounds: int, failing: float = 0.0) -> Array:
+    def calls(self, rounds: int | np.int64, failing: float = 0.0) -> Array:
         """Eight providers' latencies, of which the quickest may be failing."""
-        losses = _LATENCIES * self.rng.lognormal(0, 0.2, (rounds, len(_LATENCIES)))
+        losses: Array = _LATENCIES * self.rng.lognormal(0, 0.2, (rounds, len(_LATENCIES)))
         losses[self.rng.random(rounds) < failing, 0] = _PENALTY
         return losses
 
