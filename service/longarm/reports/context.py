@@ -2,28 +2,12 @@
 
 from collections.abc import Iterator
 
-from longarm.database.transaction import Transaction
-from longarm.decisions import repository as decisions
-from longarm.decisions.readers.learning import Learning
 from longarm.learners.base import Explanation
 from longarm.reports.schemas import Caution, ContextKey
 from longarm.reports.snapshot import Snapshot
 from longarm.reports.wording import quoted
 
-_FEW_REQUESTS, _MOST_REQUESTS = 8, 200
-_MOST_ARMS = 2_000
-"""Over all the requests that are read."""
 _MOST_KEYS, _MOST_NAMED = 20, 5
-
-
-def explanation(transaction: Transaction, snapshot: Snapshot) -> Explanation:
-    log = snapshot.experiment.log
-    offers = [one.choice.offer for one in decisions.newest(transaction, log, _FEW_REQUESTS)]
-    if any(offer.context for offer in offers):
-        limit = min(_MOST_REQUESTS, _MOST_ARMS // max(len(offer.arms) for offer in offers))
-        if limit > _FEW_REQUESTS:
-            offers = [one.choice.offer for one in decisions.newest(transaction, log, limit)]
-    return snapshot[Learning].policy.learner.explain(offers)
 
 
 def keys(snapshot: Snapshot) -> list[ContextKey] | None:

@@ -4,18 +4,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from longarm.database.transaction import Transaction
+from longarm.decisions import repository as decisions
 from longarm.decisions.readers import repository as readers
+from longarm.decisions.readers.learning import Learning
 from longarm.decisions.readers.repository import Wanted
 from longarm.experiments import service as experiments
 from longarm.experiments.model import Experiment
 from longarm.keys.model import Caller
-from longarm.reports import context
 from longarm.reports.report import Reporter
 from longarm.reports.schemas import Report
 from longarm.reports.snapshot import READERS, Snapshot
 from longarm.reports.trends import History, trends
 from longarm.runtime.clock import clock
 from longarm.runtime.engine import Engine
+
+_FEW_REQUESTS, _MOST_REQUESTS = 8, 200
+_MOST_ARMS = 2_000
+"""Over all the requests that the learner is asked to explain."""
 
 
 async def snapshot(engine: Engine, caller: Caller, name: str) -> Snapshot:
@@ -47,7 +52,13 @@ async def get_trends(engine: Engine, caller: Caller, name: str) -> History:
 
 def _explained(transaction: Transaction, caller: Caller, name: str) -> Snapshot:
     found = _load_one(transaction, caller, name)
-    return replace(found, explanation=context.explanation(transaction, found))
+    log = found.experiment.log
+    offers = [one.choice.offer for one in decisions.newest(transaction, log, _FEW_REQUESTS)]
+    if any(offer.context for offer in offers):
+        limit = min(_MOST_REQUESTS, _MOST_ARMS // max(len(offer.arms) for offer in offers))
+        if limit > _FEW_REQUESTS:
+            offers = [one.choice.offer for one in decisions.newest(transaction, log, limit)]
+    return replace(found, explanation=found[Learning].policy.learner.explain(offers))
 
 
 def _load_one(transaction: Transaction, caller: Caller, name: str) -> Snapshot:

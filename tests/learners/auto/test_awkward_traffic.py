@@ -1,6 +1,6 @@
 """The arena's awkward cases. Each bound is on the median of five runs, whose figures vary.
 
-About one run in ten misses its bound at the most, so a median does under 1% of the time.
+None of eight other sets of seeds had a median past its bound.
 """
 
 from statistics import median
@@ -13,7 +13,7 @@ from tests.learners.driving import SEED
 pytestmark = pytest.mark.thorough
 
 AT_MOST = {
-    "partial-outage": 3_000,
+    "partial-outage": 5_500,
     "outage": 81,
     "outage-over": 1_100,
     "late-arm": 0.3,

@@ -146,8 +146,8 @@ def test_outcomes_that_never_differ_leave_even_chances():
 def test_it_learns_from_feedback_that_comes_after_thousands_of_decisions():
     player, rng = new_policy(), random.Random(0)
     for choice in [player.choose(Offer(ARMS, pending=pending)) for pending in range(3_000)]:
-        player.learn(Outcome(choice, heavy(choice, rng)))
-    assert player.choose(Offer(ARMS)).probabilities[1] > 0.5
+        player.learn(Outcome(choice, B_IS_BEST(choice, rng)))
+    assert player.choose(Offer(ARMS)).probabilities[1] > MOST
 
 
 def test_it_finds_the_best_tenth_of_a_thousand_arms():
