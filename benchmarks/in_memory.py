@@ -7,13 +7,11 @@ from longarm.common.instants import Instant
 from longarm.common.logs import Log
 from longarm.decisions import recording
 from longarm.decisions.choosing import Question, choose, compares_groups
-from longarm.decisions.deciding import allocation
 from longarm.decisions.lifecycle import Event, transition
-from longarm.decisions.model import Decision, Origin
+from longarm.decisions.model import Decision, Entry, Origin
 from longarm.decisions.readers.base import Reader
-from longarm.decisions.readers.evidence import Evidence
 from longarm.decisions.readers.learning import Learning
-from longarm.decisions.readers.segments import Segments
+from longarm.decisions.strategies import strategy
 from longarm.experiments.arms import OfferedArm
 from longarm.experiments.candidates import Catalog
 from longarm.experiments.model import Experiment
@@ -31,7 +29,7 @@ class InMemory:
         valid = ExperimentSettings.model_validate(settings)
         self.experiment = Experiment(Log(1, 1), "run", 0, seed_from(seed), valid, Catalog(valid))
         self._readers = {kind: kind(self.experiment) for kind in READERS}
-        self._settled: list[Decision] = []
+        self._entries: list[Entry] = []
         self._seen: set[str | None] = set()
 
     def configure(self, settings: ExperimentSettings) -> None:
@@ -48,12 +46,12 @@ class InMemory:
         """Always a new decision, even for a subject who has an open one."""
         experiment, traffic = self.experiment, self.experiment.traffic
         candidates = experiment.catalog.candidates(arms)
-        question = Question(candidates, context, subject, traffic.pending, traffic.draws)
+        caps = experiment.catalog.caps(arms)
+        question = Question(candidates, context, subject, traffic.pending, traffic.draws, caps)
         traffic.draws += 1
-        settings, spread = experiment.settings, None
-        if settings.goal == "decide":
-            spread = allocation(settings, self._reader(Evidence), self._reader(Segments))
-        [chosen] = choose(self._reader(Learning).policy, settings, [question], spread)
+        settings, learning = experiment.settings, self._reader(Learning)
+        spread = strategy(settings, learning, self._reader)
+        [chosen] = choose(learning.policy, spread, settings, [question])
         comparable = compares_groups(settings, chosen.choice.offer.arms)
         first = comparable and (subject is None or subject not in self._seen)
         if comparable:
@@ -69,9 +67,7 @@ class InMemory:
         """False where the event had been applied before."""
         if (to := transition(decision, event, now)) is None:
             return False
-        recording.move(self.experiment, decision, to, now)
-        if decision.settled_order:
-            self._settled.append(decision)
+        self._entries += recording.move(self.experiment, decision, to, now)
         return True
 
     def report(self, now: Instant, by: str | None = None) -> Report:
@@ -83,6 +79,6 @@ class InMemory:
     def _reader(self, kind: type[R]) -> R:
         reader = self._readers[kind]
         assert isinstance(reader, kind)
-        if reader.position < len(self._settled):
-            reader.read(self._settled[reader.position :])
+        if reader.position < len(self._entries):
+            reader.read(self._entries[reader.position :])
         return reader

@@ -14,7 +14,7 @@ def steps_of_each_query(api, name):
         "erasure": lambda t: decisions.some_of_subject(t, log, "nobody", 10),
         "serial": lambda t: decisions.by_serials(t, [(*log, 1)], {}),
         "request": lambda t: decisions.seen_requests(t, [(*log, "none")]),
-        "settled": lambda t: decisions.settled_after(t, [(*log, 0)], {}),
+        "settled": lambda t: decisions.entries_after(t, {log: 0}, {}),
         "due": lambda t: decisions.next_to_end(t, log, 0, 1, {}),
         "retention": lambda t: decisions.prunable(t, log, 0, 2**62, 10),
     }

@@ -15,7 +15,7 @@ from longarm.common.errors import (
 )
 from longarm.common.instants import SECOND
 from longarm.decisions.lifecycle import Activated, WindowEnded
-from longarm.decisions.model import Status
+from longarm.decisions.model import OBJECTIVE, Status
 from longarm.decisions.readers.learning import Learning
 from longarm.reports.totals import Totals
 from tests.support.experiments import given_feedback, new_experiment
@@ -72,7 +72,7 @@ def test_a_window_that_a_faster_clock_has_ended_stays_ended():
     [
         (given_feedback(5, feedback_id="order"), FeedbackConflictError),
         (given_feedback(9e14), InvalidRequestError),
-        (given_feedback(9e14, bounds=[0, 1e15]), InvalidRequestError),
+        (given_feedback(9e14, bounds={OBJECTIVE: [0, 1e15]}), InvalidRequestError),
     ],
 )
 def test_a_refused_report_leaves_the_sum(second, refusal):

@@ -25,7 +25,7 @@ _ROWS = sa.text(f"SELECT * {_AFTER} LIMIT :limit")
 def convert(connection: sa.Connection) -> None:
     total, done = connection.scalar(sa.text("SELECT count(*) FROM old_decisions")), 0
     for rows in _chunks(connection):
-        decisions, choices, arm_sets = [], [], {}
+        decisions, choices, arm_sets, feedback_ids = [], [], {}, []
         for old in rows:
             arms, probabilities, index, pending = _decode_choice(old.choice)
             digest = blake2b(arms, digest_size=16).digest()
@@ -36,9 +36,12 @@ def convert(connection: sa.Connection) -> None:
             )
             choices.append((*log, old.made_at, digest, choice))
             decisions.append((*log, old.made_at, *_changing_columns(old)))
+            feedback_ids += [(*log, digest, old.made_at) for digest in _feedback_digests(old)]
         _insert(connection, "decisions", decisions)
         _insert(connection, "choices", choices)
         _insert(connection, "arm_sets", [(*key, bytes(arms)) for key, arms in arm_sets.items()])
+        if feedback_ids:
+            _insert(connection, "feedback_ids", feedback_ids)
         if (done + len(rows)) * 20 // total > done * 20 // total:
             _log.info("Upgrading the database: %d of %d decisions", done + len(rows), total)
         done += len(rows)
@@ -55,11 +58,10 @@ def _chunks(connection: sa.Connection) -> Iterator[Sequence[sa.Row[Any]]]:
 
 
 def _choice_head(old: sa.Row[Any]) -> list[Any]:
-    defaults = {} if old.default_outcome is None else {_OBJECTIVE: old.default_outcome}
     flags = map(bool, (old.sums, old.holdout, old.counts_for_lift, old.public))
     position, policy_version, context = 0, None, old.context and Raw(old.context)
     origin = old.request_id, old.payload, context
-    return [old.token, defaults, *flags, position, policy_version, *origin]
+    return [old.token, old.default_outcome, *flags, position, policy_version, *origin]
 
 
 def _changing_columns(old: sa.Row[Any]) -> tuple[Any, ...]:
@@ -70,6 +72,11 @@ def _changing_columns(old: sa.Row[Any]) -> tuple[Any, ...]:
         feedback = msgpack.encode([{_OBJECTIVE: old.reported}, old.scale, by_id])
     times = old.made_at, old.expires_at
     return *times, old.status, old.subject, feedback, old.settled_at, old.settled_order
+
+
+def _feedback_digests(old: sa.Row[Any]) -> list[bytes]:
+    ids = msgpack.decode(old.reports) if old.reports and old.subject else {}
+    return [blake2b(f"{old.subject}\0{id_}".encode(), digest_size=16).digest() for id_ in ids]
 
 
 def _insert(connection: sa.Connection, table: str, rows: list[tuple[Any, ...]]) -> None:

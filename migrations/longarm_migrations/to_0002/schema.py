@@ -46,6 +46,20 @@ def create_tables() -> None:
         rowid=False,
     )
     _create_log_table(
+        "outcome_changes",
+        _key("settled_order", sa.BigInteger),
+        sa.Column("serial", sa.BigInteger),
+        _required("change", sa.LargeBinary),
+        rowid=False,
+    )
+    _create_log_table(
+        "feedback_ids",
+        _key("digest", sa.LargeBinary),
+        sa.Column("serial", sa.BigInteger),
+        rowid=False,
+    )
+    _create_log_table("aliases", _key("alias", sa.Text), sa.Column("subject", sa.Text), rowid=False)
+    _create_log_table(
         "readers",
         _key("name", sa.Text),
         _required("version", sa.Integer),
@@ -85,8 +99,11 @@ def create_indexes() -> None:
     _create_index("decisions_due", "expires_at", where="status IN ('pending', 'deferred')")
     _create_index("decisions_settled", "settled_order")
     _create_index("decisions_subject", "subject", "serial")
-    _create_index("choices_arm_set", "arm_set")
+    _create_index("choices_arms", "arm_set")
     _create_index("requests_decision", "serial")
+    _create_index("outcome_changes_decision", "serial")
+    _create_index("feedback_ids_decision", "serial")
+    _create_index("aliases_subject", "subject")
 
 
 def _key(name: str, kind: Any) -> sa.Column[Any]:
@@ -103,6 +120,6 @@ def _create_log_table(name: str, *parts: Any, rowid: bool = True) -> None:
 
 
 def _create_index(name: str, first: str, *more: str, where: str | None = None) -> None:
-    table, columns = name.partition("_")[0], ["experiment_id", "generation", first, *more]
+    table, columns = name.rpartition("_")[0], ["experiment_id", "generation", first, *more]
     condition = sa.text(where or f"{first} IS NOT NULL")
     op.create_index(name, table, columns, sqlite_where=condition, postgresql_where=condition)

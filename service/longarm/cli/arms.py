@@ -1,6 +1,6 @@
 """`longarm experiments arm`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,7 +9,7 @@ from longarm.cli.connection import DEFAULT_URL, Name, Url, experiment_at
 from longarm.cli.errors import CommandError
 from longarm.cli.terminal import AsJson, announce
 
-commands = typer.Typer(help="Add, pause, resume and retire arms. What was learned is kept.")
+commands = typer.Typer(help="Add, change, pause, resume and retire arms. What was learned is kept.")
 
 Arm = Annotated[str, typer.Argument(help="The arm.", show_default=False)]
 
@@ -52,10 +52,28 @@ def retire(name: Name, arm: Arm, url: Url = DEFAULT_URL, as_json: AsJson = False
     _set_status(url, name, arm, "retired", as_json)
 
 
+@commands.command("set")
+def set_(
+    name: Name,
+    arm: Arm,
+    settings: Annotated[
+        list[str], typer.Argument(metavar="SETTING=VALUE...", help="Such as max_share=0.4.")
+    ],
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
+) -> None:
+    """Change an arm's payload, features or max_share."""
+    announce(f"Changed the arm {arm!r}.", _change(url, name, arm, nest(settings)), as_json)
+
+
 def _set_status(url: str, name: str, arm: str, status: str, as_json: bool) -> None:
+    changed = _change(url, name, arm, {"status": status})
+    announce(f"The arm {arm!r} is {status}.", changed, as_json)
+
+
+def _change(url: str, name: str, arm: str, settings: dict[str, Any]) -> dict[str, Any]:
     with experiment_at(url, name) as experiment:
         # A patch would add a mistyped arm. The report also knows those that requests brought.
         if all(known["name"] != arm for known in experiment.get("report")["arms"]):
             raise CommandError(f"{name} has no arm {arm!r}")
-        changed = experiment.change(arms=[{"name": arm, "status": status}])
-    announce(f"The arm {arm!r} is {status}.", changed, as_json)
+        return experiment.change(arms=[settings | {"name": arm}])

@@ -38,6 +38,7 @@ def report(name: Name, by: By = None, url: Url = DEFAULT_URL, as_json: AsJson = 
     counts = (f"{key} {found[key]:,}" for key in _COUNTS if found[key] or key == "decisions")
     say(f"In all: {', '.join(counts)}.")
     _print_lift(found["lift"])
+    _print_metrics(found.get("metrics", {}))
     _print_context(found.get("context"), found["objective"])
     if found["noised"]:
         say("This experiment is private, so every figure is an estimate from noised reports.")
@@ -48,6 +49,7 @@ def report(name: Name, by: By = None, url: Url = DEFAULT_URL, as_json: AsJson = 
         say(f"Where {by} is {value}: {segment['verdict']['sentence']}")
         _print_arms(segment, found["objective"])
         _print_lift(segment["lift"])
+        _print_metrics(segment.get("metrics", {}))
 
 
 def _print_arms(found: dict[str, Any], objective: str) -> None:
@@ -63,11 +65,33 @@ def _row(arm: dict[str, Any], leader: str | None, extras: list[str]) -> list[str
         f"{arm['share']:.0%}",
         f"{arm['decisions']:,}",
         f"{arm['learned']:,}",
-        "-" if arm["mean"] is None else figure(arm["mean"]),
+        _mean(arm),
         interval_text(arm["estimate"]),
         "reference" if arm["name"] == leader else interval_text(arm.get("gap")),
         *(f"{arm[key]:,}" for key in extras),
     ]
+
+
+def _mean(found: dict[str, Any]) -> str:
+    return "-" if found["mean"] is None else figure(found["mean"])
+
+
+def _print_metrics(metrics: dict[str, dict[str, Any]]) -> None:
+    for name, metric in metrics.items():
+        say(f"Metric {name}: mean {_mean(metric)}{_limit(metric)}.")
+        rows = (
+            [arm["name"], f"{arm['learned']:,}", _mean(arm), interval_text(arm["estimate"])]
+            for arm in metric["arms"]
+        )
+        print_table(rows, ["Arm"], ["Values", "Mean", "Estimate (95%)"])
+        _print_lift(metric["lift"])
+
+
+def _limit(metric: dict[str, Any]) -> str:
+    if not (limit := metric.get("limit")):
+        return ""
+    used = "" if limit["used"] is None else f", of which {limit['used']:.0%} is used"
+    return f"; its limit is {limit['value']:g}{used}"
 
 
 def _print_context(keys: list[dict[str, Any]] | None, objective: str) -> None:

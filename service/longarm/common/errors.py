@@ -47,9 +47,10 @@ class DecisionNotFoundError(RefusalError):
 
     code = "decision_not_found"
 
-    def __init__(self) -> None:
+    def __init__(self, message: str | None = None) -> None:
         super().__init__(
-            "there is no such decision; a reset or a deletion of its experiment also removes it"
+            message
+            or "there is no such decision; a reset or a deletion of its experiment also removes it"
         )
 
 

@@ -73,9 +73,16 @@ def _check_year(time: datetime) -> datetime:
     return time
 
 
+def _check_order(bounds: list[float]) -> list[float]:
+    if bounds[0] > bounds[1]:
+        raise ValueError("must be [low, high], in that order")
+    return bounds
+
+
 ExperimentName = Annotated[str, Field(max_length=256, pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
 Name = Annotated[str, Field(min_length=1, max_length=256, pattern=r"^[^\x00]*$")]
 Number = Annotated[float, Field(ge=-MAX_NUMBER, le=MAX_NUMBER)]
+Bounds = Annotated[list[Number], Field(min_length=2, max_length=2), AfterValidator(_check_order)]
 Time = Annotated[
     AwareDatetime, Field(strict=False), BeforeValidator(_check_is_text), AfterValidator(_check_year)
 ]

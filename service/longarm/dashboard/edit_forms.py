@@ -15,7 +15,7 @@ from longarm.experiments.model import Experiment
 from longarm.experiments.patch import ExperimentPatch
 from longarm.runtime.engine import Engine
 
-_JSON_FIELDS = ("payload", "features")
+_JSON_FIELDS = ("payload", "features", "max_share")
 
 
 async def submit(engine: Engine, experiment: Experiment, form: Form) -> None:

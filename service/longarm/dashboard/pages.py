@@ -49,6 +49,7 @@ async def experiment_page(
         report=report,
         form=form,
         arms=ArmTable.of(report, find, page),
+        configured={arm.name: arm for arm in experiment.settings.arms},
         segments={key: reporter.segments(key) for key in experiment.settings.segments},
         styles=styles,
         lift_scale=report.lift and Scale.covering([report.lift.low, 0, report.lift.high]),

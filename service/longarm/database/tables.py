@@ -114,7 +114,7 @@ choices = _log_table(
     _key("serial", BigInteger),
     Column("arm_set", LargeBinary),
     _required("choice", LargeBinary),
-    _index("choices_arm_set", "arm_set"),
+    _index("choices_arms", "arm_set"),
     wide=True,
 )
 
@@ -132,7 +132,29 @@ requests = _log_table(
     _index("requests_decision", "serial"),
 )
 
-# A reader of the log, as it was when `position` decisions had settled.
+# What was counted of a decision apart from its settling: metrics, and late or adjusting reports.
+outcome_changes = _log_table(
+    "outcome_changes",
+    _key("settled_order", BigInteger),
+    Column("serial", BigInteger),
+    _required("change", LargeBinary),
+    _index("outcome_changes_decision", "serial"),
+)
+
+# Which decision a subject's report went to, by a digest of the subject and the `feedback_id`.
+feedback_ids = _log_table(
+    "feedback_ids",
+    _key("digest", LargeBinary),
+    Column("serial", BigInteger),
+    _index("feedback_ids_decision", "serial"),
+)
+
+# The id that a subject got at a login, and the first one, which their decisions are stored under.
+aliases = _log_table(
+    "aliases", _key("alias", Text), Column("subject", Text), _index("aliases_subject", "subject")
+)
+
+# A reader of the log, as it was after the entry whose `settled_order` is `position`.
 readers = _log_table(
     "readers",
     _key("name", Text),

@@ -1,15 +1,19 @@
 """Choosing arms: a pure function of a policy and some requests. It records nothing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from longarm.decisions.model import Chosen
 from longarm.experiments.candidates import Candidates
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.base import Arm, Choice, Offer
-from longarm.learners.policy import Policy
+from longarm.learners.caps import capped
+from longarm.learners.policy import Policy, with_floor
 from longarm.learners.randomness import Randomness
-from longarm.statistics.allocation import Allocation
+
+Strategy = Callable[[Sequence[Offer]], list[Sequence[float]]]
+"""Gives each offer's distribution: the learner, or what takes its place."""
 
 
 class Question(NamedTuple):
@@ -19,16 +23,13 @@ class Question(NamedTuple):
     pending: int
     draw: int
     """It picks the random values, so no two questions of an experiment share it."""
+    caps: Mapping[str, float]
 
 
 def choose(
-    policy: Policy,
-    settings: ExperimentSettings,
-    questions: Sequence[Question],
-    allocation: Allocation | None = None,
+    policy: Policy, strategy: Strategy, settings: ExperimentSettings, questions: Sequence[Question]
 ) -> list[Chosen]:
-    """An `allocation` takes the learner's place."""
-    is_segmented = bool(settings.segments)
+    is_segmented, floor = bool(settings.segments), settings.floor()
     offers = [
         Offer(one.candidates.arms(), one.context, one.pending, is_segmented) for one in questions
     ]
@@ -39,17 +40,34 @@ def choose(
             certain = [float(place == control) for place in range(len(offer.arms))]
             choices[at] = Choice(offer, certain, control)
 
-    others = [offer for at, offer in enumerate(offers) if at not in choices]
-    draws = [question.draw for at, question in enumerate(questions) if at not in choices]
-    if allocation:
-        spreads = [allocation.probabilities([arm.name for arm in one.arms]) for one in others]
-        drawn = iter(policy.draw(others, spreads, draws, settings.floor()))
-    else:
-        drawn = iter(policy.choose(others, draws, settings.floor()))
+    found = iter(strategy([offer for at, offer in enumerate(offers) if at not in choices]))
+
+    def drawn(question: Question, offer: Offer) -> Choice:
+        probabilities = with_floor(next(found), floor)
+        if question.caps:
+            probabilities = _within_caps(strategy, offer, probabilities, question.caps)
+        # A cap stands for a capacity, which independent draws would pass in half of all bursts.
+        return policy.draw(offer, probabilities, question.draw, stratified=bool(question.caps))
+
     return [
-        Chosen(question.candidates, choices.get(at) or next(drawn), at in choices, policy.updates)
-        for at, question in enumerate(questions)
+        Chosen(
+            one.candidates,
+            choices.get(at) or drawn(one, offer),
+            at in choices,
+            policy.updates,
+            one.draw,
+        )
+        for at, (one, offer) in enumerate(zip(questions, offers, strict=True))
     ]
+
+
+def _within_caps(
+    strategy: Strategy, offer: Offer, probabilities: Sequence[float], caps: Mapping[str, float]
+) -> Sequence[float]:
+    def among(places: Sequence[int]) -> Sequence[float]:
+        return strategy([replace(offer, arms=[offer.arms[place] for place in places])])[0]
+
+    return capped(probabilities, [caps.get(arm.name, 1.0) for arm in offer.arms], among)
 
 
 def compares_groups(settings: ExperimentSettings, arms: Sequence[Arm]) -> bool:

@@ -4,9 +4,9 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from longarm.common.errors import DecisionNotFoundError, InvalidRequestError
+from longarm.common.errors import DecisionNotFoundError, FeedbackConflictError, InvalidRequestError
 from longarm.decisions import permissions, store
-from longarm.decisions.lifecycle import Activated, Event, FeedbackGiven, Transition, transition
+from longarm.decisions.lifecycle import Activated, FeedbackGiven, Transition, is_resent, transition
 from longarm.decisions.model import OBJECTIVE, Decision, DecisionId
 from longarm.decisions.schemas import (
     ACCEPTED,
@@ -16,6 +16,7 @@ from longarm.decisions.schemas import (
     Receipt,
 )
 from longarm.decisions.store import Decisions
+from longarm.decisions.subjects.store import Subjects, add_feedback_id, want_subject
 from longarm.experiments.model import Experiment
 from longarm.experiments.settings import ExperimentSettings
 from longarm.experiments.store import Experiments
@@ -28,10 +29,13 @@ class _Plan(NamedTuple):
     experiment: Experiment
     decision: Decision
     to: Transition | None
+    feedback_id: str | None = None
 
 
 class _OnDecision(Task[_Plan, Receipt]):
     target: Target
+    _feedback_ids: Sequence[str] = ()
+    """Those to look up among the subject's."""
 
     def __init__(self, caller: Caller, reference: DecisionReference) -> None:
         permissions.check_reference(caller, reference)
@@ -41,59 +45,94 @@ class _OnDecision(Task[_Plan, Receipt]):
         self.target = self._id.log.experiment_id if self._id else str(reference.experiment)
 
     def prefetch(self, view: View) -> None:
+        def want_ids() -> None:
+            if experiment and (found := self._find(view, experiment)) and found.origin.subject:
+                for feedback_id in self._feedback_ids:
+                    view[Subjects].want_id(found, feedback_id)
+
+        experiment, reference = view[Experiments].find(self.target), self._reference
+        if experiment and reference.subject:
+            return want_subject(view, experiment, reference.subject, then=want_ids)
         if self._id:
             view[Decisions].want(self._id.log, self._id.serial)
-        elif experiment := view[Experiments].find(self.target):
-            reference = self._reference
-            view[Decisions].want_named(experiment.log, reference.request_id, reference.subject)
+        elif experiment:
+            view[Decisions].want_request(experiment.log, str(reference.request_id))
+        return view.after_fetch(want_ids) if self._feedback_ids else None
 
     def check(self, view: View) -> _Plan:
-        experiment, decision = self._find(view)
-        if not (experiment and decision and self._reference.experiment in (None, experiment.name)):
+        experiments, reference = view[Experiments], self._reference
+        id_ = self._id
+        experiment = experiments.of_log(id_.log) if id_ else experiments.named(str(self.target))
+        decision = experiment and self._find(view, experiment)
+        if reference.subject and not decision:
+            raise DecisionNotFoundError("subject: they have no decision in this experiment")
+        if not (experiment and decision and reference.experiment in (None, experiment.name)):
             raise DecisionNotFoundError
         self._caller.check_reach(experiment.name)
-        event = self._event(experiment.settings)
-        return _Plan(experiment, decision, transition(decision, event, view.now))
+        return self._plan(view, experiment, decision)
 
     def apply(self, work: UnitOfWork, plans: Sequence[_Plan]) -> list[Receipt]:
-        for experiment, decision, to in plans:
+        for experiment, decision, to, feedback_id in plans:
             if to:
                 store.move(work, experiment, decision, to)
+                if feedback_id and decision.origin.subject:
+                    add_feedback_id(work, decision, feedback_id)
         return [ACCEPTED if plan.to else DUPLICATE for plan in plans]
 
     @abstractmethod
-    def _event(self, settings: ExperimentSettings) -> Event: ...
+    def _plan(self, view: View, experiment: Experiment, decision: Decision) -> _Plan: ...
 
-    def _find(self, view: View) -> tuple[Experiment | None, Decision | None]:
-        decisions, reference = view[Decisions], self._reference
+    def _find(self, view: View, experiment: Experiment) -> Decision | None:
+        decisions, reference, log = view[Decisions], self._reference, experiment.log
         if id_ := self._id:
             decision = decisions.get(id_.log, id_.serial)
-            is_same = decision and decision.origin.token == id_.token
-            return view[Experiments].of_log(id_.log), decision if is_same else None
-
-        experiment = view[Experiments].named(str(self.target))
+            return decision if decision and decision.origin.token == id_.token else None
         if reference.request_id:
-            seen = decisions.seen_request(experiment.log, reference.request_id, False)
-            seen = seen or decisions.seen_request(experiment.log, reference.request_id, True)
-            return experiment, decisions.get(experiment.log, seen.serial) if seen else None
-        newest = decisions.of_subject(experiment.log, str(reference.subject))
-        still_open = [decision for decision in newest if decision.is_open(view.now)]
-        return experiment, next(iter(still_open or newest), None)
+            seen = decisions.seen_request(log, reference.request_id, False)
+            seen = seen or decisions.seen_request(log, reference.request_id, True)
+            return decisions.get(log, seen.serial) if seen else None
+        subject = view[Subjects].first_id(experiment, str(reference.subject))
+        newest, sticky = decisions.of_subject(log, subject), experiment.settings.sticky_seconds
+        taking = [one for one in newest if one.is_open(view.now) or one.is_sticky(view.now, sticky)]
+        return next(iter(taking or newest), None)
 
 
 class Activate(_OnDecision):
-    def _event(self, settings: ExperimentSettings) -> Event:
-        return Activated()
+    def _plan(self, view: View, experiment: Experiment, decision: Decision) -> _Plan:
+        return _Plan(experiment, decision, transition(decision, Activated(), view.now))
 
 
 class Feedback(_OnDecision):
     def __init__(self, caller: Caller, request: FeedbackRequest) -> None:
         super().__init__(caller, request)
         self._request = request
+        self._feedback_ids = [*filter(None, (request.feedback_id, request.adjusts))]
 
-    def _event(self, settings: ExperimentSettings) -> Event:
-        permissions.check_feedback(self._caller, self._request, settings)
-        return read_feedback(self._request, settings)
+    def _plan(self, view: View, experiment: Experiment, decision: Decision) -> _Plan:
+        request, settings, subjects = self._request, experiment.settings, view[Subjects]
+        permissions.check_feedback(self._caller, request, settings)
+        feedback = read_feedback(request, settings)
+        if request.adjusts:
+            decision = self._adjusted(decision, subjects.reported_on(decision, request.adjusts))
+        earlier = request.feedback_id and subjects.reported_on(decision, request.feedback_id)
+        if earlier and earlier is not decision:
+            if is_resent(earlier, feedback):
+                return _Plan(experiment, earlier, None)
+            raise FeedbackConflictError(
+                "feedback_id: this subject first sent it with another value"
+            )
+        is_sticky = decision.is_sticky(view.now, settings.sticky_seconds)
+        feedback.counts_late = feedback.adjusts or is_sticky
+        to = transition(decision, feedback, view.now)
+        return _Plan(experiment, decision, to, request.feedback_id)
+
+    def _adjusted(self, named: Decision, found: Decision | None) -> Decision:
+        # A page never reaches a decision that a back end made, unless it was handed its id.
+        if found and (found is named or found.origin.public or not self._caller.is_public):
+            return found
+        raise InvalidRequestError(
+            "adjusts: no report of this decision or its subject had that `feedback_id`"
+        )
 
 
 def read_feedback(request: FeedbackRequest, settings: ExperimentSettings) -> FeedbackGiven:
@@ -104,7 +143,21 @@ def read_feedback(request: FeedbackRequest, settings: ExperimentSettings) -> Fee
         if name != wanted and getattr(request, name) is not None:
             kind = "is private" if privacy else f"has the objective {wanted!r}"
             raise InvalidRequestError(f"{name}: this experiment {kind}, so send `{wanted}`")
-    if (value := getattr(request, wanted)) is None:
+    if privacy and (request.metrics or request.adjusts):
+        raise InvalidRequestError(
+            f"{'metrics' if request.metrics else 'adjusts'}: this experiment is private, so it "
+            "takes one noised report a decision"
+        )
+
+    outcomes, bounds = dict(request.metrics), {OBJECTIVE: settings.feedback.bounds}
+    for name in outcomes:
+        if name not in settings.metrics:
+            raise InvalidRequestError(f"metrics.{name}: add it to the experiment's `metrics` first")
+        bounds[name] = settings.metrics[name].bounds
+    if (value := getattr(request, wanted)) is not None:
+        outcomes[OBJECTIVE] = privacy.estimate(value) if privacy else value
+    elif not outcomes or request.scale is not None:
         raise InvalidRequestError(f"{wanted}: required")
-    outcomes = {OBJECTIVE: privacy.estimate(value) if privacy else value}
-    return FeedbackGiven(outcomes, request.scale, request.feedback_id, settings.feedback.bounds)
+    return FeedbackGiven(
+        outcomes, request.scale, request.feedback_id, bounds, request.adjusts is not None
+    )

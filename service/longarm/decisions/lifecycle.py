@@ -7,16 +7,18 @@
 A decision with a default, or one that sums its feedback, settles only when its window ends.
 Otherwise purchases would be learned at once and zeros an hour later, and whichever arm was played
 last would look best.
+
+Feedback that comes after it has settled changes the results, but not what the learner was taught.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from longarm.common.errors import FeedbackConflictError, InvalidRequestError, WindowClosedError
 from longarm.common.instants import Instant
 from longarm.common.values import MAX_NUMBER
-from longarm.decisions.model import OBJECTIVE, Decision, Received, Status
+from longarm.decisions.model import OBJECTIVE, Decision, Outcomes, Received, Status
 
 MAX_FEEDBACK_IDS = 1_000
 
@@ -26,8 +28,11 @@ class FeedbackGiven:
     outcomes: dict[str, float]
     scale: float | None = None
     feedback_id: str | None = None
-    bounds: Sequence[float] | None = None
-    """Those of the objective."""
+    bounds: Mapping[str, Sequence[float] | None] = field(default_factory=dict)
+    adjusts: bool = False
+    """It is added to what was reported before, however reports are combined."""
+    counts_late: bool = False
+    """It is taken after the window too."""
 
 
 class Activated:
@@ -50,32 +55,40 @@ class Transition(NamedTuple):
 
 def transition(decision: Decision, event: Event, now: Instant) -> Transition | None:
     """Where the event takes the decision, or None if it has been there already."""
-    if _is_repeat(decision, event):
-        return None
     status, received = decision.status, decision.received
     if isinstance(event, WindowEnded):
-        return Transition(_final_status(decision), received)
+        return Transition(_final_status(decision), received) if decision.unfinished else None
+    if isinstance(event, Activated):
+        if status not in (Status.DEFERRED, Status.ABANDONED):
+            return None
+        if not decision.is_open(now):
+            raise WindowClosedError("the decision's window has ended")
+        return _settled_if_complete(decision, Status.PENDING, received)
+
+    if not (new := _new_values(decision, event)):
+        return None
     if not decision.is_open(now):
-        raise WindowClosedError("the decision's window has ended")
-
-    if isinstance(event, Activated):
-        status = Status.PENDING
-    else:
-        _check_bounds("the outcome", event.outcomes.get(OBJECTIVE), event.bounds)
-        received = _summed(received, event) if decision.sums else _first(received, event)
-    complete = OBJECTIVE in received.outcomes and not decision.waits_for_window
-    return Transition(Status.SETTLED if complete and status is Status.PENDING else status, received)
+        status = _final_status(decision) if decision.unfinished else status
+        if not event.counts_late or status is Status.ABANDONED:
+            raise WindowClosedError("the decision's window has ended")
+    return _settled_if_complete(decision, status, _with_feedback(decision, status, event, new))
 
 
-def _is_repeat(decision: Decision, event: Event) -> bool:
-    if isinstance(event, WindowEnded):
-        return not decision.unfinished
-    if isinstance(event, Activated):
-        return decision.status not in (Status.DEFERRED, Status.ABANDONED)
+def is_resent(decision: Decision, feedback: FeedbackGiven) -> bool:
+    """Whether this decision has had all these values, under the same `feedback_id`."""
+    before = decision.received.by_id.get(feedback.feedback_id or "", {})
+    return feedback.outcomes.items() <= before.items()
+
+
+def _new_values(decision: Decision, feedback: FeedbackGiven) -> dict[str, float]:
     received = decision.received
-    if decision.sums:
-        return received.by_id.get(event.feedback_id or "") == event.outcomes
-    return event.outcomes.items() <= received.outcomes.items() and received.scale == event.scale
+    if decision.sums or feedback.adjusts:
+        known = received.by_id.get(feedback.feedback_id or "", {})
+    elif OBJECTIVE in feedback.outcomes and received.scale != feedback.scale:
+        known = {}
+    else:
+        known = received.outcomes | received.by_id.get(feedback.feedback_id or "", {})
+    return {name: value for name, value in feedback.outcomes.items() if known.get(name) != value}
 
 
 def _final_status(decision: Decision) -> Status:
@@ -84,27 +97,51 @@ def _final_status(decision: Decision) -> Status:
     return Status.SETTLED if decision.waits_for_window else Status.EXPIRED
 
 
-def _first(before: Received, feedback: FeedbackGiven) -> Received:
-    if not before.outcomes.keys().isdisjoint(feedback.outcomes):
+def _settled_if_complete(decision: Decision, status: Status, received: Received) -> Transition:
+    complete = OBJECTIVE in received.outcomes and not decision.waits_for_window
+    settles = complete and status in (Status.PENDING, Status.EXPIRED)
+    return Transition(Status.SETTLED if settles else status, received)
+
+
+def _with_feedback(
+    decision: Decision, status: Status, feedback: FeedbackGiven, new: dict[str, float]
+) -> Received:
+    before, adds = decision.received, decision.sums or feedback.adjusts
+    if not feedback.adjusts:
+        _check_bounds("the outcome", new, feedback.bounds)
+    if adds:
+        totals = {name: before.outcomes.get(name, 0.0) + value for name, value in new.items()}
+        _check_bounds("the sum of the reports", totals, feedback.bounds)
+        if any(abs(total) > MAX_NUMBER for total in totals.values()):
+            raise InvalidRequestError(
+                f"the sum of the reports may be at most {MAX_NUMBER:.0e} in size"
+            )
+    elif not before.outcomes.keys().isdisjoint(new):
         raise FeedbackConflictError("this decision already has another outcome")
-    return Received(before.outcomes | feedback.outcomes, feedback.scale)
+    outcomes = before.outcomes | (totals if adds else new)
+    by_id = _with_id(before.by_id, feedback.feedback_id, new)
+    if status is not Status.SETTLED:
+        return Received(outcomes, feedback.scale or before.scale, by_id)
+    at_settling = before.outcomes if before.at_settling is None else before.at_settling
+    return Received(outcomes, before.scale, by_id, at_settling)
 
 
-def _summed(before: Received, feedback: FeedbackGiven) -> Received:
-    totals = {name: before.outcomes.get(name, 0.0) + v for name, v in feedback.outcomes.items()}
-    _check_bounds("the sum of the reports", totals.get(OBJECTIVE), feedback.bounds)
-    if any(abs(total) > MAX_NUMBER for total in totals.values()):
-        raise InvalidRequestError(f"the sum of the reports may be at most {MAX_NUMBER:.0e} in size")
-    by_id = before.by_id
-    if feedback.feedback_id is not None:
-        if feedback.feedback_id in by_id:
-            raise FeedbackConflictError("feedback_id: it was first sent with another value")
-        if len(by_id) >= MAX_FEEDBACK_IDS:
-            raise InvalidRequestError(f"feedback_id: a decision takes {MAX_FEEDBACK_IDS} at most")
-        by_id = by_id | {feedback.feedback_id: feedback.outcomes}
-    return Received(before.outcomes | totals, feedback.scale or before.scale, by_id)
+def _with_id(
+    by_id: dict[str, dict[str, float]], feedback_id: str | None, new: dict[str, float]
+) -> dict[str, dict[str, float]]:
+    if feedback_id is None:
+        return by_id
+    if not (earlier := by_id.get(feedback_id, {})).keys().isdisjoint(new):
+        raise FeedbackConflictError("feedback_id: it was first sent with another value")
+    if not earlier and len(by_id) >= MAX_FEEDBACK_IDS:
+        raise InvalidRequestError(f"feedback_id: a decision takes {MAX_FEEDBACK_IDS} at most")
+    return by_id | {feedback_id: earlier | new}
 
 
-def _check_bounds(what: str, value: float | None, bounds: Sequence[float] | None) -> None:
-    if bounds and value is not None and not bounds[0] <= value <= bounds[1]:
-        raise InvalidRequestError(f"{what} is outside feedback.bounds, {list(bounds)}")
+def _check_bounds(
+    what: str, values: Outcomes, bounds: Mapping[str, Sequence[float] | None]
+) -> None:
+    for name, value in values.items():
+        if (own := bounds.get(name)) and not own[0] <= value <= own[1]:
+            setting = f"metrics.{name}" if name else "feedback"
+            raise InvalidRequestError(f"{what} is outside {setting}.bounds, {list(own)}")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 from msgspec import Struct
 
 from longarm.common.errors import DecisionNotFoundError
-from longarm.common.instants import Instant
+from longarm.common.instants import SECOND, Instant
 from longarm.common.logs import Log
 from longarm.experiments.candidates import Candidates
 from longarm.learners.base import Arm, Choice
@@ -61,10 +61,19 @@ class Received(Struct, array_like=True, frozen=True):
     """Of each name, the first value or the sum so far."""
     scale: float | None = None
     by_id: dict[str, dict[str, float]] = {}
-    """The summed feedback that came with a `feedback_id`."""
+    """The feedback that came with a `feedback_id`."""
+    at_settling: dict[str, float] | None = None
+    """The outcomes as the learner got them, where more feedback has come since."""
 
 
 NOTHING = Received()
+
+
+class MetricTerms(Struct, array_like=True, frozen=True):
+    """A metric's settings when a decision was made. With them, the log is enough for a replay."""
+
+    default: float | None
+    limit: float | None
 
 
 @dataclass(slots=True)
@@ -76,6 +85,8 @@ class Chosen:
     holdout: bool = False
     policy_version: int | None = None
     """How many outcomes the learner had learned, where that is known."""
+    draw: int | None = None
+    """The number that its random values came from, where that is known."""
     position: int = 0
     """Its place in a group that was chosen together. A group's serials follow one another."""
 
@@ -106,13 +117,14 @@ class Decision:
     status: Status
 
     expires_at: Instant
-    defaults: Outcomes
+    default: float | None
     sums: bool
+    metrics: Mapping[str, MetricTerms]
 
     received: Received = NOTHING
     settled_at: Instant | None = None
     settled_order: int = 0
-    """Its place in the order of learning, from 1, once it has settled."""
+    """Its place among the entries that readers get, from 1, once it has settled."""
 
     @property
     def id(self) -> DecisionId:
@@ -124,17 +136,38 @@ class Decision:
 
     @property
     def outcome(self) -> float:
-        """What a settled decision counts as, in the objective."""
-        value = self.received.outcomes.get(OBJECTIVE)
-        return self.defaults.get(OBJECTIVE, 0.0) if value is None else value
+        """What it counted as in the objective when it settled."""
+        value = self._settled_with.get(OBJECTIVE)
+        return self.default or 0.0 if value is None else value
 
     @property
     def defaulted(self) -> bool:
-        return OBJECTIVE not in self.received.outcomes
+        return OBJECTIVE not in self._settled_with
+
+    @property
+    def _settled_with(self) -> Outcomes:
+        received = self.received
+        return received.outcomes if received.at_settling is None else received.at_settling
+
+    def results(self) -> dict[str, float]:
+        """The outcomes that count in the results by now."""
+        if self.status in (Status.DEFERRED, Status.ABANDONED):
+            return {}
+        found, reported = {}, self.received.outcomes
+        if self.status is Status.SETTLED:
+            found[OBJECTIVE] = reported.get(OBJECTIVE, self.default or 0.0)
+        for name, terms in self.metrics.items():
+            # As with the objective, a report must not count sooner than its absence would.
+            if self.sums or terms.default is not None:
+                if not self.unfinished:
+                    found[name] = reported.get(name, terms.default or 0.0)
+            elif name in reported:
+                found[name] = reported[name]
+        return found
 
     @property
     def waits_for_window(self) -> bool:
-        return self.sums or OBJECTIVE in self.defaults
+        return self.sums or self.default is not None
 
     @property
     def unfinished(self) -> bool:
@@ -145,5 +178,30 @@ class Decision:
         settled_early = self.status is Status.SETTLED and not self.waits_for_window
         return now < self.expires_at and (self.unfinished or settled_early)
 
+    def is_sticky(self, now: Instant, seconds: float | None) -> bool:
+        """Its subject is still within the experiment's `sticky_seconds`."""
+        if seconds is None or self.origin.subject is None or self.status is Status.ABANDONED:
+            return False
+        was_shown = self.status is not Status.DEFERRED or now < self.expires_at
+        return was_shown and now < self.made_at + seconds * SECOND
+
     def is_among(self, arms: Sequence[Arm]) -> bool:
         return any(arm.name == self.choice.arm.name for arm in arms)
+
+
+class OutcomeChange(NamedTuple):
+    """Results of a decision that began to count, or changed, other than by its settling."""
+
+    decision: Decision
+    settled_order: int
+    before: Outcomes
+    """Of the names in `after`, those that counted already."""
+    after: Outcomes
+
+    @property
+    def made_at(self) -> Instant:
+        return self.decision.made_at
+
+
+Entry = Decision | OutcomeChange
+"""What the readers of the log get, in the order of `settled_order`."""

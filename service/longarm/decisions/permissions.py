@@ -20,8 +20,8 @@ def check_act(caller: Caller, request: ActRequest) -> None:
         raise ForbiddenError("arms: a client key may not name the candidates")
     if request.context and len(json.encode(request.context)) > _PUBLIC_CONTEXT_BYTES:
         raise ForbiddenError("context: with a client key it may be at most 4 KiB of JSON")
-    for name, text in (("subject", request.subject), ("request_id", request.request_id)):
-        if text is not None and not _looks_random(text):
+    for name in ("subject", "previous_subject", "request_id"):
+        if (text := getattr(request, name)) is not None and not _looks_random(text):
             raise ForbiddenError(
                 f"{name}: with a client key it must be at least {_UNGUESSABLE_LENGTH} random "
                 "characters, so that no visitor can guess another's"
@@ -40,7 +40,14 @@ def check_feedback(caller: Caller, request: FeedbackRequest, settings: Experimen
         return
     if request.scale is not None:
         raise ForbiddenError("scale: a client key may not set it")
-    if not (settings.feedback.bounds or settings.privacy):
+    for name in request.metrics:
+        if name in settings.metrics and not settings.metrics[name].bounds:
+            raise ForbiddenError(
+                f"metrics.{name}: a client key may report it only where its `bounds` limit the "
+                "harm that a false report can do"
+            )
+    has_objective = not request.metrics or (request.reward, request.loss) != (None, None)
+    if has_objective and not (settings.feedback.bounds or settings.privacy):
         raise ForbiddenError(
             "a client key may give feedback only where `feedback.bounds` or `privacy` limits "
             "the harm that a false report can do"

@@ -4,7 +4,17 @@ from hashlib import blake2b
 
 from longarm.common.instants import SECOND, Instant
 from longarm.decisions.lifecycle import Transition
-from longarm.decisions.model import OBJECTIVE, Chosen, Decision, Origin, Status
+from longarm.decisions.model import (
+    OBJECTIVE,
+    Chosen,
+    Decision,
+    Entry,
+    MetricTerms,
+    Origin,
+    OutcomeChange,
+    Outcomes,
+    Status,
+)
 from longarm.experiments.model import Experiment
 
 
@@ -12,6 +22,7 @@ def record(
     experiment: Experiment, chosen: Chosen, origin: Origin, made_at: Instant, deferred: bool
 ) -> Decision:
     traffic, feedback = experiment.traffic, experiment.settings.feedback
+    metrics = experiment.settings.metrics
     traffic.last_made_at = made_at
     traffic.last_serial = max(made_at, traffic.last_serial + 1)
     decision = Decision(
@@ -22,8 +33,9 @@ def record(
         origin,
         Status.DEFERRED if deferred else Status.PENDING,
         expires_at=made_at + round(feedback.window_seconds * SECOND),
-        defaults={} if feedback.default is None else {OBJECTIVE: feedback.default},
+        default=feedback.default,
         sums=feedback.combine == "sum",
+        metrics={name: MetricTerms(one.default, one.limit) for name, one in metrics.items()},
     )
     if experiment.next_due is None or decision.expires_at < experiment.next_due:
         experiment.next_due = decision.expires_at
@@ -35,25 +47,50 @@ def record(
     return decision
 
 
-def move(experiment: Experiment, decision: Decision, to: Transition, now: Instant) -> None:
+def move(experiment: Experiment, decision: Decision, to: Transition, now: Instant) -> list[Entry]:
+    """Gives the entries that this adds to the log."""
     traffic, before = experiment.traffic, decision.status
+    may_change = decision.metrics or to.received.at_settling is not None
+    counted = decision.results() if may_change else {}
     if to.received is not decision.received:
         traffic.count_feedback(decision.choice.arm.name, now)
     decision.status, decision.received = to
-    if to.status is before:
-        return
 
+    entries: list[Entry] = []
+    if to.status is not before:
+        _count_status(experiment, decision, before, now)
+        if to.status is Status.SETTLED:
+            # One that waits for its window settles when that ends, however late it is noticed.
+            decision.settled_at = (
+                min(now, decision.expires_at) if decision.waits_for_window else now
+            )
+            decision.settled_order, counted[OBJECTIVE] = traffic.position, decision.outcome
+            entries.append(decision)
+    if may_change and (after := _changed(counted, decision.results())):
+        traffic.outcome_changes += 1
+        replaced = {name: counted[name] for name in after if name in counted}
+        entries.append(OutcomeChange(decision, traffic.position, replaced, after))
+    return entries
+
+
+def _changed(before: Outcomes, after: Outcomes) -> Outcomes:
+    return {name: value for name, value in after.items() if before.get(name) != value}
+
+
+def _count_status(experiment: Experiment, decision: Decision, before: Status, now: Instant) -> None:
+    traffic = experiment.traffic
     if before is Status.DEFERRED:
         traffic.deferred -= 1
-        if to.status is not Status.ABANDONED:
+        if decision.status is not Status.ABANDONED:
             _count_exposure(experiment, decision, now)
-    if to.status is Status.EXPIRED:
+    elif before is Status.EXPIRED:
+        traffic.expired -= 1
+        traffic.pending += 1
+    if decision.status is Status.EXPIRED:
         traffic.pending -= 1
         traffic.expired += 1
-    elif to.status is Status.SETTLED:
+    elif decision.status is Status.SETTLED:
         traffic.count_settled(decision.choice.arm.name)
-        decision.settled_at = min(now, decision.expires_at)
-        decision.settled_order = traffic.settled
 
 
 def count_subject(experiment: Experiment, subject: str | None) -> None:

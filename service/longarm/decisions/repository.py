@@ -14,14 +14,18 @@ from longarm.database.tables import (
     choices,
     decisions,
     in_log,
+    outcome_changes,
     requests,
 )
 from longarm.database.transaction import Lookup, Row, Transaction, Upsert, Write, WriteTransaction
-from longarm.decisions.model import Decision
+from longarm.decisions.model import Decision, Entry, OutcomeChange
 from longarm.decisions.rows import (
+    ChangeRow,
     ChoiceRow,
     DecisionRow,
     RequestRow,
+    change_from,
+    change_row,
     choice_row,
     decision_row,
     decode_choice,
@@ -32,7 +36,7 @@ from longarm.experiments.candidates import ArmSet, decode_arms, encode_arms
 NEWEST_OF_SUBJECT = 10
 """How many of a subject's decisions are searched for one that is still open."""
 
-SETTLED_AT_ONCE = 250
+ENTRIES_AT_ONCE = 250
 
 KnownSets = Mapping[bytes, ArmSet]
 """By their digest. Those that a caller has at hand are not read again."""
@@ -48,8 +52,8 @@ def _by(key: str, rest: str) -> Lookup:
     return Lookup(f"{_SELECT} WHERE {IN_LOG} AND {key} {rest}", decisions.c[key])
 
 
-def _plain(table: Table, fields: Sequence[str], key: str) -> Lookup:
-    sql = f"SELECT {', '.join(fields)} FROM {table.name} WHERE {IN_LOG} AND {key} = {{}}"
+def _plain(table: Table, fields: Sequence[str], key: str, rest: str = "= {}") -> Lookup:
+    sql = f"SELECT {', '.join(fields)} FROM {table.name} WHERE {IN_LOG} AND {key} {rest}"
     return Lookup(sql, table.c[key])
 
 
@@ -63,13 +67,16 @@ _BY_SUBJECT = Lookup(
     "USING (experiment_id, generation, serial)",
     decisions.c.subject,
 )
-_SETTLED_AFTER = _by("settled_order", f"> {{}} ORDER BY settled_order LIMIT {SETTLED_AT_ONCE}")
+_NEXT = f"> {{}} ORDER BY settled_order LIMIT {ENTRIES_AT_ONCE}"
+_SETTLED_AFTER = _by("settled_order", _NEXT)
+_CHANGES_AFTER = _plain(outcome_changes, ChangeRow._fields, "settled_order", _NEXT)
 _REQUESTS = _plain(requests, RequestRow._fields, "request_id")
 _SETS = _plain(arm_sets, ["digest", "arms"], "digest")
 _SET_KEYS = _plain(arm_sets, _SET_FIELDS[:3], "digest")
 
 _ADD_DECISIONS = Upsert(decisions, DecisionRow._fields, all_new=True)
 _ADD_CHOICES = Upsert(choices, ChoiceRow._fields, all_new=True)
+_ADD_CHANGES = Upsert(outcome_changes, ChangeRow._fields, all_new=True)
 _SAVE_DECISIONS = Upsert(decisions, DecisionRow._fields)
 _SAVE_CHOICES = Upsert(choices, ChoiceRow._fields)
 _SAVE_REQUESTS = Upsert(requests, RequestRow._fields)
@@ -82,12 +89,14 @@ def writes(
     erased: Iterable[Decision],
     new_requests: Sequence[RequestRow],
     new_sets: Mapping[SetKey, ArmSet],
+    new_changes: Iterable[OutcomeChange],
 ) -> list[Write]:
     return [
         (_ADD_DECISIONS, [decision_row(decision) for decision in new]),
         (_ADD_CHOICES, [choice_row(decision) for decision in new]),
         (_SAVE_DECISIONS, [decision_row(decision) for decision in changed]),
         (_SAVE_CHOICES, [choice_row(decision) for decision in erased]),
+        (_ADD_CHANGES, [change_row(change) for change in new_changes]),
         (_SAVE_REQUESTS, new_requests),
         (_SAVE_SETS, [(*key, encode_arms(one.arms)) for key, one in new_sets.items()]),
     ]
@@ -109,12 +118,26 @@ def of_subjects(
     return _assemble(transaction, transaction.look_up(_BY_SUBJECT, keys), known)
 
 
-def settled_after(
-    transaction: Transaction, keys: Collection[Row], known: KnownSets
-) -> list[Decision]:
-    """Keys are (experiment id, generation, place). For each, the next ones that were learned."""
-    found = _assemble(transaction, transaction.look_up(_SETTLED_AFTER, keys), known)
-    return sorted(found, key=lambda decision: decision.settled_order)
+def entries_after(
+    transaction: Transaction, starts: Mapping[Log, int], known: KnownSets
+) -> dict[Log, list[Entry]]:
+    """For each log, the next entries after that position."""
+    keys = [(*log, start) for log, start in starts.items()]
+    found: dict[Log, list[Entry]] = {log: [] for log in starts}
+    settled = _assemble(transaction, transaction.look_up(_SETTLED_AFTER, keys), known)
+    for decision in settled:
+        found[decision.log].append(decision)
+    if rows := [ChangeRow(*row) for row in transaction.look_up(_CHANGES_AFTER, keys)]:
+        changed = {(*one.log, one.serial): one for one in settled}
+        missing = {(*row[:2], row.serial) for row in rows} - changed.keys()
+        changed |= {(*one.log, one.serial): one for one in by_serials(transaction, missing, known)}
+        for row in rows:
+            decision = changed[(*row[:2], row.serial)]
+            found[decision.log].append(change_from(row, decision))
+    return {
+        log: sorted(entries, key=lambda entry: entry.settled_order)[:ENTRIES_AT_ONCE]
+        for log, entries in found.items()
+    }
 
 
 def seen_requests(transaction: Transaction, keys: Collection[Row]) -> list[RequestRow]:
@@ -166,21 +189,22 @@ def prunable(
 
 
 def remove_requests(transaction: WriteTransaction, log: Log, serials: Sequence[int]) -> None:
-    transaction.connection.execute(delete(requests).where(_among(requests, log, serials)))
+    transaction.connection.execute(delete(requests).where(among(requests, log, serials)))
 
 
 def remove(transaction: WriteTransaction, log: Log, serials: Sequence[int]) -> None:
     """Their arm sets go too, unless another decision names them."""
     run = transaction.connection.execute
     remove_requests(transaction, log, serials)
-    run(delete(decisions).where(_among(decisions, log, serials)))
-    gone = run(delete(choices).where(_among(choices, log, serials)).returning(choices.c.arm_set))
+    run(delete(outcome_changes).where(among(outcome_changes, log, serials)))
+    run(delete(decisions).where(among(decisions, log, serials)))
+    gone = run(delete(choices).where(among(choices, log, serials)).returning(choices.c.arm_set))
     theirs = in_log(arm_sets, log) & arm_sets.c.digest.in_(set(gone.scalars()))
     named = exists().where(in_log(choices, log), choices.c.arm_set == arm_sets.c.digest)
     run(delete(arm_sets).where(theirs, ~named))
 
 
-def _among(table: Table, log: Log, serials: Sequence[int]) -> ColumnElement[bool]:
+def among(table: Table, log: Log, serials: Sequence[int]) -> ColumnElement[bool]:
     return in_log(table, log) & table.c.serial.in_(serials)
 
 

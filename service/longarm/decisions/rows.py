@@ -8,7 +8,16 @@ from msgspec import Struct, json, msgpack
 from longarm.common.instants import Instant
 from longarm.common.logs import Log
 from longarm.database import codec
-from longarm.decisions.model import NOTHING, Chosen, Decision, Origin, Received, Status
+from longarm.decisions.model import (
+    NOTHING,
+    Chosen,
+    Decision,
+    MetricTerms,
+    Origin,
+    OutcomeChange,
+    Received,
+    Status,
+)
 from longarm.experiments.candidates import ArmSet, Candidates
 from longarm.learners.base import Choice, Offer
 
@@ -44,11 +53,19 @@ class RequestRow(NamedTuple):
     digest: bytes
 
 
+class ChangeRow(NamedTuple):
+    experiment_id: int
+    generation: int
+    settled_order: int
+    serial: int
+    change: bytes
+
+
 class StoredChoice(Struct, array_like=True):
     """Stored by position, so a new field goes at the end and has a default."""
 
     token: int
-    defaults: Mapping[str, float]
+    default: float | None
     sums: bool
     holdout: bool
     first: bool
@@ -64,10 +81,13 @@ class StoredChoice(Struct, array_like=True):
     probabilities: Sequence[float]
     index: int
     pending: int
+    metrics: Mapping[str, MetricTerms] = {}
+    draw: int | None = None
 
 
 decode_choice = msgpack.Decoder(StoredChoice).decode
 _decode_received = msgpack.Decoder(Received).decode
+_decode_change = msgpack.Decoder(tuple[dict[str, float], dict[str, float]]).decode
 _STATUSES = {status.value: status for status in Status}
 
 
@@ -89,7 +109,7 @@ def choice_row(decision: Decision) -> ChoiceRow:
     chosen, origin, choice = decision.chosen, decision.origin, decision.choice
     stored = StoredChoice(
         token=origin.token,
-        defaults=decision.defaults,
+        default=decision.default,
         sums=decision.sums,
         holdout=chosen.holdout,
         first=origin.first,
@@ -104,8 +124,19 @@ def choice_row(decision: Decision) -> ChoiceRow:
         probabilities=choice.probabilities,
         index=choice.index,
         pending=choice.offer.pending,
+        metrics=decision.metrics,
+        draw=chosen.draw,
     )
     return ChoiceRow(*decision.log, decision.serial, stored.arm_set, codec.encode(stored))
+
+
+def change_row(change: OutcomeChange) -> ChangeRow:
+    decision, blob = change.decision, codec.encode((change.before, change.after))
+    return ChangeRow(*decision.log, change.settled_order, decision.serial, blob)
+
+
+def change_from(row: ChangeRow, decision: Decision) -> OutcomeChange:
+    return OutcomeChange(decision, row.settled_order, *_decode_change(row.change))
 
 
 def from_rows(row: DecisionRow, stored: StoredChoice, arm_set: ArmSet) -> Decision:
@@ -117,12 +148,15 @@ def from_rows(row: DecisionRow, stored: StoredChoice, arm_set: ArmSet) -> Decisi
         Log(row.experiment_id, row.generation),
         row.serial,
         row.made_at,
-        Chosen(candidates, choice, stored.holdout, stored.policy_version, stored.position),
+        Chosen(
+            candidates, choice, stored.holdout, stored.policy_version, stored.draw, stored.position
+        ),
         Origin(stored.token, stored.public, stored.request_id, row.subject, stored.first, payload),
         _STATUSES[row.status],
         row.expires_at,
-        stored.defaults,
+        stored.default,
         stored.sums,
+        stored.metrics,
         NOTHING if row.feedback is None else _decode_received(row.feedback),
         row.settled_at,
         row.settled_order or 0,

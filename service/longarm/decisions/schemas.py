@@ -24,11 +24,19 @@ class ActRequest(Strict):
     request_id: Name | None = None
     """The same id gets the same decision, so a retry is safe."""
     subject: Name | None = None
-    """Who the decision is for. They keep their arm while its window is open."""
+    """Who the decision is for. They keep their arm for `sticky_seconds`, or else its window."""
+    previous_subject: Name | None = None
+    """The id that this subject had before a login. They keep that id's arm, group and totals."""
     deferred: bool = False
     """The decision counts, and can teach, only once `/activate` is called for it."""
     distribution: bool = False
     """Answer with every candidate's probability, and not only the chosen one's."""
+
+    @model_validator(mode="after")
+    def _previous_needs_subject(self) -> Self:
+        if self.previous_subject is not None and self.subject is None:
+            raise ValueError("subject: required with `previous_subject`")
+        return self
 
     def digest(self) -> bytes:
         """Equal for equal requests, however their JSON was laid out."""
@@ -62,7 +70,12 @@ class FeedbackRequest(DecisionReference):
     scale: float | None = Field(default=None, ge=1e-15, le=1e15)
     """The size of this outcome's noise, for `hvt-ucb`."""
     feedback_id: Name | None = None
-    """With `combine: "sum"`, makes a retry count once."""
+    """It counts once for a decision, and once for a subject, so a report is safe to resend."""
+    adjusts: Name | None = None
+    """The `feedback_id` of an earlier report. This one is added to the same decision, and counts
+    in the results even after its window."""
+    metrics: dict[Name, Number] = {}
+    """Values of the experiment's metrics, with or without the objective's."""
 
 
 class ActAnswer(Answer):

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from msgspec import structs
+
 from longarm.common.logs import Log
 from longarm.database.transaction import Write
 from longarm.decisions import recording, repository
 from longarm.decisions.lifecycle import Transition
-from longarm.decisions.model import Decision, Status
+from longarm.decisions.model import Decision, Entry, OutcomeChange, Status
 from longarm.decisions.repository import NEWEST_OF_SUBJECT, SetKey
 from longarm.decisions.rows import RequestRow
 from longarm.experiments.candidates import ArmSet
@@ -29,36 +31,42 @@ class Decisions(Store):
         self._tracked: dict[_Key, Decision] = {}
         self._wanted_serials: set[_Key] = set()
         self._wanted_requests: set[tuple[int, int, str]] = set()
+        self._wanted_subjects: set[tuple[int, int, str]] = set()
         self.subjects: dict[tuple[int, int, str], list[Decision]] = {}
         self.requests: dict[tuple[int, int, str, bool], RequestRow] = {}
         self.changed: dict[_Key, Decision] = {}
         self.new: dict[_Key, Decision] = {}
         self.erased: list[Decision] = []
         self.new_requests: list[RequestRow] = []
-        self.settled: dict[Log, list[Decision]] = {}
-        """Those that settled in this transaction, in order."""
+        self.new_changes: list[OutcomeChange] = []
+        self.entries: dict[Log, list[Entry]] = {}
+        """Those that this transaction has added, in order."""
         self.endings: Counter[Status] = Counter()
 
     def want(self, log: Log, serial: int) -> None:
         self._wanted_serials.add((log, serial))
 
-    def want_named(self, log: Log, request_id: str | None, subject: str | None) -> None:
-        if request_id is not None:
-            self._wanted_requests.add((*log, request_id))
-        if subject is not None:
-            self.subjects[(*log, subject)] = []
+    def want_request(self, log: Log, request_id: str) -> None:
+        self._wanted_requests.add((*log, request_id))
+
+    def want_subject(self, log: Log, subject: str) -> None:
+        if (key := (*log, subject)) not in self.subjects:
+            self.subjects[key] = []
+            self._wanted_subjects.add(key)
 
     def fetch(self) -> None:
         transaction, known = self._transaction, self.known_sets
-        for seen in repository.seen_requests(transaction, self._wanted_requests):
-            self.requests[seen[:4]] = seen
-            self.want(Log(seen.experiment_id, seen.generation), seen.serial)
-        if self.subjects:
-            for one in repository.of_subjects(transaction, self.subjects.keys(), known):
+        if self._wanted_requests:
+            for seen in repository.seen_requests(transaction, self._wanted_requests):
+                self.requests[seen[:4]] = seen
+                self.want(Log(seen.experiment_id, seen.generation), seen.serial)
+        if self._wanted_subjects:
+            for one in repository.of_subjects(transaction, self._wanted_subjects, known):
                 self.subjects[(*one.log, str(one.origin.subject))].append(self.track(one))
         if wanted := self._wanted_serials - self._tracked.keys():
             for one in repository.by_serials(transaction, [(*log, n) for log, n in wanted], known):
                 self.track(one)
+        self._wanted_requests, self._wanted_subjects, self._wanted_serials = set(), set(), set()
 
     def track(self, decision: Decision) -> Decision:
         """The shared copy of a decision that was read from the log."""
@@ -72,14 +80,20 @@ class Decisions(Store):
 
     def of_subject(self, log: Log, subject: str) -> list[Decision]:
         """Its latest decisions, the newest first."""
-        found = self.subjects.get((*log, subject), [])
+        if (*log, subject) not in self.subjects:
+            self.want_subject(log, subject)
+            self.fetch()
+        found = self.subjects[(*log, subject)]
         return sorted(found, key=lambda decision: -decision.serial)[:NEWEST_OF_SUBJECT]
 
     def take_writes(self) -> list[Write]:
         new, changed = self.new, [one for key, one in self.changed.items() if key not in self.new]
         sets = self._unstored_sets()
-        writes = repository.writes(new.values(), changed, self.erased, self.new_requests, sets)
+        writes = repository.writes(
+            new.values(), changed, self.erased, self.new_requests, sets, self.new_changes
+        )
         self.new, self.changed, self.erased, self.new_requests = {}, {}, [], []
+        self.new_changes = []
         return writes
 
     def committed(self) -> None:
@@ -121,25 +135,27 @@ def add_request(work: UnitOfWork, request: RequestRow) -> None:
 
 def move(work: UnitOfWork, experiment: Experiment, decision: Decision, to: Transition) -> None:
     store, before = work[Decisions], decision.status
-    recording.move(experiment, decision, to, work.now)
+    for entry in recording.move(experiment, decision, to, work.now):
+        store.entries.setdefault(decision.log, []).append(entry)
+        if isinstance(entry, OutcomeChange):
+            store.new_changes.append(entry)
     store.changed[decision.log, decision.serial] = decision
     if decision.status is not before and not decision.unfinished:
         store.endings[decision.status] += 1
-        if decision.status is Status.SETTLED:
-            store.settled.setdefault(decision.log, []).append(decision)
     touch(work, experiment)
 
 
 def erase(
     work: UnitOfWork, experiment: Experiment, subject: str, decisions: Sequence[Decision]
 ) -> None:
-    """Take the subject, the context and the request ids off some of a subject's decisions."""
+    """Take the subject, the context and the ids off some of a subject's decisions."""
     store, serials = work[Decisions], [decision.serial for decision in decisions]
     log = experiment.log
     experiment.traffic.subjects.counts.pop(recording.subject_hash(experiment, subject), None)
     touch(work, experiment)
     for decision in map(store.track, decisions):
         decision.origin.subject = decision.origin.request_id = decision.choice.offer.context = None
+        decision.received = structs.replace(decision.received, by_id={})
         store.changed[log, decision.serial] = decision
         store.erased.append(decision)
     theirs = store.subjects.get((*log, subject), [])

@@ -18,6 +18,8 @@ class OfferedArm(Strict):
     """Any JSON value. It is handed back whenever this arm is chosen."""
     features: ArmFeatures | None = None
     """An object of named values, or a list of numbers."""
+    max_share: float | None = Field(default=None, gt=0, le=1)
+    """No distribution gives it more, unless the offered arms leave no choice."""
 
 
 class ConfiguredArm(OfferedArm):

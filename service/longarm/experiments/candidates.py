@@ -1,6 +1,6 @@
 """Which arms a request may get: its own or the experiment's, less those that are not active."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import blake2b
 from typing import Any, NamedTuple, Self
 
@@ -50,6 +50,7 @@ class Catalog:
         self._places = {arm.name: place for place, arm in enumerate(self.active.arms)}
         self._configured = {arm.name: arm for arm in settings.arms}
         self._paused_on = settings.paused_on
+        self._caps = {arm.name: arm.max_share for arm in settings.arms if arm.max_share}
 
     def candidates(self, offered: Sequence[OfferedArm] | None) -> Candidates:
         arms = self.active.arms if offered is None else self._active_among(offered)
@@ -64,6 +65,11 @@ class Catalog:
         if len(places) == len(arms):
             return Candidates(self.active, places)
         return Candidates(ArmSet.of(arms))
+
+    def caps(self, offered: Sequence[OfferedArm] | None) -> Mapping[str, float]:
+        """Each `max_share`, by arm."""
+        own = offered and {arm.name: arm.max_share for arm in offered if arm.max_share}
+        return self._caps | own if own else self._caps
 
     def payload(self, name: str) -> Any:
         return self._configured[name].payload if name in self._configured else None

@@ -7,6 +7,7 @@ from pydantic import ValidationError, model_validator
 from longarm.common.errors import InvalidRequestError
 from longarm.common.values import Name, Strict, explain
 from longarm.experiments.arms import ConfiguredArms
+from longarm.experiments.metrics import Metric
 from longarm.experiments.settings import (
     ExperimentSettings,
     FeedbackSettings,
@@ -14,11 +15,21 @@ from longarm.experiments.settings import (
     RetentionSeconds,
     SegmentKeys,
     Share,
+    StickySeconds,
     Tolerance,
 )
 from longarm.learners.registry import ServedSettings
 
 _PERMANENT = ("objective", "privacy", "holdout", "seed")
+_RECORDED_WHOLE = (
+    "feedback",
+    "exploration_floor",
+    "retention_seconds",
+    "goal",
+    "tolerance",
+    "sticky_seconds",
+    "metrics",
+)
 
 
 class ExperimentPatch(Strict):
@@ -38,6 +49,10 @@ class ExperimentPatch(Strict):
     tolerance: Tolerance | None = None
     segments: SegmentKeys = []
     """The log fills in their past, and they take effect when that is done."""
+    sticky_seconds: StickySeconds | None = None
+    """It applies to the subjects who are there already too."""
+    metrics: dict[Name, Metric | None] = {}
+    """Metrics to add, to change or, with null, to remove. A new one counts for new decisions."""
 
     @model_validator(mode="before")
     @classmethod
@@ -54,6 +69,7 @@ def patched(settings: ExperimentSettings, patch: ExperimentPatch) -> ExperimentS
         arms[arm["name"]] = arms.get(arm["name"], {}) | arm
     changes["arms"] = list(arms.values())
     changes["feedback"] = settings.feedback.model_dump() | changes.get("feedback", {})
+    changes["metrics"] = _patched_metrics(settings, changes.get("metrics", {}))
     changes["learner"] = patch.learner or settings.learner
     try:
         new = ExperimentSettings.model_validate(settings.model_dump() | changes)
@@ -62,6 +78,16 @@ def patched(settings: ExperimentSettings, patch: ExperimentPatch) -> ExperimentS
     if settings.active_arms() and not new.active_arms():
         raise InvalidRequestError("arms: at least one arm must stay active")
     return new
+
+
+def _patched_metrics(settings: ExperimentSettings, changes: dict[str, Any]) -> dict[str, Any]:
+    metrics = {name: metric.model_dump() for name, metric in settings.metrics.items()}
+    for name, change in changes.items():
+        if change is None:
+            metrics.pop(name, None)
+        else:
+            metrics[name] = metrics.get(name, {}) | change
+    return metrics
 
 
 def differences(old: ExperimentSettings, new: ExperimentSettings) -> list[str]:
@@ -77,9 +103,11 @@ def differences(old: ExperimentSettings, new: ExperimentSettings) -> list[str]:
             changes.append(f"{verb} the arm {arm.name!r}")
         if before and (before.payload, before.features) != (arm.payload, arm.features):
             changes.append(f"Changed the payload or features of the arm {arm.name!r}")
+        if before and before.max_share != arm.max_share:
+            changes.append(f"Set max_share of the arm {arm.name!r} to {arm.max_share or 'null'}")
     if old.paused_on != new.paused_on:
         changes.append(f"Paused on the arm {new.paused_on!r}" if new.paused_on else "Resumed")
-    for name in ("feedback", "exploration_floor", "retention_seconds", "goal", "tolerance"):
+    for name in _RECORDED_WHOLE:
         if getattr(old, name) != getattr(new, name):
             changes.append(setting_change(name, new))
     return changes

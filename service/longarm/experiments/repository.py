@@ -160,7 +160,9 @@ def _load(transaction: Transaction, which: ColumnElement[bool]) -> list[Experime
 
 
 def _settings_columns(settings: ExperimentSettings, sources: Sources) -> dict[str, Any]:
+    # A subject's decision is what keeps them on their arm.
     seconds = settings.retention_seconds
+    seconds = seconds and max(seconds, settings.sticky_seconds or 0)
     return {
         "settings": settings.model_dump_json(),
         "retention": None if seconds is None else round(seconds * SECOND),

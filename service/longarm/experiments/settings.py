@@ -4,8 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from longarm.common.values import MAX_NUMBER, Name, Number, Strict
+from longarm.common.values import MAX_NUMBER, Bounds, Name, Number, Strict
 from longarm.experiments.arms import ConfiguredArms, vector_length
+from longarm.experiments.metrics import Metric, Metrics
 from longarm.experiments.privacy import Privacy
 from longarm.learners.auto import AutoSettings
 from longarm.learners.base import Arm, Learner, UnsuitableError
@@ -28,6 +29,7 @@ def _distinct(keys: list[str]) -> list[str]:
 
 
 SegmentKeys = Annotated[list[Name], Field(max_length=5), AfterValidator(_distinct)]
+StickySeconds = Annotated[float, Field(ge=1, le=10 * _YEAR)]
 RetentionSeconds = Annotated[float, Field(ge=1, le=100 * _YEAR)]
 
 
@@ -38,14 +40,8 @@ class FeedbackSettings(Strict):
     """The outcome of a decision that gets no feedback. Without one, it teaches nothing."""
     combine: Literal["first", "sum"] = "first"
     """Whether a decision has one outcome, or the sum of its reports."""
-    bounds: Annotated[list[Number], Field(min_length=2, max_length=2)] | None = None
+    bounds: Bounds | None = None
     """`[low, high]`: an outcome or a sum outside it is refused."""
-
-    @model_validator(mode="after")
-    def _bounds_are_ordered(self) -> Self:
-        if self.bounds and self.bounds[0] > self.bounds[1]:
-            raise ValueError("`bounds` must be [low, high], in that order")
-        return self
 
     @property
     def waits_for_window(self) -> bool:
@@ -83,6 +79,11 @@ class ExperimentSettings(Strict):
     """A difference between arms, in the outcome's unit, that is too small to matter."""
     segments: SegmentKeys = []
     """Top-level keys of the context to report by."""
+    sticky_seconds: StickySeconds | None = None
+    """How long a subject keeps their arm, and their reports count in the results. The learner
+    still learns when the window ends. Left out, it is the window."""
+    metrics: Metrics = {}
+    """Further outcomes to follow, by name."""
 
     @model_validator(mode="after")
     def _named_arms_exist(self) -> Self:
@@ -102,6 +103,23 @@ class ExperimentSettings(Strict):
                 "feedback: a private experiment takes exactly one noised report a decision, so it "
                 'has no `default`, `bounds` or `combine: "sum"`; the client applies those'
             )
+        if self.privacy and (self.metrics or self.sticky_seconds):
+            raise ValueError(
+                f"{'metrics' if self.metrics else 'sticky_seconds'}: a private experiment takes "
+                "exactly one noised report a decision, by the end of its window"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _limits_can_be_kept(self) -> Self:
+        for name in self.limited_metrics():
+            if not isinstance(self.learner, AutoSettings):
+                raise ValueError(f"metrics.{name}.limit: only the learner `auto` keeps limits")
+            if self.goal == "decide":
+                raise ValueError(
+                    f'metrics.{name}.limit: the goal "decide" ends by playing one arm, and a '
+                    "limit is kept by mixing them"
+                )
         return self
 
     @model_validator(mode="after")
@@ -122,6 +140,9 @@ class ExperimentSettings(Strict):
 
     def active_arms(self) -> tuple[Arm, ...]:
         return tuple(Arm(arm.name, arm.features) for arm in self.arms if arm.status == "active")
+
+    def limited_metrics(self) -> dict[str, Metric]:
+        return {name: metric for name, metric in self.metrics.items() if metric.limit is not None}
 
     @property
     def sign(self) -> int:

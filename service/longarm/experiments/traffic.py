@@ -46,6 +46,14 @@ class Traffic(Struct, array_like=True):
     feedback_by_arm: dict[str, ArmFeedback] = {}
     subjects: Frequent = field(default_factory=Frequent)
     """Salted hashes of those that make the most requests."""
+    outcome_changes: int = 0
+    has_aliases: bool = False
+    """Until it has, no subject's alias is looked up."""
+
+    @property
+    def position(self) -> int:
+        """How many entries the readers of the log have had: settled decisions, and changes."""
+        return self.settled + self.outcome_changes
 
     def count_decision(self, arm: str, holdout: bool) -> None:
         self.decisions += 1

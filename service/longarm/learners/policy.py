@@ -20,29 +20,24 @@ class Policy:
     def choose(
         self, offers: Sequence[Offer], draws: Sequence[int], floor: float = 0.0
     ) -> list[Choice]:
-        """Draw from the very distribution that is returned, so a logged probability is true.
+        """One arm of each offer, as the learner alone would have it. It changes nothing."""
+        rows = zip(offers, self.distributions(offers), draws, strict=True)
+        return [self.draw(offer, with_floor(found, floor), number) for offer, found, number in rows]
 
-        It changes nothing. `draws` has a number for each offer, which picks its random value, and
-        `floor` is the share of a distribution that is spread evenly, whatever the learner thinks.
-        """
+    def distributions(self, offers: Sequence[Offer]) -> list[Sequence[float]]:
+        """It changes nothing."""
         randomness = Randomness(self.seed, "probabilities", self.updates)
-        return self.draw(offers, self.learner.distributions(offers, randomness), draws, floor)
+        return self.learner.distributions(offers, randomness)
 
     def draw(
-        self,
-        offers: Sequence[Offer],
-        distributions: Sequence[Sequence[float]],
-        draws: Sequence[int],
-        floor: float,
-    ) -> list[Choice]:
-        choices = []
-        for offer, probabilities, number in zip(offers, distributions, draws, strict=True):
-            if floor:
-                even = floor / len(probabilities)
-                probabilities = [even + (1 - floor) * p for p in probabilities]
-            index = _draw(probabilities, Randomness(self.seed, "draw", number).uniform())
-            choices.append(Choice(offer, probabilities, index))
-        return choices
+        self, offer: Offer, probabilities: Sequence[float], number: int, stratified: bool = False
+    ) -> Choice:
+        """Draw from the very distribution that is logged. `number` picks the random value."""
+        randomness = Randomness(self.seed, "draw", number)
+        uniform = randomness.stratified() if stratified else randomness.uniform()
+        # Scaling by the rounded total means that an arm with probability 0 is never drawn.
+        cumulative = list(accumulate(probabilities))
+        return Choice(offer, probabilities, bisect_right(cumulative, uniform * cumulative[-1]))
 
     def learn(self, outcomes: Sequence[Outcome]) -> list[Treatment]:
         treatments = self.learner.update(outcomes, Randomness(self.seed, "learn", self.updates))
@@ -65,7 +60,7 @@ class Policy:
         self.updates = state["updates"]
 
 
-def _draw(probabilities: Sequence[float], uniform: float) -> int:
-    # Scaling by the rounded total means that an arm with probability 0 is never drawn.
-    cumulative = list(accumulate(probabilities))
-    return bisect_right(cumulative, uniform * cumulative[-1])
+def with_floor(probabilities: Sequence[float], floor: float) -> Sequence[float]:
+    """`floor` is the share that is spread evenly, whatever the learner thinks."""
+    even = floor / len(probabilities)
+    return [even + (1 - floor) * p for p in probabilities] if floor else probabilities

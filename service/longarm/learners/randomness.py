@@ -1,9 +1,12 @@
 """Randomness that can be derived again, so that a restart or a rebuild changes nothing."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import blake2b
 
 import numpy as np
+
+_STRATA = 20
 
 
 @dataclass(slots=True)
@@ -24,12 +27,25 @@ class Randomness:
         """One draw from [0, 1), at a small fraction of the cost of `generator`."""
         return (self._bits(8) >> 11) / 2**53
 
+    def stratified(self) -> float:
+        """As uniform, but each run of 20 numbers has one in each twentieth of the range."""
+        run, place = divmod(self.number, _STRATA)
+        value = (_shuffled(self.seed, self.purpose, run)[place] + self.uniform()) / _STRATA
+        return min(value, 1 - 2**-53)
+
     def generator(self) -> np.random.Generator:
         return np.random.Generator(np.random.PCG64(self._bits(16)))
 
     def _bits(self, size: int) -> int:
         name = f"{self.purpose}:{self.number}".encode()
         return int.from_bytes(blake2b(name, key=self.seed, digest_size=size).digest())
+
+
+@lru_cache(maxsize=256)
+def _shuffled(seed: bytes, purpose: str, run: int) -> list[int]:
+    return list(
+        Randomness(seed, f"strata of {purpose}", run).generator().permutation(_STRATA).tolist()
+    )
 
 
 def seed_from(number: int) -> bytes:

@@ -1,5 +1,7 @@
 """What an experiment has shown so far."""
 
+from collections.abc import Mapping, Sequence
+
 from msgspec import json
 
 from longarm.common.errors import InvalidRequestError
@@ -7,15 +9,17 @@ from longarm.common.instants import Instant
 from longarm.decisions.findings import Findings
 from longarm.decisions.readers.evidence import Evidence
 from longarm.decisions.readers.segments import POOLED, Segments
-from longarm.reports import context, warnings
+from longarm.reports import context, limits, warnings
 from longarm.reports.arms import arm_reports, segment_arms
 from longarm.reports.lift import LiftFindings
-from longarm.reports.schemas import Report, Segment
+from longarm.reports.metrics import MetricFindings
+from longarm.reports.schemas import MetricReport, Report, Segment
 from longarm.reports.snapshot import Snapshot
-from longarm.reports.totals import Totals
+from longarm.reports.totals import MetricSums, Totals
 from longarm.reports.verdict import judge
 from longarm.reports.waits import Waits
 from longarm.reports.wording import quoted
+from longarm.statistics.tally import Tally
 
 _FEW_PENDING = 0.01
 
@@ -43,9 +47,14 @@ class Reporter:
         )
         traffic, forgotten = experiment.traffic, experiment.sources.forgotten
         left_out = traffic.settled - forgotten - (sums.count - sums.imported)
+        evidence = snapshot[Evidence]
+        metrics = [
+            MetricFindings.of(name, findings, evidence.current(name), evidence.series(name))
+            for name in experiment.settings.metrics
+        ]
         return Report(
             objective=experiment.settings.objective,
-            verdict=judge(findings, lifts, traffic.recent_shares()),
+            verdict=judge(findings, lifts, traffic.recent_shares(), _harmed(metrics)),
             decisions=traffic.decisions + sums.imported,
             learned=sums.count,
             pending=traffic.pending,
@@ -64,8 +73,11 @@ class Reporter:
                 *self._missing,
                 *warnings.of_arms(snapshot, findings),
                 *warnings.of_lift(findings, lifts),
+                *(warning for metric in metrics for warning in metric.warnings()),
+                *limits.warnings(snapshot),
                 *context.warnings(snapshot.explanation),
             ],
+            metrics={metric.name: self._metric(metric) for metric in metrics},
             context=context.keys(snapshot),
             segments=None if by is None else self.segments(by),
         )
@@ -76,16 +88,38 @@ class Reporter:
             has = f"its `segments` are {quoted(*keys)}" if keys else "it has no `segments`"
             raise InvalidRequestError(f"by: {has}; add the key to that setting first")
         parts = self._findings.segments.get(key, {})
-        return [self._segment(label, part) for label, part in parts.items()]
+        reader, names = self._snapshot[Segments], self._snapshot.experiment.settings.metrics
+        own = [label for label in parts if label != POOLED]
+        tallies = {name: reader.current(name)[key].among(own) for name in names}
+        return [
+            self._segment(label, part, {name: tallies[name][label] for name in names})
+            for label, part in parts.items()
+        ]
 
-    def _segment(self, label: str, findings: Findings) -> Segment:
-        arms, lifts = segment_arms(findings, self._snapshot[Segments]), LiftFindings.of(findings)
+    def _metric(self, found: MetricFindings) -> MetricReport:
+        snapshot, name = self._snapshot, found.name
+        result = found.result(snapshot[Totals].sums.metrics.get(name, MetricSums()))
+        better = snapshot.experiment.settings.metrics[name].better
+        return MetricReport(**dict(result), better=better, limit=limits.use(snapshot, name))
+
+    def _segment(self, label: str, findings: Findings, tallies: Mapping[str, Tally]) -> Segment:
+        reader = self._snapshot[Segments]
+        arms, lifts = segment_arms(findings, reader.series()), LiftFindings.of(findings)
+        metrics = [
+            MetricFindings.of(name, findings, tally, reader.series(name))
+            for name, tally in tallies.items()
+        ]
         return Segment(
             value="other" if label == POOLED else json.decode(label),
             pooled=label == POOLED,
             decisions=findings.tally.count,
-            verdict=judge(findings, lifts, {arm.name: arm.share for arm in arms}),
+            verdict=judge(findings, lifts, {arm.name: arm.share for arm in arms}, _harmed(metrics)),
             leader=findings.lead.arm if findings.lead else None,
             lift=lifts.lift,
             arms=arms,
+            metrics={metric.name: metric.result() for metric in metrics},
         )
+
+
+def _harmed(metrics: Sequence[MetricFindings]) -> list[str]:
+    return [metric.name for metric in metrics if metric.harm]

@@ -33,6 +33,9 @@ WarningCode = Literal[
     "holdout_share",
     "frequent_subject",
     "context_ignored",
+    "metric_worse",
+    "metric_missing",
+    "limit_not_kept",
 ]
 
 
@@ -91,6 +94,38 @@ class ArmReport(ArmResult):
     """Outcomes that the learner cut down or passed over."""
 
 
+class MetricArm(Answer):
+    name: str
+    learned: int
+    """Its decisions that have a value of this metric."""
+    mean: float | None
+    estimate: Interval | None
+    gap: Interval | None
+    """Its mean less that of the objective's leader."""
+
+
+class MetricResult(Answer):
+    """The intervals of all an experiment's metrics hold together."""
+
+    mean: float | None
+    """Over the decisions that have a value of it, the holdout's too."""
+    lift: Lift | None
+    arms: list[MetricArm]
+
+
+class LimitUse(Answer):
+    value: float
+    mean: float | None
+    """What is held to the limit: the mean since that was set, in which recent values count most."""
+    used: float | None
+    """1 at the limit, and more past it. Null unless the limit and the mean are positive."""
+
+
+class MetricReport(MetricResult):
+    better: Literal["higher", "lower"]
+    limit: LimitUse | None
+
+
 class Segment(Answer):
     value: JsonValue
     """Null where the context lacks the key, and "other" for the pooled values."""
@@ -101,6 +136,7 @@ class Segment(Answer):
     leader: str | None
     lift: Lift | None
     arms: list[ArmResult]
+    metrics: dict[str, MetricResult]
 
 
 class ContextKey(Answer):
@@ -135,6 +171,7 @@ class Report(Answer):
     noised: bool
     """The experiment is private, so every figure is an estimate from noised reports."""
     warnings: list[Caution]
+    metrics: dict[str, MetricReport] = {}
     context: list[ContextKey] | None = None
     """Up to 20 top-level keys, those that matter most first. Null where none was measured."""
     segments: list[Segment] | None = None

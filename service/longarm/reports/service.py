@@ -66,7 +66,7 @@ def _load_one(transaction: Transaction, caller: Caller, name: str) -> Snapshot:
 
 
 def load_snapshots(transaction: Transaction, page: Sequence[Experiment]) -> list[Snapshot]:
-    wanted = [Wanted(one, kind, one.traffic.settled) for one in page for kind in READERS]
+    wanted = [Wanted(one, kind, one.traffic.position) for one in page for kind in READERS]
     loaded, found = iter(readers.load(transaction, wanted)), []
     for experiment in page:
         own = [next(loaded) for _ in READERS]

@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec import Struct, convert, field
 
-from longarm.decisions.model import Decision
-from longarm.decisions.readers.base import Imported, Reader
+from longarm.decisions.model import OBJECTIVE, Decision, OutcomeChange
+from longarm.decisions.readers.base import Imported, Reader, forget_stale_metrics
 from longarm.experiments.model import Experiment
 from longarm.learners.memory import MAX_REMEMBERED_ARMS
 from longarm.statistics.size_classes import size_class
@@ -18,6 +18,15 @@ class ArmSums(Struct):
     total: float = 0.0
     imported: int = 0
 
+    @property
+    def mean(self) -> float | None:
+        return self.total / self.count if self.count else None
+
+
+class MetricSums(Struct):
+    overall: ArmSums = field(default_factory=ArmSums)
+    by_arm: dict[str, ArmSums] = {}
+
 
 class Sums(Struct):
     count: int = 0
@@ -26,6 +35,7 @@ class Sums(Struct):
     by_size: dict[int, int] = {}
     timeline: Timeline = field(default_factory=Timeline)
     buckets: ClosedBuckets = {}
+    metrics: dict[str, MetricSums] = {}
 
 
 class Totals(Reader):
@@ -37,14 +47,21 @@ class Totals(Reader):
         self.sums = Sums()
 
     def take(self, decisions: Sequence[Decision]) -> None:
-        sums = self.sums
         for decision in decisions:
-            choice, outcome, holdout = decision.choice, decision.outcome, decision.chosen.holdout
-            self._count(choice.arm.name, outcome)
-            assert decision.settled_at is not None
-            sums.timeline.move_to(decision.settled_at, sums.buckets)
-            sums.timeline.add("holdout count" if holdout else "learner count", 1)
-            sums.timeline.add("holdout sum" if holdout else "learner sum", outcome)
+            self._count_settled(decision, decision.outcome, 1)
+
+    def take_changes(self, changes: Sequence[OutcomeChange]) -> None:
+        for decision, _, before, after in changes:
+            for name, value in after.items():
+                if name == OBJECTIVE:
+                    self._count_settled(decision, before[name], -1)
+                    self._count_settled(decision, value, 1)
+                    continue
+                metric = self.sums.metrics.setdefault(name, MetricSums())
+                for sums in (metric.overall, _of_arm(metric.by_arm, decision.choice.arm.name)):
+                    sums.count += name not in before
+                    sums.total += value - before.get(name, 0.0)
+            forget_stale_metrics(self.sums.metrics, after)
 
     def take_imported(self, rows: Sequence[Imported]) -> None:
         for choice, outcome in rows:
@@ -57,14 +74,28 @@ class Totals(Reader):
     def restore(self, state: Any) -> None:
         self.sums = convert(state, Sums)
 
-    def _count(self, arm: str, outcome: float) -> ArmSums:
-        """Count an outcome, and give its arm's sums. Past the cap on arms, none keeps them."""
+    def _count_settled(self, decision: Decision, outcome: float, times: int) -> None:
+        timeline, group = self.sums.timeline, "holdout" if decision.chosen.holdout else "learner"
+        self._count(decision.choice.arm.name, outcome, times)
+        assert decision.settled_at is not None
+        timeline.move_to(decision.settled_at, self.sums.buckets)
+        timeline.add(f"{group} count", times)
+        timeline.add(f"{group} sum", times * outcome)
+
+    def _count(self, arm: str, outcome: float, times: int = 1) -> ArmSums:
+        """Count an outcome, or with -1 take it back, and give its arm's sums."""
         sums, size = self.sums, size_class(outcome)
-        sums.count += 1
-        sums.by_size[size] = sums.by_size.get(size, 0) + 1
-        of_arm = sums.by_arm.get(arm) or ArmSums()
-        if len(sums.by_arm) < MAX_REMEMBERED_ARMS:
-            sums.by_arm[arm] = of_arm
-        of_arm.count += 1
-        of_arm.total += outcome
+        sums.count += times
+        sums.by_size[size] = sums.by_size.get(size, 0) + times
+        of_arm = _of_arm(sums.by_arm, arm)
+        of_arm.count += times
+        of_arm.total += times * outcome
         return of_arm
+
+
+def _of_arm(by_arm: dict[str, ArmSums], arm: str) -> ArmSums:
+    """Past the cap on arms, nothing keeps them."""
+    found = by_arm.get(arm) or ArmSums()
+    if len(by_arm) < MAX_REMEMBERED_ARMS:
+        by_arm[arm] = found
+    return found

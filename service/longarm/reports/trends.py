@@ -77,6 +77,7 @@ def trends(snapshot: Snapshot) -> History:
         distribution=[
             SizeClass(low=low, high=high, count=count, clipped=of.clipped, skipped=of.skipped)
             for size, count in sorted(sums.by_size.items())
+            if count
             for (low, high), of in [(size_range(size), treated.get(size, Treated()))]
         ],
     )

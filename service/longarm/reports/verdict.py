@@ -1,6 +1,6 @@
 """Is it working, and what should be shipped? It claims only what the evidence supports now."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from longarm.decisions.findings import Findings
 from longarm.reports.lift import LiftFindings
@@ -13,18 +13,29 @@ _FAVOURED = 0.75
 _TOO_MANY = 1e12
 
 
-def judge(findings: Findings, lifts: LiftFindings, shares: Mapping[str, float]) -> Verdict:
-    code, sentence, arm = _on_arms(findings)
-    if (lift := lifts.lift) and (lift.low > 0 or lift.high < 0):
-        better = findings.settings.sign * lift.estimate > 0
-        on_lift = _on_lift(findings, lift, better)
-        if lifts.has_reversed:
-            sentence += " The whole run’s difference from the holdout has not held lately."
-        elif better and code == "depends_on_context":
+def judge(
+    findings: Findings, lifts: LiftFindings, shares: Mapping[str, float], harmed: Sequence[str]
+) -> Verdict:
+    """`harmed` are the metrics that are proven worse than the holdout's."""
+    harm = harmed and f"the learner is proven worse than the holdout in {quoted(*harmed)}"
+    but = f", but {harm}" if harmed else ""
+    lift = lifts.lift if lifts.lift and (lifts.lift.low > 0 or lifts.lift.high < 0) else None
+    better = lift is not None and findings.settings.sign * lift.estimate > 0
+    # The first gain that it names carries the harm, so that neither is quoted without the other.
+    code, sentence, arm = _on_arms(findings, "" if better and not lifts.has_reversed else but)
+    if lift and lifts.has_reversed:
+        sentence += " The whole run’s difference from the holdout has not held lately."
+    elif lift:
+        on_lift = f"{_on_lift(findings, lift, better)}{but if better else ''}."
+        if better and code == "depends_on_context":
             sentence += f" {on_lift}"
         else:
             sentence = on_lift if code == "too_early" else f"{on_lift} {sentence}"
             code = "beats_holdout" if better else "trails_holdout"
+    if harmed and but not in sentence:
+        sentence += f" Also, {harm}."
+    if arm and (limited := findings.settings.limited_metrics()):
+        sentence += f" That is without regard to the limit on {quoted(*limited)}."
     needed, lead = None, findings.lead
     if code == "too_early" and lead and not (lead.was_proven or lead.arm in findings.unreliable):
         needed = _decisions_needed(findings, lead)
@@ -32,7 +43,7 @@ def judge(findings: Findings, lifts: LiftFindings, shares: Mapping[str, float]) 
     return Verdict(code=code, sentence=sentence, arm=arm, decisions_needed=needed)
 
 
-def _on_arms(findings: Findings) -> tuple[VerdictCode, str, str | None]:
+def _on_arms(findings: Findings, but: str) -> tuple[VerdictCode, str, str | None]:
     lead, settings = findings.lead, findings.settings
     if key := findings.dividing_key:
         winners = {label: part.winner for label, part in findings.segments[key].items()}
@@ -46,7 +57,7 @@ def _on_arms(findings: Findings) -> tuple[VerdictCode, str, str | None]:
         )
         return "too_early", sentence, None
     if not findings.tied:
-        return "best_arm", _on_winner(findings, lead), lead.arm
+        return "best_arm", _on_winner(findings, lead, but), lead.arm
     rest = ", and the other arms are worse" if len(findings.tied) < len(findings.arms) else ""
     sentence = (
         f"No difference that matters: {quoted(*findings.tied)} are within "
@@ -74,11 +85,11 @@ def _why_not(findings: Findings) -> str:
     )
 
 
-def _on_winner(findings: Findings, lead: Lead) -> str:
+def _on_winner(findings: Findings, lead: Lead, but: str) -> str:
     sentence = f"{quoted(lead.arm)} has the best mean {findings.settings.objective}"
     if findings.settings.learner.share_of_lies:
         sentence += ", extreme outcomes aside"
-    sentence += ": it is proven better than every other active arm."
+    sentence += f": it is proven better than every other active arm{but}."
     table = findings.table
     own = table.means()[table.arms.index(lead.arm)]
     if own.size >= 1 and table.own[Y].sum() / table.own[PLAYED].sum() > own.value + own.radius():
@@ -106,7 +117,7 @@ def _on_lift(findings: Findings, lift: Lift, better: bool) -> str:
     return (
         f"The learner {'beats' if better else 'does worse than'} the holdout: its "
         f"{findings.settings.objective} per {lift.per} is {side} "
-        f"by {figure(abs(lift.estimate))} (95% interval {figure(near)} to {figure(far)}){percent}."
+        f"by {figure(abs(lift.estimate))} (95% interval {figure(near)} to {figure(far)}){percent}"
     )
 
 
@@ -136,6 +147,7 @@ def _what_would_help(
         return f"{text} No outcome has come yet from a request that offered {quoted(*lead.unseen)}."
     if (
         settings.goal == "earn"
+        and not settings.limited_metrics()
         and (share >= _FAVOURED or lead.untried(below=1))
         and findings.tally.count > 200
     ):

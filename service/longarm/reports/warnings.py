@@ -90,7 +90,7 @@ def of_arms(snapshot: Snapshot, findings: Findings) -> Iterator[Caution]:
         if lead.was_proven and lead.in_doubt:
             message = f"{quoted(lead.arm)} has done worse lately, and may have been overtaken."
             yield Caution(code="arm_overtaken", message=message, arm=lead.arm)
-    for arm, count in snapshot[Evidence].shared.set_aside.items():
+    for arm, count in snapshot[Evidence].series().set_aside.items():
         if count >= _EXTREMES:
             message = (
                 f"{count:,} outcomes of {quoted(arm)} are so extreme that they may be false. Its "

@@ -57,7 +57,7 @@ class Committer:
         for task in tasks:
             task.prefetch(work)
         work.fetch()
-        results = [result for group in groups(tasks) for result in _run_group(work, group)]
+        results = [one for group in groups(work, tasks) for one in _run_group(work, group)]
         work.save()
         return work, results
 

@@ -21,13 +21,15 @@ class Task(ABC, Generic[Plan, T]):
     """The experiment to lock."""
     group: Hashable = None
     """Neighbours that share this are checked one by one, and then applied together."""
-    claims: Collection[Hashable] = ()
-    """What it reads and may change. Tasks that share a claim are never applied together."""
     runs_queries: ClassVar[bool] = False
     """It does not keep to the stores, so these must be saved before it runs."""
 
     def prefetch(self, view: View) -> None:
         """Tell the stores what `check` will ask for."""
+
+    def claims(self, view: View) -> Collection[Hashable]:
+        """What it reads and may change. Tasks that share a claim are never applied together."""
+        return ()
 
     @abstractmethod
     def check(self, view: View) -> Plan:
@@ -60,16 +62,16 @@ def unchecked(target: Target | None, apply: Callable[[UnitOfWork], T]) -> Call[N
     return Call(target, lambda _: None, lambda work, _: apply(work))
 
 
-def groups(tasks: Sequence[Task[Any, Any]]) -> Iterator[list[Task[Any, Any]]]:
+def groups(view: View, tasks: Sequence[Task[Any, Any]]) -> Iterator[list[Task[Any, Any]]]:
     """The tasks in order, in runs that give the same results together as one by one."""
     group: list[Task[Any, Any]] = []
     claimed: set[Hashable] = set()
     for task in tasks:
         joins = group and task.group is not None and task.group == group[0].group
-        if group and not (joins and claimed.isdisjoint(task.claims)):
+        if group and not (joins and claimed.isdisjoint(task.claims(view))):
             yield group
             group, claimed = [], set()
         group.append(task)
-        claimed.update(task.claims)
+        claimed.update(task.claims(view))
     if group:
         yield group

@@ -51,6 +51,7 @@ class View:
         self.memories = memories
         self.now = clock()
         self._stores: dict[type[Store], Any] = {}
+        self._later: list[Callable[[], None]] = []
         for make in stores:
             store = make(self)
             self._stores[type(store)] = store
@@ -58,6 +59,10 @@ class View:
     def __getitem__(self, kind: type[S]) -> S:
         store: S = self._stores[kind]
         return store
+
+    def after_fetch(self, prefetch: Callable[[], None]) -> None:
+        """For a task that can name more rows only once it has seen those that it asked for."""
+        self._later.append(prefetch)
 
 
 class UnitOfWork(View):
@@ -73,6 +78,11 @@ class UnitOfWork(View):
     def fetch(self) -> None:
         for store in self._stores.values():
             store.fetch()
+        if later := self._later:
+            self._later = []
+            for prefetch in later:
+                prefetch()
+            self.fetch()
 
     def save(self) -> None:
         stores = reversed(self._stores.values())

@@ -8,6 +8,7 @@ from longarm.database.connection import Database
 from longarm.decisions.readers.store import Readers
 from longarm.decisions.settling import settle_due
 from longarm.decisions.store import Decisions
+from longarm.decisions.subjects.store import Subjects
 from longarm.experiments.store import Experiments
 from longarm.history.deletion.service import apply_retention, sweep_garbage
 from longarm.history.rebuilds.runner import run_next_job
@@ -17,7 +18,7 @@ from longarm.runtime.engine import Engine
 from longarm.runtime.threads import Threads
 from longarm.runtime.unit_of_work import StoreMaker
 
-STORES: list[StoreMaker] = [Experiments, Decisions, partial(Readers, kinds=READERS)]
+STORES: list[StoreMaker] = [Experiments, Decisions, Subjects, partial(Readers, kinds=READERS)]
 
 
 @asynccontextmanager

@@ -26,6 +26,8 @@ class Play(NamedTuple):
     probabilities: Sequence[float]
     played: int
     outcome: float
+    times: int = 1
+    """-1 takes back one that was counted."""
 
 
 class Limits(NamedTuple):
@@ -88,7 +90,8 @@ class Plays:
         self._inverse = 1 / np.maximum(chances[:, :-1], SMALLEST_PROBABILITY)
         self._played = np.array([column[name] for name in played_first], dtype=np.intp)
         weights = self._inverse[np.arange(len(plays)), self._played]
-        self._terms = played_terms(weights, np.array([play.outcome for play in plays]))
+        self._times = np.array([play.times for play in plays])
+        self._terms = self._times * played_terms(weights, np.array([one.outcome for one in plays]))
 
     def sums(self, rows: Places, limits: Limits) -> ArmSums:
         present = np.flatnonzero(self._inverse[rows].any(axis=0))
@@ -98,7 +101,8 @@ class Plays:
         paired = not is_same and count <= limits.paired_arms
         beside = offered if paired else np.ones((len(rows), 1))
         sums = np.zeros((KINDS, count, beside.shape[1]))
-        sums[OFFERED], sums[INVERSE] = offered.T @ beside, inverse.T @ beside
+        counted = beside * self._times[rows, None]
+        sums[OFFERED], sums[INVERSE] = offered.T @ counted, inverse.T @ counted
         played = self._played[rows] == present[:, None]
         sums[W:] = played @ (self._terms[:, rows, None] * beside)
         return ArmSums([self._arms[at] for at in present], sums, is_same or paired, limits)

@@ -1,12 +1,45 @@
 """Which outcomes are too extreme to believe, where a share of the reports may be lies."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+
+from longarm.common.instants import Instant
 
 REMEMBERED = 1_000
 
 _REACH = 3
+_MOST_KEPT = 200
+_NO_MATTER = 0.1
+"""Fences that have moved by less than this share of their width stay where they were."""
+
+
+class Fence(NamedTuple):
+    """For the decisions made up to then. It is kept, so that a change of an outcome, weeks later,
+    can tell whether the earlier value was believed."""
+
+    until: Instant
+    low: float
+    high: float
+
+
+def extended(kept: Sequence[Fence], new: Fence) -> list[Fence]:
+    if not kept:
+        return [new]
+    *older, last = kept
+    if new.until <= last.until:
+        return list(kept)
+    moved = max(abs(new.low - last.low), abs(new.high - last.high))
+    if moved <= _NO_MATTER * (last.high - last.low):
+        return [*older, last._replace(until=new.until)]
+    return [*kept, new][-_MOST_KEPT:]
+
+
+def is_within(kept: Sequence[Fence], time: Instant, outcome: float) -> bool:
+    fence = kept[bisect_left(kept, time, key=lambda fence: fence.until)]
+    return fence.low <= outcome <= fence.high
 
 
 def fences(recent: Sequence[float], contamination: float) -> tuple[float, float]:

@@ -41,6 +41,8 @@ class Visit(NamedTuple):
     outcome: float
     predicted: float
     """From the context of a first visit. A later one's may already show the effect of an arm."""
+    times: int = 1
+    """-1 takes back one that was counted."""
 
 
 class GroupSums(Struct, array_like=True, frozen=True):
@@ -49,10 +51,10 @@ class GroupSums(Struct, array_like=True, frozen=True):
 
     @classmethod
     def of(cls, visits: Sequence[Visit]) -> Self:
-        group, bucket, first, outcome, predicted = np.array(visits, dtype=float).reshape(-1, 5).T
+        group, bucket, first, outcome, predicted, times = np.array(visits, dtype=float).T
         cells = (group * BUCKETS + bucket).astype(int)
-        kinds = outcome, None, first, predicted
-        sums = [np.bincount(cells, values, 2 * BUCKETS) for values in kinds]
+        kinds = outcome, 1, first, predicted
+        sums = [np.bincount(cells, times * values, 2 * BUCKETS) for values in kinds]
         return cls(np.array(sums, dtype=float).reshape(4, 2, BUCKETS))
 
     def __add__(self, other: Self) -> Self:

@@ -38,9 +38,12 @@ class Period(Struct, Generic[S], array_like=True, frozen=True):
 
 
 def with_rows(
-    periods: Sequence[Period[S]], times: Sequence[Instant], sum_of: Callable[[Places], S]
+    periods: Sequence[Period[S]],
+    times: Sequence[Instant],
+    counts: Sequence[int],
+    sum_of: Callable[[Places], S],
 ) -> list[Period[S]]:
-    """`sum_of` gives the sums of the rows at some places in `times`."""
+    """`sum_of` gives the sums of the rows at some places in `times`. A row counts 1 or -1."""
     found, ends = list(periods), [period.end for period in periods]
     newest = len(found) - bool(found and found[-1].count < _SHORTEST)
     rows: dict[int, list[int]] = {}
@@ -48,7 +51,9 @@ def with_rows(
         rows.setdefault(min(bisect_left(ends, time), newest), []).append(row)
     for at, own in rows.items():
         span = [times[row] for row in own]
-        period = Period(min(span), max(span), len(own), sum_of(np.array(own)))
+        period = Period(
+            min(span), max(span), sum(counts[row] for row in own), sum_of(np.array(own))
+        )
         found[at : at + 1] = [found[at] + period if at < len(periods) else period]
     return found
 

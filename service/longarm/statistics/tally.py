@@ -1,6 +1,6 @@
 """All the sums behind a verdict, for a whole experiment or for one segment."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,7 +9,7 @@ from msgspec import Struct
 from longarm.common.instants import Instant
 from longarm.statistics.arm_sums import ArmSums, Limits, Play, Plays
 from longarm.statistics.lift import GroupSums, Visit
-from longarm.statistics.periods import Period, at_most, in_order, with_rows
+from longarm.statistics.periods import Period, Places, S, at_most, in_order, with_rows
 
 
 class Budget(NamedTuple):
@@ -27,11 +27,12 @@ class Block:
     def __init__(
         self,
         times: Sequence[Instant],
+        counts: Sequence[int],
         plays: Sequence[Play | None],
         visits: Sequence[Visit | None],
         most_arms: int,
     ) -> None:
-        self.times, self.visits = times, visits
+        self.times, self.counts, self.visits = times, counts, visits
         played = [row for row, play in enumerate(plays) if play]
         self.play_of = {row: at for at, row in enumerate(played)}
         self.plays = Plays([play for play in plays if play], most_arms)
@@ -43,15 +44,21 @@ class Tally(Struct, array_like=True, frozen=True):
     groups: list[Period[GroupSums]] = []
 
     def with_rows(self, block: Block, rows: Sequence[int], budget: Budget) -> Self:
+        def added(
+            periods: list[Period[S]], some: list[int], sum_of: Callable[[Places], S]
+        ) -> list[Period[S]]:
+            times, counts = ([each[row] for row in some] for each in (block.times, block.counts))
+            return with_rows(periods, times, counts, sum_of)
+
         played = [row for row in rows if row in block.play_of]
         at = np.array([block.play_of[row] for row in played], dtype=np.intp)
-        times = [block.times[row] for row in played]
-        arms = with_rows(self.arms, times, lambda own: block.plays.sums(at[own], budget.limits))
+        arms = added(self.arms, played, lambda own: block.plays.sums(at[own], budget.limits))
 
         visits = [visit for row in rows if (visit := block.visits[row])]
-        times = [block.times[row] for row in rows if block.visits[row]]
-        groups = with_rows(self.groups, times, lambda own: GroupSums.of([visits[n] for n in own]))
-        return type(self)(self.count + len(rows), arms, groups)._within(budget)
+        visited = [row for row in rows if block.visits[row]]
+        groups = added(self.groups, visited, lambda own: GroupSums.of([visits[n] for n in own]))
+        count = self.count + sum(block.counts[row] for row in rows)
+        return type(self)(count, arms, groups)._within(budget)
 
     def joined(self, other: Self, budget: Budget) -> Self:
         arms, groups = in_order(self.arms, other.arms), in_order(self.groups, other.groups)

@@ -1,11 +1,13 @@
 """What a reader of the log must provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import Any, ClassVar, NamedTuple
 
 from longarm.common.versions import Upgrades, upgraded
-from longarm.decisions.model import Decision
+from longarm.decisions.model import OBJECTIVE, Decision, Entry, OutcomeChange
+from longarm.experiments.metrics import MAX_METRICS
 from longarm.experiments.model import Experiment
 from longarm.learners.base import Choice
 
@@ -16,7 +18,7 @@ class Imported(NamedTuple):
 
 
 class Reader(ABC):
-    """It gets the imports, and then the settled decisions in order, the voided ones left out.
+    """It gets the imports, and then the log's entries in order, the voided ones left out.
 
     A live experiment, a restart and a rebuild split these into different calls, and must all end
     in the same state.
@@ -27,22 +29,25 @@ class Reader(ABC):
     """Goes up whenever the layout of `dump` changes, with an entry in `upgrades`."""
     upgrades: ClassVar[Upgrades] = {}
     checkpoint_every: ClassVar[int]
-    """Outcomes. Storing it should cost about as much as reading this many again from the log.
+    """Entries. Storing it should cost about as much as reading this many again from the log.
     A large state is stored less often."""
 
     def __init__(self, experiment: Experiment) -> None:
         """One that has read nothing yet."""
         self._sources = experiment.sources
         self.position = 0
-        """How many decisions had settled when it last read."""
+        """The `settled_order` of the last entry that it read."""
 
-    def read(self, settled: Sequence[Decision]) -> None:
+    def read(self, entries: Sequence[Entry]) -> None:
         """Take in those that it has not read yet."""
-        new = [decision for decision in settled if decision.settled_order > self.position]
+        new = [entry for entry in entries if entry.settled_order > self.position]
         if new:
             self.position = new[-1].settled_order
-            is_void = self._sources.is_void
-            self.take([d for d in new if not is_void(d.made_at)] if self._sources.voids else new)
+        if self._sources.voids:
+            new = [entry for entry in new if not self._sources.is_void(entry.made_at)]
+        for kind, run in groupby(new, type):
+            alike: list[Any] = list(run)
+            (self.take if kind is Decision else self.take_changes)(alike)
 
     def load(self, version: int, position: int, state: Any) -> None:
         self.restore(upgraded(state, version, self.version, self.upgrades))
@@ -50,6 +55,9 @@ class Reader(ABC):
 
     @abstractmethod
     def take(self, decisions: Sequence[Decision]) -> None: ...
+
+    def take_changes(self, changes: Sequence[OutcomeChange]) -> None:  # noqa: B027 - some need none
+        """Metrics, and reports that came after their decision had settled."""
 
     @abstractmethod
     def take_imported(self, rows: Sequence[Imported]) -> None: ...
@@ -60,3 +68,12 @@ class Reader(ABC):
 
     @abstractmethod
     def restore(self, state: Any) -> None: ...
+
+
+def forget_stale_metrics(by_name: dict[str, Any], seen: Iterable[str]) -> None:
+    """Metrics come and go, so only the latest are kept. The log alone decides which those are."""
+    for name in seen:
+        if name in by_name:
+            by_name[name] = by_name.pop(name)
+    while len(by_name) > 2 * MAX_METRICS:
+        del by_name[next(name for name in by_name if name != OBJECTIVE)]

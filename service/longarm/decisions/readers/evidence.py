@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from longarm.common.values import MAX_ARMS
-from longarm.decisions.readers.blocks import BlockReader, Row
+from longarm.decisions.readers.blocks import BlockReader
+from longarm.decisions.readers.series import Row, Series
 from longarm.experiments.model import Experiment
 from longarm.statistics.arm_sums import Limits
 from longarm.statistics.tally import Block, Budget, Tally
@@ -13,7 +14,7 @@ BUDGET = Budget(Limits(MAX_ARMS, 40), 40_000, fewest_periods=8, most_periods=48,
 
 class Evidence(BlockReader[Tally]):
     name = "evidence"
-    sums_type = Tally
+    series_type = Series[Tally]
     predicts = True
 
     def __init__(self, experiment: Experiment) -> None:

@@ -12,7 +12,6 @@ from longarm.database import codec
 from longarm.database.tables import IN_LOG, readers
 from longarm.database.transaction import Lookup, Transaction, Upsert, Write
 from longarm.decisions import repository as decisions
-from longarm.decisions.model import Decision
 from longarm.decisions.readers.base import Reader
 from longarm.experiments.model import Experiment
 
@@ -75,15 +74,12 @@ def load(transaction: Transaction, wanted: Collection[Wanted]) -> list[Loaded]:
         for one, _, reader in behind:
             log = one.experiment.log
             starts[log] = min(reader.position, starts.get(log, reader.position))
-        pages: dict[Log, list[Decision]] = {log: [] for log in starts}
-        after = [(*log, start) for log, start in starts.items()]
-        for decision in decisions.settled_after(transaction, after, known):
-            pages[decision.log].append(decision)
+        pages = decisions.entries_after(transaction, starts, known)
         for one, loaded, reader in behind:
             page = pages[one.experiment.log]
-            due = [decision for decision in page if decision.settled_order <= one.position]
+            due = [entry for entry in page if entry.settled_order <= one.position]
             _guard(one, loaded, partial(reader.read, due))
-            if len(due) < decisions.SETTLED_AT_ONCE:
+            if len(due) < decisions.ENTRIES_AT_ONCE:
                 reader.position = one.position
     return [loaded for _, loaded in pairs]
 

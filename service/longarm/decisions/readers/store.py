@@ -37,7 +37,7 @@ class Readers(Store):
     def want(self, experiment: Experiment, kind: type[Reader]) -> None:
         key = experiment.log.experiment_id, kind
         if kind not in self.loaded(experiment) and key not in self._wanted:
-            self._wanted[key] = Wanted(experiment, kind, self._settled_before(experiment))
+            self._wanted[key] = Wanted(experiment, kind, self._position_before(experiment))
 
     def fetch(self) -> None:
         if wanted := list(self._wanted.values()):
@@ -63,18 +63,18 @@ class Readers(Store):
             self.want(experiment, kind)
             self.fetch()
             loaded = self.loaded(experiment)[kind]
-        if loaded.reader and (unread := experiment.traffic.settled - loaded.reader.position):
-            loaded.reader.read(self._decisions.settled[experiment.log][-unread:])
+        if loaded.reader and (unread := experiment.traffic.position - loaded.reader.position):
+            loaded.reader.read(self._decisions.entries[experiment.log][-unread:])
         return loaded
 
     def take_writes(self) -> list[Write]:
         unsaved, self.unsaved = self.unsaved, {}
-        for log in self._decisions.settled:
+        for log in self._decisions.entries:
             if experiment := self._experiments.of_log(log):
                 unsaved[log] = experiment
-                before = self._settled_before(experiment)
+                before = self._position_before(experiment)
                 for kind in self.kinds:
-                    if _is_due(kind.checkpoint_every, before, experiment.traffic.settled):
+                    if _is_due(kind.checkpoint_every, before, experiment.traffic.position):
                         self.want(experiment, kind)
         self.fetch()
 
@@ -87,8 +87,8 @@ class Readers(Store):
                     due.append((log, loaded, loaded.reader))
         return [repository.checkpoints(due)] if due else []
 
-    def _settled_before(self, experiment: Experiment) -> int:
-        return experiment.traffic.settled - len(self._decisions.settled.get(experiment.log, ()))
+    def _position_before(self, experiment: Experiment) -> int:
+        return experiment.traffic.position - len(self._decisions.entries.get(experiment.log, ()))
 
 
 def _interval(kind: type[Reader], size: int) -> int:
@@ -117,7 +117,7 @@ def checkpoint(work: UnitOfWork, experiment: Experiment) -> None:
 def replace(work: UnitOfWork, experiment: Experiment, readers: Iterable[Reader]) -> None:
     """Put readers that have read the whole log in the place of the live ones."""
     for reader in readers:
-        reader.position = experiment.traffic.settled
+        reader.position = experiment.traffic.position
         work[Readers].loaded(experiment)[type(reader)] = Loaded(reader, checkpoint=None)
     work[Readers].unsaved[experiment.log] = experiment
     touch(work, experiment)

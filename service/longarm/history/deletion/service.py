@@ -7,6 +7,7 @@ from longarm.common.logs import Log
 from longarm.decisions import repository as decisions
 from longarm.decisions import store
 from longarm.decisions.readers.store import checkpoint
+from longarm.decisions.subjects.store import Subjects, detach
 from longarm.experiments import repository as experiments
 from longarm.experiments.changes import repository as changes
 from longarm.experiments.model import Experiment
@@ -24,11 +25,12 @@ _CHUNK = 500
 
 async def erase(engine: Engine, name: str, request: EraseRequest) -> Erased:
     def erase_chunk(work: UnitOfWork, experiment: Experiment) -> int:
-        log = experiment.log
-        theirs = decisions.some_of_subject(work.transaction, log, request.subject, _CHUNK)
+        log, subject = experiment.log, work[Subjects].first_id(experiment, request.subject)
+        theirs = decisions.some_of_subject(work.transaction, log, subject, _CHUNK)
         if count := len(theirs):
             checkpoint(work, experiment)
-            store.erase(work, experiment, request.subject, theirs)
+            detach(work, log, [decision.serial for decision in theirs])
+            store.erase(work, experiment, subject, theirs)
             summary = f"Erased a subject from {count:,} decision{'s' * (count > 1)}"
             changes.record(work.transaction, log.experiment_id, work.now, [summary])
         return count
@@ -61,4 +63,5 @@ async def sweep_garbage(engine: Engine) -> bool:
 def _remove(log: Log, serials: Sequence[int], work: UnitOfWork) -> None:
     if experiment := work[Experiments].of_log(log):
         checkpoint(work, experiment)
+        detach(work, log, serials)
         store.remove(work, experiment, serials)

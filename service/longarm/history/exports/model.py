@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from longarm.common.instants import Instant, to_datetime
-from longarm.decisions.model import Decision, Status
+from longarm.decisions.model import OBJECTIVE, Decision, Status
 from longarm.experiments.model import Experiment
 from longarm.history.imports.model import ImportedRow
 from longarm.keys.model import Caller
@@ -31,23 +31,29 @@ class Entry(Struct, kw_only=True):
     context: Mapping[str, Any] | None
     arms: Sequence[Arm] = ()
     probabilities: Sequence[float] = ()
+    metrics: Mapping[str, float] | None = None
+    """Those that count in the results by now."""
 
 
 def decision_entry(
     decision: Decision, experiment: Experiment, caller: Caller, now: Instant
 ) -> Entry:
     choice, settled = decision.choice, decision.status is Status.SETTLED
+    results = decision.results()
     # With an open decision's id, or a way to ask for it, anyone could report on it.
-    hides_id = decision.unfinished and not caller.is_admin
-    hides_names = decision.origin.public and decision.is_open(now) and not caller.is_admin
+    is_sticky = decision.is_sticky(now, experiment.settings.sticky_seconds)
+    is_open, is_public = decision.is_open(now) or is_sticky, decision.origin.public
+    takes_more = decision.unfinished or is_sticky or (is_open and bool(decision.metrics))
+    hides_id = takes_more and not caller.is_admin
+    hides_names = is_public and is_open and not caller.is_admin
     return Entry(
         decision_id=None if hides_id else str(decision.id),
         made_at=to_datetime(decision.made_at),
         arm=choice.arm.name,
         probability=choice.probability,
-        outcome=decision.outcome if settled else None,
+        outcome=results.pop(OBJECTIVE, None),
         status=decision.status.value,
-        defaulted=settled and decision.defaulted,
+        defaulted=settled and OBJECTIVE not in decision.received.outcomes,
         holdout=decision.chosen.holdout,
         voided=experiment.sources.is_void(decision.made_at),
         subject=None if hides_names else decision.origin.subject,
@@ -55,6 +61,7 @@ def decision_entry(
         context=choice.offer.context,
         arms=choice.offer.arms,
         probabilities=choice.probabilities,
+        metrics=results or None,
     )
 
 

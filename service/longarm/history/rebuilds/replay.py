@@ -7,6 +7,7 @@ from typing import TypeVar
 from longarm.database import codec
 from longarm.database.transaction import Transaction
 from longarm.decisions import repository as decisions
+from longarm.decisions.model import Decision
 from longarm.decisions.readers.base import Reader
 from longarm.experiments.model import Experiment
 from longarm.history.imports import repository as imports
@@ -39,13 +40,13 @@ class Replay:
         if left := experiment.sources.imports[self._imports_done :]:
             self._step_in_import(transaction, left[0])
             return True
-        after, catalog = (*experiment.log, self.readers[0].position), experiment.catalog.active
-        chunk = decisions.settled_after(transaction, [after], {catalog.digest: catalog})
+        start, catalog = {experiment.log: self.readers[0].position}, experiment.catalog.active
+        [chunk] = decisions.entries_after(transaction, start, {catalog.digest: catalog}).values()
         for part in _with_pauses(chunk):
             for reader in self.readers:
                 reader.read(part)
-        self.settled += len(chunk)
-        return len(chunk) == decisions.SETTLED_AT_ONCE
+        self.settled += sum(isinstance(entry, Decision) for entry in chunk)
+        return len(chunk) == decisions.ENTRIES_AT_ONCE
 
     def dump(self) -> bytes:
         states = {one.name: (one.version, one.position, one.dump()) for one in self.readers}
@@ -62,7 +63,7 @@ class Replay:
 
     def _step_in_import(self, transaction: Transaction, import_id: int) -> None:
         log, settings = self._experiment.log, self._experiment.settings
-        size = decisions.SETTLED_AT_ONCE
+        size = decisions.ENTRIES_AT_ONCE
         rows = imports.rows_after(transaction, log, import_id, self._place, size)
         arms = imports.arms_of(transaction, log, import_id)
         for part in _with_pauses(list(as_choices(rows, arms, settings))):

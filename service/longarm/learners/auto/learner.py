@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 from pydantic import Field
 
+from longarm.learners.auto.arrays import Array
 from longarm.learners.auto.constants import C
 from longarm.learners.auto.context.features import read_played
 from longarm.learners.auto.explanation import explain
@@ -83,6 +84,17 @@ class Auto(Learner):
         softness = C.softness * (1 if model.context.is_in_use else 1.5)
         rows: list[list[float]] = chances(outlook, model.need, np.array(proof), softness).tolist()
         return rows
+
+    def blank(self) -> "Auto":
+        """One with the same settings that has seen nothing."""
+        return Auto(self._contamination)
+
+    def forecast(self, offer: Offer) -> Array:
+        """Each arm's expected loss, and its standard error, as two rows."""
+        model = self._model
+        outlook = model.outlook([offer])
+        means = outlook.means[0] + model.origin + model.level.usual
+        return np.array([means, np.sqrt(outlook.variances[0])])
 
     def update(self, outcomes: Sequence[Outcome], randomness: Randomness) -> list[Treatment]:
         model, treatments = self._model, []

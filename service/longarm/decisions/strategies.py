@@ -1,0 +1,45 @@
+"""What spreads the traffic: the learner, its limits, or with `goal: "decide"` the evidence."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from longarm.decisions.choosing import Strategy
+from longarm.decisions.findings import Findings
+from longarm.decisions.readers.base import Reader
+from longarm.decisions.readers.evidence import Evidence
+from longarm.decisions.readers.learning import Learning
+from longarm.decisions.readers.segments import Segments
+from longarm.experiments.settings import ExperimentSettings
+from longarm.learners.base import Offer
+from longarm.statistics.allocation import Allocation
+
+_latest: WeakKeyDictionary[Evidence, Findings] = WeakKeyDictionary()
+
+
+def strategy(
+    settings: ExperimentSettings, learning: Learning, find: Callable[[type[Reader]], Any]
+) -> Strategy:
+    """`find` loads one of the other readers, or gives None where that cannot be read."""
+    if plan := learning.plan(settings):
+        return plan.distributions
+    if settings.goal == "decide" and (evidence := find(Evidence)):
+        segments = find(Segments) if settings.segments else None
+        if allocation := _allocation(settings, evidence, segments):
+
+            def allocated(offers: Sequence[Offer]) -> list[Sequence[float]]:
+                return [allocation.probabilities([arm.name for arm in one.arms]) for one in offers]
+
+            return allocated
+    return learning.policy.distributions
+
+
+def _allocation(
+    settings: ExperimentSettings, evidence: Evidence, segments: Segments | None
+) -> Allocation | None:
+    """It goes by full blocks of outcomes, so it is worked out once for each."""
+    findings, closed = _latest.get(evidence), evidence.series().closed
+    if not (findings and findings.tally is closed and findings.settings is settings):
+        splits = segments.series().closed if segments else {}
+        findings = _latest[evidence] = Findings(settings, closed, splits)
+    return findings.allocation
