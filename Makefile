@@ -43,6 +43,7 @@ benchmarks-quick: .venv/has-dev .venv/has-bench
 	$(BIN)/python -m benchmarks.arena --quick
 	$(BIN)/python -m benchmarks.arena.awkward --only late-arm --only words --seeds 1
 	$(BIN)/python -m benchmarks.arena.parts --only Level --only Probes --seeds 1
+	$(BIN)/python -m benchmarks.limits --seeds 1 --rounds 300
 	$(BIN)/python -m benchmarks.verdict --quick
 	$(BIN)/python -m benchmarks.privacy_samplers --quick
 	$(BIN)/python -m benchmarks.load --quick

@@ -49,9 +49,8 @@ class Limiter:
         waited = 0.0 if policy_version is None else max(1 - policy_version / max(updates, 1), 0)
         for name in new:
             model, value = self._models[name], after[name]
-            expected = (
-                forecast.metrics[name].item(choice.index) if model.updates > _BLOCK else value
-            )
+            values, _ = forecast.metrics[name]
+            expected = values.item(choice.index) if model.updates > _BLOCK else value
             spent = Spending.of(value, limits[name], expected, waited * model.updates)
             self.spending[name] = self.spending[name].then(spent)
             model.learn([Outcome(choice, value)])
@@ -101,10 +100,10 @@ class Limiter:
         return self._models.get(name) or Policy(objective.learner.blank(), objective.seed)
 
     def _forecast(self, offer: Offer, metrics: Collection[str]) -> Forecast:
-        def of(policy: Policy) -> Array:
+        def of(policy: Policy) -> tuple[Array, Array]:
             assert isinstance(policy.learner, Auto)
-            return policy.learner.forecast(offer)
+            expected, errors = policy.learner.forecast(offer)
+            return expected, errors
 
-        losses, errors = of(self._objective)
-        costs = {name: of(self._model(name))[0] for name in metrics}
-        return Forecast([arm.name for arm in offer.arms], losses, errors, costs)
+        costs = {name: of(self._model(name)) for name in metrics}
+        return Forecast([arm.name for arm in offer.arms], *of(self._objective), costs)

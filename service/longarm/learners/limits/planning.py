@@ -10,11 +10,15 @@ from numpy.typing import NDArray
 from longarm.learners.base import Offer
 from longarm.learners.limits.prices import Array, chances, prices
 from longarm.learners.limits.spending import Limit, Spending
+from longarm.learners.policy import with_floor
 
 _OPTIMISM = 1.0
-"""Standard errors that are taken off an arm's expected loss."""
+"""Standard errors that are taken off an arm's expected loss, and off its expected costs."""
 _EXPLORATION, _DOUBT = 0.02, 0.3
 """What trying worse arms may cost: shares of the spread between arms, and of the standard error."""
+_PROBES = 2
+"""After n values, each arm gets at least this over n of the traffic. Where the budget is tight, an
+arm that once seemed expensive would otherwise never be tried again."""
 _OUT_OF_REACH = 0.01
 _TINY = 1e-100
 
@@ -32,11 +36,17 @@ class Forecast(NamedTuple):
     arms: Sequence[str]
     losses: Array
     errors: Array
-    metrics: dict[str, Array]
+    metrics: dict[str, tuple[Array, Array]]
+    """Each one's expected values, and their errors."""
 
     @property
     def hopes(self) -> Array:
         return self.losses - _OPTIMISM * self.errors
+
+    def costs(self, name: str, limit: Limit) -> Array:
+        """An arm of which less is known than of the others may be cheaper than it seems."""
+        values, errors = self.metrics[name]
+        return limit.sign * values - _OPTIMISM * (errors - errors.min())
 
 
 Forecaster = Callable[[Offer, Collection[str]], Forecast]
@@ -47,8 +57,10 @@ class Plan:
     terms: Terms
     forecast: Forecaster
     loss_unit: float
+    probing: float
+    """The share that is spread evenly."""
     prices: Mapping[str, float]
-    """The loss that one more of each metric is worth. It is negative where more is better."""
+    """The loss that each metric is worth, for one more of it on its worse side."""
     out_of_reach: Collection[str]
     """The metrics that no mix of arms is expected to bring to their target."""
 
@@ -56,9 +68,13 @@ class Plan:
         found = []
         for offer in offers:
             own = self.forecast(offer, self.prices)
-            scores = own.hopes + sum(price * own.metrics[n] for n, price in self.prices.items())
+            scores = own.hopes + sum(
+                price * own.costs(name, self.terms.limits[name])
+                for name, price in self.prices.items()
+            )
             caps = np.array([[self.terms.caps.get(arm) or 1.0 for arm in own.arms]])
-            found.append(chances(scores[None] / self.loss_unit, caps)[0].tolist())
+            shares = chances(scores[None] / self.loss_unit, caps)[0].tolist()
+            found.append(with_floor(shares, self.probing))
         return found
 
 
@@ -77,24 +93,29 @@ def make_plan(
     caps = _table([[terms.caps.get(arm, 1.0) for arm in one.arms] for one in sample])
     hopes, errors = _table([one.hopes for one in sample]), _table([one.errors for one in sample])
     present = caps > 0
+    arms = present.sum(axis=1).mean()
+    seen = max(spending.get(name, Spending()).count for name in names)
+    probing = float(_PROBES * arms / (_PROBES * arms + seen + 1))
+    floor = 1 - (1 - terms.floor) * (1 - probing)
     cost_of_trying = _EXPLORATION * _spread(hopes, present) + _DOUBT * np.median(errors[present])
-    loss_unit = float(cost_of_trying / present.sum(axis=1).mean() + _TINY)
+    loss_unit = float(cost_of_trying / arms + _TINY)
 
     excesses, scales = [], []
     for name in names:
         limit = terms.limits[name]
-        costs = limit.sign * _table([one.metrics[name] for one in sample])
+        costs = _table([one.costs(name, limit) for one in sample])
         even = costs.mean(axis=1, keepdims=True, where=present)
         unit = min(_spread(costs, present) or np.inf, abs(limit.value) or np.inf, 1 / _TINY)
         target = spending.get(name, Spending()).target(limit)
-        excesses.append((costs + terms.floor * (even - costs) - target) / unit)
-        scales.append(limit.sign * (1 - terms.floor) * loss_unit / unit)
+        excesses.append((costs + floor * (even - costs) - target) / unit)
+        scales.append((1 - floor) * loss_unit / unit)
     gaps = (hopes - hopes.min(axis=1, keepdims=True, where=present, initial=np.inf)) * present
     found, left = prices(gaps / loss_unit, np.array(excesses), caps)
     return Plan(
         terms,
         forecast,
         loss_unit,
+        probing,
         dict(zip(names, (found * scales).tolist(), strict=True)),
         [name for name, excess in zip(names, left, strict=True) if excess > _OUT_OF_REACH],
     )

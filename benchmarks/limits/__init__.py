@@ -1,0 +1,1 @@
+"""How well limits and caps are kept. docs/metrics.md has the results."""

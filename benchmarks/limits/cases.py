@@ -1,0 +1,98 @@
+"""Traffic with a reward and some costs for every arm, of which a run sees only the played one's."""
+
+import csv
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linprog
+
+Array = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """Arrays are `[round, arm]`. The first arm is the cheapest."""
+
+    rewards: Array
+    expected: Array
+    """Of the rewards. A run is scored by these, so that luck does not count."""
+    costs: Mapping[str, Array]
+    mean_costs: Mapping[str, Array]
+    limits: Mapping[str, float]
+    contexts: Sequence[dict[str, Any]] = field(default_factory=list)
+    delay: int = 0
+    """The mean number of decisions that are made while a report is on its way."""
+
+    def gain(self, reward: float) -> float:
+        """Over the cheapest arm, as a share of that of the best fixed mix within the limits."""
+        means = self.expected.mean(axis=0)
+        costs = [self.mean_costs[name] / limit for name, limit in self.limits.items()]
+        best = -linprog(-means, costs, np.ones(len(costs)), [np.ones(len(means))], [1]).fun
+        return float((reward - means[0]) / (best - means[0]))
+
+
+Case = Callable[[np.random.Generator, int], Traffic]
+
+
+def made_up(
+    rng: np.random.Generator, rounds: int, limits: int = 1, tail: str = "light", delay: int = 0
+) -> Traffic:
+    """Four arms whose success rates and prices rise together, drawn anew for each seed."""
+    rates = np.tile(np.linspace(0.4, 0.9, 4) + rng.uniform(-0.05, 0.05, 4), (rounds, 1))
+    means = {"cost": 10 ** rng.uniform(-4, 3) * np.cumprod(rng.uniform(1.8, 3.2, 4))}
+    if limits == 2:
+        means["seconds"] = np.array([0.5, *rng.permutation([1.0, 2.0, 4.0])])
+    noise = {
+        "light": lambda: rng.gamma(10, 0.1, rates.shape),
+        "log-normal": lambda: rng.lognormal(-1.125, 1.5, rates.shape),
+        "pareto": lambda: (1 + rng.pareto(1.8, rates.shape)) * 0.8 / 1.8,
+    }[tail]
+    return Traffic(
+        (rng.random(rates.shape) < rates).astype(float),
+        rates,
+        {name: mean * noise() for name, mean in means.items()},
+        means,
+        {name: float(rng.uniform(0.6, 0.9) * mean.mean()) for name, mean in means.items()},
+        delay=delay,
+    )
+
+
+def routing(table: Path, share: float, context: bool) -> Case:
+    """RouteLLM's questions, with a budget that pays for the large model on `share` of them."""
+    with table.open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+
+    def case(rng: np.random.Generator, rounds: int) -> Traffic:
+        own = [rows[at] for at in rng.permutation(len(rows))[:rounds]]
+        right = np.array([[float(r["y_mixtral-8x7b"]), float(r["y_gpt-4-1106"])] for r in own])
+        tokens = np.array([float(row["x_prompt_chars"]) / 4 + 50 for row in own])
+        costs = tokens[:, None] * [0.24e-6, 24.7e-6]
+        contexts = [
+            {
+                "task": r["x_task"],
+                "chars": float(r["x_prompt_chars"]),
+                "digits": float(r["x_digits"]),
+            }
+            for r in own
+        ]
+        means = costs.mean(axis=0)
+        limit = float(means @ [1 - share, share])
+        return Traffic(
+            right, right, {"cost": costs}, {"cost": means}, {"cost": limit}, contexts * context
+        )
+
+    return case
+
+
+MADE_UP: dict[str, Case] = {
+    "one limit": made_up,
+    "two limits": partial(made_up, limits=2),
+    "log-normal costs": partial(made_up, tail="log-normal"),
+    "Pareto costs": partial(made_up, tail="pareto"),
+    "reports 500 decisions late": partial(made_up, delay=500),
+}
