@@ -8,8 +8,8 @@ from msgspec import Struct, structs
 _MEMORY = 20_000
 """The mean that is kept is of about this many decisions, so that no bad week is owed for ever."""
 _MEMORY_IN_DELAYS = 20
-_SHORTEST_REPAYMENT, _REPAYMENT_SHARE = 100, 0.08
-_RESERVE, _CREDIT = 1.0, 3.0
+_SHORTEST_REPAYMENT, _REPAYMENT_SHARE = 100, 0.15
+_RESERVE, _CREDIT = 0.4, 3.0
 """In standard deviations of the balance: how much is kept in hand, and how much more of what was
 saved may be spent."""
 
