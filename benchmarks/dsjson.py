@@ -12,6 +12,7 @@ from typing import Any
 import vowpalwabbit
 
 from longarm_client import Client, Decision
+from longarm_client.types import LearnerSettings, Objective
 from longarm_simulator.server import temporary_server
 
 Context = dict[str, Any] | None
@@ -59,8 +60,9 @@ def main() -> None:
 
 def _play(client: Client, number: int, contexts: Mapping[str, Context]) -> list[str]:
     """The export of a uniform experiment. Every other one has losses in place of rewards."""
-    name, objective = f"case-{number}", ("reward", "loss")[number % 2]
-    learner = {"kind": "uniform"}
+    name = f"case-{number}"
+    objective: Objective = "loss" if number % 2 else "reward"
+    learner: LearnerSettings = {"kind": "uniform"}
     client.create_experiment(name, arms=_ARMS, objective=objective, learner=learner, seed=number)
     bests = [list(contexts)[at % len(contexts)] for at in range(_DECISIONS)]
     decisions = client.act_batch({"experiment": name, "context": contexts[best]} for best in bests)
@@ -71,7 +73,7 @@ def _play(client: Client, number: int, contexts: Mapping[str, Context]) -> list[
         gain = draw.gauss(decision.arm == best, 0.2)
         reports.append({"decision": decision, objective: sign * gain})
     client.feedback_batch(reports)
-    with client.stream(f"/experiments/{name}/decisions", params={"format": "dsjson"}) as response:
+    with client.export(name, format="dsjson") as response:
         return response.read().decode().splitlines()
 
 

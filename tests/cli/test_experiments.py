@@ -28,7 +28,7 @@ def test_create_show_and_list(longarm, unique_name):
         ("feedback.bounds=[0,", "not valid JSON"),
         ("feedback.default=NaN", "feedback"),
         ("feedback.windw=3", "feedback.windw: unknown field"),
-        ("name=other", "name: unknown field"),
+        ("name=other", "name: it is the first argument"),
         ("objective=loss", "never changes"),
     ],
 )

@@ -2,7 +2,9 @@
 
 import json
 import socket
+from datetime import date
 from decimal import Decimal
+from uuid import UUID
 
 import numpy as np
 import pytest
@@ -140,3 +142,40 @@ def test_a_name_cannot_reach_another_route(wire, name):
 def test_a_bad_url_is_refused_at_once(url):
     with pytest.raises(ValueError, match="the server's URL"):
         sdk.Client(url)
+
+
+def test_ids_and_dates_are_sent_as_text(connect, wire):
+    client, user = connect(wire.url), UUID(int=7)
+    context = {"day": date(2026, 1, 31), "ids": [2**63, np.int64(2**60), user], "size": 10**15}
+    client.act("a", context=context, subject=42, previous_subject=user, request_id=np.int64(0))
+    client.feedback(experiment="a", subject=user, reward=1, feedback_id=1001, adjusts=1000)
+    client.act("a", subject="", previous_subject="")
+    act, feedback, anonymous = (json.loads(seen.body) for seen in wire.seen)
+    assert act == {
+        "experiment": "a",
+        "context": {"day": "2026-01-31", "ids": [str(2**63), str(2**60), str(user)], "size": 1e15},
+        "subject": "42",
+        "previous_subject": str(user),
+        "request_id": "0",
+    }
+    ids = [feedback[name] for name in ("subject", "feedback_id", "adjusts")]
+    assert ids == [str(user), "1001", "1000"]
+    assert anonymous.keys() == {"experiment", "request_id"}
+
+
+@pytest.mark.parametrize(
+    ("options", "ranking", "backups"),
+    [
+        ({"baseline": "a"}, "", ""),
+        ({"baseline": "b", "fallback": "a", "count": 2}, "a", ""),
+        ({"baseline": ["a", "b", "c"], "count": 2}, "ab", ""),
+        ({"fallback": ["a", "b", "c"], "backups": 1}, "", "b"),
+    ],
+)
+def test_a_fallback_has_the_shape_that_was_asked_for(connect, wire, options, ranking, backups):
+    wire.mishaps += [HANG_UP]
+    decision = connect(wire.url, retries=0).act("home", **options)
+    assert decision.arm == "a"
+    assert [each.arm for each in decision.ranking] == list(ranking)
+    assert [each.arm for each in decision.backups] == list(backups)
+    assert all(each.is_fallback for each in [decision, *decision.ranking, *decision.backups])

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from datetime import UTC, datetime
 
 import pytest
 
@@ -90,3 +91,35 @@ def test_the_server_recovers_the_mean_of_noised_reports(server_url, unique_name,
         report = admin.report(unique_name)
     assert report["learned"] == 1000
     assert report["arms"][0]["mean"] == pytest.approx(12, abs=0.8)
+
+
+def test_the_distribution_comes_on_request(client, unique_name):
+    assert client.act(unique_name, distribution=True).distribution == {"a": 1}
+    assert client.act(unique_name).distribution is None
+
+
+def test_changing_the_history(client, unique_name):
+    started = client.start_import(unique_name, digest="file")
+    client.add_import_rows(unique_name, started["id"], [{"row": 0, "arm": "a", "outcome": 3}])
+    job = client.wait_for_job(unique_name, client.finish_import(unique_name, started["id"], rows=1))
+    assert client.get_job(unique_name, job["id"])["status"] == "done"
+
+    client.feedback(client.act(unique_name, subject=42), reward=1)
+    assert client.history(unique_name)["traffic"][0]["decisions"] == {"a": 1}
+    assert client.erase(unique_name, subject=42) == {"decisions": 1}
+    voiding = client.void(unique_name, start="2020-01-01T00:00:00Z", end=datetime.now(UTC))
+    client.wait_for_job(unique_name, voiding)
+    report = client.report(unique_name)
+    assert (report["imported"], report["voided"]) == (1, 1)
+    assert client.list_changes(unique_name)[0]["summary"] == voiding["summary"]
+
+
+def test_managing_keys(connect, admin_api):
+    client = connect(admin_api.url, admin_api.key)
+    made = client.create_key("reader", experiments=["shop"], note="charts")
+    assert made.pop("key")
+    assert made in client.list_keys()
+    client.revoke_key(made["id"])
+    assert made not in client.list_keys()
+    with pytest.raises(sdk.NotFoundError):
+        client.revoke_key(f"../experiments/{admin_api.create()}")

@@ -1,13 +1,18 @@
+import ast
 import inspect
 import pickle
+import pydoc
+import re
 import subprocess
 import sys
+import textwrap
+
+import pytest
 
 import longarm_client
 from longarm_client import AsyncClient, AsyncPrivateClient, Client, NotFoundError, PrivateClient
 
 DECIDING = {"act", "act_batch", "feedback", "feedback_batch"}
-MANAGING = {f"{verb}_experiment" for verb in ("create", "get", "update", "reset", "delete")}
 
 
 def public(thing):
@@ -19,15 +24,26 @@ def test_the_package_exports_this_and_no_more():
     errors += ["Unavailable", "WindowClosed"]
     expected = {"AsyncClient", "AsyncPrivateClient", "Client", "Decision", "PrivateClient"}
     expected |= {f"{name}Error" for name in errors}
-    assert public(longarm_client) == set(longarm_client.__all__) == expected
+    assert public(longarm_client) - {"types"} == set(longarm_client.__all__) == expected
 
 
-def test_both_forms_have_the_same_methods():
-    expected = DECIDING | MANAGING | {"activate", "list_experiments", "report", "request", "stream"}
-    assert public(Client) - {"close"} == public(AsyncClient) - {"aclose"} == expected
-    for name in expected - {"stream"}:
-        assert inspect.iscoroutinefunction(getattr(AsyncClient, name))
-        assert getattr(AsyncClient, name).__wrapped__ is getattr(Client, name).__wrapped__
+@pytest.mark.parametrize(
+    ("plain", "awaited"), [(Client, AsyncClient), (PrivateClient, AsyncPrivateClient)]
+)
+def test_both_forms_have_the_same_methods_with_the_same_code(plain, awaited):
+    def code(method):
+        source = ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(method))))
+        return re.sub("async ?|await |Async", "", source)
+
+    names = public(plain) - {"close"}
+    assert names == public(awaited) - {"aclose"}
+    for name in names - {"stream"}:
+        assert code(getattr(plain, name)) == code(getattr(awaited, name))
+
+
+def test_help_shows_the_true_signature():
+    assert inspect.signature(Client.act).return_annotation is longarm_client.Decision
+    assert "distribution: bool = False" in pydoc.render_doc(Client.act, renderer=pydoc.plaintext)
 
 
 def test_a_private_client_has_no_way_to_send_a_body_of_ones_own():

@@ -11,6 +11,7 @@ from longarm_client import Client
 from longarm_simulator.server import ServerProcess
 from tests.client.wire import until
 from tests.support.browser import chromium
+from tests.support.processes import frozen
 
 PRIVACY = {"epsilon": 2, "low": 0, "high": 1, "mechanism": "one-bit"}
 
@@ -34,10 +35,15 @@ def origin(package):
 
 
 @pytest.fixture(scope="module")
-def service(origin, tmp_path_factory):
+def server(origin, tmp_path_factory):
     database = f"sqlite:///{tmp_path_factory.mktemp('browser')}/longarm.db"
     with ServerProcess(database, "--allow-origin", origin) as server:
-        yield server.url
+        yield server
+
+
+@pytest.fixture
+def service(server):
+    return server.url
 
 
 @pytest.fixture(scope="module")
@@ -92,6 +98,21 @@ def test_a_report_survives_leaving_and_is_not_sent_by_it(page, origin, service, 
     visit(page, origin, service)
     until(lambda: client.report("signup")["learned"] == 2)
     assert client.report("signup")["pending"] == 1
+
+
+def test_feedback_arrives_though_the_visitor_follows_a_link(page, origin, server, unique_name):
+    act = """async ([url, name]) => {
+      window.client = new (await import("/dist/index.js")).Client(url);
+      window.decision = await client.act(name);
+    }"""
+    with Client(server.url, "") as client:
+        client.create_experiment(unique_name, arms=["a"], learner={"kind": "uniform"})
+        page.goto(f"{origin}/dist/")
+        page.evaluate(act, [server.url, unique_name])
+        with frozen([server.process.pid]):  # so that the page is gone before the preflight ends
+            page.evaluate("void client.feedback(decision, { reward: 1 })")
+            page.goto(f"{origin}/src/")
+        until(lambda: client.report(unique_name)["learned"] == 1)
 
 
 def test_an_origin_that_is_not_allowed_gets_the_fallback(page, origin, service, client):

@@ -1,6 +1,7 @@
 """The Python SDK for Longarm."""
 
-from longarm_client._client import AsyncClient, Client
+from longarm_client._async_client import AsyncClient
+from longarm_client._client import Client
 from longarm_client._decision import Decision
 from longarm_client._errors import (
     AccessError,

@@ -2,17 +2,23 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from longarm_client._batches import batched
 from longarm_client._decision import Decision
-from longarm_client._errors import LongarmError, PrivacyError, UnavailableError, unreadable
+from longarm_client._errors import LongarmError, PrivacyError, UnavailableError, invalid, unreadable
 from longarm_client._steps import Call, Steps, new_id, post
+from longarm_client._values import as_context, as_subject, as_text
+from longarm_client.types import Arms, Id, Status, TrackStatus
 
-Arms: TypeAlias = Sequence[str | Mapping[str, Any]]
 Requests: TypeAlias = Iterable[Mapping[str, Any]]
 
 logger = logging.getLogger("longarm_client")
+
+_NOT_COUNTED: dict[str, TrackStatus] = {
+    "decision_not_found": "not_exposed",
+    "window_closed": "window_closed",
+}
 
 
 class Acting:
@@ -22,28 +28,36 @@ class Acting:
         *,
         context: Mapping[str, Any] | None = None,
         arms: Arms | None = None,
-        subject: str | None = None,
-        request_id: str | None = None,
+        subject: Id | None = None,
+        previous_subject: Id | None = None,
+        request_id: Id | None = None,
         deferred: bool = False,
-        fallback: str | None = None,
+        distribution: bool = False,
+        count: int | None = None,
+        backups: int | None = None,
+        baseline: str | Sequence[str] | None = None,
+        fallback: str | Sequence[str] | None = None,
     ) -> Steps[Decision]:
-        """Ask which arm to play. If the service is unavailable, play `fallback` where given."""
         try:
             answer = yield post(
                 "/act",
                 experiment=experiment,
-                context=context,
+                context=as_context(context),
                 arms=arms,
-                subject=subject,
-                request_id=new_id() if request_id is None else request_id,
+                subject=as_subject(subject),
+                previous_subject=as_subject(previous_subject),
+                request_id=new_id() if request_id is None else as_text(request_id),
                 deferred=deferred or None,
+                distribution=distribution or None,
+                count=count,
+                backups=backups,
+                baseline=baseline,
             )
             return Decision._from_answer(answer)
         except UnavailableError as error:
-            return fall_back(experiment, fallback, error)
+            return fall_back(experiment, fallback or baseline, error, count, backups)
 
     def activate(self, decision: Decision | str) -> Steps[None]:
-        """Say that a deferred decision was really shown."""
         decision_id = decision.decision_id if isinstance(decision, Decision) else decision
         if decision_id is not None:
             yield post("/activate", decision_id=decision_id)
@@ -54,16 +68,14 @@ class Acting:
         *,
         reward: float | None = None,
         loss: float | None = None,
+        metrics: Mapping[str, float] | None = None,
         scale: float | None = None,
-        feedback_id: str | None = None,
+        feedback_id: Id | None = None,
+        adjusts: Id | None = None,
         experiment: str | None = None,
-        request_id: str | None = None,
-        subject: str | None = None,
-    ) -> Steps[str]:
-        """Report an outcome. Returns "accepted", "duplicate" or, for a fallback, "ignored".
-
-        Give the decision or its id, or else `experiment` with `request_id` or `subject`.
-        """
+        request_id: Id | None = None,
+        subject: Id | None = None,
+    ) -> Steps[Status]:
         if isinstance(decision, Decision):
             if decision.is_fallback:
                 return "ignored"
@@ -74,33 +86,58 @@ class Acting:
             "/feedback",
             decision_id=decision,
             experiment=experiment,
-            request_id=request_id,
-            subject=subject,
+            request_id=as_text(request_id),
+            subject=as_subject(subject),
             reward=reward,
             loss=loss,
+            metrics=metrics,
             scale=scale,
-            feedback_id=new_id() if feedback_id is None else feedback_id,
+            feedback_id=new_id() if feedback_id is None else as_text(feedback_id),
+            adjusts=as_text(adjusts),
         )
         return (yield from status_of(call))
 
+    def track(
+        self, subject: Id | None, experiments: Iterable[str], **event: Any
+    ) -> Steps[dict[str, TrackStatus]]:
+        if isinstance(experiments, str):
+            raise invalid("experiments: give a list of names, and not one name")
+        statuses: dict[str, TrackStatus] = dict.fromkeys(experiments, "not_exposed")
+        if as_subject(subject) is None:
+            return statuses
+        requests = [{"experiment": name, "subject": subject, **event} for name in statuses]
+        for name, result in zip(statuses, (yield from self.feedback_batch(requests)), strict=True):
+            if not isinstance(result, LongarmError):
+                statuses[name] = cast(TrackStatus, result)
+            elif result.code in _NOT_COUNTED:
+                statuses[name] = _NOT_COUNTED[result.code]
+            else:
+                detail = f"{name}: {result.detail}"
+                raise type(result)(detail, result.code, result.status, result.retry_after)
+        return statuses
+
     def act_batch(self, requests: Requests) -> Steps[list[Decision | LongarmError]]:
-        """`act` for each mapping of its arguments. An item's error is returned, not raised."""
         return batched("/act/batch", (self.act(**request) for request in requests))
 
-    def feedback_batch(self, requests: Requests) -> Steps[list[str | LongarmError]]:
-        """`feedback` for each mapping of its arguments. An item's error is returned, not raised."""
+    def feedback_batch(self, requests: Requests) -> Steps[list[Status | LongarmError]]:
         return batched("/feedback/batch", (self.feedback(**request) for request in requests))
 
 
-def fall_back(experiment: str, arm: str | None, error: LongarmError) -> Decision:
-    if arm is None:
+def fall_back(
+    experiment: str,
+    arms: str | Sequence[str] | None,
+    error: LongarmError,
+    count: int | None = None,
+    backups: int | None = None,
+) -> Decision:
+    if not arms:
         raise error
     logger.warning("playing the fallback arm of %r: %s", experiment, error)
-    return Decision(arm=arm)
+    return Decision._from_fallback([arms] if isinstance(arms, str) else arms, count, backups)
 
 
-def status_of(call: Call) -> Steps[str]:
+def status_of(call: Call) -> Steps[Status]:
     match (yield call):
         case {"status": str(status)}:
-            return status
+            return cast(Status, status)
     raise unreadable("a status")

@@ -2,6 +2,8 @@
 
 import random
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -60,6 +62,14 @@ def unreachable(failure: httpx.RequestError) -> UnavailableError:
         return UnavailableError(f"{server} did not answer in time", "timeout")
     cause = str(failure) or type(failure).__name__
     return UnavailableError(f"cannot reach {server}: {cause}", "unreachable")
+
+
+@contextmanager
+def breaks_as_outage() -> Iterator[None]:
+    try:
+        yield
+    except httpx.RequestError as failure:
+        raise unreachable(failure) from failure
 
 
 def refusal(response: httpx.Response) -> LongarmError:

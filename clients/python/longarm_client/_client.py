@@ -1,40 +1,274 @@
-"""The plain clients."""
+"""The plain client. `_async_client.py` is the same, awaited."""
 
-from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import aclosing, asynccontextmanager, closing, contextmanager
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from datetime import datetime
+from typing import Any, Unpack
 
 import httpx
 
-from longarm_client._acting import Acting
-from longarm_client._attempts import unreachable
-from longarm_client._managing import Managing
-from longarm_client._runners import AsyncRunner, SyncRunner, awaitable, blocking
+from longarm_client import _managing as managing
+from longarm_client import types
+from longarm_client._acting import Acting, Requests
+from longarm_client._attempts import breaks_as_outage
+from longarm_client._decision import Decision
+from longarm_client._errors import LongarmError
+from longarm_client._managing import path as route
+from longarm_client._runners import SyncRunner
 from longarm_client._steps import Call
-
-
-class _Operations(Acting, Managing):
-    pass
+from longarm_client._values import as_text
+from longarm_client.types import Arms, Id, Job
 
 
 class Client(SyncRunner):
-    """A pool of connections to one Longarm service. Make one, and share it between threads."""
+    """A pool of connections to one Longarm service. Threads and forked children may share it."""
 
-    _operations = _Operations()
+    _acting = Acting()
 
-    act = blocking(Acting.act)
-    activate = blocking(Acting.activate)
-    feedback = blocking(Acting.feedback)
-    act_batch = blocking(Acting.act_batch)
-    feedback_batch = blocking(Acting.feedback_batch)
-    create_experiment = blocking(Managing.create_experiment)
-    get_experiment = blocking(Managing.get_experiment)
-    list_experiments = blocking(Managing.list_experiments)
-    update_experiment = blocking(Managing.update_experiment)
-    reset_experiment = blocking(Managing.reset_experiment)
-    delete_experiment = blocking(Managing.delete_experiment)
-    report = blocking(Managing.report)
-    request = blocking(Managing.request)
+    def act(
+        self,
+        experiment: str,
+        *,
+        context: Mapping[str, Any] | None = None,
+        arms: Arms | None = None,
+        subject: Id | None = None,
+        previous_subject: Id | None = None,
+        request_id: Id | None = None,
+        deferred: bool = False,
+        distribution: bool = False,
+        count: int | None = None,
+        backups: int | None = None,
+        baseline: str | Sequence[str] | None = None,
+        fallback: str | Sequence[str] | None = None,
+    ) -> Decision:
+        """Ask which arm to play.
+
+        Args:
+            context: What is known of this request.
+            arms: The candidates, if they are not the experiment's own.
+            subject: Who it is for. They keep their arm.
+            previous_subject: The id that they had before a login.
+            request_id: The same one gives the same decision.
+            deferred: The decision counts only after `activate`.
+            distribution: Give every candidate's chance too.
+            count: Give a `ranking` of this many arms.
+            backups: Give this many arms to try if the first fails.
+            baseline: What the application would have chosen itself.
+            fallback: What to play if the service is unavailable. Left out, it is the `baseline`.
+        """
+        steps = self._acting.act(
+            experiment,
+            context=context,
+            arms=arms,
+            subject=subject,
+            previous_subject=previous_subject,
+            request_id=request_id,
+            deferred=deferred,
+            distribution=distribution,
+            count=count,
+            backups=backups,
+            baseline=baseline,
+            fallback=fallback,
+        )
+        return self._run(steps)
+
+    def activate(self, decision: Decision | str) -> None:
+        """Say that a deferred decision was really shown."""
+        self._run(self._acting.activate(decision))
+
+    def feedback(
+        self,
+        decision: Decision | str | None = None,
+        *,
+        reward: float | None = None,
+        loss: float | None = None,
+        metrics: Mapping[str, float] | None = None,
+        scale: float | None = None,
+        feedback_id: Id | None = None,
+        adjusts: Id | None = None,
+        experiment: str | None = None,
+        request_id: Id | None = None,
+        subject: Id | None = None,
+    ) -> types.Status:
+        """Report an outcome. Returns "accepted", "duplicate" or, for a fallback, "ignored".
+
+        Args:
+            decision: It, or its id. Or else give `experiment`, with `request_id` or `subject`.
+            reward: Or `loss`, whichever is the experiment's objective.
+            metrics: Values of the experiment's metrics, with or without the objective's.
+            scale: The size of this outcome's noise, for a learner that uses it.
+            feedback_id: The same one counts once.
+            adjusts: The `feedback_id` of an earlier report, to whose decision this one goes.
+        """
+        steps = self._acting.feedback(
+            decision,
+            reward=reward,
+            loss=loss,
+            metrics=metrics,
+            scale=scale,
+            feedback_id=feedback_id,
+            adjusts=adjusts,
+            experiment=experiment,
+            request_id=request_id,
+            subject=subject,
+        )
+        return self._run(steps)
+
+    def track(
+        self,
+        subject: Id | None,
+        experiments: Iterable[str],
+        *,
+        reward: float | None = None,
+        loss: float | None = None,
+        metrics: Mapping[str, float] | None = None,
+        feedback_id: Id | None = None,
+        adjusts: Id | None = None,
+    ) -> dict[str, types.TrackStatus]:
+        """Report one event to several experiments, in one batch, and give each one's status.
+
+        That is "accepted", "duplicate", "not_exposed" or "window_closed". Any other refusal is
+        raised after the rest have counted, so give a `feedback_id` if you may call again.
+        """
+        steps = self._acting.track(
+            subject,
+            experiments,
+            reward=reward,
+            loss=loss,
+            metrics=metrics,
+            feedback_id=feedback_id,
+            adjusts=adjusts,
+        )
+        return self._run(steps)
+
+    def act_batch(self, requests: Requests) -> list[Decision | LongarmError]:
+        """`act` for each mapping of its arguments. An item's error is returned, not raised."""
+        return self._run(self._acting.act_batch(requests))
+
+    def feedback_batch(self, requests: Requests) -> list[types.Status | LongarmError]:
+        """`feedback` for each mapping of its arguments. An item's error is returned, not raised."""
+        return self._run(self._acting.feedback_batch(requests))
+
+    def create_experiment(
+        self, /, name: str, **settings: Unpack[types.Settings]
+    ) -> types.Experiment:
+        """Create it. Safe to call at every start, so long as the settings are the same."""
+        return self._run(managing.write(types.Experiment, "PUT", route(name), settings))
+
+    def get_experiment(self, name: str) -> types.Experiment:
+        """Its current settings."""
+        return self._run(managing.read(types.Experiment, route(name)))
+
+    def list_experiments(self) -> list[types.Experiment]:
+        """All of them, however many pages that takes."""
+        return self._run(managing.list_experiments())
+
+    def update_experiment(
+        self, /, name: str, **changes: Unpack[types.SettingsPatch]
+    ) -> types.ChangedExperiment:
+        """Change the settings that are named. A new learner or new segments wait for the `job`."""
+        return self._run(
+            managing.write(types.ChangedExperiment, "PATCH", route(name), changes, repeatable=True)
+        )
+
+    def reset_experiment(self, name: str) -> None:
+        """Forget all that it learned, and keep its settings."""
+        self._run(managing.call("POST", route(name, "reset")))
+
+    def delete_experiment(self, name: str) -> None:
+        """Delete it, with its decisions."""
+        self._run(managing.call("DELETE", route(name)))
+
+    def report(self, name: str, *, by: str | None = None) -> types.Report:
+        """Its verdict, counts and means. `by` adds them for each value of one of its `segments`."""
+        return self._run(managing.read(types.Report, route(name, "report"), by=by))
+
+    def history(self, name: str) -> types.History:
+        """Its traffic and outcomes over time, ready to chart."""
+        return self._run(managing.read(types.History, route(name, "history")))
+
+    def list_changes(self, name: str) -> list[types.Change]:
+        """Its whole record of changes, the newest first."""
+        return self._run(managing.list_changes(name))
+
+    @contextmanager
+    def export(
+        self, name: str, *, format: types.ExportFormat = "jsonl"
+    ) -> Iterator[httpx.Response]:
+        """Its log, the oldest decision first, to read piece by piece."""
+        with self.stream(route(name, "decisions"), params={"format": format}) as response:
+            yield response
+
+    def rebuild(self, name: str) -> Job:
+        """Start to train its learner anew from the log."""
+        return self._run(managing.write(Job, "POST", route(name, "rebuild")))
+
+    def void(self, name: str, *, start: datetime | str, end: datetime | str) -> Job:
+        """Start to take the decisions from `start` up to `end` out of the learner and report."""
+        return self._run(
+            managing.write(Job, "POST", route(name, "void"), {"start": start, "end": end})
+        )
+
+    def erase(self, name: str, *, subject: Id) -> types.Erased:
+        """Take a subject's id, contexts and request ids out of its log."""
+        body = {"subject": as_text(subject)}
+        return self._run(managing.write(types.Erased, "POST", route(name, "erase"), body))
+
+    def start_import(self, name: str, *, digest: str) -> types.StartedImport:
+        """Begin to import a file of history. The same `digest` is never imported twice."""
+        return self._run(
+            managing.write(types.StartedImport, "POST", route(name, "imports"), {"digest": digest})
+        )
+
+    def add_import_rows(self, name: str, import_id: int, rows: Sequence[types.ImportedRow]) -> None:
+        """Send up to 10,000 of its rows, in at most 1 MiB."""
+        path = route(name, "imports", import_id, "rows")
+        self._run(managing.call("POST", path, {"rows": rows}, repeatable=True))
+
+    def finish_import(self, name: str, import_id: int, *, rows: int) -> Job:
+        """Start to learn from it, if that many rows have arrived."""
+        path = route(name, "imports", import_id, "finish")
+        return self._run(managing.write(Job, "POST", path, {"rows": rows}))
+
+    def get_job(self, name: str, job_id: int) -> Job:
+        """How far a rebuild, a void, an import or a change of learner has come."""
+        return self._run(managing.read(Job, route(name, "jobs", job_id)))
+
+    def wait_for_job(
+        self, name: str, job: Job, *, progress: Callable[[int, int], object] | None = None
+    ) -> Job:
+        """Wait until it is done, and raise if it fails. `progress` gets `done` and `total`."""
+        return self._run(managing.wait_for_job(name, job, progress))
+
+    def create_key(
+        self, role: types.Role, *, experiments: Sequence[str] | None = None, note: str | None = None
+    ) -> types.NewKey:
+        """Make a key, for all experiments or only these. Its secret is never shown again."""
+        body = {"role": role, "experiments": experiments, "note": note}
+        return self._run(managing.write(types.NewKey, "POST", "/keys", body))
+
+    def list_keys(self) -> list[types.Key]:
+        """The keys, without their secrets."""
+        return self._run(managing.list_keys())
+
+    def revoke_key(self, key_id: str) -> None:
+        """Every replica refuses it within 5 seconds."""
+        self._run(managing.call("DELETE", managing.key_path(key_id)))
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        *,
+        json: Any = None,
+        params: Mapping[str, Any] | None = None,
+        timeout: float | None = None,
+    ) -> Any:
+        """Call a route that has no method here, and return its JSON.
+
+        Only GET and PUT are tried again once they may have reached the server.
+        """
+        return self._run(managing.call(method, path, json, params, timeout))
 
     @contextmanager
     def stream(
@@ -42,43 +276,5 @@ class Client(SyncRunner):
     ) -> Iterator[httpx.Response]:
         """GET a long answer, to read piece by piece. `timeout` applies to each piece."""
         call = Call("GET", path, params=params, timeout=timeout)
-        with _breaks_as_outage(), closing(self._send(call, stream=True)) as response:
+        with breaks_as_outage(), closing(self._send(call, stream=True)) as response:
             yield response
-
-
-class AsyncClient(AsyncRunner):
-    """`Client` for asyncio."""
-
-    _operations = _Operations()
-
-    act = awaitable(Acting.act)
-    activate = awaitable(Acting.activate)
-    feedback = awaitable(Acting.feedback)
-    act_batch = awaitable(Acting.act_batch)
-    feedback_batch = awaitable(Acting.feedback_batch)
-    create_experiment = awaitable(Managing.create_experiment)
-    get_experiment = awaitable(Managing.get_experiment)
-    list_experiments = awaitable(Managing.list_experiments)
-    update_experiment = awaitable(Managing.update_experiment)
-    reset_experiment = awaitable(Managing.reset_experiment)
-    delete_experiment = awaitable(Managing.delete_experiment)
-    report = awaitable(Managing.report)
-    request = awaitable(Managing.request)
-
-    @asynccontextmanager
-    async def stream(
-        self, path: str, *, params: Mapping[str, Any] | None = None, timeout: float | None = None
-    ) -> AsyncIterator[httpx.Response]:
-        """GET a long answer, to read piece by piece. `timeout` applies to each piece."""
-        call = Call("GET", path, params=params, timeout=timeout)
-        with _breaks_as_outage():
-            async with aclosing(await self._send(call, stream=True)) as response:
-                yield response
-
-
-@contextmanager
-def _breaks_as_outage() -> Iterator[None]:
-    try:
-        yield
-    except httpx.RequestError as failure:
-        raise unreachable(failure) from failure

@@ -1,7 +1,7 @@
 """What `act` returns."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Self
 
@@ -10,7 +10,7 @@ from longarm_client._errors import unreadable
 
 @dataclass(frozen=True, kw_only=True)
 class Decision:
-    """The arm to play. A fallback decision has only its `arm`."""
+    """The arm to play. A fallback decision has only its `arm`, `ranking` and `backups`."""
 
     arm: str
     decision_id: str | None = None
@@ -20,6 +20,12 @@ class Decision:
     holdout: bool = False
     objective: str | None = None
     privacy: Mapping[str, Any] | None = None
+    distribution: Mapping[str, float] | None = field(default=None, hash=False)
+    """Every candidate's chance, where `act` asked for it."""
+    ranking: list["Decision"] = field(default_factory=list, hash=False)
+    """With `count`, a decision for each position. The first is this one."""
+    backups: list["Decision"] = field(default_factory=list, hash=False)
+    """With `backups`, what to try if this arm fails, the best first."""
 
     @property
     def is_fallback(self) -> bool:
@@ -28,16 +34,25 @@ class Decision:
     @classmethod
     def _from_answer(cls, answer: Any, **more: Any) -> Self:
         try:
-            return cls(
-                arm=answer["arm"],
-                decision_id=answer["decision_id"],
-                payload=answer.get("payload"),
-                probability=answer["probability"],
-                expires_at=datetime.fromisoformat(answer["expires_at"]),
-                holdout=answer.get("holdout", False),
-                objective=answer.get("objective"),
-                privacy=answer.get("privacy"),
-                **more,
+            shared = {name: answer.get(name) for name in ("objective", "privacy")}
+            shared["holdout"] = answer.get("holdout", False)
+            shared["expires_at"] = datetime.fromisoformat(answer["expires_at"])
+            ranking, backups = (
+                [Decision(**_own(each), **shared) for each in answer.get(name) or ()]
+                for name in ("ranking", "backups")
             )
-        except (KeyError, TypeError, ValueError):
+            own = _own(answer) | {"distribution": answer.get("distribution")}
+            return cls(**own, **shared, ranking=ranking, backups=backups, **more)
+        except (AttributeError, KeyError, TypeError, ValueError):
             raise unreadable("a decision") from None
+
+    @classmethod
+    def _from_fallback(cls, arms: Sequence[str], count: int | None, backups: int | None) -> Self:
+        each, shown = [Decision(arm=arm) for arm in arms], count or 1
+        ranking = each[:count] if count else []
+        return cls(arm=arms[0], ranking=ranking, backups=each[shown : shown + (backups or 0)])
+
+
+def _own(answer: Any) -> dict[str, Any]:
+    required = {name: answer[name] for name in ("arm", "decision_id", "probability")}
+    return required | {"payload": answer.get("payload")}

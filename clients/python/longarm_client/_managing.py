@@ -1,79 +1,94 @@
-"""Experiments, their reports, and any other route. Settings and answers are plain JSON."""
+"""Experiments, their reports and history, keys, and any other route."""
 
 import re
-from collections.abc import Mapping
-from typing import Any, TypeAlias
+import time
+from collections.abc import Callable, Mapping
+from typing import Any, cast
 from urllib.parse import quote
 
-from longarm_client._errors import invalid, unreadable
-from longarm_client._steps import Call, Steps, encode
+from longarm_client._errors import LongarmError, invalid, unreadable
+from longarm_client._steps import Call, Steps, T, locally
+from longarm_client._values import encode
+from longarm_client.types import Change, Experiment, Job, Key
 
-Json: TypeAlias = dict[str, Any]
-
-
-class Managing:
-    def create_experiment(self, /, name: str, **settings: Any) -> Steps[Json]:
-        """Create it. Safe to call at every start, so long as the settings are the same."""
-        return _object(Call("PUT", _path(name), encode(settings)))
-
-    def get_experiment(self, name: str) -> Steps[Json]:
-        """Its current settings."""
-        return _object(Call("GET", _path(name)))
-
-    def list_experiments(self) -> Steps[list[Json]]:
-        """All of them, however many pages that takes."""
-        page = yield from _object(Call("GET", "/experiments"))
-        experiments: list[Json] = page["experiments"]
-        while page["next"] is not None:
-            page = yield from _object(Call("GET", "/experiments", params={"after": page["next"]}))
-            experiments += page["experiments"]
-        return experiments
-
-    def update_experiment(self, /, name: str, **changes: Any) -> Steps[Json]:
-        """Change the settings that are named, and return them all."""
-        return _object(Call("PATCH", _path(name), encode(changes)))
-
-    def reset_experiment(self, name: str) -> Steps[None]:
-        """Forget all that it learned, and keep its settings."""
-        yield Call("POST", _path(name) + "/reset", repeatable=False)
-
-    def delete_experiment(self, name: str) -> Steps[None]:
-        """Delete it, with its decisions."""
-        yield Call("DELETE", _path(name), repeatable=False)
-
-    def report(self, name: str, *, by: str | None = None) -> Steps[Json]:
-        """Its verdict, counts and means. `by` adds them for each value of one of its `segments`."""
-        query = "" if by is None else f"?by={quote(by, safe='')}"
-        return _object(Call("GET", f"{_path(name)}/report{query}"))
-
-    def request(
-        self,
-        method: str,
-        path: str,
-        *,
-        json: Any = None,
-        params: Mapping[str, Any] | None = None,
-        timeout: float | None = None,
-    ) -> Steps[Any]:
-        """Call a route that has no method here, and return its JSON.
-
-        Only GET and PUT are tried again once they may have reached the server.
-        """
-        body = None if json is None else encode(json)
-        return (yield Call(method, path, body, params, method.upper() in ("GET", "PUT"), timeout))
+_POLL_SECONDS = 0.1
 
 
-def _path(name: str) -> str:
+def path(name: str, *route: str | int) -> str:
     # Checked here because a name with a slash or a dot segment would reach another route.
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]*", name):
         raise invalid(
             f"{name!r} is no experiment name: use letters, digits and, after the first, . _ -"
         )
-    return f"/experiments/{name}"
+    return "/".join(["/experiments", name, *map(str, route)])
 
 
-def _object(call: Call) -> Steps[Json]:
-    answer = yield call
+def key_path(key_id: str) -> str:
+    return "/keys/" + quote(key_id, safe="").replace(".", "%2E")
+
+
+def call(
+    method: str,
+    path: str,
+    json: Any = None,
+    params: Mapping[str, Any] | None = None,
+    timeout: float | None = None,
+    repeatable: bool = False,
+) -> Steps[Any]:
+    """GET and PUT are always repeatable."""
+    body = None if json is None else encode(json)
+    repeatable |= method.upper() in ("GET", "PUT")
+    return (yield Call(method, path, body, params, repeatable, timeout))
+
+
+def read(kind: type[T], path: str, **params: Any) -> Steps[T]:
+    given = {name: value for name, value in params.items() if value is not None}
+    return _object(kind, call("GET", path, params=given or None))
+
+
+def write(
+    kind: type[T], method: str, path: str, json: Any = None, repeatable: bool = False
+) -> Steps[T]:
+    return _object(kind, call(method, path, json, repeatable=repeatable))
+
+
+def list_experiments() -> Steps[list[Experiment]]:
+    page = yield from read(dict, "/experiments")
+    experiments: list[Experiment] = page["experiments"]
+    while page["next"] is not None:
+        page = yield from read(dict, "/experiments", after=page["next"])
+        experiments += page["experiments"]
+    return experiments
+
+
+def list_changes(name: str) -> Steps[list[Change]]:
+    changes: list[Change] = []
+    before = None
+    while page := (yield from read(dict, path(name, "changes"), before=before))["changes"]:
+        changes += page
+        before = page[-1]["id"]
+    return changes
+
+
+def list_keys() -> Steps[list[Key]]:
+    keys: list[Key] = (yield from read(dict, "/keys"))["keys"]
+    return keys
+
+
+def wait_for_job(name: str, job: Job, progress: Callable[[int, int], object] | None) -> Steps[Job]:
+    while job["status"] in ("queued", "running"):
+        yield from locally(time.sleep, _POLL_SECONDS)
+        job = yield from read(Job, path(name, "jobs", job["id"]))
+        if progress and job["total"]:
+            progress(job["done"], job["total"])
+    if job["error"]:
+        raise LongarmError(f"the job failed, and changed nothing: {job['error']}", "job_failed")
+    return job
+
+
+def _object(kind: type[T], steps: Steps[Any]) -> Steps[T]:
+    """`kind` is only for the type checker: a later server may add fields."""
+    answer = yield from steps
     if not isinstance(answer, dict):
         raise unreadable("an object")
-    return answer
+    return cast(T, answer)

@@ -4,15 +4,15 @@ import asyncio
 import os
 import ssl
 import time
-from collections.abc import Callable, Coroutine
-from functools import wraps
-from typing import Any, Concatenate, Generic, Self, TypeVar, cast
+from functools import partial
+from typing import Generic, Self, TypeVar, cast
 
 import httpx
 
 from longarm_client._attempts import Attempts, parsed, refusal
 from longarm_client._errors import UnavailableError
-from longarm_client._steps import Call, P, Steps, T
+from longarm_client._process import PerProcess
+from longarm_client._steps import Call, Steps, T
 
 Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
 
@@ -22,7 +22,6 @@ DEFAULT_RETRIES = 2
 
 class Runner(Generic[Http]):
     _http_class: type[Http]
-    _operations: object
 
     def __init__(
         self,
@@ -44,7 +43,9 @@ class Runner(Generic[Http]):
             raise ValueError("the key holds a character that no key has")
         self._timeout = timeout
         self._retries = retries
-        self._http: Http = self._http_class(
+        self._address = address
+        connect = partial(
+            self._http_class,
             base_url=address,
             headers={"Authorization": f"Bearer {self._key}"} if self._key else None,
             # A proxy named in the environment cannot reach this machine's loopback.
@@ -52,9 +53,12 @@ class Runner(Generic[Http]):
             # Loading the trusted certificates is slow, and plain HTTP has no use for them.
             verify=address.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
         )
+        self._pool: PerProcess[Http] = PerProcess(connect)
 
-    def _attempts(self, call: Call) -> Attempts:
-        return Attempts(self._http, call, self._timeout, self._retries)
+    def _blocking_copy(self) -> "SyncRunner":
+        """One with connections of its own, for a background thread."""
+        url = str(self._address)
+        return SyncRunner(url, self._key, timeout=self._timeout, retries=self._retries)
 
 
 class SyncRunner(Runner[httpx.Client]):
@@ -67,7 +71,7 @@ class SyncRunner(Runner[httpx.Client]):
         self.close()
 
     def close(self) -> None:
-        self._http.close()
+        self._pool.get().close()
 
     def _run(self, steps: Steps[T]) -> T:
         try:
@@ -83,10 +87,11 @@ class SyncRunner(Runner[httpx.Client]):
             return cast(T, finished.value)
 
     def _send(self, call: Call, stream: bool = False) -> httpx.Response:
-        attempts = self._attempts(call)
+        http = self._pool.get()
+        attempts = Attempts(http, call, self._timeout, self._retries)
         while True:
             try:
-                response = self._http.send(attempts.request(), stream=stream)
+                response = http.send(attempts.request(), stream=stream)
                 if response.is_success:
                     return response
                 response.read()
@@ -105,7 +110,7 @@ class AsyncRunner(Runner[httpx.AsyncClient]):
         await self.aclose()
 
     async def aclose(self) -> None:
-        await self._http.aclose()
+        await self._pool.get().aclose()
 
     async def _run(self, steps: Steps[T]) -> T:
         try:
@@ -124,40 +129,17 @@ class AsyncRunner(Runner[httpx.AsyncClient]):
             return cast(T, finished.value)
 
     async def _send(self, call: Call, stream: bool = False) -> httpx.Response:
-        attempts = self._attempts(call)
+        http = self._pool.get()
+        attempts = Attempts(http, call, self._timeout, self._retries)
         while True:
             try:
-                response = await self._http.send(attempts.request(), stream=stream)
+                response = await http.send(attempts.request(), stream=stream)
                 if response.is_success:
                     return response
                 await response.aread()
                 raise refusal(response)
             except (httpx.RequestError, UnavailableError) as failure:
                 await asyncio.sleep(attempts.pause_after(failure))
-
-
-def blocking(
-    operation: Callable[Concatenate[Any, P], Steps[T]],
-) -> Callable[Concatenate[SyncRunner, P], T]:
-    """The operation as a method of a sync client, with its signature and docstring."""
-
-    @wraps(operation)
-    def method(self: SyncRunner, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return self._run(operation(self._operations, *args, **kwargs))
-
-    return method
-
-
-def awaitable(
-    operation: Callable[Concatenate[Any, P], Steps[T]],
-) -> Callable[Concatenate[AsyncRunner, P], Coroutine[Any, Any, T]]:
-    """The operation as a method of an async client, with its signature and docstring."""
-
-    @wraps(operation)
-    async def method(self: AsyncRunner, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._run(operation(self._operations, *args, **kwargs))
-
-    return method
 
 
 def _address(url: str) -> httpx.URL:

@@ -4,15 +4,13 @@ A generator yields what it needs done. The sync or the async runner does it, and
 generator with the result or throws the error into it.
 """
 
-import json
 import secrets
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass
-from decimal import Decimal
 from functools import partial
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
-from longarm_client._errors import invalid
+from longarm_client._values import encode
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -48,34 +46,3 @@ def locally(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Steps[T]
 def new_id() -> str:
     """22 random characters, which is enough for a public key."""
     return secrets.token_urlsafe(16)
-
-
-def encode(body: Any) -> bytes:
-    try:
-        return _dumps(body).encode()
-    except (TypeError, ValueError, RecursionError) as error:
-        fields = body.items() if isinstance(body, Mapping) else ()
-        culprit = next((f"`{name}`" for name, value in fields if not _fits(value)), "the body")
-        raise invalid(f"{culprit} cannot be sent as JSON: {error}") from None
-
-
-def _fits(value: Any) -> bool:
-    try:
-        _dumps(value)
-    except (TypeError, ValueError, RecursionError):
-        return False
-    return True
-
-
-def _dumps(value: Any) -> str:
-    return json.dumps(value, allow_nan=False, separators=(",", ":"), default=_plain)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Decimal):
-        return float(value)
-    if isinstance(value, Mapping):
-        return dict(value)
-    if hasattr(value, "tolist"):  # numpy's scalars and arrays
-        return value.tolist()
-    raise TypeError(f"it holds a {type(value).__name__}")

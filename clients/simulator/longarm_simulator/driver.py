@@ -62,14 +62,9 @@ def _experiment(
     client: Client, world: Environment, learner: dict[str, Any], plan: Plan
 ) -> Iterator[str]:
     name = f"simulation-{secrets.token_hex(8)}"
-    client.create_experiment(
-        name,
-        **({"arms": [asdict(arm) for arm in world.arms]} if world.arms else {}),
-        objective=world.objective,
-        learner=learner,
-        privacy=plan.privacy,
-        seed=plan.seed,
-    )
+    settings: dict[str, Any] = {"learner": learner, "privacy": plan.privacy}
+    settings["arms"] = [asdict(arm) for arm in world.arms or ()]
+    client.create_experiment(name, objective=world.objective, seed=plan.seed, **settings)
     try:
         yield name
     except BaseException:
@@ -112,7 +107,7 @@ def _request(experiment: str, world: Environment, round_: Round) -> dict[str, An
     return {"experiment": experiment, "context": round_.context, "arms": arms}
 
 
-def _succeeded(results: list[T | LongarmError]) -> list[T]:
+def _succeeded(results: Sequence[T | LongarmError]) -> list[T]:
     for result in results:
         if isinstance(result, LongarmError):
             raise result

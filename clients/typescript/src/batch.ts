@@ -1,5 +1,6 @@
-import { encode, type Connection } from "./connection.js";
+import type { Connection } from "./connection.js";
 import { LongarmError, refusal, unreadable } from "./errors.js";
+import { encode } from "./values.js";
 
 const MOST_ITEMS = 1000;
 const MOST_BYTES = 1_000_000; // leaves room under the server's 1 MiB for the commas and brackets

@@ -1,25 +1,28 @@
 import { batched, type Post } from "./batch.js";
 import { Connection, type ClientOptions } from "./connection.js";
 import { decisionFrom, fallBack, statusFrom } from "./decision.js";
-import type { Decision, DecisionOptions } from "./decision.js";
+import type { ActOptions, Decision } from "./decision.js";
 import { LongarmError, PrivacyError, UnavailableError } from "./errors.js";
 import { newId } from "./random.js";
+import type { Report } from "./types/reports.js";
+import type { Experiment, Settings } from "./types/settings.js";
+import { asContext, asText, type Id, type Json } from "./values.js";
 
-export type Json = Record<string, unknown>;
+type Metrics = Readonly<Record<string, number>>;
 
-export interface ActOptions extends DecisionOptions {
-  requestId?: string;
-  deferred?: boolean;
-}
-
-export type Feedback = ({ reward: number } | { loss: number }) & {
+export type Feedback = ({ reward: number } | { loss: number } | { metrics: Metrics }) & {
+  metrics?: Metrics;
   scale?: number;
-  feedbackId?: string;
+  /** The same one counts once. */
+  feedbackId?: Id;
+  /** The `feedbackId` of an earlier report, to whose decision this one goes. */
+  adjusts?: Id;
 };
 
 /** A decision, its id, or what finds it on the server. */
-type Target = Decision | string | { experiment: string; requestId?: string; subject?: string };
-type Status = "accepted" | "duplicate" | "ignored";
+export type Target = Decision | string | { experiment: string; requestId?: Id; subject?: Id };
+export type Status = "accepted" | "duplicate" | "ignored";
+export type TrackStatus = "accepted" | "duplicate" | "not_exposed" | "window_closed";
 
 export class Client {
   readonly #connection: Connection;
@@ -45,63 +48,109 @@ export class Client {
     return feedback({ ...outcome, decision }, post);
   }
 
+  /**
+   * Report one event to several experiments, in one batch, and give each one's status. Any other
+   * refusal is thrown after the rest have counted, so give a `feedbackId` if you may call again.
+   */
+  async track(
+    subject: Id | undefined,
+    experiments: readonly string[],
+    event: Feedback,
+  ): Promise<Record<string, TrackStatus>> {
+    const names = [...new Set(experiments)];
+    const requests = names.map((experiment) => ({ ...event, decision: { experiment, subject } }));
+    const results = asText(subject) ? await this.feedbackBatch(requests) : [];
+    return Object.fromEntries(names.map((name, at) => [name, trackStatus(name, results[at])]));
+  }
+
   /** `act` for each request. An item's error is returned, not thrown. */
-  actBatch(requests: readonly (ActOptions & { experiment: string })[]) {
+  actBatch(
+    requests: readonly (ActOptions & { experiment: string })[],
+  ): Promise<(Decision | LongarmError)[]> {
     return batched(this.#connection, "/act/batch", requests, act);
   }
 
   /** `feedback` for each request. An item's error is returned, not thrown. */
-  feedbackBatch(requests: readonly (Feedback & { decision: Target })[]) {
+  feedbackBatch(
+    requests: readonly (Feedback & { decision: Target })[],
+  ): Promise<(Status | LongarmError)[]> {
     return batched(this.#connection, "/feedback/batch", requests, feedback);
   }
 
   /** Safe to call at every start, so long as the settings are the same. */
-  async createExperiment(name: string, settings: Json): Promise<Json> {
-    return (await this.request("PUT", experimentPath(name), settings)) as Json;
+  async createExperiment(name: string, settings: Settings & Json): Promise<Experiment & Json> {
+    return (await this.request("PUT", experimentPath(name), settings)) as Experiment & Json;
   }
 
   /** `by` adds the same figures for each value of one of the experiment's `segments`. */
-  async report(name: string, { by }: { by?: string } = {}): Promise<Json> {
+  async report(name: string, { by }: { by?: string } = {}): Promise<Report & Json> {
     const query = by === undefined ? "" : `?by=${encodeURIComponent(by)}`;
-    return (await this.request("GET", `${experimentPath(name)}/report${query}`)) as Json;
+    return (await this.request("GET", `${experimentPath(name)}/report${query}`)) as Report & Json;
   }
 
   /** Call any other route. Only GET and PUT are tried again. */
   request(method: string, path: string, json?: unknown): Promise<unknown> {
-    return this.#connection.call(method, path, json, /^(GET|PUT)$/i.test(method));
+    return this.#connection.call(method, path, json, { repeatable: /^(GET|PUT)$/i.test(method) });
   }
 }
 
 async function act(request: ActOptions & { experiment: string }, post: Post): Promise<Decision> {
   // What is left goes as it is, so that the server refuses a misspelt option.
-  const { fallback, requestId = newId(), ...rest } = request;
+  const { requestId, previousSubject, ...rest } = request;
   try {
-    return decisionFrom(await post({ ...rest, request_id: requestId }));
+    const answer = await post({
+      ...rest,
+      fallback: undefined,
+      context: asContext(rest.context),
+      subject: asText(rest.subject),
+      previous_subject: asText(previousSubject),
+      request_id: asText(requestId) ?? newId(),
+    });
+    return decisionFrom(answer);
   } catch (error) {
-    if (error instanceof UnavailableError) return fallBack(fallback, error);
+    if (error instanceof UnavailableError) return fallBack(request, error);
     throw error;
   }
 }
 
 async function feedback(request: Feedback & { decision: Target }, post: Post): Promise<Status> {
-  const { decision, feedbackId = newId(), ...outcome } = request;
+  const body = feedbackBody(request);
+  return body ? statusFrom(await post(body)) : "ignored";
+}
+
+/** Nothing for a fallback decision. */
+export function feedbackBody(request: Feedback & { decision: Target }): Json | undefined {
+  const { decision, feedbackId, adjusts, ...outcome } = request;
   let target: object;
   if (typeof decision === "string") {
     target = { decision_id: decision };
   } else if ("experiment" in decision) {
-    const { requestId, ...rest } = decision;
-    target = { ...rest, request_id: requestId };
+    const { requestId, subject, ...rest } = decision;
+    target = { ...rest, subject: asText(subject), request_id: asText(requestId) };
   } else if (decision.isFallback) {
-    return "ignored";
+    return undefined;
   } else if (decision.privacy) {
     throw new PrivacyError("a private experiment needs a PrivateClient", "private");
   } else {
     target = { decision_id: decision.decisionId };
   }
-  return statusFrom(await post({ ...target, ...outcome, feedback_id: feedbackId }));
+  return {
+    ...target,
+    ...outcome,
+    feedback_id: asText(feedbackId) ?? newId(),
+    adjusts: asText(adjusts),
+  };
 }
 
-function experimentPath(name: string): string {
+function trackStatus(experiment: string, result: Status | LongarmError | undefined): TrackStatus {
+  if (typeof result === "string") return result as TrackStatus;
+  if (!result || result.code === "decision_not_found") return "not_exposed";
+  if (result.code === "window_closed") return result.code;
+  result.message = `${experiment}: ${result.message}`;
+  throw result;
+}
+
+export function experimentPath(name: string): string {
   // Checked here because a name with a slash or a dot segment would reach another route.
   if (!/^[a-z0-9][\w.-]*$/i.test(name)) {
     throw new LongarmError(`${JSON.stringify(name)} is no experiment name`, "invalid_request");

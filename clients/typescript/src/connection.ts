@@ -1,7 +1,10 @@
-import { LongarmError, refusal, UnavailableError, unreadable } from "./errors.js";
+import { refusal, UnavailableError, unreadable } from "./errors.js";
 import { uniform } from "./random.js";
+import { encode } from "./values.js";
 
 const FIRST_PAUSE_MS = 100;
+// A page may have 64 KiB of requests that outlive it, and a character takes up to 3 bytes.
+const LONGEST_KEPT_ALIVE = 20_000;
 
 export interface ClientOptions {
   key?: string;
@@ -23,16 +26,24 @@ export class Connection {
   }
 
   /** The body's bytes are fixed before the first attempt, so every attempt sends the same ones. */
-  async call(method: string, path: string, json?: unknown, repeatable = true): Promise<unknown> {
+  async call(
+    method: string,
+    path: string,
+    json?: unknown,
+    { repeatable = true, stream = false } = {},
+  ): Promise<unknown> {
     const { key, timeoutMs = 5000, retries = 2 } = this.#options;
     const headers = new Headers(key ? { Authorization: `Bearer ${key}` } : {});
     const body = json === undefined ? null : encode(json);
     if (body) headers.set("Content-Type", "application/json");
     const deadline = performance.now() + timeoutMs;
-    const request = { method, headers, body, signal: AbortSignal.timeout(Math.ceil(timeoutMs)) };
+    const outlivesPage =
+      /^\/(feedback|activate)/.test(path) && !!body && body.length < LONGEST_KEPT_ALIVE;
     for (let failures = 0; ; failures++) {
+      // A retry goes as a plain request, in case the page had used up that allowance.
+      const request = { method, headers, body, keepalive: outlivesPage && !failures };
       try {
-        return await this.#attempt(path, request);
+        return await this.#attempt(path, request, deadline, stream);
       } catch (error) {
         if (!(error instanceof UnavailableError && repeatable && failures < retries)) throw error;
         const pause = (FIRST_PAUSE_MS * 2 ** failures * (1 + uniform())) / 2 + error.retryAfterMs;
@@ -42,24 +53,38 @@ export class Connection {
     }
   }
 
-  async #attempt(path: string, request: RequestInit): Promise<unknown> {
+  async #attempt(
+    path: string,
+    request: RequestInit,
+    deadline: number,
+    stream: boolean,
+  ): Promise<unknown> {
     let response: Response, text: string, answer: unknown;
+    // Not AbortSignal.timeout, which older browsers and React Native lack.
+    const timeout = new AbortController();
+    const timer = setTimeout(() => {
+      timeout.abort();
+    }, deadline - performance.now());
     try {
       const url = `${this.url}/${path.replace(/^\//, "")}`;
       // Without cookies or the page's address, which may show what the visitor did.
       response = await fetch(url, {
         ...request,
+        signal: timeout.signal,
         credentials: "omit",
         referrerPolicy: "no-referrer",
       });
+      if (stream && response.ok) return response;
       text = await response.text();
     } catch {
-      throw request.signal?.aborted
+      throw timeout.signal.aborted
         ? new UnavailableError(`${this.url} did not answer in time`, "timeout")
         : new UnavailableError(
             `cannot reach ${this.url}, or it refuses this origin`,
             "unreachable",
           );
+    } finally {
+      clearTimeout(timer);
     }
     if (response.status === 204) return undefined;
     const wait = retryAfterMs(response.headers.get("Retry-After") ?? "");
@@ -76,14 +101,4 @@ export class Connection {
 function retryAfterMs(header: string): number {
   const wait = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
   return wait > 0 ? wait : 0;
-}
-
-export function encode(json: unknown): string {
-  return JSON.stringify(json, (name, value: unknown) => {
-    // JSON.stringify would quietly write null.
-    if (typeof value === "number" && !Number.isFinite(value)) {
-      throw new LongarmError(`\`${name}\` is not a finite number`, "invalid_request");
-    }
-    return value;
-  });
 }

@@ -1,4 +1,5 @@
 import { unreadable } from "./errors.js";
+import type { Id, Json } from "./values.js";
 
 export interface Privacy {
   epsilon: number;
@@ -7,10 +8,10 @@ export interface Privacy {
   mechanism: "laplace" | "one-bit";
 }
 
-export type Arm = string | { name: string; payload?: unknown; features?: object };
+export type Arm =
+  string | { name: string; payload?: unknown; features?: object; max_share?: number };
 
-/** The arm to play. A fallback decision has only its `arm`. */
-export interface Decision {
+interface SingleDecision {
   readonly arm: string;
   readonly isFallback: boolean;
   readonly decisionId?: string;
@@ -22,21 +23,51 @@ export interface Decision {
   readonly privacy?: Privacy | null;
 }
 
+/** The arm to play. A fallback decision has only its `arm`, `ranking` and `backups`. */
+export interface Decision extends SingleDecision {
+  /** Every candidate's chance, where `act` asked for it. */
+  readonly distribution?: Readonly<Record<string, number>>;
+  /** With `count`, a decision for each position. The first is this one. */
+  readonly ranking?: readonly SingleDecision[];
+  /** With `backups`, what to try if this arm fails, the best first. */
+  readonly backups?: readonly SingleDecision[];
+}
+
+export type ServedDecision = Decision & Required<SingleDecision>;
+
 export interface DecisionOptions {
   context?: object;
   arms?: readonly Arm[];
-  subject?: string;
+  subject?: Id;
   /** The arm to play if the service is unavailable. */
   fallback?: string;
 }
 
-export function decisionFrom(answer: unknown): Required<Decision> {
-  const fields = (answer ?? {}) as Record<string, unknown>;
+export interface ActOptions extends Omit<DecisionOptions, "fallback"> {
+  /** The id that the subject had before a login. */
+  previousSubject?: Id;
+  requestId?: Id;
+  deferred?: boolean;
+  distribution?: boolean;
+  /** Give a `ranking` of this many arms. */
+  count?: number;
+  /** Give this many arms to try if the first fails. */
+  backups?: number;
+  /** What the application would have chosen itself. */
+  baseline?: string | readonly string[];
+  /** What to play if the service is unavailable. Left out, it is the `baseline`. */
+  fallback?: string | readonly string[];
+}
+
+export function decisionFrom(answer: unknown): ServedDecision {
+  const { ranking, backups, distribution, ...fields } = (answer ?? {}) as Json;
   const { arm, decision_id: decisionId } = fields;
   const expiresAt = new Date(String(fields.expires_at));
   if (typeof arm !== "string" || typeof decisionId !== "string" || isNaN(expiresAt.getTime())) {
     throw unreadable();
   }
+  const each = (list: unknown) =>
+    (list as Json[]).map((own) => decisionFrom({ ...fields, ...own }));
   return {
     arm,
     isFallback: false,
@@ -47,13 +78,22 @@ export function decisionFrom(answer: unknown): Required<Decision> {
     holdout: fields.holdout === true,
     objective: (fields.objective ?? null) as "reward" | "loss" | null,
     privacy: (fields.privacy ?? null) as Privacy | null,
+    ...(!!distribution && { distribution: distribution as Record<string, number> }),
+    ...(!!ranking && { ranking: each(ranking) }),
+    ...(!!backups && { backups: each(backups) }),
   };
 }
 
-export function fallBack(arm: string | undefined, error: Error): Decision {
-  if (arm === undefined) throw error;
+export function fallBack(options: ActOptions, error: Error): Decision {
+  const { baseline = [], fallback = baseline, count, backups } = options;
+  const each = [fallback].flat().map((arm) => ({ arm, isFallback: true }));
+  if (!each[0]) throw error;
   console.warn(`Longarm: playing the fallback arm: ${error.message}`);
-  return { arm, isFallback: true };
+  return {
+    ...each[0],
+    ...(!!count && { ranking: each.slice(0, count) }),
+    ...(!!backups && { backups: each.slice(count ?? 1).slice(0, backups) }),
+  };
 }
 
 export function statusFrom(answer: unknown): "accepted" | "duplicate" {

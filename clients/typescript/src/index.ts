@@ -1,6 +1,12 @@
-export { Client, type ActOptions, type Feedback, type Json } from "./client.js";
+export * from "./page.js";
+export { AdminClient } from "./admin-client.js";
+
+export type { Feedback, Status, TrackStatus } from "./client.js";
 export type { ClientOptions } from "./connection.js";
-export type { Arm, Decision, DecisionOptions, Privacy } from "./decision.js";
-export { LongarmError, PrivacyError, UnavailableError } from "./errors.js";
-export { PrivateClient, type PrivateActOptions, type PrivateOptions } from "./private-client.js";
-export { visitorId, type KeyValueStorage } from "./storage.js";
+export type { ActOptions, Arm, Decision, DecisionOptions, Privacy } from "./decision.js";
+export type { PrivateActOptions, PrivateOptions } from "./private-client.js";
+export type { KeyValueStorage } from "./storage.js";
+export type * from "./types/administration.js";
+export type * from "./types/reports.js";
+export type * from "./types/settings.js";
+export type { Id, Json } from "./values.js";

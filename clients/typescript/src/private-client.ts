@@ -1,11 +1,12 @@
 import { Connection, type ClientOptions } from "./connection.js";
 import { decisionFrom, fallBack } from "./decision.js";
-import type { Decision, DecisionOptions, Privacy } from "./decision.js";
+import type { Decision, DecisionOptions, Privacy, ServedDecision } from "./decision.js";
 import { PrivacyError, UnavailableError } from "./errors.js";
 import { drawNoise, type Noise } from "./noise.js";
 import { newId } from "./random.js";
 import { Reports } from "./reports.js";
 import { Shelf, type KeyValueStorage } from "./storage.js";
+import { asContext, asText, type Id } from "./values.js";
 
 // Budgets are counted in whole units, so that one of 0.3 buys three reports at 0.1.
 const UNITS = 1e9;
@@ -65,17 +66,18 @@ export class PrivateClient {
    * service is unavailable, the budget is spent or the storage cannot be used.
    */
   async act(experiment: string, options: PrivateActOptions = {}): Promise<Decision> {
-    const { subject, reportAfterMs: after } = options;
+    const { reportAfterMs: after } = options;
+    const subject = asText(options.subject);
     const scheduled = after !== undefined && after > 0 && after < Infinity;
     if (scheduled ? options.default === undefined : (after ?? options.default) !== undefined) {
       throw new TypeError("give `reportAfterMs`, above 0, and `default` together");
     }
     const ticket = this.#issue(experiment, subject, after);
     try {
-      return await this.#decide(experiment, options, ticket);
+      return await this.#decide(experiment, subject, options, ticket);
     } catch (error) {
       const local = error instanceof PrivacyError && error.code !== "privacy_mismatch";
-      if (local || error instanceof UnavailableError) return fallBack(options.fallback, error);
+      if (local || error instanceof UnavailableError) return fallBack(options, error);
       throw error;
     }
   }
@@ -84,9 +86,9 @@ export class PrivateClient {
    * The subject's open scheduled decision, from the storage and without a word to the server.
    * Use it where the outcome happens: to call `act` there would show that it had.
    */
-  recall(experiment: string, subject: string): Decision | undefined {
+  recall(experiment: string, subject: Id): Decision | undefined {
     try {
-      return this.#stored(this.#issue(experiment, subject, 0));
+      return this.#stored(this.#issue(experiment, asText(subject), 0));
     } catch {
       return undefined; // a storage that cannot be read holds no decision
     }
@@ -129,8 +131,13 @@ export class PrivateClient {
     return { noise, due, slot: scheduled || subject !== undefined ? slot : undefined };
   }
 
-  async #decide(experiment: string, options: PrivateActOptions, ticket: Ticket): Promise<Decision> {
-    const { context, arms, subject } = options;
+  async #decide(
+    experiment: string,
+    subject: string | undefined,
+    options: PrivateActOptions,
+    ticket: Ticket,
+  ): Promise<Decision> {
+    const { context, arms } = options;
     if (!this.#charge(subject, 1)) {
       const known = this.#stored(ticket);
       if (known) return known;
@@ -138,7 +145,13 @@ export class PrivateClient {
     }
     let reportable = false;
     try {
-      const request = { experiment, context, arms, subject, request_id: newId() };
+      const request = {
+        experiment,
+        context: asContext(context),
+        arms,
+        subject,
+        request_id: newId(),
+      };
       const answer = await this.#connection.call("POST", "/act", request);
       const decision = this.#handle(answer, ticket);
       this.#checkTerms(decision.privacy);
@@ -160,7 +173,7 @@ export class PrivateClient {
     return answer ? this.#handle(answer, ticket) : undefined;
   }
 
-  #handle(answer: unknown, ticket: Ticket): Required<Decision> {
+  #handle(answer: unknown, ticket: Ticket): ServedDecision {
     const decision = Object.freeze(decisionFrom(answer));
     this.#tickets.set(decision, ticket);
     return decision;

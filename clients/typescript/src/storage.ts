@@ -50,9 +50,14 @@ export class Shelf {
 }
 
 let unsavedVisitor: string | undefined;
+let warned = false;
 
 /** A random `subject` that this browser keeps; where it may keep nothing, one for this page. */
 export function visitorId(): string {
+  if (typeof document === "undefined" && !warned) {
+    warned = true;
+    console.warn("Longarm: visitorId() is for browsers; on a server, all visitors would share it");
+  }
   const shelf = new Shelf();
   try {
     if (shelf.get("visitor") === null) shelf.set("visitor", newId());

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Client, LongarmError, UnavailableError, type Json } from "../src/index.js";
+import { Client, LongarmError, UnavailableError, visitorId, type Json } from "../src/index.js";
 import { hangUp, PRIVACY, problem, stall, wire } from "./support.js";
 
 test("a retry sends the same bytes, ids included", async (t) => {
@@ -67,4 +67,69 @@ test("NaN, and the outcome of a private decision, are not sent", async (t) => {
   await assert.rejects(client.feedback("d1", { reward: NaN }), /`reward` is not a finite/);
   await assert.rejects(client.feedback(await client.act("a"), { loss: 1 }), { code: "private" });
   assert.deepEqual(reports(), []);
+});
+
+test("ids are sent as text, and an empty subject is none", async (t) => {
+  const { url, seen } = await wire(t);
+  const client = new Client(url);
+  const context = { day: new Date(0), ids: [2n ** 63n, 2 ** 52], size: 1e15 };
+  await client.act("a", { context, subject: 42, previousSubject: 7n, requestId: 0 });
+  await client.feedback(
+    { experiment: "a", subject: 42 },
+    { metrics: { cost: 1 }, feedbackId: 1001, adjusts: 1000 },
+  );
+  await client.act("a", { subject: "", requestId: "r" });
+  assert.deepEqual(
+    seen.map(({ body }) => JSON.parse(body) as Json),
+    [
+      {
+        experiment: "a",
+        context: {
+          day: "1970-01-01T00:00:00.000Z",
+          ids: ["9223372036854775808", "4503599627370496"],
+          size: 1e15,
+        },
+        subject: "42",
+        previous_subject: "7",
+        request_id: "0",
+      },
+      {
+        experiment: "a",
+        subject: "42",
+        metrics: { cost: 1 },
+        feedback_id: "1001",
+        adjusts: "1000",
+      },
+      { experiment: "a", request_id: "r" },
+    ],
+  );
+});
+
+test("a fallback has the shape that was asked for", async (t) => {
+  const { url, mishaps } = await wire(t);
+  const client = new Client(url, { retries: 0 });
+  const [a, b] = ["a", "b"].map((arm) => ({ arm, isFallback: true }));
+  mishaps.push(hangUp, hangUp);
+  assert.deepEqual(await client.act("home", { baseline: ["a", "b", "c"], count: 2 }), {
+    ...a,
+    ranking: [a, b],
+  });
+  assert.deepEqual(
+    await client.act("home", { baseline: "c", fallback: ["a", "b", "c"], backups: 1 }),
+    { ...a, backups: [b] },
+  );
+});
+
+test("it times out without AbortSignal.timeout", async (t) => {
+  const { url, mishaps } = await wire(t);
+  t.mock.method(AbortSignal, "timeout", () => assert.fail("older browsers lack it"));
+  mishaps.push(stall);
+  await assert.rejects(new Client(url, { timeoutMs: 50 }).act("a"), { code: "timeout" });
+});
+
+test("visitorId warns once outside a browser", (t) => {
+  const warn = t.mock.method(console, "warn", () => undefined);
+  assert.equal(visitorId(), visitorId());
+  assert.equal(warn.mock.callCount(), 1);
+  assert.match(String(warn.mock.calls[0]?.arguments[0]), /all visitors would share it/);
 });

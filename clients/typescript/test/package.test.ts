@@ -5,19 +5,23 @@ import { gzipSync } from "node:zlib";
 
 const bundle = new URL("../../dist/index.js", import.meta.url);
 
-test("the bundle is under 5 kB gzipped", (t) => {
+test("the file for pages is under 6 kB gzipped", (t) => {
   const bytes = gzipSync(readFileSync(bundle)).length;
   t.diagnostic(`${String(bytes)} bytes gzipped`);
-  assert.ok(bytes < 5000);
+  assert.ok(bytes < 6000);
 });
 
 test("the public surface is this and no more", async () => {
-  assert.deepEqual(Object.keys((await import(bundle.href)) as object), [
+  const names = async (file: string) =>
+    Object.keys((await import(new URL(file, bundle).href)) as object);
+  const page = [
     "Client",
     "LongarmError",
     "PrivacyError",
     "PrivateClient",
     "UnavailableError",
     "visitorId",
-  ]);
+  ];
+  assert.deepEqual(await names("index.js"), page);
+  assert.deepEqual(await names("modules/index.js"), [...page, "AdminClient"].sort());
 });

@@ -5,9 +5,10 @@ from typing import Annotated
 import typer
 
 from longarm.cli.assignments import nest
-from longarm.cli.connection import DEFAULT_URL, Name, Url, experiment_at
+from longarm.cli.connection import DEFAULT_URL, Name, Url, connect
 from longarm.cli.errors import CommandError
 from longarm.cli.terminal import AsJson, announce
+from longarm.cli.waiting import apply_changes
 
 commands = typer.Typer(help="Add, pause, resume and retire arms. What was learned is kept.")
 
@@ -26,11 +27,11 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Add an arm."""
-    with experiment_at(url, name) as experiment:
-        for known in experiment.settings["arms"]:
+    with connect(url) as client:
+        for known in client.get_experiment(name)["arms"]:
             if known["name"] == arm:
                 raise CommandError(f"{name} already has the arm {arm!r}; it is {known['status']}")
-        changed = experiment.change(arms=[nest(settings or []) | {"name": arm}])
+        changed = apply_changes(client, name, {"arms": [nest(settings or []) | {"name": arm}]})
     announce(f"Added the arm {arm!r}.", changed, as_json)
 
 
@@ -53,9 +54,9 @@ def retire(name: Name, arm: Arm, url: Url = DEFAULT_URL, as_json: AsJson = False
 
 
 def _set_status(url: str, name: str, arm: str, status: str, as_json: bool) -> None:
-    with experiment_at(url, name) as experiment:
+    with connect(url) as client:
         # A patch would add a mistyped arm. The report also knows those that requests brought.
-        if all(known["name"] != arm for known in experiment.get("report")["arms"]):
+        if all(known["name"] != arm for known in client.report(name)["arms"]):
             raise CommandError(f"{name} has no arm {arm!r}")
-        changed = experiment.change(arms=[{"name": arm, "status": status}])
+        changed = apply_changes(client, name, {"arms": [{"name": arm, "status": status}]})
     announce(f"The arm {arm!r} is {status}.", changed, as_json)

@@ -8,9 +8,10 @@ from typing import Annotated, Any
 import typer
 
 from longarm.cli.columns import ARM, Columns, Decimal, Loss, Probability, Reward
-from longarm.cli.connection import DEFAULT_URL, Url, experiment_at
+from longarm.cli.connection import DEFAULT_URL, Url, connect
 from longarm.cli.errors import CommandError
 from longarm.cli.terminal import AsJson, interval_text, print_json, print_table, say
+from longarm.cli.waiting import download_log
 from longarm.common.values import MAX_ARMS
 from longarm.reports.wording import figure
 from longarm.statistics.off_policy import ArmValue, Evaluation, Evaluator
@@ -61,8 +62,8 @@ def _read_file(
 
 
 def _read_log(evaluator: Evaluator, url: str, name: str) -> str:
-    with experiment_at(url, name) as experiment, experiment.log("jsonl") as pieces:
-        objective: str = experiment.settings["objective"]
+    with connect(url) as client, download_log(client, name, "jsonl") as pieces:
+        objective = client.get_experiment(name)["objective"]
         for entry in _entries(pieces):
             if reason := _reason_to_leave_out(entry):
                 evaluator.leave_out(reason)

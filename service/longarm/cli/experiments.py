@@ -1,12 +1,12 @@
 """`longarm experiments`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from longarm.cli import arms, history
 from longarm.cli.assignments import flatten, json_text, nest
-from longarm.cli.connection import DEFAULT_URL, Name, Url, connect, experiment_at
+from longarm.cli.connection import DEFAULT_URL, Name, Url, connect
 from longarm.cli.errors import CommandError
 from longarm.cli.terminal import (
     AsJson,
@@ -18,6 +18,8 @@ from longarm.cli.terminal import (
     say,
     time_text,
 )
+from longarm.cli.waiting import apply_changes
+from longarm_client.types import Experiment
 
 experiments = typer.Typer(help="Create, change and delete experiments.")
 experiments.add_typer(arms.commands, name="arm")
@@ -80,11 +82,11 @@ def change(
 ) -> None:
     """Change settings. A new learner or new segments first read the log."""
     changes = nest(settings)
-    with experiment_at(url, name) as experiment:
+    with connect(url) as client:
         learner = changes.get("learner")
         if isinstance(learner, dict) and "kind" not in learner:
-            changes["learner"] = experiment.settings["learner"] | learner
-        _print_settings(experiment.change(**changes), as_json)
+            changes["learner"] = {**client.get_experiment(name)["learner"], **learner}
+        _print_settings(apply_changes(client, name, changes), as_json)
 
 
 @experiments.command()
@@ -95,36 +97,39 @@ def pause(
     as_json: AsJson = False,
 ) -> None:
     """Give every decision one arm, until the experiment is resumed."""
-    with experiment_at(url, name) as experiment:
-        announce(f"Paused {name} on the arm {on!r}.", experiment.change(paused_on=on), as_json)
+    with connect(url) as client:
+        paused = apply_changes(client, name, {"paused_on": on})
+    announce(f"Paused {name} on the arm {on!r}.", paused, as_json)
 
 
 @experiments.command()
 def resume(name: Name, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
     """Let the learner choose again."""
-    with experiment_at(url, name) as experiment:
-        announce(f"Resumed {name}.", experiment.change(paused_on=None), as_json)
+    with connect(url) as client:
+        announce(f"Resumed {name}.", apply_changes(client, name, {"paused_on": None}), as_json)
 
 
 @experiments.command()
 def reset(name: Name, yes: Yes = False, url: Url = DEFAULT_URL) -> None:
     """Delete the log and all that was learned, and keep the settings."""
-    with experiment_at(url, name) as experiment:
+    with connect(url) as client:
+        client.get_experiment(name)  # so that nobody is asked to confirm a mistyped name
         confirm(f"Delete the log of {name} and all that it learned?", yes)
-        experiment.client.reset_experiment(name)
+        client.reset_experiment(name)
     say(f"Reset {name}.")
 
 
 @experiments.command()
 def delete(name: Name, yes: Yes = False, url: Url = DEFAULT_URL) -> None:
     """Delete an experiment and its log."""
-    with experiment_at(url, name) as experiment:
+    with connect(url) as client:
+        client.get_experiment(name)
         confirm(f"Delete {name} and its log?", yes)
-        experiment.client.delete_experiment(name)
+        client.delete_experiment(name)
     say(f"Deleted {name}.")
 
 
-def _summary(settings: dict[str, Any]) -> list[str]:
+def _summary(settings: Experiment) -> list[str]:
     paused_on = settings["paused_on"]
     return [
         settings["name"],
@@ -136,11 +141,11 @@ def _summary(settings: dict[str, Any]) -> list[str]:
     ]
 
 
-def _print_settings(settings: dict[str, Any], as_json: bool) -> None:
+def _print_settings(settings: Experiment, as_json: bool) -> None:
     if as_json:
         print_json(settings)
         return
-    shown = {"name": None} | settings | {"arms": None, "created_at": None}
+    shown = {"name": None, **settings, "arms": None, "created_at": None}
     print_table(flatten(shown), ["Setting", "Value"])
     if rows := [
         (arm["name"], arm["status"], json_text(arm["payload"]), json_text(arm["features"]))

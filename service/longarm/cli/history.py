@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from longarm.cli.connection import DEFAULT_URL, Name, Url, experiment_at
+from longarm.cli.connection import DEFAULT_URL, Name, Url, connect
 from longarm.cli.terminal import AsJson, Yes, announce, confirm, print_json, print_table, time_text
+from longarm.cli.waiting import wait_for
 
 commands = typer.Typer()
 
@@ -13,12 +14,8 @@ commands = typer.Typer()
 @commands.command()
 def changes(name: Name, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
     """Show the record of changes, the oldest first."""
-    with experiment_at(url, name) as experiment:
-        record = page = experiment.get("changes")["changes"]
-        while page:
-            page = experiment.get("changes", before=page[-1]["id"])["changes"]
-            record += page
-    record.reverse()
+    with connect(url) as client:
+        record = client.list_changes(name)[::-1]
     if as_json:
         print_json(record)
         return
@@ -35,20 +32,21 @@ def void(
     as_json: AsJson = False,
 ) -> None:
     """Take the decisions made in a time range out of the learner and the report."""
-    with experiment_at(url, name) as experiment:
+    with connect(url) as client:
+        client.get_experiment(name)  # so that nobody is asked to confirm a mistyped name
         confirm(f"Void the decisions of {name} from {start} to {end}, for good?", yes)
-        job = experiment.wait_for(experiment.post("void", start=start, end=end))
-        voided = experiment.get("report")["voided"]
+        job = wait_for(client, name, client.void(name, start=start, end=end))
+        voided = client.report(name)["voided"]
     announce(f"{job['summary']}. Outcomes voided in all: {voided:,}.", job, as_json)
 
 
 @commands.command()
 def rebuild(name: Name, yes: Yes = False, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
     """Train the learner anew from the log, while it keeps serving."""
-    with experiment_at(url, name) as experiment:
-        if experiment.settings["retention_seconds"]:
+    with connect(url) as client:
+        if client.get_experiment(name)["retention_seconds"]:
             confirm(f"Forget what {name} learned from decisions that retention has deleted?", yes)
-        job = experiment.wait_for(experiment.post("rebuild"))
+        job = wait_for(client, name, client.rebuild(name))
     announce(f"{job['summary']}. Outcomes read: {job['done']:,}.", job, as_json)
 
 
@@ -61,9 +59,10 @@ def erase(
     as_json: AsJson = False,
 ) -> None:
     """Take a subject's identifier, contexts and request ids out of the log."""
-    with experiment_at(url, name) as experiment:
+    with connect(url) as client:
+        client.get_experiment(name)
         confirm(f"Erase {subject!r} from the log of {name}, for good?", yes)
-        erased = experiment.post("erase", subject=subject)
+        erased = client.erase(name, subject=subject)
     announce(
         f"Decisions that the subject was erased from: {erased['decisions']:,}.", erased, as_json
     )

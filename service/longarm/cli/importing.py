@@ -4,23 +4,26 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from longarm.cli.columns import ARM, Columns, Context, Decimal, Loss, Probability, Reward
-from longarm.cli.connection import DEFAULT_URL, RemoteExperiment, Url, experiment_at
+from longarm.cli.connection import DEFAULT_URL, Url, connect
 from longarm.cli.errors import CommandError
 from longarm.cli.terminal import AsJson, announce
-from longarm_client import ConflictError, InvalidRequestError
+from longarm.cli.waiting import wait_for
+from longarm_client import Client, ConflictError, InvalidRequestError
+from longarm_client.types import ImportedRow
 from longarm_files import Row
 
 # Few enough rows that live requests never wait long behind them, in a body under 1 MiB.
 _BATCH_ROWS = 1_000
 _BATCH_BYTES = 1_000_000
 
-Batch = list[dict[str, Any]]
+Batch = list[ImportedRow]
 
 
 def import_file(
@@ -39,34 +42,35 @@ def import_file(
 ) -> None:
     """Teach an experiment from a file of past outcomes: all of its rows, or none."""
     columns = Columns.from_options(arm, reward, loss, probability, context or ())
-    with experiment_at(url, name) as experiment:
-        if (objective := experiment.settings["objective"]) != columns.objective:
+    with connect(url) as client:
+        if (objective := client.get_experiment(name)["objective"]) != columns.objective:
             raise CommandError(f"{name} has the objective {objective!r}, so give --{objective}")
-        if (route := _start(experiment, file)) is None:
+        if (import_id := _start(client, name, file)) is None:
             repeated = f"{file} was already imported into {name}, so nothing has changed."
             announce(repeated, {"imported": 0}, as_json)
             return
         count = 0
         with columns.rows(file, decimal) as rows:
             for batch in _batches(rows, columns):
-                _send(experiment, route, batch, file, columns)
+                with _refusals_by_column(batch, file, columns):
+                    client.add_import_rows(name, import_id, batch)
                 count += len(batch)
-        experiment.wait_for(experiment.post(f"{route}/finish", rows=count))
+        wait_for(client, name, client.finish_import(name, import_id, rows=count))
     announce(
         f"Imported {count:,} row{'s' * (count > 1)} into {name}.", {"imported": count}, as_json
     )
 
 
-def _start(experiment: RemoteExperiment, file: Path) -> str | None:
-    """The new import's route. None, once its rows count, for a file that was sent before."""
+def _start(client: Client, name: str, file: Path) -> int | None:
+    """The new import's id. None, once its rows count, for a file that was sent before."""
     try:
-        started = experiment.post("imports", digest=_digest(file))
+        started = client.start_import(name, digest=_digest(file))
     except ConflictError:
         return None
     if started["job"]:
-        experiment.wait_for(started["job"])
+        wait_for(client, name, started["job"])
         return None
-    return f"imports/{started['id']}"
+    return started["id"]
 
 
 def _digest(file: Path) -> str:
@@ -80,7 +84,7 @@ def _batches(rows: Iterable[Row], columns: Columns) -> Iterator[Batch]:
     batch: Batch = []
     batch_size = 0
     for row in rows:
-        record = {
+        record: ImportedRow = {
             "row": row.position,
             "arm": row.text(columns.arm),
             "outcome": columns.outcome_of(row),
@@ -99,12 +103,11 @@ def _batches(rows: Iterable[Row], columns: Columns) -> Iterator[Batch]:
     yield batch
 
 
-def _send(
-    experiment: RemoteExperiment, route: str, batch: Batch, file: Path, columns: Columns
-) -> None:
+@contextmanager
+def _refusals_by_column(batch: Batch, file: Path, columns: Columns) -> Iterator[None]:
     """A refusal names a field, and the row or its place in the batch. The user knows columns."""
     try:
-        experiment.post(f"{route}/rows", rows=batch)
+        yield
     except InvalidRequestError as error:
         place = re.match(r"(?:row (\d+), |rows\[(\d+)\]\.)(\w+): (.*?)(?:; rows\[|$)", error.detail)
         if place is None:

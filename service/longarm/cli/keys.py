@@ -1,6 +1,6 @@
 """`longarm keys`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -17,6 +17,7 @@ from longarm.cli.terminal import (
     time_text,
 )
 from longarm.keys.model import Role
+from longarm_client.types import Key
 
 keys = typer.Typer(help="Create, list and revoke API keys.")
 
@@ -33,8 +34,7 @@ def create(
 ) -> None:
     """Make a key, and print it. It is never shown again."""
     with connect(url) as client:
-        body = {"role": role, "experiments": experiment, "note": note}
-        made = client.request("POST", "/keys", json=body)
+        made = client.create_key(role.value, experiments=experiment, note=note)
     announce(made["key"], made, as_json)
 
 
@@ -42,7 +42,7 @@ def create(
 def list_all(url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
     """List the keys, without their secrets."""
     with connect(url) as client:
-        found = client.request("GET", "/keys")["keys"]
+        found = client.list_keys()
     if as_json:
         print_json(found)
         return
@@ -60,15 +60,15 @@ def revoke(
 ) -> None:
     """Revoke a key. Every replica refuses it within 5 seconds."""
     with connect(url) as client:
-        roles = {key["id"]: key["role"] for key in client.request("GET", "/keys")["keys"]}
+        roles = {key["id"]: key["role"] for key in client.list_keys()}
         if key_id not in roles:
             # Not repeated here, since it may be the secret, given by mistake.
             raise CommandError("no key has this id; `longarm keys list` shows the ids")
         confirm(f"Revoke the {roles[key_id]} key {key_id}?", yes)
-        client.request("DELETE", f"/keys/{key_id}")
+        client.revoke_key(key_id)
     say(f"Revoked the key {key_id}.")
 
 
-def _row(key: dict[str, Any]) -> list[str]:
+def _row(key: Key) -> list[str]:
     reach = ", ".join(key["experiments"] or ["(all)"])
     return [key["id"], key["role"], reach, time_text(key["created_at"]), key["note"] or ""]

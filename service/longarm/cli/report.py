@@ -28,7 +28,7 @@ By = Annotated[str | None, typer.Option(help="Also report by this one of its seg
 def report(name: Name, by: By = None, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
     """Show an experiment's verdict, arms and warnings."""
     with connect(url) as client:
-        found = client.report(name, by=by)
+        found: dict[str, Any] = dict(client.report(name, by=by))
     if as_json:
         print_json(found)
         return

@@ -2,14 +2,20 @@
 
 import asyncio
 import math
+from collections.abc import Mapping
 from os import PathLike
+from typing import Any
 
 import httpx
 
+from longarm_client._acting import Requests
+from longarm_client._decision import Decision
+from longarm_client._errors import LongarmError
 from longarm_client._private.courier import Courier
 from longarm_client._private.noise import Mechanism, Privacy
-from longarm_client._private.reporting import Reporting
+from longarm_client._private.reporting import ABSENT, Reporting
 from longarm_client._private.store import Store
+from longarm_client._process import PerProcess
 from longarm_client._runners import (
     DEFAULT_RETRIES,
     DEFAULT_TIMEOUT,
@@ -17,9 +23,8 @@ from longarm_client._runners import (
     Http,
     Runner,
     SyncRunner,
-    awaitable,
-    blocking,
 )
+from longarm_client.types import Arms, Id, PrivateStatus
 
 
 class _Private(Runner[Http]):
@@ -48,17 +53,19 @@ class _Private(Runner[Http]):
         if budget is not None and not store:
             raise ValueError("`budget` needs a `store`, or a restart would refill it")
         super().__init__(url, key, timeout=timeout, retries=retries)
-        address = self._http.base_url
-        self._store = Store(store, server=str(address.copy_with(userinfo=b"")).rstrip("/"))
-        self._operations = Reporting(privacy, budget, self._store)
-        self._courier: Courier | None = None
+        self._store = Store(store, server=str(self._address.copy_with(userinfo=b"")).rstrip("/"))
+        self._reporting = Reporting(privacy, budget, self._store)
+        self._courier = PerProcess(lambda: Courier(self._store, self._blocking_copy()))
+        self._operations()
+
+    def _operations(self) -> Reporting:
         if self._store.persists:
-            runner = SyncRunner(str(address), self._key, timeout=timeout, retries=retries)
-            self._courier = Courier(self._store, runner)
+            self._courier.get()  # a forked child has lost its parent's thread
+        return self._reporting
 
     def _release(self) -> None:
-        if self._courier is not None:
-            self._courier.stop()
+        if courier := self._courier.made():
+            courier.stop()
         self._store.close()
 
 
@@ -69,11 +76,58 @@ class PrivateClient(_Private[httpx.Client], SyncRunner):
     address are not protected.
     """
 
-    act = blocking(Reporting.act)
-    recall = blocking(Reporting.recall)
-    feedback = blocking(Reporting.feedback)
-    act_batch = blocking(Reporting.act_batch)
-    feedback_batch = blocking(Reporting.feedback_batch)
+    def act(
+        self,
+        experiment: str,
+        *,
+        context: Mapping[str, Any] | None = None,
+        arms: Arms | None = None,
+        subject: Id | None = None,
+        report_after: float | None = None,
+        default: float | None = None,
+        fallback: str | None = None,
+    ) -> Decision:
+        """Ask which arm to play, and draw the noise for its one report.
+
+        For an outcome that may never come, give `report_after` and `default`: the report is then
+        sent that many seconds from now, whether or not `feedback` has replaced the default.
+        `fallback` is played if the service is unavailable or the budget is spent.
+        """
+        steps = self._operations().act(
+            experiment,
+            context=context,
+            arms=arms,
+            subject=subject,
+            report_after=report_after,
+            default=default,
+            fallback=fallback,
+        )
+        return self._run(steps)
+
+    def recall(self, experiment: str, subject: Id) -> Decision | None:
+        """The subject's open scheduled decision, from the store and without a word to the server.
+
+        Use it where the outcome happens: to call `act` there would show that it had.
+        """
+        return self._run(self._operations().recall(experiment, subject))
+
+    def feedback(
+        self, decision: Decision, *, reward: float = ABSENT, loss: float = ABSENT
+    ) -> PrivateStatus:
+        """Report the outcome as one integer that is ε-differentially private with respect to it.
+
+        Calling again resends the first report. Returns "accepted" or "duplicate"; for a scheduled
+        report "scheduled", or "ignored" once its time has come; for a fallback, "ignored".
+        """
+        return self._run(self._operations().feedback(decision, reward=reward, loss=loss))
+
+    def act_batch(self, requests: Requests) -> list[Decision | LongarmError]:
+        """`act` for each mapping of its arguments. An item's error is returned, not raised."""
+        return self._run(self._operations().act_batch(requests))
+
+    def feedback_batch(self, requests: Requests) -> list[PrivateStatus | LongarmError]:
+        """`feedback` for each mapping of its arguments. An item's error is returned, not raised."""
+        return self._run(self._operations().feedback_batch(requests))
 
     def close(self) -> None:
         self._release()
@@ -83,11 +137,58 @@ class PrivateClient(_Private[httpx.Client], SyncRunner):
 class AsyncPrivateClient(_Private[httpx.AsyncClient], AsyncRunner):
     """`PrivateClient` for asyncio."""
 
-    act = awaitable(Reporting.act)
-    recall = awaitable(Reporting.recall)
-    feedback = awaitable(Reporting.feedback)
-    act_batch = awaitable(Reporting.act_batch)
-    feedback_batch = awaitable(Reporting.feedback_batch)
+    async def act(
+        self,
+        experiment: str,
+        *,
+        context: Mapping[str, Any] | None = None,
+        arms: Arms | None = None,
+        subject: Id | None = None,
+        report_after: float | None = None,
+        default: float | None = None,
+        fallback: str | None = None,
+    ) -> Decision:
+        """Ask which arm to play, and draw the noise for its one report.
+
+        For an outcome that may never come, give `report_after` and `default`: the report is then
+        sent that many seconds from now, whether or not `feedback` has replaced the default.
+        `fallback` is played if the service is unavailable or the budget is spent.
+        """
+        steps = self._operations().act(
+            experiment,
+            context=context,
+            arms=arms,
+            subject=subject,
+            report_after=report_after,
+            default=default,
+            fallback=fallback,
+        )
+        return await self._run(steps)
+
+    async def recall(self, experiment: str, subject: Id) -> Decision | None:
+        """The subject's open scheduled decision, from the store and without a word to the server.
+
+        Use it where the outcome happens: to call `act` there would show that it had.
+        """
+        return await self._run(self._operations().recall(experiment, subject))
+
+    async def feedback(
+        self, decision: Decision, *, reward: float = ABSENT, loss: float = ABSENT
+    ) -> PrivateStatus:
+        """Report the outcome as one integer that is ε-differentially private with respect to it.
+
+        Calling again resends the first report. Returns "accepted" or "duplicate"; for a scheduled
+        report "scheduled", or "ignored" once its time has come; for a fallback, "ignored".
+        """
+        return await self._run(self._operations().feedback(decision, reward=reward, loss=loss))
+
+    async def act_batch(self, requests: Requests) -> list[Decision | LongarmError]:
+        """`act` for each mapping of its arguments. An item's error is returned, not raised."""
+        return await self._run(self._operations().act_batch(requests))
+
+    async def feedback_batch(self, requests: Requests) -> list[PrivateStatus | LongarmError]:
+        """`feedback` for each mapping of its arguments. An item's error is returned, not raised."""
+        return await self._run(self._operations().feedback_batch(requests))
 
     async def aclose(self) -> None:
         await asyncio.to_thread(self._release)

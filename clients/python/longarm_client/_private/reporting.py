@@ -8,7 +8,7 @@ from dataclasses import astuple, dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from longarm_client._acting import Arms, Requests, fall_back, logger, status_of
+from longarm_client._acting import Requests, fall_back, logger, status_of
 from longarm_client._batches import batched
 from longarm_client._decision import Decision
 from longarm_client._errors import (
@@ -20,21 +20,25 @@ from longarm_client._errors import (
 )
 from longarm_client._private.noise import Noise, Privacy
 from longarm_client._private.store import Key, Store
+from longarm_client._process import this_process
 from longarm_client._steps import Call, Steps, locally, new_id, post
+from longarm_client._values import as_context, as_subject
+from longarm_client.types import Arms, Id, PrivateStatus
 
-_ABSENT: Any = object()  # None is an outcome like any other: it gets the stand-in
+ABSENT: Any = object()  # None is an outcome like any other: it gets the stand-in
 
 
 @dataclass
 class _Ticket:
     """The right to one report. It is made locally, before the server has said anything."""
 
-    issuer: "Reporting"
     noise: Noise
+    issuer: "Reporting"
     slot: str | None
     """Its place in the store. Only sticky and scheduled reports need one."""
     due: float | None
     sent: dict[str, int] = field(default_factory=dict)
+    process: tuple[int, int] = field(default_factory=this_process)
 
     def freeze(self, outcome: object) -> int:
         # setdefault is atomic, so racing threads cannot release two values under one noise.
@@ -58,22 +62,17 @@ class Reporting:
         *,
         context: Mapping[str, Any] | None = None,
         arms: Arms | None = None,
-        subject: str | None = None,
+        subject: Id | None = None,
         report_after: float | None = None,
         default: float | None = None,
         fallback: str | None = None,
     ) -> Steps[Decision]:
-        """Ask which arm to play, and draw the noise for its one report.
-
-        For an outcome that may never come, give `report_after` and `default`: the report is then
-        sent that many seconds from now, whether or not `feedback` has replaced the default.
-        `fallback` is played if the service is unavailable or the budget is spent.
-        """
+        subject = as_subject(subject)
         self._check_schedule(report_after, default)
         call = post(
             "/act",
             experiment=experiment,
-            context=context,
+            context=as_context(context),
             arms=arms,
             subject=subject,
             request_id=new_id(),
@@ -97,32 +96,21 @@ class Reporting:
             yield from self._charge(subject, -1)
         return decision
 
-    def recall(self, experiment: str, subject: str) -> Steps[Decision | None]:
-        """The subject's open scheduled decision, from the store and without a word to the server.
-
-        Use it where the outcome happens: to call `act` there would show that it had.
-        """
-        return self._stored(self._issue(experiment, subject, report_after=0))
+    def recall(self, experiment: str, subject: Id) -> Steps[Decision | None]:
+        return self._stored(self._issue(experiment, as_subject(subject), report_after=0))
 
     def feedback(
-        self, decision: Decision, *, reward: float = _ABSENT, loss: float = _ABSENT
-    ) -> Steps[str]:
-        """Report the outcome as one integer that is ε-differentially private with respect to it.
-
-        Calling again resends the first report. Returns "accepted" or "duplicate"; for a scheduled
-        report "scheduled", or "ignored" once its time has come; for a fallback, "ignored".
-        """
-        if (reward is _ABSENT) == (loss is _ABSENT):
+        self, decision: Decision, *, reward: float = ABSENT, loss: float = ABSENT
+    ) -> Steps[PrivateStatus]:
+        if (reward is ABSENT) == (loss is ABSENT):
             raise TypeError("give either `reward` or `loss`")
-        named, outcome = ("loss", loss) if reward is _ABSENT else ("reward", reward)
+        named, outcome = ("loss", loss) if reward is ABSENT else ("reward", reward)
         if isinstance(decision, Decision) and decision.is_fallback:
             return "ignored"
-        if not isinstance(decision, PrivateDecision) or decision._ticket.issuer is not self:
-            raise PrivacyError("give the decision that this client's `act` returned", "no_handle")
+        ticket, decision_id = self._ticket_of(decision), str(decision.decision_id)
         if decision.objective not in (None, named):
             wrong = f"{named}: this experiment's objective is `{decision.objective}`"
             raise InvalidRequestError(wrong, "invalid_request")
-        ticket, decision_id = decision._ticket, str(decision.decision_id)
         if ticket.slot is None:
             return (yield from status_of(report(decision_id, ticket.freeze(outcome))))
         key = Key(ticket.slot, decision_id)
@@ -135,12 +123,18 @@ class Reporting:
         return (yield from status_of(report(decision_id, noised)))
 
     def act_batch(self, requests: Requests) -> Steps[list[Decision | LongarmError]]:
-        """`act` for each mapping of its arguments. An item's error is returned, not raised."""
         return batched("/act/batch", (self.act(**request) for request in requests))
 
-    def feedback_batch(self, requests: Requests) -> Steps[list[str | LongarmError]]:
-        """`feedback` for each mapping of its arguments. An item's error is returned, not raised."""
+    def feedback_batch(self, requests: Requests) -> Steps[list[PrivateStatus | LongarmError]]:
         return batched("/feedback/batch", (self.feedback(**request) for request in requests))
+
+    def _ticket_of(self, decision: Decision) -> _Ticket:
+        if not isinstance(decision, PrivateDecision) or decision._ticket.issuer is not self:
+            raise PrivacyError("give the decision that this client's `act` returned", "no_handle")
+        if decision._ticket.process != this_process():
+            shared = "this decision was made before a fork, so other processes hold its noise too"
+            raise PrivacyError(shared, "no_handle")
+        return decision._ticket
 
     def _check_schedule(self, report_after: float | None, default: float | None) -> None:
         if (report_after is None) != (default is None):
@@ -163,9 +157,9 @@ class Reporting:
         noise = Noise(self._privacy)
         due = None if report_after is None else time.time() + report_after
         if subject is None and due is None:
-            return _Ticket(self, noise, None, None)
+            return _Ticket(noise, self, None, None)
         terms = [self._store.server, experiment, due is None, *astuple(self._privacy)]
-        return _Ticket(self, noise, json.dumps([subject or new_id(), *terms]), due)
+        return _Ticket(noise, self, json.dumps([subject or new_id(), *terms]), due)
 
     def _stored(self, ticket: _Ticket) -> Steps[Decision | None]:
         answer = ticket.slot and (yield from locally(self._store.open_answer, ticket.slot))

@@ -4,6 +4,7 @@ It is SQLite, so that several processes can share it. It never holds a true outc
 """
 
 import json
+import os
 import sqlite3
 import threading
 import time
@@ -15,6 +16,7 @@ from os import PathLike
 from typing import Any
 
 from longarm_client._errors import PrivacyError
+from longarm_client._process import PerProcess
 
 # Long enough for a server whose clock differs from ours.
 _GRACE_SECONDS = 86_400
@@ -37,6 +39,14 @@ CREATE INDEX IF NOT EXISTS reports_by_due ON reports (due) WHERE due IS NOT NULL
 """
 _THE_REPORT = "slot = :slot AND decision_id = :decision_id"
 
+# SQLite remembers a process's locks in memory. A child forked in the middle of a transaction
+# would wait for ever for one that nobody holds, so a fork waits for the transaction instead.
+_lock = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
+
 
 @dataclass(frozen=True)
 class Key:
@@ -50,18 +60,16 @@ class Store:
         self._name = str(path or ":memory:")
         self.server = server
         self.persists = self._name != ":memory:"
-        self._lock = threading.Lock()
-        with self._failures_named():
-            self._db = sqlite3.connect(self._name, isolation_level=None, check_same_thread=False)
-            try:
-                self._db.executescript(_SCHEMA)
-            except sqlite3.Error:
-                self._db.close()
-                raise
+        self._db = PerProcess(self._connect)
+        first = self._db.get()
+        if not self.persists:
+            self._db = PerProcess(lambda: first)  # a child goes on with its copy of the memory
+            self._db.get()
 
     def close(self) -> None:
-        with self._lock:
-            self._db.close()
+        if db := self._db.made():
+            with _lock:
+                db.close()
 
     def charge(self, person: str, amount: Fraction, budget: Fraction) -> bool:
         """Add to what the person has spent, unless that would pass the budget."""
@@ -122,11 +130,22 @@ class Store:
         with self._transaction() as db:
             db.executemany(f"UPDATE reports SET due = NULL WHERE {_THE_REPORT}", map(vars, keys))
 
+    def _connect(self) -> sqlite3.Connection:
+        with _lock, self._failures_named():
+            db = sqlite3.connect(self._name, isolation_level=None, check_same_thread=False)
+            try:
+                db.executescript(_SCHEMA)
+            except sqlite3.Error:
+                db.close()
+                raise
+        return db
+
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._lock, self._failures_named(), self._db:
-            self._db.execute("BEGIN IMMEDIATE")
-            yield self._db
+        db = self._db.get()
+        with _lock, self._failures_named(), db:
+            db.execute("BEGIN IMMEDIATE")
+            yield db
 
     @contextmanager
     def _failures_named(self) -> Iterator[None]:

@@ -1,0 +1,53 @@
+"""Jobs, imports, the record of changes, and keys."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+
+ExportFormat: TypeAlias = Literal["jsonl", "csv", "dsjson"]
+Role: TypeAlias = Literal["admin", "reader", "server", "client"]
+
+
+class Job(TypedDict):
+    id: int
+    summary: str
+    status: Literal["queued", "running", "done", "failed"]
+    done: int
+    total: int
+    error: str | None
+    created_at: str
+
+
+class StartedImport(TypedDict):
+    id: int
+    job: Job | None
+    """Set where this file was sent before and is still being learned: only wait for the job."""
+
+
+class ImportedRow(TypedDict):
+    row: int
+    arm: str
+    outcome: float
+    probability: NotRequired[float | None]
+    context: NotRequired[Mapping[str, Any] | None]
+
+
+class Erased(TypedDict):
+    decisions: int
+
+
+class Change(TypedDict):
+    id: int
+    at: str
+    summary: str
+
+
+class Key(TypedDict):
+    id: str
+    role: Role
+    experiments: list[str] | None
+    note: str | None
+    created_at: str
+
+
+class NewKey(Key):
+    key: str

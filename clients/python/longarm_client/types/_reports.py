@@ -1,0 +1,143 @@
+"""An experiment's results, now and over time."""
+
+from typing import Any, Literal, TypedDict
+
+from longarm_client.types._settings import ArmStatus, Objective
+
+
+class Interval(TypedDict):
+    estimate: float
+    low: float
+    high: float
+
+
+class RecentLift(Interval):
+    since: str
+
+
+class Lift(Interval):
+    per: Literal["subject", "decision"]
+    relative: Interval | None
+    total: Interval
+    recent: RecentLift | None
+
+
+class Verdict(TypedDict):
+    code: str
+    sentence: str
+    arm: str | None
+    decisions_needed: int | None
+
+
+class Caution(TypedDict):
+    code: str
+    message: str
+    arm: str | None
+
+
+class MetricArm(TypedDict):
+    name: str
+    learned: int
+    mean: float | None
+    estimate: Interval | None
+    gap: Interval | None
+
+
+class ArmResult(MetricArm):
+    status: ArmStatus
+    decisions: int
+    share: float
+
+
+class ArmReport(ArmResult):
+    missing: int
+    clipped: int
+    skipped: int
+
+
+class MetricResult(TypedDict):
+    mean: float | None
+    lift: Lift | None
+    arms: list[MetricArm]
+
+
+class LimitUse(TypedDict):
+    value: float
+    mean: float | None
+    used: float | None
+
+
+class MetricReport(MetricResult):
+    better: Literal["higher", "lower"]
+    limit: LimitUse | None
+
+
+class Segment(TypedDict):
+    value: Any
+    pooled: bool
+    decisions: int
+    verdict: Verdict
+    leader: str | None
+    lift: Lift | None
+    arms: list[ArmResult]
+    metrics: dict[str, MetricResult]
+
+
+class ContextKey(TypedDict):
+    key: str
+    share: float
+    gain: float
+
+
+class Report(TypedDict):
+    objective: Objective
+    verdict: Verdict
+    decisions: int
+    learned: int
+    pending: int
+    expired: int
+    voided: int
+    forgotten: int
+    imported: int
+    deferred: int
+    arms: list[ArmReport]
+    leader: str | None
+    lift: Lift | None
+    noised: bool
+    warnings: list[Caution]
+    metrics: dict[str, MetricReport]
+    context: list[ContextKey] | None
+    segments: list[Segment] | None
+
+
+class TrafficBucket(TypedDict):
+    start: str
+    seconds: int
+    decisions: dict[str, int]
+    others: int
+
+
+class GroupMean(TypedDict):
+    count: int
+    mean: float
+
+
+class OutcomeBucket(TypedDict):
+    start: str
+    seconds: int
+    learner: GroupMean | None
+    holdout: GroupMean | None
+
+
+class SizeClass(TypedDict):
+    low: float
+    high: float
+    count: int
+    clipped: int
+    skipped: int
+
+
+class History(TypedDict):
+    traffic: list[TrafficBucket]
+    outcomes: list[OutcomeBucket]
+    distribution: list[SizeClass]

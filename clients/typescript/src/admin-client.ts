@@ -1,0 +1,155 @@
+import { Client, experimentPath } from "./client.js";
+import { Connection, type ClientOptions } from "./connection.js";
+import { LongarmError } from "./errors.js";
+import type { Change, Erased, ExportFormat, ImportedRow, Job } from "./types/administration.js";
+import type { Key, NewKey, Role, StartedImport } from "./types/administration.js";
+import type { History } from "./types/reports.js";
+import type { ChangedExperiment, Experiment, SettingsPatch } from "./types/settings.js";
+import { asText, type Id } from "./values.js";
+
+const POLL_MS = 100;
+
+/** A `Client` with the rest of the API. It stands apart so that a visitor's page need not load it. */
+export class AdminClient extends Client {
+  readonly #connection: Connection;
+
+  constructor(url: string, options: ClientOptions = {}) {
+    super(url, options);
+    this.#connection = new Connection(url, options);
+  }
+
+  /** Its current settings. */
+  async getExperiment(name: string): Promise<Experiment> {
+    return (await this.#call("GET", name, "")) as Experiment;
+  }
+
+  /** All of them, however many pages that takes. */
+  async listExperiments(): Promise<Experiment[]> {
+    const all: Experiment[] = [];
+    for (let query = ""; ;) {
+      const page = (await this.request("GET", `/experiments${query}`)) as {
+        experiments: Experiment[];
+        next: string | null;
+      };
+      all.push(...page.experiments);
+      if (page.next === null) return all;
+      query = `?after=${page.next}`;
+    }
+  }
+
+  /** Change the settings that are named. A new learner or new segments wait for the `job`. */
+  async updateExperiment(name: string, changes: SettingsPatch): Promise<ChangedExperiment> {
+    return (await this.#call("PATCH", name, "", changes)) as ChangedExperiment;
+  }
+
+  /** Forget all that it learned, and keep its settings. */
+  async resetExperiment(name: string): Promise<void> {
+    await this.#call("POST", name, "/reset");
+  }
+
+  /** Delete it, with its decisions. */
+  async deleteExperiment(name: string): Promise<void> {
+    await this.#call("DELETE", name, "");
+  }
+
+  /** Its traffic and outcomes over time, ready to chart. */
+  async history(name: string): Promise<History> {
+    return (await this.#call("GET", name, "/history")) as History;
+  }
+
+  /** Its whole record of changes, the newest first. */
+  async listChanges(name: string): Promise<Change[]> {
+    const all: Change[] = [];
+    for (let query = ""; ;) {
+      const { changes } = (await this.#call("GET", name, `/changes${query}`)) as {
+        changes: Change[];
+      };
+      const oldest = changes.at(-1);
+      if (!oldest) return all;
+      all.push(...changes);
+      query = `?before=${String(oldest.id)}`;
+    }
+  }
+
+  /** Its log, the oldest decision first, to read piece by piece. Only the start has a timeout. */
+  async export(
+    name: string,
+    { format = "jsonl" }: { format?: ExportFormat } = {},
+  ): Promise<Response> {
+    const path = `${experimentPath(name)}/decisions?format=${format}`;
+    return (await this.#connection.call("GET", path, undefined, { stream: true })) as Response;
+  }
+
+  /** Start to train its learner anew from the log. */
+  async rebuild(name: string): Promise<Job> {
+    return (await this.#call("POST", name, "/rebuild")) as Job;
+  }
+
+  /** Start to take the decisions from `start` up to `end` out of the learner and the report. */
+  async void(name: string, span: { start: Date | string; end: Date | string }): Promise<Job> {
+    return (await this.#call("POST", name, "/void", span)) as Job;
+  }
+
+  /** Take a subject's id, contexts and request ids out of its log. */
+  async erase(name: string, { subject }: { subject: Id }): Promise<Erased> {
+    return (await this.#call("POST", name, "/erase", { subject: asText(subject) })) as Erased;
+  }
+
+  /** Begin to import a file of history. The same `digest` is never imported twice. */
+  async startImport(name: string, file: { digest: string }): Promise<StartedImport> {
+    return (await this.#call("POST", name, "/imports", file)) as StartedImport;
+  }
+
+  /** Send up to 10,000 of its rows, in at most 1 MiB. */
+  async addImportRows(name: string, importId: number, rows: readonly ImportedRow[]): Promise<void> {
+    await this.#call("POST", name, `/imports/${String(importId)}/rows`, { rows });
+  }
+
+  /** Start to learn from it, if that many rows have arrived. */
+  async finishImport(name: string, importId: number, sent: { rows: number }): Promise<Job> {
+    return (await this.#call("POST", name, `/imports/${String(importId)}/finish`, sent)) as Job;
+  }
+
+  /** How far a rebuild, a void, an import or a change of learner has come. */
+  async getJob(name: string, jobId: number): Promise<Job> {
+    return (await this.#call("GET", name, `/jobs/${String(jobId)}`)) as Job;
+  }
+
+  /** Wait until it is done, and throw if it fails. */
+  async waitForJob(
+    name: string,
+    job: Job,
+    { progress }: { progress?: (done: number, total: number) => void } = {},
+  ): Promise<Job> {
+    while (job.status === "queued" || job.status === "running") {
+      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+      job = await this.getJob(name, job.id);
+      if (job.total) progress?.(job.done, job.total);
+    }
+    if (job.error)
+      throw new LongarmError(`the job failed, and changed nothing: ${job.error}`, "job_failed");
+    return job;
+  }
+
+  /** Make a key, for all experiments or only these. Its secret is never shown again. */
+  async createKey(
+    role: Role,
+    options: { experiments?: readonly string[]; note?: string } = {},
+  ): Promise<NewKey> {
+    return (await this.request("POST", "/keys", { role, ...options })) as NewKey;
+  }
+
+  /** The keys, without their secrets. */
+  async listKeys(): Promise<Key[]> {
+    return ((await this.request("GET", "/keys")) as { keys: Key[] }).keys;
+  }
+
+  /** Every replica refuses it within 5 seconds. */
+  async revokeKey(keyId: string): Promise<void> {
+    await this.request("DELETE", `/keys/${encodeURIComponent(keyId)}`);
+  }
+
+  #call(method: string, name: string, route: string, json?: unknown): Promise<unknown> {
+    return this.request(method, experimentPath(name) + route, json);
+  }
+}

@@ -1,0 +1,6 @@
+/** What a page needs. It is also built as one file, for pages without a bundler. */
+
+export { Client } from "./client.js";
+export { LongarmError, PrivacyError, UnavailableError } from "./errors.js";
+export { PrivateClient } from "./private-client.js";
+export { visitorId } from "./storage.js";

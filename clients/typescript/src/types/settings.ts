@@ -1,0 +1,105 @@
+/** An experiment's settings: as they are given, and whole, as they are shown. */
+
+import type { Job } from "./administration.js";
+
+export type Objective = "reward" | "loss";
+export type Goal = "earn" | "decide";
+export type ArmStatus = "active" | "paused" | "retired";
+
+export interface ArmSettings {
+  name: string;
+  payload?: unknown;
+  features?: object | readonly number[] | null;
+  max_share?: number | null;
+  status?: ArmStatus;
+}
+
+/** Each kind takes some of these. */
+export interface LearnerSettings {
+  kind: "auto" | "uniform" | "ftpl" | "hvt-ucb" | "linucb" | "thompson";
+  contamination?: number;
+  exploration?: number;
+  horizon?: number | null;
+  max_coefficient_norm?: number | null;
+  max_feature_norm?: number;
+  moment?: number;
+  scale?: number | null;
+  tuning?: "practical" | "theory";
+  weighting?: "resampled" | "plain";
+}
+
+export interface FeedbackSettings {
+  window_seconds?: number;
+  default?: number | null;
+  combine?: "first" | "sum";
+  bounds?: readonly number[] | null;
+}
+
+export interface MetricSettings {
+  better?: "higher" | "lower";
+  default?: number | null;
+  limit?: number | null;
+  bounds?: readonly number[] | null;
+}
+
+export interface HoldoutSettings {
+  share: number;
+  arm?: string | null;
+}
+
+export interface PrivacySettings {
+  epsilon: number;
+  low: number;
+  high: number;
+  mechanism?: "laplace" | "one-bit";
+}
+
+interface Changeable {
+  arms?: readonly (string | ArmSettings)[];
+  learner?: LearnerSettings;
+  feedback?: FeedbackSettings;
+  exploration_floor?: number | null;
+  paused_on?: string | null;
+  retention_seconds?: number | null;
+  goal?: Goal;
+  tolerance?: number | null;
+  segments?: readonly string[];
+  sticky_seconds?: number | null;
+}
+
+export interface Settings extends Changeable {
+  objective?: Objective;
+  holdout?: HoldoutSettings | null;
+  privacy?: PrivacySettings | null;
+  seed?: number | null;
+  metrics?: Record<string, MetricSettings>;
+}
+
+export interface SettingsPatch extends Changeable {
+  /** Null removes one. */
+  metrics?: Record<string, MetricSettings | null>;
+}
+
+export interface Experiment {
+  name: string;
+  created_at: string;
+  arms: ArmSettings[];
+  objective: Objective;
+  learner: LearnerSettings;
+  feedback: FeedbackSettings;
+  holdout: HoldoutSettings | null;
+  privacy: PrivacySettings | null;
+  seed: number | null;
+  exploration_floor: number | null;
+  paused_on: string | null;
+  retention_seconds: number | null;
+  goal: Goal;
+  tolerance: number | null;
+  segments: string[];
+  sticky_seconds: number | null;
+  metrics: Record<string, MetricSettings>;
+}
+
+export interface ChangedExperiment extends Experiment {
+  job: Job | null;
+}

@@ -1,0 +1,43 @@
+"""The package against the real service."""
+
+from tests.typescript.commands import run_script
+
+
+def test_the_whole_api(package, admin_api, unique_name):
+    body = """
+      const admin = new sdk.AdminClient(url, { key });
+      const settings = { arms: ["a"], learner: { kind: "uniform" }, segments: ["in/out"] };
+      await admin.createExperiment(name, settings);
+      const { id } = await admin.startImport(name, { digest: "file" });
+      await admin.addImportRows(name, id, [{ row: 0, arm: "a", outcome: 3 }]);
+      await admin.waitForJob(name, await admin.finishImport(name, id, { rows: 1 }));
+      const request = { subject: 42, context: { "in/out": "in" }, distribution: true };
+      const decision = await admin.act(name, request);
+      await admin.feedback(decision, { reward: 1 });
+      assert.deepEqual(decision.distribution, { a: 1 });
+      assert.equal((await admin.report(name)).segments, null);
+      assert.ok((await admin.report(name, { by: "in/out" })).segments.length > 0);
+      await assert.rejects(admin.report(name, { by: "other" }), { code: "invalid_request" });
+      assert.deepEqual((await admin.history(name)).traffic[0].decisions, { a: 1 });
+      assert.ok((await (await admin.export(name)).text()).includes(decision.decisionId));
+      await assert.rejects(admin.export("missing"), { code: "experiment_not_found" });
+      assert.deepEqual(await admin.erase(name, { subject: 42 }), { decisions: 1 });
+      await admin.waitForJob(name, await admin.void(name, { start: new Date(0), end: new Date() }));
+      const rebuilt = await admin.waitForJob(name, await admin.rebuild(name));
+      assert.equal((await admin.listChanges(name))[0].summary, rebuilt.summary);
+      assert.equal((await admin.report(name)).voided, 1);
+
+      await admin.updateExperiment(name, { tolerance: 2 });
+      await admin.resetExperiment(name);
+      assert.equal((await admin.report(name)).decisions, 0);
+      assert.equal((await admin.listExperiments()).find((each) => each.name === name).tolerance, 2);
+      await admin.deleteExperiment(name);
+      await assert.rejects(admin.getExperiment(name), { code: "experiment_not_found" });
+
+      const made = await admin.createKey("reader", { note: name });
+      const listed = async () => (await admin.listKeys()).some((each) => each.note === name);
+      assert.ok(await listed());
+      await admin.revokeKey(made.id);
+      assert.ok(!(await listed()));
+    """
+    run_script(package, body, url=admin_api.url, key=admin_api.key, name=unique_name)
