@@ -114,6 +114,28 @@ def test_changing_the_history(client, unique_name):
     assert client.list_changes(unique_name)[0]["summary"] == voiding["summary"]
 
 
+def test_one_event_is_tracked_in_several_experiments(connect, sqlite_api):
+    client, costs = connect(sqlite_api.url), {"cost": {"better": "lower"}}
+    seen, unseen, ended = (
+        sqlite_api.create(metrics=costs, feedback={"window_seconds": seconds})
+        for seconds in (600, 600, 1)
+    )
+    client.act_batch({"experiment": name, "subject": "cookie"} for name in (seen, ended))
+    client.act(seen, subject=42, previous_subject="cookie")
+    assert client.track(42, [seen, seen], metrics={"cost": 2}) == {seen: "accepted"}
+    sqlite_api.settle(ended)
+
+    statuses = client.track("cookie", [seen, unseen, ended], reward=30, feedback_id=1001)
+    assert statuses == {seen: "accepted", unseen: "not_exposed", ended: "window_closed"}
+    assert client.track(42, [seen], reward=30, feedback_id="1001") == {seen: "duplicate"}
+    assert client.track(42, [seen], reward=-10, adjusts=1001) == {seen: "accepted"}
+    assert client.track("", [seen], reward=1) == {seen: "not_exposed"}
+    with pytest.raises(sdk.InvalidRequestError, match=f"{seen}: metrics.price"):
+        client.track(42, [seen], metrics={"price": 1})
+    [row] = sqlite_api.log(seen)
+    assert (row["reward"], row["metrics"]) == (20, {"cost": 2})
+
+
 def test_managing_keys(connect, admin_api):
     client = connect(admin_api.url, admin_api.key)
     made = client.create_key("reader", experiments=["shop"], note="charts")

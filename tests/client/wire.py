@@ -33,6 +33,7 @@ class Wire(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.seen = []
+        """All but withdrawals, which come in the background."""
         self.mishaps = deque()
         self.decision = {}
         self.closing = threading.Event()
@@ -42,7 +43,7 @@ class Wire(ThreadingHTTPServer):
         return [seen.body for seen in self.seen if seen.path.startswith(start)]
 
     def reply(self, path, request):
-        if path.endswith("/batch"):
+        if "requests" in request:
             single = path.removesuffix("/batch")
             return {"results": [self.reply(single, each) for each in request["requests"]]}
         if path != "/act":
@@ -60,8 +61,10 @@ class _Handler(BaseHTTPRequestHandler):
     def _handle(self):
         wire = self.server
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        mishap = wire.mishaps.popleft() if wire.mishaps else None
-        wire.seen.append(Seen(self.path, body, self.headers.get("Authorization"), time.time()))
+        mishap = None
+        if self.path != "/withdraw":
+            mishap = wire.mishaps.popleft() if wire.mishaps else None
+            wire.seen.append(Seen(self.path, body, self.headers.get("Authorization"), time.time()))
         if mishap == STALL:
             wire.closing.wait()
         if mishap in (HANG_UP, STALL):

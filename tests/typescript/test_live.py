@@ -41,3 +41,31 @@ def test_the_whole_api(package, admin_api, unique_name):
       assert.ok(!(await listed()));
     """
     run_script(package, body, url=admin_api.url, key=admin_api.key, name=unique_name)
+
+
+def test_tracking_and_a_frozen_server(package, sqlite_api):
+    body = """
+      console.warn = () => {};
+      const client = new sdk.Client(url, { timeoutMs: 300 }), till = new sdk.Client(url);
+      await till.act(name, { subject: "regular" });
+      process.kill(pid, "SIGSTOP");
+      try {
+        for (let subject = 0; subject < 10; subject++) {
+          assert.ok((await client.act(name, { subject, fallback: "a" })).isFallback);
+        }
+      } finally {
+        process.kill(pid, "SIGCONT");
+      }
+      const waits = async () => (await client.act(name, { subject: "regular", fallback: "a" }));
+      while ((await waits()).isFallback || (await till.report(name)).decisions > 1) {
+        await new Promise((resolve) => setTimeout(resolve, 50));
+      }
+      const event = { reward: 1, feedbackId: 1001 };
+      assert.deepEqual(await till.track(0, [name], event), { [name]: "not_exposed" });
+      assert.deepEqual(await till.track("", [name], event), { [name]: "not_exposed" });
+      assert.deepEqual(await till.track("regular", [name], event), { [name]: "accepted" });
+      await assert.rejects(till.track("regular", ["missing"], event), /missing: /);
+    """
+    name = sqlite_api.create()
+    run_script(package, body, url=sqlite_api.url, name=name, pid=sqlite_api.server.process.pid)
+    assert [row["status"] for row in sqlite_api.log(name)] == ["settled", *["abandoned"] * 3]

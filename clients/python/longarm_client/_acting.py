@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, cast
 from longarm_client._batches import batched
 from longarm_client._decision import Decision
 from longarm_client._errors import LongarmError, PrivacyError, UnavailableError, invalid, unreadable
+from longarm_client._outages import Outages, Request
 from longarm_client._steps import Call, Steps, new_id, post
 from longarm_client._values import as_context, as_subject, as_text
 from longarm_client.types import Arms, Id, Status, TrackStatus
@@ -22,6 +23,9 @@ _NOT_COUNTED: dict[str, TrackStatus] = {
 
 
 class Acting:
+    def __init__(self, outages: Outages) -> None:
+        self._outages = outages
+
     def act(
         self,
         experiment: str,
@@ -38,24 +42,26 @@ class Acting:
         baseline: str | Sequence[str] | None = None,
         fallback: str | Sequence[str] | None = None,
     ) -> Steps[Decision]:
+        request = Request(experiment, new_id() if request_id is None else as_text(request_id))
+        call = post(
+            "/act",
+            **request._asdict(),
+            context=as_context(context),
+            arms=arms,
+            subject=as_subject(subject),
+            previous_subject=as_subject(previous_subject),
+            deferred=deferred or None,
+            distribution=distribution or None,
+            count=count,
+            backups=backups,
+            baseline=baseline,
+        )
+        fallback, resent = fallback or baseline, request_id is not None
         try:
-            answer = yield post(
-                "/act",
-                experiment=experiment,
-                context=as_context(context),
-                arms=arms,
-                subject=as_subject(subject),
-                previous_subject=as_subject(previous_subject),
-                request_id=new_id() if request_id is None else as_text(request_id),
-                deferred=deferred or None,
-                distribution=distribution or None,
-                count=count,
-                backups=backups,
-                baseline=baseline,
-            )
+            answer = yield from self._outages.act(call, request, bool(fallback), resent)
             return Decision._from_answer(answer)
         except UnavailableError as error:
-            return fall_back(experiment, fallback or baseline, error, count, backups)
+            return fall_back(experiment, fallback, error, count, backups)
 
     def activate(self, decision: Decision | str) -> Steps[None]:
         decision_id = decision.decision_id if isinstance(decision, Decision) else decision
@@ -75,6 +81,7 @@ class Acting:
         experiment: str | None = None,
         request_id: Id | None = None,
         subject: Id | None = None,
+        in_batch: bool = False,
     ) -> Steps[Status]:
         if isinstance(decision, Decision):
             if decision.is_fallback:
@@ -95,6 +102,8 @@ class Acting:
             feedback_id=new_id() if feedback_id is None else as_text(feedback_id),
             adjusts=as_text(adjusts),
         )
+        if decision is None and not in_batch:
+            yield from self._outages.withdraw()  # or the server might pick a decision nobody saw
         return (yield from status_of(call))
 
     def track(
@@ -120,7 +129,14 @@ class Acting:
         return batched("/act/batch", (self.act(**request) for request in requests))
 
     def feedback_batch(self, requests: Requests) -> Steps[list[Status | LongarmError]]:
-        return batched("/feedback/batch", (self.feedback(**request) for request in requests))
+        requests = list(requests)
+        if any(request.get("decision") is None for request in requests):
+            try:
+                yield from self._outages.withdraw()
+            except UnavailableError as error:
+                return [error] * len(requests)
+        operations = (self.feedback(**request, in_batch=True) for request in requests)
+        return (yield from batched("/feedback/batch", operations))
 
 
 def fall_back(

@@ -23,7 +23,9 @@ from longarm_client.types import Arms, Id, Job
 class AsyncClient(AsyncRunner):
     """`Client` for asyncio."""
 
-    _acting = Acting()
+    @property
+    def _acting(self) -> Acting:
+        return Acting(self._outages.get())
 
     async def act(
         self,

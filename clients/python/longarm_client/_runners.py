@@ -11,6 +11,7 @@ import httpx
 
 from longarm_client._attempts import Attempts, parsed, refusal
 from longarm_client._errors import UnavailableError
+from longarm_client._outages import Outages
 from longarm_client._process import PerProcess
 from longarm_client._steps import Call, Steps, T
 
@@ -54,11 +55,16 @@ class Runner(Generic[Http]):
             verify=address.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
         )
         self._pool: PerProcess[Http] = PerProcess(connect)
+        self._outages = PerProcess(lambda: Outages(self._run_apart))
 
     def _blocking_copy(self) -> "SyncRunner":
         """One with connections of its own, for a background thread."""
         url = str(self._address)
         return SyncRunner(url, self._key, timeout=self._timeout, retries=self._retries)
+
+    def _run_apart(self, steps: Steps[None]) -> None:
+        with self._blocking_copy() as runner:
+            runner._run(steps)
 
 
 class SyncRunner(Runner[httpx.Client]):
@@ -71,6 +77,7 @@ class SyncRunner(Runner[httpx.Client]):
         self.close()
 
     def close(self) -> None:
+        self._outages.get().close()
         self._pool.get().close()
 
     def _run(self, steps: Steps[T]) -> T:
@@ -110,6 +117,7 @@ class AsyncRunner(Runner[httpx.AsyncClient]):
         await self.aclose()
 
     async def aclose(self) -> None:
+        await asyncio.to_thread(self._outages.get().close)
         await self._pool.get().aclose()
 
     async def _run(self, steps: Steps[T]) -> T:

@@ -1,4 +1,3 @@
-import type { Connection } from "./connection.js";
 import { LongarmError, refusal, unreadable } from "./errors.js";
 import { encode } from "./values.js";
 
@@ -19,8 +18,7 @@ interface Item {
  * before it first waits. Gives each one's result, or the error that it would have thrown alone.
  */
 export async function batched<Request, Result>(
-  connection: Connection,
-  path: string,
+  postBatch: Post,
   requests: readonly Request[],
   operation: (request: Request, post: Post) => Promise<Result>,
 ): Promise<(Result | LongarmError)[]> {
@@ -35,7 +33,7 @@ export async function batched<Request, Result>(
     const end = items.findIndex(
       (item, i) => (bytes += item.bytes) > MOST_BYTES || i === MOST_ITEMS,
     );
-    await send(connection, path, items.splice(0, end < 0 ? items.length : Math.max(end, 1)));
+    await send(postBatch, items.splice(0, end < 0 ? items.length : Math.max(end, 1)));
   }
   return (await results).map((result) => {
     if (result.status === "fulfilled") return result.value;
@@ -44,11 +42,9 @@ export async function batched<Request, Result>(
   });
 }
 
-async function send(connection: Connection, path: string, items: Item[]): Promise<void> {
+async function send(postBatch: Post, items: Item[]): Promise<void> {
   try {
-    const answer = await connection.call("POST", path, {
-      requests: items.map((item) => item.body),
-    });
+    const answer = await postBatch({ requests: items.map((item) => item.body) });
     const results = (answer as { results?: ({ error?: unknown } | null)[] } | undefined)?.results;
     if (results?.length !== items.length) throw unreadable();
     items.forEach((item, index) => {

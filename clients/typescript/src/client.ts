@@ -3,6 +3,7 @@ import { Connection, type ClientOptions } from "./connection.js";
 import { decisionFrom, fallBack, statusFrom } from "./decision.js";
 import type { ActOptions, Decision } from "./decision.js";
 import { LongarmError, PrivacyError, UnavailableError } from "./errors.js";
+import { Outages } from "./outages.js";
 import { newId } from "./random.js";
 import type { Report } from "./types/reports.js";
 import type { Experiment, Settings } from "./types/settings.js";
@@ -26,26 +27,28 @@ export type TrackStatus = "accepted" | "duplicate" | "not_exposed" | "window_clo
 
 export class Client {
   readonly #connection: Connection;
+  readonly #outages: Outages;
 
   constructor(url: string, options: ClientOptions = {}) {
     this.#connection = new Connection(url, options);
+    this.#outages = new Outages(this.#connection);
   }
 
   /** Ask which arm to play. */
   act(experiment: string, options: ActOptions = {}): Promise<Decision> {
-    return act({ ...options, experiment }, (body) => this.#connection.call("POST", "/act", body));
+    return this.#act({ ...options, experiment }, this.#send("/act"));
   }
 
   /** Say that a deferred decision was really shown. */
   async activate(decision: Decision | string): Promise<void> {
     const id = typeof decision === "string" ? decision : decision.decisionId;
-    if (id !== undefined) await this.#connection.call("POST", "/activate", { decision_id: id });
+    if (id !== undefined) await this.#send("/activate")({ decision_id: id });
   }
 
   /** Report an outcome. For a fallback decision nothing is sent, and the status is "ignored". */
   feedback(decision: Target, outcome: Feedback): Promise<Status> {
-    const post: Post = (body) => this.#connection.call("POST", "/feedback", body);
-    return feedback({ ...outcome, decision }, post);
+    const isByName = typeof decision !== "string" && "experiment" in decision;
+    return feedback({ ...outcome, decision }, this.#send("/feedback", isByName));
   }
 
   /**
@@ -67,14 +70,14 @@ export class Client {
   actBatch(
     requests: readonly (ActOptions & { experiment: string })[],
   ): Promise<(Decision | LongarmError)[]> {
-    return batched(this.#connection, "/act/batch", requests, act);
+    return batched(this.#send("/act/batch"), requests, (request, post) => this.#act(request, post));
   }
 
   /** `feedback` for each request. An item's error is returned, not thrown. */
   feedbackBatch(
     requests: readonly (Feedback & { decision: Target })[],
   ): Promise<(Status | LongarmError)[]> {
-    return batched(this.#connection, "/feedback/batch", requests, feedback);
+    return batched(this.#send("/feedback/batch", true), requests, feedback);
   }
 
   /** Safe to call at every start, so long as the settings are the same. */
@@ -92,24 +95,34 @@ export class Client {
   request(method: string, path: string, json?: unknown): Promise<unknown> {
     return this.#connection.call(method, path, json, { repeatable: /^(GET|PUT)$/i.test(method) });
   }
-}
 
-async function act(request: ActOptions & { experiment: string }, post: Post): Promise<Decision> {
-  // What is left goes as it is, so that the server refuses a misspelt option.
-  const { requestId, previousSubject, ...rest } = request;
-  try {
-    const answer = await post({
+  /** A report that names no decision withdraws first, or the server might pick an unseen one. */
+  #send(path: string, withdraws = false): Post {
+    return async (body) => {
+      if (withdraws && this.#outages.unseen.size) await this.#outages.withdraw();
+      return this.#connection.call("POST", path, body);
+    };
+  }
+
+  async #act(request: ActOptions & { experiment: string }, post: Post): Promise<Decision> {
+    // What is left goes as it is, so that the server refuses a misspelt option.
+    const { requestId, previousSubject, fallback, ...rest } = request;
+    const body = {
       ...rest,
-      fallback: undefined,
       context: asContext(rest.context),
       subject: asText(rest.subject),
       previous_subject: asText(previousSubject),
       request_id: asText(requestId) ?? newId(),
-    });
-    return decisionFrom(answer);
-  } catch (error) {
-    if (error instanceof UnavailableError) return fallBack(request, error);
-    throw error;
+    };
+    try {
+      const hasFallback = !!(fallback ?? rest.baseline);
+      return decisionFrom(
+        await this.#outages.act(body, post, hasFallback, requestId !== undefined),
+      );
+    } catch (error) {
+      if (error instanceof UnavailableError) return fallBack(request, error);
+      throw error;
+    }
   }
 }
 

@@ -3,6 +3,7 @@ import { decisionFrom, fallBack } from "./decision.js";
 import type { Decision, DecisionOptions, Privacy, ServedDecision } from "./decision.js";
 import { PrivacyError, UnavailableError } from "./errors.js";
 import { drawNoise, type Noise } from "./noise.js";
+import { Outages } from "./outages.js";
 import { newId } from "./random.js";
 import { Reports } from "./reports.js";
 import { Shelf, type KeyValueStorage } from "./storage.js";
@@ -41,6 +42,7 @@ interface Ticket {
  */
 export class PrivateClient {
   readonly #connection: Connection;
+  readonly #outages: Outages;
   readonly #privacy: Privacy;
   readonly #budget: number | undefined;
   readonly #shelf: Shelf;
@@ -56,6 +58,7 @@ export class PrivateClient {
     this.#privacy = { epsilon, low, high, mechanism };
     this.#budget = budget;
     this.#connection = new Connection(url, options);
+    this.#outages = new Outages(this.#connection);
     this.#shelf = new Shelf(options.storage);
     this.#reports = new Reports(this.#shelf, this.#connection);
     void this.#reports.deliver();
@@ -152,7 +155,8 @@ export class PrivateClient {
         subject,
         request_id: newId(),
       };
-      const answer = await this.#connection.call("POST", "/act", request);
+      const post = (body: object) => this.#connection.call("POST", "/act", body);
+      const answer = await this.#outages.act(request, post, !!options.fallback, false);
       const decision = this.#handle(answer, ticket);
       this.#checkTerms(decision.privacy);
       const { slot, due, noise } = ticket;

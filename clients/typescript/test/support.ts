@@ -39,6 +39,10 @@ export async function wire(t: TestContext, answer: Json = {}) {
   const server = createServer((request, response) => {
     void text(request).then((body) => {
       const path = request.url ?? "";
+      if (path === "/withdraw") {
+        response.end("{}"); // it comes in the background, and must not take a mishap
+        return;
+      }
       seen.push({ path, body, at: Date.now(), key: request.headers.authorization });
       const mishap = mishaps.shift();
       if (mishap) mishap(response);

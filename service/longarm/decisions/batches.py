@@ -7,7 +7,13 @@ from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapV
 
 from longarm.common.errors import InvalidRequestError, RefusalError
 from longarm.common.values import MAX_BATCH, Answer, Strict, explain
-from longarm.decisions.schemas import ActAnswer, ActRequest, FeedbackRequest, Receipt
+from longarm.decisions.schemas import (
+    ActAnswer,
+    ActRequest,
+    FeedbackRequest,
+    Receipt,
+    WithdrawRequest,
+)
 from longarm.http.problems import Problem, problem
 from longarm.keys.model import Caller
 from longarm.runtime.engine import Engine
@@ -34,6 +40,10 @@ class ActBatch(Strict):
 
 class FeedbackBatch(Strict):
     requests: Items[FeedbackRequest]
+
+
+class WithdrawBatch(Strict):
+    requests: Items[WithdrawRequest]
 
 
 class Failed(Answer):

@@ -188,6 +188,14 @@ def prunable(
     return [row.serial for row in run(query.limit(limit)) if row.made_at < before]
 
 
+def remove_request(transaction: WriteTransaction, request: RequestRow) -> bool:
+    """True where no other request was answered with its decision."""
+    run, log = transaction.connection.execute, Log(request.experiment_id, request.generation)
+    key = requests.c.request_id == request.request_id, requests.c.public == request.public
+    run(delete(requests).where(in_log(requests, log), *key))
+    return not run(select(exists().where(among(requests, log, [request.serial])))).scalar()
+
+
 def remove_requests(transaction: WriteTransaction, log: Log, serials: Sequence[int]) -> None:
     transaction.connection.execute(delete(requests).where(among(requests, log, serials)))
 

@@ -7,6 +7,7 @@ from longarm.decisions.batches import (
     ActResults,
     FeedbackBatch,
     FeedbackResults,
+    WithdrawBatch,
     run_each,
     with_failures,
 )
@@ -18,6 +19,7 @@ from longarm.decisions.schemas import (
     FeedbackRequest,
     Receipt,
 )
+from longarm.decisions.withdrawing import Withdraw
 from longarm.http import examples
 from longarm.http.problems import documented
 from longarm.keys.guard import CurrentContext, DirectRoute, for_applications
@@ -77,3 +79,12 @@ async def feedback_batch(body: FeedbackBatch, ctx: CurrentContext) -> FeedbackRe
 async def activate(body: DecisionReference, ctx: CurrentContext) -> Receipt:
     """Say that a deferred decision was put to use."""
     return await ctx.engine.write(Activate(ctx.caller, body))
+
+
+@router.post("/withdraw")
+@for_applications
+async def withdraw(body: WithdrawBatch, ctx: CurrentContext) -> FeedbackResults:
+    """Take back up to 1,000 acts whose answers never arrived. The SDKs do it by themselves."""
+    ctx.charge(len(body.requests))
+    results = await run_each(ctx.engine, ctx.caller, Withdraw, body.requests)
+    return FeedbackResults(results=with_failures(results))

@@ -78,6 +78,12 @@ class FeedbackRequest(DecisionReference):
     """Values of the experiment's metrics, with or without the objective's."""
 
 
+class WithdrawRequest(Strict):
+    experiment: ExperimentName
+    request_id: Name
+    """That of an `/act` whose answer was never used."""
+
+
 class ActAnswer(Answer):
     decision_id: str
     arm: str

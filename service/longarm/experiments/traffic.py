@@ -75,6 +75,19 @@ class Traffic(Struct, array_like=True):
             block = self.recent_blocks[1]
             block[arm] = block.get(arm, 0) + 1
 
+    def uncount_decision(self, arm: str) -> None:
+        """A closed bucket of the timeline keeps it, and so do the recent shares."""
+        self.decisions -= 1
+        self.pending -= 1
+        if self.by_arm.get(arm):
+            self.by_arm[arm] -= 1
+        if self.timeline.open.get(arm):
+            self.timeline.add(arm, -1)
+        if (own := self.feedback_by_arm.get(arm)) and own.missing:
+            own.decisions -= 1
+            own.missing -= 1
+            own.unanswered = max(own.unanswered - 1, 0)
+
     def count_settled(self, arm: str) -> None:
         self.pending -= 1
         self.settled += 1

@@ -54,7 +54,7 @@ class _Private(Runner[Http]):
             raise ValueError("`budget` needs a `store`, or a restart would refill it")
         super().__init__(url, key, timeout=timeout, retries=retries)
         self._store = Store(store, server=str(self._address.copy_with(userinfo=b"")).rstrip("/"))
-        self._reporting = Reporting(privacy, budget, self._store)
+        self._reporting = Reporting(privacy, budget, self._store, self._outages)
         self._courier = PerProcess(lambda: Courier(self._store, self._blocking_copy()))
         self._operations()
 

@@ -18,9 +18,10 @@ from longarm_client._errors import (
     UnavailableError,
     WindowClosedError,
 )
+from longarm_client._outages import Outages, Request
 from longarm_client._private.noise import Noise, Privacy
 from longarm_client._private.store import Key, Store
-from longarm_client._process import this_process
+from longarm_client._process import PerProcess, this_process
 from longarm_client._steps import Call, Steps, locally, new_id, post
 from longarm_client._values import as_context, as_subject
 from longarm_client.types import Arms, Id, PrivateStatus
@@ -51,10 +52,13 @@ class PrivateDecision(Decision):
 
 
 class Reporting:
-    def __init__(self, privacy: Privacy, budget: float | None, store: Store) -> None:
+    def __init__(
+        self, privacy: Privacy, budget: float | None, store: Store, outages: PerProcess[Outages]
+    ) -> None:
         self._privacy = privacy
         self._budget = budget
         self._store = store
+        self._outages = outages
 
     def act(
         self,
@@ -69,13 +73,13 @@ class Reporting:
     ) -> Steps[Decision]:
         subject = as_subject(subject)
         self._check_schedule(report_after, default)
+        request = Request(experiment, new_id())
         call = post(
             "/act",
-            experiment=experiment,
+            **request._asdict(),
             context=as_context(context),
             arms=arms,
             subject=subject,
-            request_id=new_id(),
         )
         ticket = self._issue(experiment, subject, report_after)
         if not (yield from self._charge(subject, 1)):
@@ -84,7 +88,7 @@ class Reporting:
             spent = PrivacyError("this person's privacy budget is spent", "budget_spent")
             return fall_back(experiment, fallback, spent)
         try:
-            answer = yield call
+            answer = yield from self._outages.get().act(call, request, bool(fallback), False)
             decision = PrivateDecision._from_answer(answer, _ticket=ticket)
             self._check_terms(experiment, decision)
         except LongarmError as error:

@@ -1,0 +1,64 @@
+"""`/withdraw`: take back an act whose answer never arrived, so that nothing is credited to it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from longarm.common.errors import DecisionNotFoundError, WindowClosedError
+from longarm.decisions import repository, store
+from longarm.decisions.lifecycle import Transition
+from longarm.decisions.model import Decision, Status
+from longarm.decisions.rows import RequestRow
+from longarm.decisions.schemas import ACCEPTED, Receipt, WithdrawRequest
+from longarm.decisions.store import Decisions
+from longarm.decisions.subjects.store import detach
+from longarm.experiments.model import Experiment
+from longarm.experiments.store import Experiments
+from longarm.keys.model import Caller
+from longarm.runtime.tasks import Task
+from longarm.runtime.unit_of_work import UnitOfWork, View
+
+
+class _Plan(NamedTuple):
+    request: RequestRow
+    decision: Decision
+
+
+class Withdraw(Task[_Plan, Receipt]):
+    target: str
+    runs_queries = True
+
+    def __init__(self, caller: Caller, request: WithdrawRequest) -> None:
+        caller.check_reach(request.experiment)
+        self.target = request.experiment
+        self._request_id, self._public = request.request_id, caller.is_public
+
+    def prefetch(self, view: View) -> None:
+        if experiment := view[Experiments].find(self.target):
+            view[Decisions].want_request(experiment.log, self._request_id)
+
+    def check(self, view: View) -> _Plan:
+        log, decisions = view[Experiments].named(self.target).log, view[Decisions]
+        request = decisions.seen_request(log, self._request_id, self._public)
+        if not (request and (decision := decisions.get(log, request.serial))):
+            raise DecisionNotFoundError("request_id: no act has had it, or it was withdrawn")
+        if not decision.unfinished or decision.received.outcomes:
+            raise WindowClosedError("the decision has had feedback, or its window has ended")
+        return _Plan(request, decision)
+
+    def apply(self, work: UnitOfWork, plans: Sequence[_Plan]) -> list[Receipt]:
+        for request, decision in plans:
+            del work[Decisions].requests[request[:4]]
+            is_last = repository.remove_request(work.transaction, request)
+            # Where another request was answered with it, the subject may have seen it after all.
+            if is_last and decision.origin.request_id:
+                _abandon(work, work[Experiments].named(self.target), decision)
+        return [ACCEPTED] * len(plans)
+
+
+def _abandon(work: UnitOfWork, experiment: Experiment, decision: Decision) -> None:
+    if decision.status is Status.PENDING:
+        experiment.traffic.uncount_decision(decision.choice.arm.name)
+    store.move(work, experiment, decision, Transition(Status.ABANDONED, decision.received))
+    if subject := decision.origin.subject:
+        detach(work, experiment.log, [decision.serial])
+        store.erase(work, experiment, subject, [decision])
