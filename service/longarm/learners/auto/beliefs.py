@@ -30,6 +30,7 @@ class Beliefs:
     """Of the mean."""
     hopes: Array = field(default_factory=_zero)
     """More variance, for what no belief accounts for: an unseen tail, or a change."""
+    pulls: Array = field(default_factory=_zero)
     explored: Array = field(default_factory=_zero)
     probes: Array = field(default_factory=_zero)
     """The share of traffic that it keeps, in case it changes back."""
@@ -68,7 +69,9 @@ def revised(last: Beliefs, arms: Arms, radius: float, contamination: float) -> B
     idle = arms.notes[:, of.PLAYED_AT].max() - arms.notes[:, of.PLAYED_AT]
     probes = C.probe * arms.notes[:, of.FALLEN] * np.minimum(1.5 * C.probe * idle, C.spacing)
     explored, probes = sums[:, of.EXPLORED].copy(), np.append(probes, 0)
-    return Beliefs(spread, centres, noises, radii, means, variances, hopes, explored, probes)
+    return Beliefs(
+        spread, centres, noises, radii, means, variances, hopes, pulls.copy(), explored, probes
+    )
 
 
 def _promise(arms: Arms, centres: Array, noises: Array, radii: Array) -> Array:

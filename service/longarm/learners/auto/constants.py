@@ -39,7 +39,7 @@ class Constants:
     """This many outliers in a row, on one side, mean that the arm has jumped."""
     settling: float = 0.5
     """An arm that has changed has a short memory, which grows by this much with each outcome."""
-    most_doubt: float = 0.03
+    most_doubt: float = 0.1
     """A decline of the level adds at most this share of the noise's variance to every effect's."""
 
     # Arms and tails
@@ -57,11 +57,12 @@ class Constants:
     # Exploration
     optimism: float = 1.0
     """Standard errors that are taken off each arm's expected loss."""
-    softness: float = 0.18
-    """Standard errors by which an arm may trail and still be played often. More without context."""
+    softness: float = 0.27
+    """Standard errors by which an arm may trail and still be played often."""
+    softness_in_context: float = 0.18
     unseen: float = 14.0
     """Radii of good news that may be missing from the total of an arm with few pulls."""
-    search: float = 70.0
+    search: float = 100.0
     """Pulls, after which that hope fades."""
     promise: float = 1.5
     """An arm that has lately done better by this many standard errors is tried more."""
@@ -93,6 +94,19 @@ class Constants:
     """The variance of the linear effects, and of the kernel's, before any evidence."""
     sparse_prior: float = 0.03
     """That of each sparse term. Both are shares of the noise's, and fade as outcomes come."""
+
+    # Trees
+    trees: int = 16
+    depth: int = 9
+    cuts: int = 5
+    """Random ones, of which each node takes the best."""
+    leaf_prior: float = 3.0
+    """Outcomes' worth of its parent's mean that a node starts with."""
+    stretch: float = 8.0
+    kp: float = 0.1
+    tp: float = 4
+    most: float = 0.6
+    regrow: float = 3.0
 
 
 C = Constants()

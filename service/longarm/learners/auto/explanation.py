@@ -25,13 +25,11 @@ def explain(model: Model, offers: Sequence[Offer]) -> Explanation:
     if not (keys and model.context.is_in_use):
         return Explanation([], ignored)
     first = offers[0]
-    values = len(features.read_played(first.context, first.arms[0].features)[0].keys)
+    values = len(features.read_played(first.context, first.arms[0].features)[0].arrays()[0])
     offers = offers[: _MOST_WORK // (len(keys) * len(first.arms) * max(values, 1))]
     if len(offers) < _FEWEST_OFFERS:
         return Explanation([], ignored)
-    outlooks = [model.outlook([offer]) for offer in offers]
-    means = np.vstack([outlook.means for outlook in outlooks])
-    variances = np.vstack([outlook.variances for outlook in outlooks])
+    means, variances, *_ = model.outlook(offers)
     rows, best = np.arange(len(offers)), means.argmin(axis=1)
     # The same shuffle each time, so that a report changes only when its data do.
     donors = [offers[at] for at in np.random.default_rng(0).permutation(len(offers))]
@@ -57,7 +55,7 @@ def _ignored(model: Model, offer: Offer) -> Iterator[str]:
     sources: list[tuple[str, int, Any]] = [("context", 0, offer.context)]
     sources += [("features", features.OF_ARM, arm.features) for arm in offer.arms[:_FEWEST_OFFERS]]
     for label, side, json in sources:
-        read = features.row_of(features.read(json, side)).keys
+        read = features.read(json, side).row.arrays()[0]
         if len(columns) == MAX_COLUMNS:
             read = read[(read & features.KIND != features.NUMBER) | np.isin(read, columns)]
         known = set(read.tolist())
@@ -68,5 +66,5 @@ def _ignored(model: Model, offer: Offer) -> Iterator[str]:
         )
         for name, part in parts.items():
             alone = features.read(part, side)
-            if alone.is_cut_short or not known.issuperset(features.row_of(alone).keys.tolist()):
+            if alone.is_cut_short or not known.issuperset(alone.row.arrays()[0].tolist()):
                 yield name

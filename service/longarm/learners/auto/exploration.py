@@ -14,31 +14,44 @@ class Outlook(NamedTuple):
     noises: Array
     explored: Array
     probes: Array
+    pulls: Array
 
 
-def chances(outlook: Outlook, need: float, need_of_proof: Array | float, softness: float) -> Array:
+def chances(
+    outlook: Outlook, need: float, familiarity: float, has_context: bool, is_segmented: bool
+) -> Array:
     """An arm's weight falls with how far its optimistic loss trails the leader's.
 
-    The needs, from 0 to 1, are for the pulls that are forced whatever is believed.
+    `need`, from 0 to 1, is for the pulls that are forced whatever is believed.
     """
-    means, variances, noises, explored, probes = outlook
+    means, variances, noises, explored, probes, pulls = outlook
+    offers, arms = means.shape
+    # Arms that keep changing explore by themselves, and a context varies the picks by itself.
+    variances = variances * max(familiarity, 1 / C.spacing**2)
+    softness = C.softness_in_context if has_context else C.softness
     hopes = means - C.optimism * np.sqrt(variances)
-    leaders = np.arange(len(means)), hopes.argmin(axis=1)
+    leaders = np.arange(offers)[:, None], hopes.argmin(axis=1, keepdims=True)
     # Doubt about the leader is the same doubt for all rivals, so it counts for no more than theirs.
-    doubts = variances + np.minimum(variances, variances[leaders][:, None])
-    behind = np.minimum((hopes - hopes[leaders][:, None]) / (softness * np.sqrt(doubts)), 30)
-    weights = np.exp(-behind * behind / 2)
+    doubts = variances + np.minimum(variances, variances[leaders])
+    behind = (hopes - hopes[leaders]) / np.sqrt(doubts)
+    weights = np.exp(np.minimum(behind, 30 * softness) ** 2 / (-2 * softness**2))
 
     # A change in an arm is seen only if it is played, and a small one takes more pulls.
     gaps = (means - means.min(axis=1, keepdims=True)) ** 2 / noises
-    floors = np.maximum(need * C.floor / (1 + gaps), C.least_floor) / means.shape[1]
-    floors += probes
+    shares = need * C.floor / arms
+    # A newcomer is judged against the arm that it would replace, so that must still be played.
+    incumbency = (pulls / (pulls.sum(axis=1, keepdims=True) + C.medium)) ** 2
+    shares += incumbency * (need / 2 * np.exp(pulls[leaders] / -C.medium))
+    floors = np.maximum(shares / (1 + gaps), C.least_floor / arms) + probes
+
     # A verdict needs more outcomes of a worse arm than learning does. That is dear, so it is spent
     # in full only where one or two rivals are left, and a verdict is in reach.
+    if is_segmented:  # Only pulls in contexts like this one count, and each segment is a test.
+        need, explored = familiarity, np.minimum(explored, noises / variances / C.spacing)
     unproven = gaps * explored < C.proven**2
     unproven[leaders] = False
     rivals = np.maximum(unproven.sum(axis=1, keepdims=True), 2)
-    floors = np.maximum(floors, unproven * need_of_proof * C.rival * (2 / rivals) ** 4)
+    floors = np.maximum(floors, unproven * (need * C.rival * 2**4 / rivals**4))
     rest = (1 - floors.sum(axis=1, keepdims=True)) / weights.sum(axis=1, keepdims=True)
     probabilities: Array = np.minimum(floors + weights * rest, 1.0)
     return probabilities

@@ -7,10 +7,8 @@ from itertools import groupby
 from typing import ClassVar, Literal
 
 import msgspec
-import numpy as np
 from pydantic import Field
 
-from longarm.learners.auto.constants import C
 from longarm.learners.auto.context.features import read_played
 from longarm.learners.auto.explanation import explain
 from longarm.learners.auto.exploration import chances
@@ -55,7 +53,7 @@ class Auto(Learner):
     def __init__(self, contamination: float) -> None:
         self._contamination = contamination
         self._model = Model()
-        self._last_answer: tuple[list[str], Sequence[float]] | None = None
+        self._last_answer: tuple[object, Sequence[float]] | None = None
 
     def distributions(
         self, offers: Sequence[Offer], randomness: Randomness
@@ -65,23 +63,17 @@ class Auto(Learner):
         return [row for alike in _alike(offers) for row in self._chances(alike)]
 
     def _without_context(self, offer: Offer) -> Sequence[float]:
-        names = [arm.name for arm in offer.arms]
-        if not self._last_answer or self._last_answer[0] != names:
-            self._last_answer = names, tuple(self._chances([offer])[0])
+        question = [arm.name for arm in offer.arms], offer.is_segmented
+        if not self._last_answer or self._last_answer[0] != question:
+            self._last_answer = question, tuple(self._chances([offer])[0])
         return self._last_answer[1]
 
     def _chances(self, offers: Sequence[Offer]) -> list[list[float]]:
         model, arms = self._model, len(offers[0].arms)
         if not model.noise.radius:
             return [[1 / arms] * arms for _ in offers]
-        outlook = model.outlook(offers)
-        # Arms that keep changing explore by themselves.
-        outlook.variances[:] *= max(model.arms.familiarity, 1 / C.spacing**2)
-        # Where the context decides, there is a verdict to reach only within segments.
-        proof = [[model.arms.familiarity if one.is_segmented else model.need] for one in offers]
-        # A context varies the picks by itself.
-        softness = C.softness * (1 if model.context.is_in_use else 1.5)
-        rows: list[list[float]] = chances(outlook, model.need, np.array(proof), softness).tolist()
+        setting = model.arms.familiarity, model.context.is_in_use, offers[0].is_segmented
+        rows: list[list[float]] = chances(model.outlook(offers), model.need, *setting).tolist()
         return rows
 
     def update(self, outcomes: Sequence[Outcome], randomness: Randomness) -> list[Treatment]:
@@ -89,13 +81,13 @@ class Auto(Learner):
         for at, outcome in enumerate(outcomes):
             choice, arm, loss = outcome.choice, outcome.choice.arm, outcome.loss
             may_lie = bool(self._contamination) and not outcome.defaulted
-            treatments.append(model.treatment(arm.name, loss, may_lie))
             read = read_played(choice.offer.context, arm.features)
-            model.waiting.append(
-                Waiting(arm.name, float(loss), choice.probability, may_lie, outcome.is_timed, *read)
+            one = Waiting(
+                arm.name, float(loss), choice.probability, may_lie, outcome.is_timed, *read
             )
+            treatments.append(model.receive(one))
             if model.is_due:
-                model.review(self._contamination, randomness.after(at))
+                model = self._model = model.reviewed(self._contamination, randomness.after(at))
                 self._last_answer = None
         return treatments
 
@@ -111,7 +103,7 @@ class Auto(Learner):
 
 
 def _alike(offers: Sequence[Offer]) -> Iterator[Sequence[Offer]]:
-    """Runs of offers with the same number of arms."""
-    for arms, run in groupby(offers, key=lambda offer: len(offer.arms)):
+    """Runs of offers with the same number of arms, all segmented or none."""
+    for (arms, _), run in groupby(offers, key=lambda offer: (len(offer.arms), offer.is_segmented)):
         alike, size = list(run), max(1, _MOST_AT_ONCE // arms)
         yield from (alike[start : start + size] for start in range(0, len(alike), size))

@@ -38,7 +38,7 @@ class Level:
         # A jump of many radii is left to the arm that made it.
         is_near = np.abs(readings) <= C.spacing * radius
         readings *= is_near
-        kernels = _kernels(count, len(readings), C.medium, C.spacing, C.windows)
+        kernels = _kernels(max(count, C.short))[:, -count:, -len(readings) :]
         totals = kernels @ (1.0 * is_near) + TINY
         levels = kernels @ readings / totals
         misses = (readings[-count:] - levels) * is_near[-count:]
@@ -56,10 +56,10 @@ class Level:
         return level, present, played[-count:] - weights @ played
 
 
-@lru_cache(maxsize=4)
-def _kernels(count: int, length: int, widest: int, spacing: float, windows: int) -> Array:
+@lru_cache(maxsize=2)
+def _kernels(count: int) -> Array:
     """By window, for each of the last `count` outcomes, the weight of every other."""
-    distances = np.abs(np.arange(length - count, length)[:, None] - np.arange(length))
-    widths = widest / spacing ** np.arange(windows)[:, None, None]
+    distances = np.abs(C.medium + np.arange(count)[:, None] - np.arange(C.medium + count))
+    widths = C.medium / C.spacing ** np.arange(C.windows)[:, None, None]
     kernels: Array = np.exp(-np.minimum(distances / widths, 100)) * (distances > 0)
     return kernels

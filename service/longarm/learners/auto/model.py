@@ -40,6 +40,8 @@ class Model:
     origin: float = 0.0
     """A typical early loss, from which all are measured."""
     waiting: list[Waiting] = field(default_factory=list)
+    outliers: int = 0
+    """Among those that wait."""
     noise: Noise = field(default_factory=Noise)
     level: Level = field(default_factory=Level)
     shifts: Shifts = field(default_factory=Shifts)
@@ -55,12 +57,14 @@ class Model:
     @property
     def radius(self) -> float:
         """No residual is an outlier only because the context's effects are large."""
-        return max(self.noise.radius, C.deviations * self.context.dense.spread, TINY)
+        return max(self.noise.radius, C.deviations * self.context.dense.evidence.spread, TINY)
 
     @property
     def is_due(self) -> bool:
         # A review takes time for each arm, so it is rarer where there are many.
-        longest = max(C.block, len(self.arms.names) / C.few_arms)
+        least = max(C.block, len(self.arms.names) / C.few_arms)
+        # Outliers may be the start of an outage, which should not wait.
+        longest = least if self.outliers >= C.run else max(least, C.short)
         return len(self.waiting) >= min(longest, max(C.run, self.outcomes / C.block))
 
     def outlook(self, offers: Sequence[Offer]) -> Outlook:
@@ -74,39 +78,43 @@ class Model:
             effects, doubts = self.context.of_offers(offers, names)
             means += effects.reshape(rows.shape)
             variances += doubts.reshape(rows.shape)
-        return Outlook(
-            means, variances, beliefs.noises[rows], beliefs.explored[rows], beliefs.probes[rows]
-        )
+        figures = beliefs.noises, beliefs.explored, beliefs.probes, beliefs.pulls
+        return Outlook(means, variances, *(figure[rows] for figure in figures))
 
-    def treatment(self, arm: str, loss: float, may_lie: bool) -> Treatment:
-        """By what is expected as it arrives."""
-        row = self.arms.index.get(arm, -1)
-        size = abs(loss - self.origin - self.level.now - self.beliefs.centres.item(row))
+    def receive(self, outcome: Waiting) -> Treatment:
+        """The treatment goes by what is expected as it arrives."""
+        self.waiting.append(outcome)
+        row = self.arms.index.get(outcome.arm, -1)
+        size = abs(outcome.loss - self.origin - self.level.now - self.beliefs.centres.item(row))
         radius = self.beliefs.radii.item(row)
         if size <= radius or not self.noise.radius:
             return Treatment.USED
-        return Treatment.SKIPPED if may_lie and size > C.spacing * radius else Treatment.CLIPPED
+        self.outliers += 1
+        is_lie = outcome.may_lie and size > C.spacing * radius
+        return Treatment.SKIPPED if is_lie else Treatment.CLIPPED
 
-    def review(self, contamination: float, randomness: Randomness) -> None:
-        block, self.waiting = self.waiting, []
+    def reviewed(self, contamination: float, randomness: Randomness) -> "Model":
+        """Learns the block. Gives itself, or a new model if the outcome has a new unit."""
+        block, self.waiting, self.outliers = self.waiting, [], 0
         names, losses = [one.arm for one in block], np.array([one.loss for one in block])
         is_timed, last_radius = all(one.is_timed for one in block), self.noise.radius
         centres = self.beliefs.centres[[self.arms.index.get(name, -1) for name in names]]
         is_stale = not last_radius or not self.arms.index.keys() >= set(names)
         rows = self.arms.admit(names, self.outcomes)
         steps = self.arms.steps(rows, losses, [one.fingerprint for one in block])
-        if not is_timed and self.outcomes:  # Sorted losses make tiny steps.
+        if not self.outcomes:
+            self.origin = float(np.median(losses))
+        elif not is_timed:  # Sorted losses make tiny steps.
             residuals = losses - self.origin - self.level.now - centres
             steps = np.where(steps > 0, np.maximum(steps, np.abs(residuals)), steps)
-        if (self.noise.observe(steps, losses, contamination) and is_timed) or not self.outcomes:
-            vars(self).update(vars(Model(origin=float(np.median(losses)), noise=self.noise)))
-            rows, is_stale = self.arms.admit(names, 0), True
-            self.arms.steps(rows, losses, [one.fingerprint for one in block])
+        if self.noise.observe(steps, losses, contamination) and is_timed and self.outcomes:
+            return Model(waiting=block, noise=self.noise).reviewed(contamination, randomness)
         self.outcomes += len(block)
         if is_stale:
             self.beliefs = revised(self.beliefs, self.arms, self.radius, contamination)
         self._learn(block, rows, losses - self.origin, is_timed, randomness)
         self.beliefs = revised(self.beliefs, self.arms, self.radius, contamination)
+        return self
 
     def _learn(
         self,

@@ -38,4 +38,6 @@ class Shifts:
         # The longer the calm and the fewer the shifts, the more suspect is this one.
         weight, self.calm = min(1, self.calm / (2 * C.long)) ** 2, 0
         self.recent += 1
-        return weight * min(C.most_doubt, max(float(shifts[0]), 0) ** 2 / noise) / self.recent**2
+        return (
+            weight * min(C.most_doubt, max(2 * float(shifts[0]), 0) ** 2 / noise) / self.recent**2
+        )

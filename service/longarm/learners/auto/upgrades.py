@@ -14,8 +14,9 @@ from longarm.learners.auto import tails
 from longarm.learners.auto.arrays import Array
 from longarm.learners.auto.beliefs import revised
 from longarm.learners.auto.constants import C
-from longarm.learners.auto.context import features, regression
+from longarm.learners.auto.context import features
 from longarm.learners.auto.context.features import CATEGORY, NUMBER, OF_ARM, SPARSE, Row
+from longarm.learners.auto.context.regression import Evidence
 from longarm.learners.auto.model import Model
 from longarm.learners.auto.noise import Noise
 from longarm.learners.base import State
@@ -66,7 +67,7 @@ def _teach(model: Model, old: State, unit: float, centres: dict[str, float]) -> 
     moments[:, triangle] = moments.mT[:, triangle] = stored["triangles"]
     of_arm = np.array([False, *(arm[0] != _NO_FEATURE for _, arm in terms)])
     priors = np.maximum(old["relevance"] * [np.ones(len(of_arm)), ~of_arm], 1e-9)
-    slopes = unit * regression.fit(moments, priors, of_arm).coefficients[:, 1:]
+    slopes = unit * Evidence(moments, priors, of_arm).fit.coefficients[:, 1:]
     total = moments.sum(axis=0)
     if (count := int(min(total[0, 0], C.long)) // 2) < C.run:
         return
@@ -116,10 +117,7 @@ def _draw(
     values = [
         scaled.get((c[0], 0), blank) * scaled.get((a[0], OF_ARM), blank) for c, a in old["terms"]
     ]
-    rows = [
-        Row(np.array(list(row), np.int64), np.array(list(row.values()), float)) for row in found
-    ]
-    return rows, np.column_stack(values)
+    return [Row.of(row) for row in found], np.column_stack(values)
 
 
 def _key(name: str, side: int, names: set[str]) -> int:

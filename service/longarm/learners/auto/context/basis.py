@@ -8,14 +8,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from longarm.learners.auto.arrays import Array, Indices, Mask, empty, find, no_indices
+from longarm.learners.auto.arrays import TINY, Array, Indices, Mask, empty, find, no_indices
 from longarm.learners.auto.constants import C
 from longarm.learners.auto.context.features import FIELD_SHIFT, KIND, NUMBER, OF_ARM
 from longarm.learners.auto.context.table import Table
 
 MAX_COLUMNS = 128
-_QUANTILES = 32
+_QUANTILES = 33
 _JITTER = 1e-3
 
 
@@ -54,14 +55,27 @@ class Basis:
         """For each term, whether it is a feature of the arm."""
         return np.pad(self.keys & OF_ARM > 0, (1, len(self.landmarks)))
 
-    def scaled(self, table: Table) -> Table:
-        """The entries that have a column, with each number as its rank: mean 0 and variance 1."""
+    @cached_property
+    def _ramps(self) -> tuple[NDArray[np.complex128], Array]:
+        """The knots of the scaling, and for each its value, its height and the slope after it.
+
+        Complex numbers sort by column and then by value, so one search serves all the columns.
+        """
+        knots = np.arange(len(self.keys))[:, None] + 1j * self.quantiles
+        heights = _heights(self.quantiles)
+        slopes = np.diff(heights, append=0) / (np.diff(self.quantiles, append=np.inf) + TINY)
+        return knots.ravel(), np.array([self.quantiles, heights, slopes]).reshape(3, -1)
+
+    def scaled(self, table: Table) -> tuple[Table, Mask]:
+        """The entries that have a column, with numbers scaled; and which entries those are."""
         at, is_known = find(self.keys, table.keys)
-        table, at = table.where(is_known), at[is_known]
+        table, (knots, ramps) = table.where(is_known), self._ramps
         numbers = table.keys & KIND == NUMBER
-        signs = np.sign(table.values[numbers, None] - self.quantiles[at[numbers]])
-        table.values[numbers] = signs.sum(axis=1) * (3**0.5 / _QUANTILES)
-        return table
+        at = at[is_known][numbers]
+        values = np.maximum(table.values[numbers], self.quantiles[at, 0])
+        starts, heights, slopes = ramps.take(knots.searchsorted(at + 1j * values, "right") - 1, 1)
+        table.values[numbers] = heights + slopes * (values - starts)
+        return table, is_known
 
     def columns(self, scaled: Table) -> Array:
         """A missing number counts as the median."""
@@ -97,19 +111,32 @@ def chosen(
     is_common = (counts > max(2, C.common * sample.length)) & (counts != sample.length)
     order = np.lexsort([-counts, ~is_number])
     keys = np.sort(keys[order][(is_number | is_common)[order]][:MAX_COLUMNS])
-    basis = Basis(keys, np.zeros((len(keys), _QUANTILES)), np.zeros(len(keys)))
+    basis = Basis(keys, centres=np.zeros(len(keys)))
     if not len(keys):
         return basis
     order = np.lexsort([sample.values, sample.keys])
     starts, stops = (sample.keys[order].searchsorted(keys, side) for side in ("left", "right"))
-    ranks = (stops - starts)[:, None] * (np.arange(_QUANTILES) + 0.5) / _QUANTILES
-    basis.quantiles = sample.values[order][starts[:, None] + ranks.astype(int)]
-    columns = basis.columns(basis.scaled(sample))
+    ranks = (stops - starts - 1)[:, None] * np.linspace(0, 1, _QUANTILES)
+    basis.quantiles = sample.values[order][starts[:, None] + ranks.round().astype(int)]
+    columns = basis.columns(basis.scaled(sample)[0])
     basis.centres = columns.mean(axis=0)
     columns -= basis.centres
 
     _add_kernel(basis, columns, last, relevance, landmarks, rng)
     return basis
+
+
+def _heights(quantiles: Array) -> Array:
+    """Steps of one height would give the rank. These keep a number linear unless it is skewed."""
+    widths = np.diff(quantiles) + TINY
+    relative = widths / np.median(widths, axis=1, keepdims=True)
+    is_skewed = relative[:, 1:-1].max(axis=1, keepdims=True) > C.stretch
+    steps = np.where(is_skewed, 1, relative.clip(1 / C.stretch, C.stretch))
+    climbed = np.pad(steps.cumsum(axis=1), [(0, 0), (1, 0)])
+    climbed = (climbed - climbed.mean(axis=1, keepdims=True)) / climbed.std(axis=1, keepdims=True)
+    ties = quantiles[:, None] == quantiles[..., None]
+    heights: Array = np.vecdot(ties, climbed[:, None]) / ties.sum(axis=2)
+    return heights
 
 
 def _add_kernel(

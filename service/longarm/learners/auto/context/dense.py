@@ -2,12 +2,12 @@
 
 The arms that are played most have a group each, and the rest share group 0. The basis is chosen
 again now and then. The sample's outcomes are then summed anew, and the older sums are projected.
+A forest that is grown on the sample gives a second opinion.
 """
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -15,8 +15,10 @@ from longarm.learners.auto.arrays import TINY, Array, Indices, find
 from longarm.learners.auto.constants import C
 from longarm.learners.auto.context import regression
 from longarm.learners.auto.context.basis import Basis, chosen
+from longarm.learners.auto.context.forest import Forest, grown
 from longarm.learners.auto.context.huber import Huber
-from longarm.learners.auto.context.sample import BASE, DEVIATION, LOSS, WEIGHT, Sample
+from longarm.learners.auto.context.regression import Evidence, Fit
+from longarm.learners.auto.context.sample import BASE, DEVIATION, LOSS, MAX_SAMPLE, WEIGHT, Sample
 from longarm.learners.randomness import Randomness
 
 MAX_GROUPS = 32
@@ -27,38 +29,41 @@ class Dense:
     basis: Basis = field(default_factory=Basis)
     sample: Sample = field(default_factory=Sample)
     groups: dict[str, int] = field(default_factory=dict)
-    moments: Array = field(default_factory=lambda: np.zeros((1, 2, 2)))
-    priors: Array = field(default_factory=lambda: np.ones((2, 1)))
+    evidence: Evidence = field(default_factory=Evidence)
+    forest: Forest = field(default_factory=Forest)
     outcomes: int = 0
     summed: int = 0
-    """How many of them the moments hold."""
+    """How many of them the evidence holds."""
     rebuilt: int = 0
     """How many there were when the basis was chosen."""
+    planted: int = 0
+    """And when the forest was grown."""
     misses: float = TINY**2
     """The mean squared error of recent predictions."""
     stakes: float = 0.0
     """What the context gains over the best fixed arm, in standard deviations of the noise."""
-    spread: float = 0.0
-    """The standard deviation of an arm's losses, the context's effect included."""
-
-    @cached_property
-    def fit(self) -> regression.Fit:
-        return regression.fit(self.moments, self.priors, self.basis.of_arm)
+    trial: Array = field(default_factory=lambda: np.zeros(2))
+    """Sums of the forest's dissent from the regression: times the latter's error, and squared."""
 
     @property
     def noise(self) -> float:
         """A fit can pass through a few rare spikes, so its own errors may flatter it."""
-        return max(self.fit.noise, self.misses / 2)
+        return max(self.evidence.fit.noise, self.misses / 2)
 
     @property
-    def weight(self) -> float:
-        return float(self.moments[:, 0, 0].sum())
+    def trust(self) -> float:
+        """The forest's share in a prediction: that which would lately have erred least."""
+        agreement, dissent = self.trial.tolist()
+        return min(agreement / (dissent + C.tp * self.noise), C.most) if self.forest.levels else 0
+
+    @property
+    def is_urgent(self) -> bool:
+        """While the features decide nothing, there is no hurry, and no forest."""
+        return self.stakes > C.stakes or bool(self.basis.of_arm.any())
 
     @property
     def is_due(self) -> bool:
-        # While the features decide nothing, there is no hurry.
-        is_urgent = self.stakes > C.stakes or self.basis.of_arm.any()
-        interval = min(C.refit * self.weight, C.medium / 2) * (1 if is_urgent else 3)
+        interval = min(C.refit * self.evidence.weight, C.medium / 2) * (1 if self.is_urgent else 3)
         return self.outcomes - self.summed >= interval
 
     def count(self, residuals: Array) -> None:
@@ -69,66 +74,75 @@ class Dense:
     def groups_of(self, arms: Sequence[str]) -> Indices:
         return np.array([self.groups.get(arm, 0) for arm in arms], np.int64)
 
-    @cached_property
-    def typical(self) -> Array:
-        """By group, the mean of each term."""
-        return self.moments[:, 0, :-1] / np.maximum(self.moments[:, :1, 0], 1e-9)
+    def outlook(self, columns: Array, groups: Indices) -> tuple[Array, Array]:
+        """By row and each of its groups: the effect, and its variance in units of the noise.
 
-    def effects(self, terms: Array, groups: Indices) -> Array:
-        """Without the constant: the arm's own mean holds that, and is what follows its drift."""
-        effects: Array = np.vecdot(terms[:, 1:], self.fit.coefficients[groups, 1:])
-        return effects
-
-    def usual_effects(self) -> Array:
-        """By group, over its outcomes."""
-        return self.effects(self.typical, np.arange(len(self.moments)))
-
-    def doubts(self, terms: Array, groups: Indices) -> Array:
-        """In units of the noise. It is 0 at the terms that an arm is usually played with."""
-        unusual = terms - self.typical[groups]
-        unusual[:, 0] = 0
-        order, spread = groups.argsort(kind="stable"), []
-        unusual, ends = unusual[order, None], np.bincount(groups).cumsum().tolist()
-        for start, end, covariance in zip([0, *ends], ends, self.fit.covariances, strict=False):
-            spread.append(unusual[start:end] @ covariance)
-        doubts = np.empty(len(groups))
-        doubts[order] = np.vecdot(np.concatenate(spread), unusual)[:, 0]
-        return np.maximum(doubts, 0)
+        An effect has no constant: the arm's own mean holds that, and is what follows its drift.
+        """
+        terms = self.basis.terms(columns, row_by_row=True)
+        coefficients = self.evidence.fit.coefficients[groups]
+        losses = np.vecdot(terms[:, None], coefficients)
+        if (trust := self.trust) > 0:
+            losses += trust * (self.forest.losses(columns, groups) - losses)
+        return losses - coefficients[..., 0], self.evidence.doubts(terms, groups)
 
     def refit(self, huber: Huber, familiarity: float, randomness: Randomness) -> dict[str, float]:
         """Gives how much more of each arm's past losses the features now explain."""
-        basis, _ = self.basis, self.fit  # The last fit must be made before the moments change.
-        if len(basis.keys):
-            last = replace(self.fit, noise=self.noise)
-            self.priors = regression.revised_priors(last, basis, familiarity, self.weight)
-        self.moments += self._sums(basis.terms(self._columns(self.outcomes - self.summed)))
-        vars(self).pop("typical", None)
-        self.summed, usual = self.outcomes, self.usual_effects()
+        last, priors, rng = self.evidence.fit, self.evidence.priors, randomness.generator()
+        if len(self.basis.keys):
+            fit, weight = replace(last, noise=self.noise), self.evidence.weight
+            priors = regression.revised_priors(fit, self.basis, familiarity, weight)
+        columns = self._columns(self.outcomes - self.summed)
+        terms = self.basis.terms(columns)
+        if self.forest.levels:
+            self._try_forest(columns, terms)
+        self.evidence = Evidence(
+            self.evidence.moments + self._sums(terms), priors, self.basis.of_arm
+        )
+        self.summed, usual = self.outcomes, self.evidence.usual_effects(last)
         before = {arm: usual[group] for arm, group in self.groups.items()}
         if self.outcomes >= min(C.growth * self.rebuilt, self.rebuilt + C.long):
-            before = self._rebuild(huber, familiarity, randomness.generator()) | before
-        del self.fit
-        vars(self).pop("typical")
+            before = self._rebuild(last, huber, familiarity, rng) | before
 
-        predicted = self.basis.terms(self._columns(C.short)) @ self.fit.coefficients[1:].T
+        fit = self.evidence.fit
         if self.groups:
+            predicted = self.basis.terms(self._columns(C.short)) @ fit.coefficients[1:].T
             gain = predicted.mean(axis=0).min() - predicted.min(axis=1).mean()
             self.stakes = float(gain / self.noise**0.5)
-        counts, totals = np.maximum(self.moments[:, 0, 0], 1e-9), self.moments[:, 0, -1]
-        squares = np.sum(self.moments[:, -1, -1] - totals**2 / counts)
-        self.spread, usual = float(max(squares, 0) / counts.sum()) ** 0.5, self.usual_effects()
+        if self.is_urgent and len(self.basis.keys):
+            self._plant(rng)
+        usual = self.evidence.usual_effects(fit)
         return {arm: float(usual[group] - before[arm]) for arm, group in self.groups.items()}
 
     def forget(self, doubt: float) -> None:
         """The doubt is spread over the coefficients that the outcomes determine."""
-        kept = 1 / (1 + doubt * self.weight / max(self.fit.freedom.sum(), 1))
-        self.moments *= kept
+        evidence = self.evidence
+        kept = 1 / (1 + doubt * evidence.weight / max(evidence.fit.freedom.sum(), 1))
+        self.evidence = replace(evidence, moments=evidence.moments * kept)
         self.sample.figures[: len(self.sample.arms) - self.outcomes + self.summed, WEIGHT] *= kept
-        vars(self).pop("typical", None)
-        del self.fit
+
+    def _try_forest(self, columns: Array, terms: Array) -> None:
+        """On the latest outcomes, which neither it nor the regression has seen."""
+        groups = self.groups_of(self.sample.arms[-len(terms) :])
+        fitted = np.vecdot(terms, self.evidence.fit.coefficients[groups])
+        dissent = self.forest.losses(columns, groups[:, None])[:, 0] - fitted
+        errors = self.sample.figures[-len(terms) :, LOSS] - fitted
+        self.trial *= np.exp(-len(terms) / min(C.long, self.outcomes))
+        self.trial += dissent @ errors, dissent @ dissent
+
+    def _plant(self, rng: np.random.Generator) -> None:
+        """Growing is dear, so a forest that has earned little trust waits for the next basis."""
+        interval = min(C.regrow * C.refit * self.planted, C.long / 2)
+        if self.forest.levels and (self.outcomes - self.planted < interval or self.trust < 0.1):
+            return
+        # An arm starts from its mean over all contexts, not only those that it was played in.
+        evidence, sample, self.planted = self.evidence, self.sample, self.outcomes
+        roots = evidence.fit.coefficients @ evidence.moments[:, 0, :-1].sum(0) / evidence.weight
+        groups, losses = self.groups_of(sample.arms), sample.figures[:, LOSS]
+        self.forest = grown(self._columns(MAX_SAMPLE), groups, losses, roots, rng)
 
     def _columns(self, count: int) -> Array:
-        return self.basis.columns(self.basis.scaled(self.sample.table.last_rows(count)))
+        return self.basis.columns(self.basis.scaled(self.sample.table.last_rows(count))[0])
 
     def _sums(self, terms: Array) -> Array:
         """Of the latest outcomes, whose terms these are."""
@@ -139,13 +153,13 @@ class Dense:
         return np.array([own.T @ own for own in members])
 
     def _rebuild(
-        self, huber: Huber, familiarity: float, rng: np.random.Generator
+        self, fit: Fit, huber: Huber, familiarity: float, rng: np.random.Generator
     ) -> dict[str, float]:
         """Gives what the last fit explained of the outcomes of arms that get a group only now."""
         last, last_groups, sample = self.basis, self.groups, self.sample
-        columns, coefficients = self._columns(C.long), self.fit.coefficients
+        columns, coefficients = self._columns(MAX_SAMPLE), fit.coefficients
         last_terms = last.terms(columns)
-        older = self.moments - self._sums(last_terms)
+        older = self.evidence.moments - self._sums(last_terms)
         # Early outcomes were clipped before the noise was known, so all are clipped again.
         bases = sample.figures[:, BASE]
         effects = np.vecdot(last_terms, coefficients[self.groups_of(sample.arms)]) - bases
@@ -153,29 +167,28 @@ class Dense:
         sample.figures[:, LOSS] = bases + effects + residuals
 
         relevance = (last.slopes(columns[-C.short :], coefficients) ** 2).mean(axis=(0, 1))
-        used = self.fit.freedom[:, last.fields == -1].sum(axis=1) / [1, max(1, len(last_groups))]
+        used = fit.freedom[:, last.fields == -1].sum(axis=1) / [1, max(1, len(last_groups))]
         landmarks = int(min(C.block / 2 + C.spacing * used.max(), C.landmarks))
         basis = self.basis = chosen(sample.table, last, relevance, landmarks, rng)
         # An arm keeps its group while there is room, since its sums reach beyond the sample.
         busiest = [arm for arm, count in Counter(sample.arms).most_common() if count > 1]
         names = list(dict.fromkeys([*busiest, *last_groups]))[:MAX_GROUPS]
         self.groups = {arm: group for group, arm in enumerate(names, 1)}
-        terms = basis.terms(self._columns(C.long))
-        self.moments = self._sums(terms)
-        if self.outcomes > C.long:
+        terms = basis.terms(self._columns(MAX_SAMPLE))
+        moments = self._sums(terms)
+        if self.outcomes > MAX_SAMPLE:
             # Each new term as a sum of the old ones, as nearly as the sample shows.
             gram = last_terms.T @ last_terms + 1e-3 * np.eye(last.size)
             change = np.zeros((last.size + 1, basis.size + 1))
             change[:-1, :-1], change[-1, -1] = np.linalg.solve(gram, last_terms.T @ terms), 1
             places = np.append(0, self.groups_of(list(last_groups)))
-            np.add.at(self.moments, places, change.T @ older @ change)
+            np.add.at(moments, places, change.T @ older @ change)
 
         order = last.fields.argsort(kind="stable")
         at, is_known = find(last.fields[order], basis.fields)
         first = regression.first_priors(basis, familiarity)
-        self.priors, self.rebuilt = (
-            np.where(is_known, self.priors[:, order[at]], first),
-            self.outcomes,
-        )
+        priors = np.where(is_known, self.evidence.priors[:, order[at]], first)
+        self.evidence, self.forest = Evidence(moments, priors, basis.of_arm), Forest()
+        self.rebuilt = self.outcomes
         shared, arms = last_terms[:, 1:] @ coefficients[0, 1:], np.array(sample.arms)
         return {arm: shared[arms == arm].mean() for arm in names if arm not in last_groups}

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from longarm.learners.auto.arrays import Array, Indices, clip, find
+from longarm.learners.auto.arrays import Array, Indices, clip
 from longarm.learners.auto.context import features
 from longarm.learners.auto.context.dense import Dense
-from longarm.learners.auto.context.features import KIND, NUMBER, OF_ARM, Row
+from longarm.learners.auto.context.features import OF_ARM, Row
 from longarm.learners.auto.context.huber import Huber
 from longarm.learners.auto.context.sparse import Sparse
 from longarm.learners.auto.context.table import Table
@@ -27,6 +27,7 @@ class Played(NamedTuple):
     table: Table
     arms: Sequence[str]
     sparse_terms: Table
+    sparse_effects: Array
     effects: Array
     usual_effects: Array
     """Those of each arm, over its past outcomes."""
@@ -44,30 +45,31 @@ class Context:
 
     def of_offers(self, offers: Sequence[Offer], arms: Sequence[str]) -> tuple[Array, Array]:
         """The mean and the variance of the effect, for each arm of each offer in turn."""
-        groups = self.dense.groups_of(arms)
+        dense, groups = self.dense, self.dense.groups_of(arms)
         table, rows = _read(offers)
-        common = self.dense.basis.scaled(table)
-        terms = self._dense_terms(common)[rows]
-        effects, doubts = self.dense.effects(terms, groups), self.dense.doubts(terms, groups)
+        common, has_column = dense.basis.scaled(table)
+        # Unless the arms' features have columns, the arms of an offer share one row of them.
+        alike = 1 if dense.basis.of_arm.any() else len(offers[0].arms)
+        columns = dense.basis.columns(common)[rows[::alike]]
+        effects, doubts = map(np.ravel, dense.outlook(columns, groups.reshape(-1, alike)))
         if not self.sparse.is_idle:
-            sparse = self._sparse_terms(table, common, rows, arms, groups)
-            means, variances = self.sparse.posterior(sparse.keys)
-            effects += np.bincount(sparse.rows, means * sparse.values, len(arms))
-            deciding = variances * sparse.values**2 * (sparse.keys & OF_ARM > 0)
-            doubts += np.bincount(sparse.rows, deciding, len(arms))
-        return effects, self.dense.noise * doubts
+            sparse = sparse_terms(common, table.where(~has_column), rows, arms, groups == 0)
+            more = self.sparse.effects(sparse)
+            effects, doubts = effects + more[0], doubts + more[1]
+        return effects, dense.noise * doubts
 
     def meet(self, rows: Sequence[Row], arms: Sequence[str]) -> Played:
-        """What is predicted of some outcomes, before they are learned."""
-        if not (self.is_in_use or any(len(row.keys) for row in rows)):
-            return Played(Table(), arms, Table(), np.zeros(len(rows)), np.zeros(len(rows)))
+        """What the regressions predict of some outcomes, before they are learned."""
+        count, basis, evidence = len(rows), self.dense.basis, self.dense.evidence
+        if not (self.is_in_use or any(row.keys for row in rows)):
+            return Played(Table(), arms, Table(), *np.zeros((3, count)))
         table, groups = Table.of(rows), self.dense.groups_of(arms)
-        common = self.dense.basis.scaled(table)
-        terms = self._dense_terms(common)
-        sparse = self._sparse_terms(table, common, np.arange(len(rows)), arms, groups)
-        parts = self.sparse.posterior(sparse.keys)[0] * sparse.values
-        effects = self.dense.effects(terms, groups) + np.bincount(sparse.rows, parts, len(rows))
-        return Played(table, arms, sparse, effects, self.dense.usual_effects()[groups])
+        common, has_column = basis.scaled(table)
+        terms = basis.terms(basis.columns(common))
+        effects = np.vecdot(terms[:, 1:], evidence.fit.coefficients[groups, 1:])
+        sparse = sparse_terms(common, table.where(~has_column), np.arange(count), arms, groups == 0)
+        more, usual = self.sparse.effects(sparse)[0], evidence.usual_effects(evidence.fit)[groups]
+        return Played(table, arms, sparse, more, effects + more, usual)
 
     def learn(
         self,
@@ -94,7 +96,7 @@ class Context:
         )
         self.dense.count(residuals)
         if len(played.sparse_terms.keys):
-            self.sparse.learn(played.sparse_terms, residuals)
+            self.sparse.learn(played.sparse_terms, played.sparse_effects + residuals)
         if not self.dense.is_due:
             return {}
         explained = self.dense.refit(self.huber, familiarity, randomness)
@@ -106,32 +108,19 @@ class Context:
             self.dense.forget(doubt)
             self.sparse.forget(doubt)
 
-    def _dense_terms(self, common: Table) -> Array:
-        return self.dense.basis.terms(self.dense.basis.columns(common), row_by_row=True)
-
-    def _sparse_terms(
-        self, table: Table, common: Table, rows: Indices, arms: Sequence[str], groups: Indices
-    ) -> Table:
-        has_column = find(self.dense.basis.keys, table.keys)[1]
-        rest = table.where(~has_column & (table.keys & KIND != NUMBER))
-        return sparse_terms(common, rest, rows, arms, groups == 0)
-
 
 def _read(offers: Sequence[Offer]) -> tuple[Table, Indices]:
     """The distinct rows of features, and which of them each arm of each offer has."""
     rows: list[Row] = []
     numbers: list[int] = []
-    known: dict[int, tuple[features.Document, Row]] = {}
+    known: dict[int, features.Document] = {}
     for offer in offers:
-        context = features.read(offer.context, 0)
-        own, plain = features.row_of(context), len(rows)
-        rows.append(own)
+        context, plain = features.read(offer.context, 0), len(rows)
+        rows.append(context.row)
         for arm in offer.arms:
             numbers.append(len(rows) if arm.features else plain)
             if arm.features:
                 if id(arm) not in known:
-                    document = features.read(arm.features, OF_ARM)
-                    known[id(arm)] = document, features.row_of(document)
-                document, row = known[id(arm)]
-                rows.append(features.joined([own, features.matches(context, document), row]))
+                    known[id(arm)] = features.read(arm.features, OF_ARM)
+                rows.append(features.row_of(context, known[id(arm)]))
     return Table.of(rows), np.array(numbers)

@@ -6,15 +6,16 @@ The lowest bits hold its kind, and whether it is the arm's.
 """
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import lru_cache
+from struct import pack
 from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
 
-from longarm.learners.auto.arrays import TINY, Array, Indices, empty, no_indices
+from longarm.learners.auto.arrays import TINY, Array, Indices
 
 MAX_VALUES = 1_024
 """Of one context or arm, besides its vectors."""
@@ -32,19 +33,28 @@ _WORDS = re.compile(r"\w+")
 
 
 class Row(NamedTuple):
-    keys: Indices
-    values: Array
+    """Packed, since bytes are joined and stored many times faster than small arrays."""
 
+    keys: bytes = b""
+    values: bytes = b""
 
-NO_FEATURES = Row(no_indices(), empty())
+    @classmethod
+    def of(cls, found: Mapping[int, float]) -> "Row":
+        keys, values = pack(f"{len(found)}q", *found), pack(f"{len(found)}d", *found.values())
+        return cls(keys[: 8 * MAX_VALUES], values[: 8 * MAX_VALUES])
+
+    def arrays(self) -> tuple[Indices, Array]:
+        return np.frombuffer(self.keys, np.int64), np.frombuffer(self.values)
+
+    def followed_by(self, other: "Row") -> "Row":
+        return Row(self.keys + other.keys, self.values + other.values)
 
 
 @dataclass(slots=True)
 class Document:
-    side: int
-    found: dict[int, float] = field(default_factory=dict)
-    vectors: dict[str, Array] = field(default_factory=dict)
-    is_cut_short: bool = False
+    row: Row
+    vectors: dict[str, Array]
+    is_cut_short: bool
 
 
 @lru_cache(maxsize=4_096)
@@ -75,8 +85,9 @@ def _hash(text: str) -> int:
 
 def read(json: Any, side: int) -> Document:
     """Reads the shallowest values first."""
-    document, room = Document(side), MAX_VECTOR_NUMBERS
-    found = document.found
+    found: dict[int, float] = {}
+    vectors: dict[str, Array] = {}
+    room = MAX_VECTOR_NUMBERS
     waiting: list[tuple[str, Any]] = [("", json)] if json else []
     for path, value in waiting:
         kind = type(value)
@@ -92,51 +103,43 @@ def read(json: Any, side: int) -> Document:
             found[category_key(path, value, CATEGORY, side)] = 1
         elif kind is dict:
             waiting += [(f"{path}.{key}", item) for key, item in value.items()]
-        elif not _NUMBER_TYPES.issuperset(map(type, value)) or path in document.vectors:
+        elif not _NUMBER_TYPES.issuperset(map(type, value)) or path in vectors:
             waiting += [(path, item) for item in value]
         elif value:
-            document.is_cut_short |= len(value) > room
-            document.vectors[path] = np.array(value[:room], float)
-            room -= len(document.vectors[path])
-    document.is_cut_short |= len(found) > MAX_VALUES
-    return document
+            if room > 0:
+                vectors[path] = np.array(value[:room], float)
+            room -= len(value)
+    row = Row.of(found)
+    for path, vector in vectors.items():
+        keys = position_keys(path, len(vector), side)
+        row = row.followed_by(Row(keys.tobytes(), _scaled(vector).tobytes()))
+    return Document(row, vectors, room < 0 or len(found) > MAX_VALUES)
 
 
-def row_of(document: Document) -> Row:
-    count = min(len(document.found), MAX_VALUES)
-    keys = np.fromiter(document.found, np.int64, count)
-    values = np.fromiter(document.found.values(), float, count)
-    if not document.vectors:
-        return Row(keys, values)
-    rows = [Row(keys, values)]
-    for path, vector in document.vectors.items():
-        if len(vector) > LEADING_NUMBERS:
-            # The rest is scaled by the vector itself: there is no room for a scale a position.
-            rest = (vector[LEADING_NUMBERS:] - vector.mean()) / (vector.std() + TINY)
-            vector = np.concatenate([vector[:LEADING_NUMBERS], rest])
-        rows.append(Row(position_keys(path, len(vector), document.side), vector))
-    return joined(rows)
+def _scaled(vector: Array) -> Array:
+    """Its later positions, by the vector itself: there is no room for a scale a position."""
+    if len(vector) <= LEADING_NUMBERS:
+        return vector
+    rest = (vector[LEADING_NUMBERS:] - vector.mean()) / (vector.std() + TINY)
+    return np.concatenate([vector[:LEADING_NUMBERS], rest])
 
 
-def matches(context: Document, arm: Document) -> Row:
-    """The dot product of each vector of the context with each of the arm's of the same length."""
+def row_of(context: Document, arm: Document) -> Row:
+    """With the dot product of each vector of the context and each of the arm's of its length."""
     products = {
-        field_key(f"{path}*{other}", NUMBER, OF_ARM): ours @ theirs
+        field_key(f"{path}*{other}", NUMBER, OF_ARM): float(ours @ theirs)
         for path, ours in context.vectors.items()
         for other, theirs in arm.vectors.items()
         if len(ours) == len(theirs)
     }
-    return Row(np.array(list(products), np.int64), np.array(list(products.values())))
-
-
-def joined(rows: Sequence[Row]) -> Row:
-    return Row(np.concatenate([row.keys for row in rows]), np.concatenate([r.values for r in rows]))
+    row = context.row.followed_by(Row.of(products)) if products else context.row
+    return row.followed_by(arm.row)
 
 
 def read_played(context: Any, features: Any) -> tuple[Row, float]:
     """The row of one arm in one context, and a fingerprint of the arm's own features."""
     if not features:
-        return row_of(read(context, 0)) if context else NO_FEATURES, 0.0
-    ours, theirs = read(context, 0), read(features, OF_ARM)
-    own = row_of(theirs)
-    return joined([row_of(ours), matches(ours, theirs), own]), float(own.keys @ own.values)
+        return read(context, 0).row if context else Row(), 0.0
+    arm = read(features, OF_ARM)
+    keys, values = arm.row.arrays()
+    return row_of(read(context, 0), arm), float(keys @ values)

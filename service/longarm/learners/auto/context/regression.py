@@ -5,11 +5,12 @@ nothing unless the data object: automatic relevance determination, after MacKay 
 are in units of the noise's.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from longarm.learners.auto.arrays import TINY, Array, Mask
+from longarm.learners.auto.arrays import TINY, Array, Indices, Mask
 from longarm.learners.auto.constants import C
 from longarm.learners.auto.context.basis import Basis
 from longarm.learners.auto.context.features import FIELD_SHIFT, KIND, NUMBER
@@ -33,12 +34,60 @@ class Fit:
     """By part and term: how many of those estimates the data, and not the prior, determine."""
 
 
-def fit(moments: Array, priors: Array, of_arm: Mask) -> Fit:
-    """`moments[g]` sums v vᵀ over group g's outcomes, where v is the terms and then the loss.
+@dataclass(frozen=True)
+class Evidence:
+    """All that a fit is made from. It never changes, so what follows from it can be kept."""
 
-    Group 0 has no part of its own. Each other group's is eliminated first, which leaves one small
-    system for the shared part.
-    """
+    moments: Array = field(default_factory=lambda: np.zeros((1, 2, 2)))
+    """By group, the sum of v vᵀ over its outcomes, where v is the terms and then the loss."""
+    priors: Array = field(default_factory=lambda: np.ones((2, 1)))
+    of_arm: Mask = field(default_factory=lambda: np.zeros(1, bool))
+
+    @cached_property
+    def fit(self) -> Fit:
+        return _fit(self.moments, self.priors, self.of_arm)
+
+    @cached_property
+    def weight(self) -> float:
+        return float(self.moments[:, 0, 0].sum())
+
+    @cached_property
+    def typical(self) -> Array:
+        """By group, the mean of each term."""
+        return self.moments[:, 0, :-1] / np.maximum(self.moments[:, :1, 0], 1e-9)
+
+    @cached_property
+    def spread(self) -> float:
+        """The standard deviation of an arm's losses, the context's effect included."""
+        counts, totals = np.maximum(self.moments[:, 0, 0], 1e-9), self.moments[:, 0, -1]
+        squares = np.sum(self.moments[:, -1, -1] - totals**2 / counts)
+        return float(np.sqrt(max(squares, 0) / counts.sum()))
+
+    def usual_effects(self, fit: Fit) -> Array:
+        """By group, over its outcomes."""
+        effects: Array = np.vecdot(self.typical[:, 1:], fit.coefficients[:, 1:])
+        return effects
+
+    def doubts(self, terms: Array, groups: Indices) -> Array:
+        """By row and each of its groups, in units of the noise: 0 at a group's usual terms."""
+        # Each is a product of its own, as that of a matrix rounds differently with its size.
+        if self.of_arm.any():  # Each arm has its own row, so each group's rows are gathered.
+            order, ends = groups[:, 0].argsort(), np.bincount(groups[:, 0]).cumsum()
+            unusual = (terms - self.typical[groups[:, 0]])[order, None]
+            unusual[..., 0] = 0
+            spans = zip([0, *ends], ends, self.fit.covariances, strict=False)
+            spread = np.concatenate([unusual[start:end] @ own for start, end, own in spans])
+            doubts = np.vecdot(spread, unusual)[order.argsort()]
+        else:
+            unusual = (terms[:, None] - self.typical)[:, :, None]
+            unusual[..., 0] = 0
+            doubts = np.vecdot(unusual @ self.fit.covariances, unusual)
+            doubts = doubts[np.arange(len(terms))[:, None], groups, 0]
+        return np.maximum(doubts, 0)
+
+
+def _fit(moments: Array, priors: Array, of_arm: Mask) -> Fit:
+    """Group 0 has no part of its own. Each other's is eliminated first, which leaves one system."""
     grams, targets = moments[:, :-1, :-1], moments[:, :-1, -1]
     shared_precision, own_precision = 1 / priors
     covariances = np.zeros(grams.shape)
@@ -81,6 +130,7 @@ def revised_priors(last: Fit, basis: Basis, familiarity: float, outcomes: float)
     """One step towards the prior variances that make the data likeliest."""
     first, fields, of_arm = first_priors(basis, familiarity), basis.fields, basis.of_arm
     least, same_field = first * min(1, C.block / (outcomes + 1)), 1.0 * (fields[:, None] == fields)
+    least[:, fields == -1] *= C.kp
     priors = (last.squares @ same_field / last.noise + least) / (last.freedom @ same_field + 1)
     priors[:, 0], priors[OWN, of_arm] = first[:, 0], 1e-9
     if not of_arm.any():

@@ -1,4 +1,4 @@
-"""The latest outcomes, from which the dense regression's basis is chosen."""
+"""The latest outcomes, from which the basis is chosen and the forest is grown."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from longarm.learners.auto.arrays import Array, appended
-from longarm.learners.auto.constants import C
 from longarm.learners.auto.context.features import KIND, SPARSE
 from longarm.learners.auto.context.table import Table
+
+MAX_SAMPLE = 4_096
 
 # The base is the arm's mean at the time, and the deviation is from that, before any clip.
 # The loss is the two together, as clipped. The weight falls when the learner forgets.
@@ -23,8 +24,8 @@ class Sample:
 
     def add(self, table: Table, arms: Sequence[str], *figures: Array) -> None:
         dense = table.where(table.keys & KIND != SPARSE)
-        self.table = self.table.followed_by(dense).last_rows(C.long)
-        self.arms = [*self.arms, *arms][-C.long :]
+        self.table = self.table.followed_by(dense).last_rows(MAX_SAMPLE)
+        self.arms = [*self.arms, *arms][-MAX_SAMPLE:]
         self.figures = appended(
-            self.figures, np.column_stack([*figures, np.ones(len(arms))]), C.long
+            self.figures, np.column_stack([*figures, np.ones(len(arms))]), MAX_SAMPLE
         )

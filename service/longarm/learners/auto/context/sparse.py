@@ -10,7 +10,7 @@ import numpy as np
 
 from longarm.learners.auto.arrays import Array, Indices, empty, find, no_indices, widened
 from longarm.learners.auto.constants import C
-from longarm.learners.auto.context.features import FIELD_SHIFT
+from longarm.learners.auto.context.features import FIELD_SHIFT, OF_ARM
 from longarm.learners.auto.context.table import Table
 
 MAX_TERMS = 65_536
@@ -43,13 +43,26 @@ class Sparse:
         variances = 1 / (weights + 1 / priors)
         return totals * variances, variances
 
-    def learn(self, terms: Table, residuals: Array) -> None:
-        """One exact update for the block, so that terms which come together share the step."""
-        keys, columns = np.unique(terms.keys, return_inverse=True)
-        design = np.zeros((terms.length, len(keys)))
-        design[terms.rows, columns] = terms.values
+    def effects(self, terms: Table) -> tuple[Array, Array]:
+        """By row: the effect, and the variance of the part of it that bears on a choice."""
+        means, variances = self.posterior(terms.keys)
+        deciding = variances * terms.values**2 * (terms.keys & OF_ARM > 0)
+        effects: Array = np.bincount(terms.rows, means * terms.values, terms.length)
+        return effects, np.bincount(terms.rows, deciding, terms.length)
+
+    def learn(self, terms: Table, targets: Array) -> None:
+        """A few rows at a time, which bounds the matrix of rows by terms."""
+        for start in range(0, terms.length, C.block):
+            some, stop = terms.where(terms.rows // C.block == start // C.block), start + C.block
+            self._update(some.keys, some.rows - start, some.values, targets[start:stop])
+
+    def _update(self, keys: Indices, rows: Indices, values: Array, targets: Array) -> None:
+        """It is exact, so that terms which come together share the step."""
+        keys, columns = np.unique(keys, return_inverse=True)
+        design = np.zeros((len(targets), len(keys)))
+        design[rows, columns] = values
         means, variances = self.posterior(keys)
-        solved = np.linalg.inv((design * variances) @ design.T + np.eye(terms.length)) @ design
+        solved = np.linalg.inv((design * variances) @ design.T + np.eye(len(targets))) @ design
         gained = np.einsum("rt,rt->t", design, solved)
         growth = 1 / np.maximum(1 - variances * gained, 1e-6)
 
@@ -63,7 +76,7 @@ class Sparse:
             )
         at = self.keys.searchsorted(keys)
         self.weights[at] += growth * gained
-        self.totals[at] += growth * (residuals @ solved + gained * means)
+        self.totals[at] += growth * ((targets - design @ means) @ solved + gained * means)
         if len(self.keys) > MAX_TERMS:
             self._prune()
 

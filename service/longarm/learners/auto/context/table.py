@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from longarm.learners.auto.arrays import Array, Indices, Mask, empty, no_indices
-from longarm.learners.auto.context.features import Row, joined
+from longarm.learners.auto.context.features import Row
 
 
 @dataclass
@@ -19,8 +19,9 @@ class Table:
 
     @classmethod
     def of(cls, rows: Sequence[Row]) -> "Table":
-        numbers = np.arange(len(rows)).repeat([len(row.keys) for row in rows])
-        return cls(len(rows), numbers, *joined(rows))
+        keys, values = zip(*rows, strict=True)
+        numbers = np.arange(len(rows)).repeat([len(packed) // 8 for packed in keys])
+        return cls(len(rows), numbers, *Row(b"".join(keys), b"".join(values)).arrays())
 
     def where(self, wanted: Mask | Indices) -> "Table":
         return Table(self.length, self.rows[wanted], self.keys[wanted], self.values[wanted])

@@ -25,6 +25,7 @@ def sparse_terms(
     common: Table, rest: Table, rows: Indices, arms: Sequence[str], is_ungrouped: Mask
 ) -> Table:
     """For each arm, with its row of the features that have a column, and of the rest."""
+    rest = rest.where(rest.keys & KIND != NUMBER)
     parts = [rest.pick(rows)]
     by_name = [parts[0]] if len(rest.keys) else []
     if is_ungrouped.any():
