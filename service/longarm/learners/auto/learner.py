@@ -7,8 +7,10 @@ from itertools import groupby
 from typing import ClassVar, Literal
 
 import msgspec
+import numpy as np
 from pydantic import Field
 
+from longarm.learners.auto.arrays import Array
 from longarm.learners.auto.context.features import read_played
 from longarm.learners.auto.explanation import explain
 from longarm.learners.auto.exploration import chances
@@ -75,6 +77,17 @@ class Auto(Learner):
         setting = model.arms.familiarity, model.context.is_in_use, offers[0].is_segmented
         rows: list[list[float]] = chances(model.outlook(offers), model.need, *setting).tolist()
         return rows
+
+    def blank(self) -> "Auto":
+        """One with the same settings that has seen nothing."""
+        return Auto(self._contamination)
+
+    def forecast(self, offer: Offer) -> Array:
+        """Each arm's expected loss, and its standard error, as two rows."""
+        model = self._model
+        outlook = model.outlook([offer])
+        means = outlook.means[0] + model.origin + model.level.usual
+        return np.array([means, np.sqrt(outlook.variances[0])])
 
     def update(self, outcomes: Sequence[Outcome], randomness: Randomness) -> list[Treatment]:
         model, treatments = self._model, []
