@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 from longarm.common.instants import Instant
 from longarm.common.logs import Log
 from longarm.decisions import recording
-from longarm.decisions.choosing import Question, choose, compares_groups
+from longarm.decisions.choosing import choose
 from longarm.decisions.lifecycle import Event, transition
 from longarm.decisions.model import Decision, Entry, Origin
+from longarm.decisions.questions import Question, Shape
 from longarm.decisions.readers.base import Reader
 from longarm.decisions.readers.learning import Learning
 from longarm.decisions.strategies import strategy
@@ -32,9 +33,6 @@ class InMemory:
         self._entries: list[Entry] = []
         self._seen: set[str | None] = set()
 
-    def configure(self, settings: ExperimentSettings) -> None:
-        self.experiment.settings, self.experiment.catalog = settings, Catalog(settings)
-
     def decide(
         self,
         now: Instant,
@@ -44,20 +42,32 @@ class InMemory:
         deferred: bool = False,
     ) -> Decision:
         """Always a new decision, even for a subject who has an open one."""
+        return self.rank(now, Shape(), context, subject, arms, deferred)[0]
+
+    def rank(
+        self,
+        now: Instant,
+        shape: Shape,
+        context: Mapping[str, Any] | None = None,
+        subject: str | None = None,
+        arms: Sequence[OfferedArm] | None = None,
+        deferred: bool = False,
+    ) -> list[Decision]:
         experiment, traffic = self.experiment, self.experiment.traffic
-        candidates = experiment.catalog.candidates(arms)
-        caps = experiment.catalog.caps(arms)
-        question = Question(candidates, context, subject, traffic.pending, traffic.draws, caps)
+        candidates, caps = experiment.catalog.candidates(arms), experiment.catalog.caps(arms)
+        asked = Question(candidates, context, subject, traffic.pending, traffic.draws, caps, shape)
         traffic.draws += 1
-        settings, learning = experiment.settings, self._reader(Learning)
-        spread = strategy(settings, learning, self._reader)
-        [chosen] = choose(learning.policy, spread, settings, [question])
-        comparable = compares_groups(settings, chosen.choice.offer.arms)
-        first = comparable and (subject is None or subject not in self._seen)
-        if comparable:
+        learning = self._reader(Learning)
+        spread = strategy(experiment, learning, self._reader)
+        [group] = choose(learning.policy, spread, experiment.settings, [asked])
+        first = group[0].compared and (subject is None or subject not in self._seen)
+        if first:
             self._seen.add(subject)
-        origin = Origin(token=0, subject=subject, first=first)
-        return recording.record(experiment, chosen, origin, now, deferred)
+        origins = (Origin(0, subject=subject, first=first and not one.position) for one in group)
+        return [
+            recording.record(experiment, chosen, origin, now, deferred)
+            for chosen, origin in zip(group, origins, strict=True)
+        ]
 
     def repeat(self, subject: str) -> None:
         """A request that is answered with the subject's open decision."""

@@ -32,8 +32,9 @@ class Traffic:
         """Over the cheapest arm, as a share of that of the best fixed mix within the limits."""
         means = self.expected.mean(axis=0)
         costs = [self.mean_costs[name] / limit for name, limit in self.limits.items()]
-        best = -linprog(-means, costs, np.ones(len(costs)), [np.ones(len(means))], [1]).fun
-        return float((reward - means[0]) / (best - means[0]))
+        mix = linprog(-means, costs, np.ones(len(costs)), [np.ones(len(means))], [1]).x
+        assert mix is not None
+        return float((reward - means[0]) / (means @ mix - means[0]))
 
 
 Case = Callable[[np.random.Generator, int], Traffic]
@@ -47,15 +48,15 @@ def made_up(
     means = {"cost": 10 ** rng.uniform(-4, 3) * np.cumprod(rng.uniform(1.8, 3.2, 4))}
     if limits == 2:
         means["seconds"] = np.array([0.5, *rng.permutation([1.0, 2.0, 4.0])])
-    noise = {
+    noises: dict[str, Callable[[], Array]] = {
         "light": lambda: rng.gamma(10, 0.1, rates.shape),
         "log-normal": lambda: rng.lognormal(-1.125, 1.5, rates.shape),
         "pareto": lambda: (1 + rng.pareto(1.8, rates.shape)) * 0.8 / 1.8,
-    }[tail]
+    }
     return Traffic(
         (rng.random(rates.shape) < rates).astype(float),
         rates,
-        {name: mean * noise() for name, mean in means.items()},
+        {name: mean * noises[tail]() for name, mean in means.items()},
         means,
         {name: float(rng.uniform(0.6, 0.9) * mean.mean()) for name, mean in means.items()},
         delay=delay,

@@ -57,7 +57,8 @@ class Run:
         by = next(iter(service.experiment.settings.segments), None)
         for time in range(1, world.decisions + 1):
             if time in world.joins.values():
-                service.configure(ExperimentSettings.model_validate(self._settings_at(time)))
+                settings = ExperimentSettings.model_validate(self._settings_at(time))
+                service.experiment.configure(settings)
             self._visit(time)
             while self._agenda and self._agenda[0][0] <= time:
                 when, _, decision, event = heapq.heappop(self._agenda)

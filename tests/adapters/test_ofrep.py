@@ -3,7 +3,8 @@ import uuid
 
 import pytest
 
-from tests.support.api import serving
+from tests.support.api import eventually, serving
+from tests.support.clock import Clock
 
 FLAGS = "/ofrep/v1/evaluate/flags"
 
@@ -105,3 +106,28 @@ def test_a_bad_body_is_told_its_fault(sqlite_api, path, key, body, code, words):
     response = sqlite_api.post(path, content=body)
     assert_failure(response, 400, code, words)
     assert response.json().get("key") == key
+
+
+def test_a_flag_of_numbers_has_one_type_and_takes_a_large_id(sqlite_api):
+    arms = [{"name": "none", "payload": 0}, {"name": "half", "payload": 0.5}]
+    path = f"/ofrep/v1/evaluate/flags/{sqlite_api.create(arms=arms)}"
+    contexts = ({"targetingKey": f"user-{n}", "account": 2**63} for n in range(30))
+    values = [sqlite_api.ok("POST", path, {"context": one})["value"] for one in contexts]
+    assert {repr(value) for value in values} == {"0.0", "0.5"}
+
+
+def test_a_flag_that_is_read_after_its_window_still_counts(database_url, tmp_path):
+    clock = Clock(tmp_path)
+    with serving(database_url, clock=clock) as api:
+        name = api.create(feedback={"window_seconds": 600, "default": 0})
+        [flag] = api.ok("POST", "/ofrep/v1/evaluate/flags", {"context": {"targetingKey": "u"}})[
+            "flags"
+        ]
+        clock.move(3_600)
+        eventually(lambda: api.report(name)["deferred"] == 0)
+        api.ok("POST", "/activate", {"decision_id": flag["metadata"]["decision_id"]})
+        assert api.feedback(flag["metadata"], reward=5) == "accepted"
+        clock.move(3_600)
+        report = api.settle(name)
+    assert (report["decisions"], report["learned"], report["deferred"]) == (1, 1, 0)
+    assert [arm["mean"] for arm in report["arms"] if arm["learned"]] == [5]

@@ -100,6 +100,28 @@ def test_learns_a_choice_that_depends_on_context(admin_api, connect):
         assert tastes.share_suited(serve) > 0.75
 
 
+def test_learns_to_fill_several_slots(admin_api, make_key):
+    name = admin_api.create(arms=[], **tastes.SETTINGS)
+    slots = [
+        {"id": "hero", "baselineAction": "water", "features": [{"size": "large"}]},
+        {"id": "side", "baselineAction": "cocoa"},
+    ]
+    with preview.PersonalizerClient(admin_api.url, AzureKeyCredential(make_key(name))) as client:
+
+        def serve(visitor, weather):
+            event = {"eventId": visitor, "contextFeatures": [{"weather": weather}]}
+            request = {"actions": ACTIONS, "slots": slots, "deferActivation": True, **event}
+            hero, side = client.rank_multi_slot(request)["slots"]
+            assert (hero["id"], side["id"]) == ("hero", "side")
+            assert hero["rewardActionId"] != side["rewardActionId"]
+            client.activate_multi_slot(visitor)
+            return hero["rewardActionId"], lambda value: client.reward_multi_slot(
+                visitor, {"reward": [{"slotId": "hero", "value": value}]}
+            )
+
+        assert tastes.share_suited(serve) > 0.75
+
+
 def test_a_wrong_key_is_an_authentication_error(admin_api):
     loop = Preview(admin_api.url, "wrong")
     with loop.client, pytest.raises(ClientAuthenticationError, match="key is wrong"):
@@ -108,13 +130,8 @@ def test_a_wrong_key_is_an_authentication_error(admin_api):
 
 def test_calls_that_longarm_lacks_say_so(admin_api, make_key):
     credential = AzureKeyCredential(make_key(admin_api.create()))
-    with (
-        preview.PersonalizerClient(admin_api.url, credential) as client,
-        preview.PersonalizerAdministrationClient(admin_api.url, credential) as administration,
-    ):
+    with preview.PersonalizerAdministrationClient(admin_api.url, credential) as administration:
         for call in (
-            partial(client.rank_multi_slot, {"actions": ACTIONS, "slots": []}),
-            partial(client.activate_multi_slot, "event"),
             partial(administration.update_policy, {}),
             partial(administration.delete_evaluation, "evaluation"),
             administration.get_service_configuration,
@@ -128,5 +145,7 @@ def test_the_npm_client_learns_a_choice_that_depends_on_context(admin_api, make_
     seen = run_node("personalizer.js", admin_api.url, make_key(name), "300")
 
     assert seen["statuses"] == ["rank 201", "activate 204", "reward 204"]
-    assert admin_api.report(name)["learned"] == 300
+    assert admin_api.report(name)["learned"] == 301
+    assert seen["slots"] == ["hero", "side", "201", "204", "204"]
+    assert [row["reward"] for row in admin_api.log(name)[-2:]] == [None, 1]
     assert sum(seen["suited"][-100:]) > 75

@@ -159,6 +159,8 @@ def test_arms_that_never_report_lose_their_share(learner):
 def test_an_arm_without_data_is_tried_after_a_long_wait(learner):
     run = new_experiment(learner=learner)
     play_with_delays(run, lambda _: (1, 0.5), 500)
-    run.configure(new_experiment(learner=learner, arms=["a", "b", "new"]).experiment.settings)
+    run.experiment.configure(
+        new_experiment(learner=learner, arms=["a", "b", "new"]).experiment.settings
+    )
     years_later = 10**8 * SECOND
     assert "new" in {run.decide(years_later).choice.arm.name for _ in range(50)}

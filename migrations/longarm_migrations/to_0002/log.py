@@ -6,7 +6,7 @@ from hashlib import blake2b
 from typing import Any
 
 import sqlalchemy as sa
-from msgspec import Raw, msgpack
+from msgspec import Raw, json, msgpack
 
 _MOST_ROWS = 2_000
 _CHUNK_BYTES = 4 << 20
@@ -24,6 +24,8 @@ _ROWS = sa.text(f"SELECT * {_AFTER} LIMIT :limit")
 
 def convert(connection: sa.Connection) -> None:
     total, done = connection.scalar(sa.text("SELECT count(*) FROM old_decisions")), 0
+    settings = connection.execute(sa.text("SELECT id, settings FROM experiments"))
+    controls = {id_: (json.decode(text).get("holdout") or {}).get("arm") for id_, text in settings}
     for rows in _chunks(connection):
         decisions, choices, arm_sets, feedback_ids = [], [], {}, []
         for old in rows:
@@ -31,9 +33,8 @@ def convert(connection: sa.Connection) -> None:
             digest = blake2b(arms, digest_size=16).digest()
             log = old.experiment_id, old.generation
             arm_sets[(*log, digest)] = arms
-            choice = msgpack.encode(
-                [*_choice_head(old), digest, None, probabilities, index, pending]
-            )
+            head = _choice_head(old, _is_compared(controls.get(old.experiment_id), arms))
+            choice = msgpack.encode([*head, digest, None, probabilities, index, pending])
             choices.append((*log, old.made_at, digest, choice))
             decisions.append((*log, old.made_at, *_changing_columns(old)))
             feedback_ids += [(*log, digest, old.made_at) for digest in _feedback_digests(old)]
@@ -57,11 +58,16 @@ def _chunks(connection: sa.Connection) -> Iterator[Sequence[sa.Row[Any]]]:
         after = dict(zip(after, rows[-1][:3], strict=True))
 
 
-def _choice_head(old: sa.Row[Any]) -> list[Any]:
-    flags = map(bool, (old.sums, old.holdout, old.counts_for_lift, old.public))
-    position, policy_version, context = 0, None, old.context and Raw(old.context)
+def _is_compared(control: str | None, encoded_arms: Raw) -> bool:
+    arms = msgpack.decode(encoded_arms) if control else []
+    return len(arms) > 1 and control in (arm if isinstance(arm, str) else arm[0] for arm in arms)
+
+
+def _choice_head(old: sa.Row[Any], compared: bool) -> list[Any]:
+    flags = map(bool, (old.sums, old.holdout, old.counts_for_lift, old.public, compared))
+    policy_version, context = None, old.context and Raw(old.context)
     origin = old.request_id, old.payload, context
-    return [old.token, old.default_outcome, *flags, position, policy_version, *origin]
+    return [old.token, old.default_outcome, *flags, policy_version, *origin]
 
 
 def _changing_columns(old: sa.Row[Any]) -> tuple[Any, ...]:
@@ -70,8 +76,8 @@ def _changing_columns(old: sa.Row[Any]) -> tuple[Any, ...]:
         named = msgpack.decode(old.reports) if old.reports else {}
         by_id = {id_: {_OBJECTIVE: value} for id_, value in named.items()}
         feedback = msgpack.encode([{_OBJECTIVE: old.reported}, old.scale, by_id])
-    times = old.made_at, old.expires_at
-    return *times, old.status, old.subject, feedback, old.settled_at, old.settled_order
+    times, position = (old.made_at, old.expires_at), 0
+    return *times, old.status, old.subject, feedback, old.settled_at, old.settled_order, position
 
 
 def _feedback_digests(old: sa.Row[Any]) -> list[bytes]:

@@ -28,6 +28,7 @@ def create_tables() -> None:
         sa.Column("feedback", sa.LargeBinary),
         sa.Column("settled_at", sa.BigInteger),
         sa.Column("settled_order", sa.BigInteger),
+        _required("position", sa.Integer),
         rowid=False,
     )
     _create_log_table(

@@ -57,6 +57,7 @@ def _blobs(old: sa.Row[Any]) -> dict[str, Any]:
                 "learner": policy["learner"],
             },
             "limiter": None,
+            "attention": {},
             "by_arm": {arm: counts[1:] for arm, (counts, *_) in by_arm.items() if any(counts[1:])},
             "by_size": {size: counts[1:] for size, counts in by_size.items() if any(counts[1:])},
         },

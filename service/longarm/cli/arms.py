@@ -11,7 +11,7 @@ from longarm.cli.terminal import AsJson, announce
 from longarm.cli.waiting import apply_changes
 from longarm_client.types import Experiment
 
-commands = typer.Typer(help="Add, change, pause, resume and retire arms. What was learned is kept.")
+commands = typer.Typer(help="Add, change, pause, resume, retire and remove arms.")
 
 Arm = Annotated[str, typer.Argument(help="The arm.", show_default=False)]
 
@@ -52,6 +52,12 @@ def resume(name: Name, arm: Arm, url: Url = DEFAULT_URL, as_json: AsJson = False
 def retire(name: Name, arm: Arm, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
     """Stop playing an arm that is not meant to return."""
     _set_status(url, name, arm, "retired", as_json)
+
+
+@commands.command()
+def remove(name: Name, arm: Arm, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
+    """Take an arm out of the settings, which frees its place. Its log stays."""
+    _set_status(url, name, arm, "removed", as_json)
 
 
 @commands.command("set")

@@ -83,8 +83,10 @@ def _entries(pieces: Iterable[bytes]) -> Iterator[dict[str, Any]]:
 
 
 def _reason_to_leave_out(entry: dict[str, Any]) -> str | None:
-    marks = (mark for mark in ("holdout", "voided", "imported") if entry[mark])
-    return next(marks, None if entry["status"] == "settled" else entry["status"])
+    marks = [m for m in ("holdout", "shadow", "backup", "voided", "imported") if entry.get(m)]
+    if (entry.get("position") or 1) > 1:
+        marks.append("below the first position")
+    return next(iter(marks), None if entry["status"] == "settled" else entry["status"])
 
 
 def _print(evaluation: Evaluation, objective: str) -> None:

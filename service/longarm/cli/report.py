@@ -38,6 +38,12 @@ def report(name: Name, by: By = None, url: Url = DEFAULT_URL, as_json: AsJson = 
     counts = (f"{key} {found[key]:,}" for key in _COUNTS if found[key] or key == "decisions")
     say(f"In all: {', '.join(counts)}.")
     _print_lift(found["lift"])
+    _print_positions(found.get("positions", []), found["objective"])
+    if shadow := found.get("shadow"):
+        say(
+            f"In shadow, the learner would have agreed with {shadow['agreement']:.0%} of "
+            f"{shadow['decisions']:,} decisions, and with {shadow['recent_agreement']:.0%} lately."
+        )
     _print_metrics(found.get("metrics", {}))
     _print_context(found.get("context"), found["objective"])
     if found["noised"]:
@@ -72,8 +78,19 @@ def _row(arm: dict[str, Any], leader: str | None, extras: list[str]) -> list[str
     ]
 
 
-def _mean(found: dict[str, Any]) -> str:
-    return "-" if found["mean"] is None else figure(found["mean"])
+def _mean(found: dict[str, Any], key: str = "mean") -> str:
+    return "-" if found[key] is None else figure(found[key])
+
+
+def _print_positions(positions: list[dict[str, Any]], objective: str) -> None:
+    if rows := [
+        [
+            *(str(one["position"]), f"{one['learned']:,}", _mean(one), _mean(one, "baseline_mean")),
+            "-" if one["attention"] is None else f"{one['attention']:.0%}",
+        ]
+        for one in positions
+    ]:
+        print_table(rows, ["Position"], ["Learned", f"Mean {objective}", "Baseline's", "Attention"])
 
 
 def _print_metrics(metrics: dict[str, dict[str, Any]]) -> None:

@@ -39,6 +39,8 @@ def _patch(form: Form, arms: set[str]) -> tuple[str, dict[str, Any]]:
             return "paused_on", {"paused_on": unquote(form["paused_on"])}
         case "resume":
             return "paused_on", {"paused_on": None}
+        case "leave-shadow":
+            return "shadow", {"shadow": False}
         case "add-arm":
             if form["name"] in arms:
                 form.blame("name", "there is already an arm with this name")

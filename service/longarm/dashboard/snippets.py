@@ -21,7 +21,7 @@ class Snippets:
 
     def _curl(self) -> str:
         experiment = {"experiment": self.settings.name}
-        act = experiment | ({} if self.settings.arms else {"arms": self._arms()})
+        act = experiment | self._act_fields()
         if self.settings.privacy:
             note = "# Outcomes must be noised before they are sent, so report them with an SDK."
             return f"{self._post('/act', _literal(act))}\n\n{note}"
@@ -71,9 +71,16 @@ class Snippets:
         return {name: _literal(value) for name, value in self.settings.privacy or ()}
 
     def _act_options(self) -> dict[str, str]:
-        arms, holdout = self._arms(), self.settings.holdout
-        fallback = {"fallback": _literal(holdout.arm if holdout else arms[0])}
-        return fallback if self.settings.arms else {"arms": _literal(arms)} | fallback
+        fields = self._act_fields() | {"fallback": self._usual_arm()}
+        return {name: _literal(value) for name, value in fields.items()}
+
+    def _act_fields(self) -> dict[str, Any]:
+        fields: dict[str, Any] = {} if self.settings.arms else {"arms": self._arms()}
+        return fields | ({"baseline": self._usual_arm()} if self.settings.needs_baseline else {})
+
+    def _usual_arm(self) -> str:
+        holdout = self.settings.holdout
+        return (holdout and holdout.arm) or self._arms()[0]
 
     def _arms(self) -> list[str]:
         return [arm.name for arm in self.report.arms if arm.status == "active"][:2] or ["a", "b"]

@@ -103,6 +103,7 @@ decisions = _log_table(
     Column("feedback", LargeBinary),
     Column("settled_at", BigInteger),
     Column("settled_order", BigInteger),
+    _required("position", Integer),
     _index("decisions_due", "expires_at", where=UNFINISHED),
     _index("decisions_settled", "settled_order"),
     _index("decisions_subject", "subject", "serial"),

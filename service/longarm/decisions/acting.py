@@ -2,25 +2,26 @@
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any
 
 from longarm.common.errors import InvalidRequestError, RequestIdReusedError
-from longarm.common.instants import Instant, to_datetime
+from longarm.common.instants import to_datetime
 from longarm.decisions import permissions, store
-from longarm.decisions.choosing import Question, choose, compares_groups
-from longarm.decisions.lifecycle import Activated, Transition, transition
-from longarm.decisions.model import Chosen, Decision, Origin, Status
+from longarm.decisions.choosing import choose
+from longarm.decisions.lifecycle import Move, activations
+from longarm.decisions.model import Chosen, Decision, Origin
+from longarm.decisions.questions import Question, Slot
 from longarm.decisions.readers.learning import Learning
 from longarm.decisions.readers.store import Readers
 from longarm.decisions.recording import count_subject, record
-from longarm.decisions.repository import NEWEST_OF_SUBJECT
 from longarm.decisions.rows import RequestRow
-from longarm.decisions.schemas import ActAnswer, ActRequest
+from longarm.decisions.schemas import ActAnswer, ActRequest, ChosenArm
 from longarm.decisions.store import Decisions
 from longarm.decisions.strategies import strategy
+from longarm.decisions.subjects.keeping import Who, identify, kept
 from longarm.decisions.subjects.store import Subjects, add_alias, want_subject
 from longarm.experiments.arms import OfferedArm, check_vectors, vector_length
 from longarm.experiments.candidates import Candidates
@@ -32,45 +33,38 @@ from longarm.runtime.tasks import Task
 from longarm.runtime.unit_of_work import UnitOfWork, View
 
 
-class _Who(NamedTuple):
-    subject: str
-    """Their first id."""
-    earlier: list[Decision]
-    new_alias: str | None = None
-
-
 @dataclass(slots=True)
 class _Earlier:
-    """A retry, or a subject who keeps their arm."""
+    """A retry, or a subject who keeps their arms."""
 
     act: "Act"
-    who: _Who | None
-    decision: Decision
+    who: Who | None
+    group: list[Decision]
     is_retry: bool
-    activation: Transition | None = None
+    activations: list[Move] = field(default_factory=list)
 
 
 @dataclass(slots=True)
 class _New:
     act: "Act"
-    who: _Who | None
+    who: Who | None
     candidates: Candidates
-    first: bool
 
 
 class Act(Task[_Earlier | _New, ActAnswer]):
     target: str
+    prefetches = False
+    """What it defers can be activated at any time."""
 
-    def __init__(self, caller: Caller, request: ActRequest) -> None:
+    def __init__(self, caller: Caller, request: ActRequest, slots: Sequence[Slot] = ()) -> None:
         permissions.check_act(caller, request)
         self.target = request.experiment
         # An experiment's first vectors fix their length, so other lengths must be checked after.
         self.group = self.target, _first_vector_length(request.arms) if request.arms else 0
         self._subjects = [*filter(None, (request.subject, request.previous_subject))]
-        self.request = request
+        self.request, self.shape = request, request.shape(slots)
         self.public = caller.is_public
-        self.token = int.from_bytes(secrets.token_bytes(8), signed=True)
-        self.digest = request.digest() if request.request_id else b""
+        self.digest = request.digest(slots) if request.request_id else b""
 
     def prefetch(self, view: View) -> None:
         if experiment := view[Experiments].find(self.target):
@@ -89,14 +83,16 @@ class Act(Task[_Earlier | _New, ActAnswer]):
     def check(self, view: View) -> _Earlier | _New:
         request, experiment = self.request, view[Experiments].named(self.target)
         if request.request_id and (first_answer := self._first_answer(view, experiment)):
-            return _Earlier(self, None, first_answer, is_retry=True)
+            return _Earlier(self, None, view[Decisions].group(first_answer), is_retry=True)
 
         candidates = experiment.catalog.candidates(request.arms)
-        who = self._who(view, experiment)
-        earlier, sticky = who.earlier if who else [], experiment.settings.sticky_seconds
-        if earlier and (kept := self._kept(earlier, candidates, view.now, sticky)):
-            activation = None if request.deferred else transition(kept, Activated(), view.now)
-            return _Earlier(self, who, kept, is_retry=False, activation=activation)
+        _check_shape(experiment, self)
+        who = identify(view, experiment, self._subjects, self.public) if self._subjects else None
+        if who and (
+            group := kept(view, experiment, who, candidates.arms(), self.shape, self.public)
+        ):
+            moves = [] if request.deferred else activations(group, view.now)
+            return _Earlier(self, who, group, is_retry=False, activations=moves)
 
         learner = view[Readers].get(experiment, Learning).policy.learner
         if request.arms is not None:
@@ -105,11 +101,10 @@ class Act(Task[_Earlier | _New, ActAnswer]):
             except UnsuitableError as error:
                 raise InvalidRequestError(f"arms: {error}") from None
             check_vectors(candidates.arms(), experiment.traffic.vector_length)
-        unseen = not (earlier and any(_counted_for_lift(experiment, one) for one in earlier))
-        return _New(self, who, candidates, first=unseen and len(earlier) < NEWEST_OF_SUBJECT)
+        return _New(self, who, candidates)
 
     def apply(self, work: UnitOfWork, plans: Sequence[_Earlier | _New]) -> list[ActAnswer]:
-        experiment, decisions = work[Experiments].named(self.target), []
+        experiment, groups = work[Experiments].named(self.target), []
         for who in (plan.who for plan in plans):
             if who and who.new_alias:
                 add_alias(work, experiment, who.new_alias, who.subject)
@@ -120,34 +115,10 @@ class Act(Task[_Earlier | _New, ActAnswer]):
                 if isinstance(plan, _New):
                     new.append(plan)
                 else:
-                    decisions.append(_repeat(work, experiment, plan))
-            decisions += _decide(work, experiment, new) if new else []
-        pairs = zip(plans, decisions, strict=True)
-        return [_answer(experiment, plan.act.request, decision) for plan, decision in pairs]
-
-    def _who(self, view: View, experiment: Experiment) -> _Who | None:
-        if not self._subjects:
-            return None
-        first_ids = [view[Subjects].first_id(experiment, one) for one in self._subjects]
-        own, *others = (
-            _Who(id_, view[Decisions].of_subject(experiment.log, id_)) for id_ in first_ids
-        )
-        # One who has a past of their own keeps it, as on a second device.
-        if own.earlier or not others or others[0].subject == own.subject:
-            return own
-        if self.public and not all(one.origin.public for one in others[0].earlier):
-            return own
-        return others[0]._replace(new_alias=self.request.subject)
-
-    def _kept(
-        self, earlier: list[Decision], among: Candidates, now: Instant, sticky: float | None
-    ) -> Decision | None:
-        # A back end may follow a visitor's page, but prefers its own; a page never follows it.
-        own, arms = [one for one in earlier if one.origin.public == self.public], among.arms()
-        for one in own if self.public else own + earlier:
-            if (one.is_sticky(now, sticky) if sticky else one.is_open(now)) and one.is_among(arms):
-                return one
-        return None
+                    groups.append(_repeat(work, experiment, plan))
+            groups += _decide(work, experiment, new) if new else []
+        pairs = zip(plans, groups, strict=True)
+        return [_answer(experiment, plan.act.request, group) for plan, group in pairs]
 
     def _first_answer(self, view: View, experiment: Experiment) -> Decision | None:
         request_id, decisions = self.request.request_id, view[Decisions]
@@ -161,50 +132,75 @@ def _first_vector_length(arms: Sequence[OfferedArm]) -> int:
     return next((len(arm.features) for arm in arms if isinstance(arm.features, list)), 0)
 
 
-def _repeat(work: UnitOfWork, experiment: Experiment, plan: _Earlier) -> Decision:
-    if plan.activation:
-        store.move(work, experiment, plan.decision, plan.activation)
+def _check_shape(experiment: Experiment, act: Act) -> None:
+    settings, shape, arms = experiment.settings, act.shape, act.request.arms
+    if settings.privacy and act.request.size > 1:
+        raise InvalidRequestError(
+            f"{'backups' if shape.backups else 'count'}: this experiment is private, and which of "
+            "several arms get a report would show what happened"
+        )
+    if not shape.baseline:
+        if settings.needs_baseline:
+            who = "everyone gets it in shadow" if settings.shadow else "the holdout gets it"
+            raise InvalidRequestError(f"baseline: required, since {who}")
+        return
+    is_offered = {arm.name for arm in arms}.__contains__ if arms else experiment.catalog.has
+    for name in shape.baseline:
+        if not is_offered(name):
+            whose = "request's" if arms else "experiment's"
+            raise InvalidRequestError(f"baseline: {name!r} is not among the {whose} arms")
+
+
+def _repeat(work: UnitOfWork, experiment: Experiment, plan: _Earlier) -> list[Decision]:
+    for decision, to in plan.activations:
+        store.move(work, experiment, decision, to)
     if not plan.is_retry:
-        _remember_request(work, plan.act, plan.decision)
-        count_subject(experiment, plan.decision.origin.subject)
+        _remember_request(work, plan.act, plan.group[0])
+        count_subject(experiment, plan.group[0].origin.subject)
         touch(work, experiment)
-    return plan.decision
+    return plan.group
 
 
-def _decide(work: UnitOfWork, experiment: Experiment, plans: Sequence[_New]) -> list[Decision]:
+def _decide(
+    work: UnitOfWork, experiment: Experiment, plans: Sequence[_New]
+) -> list[list[Decision]]:
     traffic, questions = experiment.traffic, []
     pending = traffic.pending
     for draw, plan in enumerate(plans, traffic.draws):
-        request = plan.act.request
+        request, shape = plan.act.request, plan.act.shape
         context, subject = request.context or None, plan.who.subject if plan.who else None
         caps = experiment.catalog.caps(request.arms)
-        questions.append(Question(plan.candidates, context, subject, pending, draw, caps))
-        pending += not request.deferred
+        questions.append(Question(plan.candidates, context, subject, pending, draw, caps, shape))
+        pending += 0 if request.deferred else shape.positions
     traffic.draws += len(plans)
-    settings, learning = experiment.settings, work[Readers].get(experiment, Learning)
-    spread = strategy(settings, learning, partial(work[Readers].find, experiment))
-    answers = choose(learning.policy, spread, settings, questions)
+    learning = work[Readers].get(experiment, Learning)
+    spread = strategy(experiment, learning, partial(work[Readers].find, experiment))
+    answers = choose(learning.policy, spread, experiment.settings, questions)
     made = [_record(work, experiment, *pair) for pair in zip(plans, answers, strict=True)]
-    store.add(work, experiment, made)
+    store.add(work, experiment, (decision for group in made for decision in group))
     return made
 
 
-def _counted_for_lift(experiment: Experiment, decision: Decision) -> bool:
-    arms = decision.choice.offer.arms
-    return decision.status is not Status.ABANDONED and compares_groups(experiment.settings, arms)
-
-
-def _record(work: UnitOfWork, experiment: Experiment, plan: _New, chosen: Chosen) -> Decision:
-    act, request, arms = plan.act, plan.act.request, chosen.choice.offer.arms
-    first = plan.first and compares_groups(experiment.settings, arms)
-    subject = plan.who.subject if plan.who else None
-    origin = Origin(act.token, act.public, request.request_id, subject, first)
+def _record(
+    work: UnitOfWork, experiment: Experiment, plan: _New, group: Sequence[Chosen]
+) -> list[Decision]:
+    act, request, who, traffic = plan.act, plan.act.request, plan.who, experiment.traffic
+    made_at, made = work.tick(), []
+    for chosen in group:
+        token = int.from_bytes(secrets.token_bytes(8), signed=True)
+        first = chosen.compared and not chosen.position and (not who or who.is_new_to_lift)
+        origin = Origin(token, act.public, request.request_id, who.subject if who else None, first)
+        origin.prefetched = act.prefetches and request.deferred
+        if request.arms is not None:
+            name = chosen.choice.arm.name
+            origin.payload = next(arm.payload for arm in request.arms if arm.name == name)
+        if act.shape.slots:
+            origin.slot = act.shape.slots[chosen.position].name
+        made.append(record(experiment, chosen, origin, made_at, request.deferred))
     if request.arms is not None:
-        origin.payload = next(a.payload for a in request.arms if a.name == chosen.choice.arm.name)
-        experiment.traffic.vector_length = vector_length(arms, experiment.traffic.vector_length)
-    decision = record(experiment, chosen, origin, work.tick(), request.deferred)
-    _remember_request(work, act, decision)
-    return decision
+        traffic.vector_length = vector_length(plan.candidates.arms(), traffic.vector_length)
+    _remember_request(work, act, made[0])
+    return made
 
 
 def _remember_request(work: UnitOfWork, act: Act, decision: Decision) -> None:
@@ -213,16 +209,27 @@ def _remember_request(work: UnitOfWork, act: Act, decision: Decision) -> None:
         store.add_request(work, row)
 
 
-def _answer(experiment: Experiment, request: ActRequest, decision: Decision) -> ActAnswer:
-    choice, payload = decision.choice, decision.origin.payload
+def _answer(experiment: Experiment, request: ActRequest, group: Sequence[Decision]) -> ActAnswer:
+    def own(decision: Decision) -> dict[str, Any]:
+        name, payload = decision.choice.arm.name, decision.origin.payload
+        return {
+            "decision_id": str(decision.id),
+            "arm": name,
+            "payload": experiment.catalog.payload(name) if payload is None else payload,
+            "probability": decision.choice.probability,
+        }
+
+    def listed(backups: bool) -> list[ChosenArm]:
+        return [ChosenArm(**own(one)) for one in group if one.chosen.is_backup is backups]
+
+    first = group[0]
     return ActAnswer(
-        decision_id=str(decision.id),
-        arm=choice.arm.name,
-        payload=experiment.catalog.payload(choice.arm.name) if payload is None else payload,
-        probability=choice.probability,
-        distribution=choice.distribution() if request.distribution else None,
-        expires_at=to_datetime(decision.expires_at),
-        holdout=decision.chosen.holdout,
+        **own(first),
+        distribution=first.choice.distribution() if request.distribution else None,
+        expires_at=to_datetime(first.expires_at),
+        holdout=first.chosen.holdout,
         objective=experiment.settings.objective,
         privacy=experiment.settings.privacy,
+        ranking=None if request.count is None else listed(backups=False),
+        backups=None if request.backups is None else listed(backups=True),
     )

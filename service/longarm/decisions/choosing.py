@@ -1,91 +1,153 @@
 """Choosing arms: a pure function of a policy and some requests. It records nothing."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
-from longarm.decisions.model import Chosen
-from longarm.experiments.candidates import Candidates
+from longarm.decisions.model import ALONE, Chosen, Group
+from longarm.decisions.questions import FixedOrder, Question, holdout_order, order_for_all
 from longarm.experiments.settings import ExperimentSettings
-from longarm.learners.base import Arm, Choice, Offer
+from longarm.learners.base import Among, Choice, Offer
 from longarm.learners.caps import capped
 from longarm.learners.policy import Policy, with_floor
 from longarm.learners.randomness import Randomness
 
-Strategy = Callable[[Sequence[Offer]], list[Sequence[float]]]
-"""Gives each offer's distribution: the learner, or what takes its place."""
 
+class Strategy(NamedTuple):
+    """The learner's distributions, or those of what takes its place."""
 
-class Question(NamedTuple):
-    candidates: Candidates
-    context: Mapping[str, Any] | None
-    subject: str | None
-    pending: int
-    draw: int
-    """It picks the random values, so no two questions of an experiment share it."""
-    caps: Mapping[str, float]
+    distributions: Callable[[Sequence[Offer]], list[Sequence[float]]]
+    among: Callable[[Offer], Among]
 
 
 def choose(
     policy: Policy, strategy: Strategy, settings: ExperimentSettings, questions: Sequence[Question]
-) -> list[Chosen]:
-    is_segmented, floor = bool(settings.segments), settings.floor()
-    offers = [
-        Offer(one.candidates.arms(), one.context, one.pending, is_segmented) for one in questions
-    ]
-    choices: dict[int, Choice] = {}
-    for at, (question, offer) in enumerate(zip(questions, offers, strict=True)):
-        control = _control_place(settings, offer.arms)
-        if control is not None and _is_held_out(policy.seed, settings, question):
-            certain = [float(place == control) for place in range(len(offer.arms))]
-            choices[at] = Choice(offer, certain, control)
-
-    found = iter(strategy([offer for at, offer in enumerate(offers) if at not in choices]))
-
-    def drawn(question: Question, offer: Offer) -> Choice:
-        probabilities = with_floor(next(found), floor)
-        if question.caps:
-            probabilities = _within_caps(strategy, offer, probabilities, question.caps)
-        # A cap stands for a capacity, which independent draws would pass in half of all bursts.
-        return policy.draw(offer, probabilities, question.draw, stratified=bool(question.caps))
-
-    return [
-        Chosen(
-            one.candidates,
-            choices.get(at) or drawn(one, offer),
-            at in choices,
-            policy.updates,
-            one.draw,
-        )
-        for at, (one, offer) in enumerate(zip(questions, offers, strict=True))
-    ]
+) -> list[list[Chosen]]:
+    """For each question its ranking, which is usually of one arm, and then its backups."""
+    choosers = [_Chooser(policy, strategy, settings, question) for question in questions]
+    plain = [chooser.offer for chooser in choosers if chooser.is_plain]
+    found = iter(strategy.distributions(plain))
+    return [[one.alone(next(found))] if one.is_plain else one.group() for one in choosers]
 
 
-def _within_caps(
-    strategy: Strategy, offer: Offer, probabilities: Sequence[float], caps: Mapping[str, float]
-) -> Sequence[float]:
-    def among(places: Sequence[int]) -> Sequence[float]:
-        return strategy([replace(offer, arms=[offer.arms[place] for place in places])])[0]
+@dataclass
+class _Chooser:
+    policy: Policy
+    strategy: Strategy
+    settings: ExperimentSettings
+    question: Question
 
-    return capped(probabilities, [caps.get(arm.name, 1.0) for arm in offer.arms], among)
+    def __post_init__(self) -> None:
+        settings, question, shape = self.settings, self.question, self.question.shape
+        arms = question.candidates.arms()
+        self.offer = Offer(arms, question.context, question.pending, bool(settings.segments))
+        control = holdout_order(settings, shape, arms)
+        self.compared = control is not None and len(arms) > 1
+        self.holdout = control is not None and self._is_held_out()
+        self.order = control if self.holdout else order_for_all(settings, shape)
+        is_alone = shape.positions == 1 and not (shape.backups or shape.slots)
+        self.is_plain = is_alone and not (self.order or question.caps)
 
+    def alone(self, probabilities: Sequence[float]) -> Chosen:
+        """The usual case, whose distributions are worked out for a whole batch at once."""
+        policy, question = self.policy, self.question
+        floored = with_floor(probabilities, self.settings.floor())
+        choice = policy.draw(self.offer, floored, question.draw)
+        how = policy.updates, question.draw, self.compared
+        return Chosen(question.candidates, choice, False, *how)
 
-def compares_groups(settings: ExperimentSettings, arms: Sequence[Arm]) -> bool:
-    """Whether a decision among these counts for the lift. In a pause there is only one."""
-    holdout = settings.holdout
-    return bool(holdout and len(arms) > 1 and any(arm.name == holdout.arm for arm in arms))
+    def group(self) -> list[Chosen]:
+        shape, left = self.question.shape, list(range(len(self.offer.arms)))
+        made = list(self._ranking(left))
+        ranked = len(made)
+        made += self._backups(left) if shape.backups else ()
+        group = Group(ranked, len(made), (shape.positions, shape.backups))
+        for position, chosen in enumerate(made):
+            chosen.position, chosen.group = position, ALONE if group == ALONE else group
+            chosen.compared = self.compared and position < ranked
+        return made
 
+    def _ranking(self, left: list[int]) -> Iterator[Chosen]:
+        """It takes the places that it fills out of `left`."""
+        order, slots = self.order, self.question.shape.slots
+        preferred = order.places(self.offer.arms) if order else []
+        for position in range(order.length if order else self.question.shape.positions):
+            if not (places := self._allowed(position, left)):
+                return
+            offer = self.offer
+            if slots and slots[position].context != offer.context:
+                offer = replace(offer, context=slots[position].context)
+            if order:
+                place = next(filter(set(places).__contains__, preferred))
+                yield self._by_rule(offer, places, place)
+            else:
+                probabilities = self._distribution(offer, places)
+                # A cap stands for a capacity, which independent draws would pass in half of all
+                # bursts.
+                lot = self.question.draw, position, bool(self.question.caps)
+                choice = self.policy.draw(offer.only(places), probabilities, *lot)
+                place = places[choice.index]
+                yield self._chosen(places, choice)
+            left.remove(place)
 
-def _control_place(settings: ExperimentSettings, arms: Sequence[Arm]) -> int | None:
-    if settings.holdout is None or settings.paused_on is not None:
-        return None
-    return next((at for at, arm in enumerate(arms) if arm.name == settings.holdout.arm), None)
+    def _allowed(self, position: int, left: list[int]) -> list[int]:
+        shape, arms = self.question.shape, self.offer.arms
+        if not shape.slots:
+            return left.copy()
+        barred = {*shape.slots[position].excluded, *self._reserved[position + 1 :]}
+        return [place for place in left if arms[place].name not in barred]
 
+    @cached_property
+    def _reserved(self) -> list[str | None]:
+        """A slot whose few arms could all be taken by the others has its baseline kept for it."""
+        shape, names = self.question.shape, {arm.name for arm in self.offer.arms}
+        return [
+            baseline if len(names.difference(slot.excluded)) < shape.positions else None
+            for slot, baseline in zip(shape.slots, shape.baseline, strict=True)
+        ]
 
-def _is_held_out(seed: bytes, settings: ExperimentSettings, question: Question) -> bool:
-    assert settings.holdout is not None
-    if question.subject is None:
-        lot = Randomness(seed, "holdout", question.draw)
-    else:
-        lot = Randomness(seed, f"holdout of {question.subject}", 0)
-    return lot.uniform() < settings.holdout.share
+    def _by_rule(self, offer: Offer, places: list[int], place: int) -> Chosen:
+        if self.settings.paused_on is not None:
+            return self._certain(offer, [place], place)
+        chosen = self._certain(offer, places, place)
+        if self.settings.shadow:
+            chosen.agreement = self._distribution(offer, places)[chosen.choice.index]
+        return chosen
+
+    def _backups(self, left: list[int]) -> Iterator[Chosen]:
+        arms, losses = self.offer.arms, self.policy.learner.expected_losses(self.offer)
+        best = [arms[place].name for place in sorted(left, key=losses.__getitem__)]
+        order = FixedOrder([*(self.order.names if self.order else ()), *best], len(best))
+        places = list(filter(set(left).__contains__, order.places(arms)))
+        for place in places[: self.question.shape.backups]:
+            yield self._certain(self.offer, left.copy(), place)
+            left.remove(place)
+
+    def _distribution(self, offer: Offer, places: list[int]) -> Sequence[float]:
+        among = self._among if offer is self.offer else self.strategy.among(offer)
+        probabilities = with_floor(among(places), self.settings.floor())
+        if not (caps := self.question.caps):
+            return probabilities
+        most = [caps.get(offer.arms[place].name, 1.0) for place in places]
+        return capped(probabilities, most, lambda some: among([places[at] for at in some]))
+
+    @cached_property
+    def _among(self) -> Among:
+        return self.strategy.among(self.offer)
+
+    def _certain(self, offer: Offer, places: list[int], place: int) -> Chosen:
+        probabilities = [float(other == place) for other in places]
+        return self._chosen(places, Choice(offer.only(places), probabilities, places.index(place)))
+
+    def _chosen(self, places: list[int], choice: Choice) -> Chosen:
+        candidates = self.question.candidates.only(places)
+        return Chosen(candidates, choice, self.holdout, self.policy.updates, self.question.draw)
+
+    def _is_held_out(self) -> bool:
+        assert self.settings.holdout is not None
+        if (subject := self.question.subject) is None:
+            lot = Randomness(self.policy.seed, "holdout", self.question.draw)
+        else:
+            lot = Randomness(self.policy.seed, f"holdout of {subject}", 0)
+        return lot.uniform() < self.settings.holdout.share

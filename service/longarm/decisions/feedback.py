@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from longarm.common.errors import DecisionNotFoundError, FeedbackConflictError, InvalidRequestError
 from longarm.decisions import permissions, store
-from longarm.decisions.lifecycle import Activated, FeedbackGiven, Transition, is_resent, transition
+from longarm.decisions.lifecycle import (
+    Activated,
+    Event,
+    FeedbackGiven,
+    Move,
+    activations,
+    is_resent,
+    transition,
+)
 from longarm.decisions.model import OBJECTIVE, Decision, DecisionId
 from longarm.decisions.schemas import (
     ACCEPTED,
@@ -25,14 +33,13 @@ from longarm.runtime.tasks import Target, Task
 from longarm.runtime.unit_of_work import UnitOfWork, View
 
 
-class _Plan(NamedTuple):
+class Plan(NamedTuple):
     experiment: Experiment
-    decision: Decision
-    to: Transition | None
+    moves: Sequence[Move]
     feedback_id: str | None = None
 
 
-class _OnDecision(Task[_Plan, Receipt]):
+class _OnDecision(Task[Plan, Receipt]):
     target: Target
     _feedback_ids: Sequence[str] = ()
     """Those to look up among the subject's."""
@@ -59,7 +66,7 @@ class _OnDecision(Task[_Plan, Receipt]):
             view[Decisions].want_request(experiment.log, str(reference.request_id))
         return view.after_fetch(want_ids) if self._feedback_ids else None
 
-    def check(self, view: View) -> _Plan:
+    def check(self, view: View) -> Plan:
         experiments, reference = view[Experiments], self._reference
         id_ = self._id
         experiment = experiments.of_log(id_.log) if id_ else experiments.named(str(self.target))
@@ -71,16 +78,16 @@ class _OnDecision(Task[_Plan, Receipt]):
         self._caller.check_reach(experiment.name)
         return self._plan(view, experiment, decision)
 
-    def apply(self, work: UnitOfWork, plans: Sequence[_Plan]) -> list[Receipt]:
-        for experiment, decision, to, feedback_id in plans:
-            if to:
+    def apply(self, work: UnitOfWork, plans: Sequence[Plan]) -> list[Receipt]:
+        for experiment, moves, feedback_id in plans:
+            for decision, to in moves:
                 store.move(work, experiment, decision, to)
                 if feedback_id and decision.origin.subject:
                     add_feedback_id(work, decision, feedback_id)
-        return [ACCEPTED if plan.to else DUPLICATE for plan in plans]
+        return [ACCEPTED if plan.moves else DUPLICATE for plan in plans]
 
     @abstractmethod
-    def _plan(self, view: View, experiment: Experiment, decision: Decision) -> _Plan: ...
+    def _plan(self, view: View, experiment: Experiment, decision: Decision) -> Plan: ...
 
     def _find(self, view: View, experiment: Experiment) -> Decision | None:
         decisions, reference, log = view[Decisions], self._reference, experiment.log
@@ -98,8 +105,10 @@ class _OnDecision(Task[_Plan, Receipt]):
 
 
 class Activate(_OnDecision):
-    def _plan(self, view: View, experiment: Experiment, decision: Decision) -> _Plan:
-        return _Plan(experiment, decision, transition(decision, Activated(), view.now))
+    def _plan(self, view: View, experiment: Experiment, decision: Decision) -> Plan:
+        if self._id:
+            return Plan(experiment, _moves(decision, Activated(), view))
+        return Plan(experiment, activations(view[Decisions].group(decision), view.now))
 
 
 class Feedback(_OnDecision):
@@ -108,23 +117,24 @@ class Feedback(_OnDecision):
         self._request = request
         self._feedback_ids = [*filter(None, (request.feedback_id, request.adjusts))]
 
-    def _plan(self, view: View, experiment: Experiment, decision: Decision) -> _Plan:
+    def _plan(self, view: View, experiment: Experiment, decision: Decision) -> Plan:
         request, settings, subjects = self._request, experiment.settings, view[Subjects]
         permissions.check_feedback(self._caller, request, settings)
         feedback = read_feedback(request, settings)
         if request.adjusts:
             decision = self._adjusted(decision, subjects.reported_on(decision, request.adjusts))
         earlier = request.feedback_id and subjects.reported_on(decision, request.feedback_id)
-        if earlier and earlier is not decision:
+        # One event, such as an order, may be reported to several positions by their own ids.
+        alike = decision.group_serials if self._id else [decision.serial]
+        if earlier and earlier.serial not in alike:
             if is_resent(earlier, feedback):
-                return _Plan(experiment, earlier, None)
+                return Plan(experiment, [])
             raise FeedbackConflictError(
                 "feedback_id: this subject first sent it with another value"
             )
         is_sticky = decision.is_sticky(view.now, settings.sticky_seconds)
         feedback.counts_late = feedback.adjusts or is_sticky
-        to = transition(decision, feedback, view.now)
-        return _Plan(experiment, decision, to, request.feedback_id)
+        return Plan(experiment, _moves(decision, feedback, view), request.feedback_id)
 
     def _adjusted(self, named: Decision, found: Decision | None) -> Decision:
         # A page never reaches a decision that a back end made, unless it was handed its id.
@@ -133,6 +143,11 @@ class Feedback(_OnDecision):
         raise InvalidRequestError(
             "adjusts: no report of this decision or its subject had that `feedback_id`"
         )
+
+
+def _moves(decision: Decision, event: Event, view: View) -> list[Move]:
+    to = transition(decision, event, view.now)
+    return [(decision, to)] if to else []
 
 
 def read_feedback(request: FeedbackRequest, settings: ExperimentSettings) -> FeedbackGiven:

@@ -26,6 +26,7 @@ class Findings:
     settings: ExperimentSettings
     tally: Tally
     splits: Mapping[str, Split]
+    removed: Collection[str] = ()
     mature_until: Instant | None = None
     """Later decisions still wait for much of their feedback."""
     unreliable: Collection[str] = ()
@@ -44,7 +45,7 @@ class Findings:
         active = {arm.name: arm.status == "active" for arm in self.settings.arms}
         awaited = [name for name in active if name not in self.seen_elsewhere]
         names = dict.fromkeys([*awaited, *offered_lately(self.table)])
-        return [name for name in names if active.get(name, True)]
+        return [name for name in names if active.get(name, name not in self.removed)]
 
     @cached_property
     def lead(self) -> Lead | None:
@@ -70,7 +71,7 @@ class Findings:
         """Arms are compared decision by decision. Where subjects come back, and the holdout shows
         far less gain than that promises, the leader may only be bringing their outcomes forward."""
         holdout, periods, lead = self.settings.holdout, self.tally.groups, self.lead
-        if not (holdout and periods and lead and holdout.arm in lead.rivals):
+        if not (holdout and periods and lead and holdout.arm and holdout.arm in lead.rivals):
             return False
         sums = sum((period.sums for period in periods[1:]), periods[0].sums)
         summed = self.settings.feedback.combine == "sum"

@@ -8,6 +8,8 @@ A decision with a default, or one that sums its feedback, settles only when its 
 Otherwise purchases would be learned at once and zeros an hour later, and whichever arm was played
 last would look best.
 
+A backup starts as deferred, and its first feedback activates it.
+
 Feedback that comes after it has settled changes the results, but not what the learner was taught.
 """
 
@@ -51,19 +53,21 @@ class Transition(NamedTuple):
 
     status: Status
     received: Received
+    expires_at: Instant | None = None
+    """Only where it changes."""
+
+
+Move = tuple[Decision, Transition]
 
 
 def transition(decision: Decision, event: Event, now: Instant) -> Transition | None:
     """Where the event takes the decision, or None if it has been there already."""
-    status, received = decision.status, decision.received
+    status = decision.status
     if isinstance(event, WindowEnded):
-        return Transition(_final_status(decision), received) if decision.unfinished else None
+        ended = Transition(_final_status(decision), decision.received)
+        return ended if decision.unfinished else None
     if isinstance(event, Activated):
-        if status not in (Status.DEFERRED, Status.ABANDONED):
-            return None
-        if not decision.is_open(now):
-            raise WindowClosedError("the decision's window has ended")
-        return _settled_if_complete(decision, Status.PENDING, received)
+        return _activated(decision, now) if status in (Status.DEFERRED, Status.ABANDONED) else None
 
     if not (new := _new_values(decision, event)):
         return None
@@ -71,13 +75,30 @@ def transition(decision: Decision, event: Event, now: Instant) -> Transition | N
         status = _final_status(decision) if decision.unfinished else status
         if not event.counts_late or status is Status.ABANDONED:
             raise WindowClosedError("the decision's window has ended")
+    elif status is Status.DEFERRED and decision.chosen.is_backup:
+        status = Status.PENDING
     return _settled_if_complete(decision, status, _with_feedback(decision, status, event, new))
+
+
+def activations(group: Sequence[Decision], now: Instant) -> list[Move]:
+    """Of a whole ranking. Its backups wait for their own feedback."""
+    shown = (decision for decision in group if not decision.chosen.is_backup)
+    return [(one, to) for one in shown if (to := transition(one, Activated(), now))]
 
 
 def is_resent(decision: Decision, feedback: FeedbackGiven) -> bool:
     """Whether this decision has had all these values, under the same `feedback_id`."""
     before = decision.received.by_id.get(feedback.feedback_id or "", {})
     return feedback.outcomes.items() <= before.items()
+
+
+def _activated(decision: Decision, now: Instant) -> Transition:
+    to = _settled_if_complete(decision, Status.PENDING, decision.received)
+    if decision.origin.prefetched:
+        return to._replace(expires_at=max(now - decision.made_at, 0) + decision.expires_at)
+    if not decision.is_open(now):
+        raise WindowClosedError("the decision's window has ended")
+    return to
 
 
 def _new_values(decision: Decision, feedback: FeedbackGiven) -> dict[str, float]:

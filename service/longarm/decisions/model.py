@@ -2,7 +2,7 @@
 
 import struct
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple, Self
@@ -13,7 +13,7 @@ from longarm.common.errors import DecisionNotFoundError
 from longarm.common.instants import SECOND, Instant
 from longarm.common.logs import Log
 from longarm.experiments.candidates import Candidates
-from longarm.learners.base import Arm, Choice
+from longarm.learners.base import Choice
 
 Outcomes = Mapping[str, float]
 """Numbers by name."""
@@ -76,6 +76,21 @@ class MetricTerms(Struct, array_like=True, frozen=True):
     limit: float | None
 
 
+class Group(Struct, array_like=True, frozen=True):
+    """The decisions that answer one request: a ranking, and then its backups.
+
+    Their serials follow one another.
+    """
+
+    ranked: int = 1
+    size: int = 1
+    asked: tuple[int, int] = (1, 0)
+    """The request's `count` and `backups`."""
+
+
+ALONE = Group()
+
+
 @dataclass(slots=True)
 class Chosen:
     """An arm that was chosen, here or elsewhere, and how."""
@@ -87,8 +102,30 @@ class Chosen:
     """How many outcomes the learner had learned, where that is known."""
     draw: int | None = None
     """The number that its random values came from, where that is known."""
+    compared: bool = False
+    """It counts for the lift: the holdout could have been served, and so could the learner."""
+    agreement: float | None = None
+    """In shadow, the chance that the learner would have chosen the same."""
+    group: Group = ALONE
     position: int = 0
-    """Its place in a group that was chosen together. A group's serials follow one another."""
+    """Its place in its group, from 0."""
+
+    @property
+    def is_backup(self) -> bool:
+        return self.position >= self.group.ranked
+
+    @property
+    def is_ranked(self) -> bool:
+        return self.position < self.group.ranked > 1
+
+    @property
+    def in_shadow(self) -> bool:
+        return self.agreement is not None
+
+    @property
+    def is_learners(self) -> bool:
+        """It comes from the learner's own distribution."""
+        return not (self.holdout or self.in_shadow or self.is_backup)
 
 
 @dataclass(slots=True)
@@ -104,6 +141,10 @@ class Origin:
     """The subject had no decision before, and could have been in either group."""
     payload: Any = None
     """Only a payload that the request brought; the others are in the experiment's settings."""
+    slot: str | None = None
+    """The caller's name for its position."""
+    prefetched: bool = False
+    """It was deferred for a page that may read it at any time. Its window starts when that does."""
 
 
 @dataclass(slots=True)
@@ -129,6 +170,11 @@ class Decision:
     @property
     def id(self) -> DecisionId:
         return DecisionId(self.log, self.serial, self.origin.token)
+
+    @property
+    def group_serials(self) -> range:
+        first = self.serial - self.chosen.position
+        return range(first, first + self.chosen.group.size)
 
     @property
     def choice(self) -> Choice:
@@ -184,9 +230,6 @@ class Decision:
             return False
         was_shown = self.status is not Status.DEFERRED or now < self.expires_at
         return was_shown and now < self.made_at + seconds * SECOND
-
-    def is_among(self, arms: Sequence[Arm]) -> bool:
-        return any(arm.name == self.choice.arm.name for arm in arms)
 
 
 class OutcomeChange(NamedTuple):

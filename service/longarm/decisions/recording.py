@@ -31,17 +31,20 @@ def record(
         made_at,
         chosen,
         origin,
-        Status.DEFERRED if deferred else Status.PENDING,
+        Status.DEFERRED if deferred or chosen.is_backup else Status.PENDING,
         expires_at=made_at + round(feedback.window_seconds * SECOND),
         default=feedback.default,
         sums=feedback.combine == "sum",
         metrics={name: MetricTerms(one.default, one.limit) for name, one in metrics.items()},
     )
-    if experiment.next_due is None or decision.expires_at < experiment.next_due:
-        experiment.next_due = decision.expires_at
-    count_subject(experiment, origin.subject)
-    if deferred:
-        traffic.deferred += 1
+    _note_due(experiment, decision)
+    if not chosen.position:
+        count_subject(experiment, origin.subject)
+    traffic.has_rankings |= chosen.is_ranked
+    if traffic.removed:  # A request may bring a removed arm back.
+        traffic.removed.pop(chosen.choice.arm.name, None)
+    if decision.status is Status.DEFERRED:
+        traffic.deferred += not chosen.is_backup
     else:
         _count_exposure(experiment, decision, made_at)
     return decision
@@ -54,7 +57,10 @@ def move(experiment: Experiment, decision: Decision, to: Transition, now: Instan
     counted = decision.results() if may_change else {}
     if to.received is not decision.received:
         traffic.count_feedback(decision.choice.arm.name, now)
-    decision.status, decision.received = to
+    decision.status, decision.received = to.status, to.received
+    if to.expires_at is not None:
+        decision.expires_at = to.expires_at
+        _note_due(experiment, decision)
 
     entries: list[Entry] = []
     if to.status is not before:
@@ -73,14 +79,19 @@ def move(experiment: Experiment, decision: Decision, to: Transition, now: Instan
     return entries
 
 
+def _note_due(experiment: Experiment, decision: Decision) -> None:
+    if experiment.next_due is None or decision.expires_at < experiment.next_due:
+        experiment.next_due = decision.expires_at
+
+
 def _changed(before: Outcomes, after: Outcomes) -> Outcomes:
     return {name: value for name, value in after.items() if before.get(name) != value}
 
 
 def _count_status(experiment: Experiment, decision: Decision, before: Status, now: Instant) -> None:
     traffic = experiment.traffic
-    if before is Status.DEFERRED:
-        traffic.deferred -= 1
+    if before in (Status.DEFERRED, Status.ABANDONED):
+        traffic.deferred -= before is Status.DEFERRED and not decision.chosen.is_backup
         if decision.status is not Status.ABANDONED:
             _count_exposure(experiment, decision, now)
     elif before is Status.EXPIRED:
@@ -106,5 +117,8 @@ def subject_hash(experiment: Experiment, subject: str) -> int:
 
 
 def _count_exposure(experiment: Experiment, decision: Decision, now: Instant) -> None:
-    experiment.buckets_changed |= experiment.traffic.timeline.move_to(now, experiment.buckets)
-    experiment.traffic.count_decision(decision.choice.arm.name, decision.chosen.holdout)
+    traffic, chosen = experiment.traffic, decision.chosen
+    experiment.buckets_changed |= traffic.timeline.move_to(now, experiment.buckets)
+    traffic.count_decision(chosen.choice.arm.name, chosen.is_learners)
+    if chosen.agreement is not None:
+        traffic.agreement.add(chosen.agreement)

@@ -34,7 +34,7 @@ from longarm.decisions.rows import (
 from longarm.experiments.candidates import ArmSet, decode_arms, encode_arms
 
 NEWEST_OF_SUBJECT = 10
-"""How many of a subject's decisions are searched for one that is still open."""
+"""How many of a subject's groups of decisions are searched for one that is still open."""
 
 ENTRIES_AT_ONCE = 250
 
@@ -63,8 +63,8 @@ _BY_SERIAL = _by("serial", "= {}")
 # Asked for whole rows in this order, SQLite would pass over the subjects' index and scan the log.
 _BY_SUBJECT = Lookup(
     f"{_SELECT} JOIN (SELECT experiment_id, generation, serial FROM decisions WHERE {IN_LOG} "
-    f"AND subject = {{}} ORDER BY serial DESC LIMIT {NEWEST_OF_SUBJECT}) AS newest "
-    "USING (experiment_id, generation, serial)",
+    f"AND subject = {{}} AND position = 0 ORDER BY serial DESC LIMIT {NEWEST_OF_SUBJECT}) "
+    "AS newest USING (experiment_id, generation, serial)",
     decisions.c.subject,
 )
 _NEXT = f"> {{}} ORDER BY settled_order LIMIT {ENTRIES_AT_ONCE}"

@@ -41,7 +41,9 @@ _DECISION_REFUSALS = [
 @router.post("/act", responses=documented(_ACT_REFUSALS), openapi_extra=examples.ACT)
 @for_applications
 async def act(body: ActRequest, ctx: CurrentContext) -> ActAnswer:
-    """Choose an arm."""
+    """Choose an arm, or a ranking of several."""
+    if body.size > 1:
+        ctx.charge(body.size - 1)
     return await ctx.engine.write(Act(ctx.caller, body))
 
 
@@ -60,7 +62,7 @@ async def feedback(body: FeedbackRequest, ctx: CurrentContext) -> Receipt:
 @for_applications
 async def act_batch(body: ActBatch, ctx: CurrentContext) -> ActResults:
     """Choose up to 1,000 arms. A failed item does not touch the others."""
-    ctx.charge(len(body.requests))
+    ctx.charge(sum(one.size if isinstance(one, ActRequest) else 1 for one in body.requests))
     results = await run_each(ctx.engine, ctx.caller, Act, body.requests)
     return ActResults(results=with_failures(results))
 
@@ -77,7 +79,7 @@ async def feedback_batch(body: FeedbackBatch, ctx: CurrentContext) -> FeedbackRe
 @router.post("/activate", responses=documented(_DECISION_REFUSALS))
 @for_applications
 async def activate(body: DecisionReference, ctx: CurrentContext) -> Receipt:
-    """Say that a deferred decision was put to use."""
+    """Say that a deferred decision was put to use. A `request_id` names a whole ranking."""
     return await ctx.engine.write(Activate(ctx.caller, body))
 
 

@@ -9,9 +9,11 @@ from longarm.common.instants import Instant
 from longarm.common.logs import Log
 from longarm.database import codec
 from longarm.decisions.model import (
+    ALONE,
     NOTHING,
     Chosen,
     Decision,
+    Group,
     MetricTerms,
     Origin,
     OutcomeChange,
@@ -33,6 +35,7 @@ class DecisionRow(NamedTuple):
     feedback: bytes | None
     settled_at: Instant | None
     settled_order: int | None
+    position: int
 
 
 class ChoiceRow(NamedTuple):
@@ -70,7 +73,7 @@ class StoredChoice(Struct, array_like=True):
     holdout: bool
     first: bool
     public: bool
-    position: int
+    compared: bool
     policy_version: int | None
     request_id: str | None
     payload: str | None
@@ -83,6 +86,10 @@ class StoredChoice(Struct, array_like=True):
     pending: int
     metrics: Mapping[str, MetricTerms] = {}
     draw: int | None = None
+    agreement: float | None = None
+    group: Group | None = None
+    slot: str | None = None
+    prefetched: bool = False
 
 
 decode_choice = msgpack.Decoder(StoredChoice).decode
@@ -102,6 +109,7 @@ def decision_row(decision: Decision) -> DecisionRow:
         None if decision.received is NOTHING else codec.encode(decision.received),
         decision.settled_at,
         decision.settled_order or None,
+        decision.chosen.position,
     )
 
 
@@ -114,7 +122,7 @@ def choice_row(decision: Decision) -> ChoiceRow:
         holdout=chosen.holdout,
         first=origin.first,
         public=origin.public,
-        position=chosen.position,
+        compared=chosen.compared,
         policy_version=chosen.policy_version,
         request_id=origin.request_id,
         payload=None if origin.payload is None else json.encode(origin.payload).decode(),
@@ -126,6 +134,10 @@ def choice_row(decision: Decision) -> ChoiceRow:
         pending=choice.offer.pending,
         metrics=decision.metrics,
         draw=chosen.draw,
+        agreement=chosen.agreement,
+        group=None if chosen.group is ALONE else chosen.group,
+        slot=origin.slot,
+        prefetched=origin.prefetched,
     )
     return ChoiceRow(*decision.log, decision.serial, stored.arm_set, codec.encode(stored))
 
@@ -144,14 +156,14 @@ def from_rows(row: DecisionRow, stored: StoredChoice, arm_set: ArmSet) -> Decisi
     offer = Offer(candidates.arms(), stored.context, stored.pending)
     choice = Choice(offer, stored.probabilities, stored.index)
     payload = stored.payload and json.decode(stored.payload)
+    how = stored.holdout, stored.policy_version, stored.draw, stored.compared
+    who = stored.token, stored.public, stored.request_id, row.subject
     return Decision(
         Log(row.experiment_id, row.generation),
         row.serial,
         row.made_at,
-        Chosen(
-            candidates, choice, stored.holdout, stored.policy_version, stored.draw, stored.position
-        ),
-        Origin(stored.token, stored.public, stored.request_id, row.subject, stored.first, payload),
+        Chosen(candidates, choice, *how, stored.agreement, stored.group or ALONE, row.position),
+        Origin(*who, stored.first, payload, stored.slot, stored.prefetched),
         _STATUSES[row.status],
         row.expires_at,
         stored.default,

@@ -1,18 +1,33 @@
 """What applications send to act and to report, and what they are answered."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from hashlib import blake2b
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import msgspec
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from longarm.common.values import Answer, Context, ExperimentName, Name, Number, Strict
+from longarm.decisions.questions import Shape, Slot
 from longarm.experiments.arms import OfferedArms
 from longarm.experiments.privacy import Privacy
 from longarm.experiments.settings import Objective
 
 _canonical_json = msgspec.json.Encoder(order="sorted").encode
+
+MAX_POSITIONS = 50
+
+
+def _distinct(names: list[str]) -> list[str]:
+    if len(set(names)) < len(names):
+        raise ValueError("an arm is listed more than once")
+    return names
+
+
+_Ranking = Annotated[
+    list[Name], Field(min_length=1, max_length=2 * MAX_POSITIONS), AfterValidator(_distinct)
+]
 
 
 class ActRequest(Strict):
@@ -31,6 +46,12 @@ class ActRequest(Strict):
     """The decision counts, and can teach, only once `/activate` is called for it."""
     distribution: bool = False
     """Answer with every candidate's probability, and not only the chosen one's."""
+    count: int | None = Field(default=None, ge=1, le=MAX_POSITIONS)
+    """Answer with a `ranking` of this many distinct arms, or of all if fewer are offered."""
+    backups: int | None = Field(default=None, ge=0, le=MAX_POSITIONS)
+    """Answer with this many further arms to try, the best first. One counts if it gets feedback."""
+    baseline: Name | _Ranking | None = None
+    """What the application would have chosen itself: a name, or a list for a ranking."""
 
     @model_validator(mode="after")
     def _previous_needs_subject(self) -> Self:
@@ -38,10 +59,22 @@ class ActRequest(Strict):
             raise ValueError("subject: required with `previous_subject`")
         return self
 
-    def digest(self) -> bytes:
+    @property
+    def size(self) -> int:
+        """The most decisions that it can make."""
+        return (self.count or 1) + (self.backups or 0)
+
+    def shape(self, slots: Sequence[Slot] = ()) -> Shape:
+        baseline = [self.baseline] if isinstance(self.baseline, str) else self.baseline or ()
+        return Shape(self.count or 1, self.backups or 0, baseline, slots)
+
+    def digest(self, slots: Sequence[Slot] = ()) -> bytes:
         """Equal for equal requests, however their JSON was laid out."""
-        body = _canonical_json(self.model_dump(exclude_defaults=True))
-        return blake2b(body, digest_size=16).digest()
+        body = self.model_dump(exclude_defaults=True) | ({"slots": slots} if slots else {})
+        # Personalizer's calls imply this baseline, and their stored digests are without it.
+        if self.arms and self.baseline == self.arms[0].name:
+            del body["baseline"]
+        return blake2b(_canonical_json(body), digest_size=16).digest()
 
 
 class DecisionReference(Strict):
@@ -84,12 +117,16 @@ class WithdrawRequest(Strict):
     """That of an `/act` whose answer was never used."""
 
 
-class ActAnswer(Answer):
+class ChosenArm(Answer):
     decision_id: str
     arm: str
     payload: Any
     probability: float
-    """The chance with which this arm was drawn for this request, given its group."""
+    """The chance with which this arm was drawn for this request, given its group, and in a
+    ranking given the arms above it."""
+
+
+class ActAnswer(ChosenArm):
     distribution: dict[str, float] | None
     """Every candidate's chance, where the request asked for it."""
     expires_at: datetime
@@ -98,6 +135,9 @@ class ActAnswer(Answer):
     """A private client checks its outcome against this, since a noised report does not say."""
     privacy: Privacy | None
     """A private client checks this against its own settings."""
+    ranking: list[ChosenArm] | None
+    """With `count`, a decision for each position. The fields above repeat the first."""
+    backups: list[ChosenArm] | None
 
 
 class Receipt(Answer):

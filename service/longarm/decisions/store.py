@@ -75,11 +75,20 @@ class Decisions(Store):
     def get(self, log: Log, serial: int) -> Decision | None:
         return self._tracked.get((log, serial))
 
+    def group(self, decision: Decision) -> list[Decision]:
+        """Those that were made with it, in order, less any that retention has deleted."""
+        if decision.chosen.group.size == 1:
+            return [decision]
+        for serial in decision.group_serials:
+            self.want(decision.log, serial)
+        self.fetch()
+        return [one for serial in decision.group_serials if (one := self.get(decision.log, serial))]
+
     def seen_request(self, log: Log, request_id: str, public: bool) -> RequestRow | None:
         return self.requests.get((*log, request_id, public))
 
     def of_subject(self, log: Log, subject: str) -> list[Decision]:
-        """Its latest decisions, the newest first."""
+        """Its latest decisions, the newest first. Of a group, only the first."""
         if (*log, subject) not in self.subjects:
             self.want_subject(log, subject)
             self.fetch()
@@ -122,7 +131,7 @@ def add(work: UnitOfWork, experiment: Experiment, made: Iterable[Decision]) -> N
     store, log = work[Decisions], experiment.log
     for decision in made:
         store.new[log, decision.serial] = store.track(decision)
-        if decision.origin.subject is not None:
+        if decision.origin.subject is not None and not decision.chosen.position:
             store.subjects.setdefault((*log, decision.origin.subject), []).append(decision)
     touch(work, experiment)
 

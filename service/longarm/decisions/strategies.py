@@ -10,7 +10,7 @@ from longarm.decisions.readers.base import Reader
 from longarm.decisions.readers.evidence import Evidence
 from longarm.decisions.readers.learning import Learning
 from longarm.decisions.readers.segments import Segments
-from longarm.experiments.settings import ExperimentSettings
+from longarm.experiments.model import Experiment
 from longarm.learners.base import Offer
 from longarm.statistics.allocation import Allocation
 
@@ -18,28 +18,30 @@ _latest: WeakKeyDictionary[Evidence, Findings] = WeakKeyDictionary()
 
 
 def strategy(
-    settings: ExperimentSettings, learning: Learning, find: Callable[[type[Reader]], Any]
+    experiment: Experiment, learning: Learning, find: Callable[[type[Reader]], Any]
 ) -> Strategy:
     """`find` loads one of the other readers, or gives None where that cannot be read."""
+    settings = experiment.settings
     if plan := learning.plan(settings):
-        return plan.distributions
+        return Strategy(plan.distributions, plan.among)
     if settings.goal == "decide" and (evidence := find(Evidence)):
         segments = find(Segments) if settings.segments else None
-        if allocation := _allocation(settings, evidence, segments):
+        if allocation := _allocation(experiment, evidence, segments):
 
             def allocated(offers: Sequence[Offer]) -> list[Sequence[float]]:
                 return [allocation.probabilities([arm.name for arm in one.arms]) for one in offers]
 
-            return allocated
-    return learning.policy.distributions
+            return Strategy(allocated, lambda offer: lambda at: allocated([offer.only(at)])[0])
+    return Strategy(learning.policy.distributions, learning.policy.among)
 
 
 def _allocation(
-    settings: ExperimentSettings, evidence: Evidence, segments: Segments | None
+    experiment: Experiment, evidence: Evidence, segments: Segments | None
 ) -> Allocation | None:
     """It goes by full blocks of outcomes, so it is worked out once for each."""
+    settings, removed = experiment.settings, experiment.traffic.removed
     findings, closed = _latest.get(evidence), evidence.series().closed
     if not (findings and findings.tally is closed and findings.settings is settings):
         splits = segments.series().closed if segments else {}
-        findings = _latest[evidence] = Findings(settings, closed, splits)
+        findings = _latest[evidence] = Findings(settings, closed, splits, removed)
     return findings.allocation

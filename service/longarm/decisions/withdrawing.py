@@ -20,7 +20,7 @@ from longarm.runtime.unit_of_work import UnitOfWork, View
 
 class _Plan(NamedTuple):
     request: RequestRow
-    decision: Decision
+    group: list[Decision]
 
 
 class Withdraw(Task[_Plan, Receipt]):
@@ -41,17 +41,19 @@ class Withdraw(Task[_Plan, Receipt]):
         request = decisions.seen_request(log, self._request_id, self._public)
         if not (request and (decision := decisions.get(log, request.serial))):
             raise DecisionNotFoundError("request_id: no act has had it, or it was withdrawn")
-        if not decision.unfinished or decision.received.outcomes:
+        group = decisions.group(decision)
+        if any(not one.unfinished or one.received.outcomes for one in group):
             raise WindowClosedError("the decision has had feedback, or its window has ended")
-        return _Plan(request, decision)
+        return _Plan(request, group)
 
     def apply(self, work: UnitOfWork, plans: Sequence[_Plan]) -> list[Receipt]:
-        for request, decision in plans:
+        for request, group in plans:
             del work[Decisions].requests[request[:4]]
             is_last = repository.remove_request(work.transaction, request)
             # Where another request was answered with it, the subject may have seen it after all.
-            if is_last and decision.origin.request_id:
-                _abandon(work, work[Experiments].named(self.target), decision)
+            if is_last and group[0].origin.request_id:
+                for decision in group:
+                    _abandon(work, work[Experiments].named(self.target), decision)
         return [ACCEPTED] * len(plans)
 
 

@@ -27,6 +27,11 @@ class ConfiguredArm(OfferedArm):
     """Only active arms are played. What was learned about the others is kept."""
 
 
+class PatchedArm(OfferedArm):
+    status: ArmStatus | Literal["removed"] = "active"
+    """A removed arm leaves the settings, and frees its place. Its log stays."""
+
+
 def _spell_out(arm: Any) -> Any:
     return {"name": arm} if isinstance(arm, str) else arm
 
@@ -52,6 +57,13 @@ ConfiguredArms = Annotated[
         ]
     ],
     Field(max_length=MAX_ARMS),
+    AfterValidator(_distinct),
+]
+PatchedArms = Annotated[
+    list[
+        Annotated[PatchedArm, BeforeValidator(_spell_out, json_schema_input_type=Name | PatchedArm)]
+    ],
+    Field(max_length=2 * MAX_ARMS),
     AfterValidator(_distinct),
 ]
 

@@ -33,6 +33,12 @@ class Candidates(NamedTuple):
         arms = self.arm_set.arms
         return arms if self.selection is None else [arms[place] for place in self.selection]
 
+    def only(self, places: Sequence[int]) -> "Candidates":
+        if len(places) == len(self.selection or self.arm_set.arms):
+            return self
+        selection = self.selection
+        return Candidates(self.arm_set, [selection[at] for at in places] if selection else places)
+
 
 def encode_arms(arms: Sequence[Arm]) -> bytes:
     return msgpack.encode([a.name if a.features is None else (a.name, a.features) for a in arms])
@@ -49,16 +55,12 @@ class Catalog:
         self.active = ArmSet.of(settings.active_arms())
         self._places = {arm.name: place for place, arm in enumerate(self.active.arms)}
         self._configured = {arm.name: arm for arm in settings.arms}
-        self._paused_on = settings.paused_on
         self._caps = {arm.name: arm.max_share for arm in settings.arms if arm.max_share}
 
     def candidates(self, offered: Sequence[OfferedArm] | None) -> Candidates:
         arms = self.active.arms if offered is None else self._active_among(offered)
         if not arms:
             raise InvalidRequestError("arms: required, since this experiment has none of its own")
-        if self._paused_on is not None:
-            # A request that rules the arm out gets its own first choice.
-            arms = [next((arm for arm in arms if arm.name == self._paused_on), arms[0])]
         if arms is self.active.arms:
             return Candidates(self.active)
         places = [self._places[arm.name] for arm in arms if self._is_configured(arm)]
@@ -70,6 +72,9 @@ class Catalog:
         """Each `max_share`, by arm."""
         own = offered and {arm.name: arm.max_share for arm in offered if arm.max_share}
         return self._caps | own if own else self._caps
+
+    def has(self, name: str) -> bool:
+        return name in self._configured
 
     def payload(self, name: str) -> Any:
         return self._configured[name].payload if name in self._configured else None

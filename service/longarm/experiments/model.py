@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from longarm.common.instants import Instant
 from longarm.common.logs import Log
+from longarm.experiments.arms import vector_length
 from longarm.experiments.candidates import Catalog
 from longarm.experiments.settings import ExperimentSettings
 from longarm.experiments.traffic import Traffic
@@ -47,3 +48,9 @@ class Experiment:
     buckets_changed: bool = False
     next_due: Instant | None = None
     """No unfinished decision's window ends before this."""
+
+    def configure(self, settings: ExperimentSettings) -> None:
+        before, after = ([arm.name for arm in one.arms] for one in (self.settings, settings))
+        self.traffic.change_arms(before, set(after))
+        self.traffic.vector_length = vector_length(settings.arms, self.traffic.vector_length)
+        self.settings, self.catalog = settings, Catalog(settings)

@@ -6,7 +6,7 @@ from pydantic import ValidationError, model_validator
 
 from longarm.common.errors import InvalidRequestError
 from longarm.common.values import Name, Strict, explain
-from longarm.experiments.arms import ConfiguredArms
+from longarm.experiments.arms import PatchedArms
 from longarm.experiments.metrics import Metric
 from longarm.experiments.settings import (
     ExperimentSettings,
@@ -29,14 +29,15 @@ _RECORDED_WHOLE = (
     "tolerance",
     "sticky_seconds",
     "metrics",
+    "shadow",
 )
 
 
 class ExperimentPatch(Strict):
     """What is left out stays as it is."""
 
-    arms: ConfiguredArms = []
-    """Arms to add or, by name, to change."""
+    arms: PatchedArms = []
+    """Arms to add or, by name, to change or remove."""
     learner: ServedSettings | None = None
     """A new learner. It is trained on the log, and takes over when it has caught up."""
     feedback: FeedbackSettings = FeedbackSettings()
@@ -53,6 +54,7 @@ class ExperimentPatch(Strict):
     """It applies to the subjects who are there already too."""
     metrics: dict[Name, Metric | None] = {}
     """Metrics to add, to change or, with null, to remove. A new one counts for new decisions."""
+    shadow: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -64,20 +66,28 @@ class ExperimentPatch(Strict):
 
 def patched(settings: ExperimentSettings, patch: ExperimentPatch) -> ExperimentSettings:
     changes = patch.model_dump(exclude_unset=True)
-    arms = {arm.name: arm.model_dump() for arm in settings.arms}
-    for arm in changes.get("arms", ()):
-        arms[arm["name"]] = arms.get(arm["name"], {}) | arm
-    changes["arms"] = list(arms.values())
+    changes["arms"] = _patched_arms(settings, changes.get("arms", []))
     changes["feedback"] = settings.feedback.model_dump() | changes.get("feedback", {})
     changes["metrics"] = _patched_metrics(settings, changes.get("metrics", {}))
     changes["learner"] = patch.learner or settings.learner
     try:
-        new = ExperimentSettings.model_validate(settings.model_dump() | changes)
+        new = ExperimentSettings.model_validate(settings.model_dump(exclude={"arms"}) | changes)
     except ValidationError as error:
         raise InvalidRequestError(explain(error.errors())) from None
     if settings.active_arms() and not new.active_arms():
         raise InvalidRequestError("arms: at least one arm must stay active")
     return new
+
+
+def _patched_arms(settings: ExperimentSettings, changes: list[dict[str, Any]]) -> list[Any]:
+    # The others stay as they are, so that their long vectors are not checked again.
+    arms: dict[str, Any] = {arm.name: arm for arm in settings.arms}
+    for change in changes:
+        if change.get("status") == "removed":
+            arms.pop(change["name"], None)
+        else:
+            arms[change["name"]] = dict(arms.get(change["name"], {})) | change
+    return list(arms.values())
 
 
 def _patched_metrics(settings: ExperimentSettings, changes: dict[str, Any]) -> dict[str, Any]:
@@ -93,7 +103,8 @@ def _patched_metrics(settings: ExperimentSettings, changes: dict[str, Any]) -> d
 def differences(old: ExperimentSettings, new: ExperimentSettings) -> list[str]:
     """What changed, in words for the record of changes."""
     old_arms = {arm.name: arm for arm in old.arms}
-    changes = []
+    kept = {arm.name for arm in new.arms}
+    changes = [f"Removed the arm {name!r}" for name in old_arms if name not in kept]
     for arm in new.arms:
         before = old_arms.get(arm.name)
         if before is None:

@@ -49,9 +49,10 @@ class FeedbackSettings(Strict):
 
 
 class Holdout(Strict):
-    arm: Name
+    arm: Name | None = None
+    """What the holdout always gets. Left out, it gets each request's `baseline`."""
     share: float = Field(gt=0, lt=1)
-    """The share of subjects who always get this arm, for the learner to be compared with."""
+    """The share of subjects who are held out, for the learner to be compared with."""
 
 
 class ExperimentSettings(Strict):
@@ -84,13 +85,15 @@ class ExperimentSettings(Strict):
     still learns when the window ends. Left out, it is the window."""
     metrics: Metrics = {}
     """Further outcomes to follow, by name."""
+    shadow: bool = False
+    """While true, everyone gets the request's `baseline`, and the learner only learns."""
 
     @model_validator(mode="after")
     def _named_arms_exist(self) -> Self:
         statuses = {arm.name: arm.status for arm in self.arms}
         if "active" not in statuses.values():
             return self  # every request brings its own arms, and any name may be among them
-        if self.holdout and self.holdout.arm not in statuses:
+        if self.holdout and self.holdout.arm not in (None, *statuses):
             raise ValueError(f"holdout.arm: there is no arm named {self.holdout.arm!r}")
         if self.paused_on is not None and statuses.get(self.paused_on) != "active":
             raise ValueError(f"paused_on: there is no active arm named {self.paused_on!r}")
@@ -148,6 +151,10 @@ class ExperimentSettings(Strict):
     def sign(self) -> int:
         """Times this, a higher outcome is better."""
         return 1 if self.objective == "reward" else -1
+
+    @property
+    def needs_baseline(self) -> bool:
+        return self.shadow or bool(self.holdout and self.holdout.arm is None)
 
     def floor(self) -> float:
         if self.exploration_floor is not None:

@@ -6,8 +6,6 @@ from longarm.common.errors import ExperimentNotFoundError
 from longarm.common.logs import Log
 from longarm.database.transaction import Write
 from longarm.experiments import repository
-from longarm.experiments.arms import vector_length
-from longarm.experiments.candidates import Catalog
 from longarm.experiments.changes import repository as changes
 from longarm.experiments.model import Experiment, Sources
 from longarm.experiments.settings import ExperimentSettings
@@ -63,9 +61,7 @@ def configure(
     work: UnitOfWork, experiment: Experiment, settings: ExperimentSettings, summaries: Iterable[str]
 ) -> None:
     """Give an experiment these settings, and add to its record of changes."""
-    experiment.settings, experiment.catalog = settings, Catalog(settings)
-    traffic = experiment.traffic
-    traffic.vector_length = vector_length(settings.arms, traffic.vector_length)
+    experiment.configure(settings)
     repository.save_settings(work.transaction, experiment)
     changes.record(work.transaction, experiment.log.experiment_id, work.now, summaries)
     touch(work, experiment)

@@ -1,8 +1,11 @@
 """Running counts of the decisions made. Rebuilding the learner leaves them as they are."""
 
+from collections.abc import Collection, Iterable
+
 from msgspec import Struct, field
 
 from longarm.common.instants import Instant
+from longarm.common.values import MAX_ARMS
 from longarm.learners.memory import MAX_REMEMBERED_ARMS
 from longarm.statistics.frequent import Frequent
 from longarm.statistics.timeline import Timeline
@@ -21,6 +24,19 @@ class ArmFeedback(Struct, array_like=True):
     """Decisions since the last feedback on any of them."""
     longest_unanswered: float = 0.0
     """The longest such run that has ended lately, as where feedback comes in batches."""
+
+
+class Agreement(Struct, array_like=True):
+    """Of decisions in shadow: the learner's mean chance of choosing the baseline itself."""
+
+    count: int = 0
+    overall: float = 0.0
+    recent: float = 0.0
+
+    def add(self, chance: float) -> None:
+        self.count += 1
+        self.overall += (chance - self.overall) / self.count
+        self.recent += (chance - self.recent) / min(self.count, _BLOCK)
 
 
 class Traffic(Struct, array_like=True):
@@ -49,13 +65,17 @@ class Traffic(Struct, array_like=True):
     outcome_changes: int = 0
     has_aliases: bool = False
     """Until it has, no subject's alias is looked up."""
+    has_rankings: bool = False
+    agreement: Agreement = field(default_factory=Agreement)
+    removed: dict[str, None] = {}
+    """The arms that were removed last, the earliest first."""
 
     @property
     def position(self) -> int:
         """How many entries the readers of the log have had: settled decisions, and changes."""
         return self.settled + self.outcome_changes
 
-    def count_decision(self, arm: str, holdout: bool) -> None:
+    def count_decision(self, arm: str, is_learners: bool) -> None:
         self.decisions += 1
         self.pending += 1
         if arm in self.by_arm or len(self.by_arm) < MAX_REMEMBERED_ARMS:
@@ -71,7 +91,7 @@ class Traffic(Struct, array_like=True):
             self.timeline.add("", 1)
         if self.decisions % _BLOCK == 0:
             self.recent_blocks = [self.recent_blocks[1], {}]
-        if not holdout:
+        if is_learners:
             block = self.recent_blocks[1]
             block[arm] = block.get(arm, 0) + 1
 
@@ -103,6 +123,14 @@ class Traffic(Struct, array_like=True):
         self.feedback += 1
         self.last_feedback_at = now
         self.decisions_at_last_feedback = self.decisions
+
+    def change_arms(self, before: Iterable[str], after: Collection[str]) -> None:
+        """Arms that were removed long ago make room, so that new ones are always counted."""
+        removed = [name for name in (*self.removed, *before) if name not in after]
+        for name in removed[: MAX_ARMS - MAX_REMEMBERED_ARMS]:
+            self.by_arm.pop(name, None)
+            self.feedback_by_arm.pop(name, None)
+        self.removed = dict.fromkeys(removed[MAX_ARMS - MAX_REMEMBERED_ARMS :])
 
     def recent_shares(self) -> dict[str, float]:
         """Each arm's share of the last 500 to 1,000 decisions, the holdout's apart."""

@@ -1,8 +1,8 @@
 """What every learner is given, and what it must provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -16,6 +16,10 @@ Features = Mapping[str, Any] | Sequence[float]
 
 State = dict[str, Any]
 """None, booleans, numbers, strings, lists, string-keyed dicts (in order) and numpy arrays."""
+
+
+Among = Callable[[Sequence[int]], Sequence[float]]
+"""The distribution that there would be, had only an offer's arms at these places been offered."""
 
 
 class UnsuitableError(ValueError):
@@ -38,6 +42,9 @@ class Offer:
     """How many earlier decisions were still waiting for their outcome."""
     is_segmented: bool = field(default=False, compare=False)
     """Results are reported by segment, so each needs outcomes of more than its best arm."""
+
+    def only(self, places: Sequence[int]) -> "Offer":
+        return replace(self, arms=[self.arms[place] for place in places])
 
 
 @dataclass(slots=True)
@@ -120,6 +127,14 @@ class Learner(ABC):
         `randomness` stays the same until the next outcome is learned, so a learner may keep its
         answer to an offer until then.
         """
+
+    def among(self, offer: Offer, randomness: Randomness) -> Among:
+        """For rankings and caps. A learner can do here, once, the work that the answers share."""
+        return lambda places: self.distributions([offer.only(places)], randomness)[0]
+
+    def expected_losses(self, offer: Offer) -> Sequence[float]:
+        """For backups: without any optimism, and only their order counts. By default, all alike."""
+        return [0.0] * len(offer.arms)
 
     @abstractmethod
     def update(self, outcomes: Sequence[Outcome], randomness: Randomness) -> list[Treatment]:

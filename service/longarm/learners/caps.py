@@ -1,11 +1,10 @@
 """Holding a distribution within its arms' `max_share`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-Among = Callable[[Sequence[int]], Sequence[float]]
-"""The distribution that there would be, had only the arms at these places been offered."""
+from longarm.learners.base import Among
 
 _MOST_QUESTIONS = 8
 _ROUNDING = 1e-12

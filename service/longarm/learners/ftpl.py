@@ -61,6 +61,9 @@ class Ftpl(SequentialLearner):
     def probabilities(self, offer: Offer, randomness: Randomness) -> list[float]:
         return self._leader_chances(offer, self._schedule(offer).rate)
 
+    def expected_losses(self, offer: Offer) -> list[float]:
+        return [self._totals.get(arm.name, 0.0) for arm in offer.arms]
+
     def learn(self, outcome: Outcome, randomness: Randomness) -> Treatment:
         schedule = self._schedule(outcome.choice.offer)
         loss = outcome.loss / self._scale

@@ -101,6 +101,12 @@ class LinearLearner(SequentialLearner):
         chances: list[float] = (tied / np.count_nonzero(tied)).tolist()
         return chances
 
+    def expected_losses(self, offer: Offer) -> list[float]:
+        vectors = self._vectors(offer.arms)
+        ellipsoid = self.ellipsoid or self._prior(vectors.shape[1])
+        losses: list[float] = (-vectors @ ellipsoid.centre).tolist()
+        return losses
+
     def learn(self, outcome: Outcome, randomness: Randomness) -> Treatment:
         try:
             self.check([outcome.choice.arm])

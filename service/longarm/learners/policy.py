@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from longarm.common.versions import upgraded
-from longarm.learners.base import Choice, Learner, Offer, Outcome, State, Treatment
+from longarm.learners.base import Among, Choice, Learner, Offer, Outcome, State, Treatment
 from longarm.learners.randomness import Randomness
 
 
@@ -26,14 +26,21 @@ class Policy:
 
     def distributions(self, offers: Sequence[Offer]) -> list[Sequence[float]]:
         """It changes nothing."""
-        randomness = Randomness(self.seed, "probabilities", self.updates)
-        return self.learner.distributions(offers, randomness)
+        return self.learner.distributions(offers, self._randomness())
+
+    def among(self, offer: Offer) -> Among:
+        return self.learner.among(offer, self._randomness())
 
     def draw(
-        self, offer: Offer, probabilities: Sequence[float], number: int, stratified: bool = False
+        self,
+        offer: Offer,
+        probabilities: Sequence[float],
+        number: int,
+        position: int = 0,
+        stratified: bool = False,
     ) -> Choice:
         """Draw from the very distribution that is logged. `number` picks the random value."""
-        randomness = Randomness(self.seed, "draw", number)
+        randomness = Randomness(self.seed, f"draw {position}" if position else "draw", number)
         uniform = randomness.stratified() if stratified else randomness.uniform()
         # Scaling by the rounded total means that an arm with probability 0 is never drawn.
         cumulative = list(accumulate(probabilities))
@@ -58,6 +65,9 @@ class Policy:
             upgraded(state["learner"], state["version"], learner.state_version, learner.upgrades)
         )
         self.updates = state["updates"]
+
+    def _randomness(self) -> Randomness:
+        return Randomness(self.seed, "probabilities", self.updates)
 
 
 def with_floor(probabilities: Sequence[float], floor: float) -> Sequence[float]:

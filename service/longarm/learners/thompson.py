@@ -86,6 +86,10 @@ class Thompson(SequentialLearner):
         warm_chances = (warm_share * share for share in wins)
         return [next(warm_chances) if sample.size >= WARM_UP else cold_chance for sample in samples]
 
+    def expected_losses(self, offer: Offer) -> Sequence[float]:
+        samples = (self._samples.get(arm.name) for arm in offer.arms)
+        return [sample.mean if sample else math.inf for sample in samples]
+
     def learn(self, outcome: Outcome, randomness: Randomness) -> Treatment:
         name = outcome.choice.arm.name
         remember(self._samples, name, self._samples.get(name, _EMPTY).including(outcome.loss))

@@ -1,7 +1,7 @@
 """Each arm's figures."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from longarm.decisions.findings import Findings
 from longarm.decisions.readers.evidence import Evidence
 from longarm.decisions.readers.learning import Learning, Treated
 from longarm.decisions.readers.series import Series
+from longarm.experiments.arms import ArmStatus
 from longarm.experiments.traffic import ArmFeedback
 from longarm.reports.schemas import ArmReport, ArmResult
 from longarm.reports.snapshot import Snapshot
@@ -23,7 +24,7 @@ _LEAST_LATELY = 15
 
 def arm_reports(snapshot: Snapshot, findings: Findings) -> list[ArmReport]:
     traffic, by_arm = snapshot.experiment.traffic, snapshot[Totals].sums.by_arm
-    statuses = {arm.name: arm.status for arm in findings.settings.arms}
+    statuses = _statuses(findings)
     estimates, gaps = intervals(findings, findings.lead, snapshot[Evidence].series())
     shares, treated = traffic.recent_shares(), snapshot[Learning].by_arm
 
@@ -42,13 +43,13 @@ def arm_reports(snapshot: Snapshot, findings: Findings) -> list[ArmReport]:
             skipped=own.skipped,
         )
 
-    names = dict.fromkeys([*statuses, *traffic.by_arm])
+    names = dict.fromkeys([*(arm.name for arm in findings.settings.arms), *traffic.by_arm])
     return [arm_report(n, by_arm.get(n, ArmSums()), treated.get(n, Treated())) for n in names]
 
 
 def segment_arms(findings: Findings, series: Series[Any]) -> list[ArmResult]:
     """Their counts are of the learner's settled decisions."""
-    table, statuses = findings.table, {arm.name: arm.status for arm in findings.settings.arms}
+    table, statuses = findings.table, _statuses(findings)
     estimates, gaps = intervals(findings, findings.lead, series)
     plain = plain_sums(table, series)
     recent = _by_arm(table, table.own[PLAYED, recent_period(table) :].sum(axis=0))
@@ -64,9 +65,14 @@ def segment_arms(findings: Findings, series: Series[Any]) -> list[ArmResult]:
             estimate=estimates.get(name),
             gap=gaps.get(name),
         )
-        for name in dict.fromkeys([*statuses, *table.arms])
+        for name in dict.fromkeys([*(arm.name for arm in findings.settings.arms), *table.arms])
         for sums in [plain.get(name, ArmSums())]
     ]
+
+
+def _statuses(findings: Findings) -> dict[str, ArmStatus | Literal["removed"]]:
+    configured = {arm.name: arm.status for arm in findings.settings.arms}
+    return {**dict.fromkeys(findings.removed, "removed"), **configured}
 
 
 def plain_sums(table: Table, series: Series[Any]) -> dict[str, ArmSums]:

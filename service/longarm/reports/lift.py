@@ -60,7 +60,7 @@ class LiftFindings:
         interval = whole.gap.interval(findings.alpha)
         lift = Lift(
             **dict(interval),
-            per="subject" if per_subject else "decision",
+            per="subject" if per_subject else "ranking" if findings.tally.lower else "decision",
             relative=whole.relative(findings.alpha),
             total=interval.scaled(whole.learner_units),
             recent=recent,

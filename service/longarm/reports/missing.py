@@ -1,4 +1,7 @@
-"""Arms whose outcomes are not coming in as the others' are. What does come may flatter them."""
+"""Arms whose outcomes are not coming in as the others' are. What does come may flatter them.
+
+In rankings, how often an arm is answered depends on where it stands, so these are not told.
+"""
 
 import math
 from statistics import NormalDist
@@ -19,7 +22,9 @@ _LEAST_EXCESS = 0.02
 def silent_arms(experiment: Experiment) -> dict[str, int]:
     """By arm, its decisions since its last feedback, where that is far longer than is usual."""
     traffic, inactive = experiment.traffic, _inactive(experiment)
-    found = {}
+    found: dict[str, int] = {}
+    if traffic.has_rankings:
+        return found
     for arm, own in traffic.feedback_by_arm.items():
         if own.feedback:
             usual_gap = (own.decisions - own.unanswered) / own.feedback
@@ -37,7 +42,7 @@ def lossy_arms(
     experiment: Experiment, waits: Waits, due_before: Instant
 ) -> dict[str, tuple[float, float]]:
     """By arm, the share of its outcomes that are overdue and that of the others', if well above."""
-    if experiment.settings.feedback.waits_for_window:
+    if experiment.settings.feedback.waits_for_window or experiment.traffic.has_rankings:
         return {}
     due, inactive = _due_and_lost(experiment, waits, due_before), _inactive(experiment)
     all_due, all_lost = (sum(counts[at] for counts in due.values()) for at in (0, 1))
@@ -71,4 +76,5 @@ def _due_and_lost(
 
 
 def _inactive(experiment: Experiment) -> set[str]:
-    return {arm.name for arm in experiment.settings.arms if arm.status != "active"}
+    stopped = (arm.name for arm in experiment.settings.arms if arm.status != "active")
+    return {*stopped, *experiment.traffic.removed}

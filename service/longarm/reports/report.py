@@ -9,11 +9,13 @@ from longarm.common.instants import Instant
 from longarm.decisions.findings import Findings
 from longarm.decisions.readers.evidence import Evidence
 from longarm.decisions.readers.segments import POOLED, Segments
+from longarm.experiments.traffic import Agreement
 from longarm.reports import context, limits, warnings
 from longarm.reports.arms import arm_reports, segment_arms
 from longarm.reports.lift import LiftFindings
 from longarm.reports.metrics import MetricFindings
-from longarm.reports.schemas import MetricReport, Report, Segment
+from longarm.reports.positions import positions
+from longarm.reports.schemas import MetricReport, Report, Segment, Shadow
 from longarm.reports.snapshot import Snapshot
 from longarm.reports.totals import MetricSums, Totals
 from longarm.reports.verdict import judge
@@ -33,6 +35,7 @@ class Reporter:
             snapshot.experiment.settings,
             snapshot[Evidence].current(),
             snapshot[Segments].current(),
+            traffic.removed,
             # Good and bad outcomes may take different times, so the first to come can mislead.
             mature_until=due_before if traffic.pending > _FEW_PENDING * traffic.settled else None,
             unreliable={warning.arm for warning in self._missing if warning.arm},
@@ -78,6 +81,8 @@ class Reporter:
                 *context.warnings(snapshot.explanation),
             ],
             metrics={metric.name: self._metric(metric) for metric in metrics},
+            positions=positions(snapshot),
+            shadow=_shadow(traffic.agreement),
             context=context.keys(snapshot),
             segments=None if by is None else self.segments(by),
         )
@@ -123,3 +128,9 @@ class Reporter:
 
 def _harmed(metrics: Sequence[MetricFindings]) -> list[str]:
     return [metric.name for metric in metrics if metric.harm]
+
+
+def _shadow(found: Agreement) -> Shadow | None:
+    if not found.count:
+        return None
+    return Shadow(decisions=found.count, agreement=found.overall, recent_agreement=found.recent)

@@ -63,7 +63,7 @@ class RecentLift(Interval):
 class Lift(Interval):
     """The learner's mean less the holdout's. Its 95% intervals may be read at any time."""
 
-    per: Literal["subject", "decision"]
+    per: Literal["subject", "decision", "ranking"]
     relative: Interval | None
     """As a share of the holdout's mean. Null while that mean may be 0."""
     total: Interval
@@ -73,7 +73,7 @@ class Lift(Interval):
 
 class ArmResult(Answer):
     name: str
-    status: ArmStatus
+    status: ArmStatus | Literal["removed"]
     decisions: int
     learned: int
     mean: float | None
@@ -149,6 +149,29 @@ class ContextKey(Answer):
     """What that would cost a decision on average, in the outcome's unit. It is never negative."""
 
 
+class Position(Answer):
+    """The settled decisions at one position of the rankings."""
+
+    position: int
+    """From 1."""
+    learned: int
+    mean: float | None
+    """The plain mean of the learner's outcomes there."""
+    baseline_mean: float | None
+    """The same for the holdout and the shadow."""
+    attention: float | None
+    """An estimate of what an arm gets there, as a share of what it gets at the first position."""
+
+
+class Shadow(Answer):
+    decisions: int
+    """Those that were made in shadow."""
+    agreement: float
+    """The share of them in which the learner would have chosen the baseline too."""
+    recent_agreement: float
+    """The same for about the last 500."""
+
+
 class Report(Answer):
     objective: Objective
     verdict: Verdict
@@ -172,6 +195,9 @@ class Report(Answer):
     """The experiment is private, so every figure is an estimate from noised reports."""
     warnings: list[Caution]
     metrics: dict[str, MetricReport] = {}
+    positions: list[Position] = []
+    shadow: Shadow | None = None
+    """Null unless some decisions were made in shadow."""
     context: list[ContextKey] | None = None
     """Up to 20 top-level keys, those that matter most first. Null where none was measured."""
     segments: list[Segment] | None = None

@@ -8,7 +8,6 @@ from msgspec import Struct, convert, field
 from longarm.decisions.model import OBJECTIVE, Decision, OutcomeChange
 from longarm.decisions.readers.base import Imported, Reader, forget_stale_metrics
 from longarm.experiments.model import Experiment
-from longarm.learners.memory import MAX_REMEMBERED_ARMS
 from longarm.statistics.size_classes import size_class
 from longarm.statistics.timeline import ClosedBuckets, Timeline
 
@@ -36,6 +35,8 @@ class Sums(Struct):
     timeline: Timeline = field(default_factory=Timeline)
     buckets: ClosedBuckets = {}
     metrics: dict[str, MetricSums] = {}
+    by_position: dict[int, dict[str, ArmSums]] = {}
+    """Of rankings, by group."""
 
 
 class Totals(Reader):
@@ -58,7 +59,8 @@ class Totals(Reader):
                     self._count_settled(decision, value, 1)
                     continue
                 metric = self.sums.metrics.setdefault(name, MetricSums())
-                for sums in (metric.overall, _of_arm(metric.by_arm, decision.choice.arm.name)):
+                of_arm = self.of_arm(metric.by_arm, decision.choice.arm.name, ArmSums)
+                for sums in (metric.overall, of_arm):
                     sums.count += name not in before
                     sums.total += value - before.get(name, 0.0)
             forget_stale_metrics(self.sums.metrics, after)
@@ -75,8 +77,14 @@ class Totals(Reader):
         self.sums = convert(state, Sums)
 
     def _count_settled(self, decision: Decision, outcome: float, times: int) -> None:
-        timeline, group = self.sums.timeline, "holdout" if decision.chosen.holdout else "learner"
+        timeline, chosen = self.sums.timeline, decision.chosen
         self._count(decision.choice.arm.name, outcome, times)
+        if chosen.is_backup:
+            return
+        group = "learner" if chosen.is_learners else "holdout"
+        if chosen.is_ranked:
+            own = self.sums.by_position.setdefault(chosen.position, {}).setdefault(group, ArmSums())
+            own.count, own.total = own.count + times, own.total + times * outcome
         assert decision.settled_at is not None
         timeline.move_to(decision.settled_at, self.sums.buckets)
         timeline.add(f"{group} count", times)
@@ -87,15 +95,7 @@ class Totals(Reader):
         sums, size = self.sums, size_class(outcome)
         sums.count += times
         sums.by_size[size] = sums.by_size.get(size, 0) + times
-        of_arm = _of_arm(sums.by_arm, arm)
+        of_arm = self.of_arm(sums.by_arm, arm, ArmSums)
         of_arm.count += times
         of_arm.total += times * outcome
         return of_arm
-
-
-def _of_arm(by_arm: dict[str, ArmSums], arm: str) -> ArmSums:
-    """Past the cap on arms, nothing keeps them."""
-    found = by_arm.get(arm) or ArmSums()
-    if len(by_arm) < MAX_REMEMBERED_ARMS:
-        by_arm[arm] = found
-    return found

@@ -37,7 +37,9 @@ def judge(
     if arm and (limited := findings.settings.limited_metrics()):
         sentence += f" That is without regard to the limit on {quoted(*limited)}."
     needed, lead = None, findings.lead
-    if code == "too_early" and lead and not (lead.was_proven or lead.arm in findings.unreliable):
+    if findings.settings.shadow:
+        sentence += " In shadow everyone gets the baseline, which adds nothing to this evidence."
+    elif code == "too_early" and lead and not (lead.was_proven or lead.arm in findings.unreliable):
         needed = _decisions_needed(findings, lead)
         sentence += _what_would_help(findings, lead, shares, needed)
     return Verdict(code=code, sentence=sentence, arm=arm, decisions_needed=needed)
@@ -87,6 +89,8 @@ def _why_not(findings: Findings) -> str:
 
 def _on_winner(findings: Findings, lead: Lead, but: str) -> str:
     sentence = f"{quoted(lead.arm)} has the best mean {findings.settings.objective}"
+    if findings.tally.lower:
+        sentence += " in the first position"
     if findings.settings.learner.share_of_lies:
         sentence += ", extreme outcomes aside"
     sentence += f": it is proven better than every other active arm{but}."
@@ -125,7 +129,9 @@ def _decisions_needed(findings: Findings, lead: Lead) -> int | None:
     outcomes, holdout = lead.outcomes_needed(findings.settings.tolerance), findings.settings.holdout
     if not outcomes or outcomes > _TOO_MANY or findings.settings.paused_on is not None:
         return None
-    return max(int(float(f"{outcomes / (1 - holdout.share if holdout else 1):.2g}")), 10)
+    count = findings.tally.count
+    useful = (1 - holdout.share if holdout else 1) * max(count - findings.tally.lower, 1) / count
+    return max(int(float(f"{outcomes / useful:.2g}")), 10)
 
 
 def _what_would_help(

@@ -41,6 +41,12 @@ _ROUTERS = [
     )
 ]
 
+# The last three are added by tracing libraries, to every request of a page.
+_ALLOWED_HEADERS = [
+    *("Authorization", "Content-Type", "X-API-Key", "If-None-Match"),
+    *("traceparent", "tracestate", "baggage"),
+]
+
 # At the usual 700, one batch's short-lived objects would be searched for cycles many times over.
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
@@ -84,8 +90,8 @@ def create_app(config: ServerConfig, more_routers: Sequence[APIRouter]) -> FastA
             CORSMiddleware,
             allow_origins=config.allowed_origins,
             allow_methods=["*"],
-            allow_headers=["Authorization", "Content-Type", "X-API-Key"],
-            expose_headers=["Retry-After"],
+            allow_headers=_ALLOWED_HEADERS,
+            expose_headers=["ETag", "Retry-After"],
         )
     return app
 

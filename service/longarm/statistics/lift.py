@@ -43,6 +43,8 @@ class Visit(NamedTuple):
     """From the context of a first visit. A later one's may already show the effect of an arm."""
     times: int = 1
     """-1 takes back one that was counted."""
+    is_start: bool = True
+    """False for the lower positions of a ranking, whose outcomes add to its first's."""
 
 
 class GroupSums(Struct, array_like=True, frozen=True):
@@ -51,9 +53,9 @@ class GroupSums(Struct, array_like=True, frozen=True):
 
     @classmethod
     def of(cls, visits: Sequence[Visit]) -> Self:
-        group, bucket, first, outcome, predicted, times = np.array(visits, dtype=float).T
+        group, bucket, first, outcome, predicted, times, is_start = np.array(visits, dtype=float).T
         cells = (group * BUCKETS + bucket).astype(int)
-        kinds = outcome, 1, first, predicted
+        kinds = outcome, is_start, first, predicted
         sums = [np.bincount(cells, times * values, 2 * BUCKETS) for values in kinds]
         return cls(np.array(sums, dtype=float).reshape(4, 2, BUCKETS))
 

@@ -30,9 +30,10 @@ class Block:
         counts: Sequence[int],
         plays: Sequence[Play | None],
         visits: Sequence[Visit | None],
+        is_lower: Sequence[bool],
         most_arms: int,
     ) -> None:
-        self.times, self.counts, self.visits = times, counts, visits
+        self.times, self.counts, self.visits, self.is_lower = times, counts, visits, is_lower
         played = [row for row, play in enumerate(plays) if play]
         self.play_of = {row: at for at, row in enumerate(played)}
         self.plays = Plays([play for play in plays if play], most_arms)
@@ -42,6 +43,8 @@ class Tally(Struct, array_like=True, frozen=True):
     count: int = 0
     arms: list[Period[ArmSums]] = []
     groups: list[Period[GroupSums]] = []
+    lower: int = 0
+    """Those of `count` that are below the first position of a ranking."""
 
     def with_rows(self, block: Block, rows: Sequence[int], budget: Budget) -> Self:
         def added(
@@ -58,14 +61,16 @@ class Tally(Struct, array_like=True, frozen=True):
         visited = [row for row in rows if block.visits[row]]
         groups = added(self.groups, visited, lambda own: GroupSums.of([visits[n] for n in own]))
         count = self.count + sum(block.counts[row] for row in rows)
-        return type(self)(count, arms, groups)._within(budget)
+        lower = self.lower + sum(block.counts[row] for row in rows if block.is_lower[row])
+        return type(self)(count, arms, groups, lower)._within(budget)
 
     def joined(self, other: Self, budget: Budget) -> Self:
         arms, groups = in_order(self.arms, other.arms), in_order(self.groups, other.groups)
-        return type(self)(self.count + other.count, arms, groups)._within(budget)
+        count, lower = self.count + other.count, self.lower + other.lower
+        return type(self)(count, arms, groups, lower)._within(budget)
 
     def _within(self, budget: Budget) -> Self:
         largest = max((period.sums.sums.size for period in self.arms), default=1)
         periods = min(max(budget.numbers // largest, budget.fewest_periods), budget.most_periods)
         arms, groups = at_most(periods, self.arms), at_most(budget.lift_periods, self.groups)
-        return type(self)(self.count, arms, groups)
+        return type(self)(self.count, arms, groups, self.lower)

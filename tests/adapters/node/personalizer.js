@@ -25,4 +25,16 @@ for (let round = 0; round < Number(rounds); round++) {
   suited.push(value);
 }
 
-console.log(JSON.stringify({ statuses: [...statuses], suited }));
+const wanted = [
+  { id: "hero", baselineAction: "water" },
+  { id: "side", baselineAction: "cocoa" },
+];
+const page = { actions, slots: wanted, eventId: "page", deferActivation: true };
+const filled = await client.path("/multislot/rank").post({ body: page });
+const shown = await client.path("/multislot/events/{eventId}/activate", "page").post();
+const clicked = await client
+  .path("/multislot/events/{eventId}/reward", "page")
+  .post({ body: { reward: [{ slotId: "side", value: 1 }] } });
+const slots = [...filled.body.slots.map(({ id }) => id), filled.status, shown.status, clicked.status];
+
+console.log(JSON.stringify({ statuses: [...statuses], suited, slots }));

@@ -16,7 +16,7 @@ class RecentLift(Interval):
 
 
 class Lift(Interval):
-    per: Literal["subject", "decision"]
+    per: Literal["subject", "decision", "ranking"]
     relative: Interval | None
     total: Interval
     recent: RecentLift | None
@@ -89,6 +89,20 @@ class ContextKey(TypedDict):
     gain: float
 
 
+class Position(TypedDict):
+    position: int
+    learned: int
+    mean: float | None
+    baseline_mean: float | None
+    attention: float | None
+
+
+class Shadow(TypedDict):
+    decisions: int
+    agreement: float
+    recent_agreement: float
+
+
 class Report(TypedDict):
     objective: Objective
     verdict: Verdict
@@ -106,6 +120,8 @@ class Report(TypedDict):
     noised: bool
     warnings: list[Caution]
     metrics: dict[str, MetricReport]
+    positions: list[Position]
+    shadow: Shadow | None
     context: list[ContextKey] | None
     segments: list[Segment] | None
 

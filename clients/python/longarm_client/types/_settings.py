@@ -7,7 +7,7 @@ from longarm_client.types._administration import Job
 
 Objective: TypeAlias = Literal["reward", "loss"]
 Goal: TypeAlias = Literal["earn", "decide"]
-ArmStatus: TypeAlias = Literal["active", "paused", "retired"]
+ArmStatus: TypeAlias = Literal["active", "paused", "retired", "removed"]
 
 
 class ArmSettings(TypedDict, total=False):
@@ -70,6 +70,7 @@ class _Changeable(TypedDict, total=False):
     tolerance: float | None
     segments: Sequence[str]
     sticky_seconds: float | None
+    shadow: bool
 
 
 class Settings(_Changeable, total=False):
@@ -103,6 +104,7 @@ class Experiment(TypedDict):
     segments: list[str]
     sticky_seconds: float | None
     metrics: dict[str, MetricSettings]
+    shadow: bool
 
 
 class ChangedExperiment(Experiment):

@@ -13,7 +13,7 @@ export interface RecentLift extends Interval {
 }
 
 export interface Lift extends Interval {
-  per: "subject" | "decision";
+  per: "subject" | "decision" | "ranking";
   relative: Interval | null;
   total: Interval;
   recent: RecentLift | null;
@@ -86,6 +86,20 @@ export interface ContextKey {
   gain: number;
 }
 
+export interface Position {
+  position: number;
+  learned: number;
+  mean: number | null;
+  baseline_mean: number | null;
+  attention: number | null;
+}
+
+export interface Shadow {
+  decisions: number;
+  agreement: number;
+  recent_agreement: number;
+}
+
 export interface Report {
   objective: Objective;
   verdict: Verdict;
@@ -103,6 +117,8 @@ export interface Report {
   noised: boolean;
   warnings: Caution[];
   metrics: Record<string, MetricReport>;
+  positions: Position[];
+  shadow: Shadow | null;
   context: ContextKey[] | null;
   segments: Segment[] | null;
 }

@@ -4,7 +4,7 @@ import type { Job } from "./administration.js";
 
 export type Objective = "reward" | "loss";
 export type Goal = "earn" | "decide";
-export type ArmStatus = "active" | "paused" | "retired";
+export type ArmStatus = "active" | "paused" | "retired" | "removed";
 
 export interface ArmSettings {
   name: string;
@@ -65,6 +65,7 @@ interface Changeable {
   tolerance?: number | null;
   segments?: readonly string[];
   sticky_seconds?: number | null;
+  shadow?: boolean;
 }
 
 export interface Settings extends Changeable {
@@ -97,6 +98,7 @@ export interface Experiment {
   tolerance: number | null;
   segments: string[];
   sticky_seconds: number | null;
+  shadow: boolean;
   metrics: Record<string, MetricSettings>;
 }
 

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, ModelWrapValidatorHandler, ValidationError, model_validator
 
-from longarm.adapters.wire import Body, Message, native
+from longarm.adapters.wire import Body, Message, ids_as_text, native
 from longarm.common.errors import ExperimentNotFoundError, RefusalError
 from longarm.common.values import MAX_NUMBER, Answer, Name, check_json, explain
 from longarm.decisions.schemas import ActAnswer, ActRequest
@@ -39,6 +39,11 @@ class EvaluationContext(Body):
 
     targeting_key: Name
     """The decision's subject."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _takes_large_ids(cls, context: Any) -> Any:
+        return ids_as_text(context)
 
     @model_validator(mode="after")
     def _is_safe_to_store(self) -> Self:

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Request
 
+from longarm.adapters.ofrep.evaluating import Evaluate
 from longarm.adapters.ofrep.messages import (
     BulkEvaluation,
     EvaluationFailure,
@@ -12,7 +13,6 @@ from longarm.adapters.ofrep.messages import (
 from longarm.adapters.route import AdapterRoute, documented
 from longarm.common.errors import ForbiddenError, InvalidRequestError, RefusalError
 from longarm.common.values import MAX_BATCH
-from longarm.decisions.acting import Act
 from longarm.decisions.batches import run_each
 from longarm.experiments.service import first_names
 from longarm.keys.gate import RequestContext
@@ -47,7 +47,7 @@ async def evaluate_flag(
     key: Annotated[str, Path(examples=["checkout"])], body: EvaluationRequest, ctx: CurrentContext
 ) -> EvaluationSuccess:
     """Give the subject's arm in one experiment, and count it as shown."""
-    answer = await ctx.engine.write(Act(ctx.caller, body.to_act(key, deferred=False)))
+    answer = await ctx.engine.write(Evaluate(ctx.caller, body.to_act(key, deferred=False)))
     return EvaluationSuccess.of(key, answer)
 
 
@@ -58,7 +58,7 @@ async def evaluate_flags(body: EvaluationRequest, ctx: CurrentContext) -> BulkEv
     flags = await _flags_of(ctx)
     ctx.charge(len(flags))
     requests = [body.to_act(flag, deferred=True) for flag in flags]
-    results = await run_each(ctx.engine, ctx.caller, Act, requests)
+    results = await run_each(ctx.engine, ctx.caller, Evaluate, requests)
     return BulkEvaluation(
         flags=[
             EvaluationFailure.of(flag, result)

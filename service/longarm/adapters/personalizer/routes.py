@@ -12,6 +12,12 @@ from longarm.adapters.personalizer.messages import (
     RankResponse,
     RewardRequest,
 )
+from longarm.adapters.personalizer.slots import (
+    MultiSlotRankRequest,
+    MultiSlotRankResponse,
+    MultiSlotRewardRequest,
+    RewardSlots,
+)
 from longarm.adapters.route import AdapterRoute, documented, status_of
 from longarm.adapters.wire import native
 from longarm.common.errors import (
@@ -29,7 +35,7 @@ from longarm.http.problems import reason_of
 from longarm.keys.guard import CurrentContext, for_servers
 
 # Each official client has its own. The OpenAPI schema shows the first.
-_PREFIXES = ("/personalizer/v1.0", "/personalizer/v1.1-preview.3", "/personalizer")
+_PREFIXES = [f"/personalizer{v}" for v in ("/v1.0", *(f"/v1.1-preview.{n}" for n in "123"), "")]
 
 
 class PersonalizerRoute(AdapterRoute):
@@ -77,6 +83,25 @@ async def reward(event_id: EventId, body: RewardRequest, loop: Loop, ctx: Curren
 
 
 @for_servers
+async def rank_slots(
+    body: MultiSlotRankRequest, loop: Loop, ctx: CurrentContext
+) -> MultiSlotRankResponse:
+    """Choose a different action for each slot."""
+    event_id = body.event_id or uuid4().hex
+    answer = await ctx.engine.write(Act(ctx.caller, *body.to_act(loop, event_id)))
+    return body.filled_by(answer, event_id)
+
+
+@for_servers
+async def reward_slots(
+    event_id: EventId, body: MultiSlotRewardRequest, loop: Loop, ctx: CurrentContext
+) -> None:
+    """Report the rewards of some slots. Late and second ones are dropped, as for a single slot."""
+    event = native(DecisionReference, loop, request_id=event_id)
+    await ctx.engine.write(RewardSlots(ctx.caller, str(event.experiment), event_id, body.reward))
+
+
+@for_servers
 async def activate_event(event_id: EventId, loop: Loop, ctx: CurrentContext) -> None:
     """Say that a deferred event was shown. After its window, this is dropped."""
     reference = native(DecisionReference, loop, request_id=event_id)
@@ -85,10 +110,16 @@ async def activate_event(event_id: EventId, loop: Loop, ctx: CurrentContext) -> 
 
 
 @for_servers
+async def activate_slots(event_id: EventId, loop: Loop, ctx: CurrentContext) -> None:
+    """Say that all the slots of a deferred event were shown."""
+    await activate_event(event_id, loop, ctx)
+
+
+@for_servers
 async def not_supported() -> None:
     raise NotFoundError(
         "this call is not supported: of Personalizer's API, Longarm has only the POSTs that rank, "
-        "reward and activate a single slot; /docs has its own routes for settings, reports and logs"
+        "reward and activate; /docs has its own routes for settings, reports and logs"
     )
 
 
@@ -109,6 +140,9 @@ for prefix in _PREFIXES:
         ("/rank", rank, 201),
         ("/events/{eventId:text}/reward", reward, 204),
         ("/events/{eventId:text}/activate", activate_event, 204),
+        ("/multislot/rank", rank_slots, 201),
+        ("/multislot/events/{eventId:text}/reward", reward_slots, 204),
+        ("/multislot/events/{eventId:text}/activate", activate_slots, 204),
     ):
         shown = prefix == _PREFIXES[0]
         router.post(prefix + path, status_code=status, include_in_schema=shown)(endpoint)

@@ -1,15 +1,18 @@
 """What a reader of the log must provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from longarm.common.versions import Upgrades, upgraded
 from longarm.decisions.model import OBJECTIVE, Decision, Entry, OutcomeChange
 from longarm.experiments.metrics import MAX_METRICS
 from longarm.experiments.model import Experiment
 from longarm.learners.base import Choice
+from longarm.learners.memory import MAX_REMEMBERED_ARMS
+
+T = TypeVar("T")
 
 
 class Imported(NamedTuple):
@@ -34,7 +37,7 @@ class Reader(ABC):
 
     def __init__(self, experiment: Experiment) -> None:
         """One that has read nothing yet."""
-        self._sources = experiment.sources
+        self._sources, self._traffic = experiment.sources, experiment.traffic
         self.position = 0
         """The `settled_order` of the last entry that it read."""
 
@@ -48,6 +51,17 @@ class Reader(ABC):
         for kind, run in groupby(new, type):
             alike: list[Any] = list(run)
             (self.take if kind is Decision else self.take_changes)(alike)
+
+    def of_arm(self, by_arm: dict[str, T], arm: str, new: Callable[[], T]) -> T:
+        """An arm's sums. Past the cap, only those of the arms that a report lists are kept."""
+        if (found := by_arm.get(arm)) is not None:
+            return found
+        if len(by_arm) >= MAX_REMEMBERED_ARMS:
+            if arm not in self._traffic.by_arm:
+                return new()
+            for unlisted in by_arm.keys() - self._traffic.by_arm.keys():
+                del by_arm[unlisted]
+        return by_arm.setdefault(arm, new())
 
     def load(self, version: int, position: int, state: Any) -> None:
         self.restore(upgraded(state, version, self.version, self.upgrades))

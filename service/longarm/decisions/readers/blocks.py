@@ -7,7 +7,6 @@ from typing import Any, Generic
 
 from msgspec import convert, structs
 
-from longarm.decisions.choosing import compares_groups
 from longarm.decisions.model import OBJECTIVE, Decision, OutcomeChange
 from longarm.decisions.readers.base import Imported, Reader, forget_stale_metrics
 from longarm.decisions.readers.series import Row, S, Series
@@ -86,27 +85,29 @@ class BlockReader(Reader, Generic[S]):
     def _row(
         self, decision: Decision, outcome: float, default: float | None, is_change: bool = False
     ) -> Row:
-        choice, origin, bucket = decision.choice, decision.origin, None
-        arms = choice.offer.arms
+        chosen, choice, origin = decision.chosen, decision.choice, decision.origin
+        # Only the first position offers every arm the same attention, so only it compares them.
+        is_play = chosen.is_learners and not chosen.position
+        arms = choice.offer.arms if is_play else [choice.arm]
         if arms is not self._last_arms[0]:
             self._last_arms = arms, tuple(arm.name for arm in arms)
-        if compares_groups(self._settings, arms):
-            bucket = _bucket(decision)
+        bucket = _bucket(decision) if chosen.compared else None
         is_predicted = self.predicts and origin.first and bucket is not None and not is_change
         return Row(
             decision.serial,
             self._last_arms[1],
-            choice.probabilities,
-            choice.index,
+            choice.probabilities if is_play else [],
+            choice.index if is_play else 0,
             outcome,
             outcome == default,
-            decision.chosen.holdout,
+            chosen.holdout,
             bucket,
             origin.first,
             cells_of(choice.offer.context) if is_predicted else [],
             self.labels(decision),
             1,
             is_change,
+            chosen.position > 0 and not chosen.is_backup,
         )
 
 

@@ -11,8 +11,9 @@ from longarm.experiments.model import Experiment
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.base import Choice, Offer, Outcome, Treatment
 from longarm.learners.limits import Limit, Limiter, Plan, Terms
-from longarm.learners.memory import MAX_REMEMBERED_ARMS
 from longarm.learners.policy import Policy
+from longarm.learners.randomness import Randomness
+from longarm.statistics.attention import Attention
 from longarm.statistics.size_classes import size_class
 
 
@@ -31,16 +32,33 @@ class Learning(Reader):
         super().__init__(experiment)
         self.policy = Policy(experiment.settings.build_learner(), experiment.seed)
         self.limiter = Limiter(self.policy)
+        self.attention = Attention()
         self.by_arm: dict[str, Treated] = {}
         self.by_size: dict[int, Treated] = {}
         self._loss = experiment.settings.loss
 
     def take(self, decisions: Sequence[Decision]) -> None:
-        own = [decision for decision in decisions if not decision.chosen.holdout]
-        outcomes = [
-            Outcome(d.choice, self._loss(d.outcome), d.received.scale, d.defaulted) for d in own
-        ]
+        own, outcomes = [], []
+        for one in decisions:
+            if not one.chosen.holdout and (value := self._as_if_seen(one)) is not None:
+                own.append(one)
+                scale = one.received.scale
+                outcomes.append(Outcome(one.choice, self._loss(value), scale, one.defaulted))
         self._learn(outcomes, own)
+
+    def _as_if_seen(self, decision: Decision) -> float | None:
+        chosen, attention = decision.chosen, self.attention
+        if not chosen.is_ranked:
+            return decision.outcome
+        unseen = decision.default or 0.0
+        value = decision.outcome - unseen
+        attention.observe(chosen.choice.arm.name, chosen.position, value)
+        # A fixed order never shows how much of an outcome is due to its position.
+        if chosen.in_shadow and attention.of(chosen.position) is None:
+            return None
+        lot = Randomness(self.policy.seed, "attention", attention.count).uniform()
+        corrected = attention.corrected(chosen.position, value, lot)
+        return None if corrected is None else unseen + corrected
 
     def take_changes(self, changes: Sequence[OutcomeChange]) -> None:
         for decision, _, before, after in changes:
@@ -68,11 +86,12 @@ class Learning(Reader):
 
     def dump(self) -> Any:
         state = {"policy": self.policy.dump(), "by_arm": self.by_arm, "by_size": self.by_size}
-        return state | {"limiter": self.limiter.dump()}
+        return state | {"limiter": self.limiter.dump(), "attention": self.attention}
 
     def restore(self, state: Any) -> None:
         self.policy.restore(state["policy"])
         self.limiter.restore(state["limiter"])
+        self.attention = convert(state["attention"], Attention)
         self.by_arm = convert(state["by_arm"], dict[str, Treated])
         self.by_size = convert(state["by_size"], dict[int, Treated])
 
@@ -80,10 +99,7 @@ class Learning(Reader):
         for row, treatment in zip(rows, self.policy.learn(outcomes), strict=True):
             if treatment is Treatment.USED:
                 continue
-            arm = row.choice.arm.name
-            tallies = [self.by_size.setdefault(size_class(row.outcome), Treated())]
-            if arm in self.by_arm or len(self.by_arm) < MAX_REMEMBERED_ARMS:
-                tallies.append(self.by_arm.setdefault(arm, Treated()))
-            for tally in tallies:
+            of_size = self.by_size.setdefault(size_class(row.outcome), Treated())
+            for tally in (of_size, self.of_arm(self.by_arm, row.choice.arm.name, Treated)):
                 tally.clipped += treatment is Treatment.CLIPPED
                 tally.skipped += treatment is Treatment.SKIPPED

@@ -26,6 +26,7 @@ class Row(Struct, array_like=True):
     serial: Instant
     arms: tuple[str, ...]
     probabilities: Sequence[float]
+    """Empty where it is no evidence on the arms."""
     played: int
     outcome: float
     is_default: bool
@@ -38,6 +39,8 @@ class Row(Struct, array_like=True):
     times: int
     """A change is two rows: -1 times the old outcome, and once the new one."""
     is_change: bool
+    is_lower: bool
+    """It is below the first position of a ranking."""
 
 
 Adder = Callable[[S, Block, Sequence[Row]], S]
@@ -103,15 +106,12 @@ class Series(Struct, Generic[S], array_like=True):
         for row, guess in zip(rows, guesses, strict=True):
             gain = self.sign * (row.outcome - self.origin)
             play = Play(row.arms, row.probabilities, row.played, gain, row.times)
-            plays.append(None if row.holdout else play)
+            plays.append(play if row.probabilities else None)
             predicted = 0.0 if guess is None else guess - usual
-            visits.append(
-                None
-                if row.bucket is None
-                else Visit(row.holdout, row.bucket, row.first, row.outcome, predicted, row.times)
-            )
+            rest = row.first, row.outcome, predicted, row.times, not row.is_lower
+            visits.append(None if row.bucket is None else Visit(row.holdout, row.bucket, *rest))
         times, counts = [row.serial for row in rows], [row.times for row in rows]
-        return Block(times, counts, plays, visits, MAX_ARMS)
+        return Block(times, counts, plays, visits, [row.is_lower for row in rows], MAX_ARMS)
 
 
 def _believed(rows: Sequence[Row], kept: Sequence[Fence]) -> Sequence[Row]:

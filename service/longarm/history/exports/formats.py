@@ -72,16 +72,14 @@ def _cell(value: Any) -> Any:
         # The apostrophe makes a spreadsheet show the text, and not run it.
         is_formula = value.startswith(_FORMULA_STARTS) or value.lstrip().startswith(_FORMULA_STARTS)
         return f"'{value}" if is_formula else value
-    if value is None or isinstance(value, float):
+    if value is None or type(value) in (float, int):
         return value
     return _encode(value).decode().strip('"')
 
 
 def _dsjson_lines(entries: Sequence[Entry], objective: Objective) -> bytes:
     """Only the learner's own settled choices: the rest say nothing about its distribution."""
-    usable = (
-        e for e in entries if e.outcome is not None and not (e.holdout or e.imported or e.voided)
-    )
+    usable = (entry for entry in entries if entry.outcome is not None and entry.is_comparable)
     return _encode_lines(_dsjson(entry, objective) for entry in usable)
 
 

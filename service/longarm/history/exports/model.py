@@ -33,12 +33,22 @@ class Entry(Struct, kw_only=True):
     probabilities: Sequence[float] = ()
     metrics: Mapping[str, float] | None = None
     """Those that count in the results by now."""
+    position: int | None = None
+    """From 1, in a ranking and its backups. These all share one `made_at`."""
+    backup: bool = False
+    shadow: bool = False
+
+    @property
+    def is_comparable(self) -> bool:
+        """The learner drew it, for the first position, and it still counts."""
+        left_out = self.holdout or self.shadow or self.imported or self.voided
+        return not left_out and self.position in (None, 1)
 
 
 def decision_entry(
     decision: Decision, experiment: Experiment, caller: Caller, now: Instant
 ) -> Entry:
-    choice, settled = decision.choice, decision.status is Status.SETTLED
+    chosen, choice, settled = decision.chosen, decision.choice, decision.status is Status.SETTLED
     results = decision.results()
     # With an open decision's id, or a way to ask for it, anyone could report on it.
     is_sticky = decision.is_sticky(now, experiment.settings.sticky_seconds)
@@ -54,7 +64,7 @@ def decision_entry(
         outcome=results.pop(OBJECTIVE, None),
         status=decision.status.value,
         defaulted=settled and OBJECTIVE not in decision.received.outcomes,
-        holdout=decision.chosen.holdout,
+        holdout=chosen.holdout,
         voided=experiment.sources.is_void(decision.made_at),
         subject=None if hides_names else decision.origin.subject,
         request_id=None if hides_names else decision.origin.request_id,
@@ -62,6 +72,9 @@ def decision_entry(
         arms=choice.offer.arms,
         probabilities=choice.probabilities,
         metrics=results or None,
+        position=chosen.position + 1 if chosen.group.size > 1 else None,
+        backup=chosen.is_backup,
+        shadow=chosen.in_shadow,
     )
 
 

@@ -13,10 +13,11 @@ from pydantic import Field
 from longarm.learners.auto.arrays import Array
 from longarm.learners.auto.context.features import read_played
 from longarm.learners.auto.explanation import explain
-from longarm.learners.auto.exploration import chances
+from longarm.learners.auto.exploration import Outlook, chances
 from longarm.learners.auto.model import Model, Waiting
 from longarm.learners.auto.upgrades import from_version_1
 from longarm.learners.base import (
+    Among,
     Explanation,
     Learner,
     LearnerSettings,
@@ -71,12 +72,23 @@ class Auto(Learner):
         return self._last_answer[1]
 
     def _chances(self, offers: Sequence[Offer]) -> list[list[float]]:
-        model, arms = self._model, len(offers[0].arms)
+        return self._chances_by(self._model.outlook(offers), offers[0].is_segmented)
+
+    def _chances_by(self, outlook: Outlook, is_segmented: bool) -> list[list[float]]:
+        model, (offers, arms) = self._model, outlook.means.shape
         if not model.noise.radius:
-            return [[1 / arms] * arms for _ in offers]
-        setting = model.arms.familiarity, model.context.is_in_use, offers[0].is_segmented
-        rows: list[list[float]] = chances(model.outlook(offers), model.need, *setting).tolist()
+            return [[1 / arms] * arms for _ in range(offers)]
+        setting = model.arms.familiarity, model.context.is_in_use, is_segmented
+        rows: list[list[float]] = chances(outlook, model.need, *setting).tolist()
         return rows
+
+    def among(self, offer: Offer, randomness: Randomness) -> Among:
+        whole = np.array(self._model.outlook([offer]))
+        return lambda places: self._chances_by(Outlook(*whole[..., places]), offer.is_segmented)[0]
+
+    def expected_losses(self, offer: Offer) -> Sequence[float]:
+        losses: list[float] = self.forecast(offer)[0].tolist()
+        return losses
 
     def blank(self) -> "Auto":
         """One with the same settings that has seen nothing."""

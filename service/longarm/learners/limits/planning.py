@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from longarm.learners.base import Offer
+from longarm.learners.base import Among, Offer
 from longarm.learners.limits.prices import Array, chances, prices
 from longarm.learners.limits.spending import Limit, Spending
 from longarm.learners.policy import with_floor
@@ -46,7 +46,8 @@ class Forecast(NamedTuple):
     def costs(self, name: str, limit: Limit) -> Array:
         """An arm of which less is known than of the others may be cheaper than it seems."""
         values, errors = self.metrics[name]
-        return limit.sign * values - _OPTIMISM * (errors - errors.min())
+        costs: Array = limit.sign * values - _OPTIMISM * (errors - errors.min())
+        return costs
 
 
 Forecaster = Callable[[Offer, Collection[str]], Forecast]
@@ -65,17 +66,16 @@ class Plan:
     """The metrics that no mix of arms is expected to bring to their target."""
 
     def distributions(self, offers: Sequence[Offer]) -> list[Sequence[float]]:
-        found = []
-        for offer in offers:
-            own = self.forecast(offer, self.prices)
-            scores = own.hopes + sum(
-                price * own.costs(name, self.terms.limits[name])
-                for name, price in self.prices.items()
-            )
-            caps = np.array([[self.terms.caps.get(arm) or 1.0 for arm in own.arms]])
-            shares = chances(scores[None] / self.loss_unit, caps)[0].tolist()
-            found.append(with_floor(shares, self.probing))
-        return found
+        return [self.among(offer)(range(len(offer.arms))) for offer in offers]
+
+    def among(self, offer: Offer) -> Among:
+        own, limits = self.forecast(offer, self.prices), self.terms.limits
+        priced = sum(price * own.costs(name, limits[name]) for name, price in self.prices.items())
+        scores = (own.hopes + priced)[None] / self.loss_unit
+        caps = np.array([[self.terms.caps.get(arm) or 1.0 for arm in own.arms]])
+        return lambda places: with_floor(
+            chances(scores[:, places], caps[:, places])[0].tolist(), self.probing
+        )
 
 
 def make_plan(
