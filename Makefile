@@ -44,6 +44,8 @@ benchmarks-quick: .venv/has-dev .venv/has-bench
 	$(BIN)/python -m benchmarks.arena.awkward --only late-arm --only words --seeds 1
 	$(BIN)/python -m benchmarks.arena.parts --only Level --only Probes --seeds 1
 	$(BIN)/python -m benchmarks.limits --seeds 1 --rounds 300
+	$(BIN)/python -m benchmarks.rankings regret --rounds 50 --seeds 1
+	$(BIN)/python -m benchmarks.rankings cost --turns 3
 	$(BIN)/python -m benchmarks.verdict --quick
 	$(BIN)/python -m benchmarks.privacy_samplers --quick
 	$(BIN)/python -m benchmarks.load --quick

@@ -1,7 +1,7 @@
 """One seeded run of a world, through the service's own choosing, readers and report."""
 
 import heapq
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any
@@ -12,6 +12,7 @@ from benchmarks.verdict.world import Audience, World, log_normal
 from longarm.common.instants import SECOND
 from longarm.decisions.lifecycle import Event, FeedbackGiven, WindowEnded
 from longarm.decisions.model import OBJECTIVE, Decision
+from longarm.decisions.questions import Shape
 from longarm.experiments.arms import OfferedArm
 from longarm.experiments.settings import ExperimentSettings
 from longarm.reports.schemas import Report
@@ -77,13 +78,18 @@ class Run:
         if subject == "undefined" and subject in self._subjects:
             return self._service.repeat(subject)
         arms = [OfferedArm(name=arm) for arm in audience.means] if self._brings_arms else None
-        decision = self._service.decide(time * SECOND, audience.context, subject, arms)
+        shape = Shape(len(world.attention))
+        page = self._service.rank(time * SECOND, shape, audience.context, subject, arms)
+        decision = page[0]
         habit = log_normal(world.habit)(1, draw)
         first, habit = self._subjects.setdefault(subject, (decision, habit))
         carried = world.carry_over(first.choice.arm.name, visit) if world.carry_over else 1
-        self._note_truth(time, audience, decision, first, visit, habit)
-        mean = audience.mean(decision.choice.arm.name, time) * carried * habit
-        return self._schedule(time, decision, world.outcome(mean, draw))
+        self._note_truth(time, audience, page, first, visit, habit)
+        for one, seen in zip(page, world.attention, strict=True):
+            mean = audience.mean(one.choice.arm.name, time) * carried * habit
+            is_seen = seen == 1 or draw.random() < seen
+            self._schedule(time, one, world.outcome(mean, draw) if is_seen else 0.0)
+        return None
 
     def _subject(self, time: int) -> tuple[str, int]:
         if self._draw.random() < self._world.placeholder:
@@ -97,11 +103,12 @@ class Run:
         self,
         time: int,
         audience: Audience,
-        decision: Decision,
+        page: Sequence[Decision],
         first: Decision,
         visit: int,
         habit: float,
     ) -> None:
+        decision, attention = page[0], self._world.attention
         chances, carry_over = decision.choice.distribution(), self._world.carry_over
         means = {arm: audience.mean(arm, time) * habit for arm in chances}
         holdout = self._service.experiment.settings.holdout
@@ -109,10 +116,16 @@ class Run:
             return
         self.truth.note_offer(time, means)
         if holdout and holdout.arm in chances and len(chances) > 1:
-            mean = sum(chance * means[arm] for arm, chance in chances.items())
+            mean = sum(
+                seen * chance * means[arm]
+                for seen, one in zip(attention, page, strict=True)
+                for arm, chance in one.choice.distribution().items()
+            )
+            order = dict.fromkeys([holdout.arm, *chances])
+            control = sum(seen * means[arm] for seen, arm in zip(attention, order, strict=False))
             mean *= carry_over(first.choice.arm.name, visit) if carry_over else 1
             units = decision.origin.first if decision.sums else 1
-            self.truth.note_lift(time, mean, means[holdout.arm], units)
+            self.truth.note_lift(time, mean, control, units)
 
     def _schedule(self, time: int, decision: Decision, outcome: float) -> None:
         world, draw, arm = self._world, self._draw, decision.choice.arm.name
@@ -122,7 +135,7 @@ class Run:
         sent = world.reported(arm, time, outcome, draw) if world.reported else outcome
         if decision.waits_for_window:
             end = decision.expires_at / SECOND
-            heapq.heappush(self._agenda, (end, time, decision, WindowEnded()))
+            heapq.heappush(self._agenda, (end, decision.serial, decision, WindowEnded()))
             self.lag = round(end - time)
         elif self._variant.late:
             # Every other arm reports more slowly.
@@ -130,7 +143,7 @@ class Run:
         if sent is not None:
             self.lag = max(self.lag, round(3 * delay))
             event = FeedbackGiven({OBJECTIVE: sent})
-            heapq.heappush(self._agenda, (time + max(delay, 0), time, decision, event))
+            heapq.heappush(self._agenda, (time + max(delay, 0), decision.serial, decision, event))
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ class Truth:
             yield "lift"
         if lift.relative and _misses(lift.relative, self._lift(0, time, lag, over=1)):
             yield "relative lift"
-        if lift.recent and lift.per == "decision":
+        if lift.recent and lift.per != "subject":
             since = from_datetime(lift.recent.since) // SECOND
             if _misses(lift.recent, self._lift(since, time, lag, over=2)):
                 yield "recent lift"

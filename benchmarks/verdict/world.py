@@ -63,6 +63,8 @@ class World:
     """The log-normal spread of a factor that a subject keeps through all their visits."""
     placeholder: float = 0.0
     """The share of requests that all have the same subject."""
+    attention: Sequence[float] = (1.0,)
+    """How often each position of a ranking is seen."""
     must_warn: tuple[str, str | None, int] | None = None
     """A code and an arm, and the time from which the report must have that warning."""
     never: Mapping[str, int] = field(default_factory=dict)

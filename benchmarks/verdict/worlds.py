@@ -17,6 +17,7 @@ from benchmarks.verdict.world import (
 
 _HALVES = {"holdout": {"arm": "a", "share": 0.5}}
 _SUMMED = {"feedback": {"combine": "sum", "window_seconds": 20}}
+_SLOTS = 1, 0.5, 0.25
 _LOSS = {"objective": "loss"}
 _COUNTRIES = [
     Audience(0.25, {"a": 0.8, "b": 0.2}, {"country": "DE"}),
@@ -201,5 +202,19 @@ WORLDS = [
         everyone(a=5, b=5.25, c=4),
         normal(1),
         settings={"goal": "decide", "tolerance": 0.2},
+    ),
+    World(
+        "page",
+        "Three slots, seen 100%, 50% and 25% of the time, for five arms from 10% to 30%",
+        everyone(a=0.1, b=0.15, c=0.2, d=0.2, e=0.3),
+        decisions=2_000,
+        attention=_SLOTS,
+    ),
+    World(
+        "even page",
+        "The same slots, for four equal arms",
+        everyone(a=0.3, b=0.3, c=0.3, d=0.3),
+        decisions=2_000,
+        attention=_SLOTS,
     ),
 ]

@@ -120,9 +120,8 @@ def test_a_flag_that_is_read_after_its_window_still_counts(database_url, tmp_pat
     clock = Clock(tmp_path)
     with serving(database_url, clock=clock) as api:
         name = api.create(feedback={"window_seconds": 600, "default": 0})
-        [flag] = api.ok("POST", "/ofrep/v1/evaluate/flags", {"context": {"targetingKey": "u"}})[
-            "flags"
-        ]
+        body = {"context": {"targetingKey": "u"}}
+        [flag] = api.ok("POST", "/ofrep/v1/evaluate/flags", body)["flags"]
         clock.move(3_600)
         eventually(lambda: api.report(name)["deferred"] == 0)
         api.ok("POST", "/activate", {"decision_id": flag["metadata"]["decision_id"]})

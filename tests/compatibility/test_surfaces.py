@@ -17,7 +17,9 @@ from tests.compatibility.surfaces import commands, metrics, openapi, python_sdk
 
 def test_the_openapi_schema(release, admin_api):
     today = admin_api.ok("GET", "/openapi.json")
-    assert_none(openapi.breaks(release.read("openapi.json.xz"), today))
+    found = openapi.breaks(release.read("openapi.json.xz"), today)
+    # That is so only for an experiment that was created without one, which 0.1.0 refused.
+    assert_none([one for one in found if not one.endswith("holdout.arm can now be null")])
 
 
 def test_the_metrics(release, admin_api):

@@ -102,9 +102,8 @@ def test_logged_probabilities_match_the_frequencies_at_each_position(sqlite_api,
 def test_the_lift_of_a_page_is_that_of_the_sum_of_its_positions(database_url, tmp_path):
     clock, values = Clock(tmp_path), {"a": 1, "b": 2, "c": 3, "d": 6}
     with serving(database_url, clock=clock) as api:
-        name = api.create(
-            arms=list(values), learner={"kind": "auto"}, holdout={"share": 0.4}, feedback={"default": 0}
-        )  # fmt: skip
+        settings = {"holdout": {"share": 0.4}, "feedback": {"default": 0}}
+        name = api.create(arms=list(values), learner={"kind": "auto"}, **settings)
         totals = defaultdict(list)
         for _ in range(4):
             reports = []

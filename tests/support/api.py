@@ -35,8 +35,8 @@ class Api(httpx.Client):
     def act(self, name, **request):
         return self.ok("POST", "/act", {"experiment": name, **request})
 
-    def act_many(self, name, count, **request):
-        return self.batch("/act", [{"experiment": name, **request}] * count)
+    def act_many(self, name, times, /, **request):
+        return self.batch("/act", [{"experiment": name, **request}] * times)
 
     def feedback(self, decision, **report):
         body = {"decision_id": decision["decision_id"], **report}

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -83,28 +83,33 @@ def _play(
 ) -> Score:
     score = Score(world.objective)
     losing = np.random.default_rng([plan.seed, 1])
-    waiting: deque[dict[str, Any] | None] = deque()
+    waiting: deque[list[dict[str, Any]]] = deque()
     done = 0
     while rounds := list(islice(world.rounds, plan.batch)):
         requests = [_request(experiment, world, round_) for round_ in rounds]
         for round_, decision in zip(rounds, _succeeded(player.act_batch(requests)), strict=True):
-            played = [arm.name for arm in round_.arms].index(decision.arm)
-            score.record(round_, played)
-            report = {"decision": decision, world.objective: round_.outcomes[played]}
-            if round_.scale is not None and not plan.privacy:
-                report["scale"] = round_.scale
-            waiting.append(None if losing.random() < plan.lost else report)
+            names, page = [arm.name for arm in round_.arms], decision.ranking or [decision]
+            played = [names.index(one.arm) for one in page]
+            score.record(round_, *played)
+            scale = {} if round_.scale is None or plan.privacy else {"scale": round_.scale}
+            reports = [
+                {"decision": one, world.objective: round_.outcomes[arm] * (at < round_.depth)}
+                | scale
+                for at, (one, arm) in enumerate(zip(page, played, strict=True))
+            ]
+            waiting.append([] if losing.random() < plan.lost else reports)
         due = [waiting.popleft() for _ in range(len(waiting) - plan.delay)]
-        _succeeded(player.feedback_batch(filter(None, due)))
+        _succeeded(player.feedback_batch(chain.from_iterable(due)))
         done += len(rounds)
         advance(done)
-    _succeeded(player.feedback_batch(filter(None, waiting)))
+    _succeeded(player.feedback_batch(chain.from_iterable(waiting)))
     return score
 
 
 def _request(experiment: str, world: Environment, round_: Round) -> dict[str, Any]:
     arms = None if round_.arms is world.arms else [asdict(arm) for arm in round_.arms]
-    return {"experiment": experiment, "context": round_.context, "arms": arms}
+    ranking = {"count": len(round_.attention)} if len(round_.attention) > 1 else {}
+    return {"experiment": experiment, "context": round_.context, "arms": arms} | ranking
 
 
 def _succeeded(results: Sequence[T | LongarmError]) -> list[T]:

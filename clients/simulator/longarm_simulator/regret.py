@@ -16,10 +16,13 @@ class Regret:
         self._played = array("d")
         self._uniform = array("d")
 
-    def record(self, round_: Round, played: int) -> None:
-        means = round_.means
-        self._played.append(self._sign * (means[played] - round_.target))
-        self._uniform.append(self._sign * (sum(means) / len(means) - round_.target))
+    def record(self, round_: Round, *played: int) -> None:
+        """`played` has an arm for each position."""
+        means, attention = round_.means, round_.attention
+        earned = sum(seen * means[arm] for seen, arm in zip(attention, played, strict=True))
+        by_chance = sum(attention) * sum(means) / len(means)
+        self._played.append(self._sign * (earned - round_.target))
+        self._uniform.append(self._sign * (by_chance - round_.target))
 
     def curve(self) -> NDArray[np.float64]:
         """The regret so far, after each round."""

@@ -26,11 +26,13 @@ class Score:
         self._played_best = array("b")
         self._target_total = 0.0
 
-    def record(self, round_: Round, played: int) -> None:
-        self.regret.record(round_, played)
-        self.plays[round_.arms[played].name] += 1
-        self._times_best[round_.arms[round_.means.index(round_.target)].name] += 1
-        self._played_best.append(bool(round_.means[played] == round_.target))
+    def record(self, round_: Round, *played: int) -> None:
+        """Of a ranking, the first position is the one that should have the best arm."""
+        self.regret.record(round_, *played)
+        self.plays.update(round_.arms[arm].name for arm in played)
+        best = round_.target if len(played) == 1 else max(round_.means)
+        self._times_best[round_.arms[round_.means.index(best)].name] += 1
+        self._played_best.append(bool(round_.means[played[0]] == best))
         self._target_total += round_.target
 
     @property

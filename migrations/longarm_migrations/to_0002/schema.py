@@ -99,7 +99,7 @@ def create_indexes() -> None:
     op.create_index("jobs_status", "jobs", ["status"])
     _create_index("decisions_due", "expires_at", where="status IN ('pending', 'deferred')")
     _create_index("decisions_settled", "settled_order")
-    _create_index("decisions_subject", "subject", "serial")
+    _create_index("decisions_subject", "subject", "position", "serial")
     _create_index("choices_arms", "arm_set")
     _create_index("requests_decision", "serial")
     _create_index("outcome_changes_decision", "serial")

@@ -106,7 +106,7 @@ decisions = _log_table(
     _required("position", Integer),
     _index("decisions_due", "expires_at", where=UNFINISHED),
     _index("decisions_settled", "settled_order"),
-    _index("decisions_subject", "subject", "serial"),
+    _index("decisions_subject", "subject", "position", "serial"),
 )
 
 # The rest of it, which is larger and is written once.

@@ -94,11 +94,11 @@ def is_resent(decision: Decision, feedback: FeedbackGiven) -> bool:
 
 def _activated(decision: Decision, now: Instant) -> Transition:
     to = _settled_if_complete(decision, Status.PENDING, decision.received)
-    if decision.origin.prefetched:
-        return to._replace(expires_at=max(now - decision.made_at, 0) + decision.expires_at)
-    if not decision.is_open(now):
+    if decision.is_open(now):
+        return to
+    if not decision.origin.prefetched:
         raise WindowClosedError("the decision's window has ended")
-    return to
+    return to._replace(expires_at=max(now - decision.made_at, 0) + decision.expires_at)
 
 
 def _new_values(decision: Decision, feedback: FeedbackGiven) -> dict[str, float]:

@@ -144,7 +144,7 @@ class Origin:
     slot: str | None = None
     """The caller's name for its position."""
     prefetched: bool = False
-    """It was deferred for a page that may read it at any time. Its window starts when that does."""
+    """It was deferred for a page that may read it at any time. Read late, it gets a new window."""
 
 
 @dataclass(slots=True)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from longarm.common.values import MAX_NUMBER, Bounds, Name, Number, Strict
 from longarm.experiments.arms import ConfiguredArms, vector_length
@@ -49,6 +49,8 @@ class FeedbackSettings(Strict):
 
 
 class Holdout(Strict):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
     arm: Name | None = None
     """What the holdout always gets. Left out, it gets each request's `baseline`."""
     share: float = Field(gt=0, lt=1)

@@ -4,12 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
 from longarm.common.versions import Upgrades
 from longarm.learners.randomness import Randomness
+
+T = TypeVar("T")
 
 Features = Mapping[str, Any] | Sequence[float]
 """Named JSON values, or a vector. All the vectors of one experiment have the same length."""
@@ -26,10 +28,18 @@ class UnsuitableError(ValueError):
     """The learner cannot work with these settings or arms. Users read the message."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Arm:
     name: str
     features: Features | None = None
+
+    def read_by(self, reader: Callable[[Features], T]) -> T:
+        """Kept with the arm, since a configured one is offered again and again."""
+        kept = vars(self).setdefault("readings", {})
+        if reader not in kept:
+            kept[reader] = reader(self.features or {})
+        found: T = kept[reader]
+        return found
 
 
 @dataclass(slots=True)

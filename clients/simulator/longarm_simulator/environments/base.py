@@ -31,6 +31,10 @@ class Round:
     context: Mapping[str, Any] | None = None
     scale: float | None = None
     """The size of this round's noise, where the environment reveals it."""
+    attention: Sequence[float] = (1.0,)
+    """For a ranking, how often each position is seen. The target is then the best ranking's."""
+    depth: int = 1
+    """How many positions are seen in this round. The others report 0."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,12 +9,13 @@ from longarm_simulator.environments import (
     contextual,
     heavy_tailed,
     linear,
+    rankings,
     tame,
 )
 from longarm_simulator.environments.base import Scenario
 
+_FAMILIES = tame, heavy_tailed, contaminated, adversarial, awkward, linear, contextual, rankings
+
 SCENARIOS: Mapping[str, Scenario] = {
-    scenario.name: scenario
-    for family in (tame, heavy_tailed, contaminated, adversarial, awkward, linear, contextual)
-    for scenario in family.SCENARIOS
+    scenario.name: scenario for family in _FAMILIES for scenario in family.SCENARIOS
 }

@@ -1,9 +1,9 @@
 """Personalizer's bodies, and how a ranking maps to a decision."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from longarm.adapters.personalizer.features import FeatureList, merged
 from longarm.adapters.wire import Body, Message, native
@@ -33,7 +33,7 @@ class Event(Body):
 
     actions: list[RankableAction] = Field(min_length=1, max_length=MAX_ARMS)
     context_features: FeatureList = None
-    event_id: Name | Literal[""] | None = None
+    event_id: Annotated[Name | None, BeforeValidator(lambda id_: None if id_ == "" else id_)] = None
     """The decision's `request_id`. Left out or empty, one is made."""
     defer_activation: bool | None = None
 

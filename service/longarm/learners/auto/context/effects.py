@@ -19,7 +19,7 @@ from longarm.learners.auto.context.sparse import Sparse
 from longarm.learners.auto.context.table import Table
 from longarm.learners.auto.context.terms import sparse_terms
 from longarm.learners.auto.noise import Noise
-from longarm.learners.base import Offer
+from longarm.learners.base import Features, Offer
 from longarm.learners.randomness import Randomness
 
 
@@ -109,18 +109,19 @@ class Context:
             self.sparse.forget(doubt)
 
 
+def _read_arm(json: Features) -> features.Document:
+    return features.read(json, OF_ARM)
+
+
 def _read(offers: Sequence[Offer]) -> tuple[Table, Indices]:
     """The distinct rows of features, and which of them each arm of each offer has."""
     rows: list[Row] = []
     numbers: list[int] = []
-    known: dict[int, features.Document] = {}
     for offer in offers:
         context, plain = features.read(offer.context, 0), len(rows)
         rows.append(context.row)
         for arm in offer.arms:
             numbers.append(len(rows) if arm.features else plain)
             if arm.features:
-                if id(arm) not in known:
-                    known[id(arm)] = features.read(arm.features, OF_ARM)
-                rows.append(features.row_of(context, known[id(arm)]))
+                rows.append(features.row_of(context, arm.read_by(_read_arm)))
     return Table.of(rows), np.array(numbers)
