@@ -35,3 +35,14 @@ def test_it_shows_the_context_keys_that_matter(longarm, sqlite_api):
 def test_a_narrow_interval_gets_the_digits_that_it_needs():
     shown = interval_text({"estimate": 12.3456, "low": 12.3411, "high": 12.3499})
     assert shown == "12.346 (12.341 to 12.35)"
+
+
+def test_it_shows_metrics_positions_and_a_shadow(longarm, sqlite_api):
+    metrics = {"cost": {"better": "lower", "limit": 4}}
+    name = sqlite_api.create(learner={"kind": "auto"}, metrics=metrics, shadow=True)
+    for slot in sqlite_api.act(name, count=2, baseline=["b", "a"])["ranking"]:
+        sqlite_api.feedback(slot, reward=7, metrics={"cost": 3})
+    shown = longarm("report", name)
+    assert "Metric cost: mean 3; its limit is 4, of which 75% is used." in shown
+    assert "agreed with 75% of 2 decisions" in shown
+    assert "Attention" in shown

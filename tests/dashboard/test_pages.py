@@ -86,3 +86,14 @@ def test_a_snippet_runs_as_it_is_shown(admin_api, language, settings):
     interpreter = sys.executable if language == "python" else "sh"
     subprocess.run([interpreter, "-c", code], env=environment, check=True, capture_output=True)
     assert {arm: each["learned"] for arm, each in admin_api.arms(name).items()} == {AWKWARD: 1}
+
+
+def test_metrics_positions_and_a_shadow_are_shown(admin_api):
+    metrics = {"<cost>": {"better": "lower", "limit": 4}}
+    name = admin_api.create(learner={"kind": "auto"}, metrics=metrics, shadow=True)
+    for slot in admin_api.act(name, count=2, baseline=["b", "a"])["ranking"]:
+        admin_api.feedback(slot, reward=7, metrics={"<cost>": 3})
+    page = admin_api.get(f"/dashboard/{name}")
+    assert all(words in text_of(page, "metrics") for words in ("<cost>", "75% of the limit"))
+    assert " ".join(text_of(page, "positions").split()).endswith("1 1 – 7 100% 2 1 – 7 –")
+    assert "would have agreed with 75% of 2 decisions" in text_of(page, "shadow")

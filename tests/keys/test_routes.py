@@ -169,3 +169,11 @@ def test_the_first_key_closes_an_open_server_and_cannot_lock_its_owner_out(datab
         assert (
             api.get("/experiments", headers={"Authorization": f"Bearer {key}"}).status_code == 200
         )
+
+
+def test_a_page_may_send_tracing_and_caching_headers(tmp_path):
+    origin = "https://shop.example"
+    with serving(f"sqlite:///{tmp_path / 'db'}", "--allow-origin", origin) as api:
+        asked = {"Method": "POST", "Headers": "if-none-match, traceparent"}
+        headers = {f"Access-Control-Request-{name}": value for name, value in asked.items()}
+        assert api.options("/act", headers=headers | {"Origin": origin}).status_code == 200

@@ -4,48 +4,67 @@ from random import Random
 
 import pytest
 
+from benchmarks.in_memory import InMemory
+from longarm.decisions.lifecycle import FeedbackGiven
+from longarm.decisions.model import OBJECTIVE
+from longarm.decisions.questions import Shape
 from longarm.statistics.attention import Attention
+from tests.learners.driving import SEED
 
-SEEN = (1, 0.5, 0.25)
-MEANS = {"best": 0.6, "second": 0.3, "third": 0.15}
+MEANS, SEEN, IN_ORDER = (0.6, 0.2), (1, 0.4), 0.8
 
 
-def observed(outcome, pages=8_000):
+def clicks(rng, mean, seen):
+    return float(rng.random() < mean * seen)
+
+
+def observed(outcome, pages=10_000):
     """Mostly in the right order, so that the plain means mix up the arms with their positions."""
-    attention, rng = Attention(), Random(0)
+    attention, rng = Attention(), Random(SEED)
     for _ in range(pages):
-        order = rng.sample(list(MEANS), 3) if rng.random() < 0.4 else MEANS
-        for position, arm in enumerate(order):
-            attention.observe(arm, position, outcome(rng, MEANS[arm], SEEN[position]))
+        means, swap = (MEANS, 1 - IN_ORDER) if rng.random() < IN_ORDER else (MEANS[::-1], IN_ORDER)
+        attention.observe(0, (0, swap), outcome(rng, means[0], SEEN[0]))
+        attention.observe(1, (swap, 0), outcome(rng, means[1], SEEN[1]))
     return attention
 
 
 @pytest.mark.parametrize(
     "outcome",
     [
-        lambda rng, mean, seen: float(rng.random() < mean * seen),
-        lambda rng, mean, seen: (rng.random() < mean * seen) * rng.paretovariate(1.5),
+        clicks,
+        lambda rng, mean, seen: clicks(rng, mean, seen) * rng.paretovariate(1.5),
         lambda rng, mean, seen: rng.gauss(mean * seen, 0.1),
     ],
     ids=["clicks", "revenue", "smaller"],
 )
 def test_it_tells_the_position_from_the_arm(outcome):
-    attention = observed(outcome)
-    assert [attention.of(position) for position in range(3)] == pytest.approx(SEEN, rel=0.35)
+    assert observed(outcome).of(1) == pytest.approx(0.4, abs=0.08)
 
 
 def test_a_corrected_position_looks_like_the_first():
-    attention, rng = observed(lambda rng, mean, seen: float(rng.random() < mean * seen)), Random(1)
-    clicks = (float(rng.random() < 0.5 * SEEN[2]) for _ in range(20_000))
-    kept = [y for click in clicks if (y := attention.corrected(2, click, rng.random())) is not None]
+    attention, rng = observed(clicks), Random(SEED + 1)
+    values = (attention.corrected(1, clicks(rng, 0.5, 0.4), rng.random()) for _ in range(20_000))
+    kept = [value for value in values if value is not None]
     assert set(kept) == {0, 1}
-    assert sum(kept) / len(kept) == pytest.approx(0.5, abs=0.1)
+    assert sum(kept) / len(kept) == pytest.approx(0.5, abs=0.07)
 
 
 def test_without_an_effect_nothing_changes_and_a_fixed_order_tells_nothing():
-    assert observed(lambda rng, mean, _: rng.gauss(mean, 1), 2_000).corrected(2, 0.7, 0.9) == 0.7
+    assert observed(lambda rng, mean, _: rng.gauss(mean, 1), 2_000).corrected(1, 0.7, 0.9) == 0.7
     attention = Attention()
-    for _ in range(200):
-        for position, arm in enumerate(MEANS):
-            attention.observe(arm, position, SEEN[position])
+    for position in [0, 1] * 100:
+        attention.observe(position, (0, 0), SEEN[position])
     assert attention.of(1) is None
+
+
+@pytest.mark.thorough
+def test_a_context_that_decides_the_order_is_not_taken_for_attention():
+    arms = [{"name": f"{topic}{n}", "features": {"topic": topic}} for topic in "xy" for n in "12"]
+    service, rng = InMemory({"arms": arms}, SEED), Random(SEED)
+    for _ in range(3_000):
+        likes = rng.choice("xy")
+        page = service.rank(0, Shape(3), {"likes": likes})
+        for decision, seen in zip(page, (1, 0.5, 0.25), strict=True):
+            reward = clicks(rng, 0.8 if likes in decision.choice.arm.name else 0.2, seen)
+            service.apply(decision, FeedbackGiven({OBJECTIVE: reward}), 0)
+    assert service.report(0).positions[1].attention == pytest.approx(0.5, abs=0.12)

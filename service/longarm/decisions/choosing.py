@@ -13,6 +13,9 @@ from longarm.learners.caps import capped
 from longarm.learners.policy import Policy, with_floor
 from longarm.learners.randomness import Randomness
 
+_SWAPS = 2
+"""Pairs of neighbours in one ranking, at the most."""
+
 
 class Strategy(NamedTuple):
     """The learner's distributions, or those of what takes its place."""
@@ -61,6 +64,8 @@ class _Chooser:
         shape, left = self.question.shape, list(range(len(self.offer.arms)))
         made = list(self._ranking(left))
         ranked = len(made)
+        if not self.order:
+            self._note_swaps(made)
         made += self._backups(left) if shape.backups else ()
         group = Group(ranked, len(made), (shape.positions, shape.backups))
         for position, chosen in enumerate(made):
@@ -70,14 +75,12 @@ class _Chooser:
 
     def _ranking(self, left: list[int]) -> Iterator[Chosen]:
         """It takes the places that it fills out of `left`."""
-        order, slots = self.order, self.question.shape.slots
+        order = self.order
         preferred = order.places(self.offer.arms) if order else []
         for position in range(order.length if order else self.question.shape.positions):
             if not (places := self._allowed(position, left)):
                 return
-            offer = self.offer
-            if slots and slots[position].context != offer.context:
-                offer = replace(offer, context=slots[position].context)
+            offer = self._offer_at(position)
             if order:
                 place = next(filter(set(places).__contains__, preferred))
                 yield self._by_rule(offer, places, place)
@@ -90,6 +93,28 @@ class _Chooser:
                 place = places[choice.index]
                 yield self._chosen(places, choice)
             left.remove(place)
+
+    def _note_swaps(self, ranking: list[Chosen]) -> None:
+        """For the measure of attention. Each pair costs a distribution, so they take turns."""
+        step = (len(ranking) - 2) // _SWAPS + 1
+        for above in range(self.question.draw % step, len(ranking) - 1, step) if step else ():
+            upper, lower = ranking[above], ranking[above + 1]
+            first, second = upper.choice.arm.name, lower.choice.arm.name
+            taken = {second, *(one.choice.arm.name for one in ranking[:above])}
+            arms = self.offer.arms
+            left = [place for place, arm in enumerate(arms) if arm.name not in taken]
+            places = self._allowed(above + 1, left)
+            names = [arms[place].name for place in places]
+            if (swapped := upper.choice.distribution().get(second, 0.0)) and first in names:
+                swapped *= self._distribution(self._offer_at(above + 1), places)[names.index(first)]
+                chance = swapped / (swapped + upper.choice.probability * lower.choice.probability)
+                upper.swaps, lower.swaps = (upper.swaps[0], chance), (chance, 0.0)
+
+    def _offer_at(self, position: int) -> Offer:
+        slots = self.question.shape.slots
+        if slots and slots[position].context != self.offer.context:
+            return replace(self.offer, context=slots[position].context)
+        return self.offer
 
     def _allowed(self, position: int, left: list[int]) -> list[int]:
         shape, arms = self.question.shape, self.offer.arms

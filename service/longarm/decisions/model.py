@@ -109,6 +109,9 @@ class Chosen:
     group: Group = ALONE
     position: int = 0
     """Its place in its group, from 0."""
+    swaps: tuple[float, float] = (0.0, 0.0)
+    """In a ranking, the chances that it would have changed places with the arm above it, and with
+    the one below, given that those two were drawn. Each is 0 where it was not worked out."""
 
     @property
     def is_backup(self) -> bool:

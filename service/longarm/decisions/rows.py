@@ -64,7 +64,7 @@ class ChangeRow(NamedTuple):
     change: bytes
 
 
-class StoredChoice(Struct, array_like=True):
+class StoredChoice(Struct, array_like=True, omit_defaults=True):
     """Stored by position, so a new field goes at the end and has a default."""
 
     token: int
@@ -88,6 +88,7 @@ class StoredChoice(Struct, array_like=True):
     draw: int | None = None
     agreement: float | None = None
     group: Group | None = None
+    swaps: tuple[float, float] = (0.0, 0.0)
     slot: str | None = None
     prefetched: bool = False
 
@@ -136,6 +137,7 @@ def choice_row(decision: Decision) -> ChoiceRow:
         draw=chosen.draw,
         agreement=chosen.agreement,
         group=None if chosen.group is ALONE else chosen.group,
+        swaps=chosen.swaps,
         slot=origin.slot,
         prefetched=origin.prefetched,
     )
@@ -157,12 +159,13 @@ def from_rows(row: DecisionRow, stored: StoredChoice, arm_set: ArmSet) -> Decisi
     choice = Choice(offer, stored.probabilities, stored.index)
     payload = stored.payload and json.decode(stored.payload)
     how = stored.holdout, stored.policy_version, stored.draw, stored.compared
+    where = stored.group or ALONE, row.position, stored.swaps
     who = stored.token, stored.public, stored.request_id, row.subject
     return Decision(
         Log(row.experiment_id, row.generation),
         row.serial,
         row.made_at,
-        Chosen(candidates, choice, *how, stored.agreement, stored.group or ALONE, row.position),
+        Chosen(candidates, choice, *how, stored.agreement, *where),
         Origin(*who, stored.first, payload, stored.slot, stored.prefetched),
         _STATUSES[row.status],
         row.expires_at,

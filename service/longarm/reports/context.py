@@ -11,6 +11,9 @@ _MOST_KEYS, _MOST_NAMED = 20, 5
 
 
 def keys(snapshot: Snapshot) -> list[ContextKey] | None:
+    """Under a limit the picks also go by the costs, so the learner alone cannot explain them."""
+    if snapshot.experiment.settings.limited_metrics():
+        return None
     privacy = snapshot.experiment.settings.privacy
     unit = privacy.width if privacy else 1.0
     listed = snapshot.explanation.influences[:_MOST_KEYS]

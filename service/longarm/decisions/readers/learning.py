@@ -52,10 +52,10 @@ class Learning(Reader):
             return decision.outcome
         unseen = decision.default or 0.0
         value = decision.outcome - unseen
-        attention.observe(chosen.choice.arm.name, chosen.position, value)
-        # A fixed order never shows how much of an outcome is due to its position.
-        if chosen.in_shadow and attention.of(chosen.position) is None:
-            return None
+        attention.observe(chosen.position, chosen.swaps, value)
+        if attention.of(chosen.position) is None:
+            # Slots may have arms of their own, which no swap will ever measure.
+            return decision.outcome if decision.origin.slot and not chosen.in_shadow else None
         lot = Randomness(self.policy.seed, "attention", attention.count).uniform()
         corrected = attention.corrected(chosen.position, value, lot)
         return None if corrected is None else unseen + corrected
