@@ -8,7 +8,7 @@ from longarm.common.logs import Log
 from longarm.decisions import recording
 from longarm.decisions.choosing import choose
 from longarm.decisions.lifecycle import Event, transition
-from longarm.decisions.model import Decision, Entry, Origin
+from longarm.decisions.model import Chosen, Decision, Entry, Origin
 from longarm.decisions.questions import Question, Shape
 from longarm.decisions.readers.base import Reader
 from longarm.decisions.readers.learning import Learning
@@ -29,6 +29,7 @@ class InMemory:
     def __init__(self, settings: Mapping[str, Any], seed: int = 0) -> None:
         valid = ExperimentSettings.model_validate(settings)
         self.experiment = Experiment(Log(1, 1), "run", 0, seed_from(seed), valid, Catalog(valid))
+        self.experiment.traffic.local.public_lots = True
         self._readers = {kind: kind(self.experiment) for kind in READERS}
         self._entries: list[Entry] = []
         self._seen: set[str | None] = set()
@@ -55,11 +56,18 @@ class InMemory:
     ) -> list[Decision]:
         experiment, traffic = self.experiment, self.experiment.traffic
         candidates, caps = experiment.catalog.candidates(arms), experiment.catalog.caps(arms)
-        asked = Question(candidates, context, subject, traffic.pending, traffic.draws, caps, shape)
+        asked = Question(
+            candidates,
+            context,
+            subject,
+            traffic.pending,
+            traffic.draws,
+            caps,
+            shape,
+            experiment.salt(),
+        )
         traffic.draws += 1
-        learning = self._reader(Learning)
-        spread = strategy(experiment, learning, self._reader)
-        [group] = choose(learning.policy, spread, experiment.settings, [asked])
+        group = self._choose(asked)
         first = group[0].compared and (subject is None or subject not in self._seen)
         if first:
             self._seen.add(subject)
@@ -85,6 +93,11 @@ class InMemory:
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self.experiment, {kind: self._reader(kind) for kind in READERS})
+
+    def _choose(self, question: Question) -> list[Chosen]:
+        settings, learning = self.experiment.settings, self._reader(Learning)
+        spread = strategy(self.experiment, learning, self._reader)
+        return choose(learning.policy, spread, settings, [question])[0]
 
     def _reader(self, kind: type[R]) -> R:
         reader = self._readers[kind]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from multiprocessing.pool import Pool
 from typing import Annotated
 
@@ -21,6 +22,13 @@ def main(
     only: Annotated[list[str] | None, typer.Option(help="A world, `worlds` or `races`.")] = None,
     jobs: Annotated[int, typer.Option(min=1)] = 2,
     seed: Annotated[int, typer.Option(help="The first run's.")] = 0,
+    stale: Annotated[
+        int,
+        typer.Option(
+            min=0,
+            help="In the worlds, an SDK decides, from a policy that lasts this many decisions.",
+        ),
+    ] = 0,
     quick: Annotated[bool, typer.Option(help="A few runs of each.")] = False,
 ) -> None:
     seeds = range(seed, seed + (2 if quick else runs))
@@ -28,17 +36,17 @@ def main(
     with Pool(jobs) as pool:
         if not only or "races" in only:
             _races(pool, seeds)
-        if failed := _worlds(pool, chosen, seeds):
+        if failed := _worlds(pool, chosen, seeds, stale):
             raise SystemExit(f"Too many wrong claims: {', '.join(failed)}")
 
 
-def _worlds(pool: Pool, chosen: Sequence[int], seeds: range) -> list[str]:
+def _worlds(pool: Pool, chosen: Sequence[int], seeds: range, stale: int) -> list[str]:
     if chosen:
         print("| World | Traffic | Wrong verdict | Any wrong claim | Named rightly | Median |")
         print("|---|---|--:|--:|--:|--:|")
     failed = []
     for number in chosen:
-        world, results = WORLDS[number], pool.starmap(_play, [(number, s) for s in seeds], 1)
+        world, results = WORLDS[number], pool.starmap(_play, [(number, s, stale) for s in seeds], 1)
         verdicts = sum(bool(one.wrong_verdicts) for one in results)
         wrong = sum(bool(one.wrong_verdicts or one.missed_intervals) for one in results)
         named = [one.named_at for one in results if one.named_at]
@@ -66,9 +74,10 @@ def _races(pool: Pool, seeds: range) -> None:
     print()
 
 
-def _play(number: int, seed: int) -> Result:
+def _play(number: int, seed: int, stale: int) -> Result:
     # Coprime with 40, so that even a few runs differ, and so do those of different worlds.
-    return play(WORLDS[number], Variant.crossed(WORLDS[number], (17 * seed + number) % 40), seed)
+    variant = Variant.crossed(WORLDS[number], (17 * seed + number) % 40)
+    return play(WORLDS[number], replace(variant, stale=stale), seed)
 
 
 def _race(number: int, way: str, seed: int) -> int | None:

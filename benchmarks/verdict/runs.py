@@ -7,6 +7,7 @@ from random import Random
 from typing import Any
 
 from benchmarks.in_memory import InMemory
+from benchmarks.local.stale import Stale
 from benchmarks.verdict.truth import Truth
 from benchmarks.verdict.world import Audience, World, log_normal
 from longarm.common.instants import SECOND
@@ -29,6 +30,8 @@ class Variant:
     settings: Mapping[str, Any] = field(default_factory=dict)
     late: bool = False
     revenue: bool = False
+    stale: int = 0
+    """If not 0, an SDK decides, and each policy makes this many decisions."""
 
     @classmethod
     def crossed(cls, world: World, number: int) -> "Variant":
@@ -44,7 +47,8 @@ class Run:
     def __init__(self, world: World, variant: Variant, seed: int) -> None:
         self._world, self._variant, self._draw = world, variant, Random(f"{world.name} {seed}")
         self._settings = {**variant.settings, **world.settings}
-        self._service = InMemory(self._settings_at(0), seed)
+        first, every = self._settings_at(0), variant.stale
+        self._service = Stale(first, seed, every) if every else InMemory(first, seed)
         self._brings_arms = any(len(one.means) < len(world.arms) for one in world.audiences)
         self._agenda: list[tuple[float, int, Decision, Event]] = []
         self._subjects: dict[str, tuple[Decision, float]] = {}

@@ -23,7 +23,7 @@ def test_the_package_exports_this_and_no_more():
     errors = ["Access", "Conflict", "InvalidRequest", "Longarm", "NotFound", "Privacy"]
     errors += ["Unavailable", "WindowClosed"]
     expected = {"AsyncClient", "AsyncPrivateClient", "Client", "Decision", "PrivateClient"}
-    expected |= {f"{name}Error" for name in errors}
+    expected |= {"LocalClient", *(f"{name}Error" for name in errors)}
     assert public(longarm_client) - {"types"} == set(longarm_client.__all__) == expected
 
 

@@ -19,7 +19,10 @@ READING = (
     r"GET /(metrics|experiments(/7(/(report|history|changes|decisions|jobs/7))?)?"
     r"|dashboard/(7(/decisions)?)?)"
 )
-APPLICATION = r"POST /((act|feedback)(/batch)?|activate|withdraw|ofrep/v1/evaluate/flags(/7)?)"
+APPLICATION = (
+    r"POST /((act|feedback)(/batch)?|activate|withdraw|upload|ofrep/v1/evaluate/flags(/7)?)"
+    r"|GET /experiments/7/policy"
+)
 ALLOWED = {
     None: [PUBLIC],
     "reader": [PUBLIC, READING],

@@ -13,6 +13,7 @@ from longarm_client._errors import (
     UnavailableError,
     WindowClosedError,
 )
+from longarm_client._local.client import LocalClient
 from longarm_client._private.client import AsyncPrivateClient, PrivateClient
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "ConflictError",
     "Decision",
     "InvalidRequestError",
+    "LocalClient",
     "LongarmError",
     "NotFoundError",
     "PrivacyError",

@@ -82,6 +82,7 @@ class Acting:
         request_id: Id | None = None,
         subject: Id | None = None,
         in_batch: bool = False,
+        tells_held: bool = False,
     ) -> Steps[Status]:
         if isinstance(decision, Decision):
             if decision.is_fallback:
@@ -104,7 +105,7 @@ class Acting:
         )
         if decision is None and not in_batch:
             yield from self._outages.withdraw()  # or the server might pick a decision nobody saw
-        return (yield from status_of(call))
+        return (yield from status_of(call, tells_held))
 
     def track(
         self, subject: Id | None, experiments: Iterable[str], **event: Any
@@ -114,7 +115,8 @@ class Acting:
         statuses: dict[str, TrackStatus] = dict.fromkeys(experiments, "not_exposed")
         if as_subject(subject) is None:
             return statuses
-        requests = [{"experiment": name, "subject": subject, **event} for name in statuses]
+        event |= {"subject": subject, "tells_held": True}
+        requests = [{"experiment": name, **event} for name in statuses]
         for name, result in zip(statuses, (yield from self.feedback_batch(requests)), strict=True):
             if not isinstance(result, LongarmError):
                 statuses[name] = cast(TrackStatus, result)
@@ -152,8 +154,10 @@ def fall_back(
     return Decision._from_fallback([arms] if isinstance(arms, str) else arms, count, backups)
 
 
-def status_of(call: Call) -> Steps[Status]:
+def status_of(call: Call, tells_held: bool = False) -> Steps[Status]:
     match (yield call):
+        case {"held": True} if tells_held:
+            return cast(Status, "held")
         case {"status": str(status)}:
             return cast(Status, status)
     raise unreadable("a status")

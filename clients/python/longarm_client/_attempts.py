@@ -34,12 +34,13 @@ class Attempts:
 
     def request(self) -> httpx.Request:
         call = self._call
+        headers = {} if call.body is None else {"Content-Type": "application/json"}
         return self._http.build_request(
             call.method,
             "/" + call.path.lstrip("/"),  # never a whole URL: the key stays with its server
             content=call.body,
             params=call.params,
-            headers=None if call.body is None else {"Content-Type": "application/json"},
+            headers=headers | ({"If-None-Match": call.etag} if call.etag else {}),
             timeout=max(self._deadline - time.monotonic(), 0.001),
         )
 

@@ -99,7 +99,7 @@ class SyncRunner(Runner[httpx.Client]):
         while True:
             try:
                 response = http.send(attempts.request(), stream=stream)
-                if response.is_success:
+                if response.is_success or (call.etag and response.status_code == 304):
                     return response
                 response.read()
                 raise refusal(response)

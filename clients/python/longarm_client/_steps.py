@@ -27,6 +27,8 @@ class Call:
     repeatable: bool = True
     """Whether it does no harm if the server applies it twice."""
     timeout: float | None = None
+    etag: str | None = None
+    """With it, the answer may be a 304."""
 
 
 Steps: TypeAlias = Generator[Call | Callable[[], Any], Any, T]

@@ -23,7 +23,7 @@ export type Feedback = ({ reward: number } | { loss: number } | { metrics: Metri
 /** A decision, its id, or what finds it on the server. */
 export type Target = Decision | string | { experiment: string; requestId?: Id; subject?: Id };
 export type Status = "accepted" | "duplicate" | "ignored";
-export type TrackStatus = "accepted" | "duplicate" | "not_exposed" | "window_closed";
+export type TrackStatus = "accepted" | "duplicate" | "held" | "not_exposed" | "window_closed";
 
 export class Client {
   readonly #connection: Connection;
@@ -62,7 +62,8 @@ export class Client {
   ): Promise<Record<string, TrackStatus>> {
     const names = [...new Set(experiments)];
     const requests = names.map((experiment) => ({ ...event, decision: { experiment, subject } }));
-    const results = asText(subject) ? await this.feedbackBatch(requests) : [];
+    const post = this.#send("/feedback/batch", true);
+    const results = asText(subject) ? await batched(post, requests, tracked) : [];
     return Object.fromEntries(names.map((name, at) => [name, trackStatus(name, results[at])]));
   }
 
@@ -131,6 +132,11 @@ async function feedback(request: Feedback & { decision: Target }, post: Post): P
   return body ? statusFrom(await post(body)) : "ignored";
 }
 
+async function tracked(request: Feedback & { decision: Target }, post: Post): Promise<TrackStatus> {
+  const answer = await post(feedbackBody(request) as Json);
+  return (answer as Json | null)?.held ? "held" : statusFrom(answer);
+}
+
 /** Nothing for a fallback decision. */
 export function feedbackBody(request: Feedback & { decision: Target }): Json | undefined {
   const { decision, feedbackId, adjusts, ...outcome } = request;
@@ -155,8 +161,11 @@ export function feedbackBody(request: Feedback & { decision: Target }): Json | u
   };
 }
 
-function trackStatus(experiment: string, result: Status | LongarmError | undefined): TrackStatus {
-  if (typeof result === "string") return result as TrackStatus;
+function trackStatus(
+  experiment: string,
+  result: TrackStatus | LongarmError | undefined,
+): TrackStatus {
+  if (typeof result === "string") return result;
   if (!result || result.code === "decision_not_found") return "not_exposed";
   if (result.code === "window_closed") return result.code;
   result.message = `${experiment}: ${result.message}`;

@@ -3,8 +3,8 @@ import { uniform } from "./random.js";
 import { encode } from "./values.js";
 
 const FIRST_PAUSE_MS = 100;
-// A page may have 64 KiB of requests that outlive it, and a character takes up to 3 bytes.
-const LONGEST_KEPT_ALIVE = 20_000;
+// A page may have 64 KiB of requests that outlive it. Past that one fails at once, and is retried.
+const LONGEST_KEPT_ALIVE = 60_000;
 
 export interface ClientOptions {
   key?: string;
@@ -30,15 +30,16 @@ export class Connection {
     method: string,
     path: string,
     json?: unknown,
-    { repeatable = true, stream = false } = {},
+    { repeatable = true, stream = false, encoded = false, etag = "" } = {},
   ): Promise<unknown> {
     const { key, timeoutMs = 5000, retries = 2 } = this.#options;
     const headers = new Headers(key ? { Authorization: `Bearer ${key}` } : {});
-    const body = json === undefined ? null : encode(json);
+    const body = json === undefined ? null : encoded ? (json as string) : encode(json);
+    if (etag) headers.set("If-None-Match", etag);
     if (body) headers.set("Content-Type", "application/json");
     const deadline = performance.now() + timeoutMs;
     const outlivesPage =
-      /^\/(feedback|activate)/.test(path) && !!body && body.length < LONGEST_KEPT_ALIVE;
+      /^\/(feedback|activate|upload)/.test(path) && !!body && body.length < LONGEST_KEPT_ALIVE;
     for (let failures = 0; ; failures++) {
       // A retry goes as a plain request, in case the page had used up that allowance.
       const request = { method, headers, body, keepalive: outlivesPage && !failures };
@@ -74,7 +75,7 @@ export class Connection {
         credentials: "omit",
         referrerPolicy: "no-referrer",
       });
-      if (stream && response.ok) return response;
+      if (stream && response.status < 400) return response;
       text = await response.text();
     } catch {
       throw timeout.signal.aborted

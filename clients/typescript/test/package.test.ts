@@ -23,5 +23,7 @@ test("the public surface is this and no more", async () => {
     "visitorId",
   ];
   assert.deepEqual(await names("index.js"), page);
-  assert.deepEqual(await names("modules/index.js"), [...page, "AdminClient"].sort());
+  assert.deepEqual(await names("modules/index.js"), [...page, "AdminClient", "LocalClient"].sort());
+  const local = ["LocalClient", "LongarmError", "UnavailableError", "visitorId"];
+  assert.deepEqual(await names("local.js"), local);
 });

@@ -61,6 +61,20 @@ def create_tables() -> None:
     )
     _create_log_table("aliases", _key("alias", sa.Text), sa.Column("subject", sa.Text), rowid=False)
     _create_log_table(
+        "held_reports",
+        _key("awaited", sa.LargeBinary),
+        _key("digest", sa.LargeBinary),
+        _required("reported_at", sa.BigInteger),
+        _required("kept_until", sa.BigInteger),
+        _required("public", sa.Boolean),
+        _required("by_subject", sa.Boolean),
+        _required("report", sa.Text),
+        rowid=False,
+    )
+    _create_log_table(
+        "drop_notices", _key("id", sa.Text), _required("decisions", sa.BigInteger), rowid=False
+    )
+    _create_log_table(
         "readers",
         _key("name", sa.Text),
         _required("version", sa.Integer),
@@ -97,6 +111,7 @@ def create_tables() -> None:
 
 def create_indexes() -> None:
     op.create_index("jobs_status", "jobs", ["status"])
+    op.create_index("held_reports_due", "held_reports", ["kept_until"])
     _create_index("decisions_due", "expires_at", where="status IN ('pending', 'deferred')")
     _create_index("decisions_settled", "settled_order")
     _create_index("decisions_subject", "subject", "serial")

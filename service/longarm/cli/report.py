@@ -18,6 +18,7 @@ _COUNTS = (
     "forgotten",
     "imported",
     "deferred",
+    "dropped",
 )
 
 _EXTRAS = ("missing", "clipped", "skipped")
@@ -35,7 +36,7 @@ def report(name: Name, by: By = None, url: Url = DEFAULT_URL, as_json: AsJson = 
 
     say(found["verdict"]["sentence"])
     _print_arms(found, found["objective"])
-    counts = (f"{key} {found[key]:,}" for key in _COUNTS if found[key] or key == "decisions")
+    counts = (f"{key} {found[key]:,}" for key in _COUNTS if found.get(key) or key == "decisions")
     say(f"In all: {', '.join(counts)}.")
     _print_lift(found["lift"])
     _print_positions(found.get("positions", []), found["objective"])

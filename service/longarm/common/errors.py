@@ -84,6 +84,12 @@ class NoActiveArmError(RefusalError):
     code = "no_active_arm"
 
 
+class NotLocalError(RefusalError):
+    """The experiment has a setting that an SDK cannot follow by itself."""
+
+    code = "not_local"
+
+
 class WindowClosedError(RefusalError):
     """The decision's window has ended."""
 

@@ -155,6 +155,22 @@ aliases = _log_table(
     "aliases", _key("alias", Text), Column("subject", Text), _index("aliases_subject", "subject")
 )
 
+# Reports that came before the decision that an SDK made for them.
+held_reports = _log_table(
+    "held_reports",
+    _key("awaited", LargeBinary),
+    _key("digest", LargeBinary),
+    _required("reported_at", BigInteger),
+    _required("kept_until", BigInteger),
+    _required("public", Boolean),
+    _required("by_subject", Boolean),
+    _required("report", Text),
+    Index("held_reports_due", "kept_until"),
+)
+
+# The ids under which SDKs have told of decisions that they dropped, so that each counts once.
+drop_notices = _log_table("drop_notices", _key("id", Text), _required("decisions", BigInteger))
+
 # A reader of the log, as it was after the entry whose `settled_order` is `position`.
 readers = _log_table(
     "readers",

@@ -165,12 +165,14 @@ def _decide(
     work: UnitOfWork, experiment: Experiment, plans: Sequence[_New]
 ) -> list[list[Decision]]:
     traffic, questions = experiment.traffic, []
-    pending = traffic.pending
+    pending, salt = traffic.pending, experiment.salt()
     for draw, plan in enumerate(plans, traffic.draws):
         request, shape = plan.act.request, plan.act.shape
         context, subject = request.context or None, plan.who.subject if plan.who else None
         caps = experiment.catalog.caps(request.arms)
-        questions.append(Question(plan.candidates, context, subject, pending, draw, caps, shape))
+        questions.append(
+            Question(plan.candidates, context, subject, pending, draw, caps, shape, salt)
+        )
         pending += 0 if request.deferred else shape.positions
     traffic.draws += len(plans)
     learning = work[Readers].get(experiment, Learning)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from longarm.common import lots
 from longarm.decisions.model import ALONE, Chosen, Group
 from longarm.decisions.questions import FixedOrder, Question, holdout_order, order_for_all
 from longarm.experiments.settings import ExperimentSettings
@@ -148,6 +149,8 @@ class _Chooser:
         assert self.settings.holdout is not None
         if (subject := self.question.subject) is None:
             lot = Randomness(self.policy.seed, "holdout", self.question.draw)
+        elif self.question.salt:
+            return lots.lot(self.question.salt, subject) < self.settings.holdout.share
         else:
             lot = Randomness(self.policy.seed, f"holdout of {subject}", 0)
         return lot.uniform() < self.settings.holdout.share

@@ -4,8 +4,15 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from longarm.common.errors import DecisionNotFoundError, FeedbackConflictError, InvalidRequestError
+from longarm.common.errors import (
+    DecisionNotFoundError,
+    FeedbackConflictError,
+    InvalidRequestError,
+    WindowClosedError,
+)
 from longarm.decisions import permissions, store
+from longarm.decisions.held.repository import Held
+from longarm.decisions.held.service import held, hold, may_overtake
 from longarm.decisions.lifecycle import (
     Activated,
     Event,
@@ -15,7 +22,7 @@ from longarm.decisions.lifecycle import (
     is_resent,
     transition,
 )
-from longarm.decisions.model import OBJECTIVE, Decision, DecisionId
+from longarm.decisions.model import OBJECTIVE, Decision, DecisionId, local_log
 from longarm.decisions.schemas import (
     ACCEPTED,
     DUPLICATE,
@@ -37,6 +44,7 @@ class Plan(NamedTuple):
     experiment: Experiment
     moves: Sequence[Move]
     feedback_id: str | None = None
+    held: Held | None = None
 
 
 class _OnDecision(Task[Plan, Receipt]):
@@ -48,8 +56,12 @@ class _OnDecision(Task[Plan, Receipt]):
         permissions.check_reference(caller, reference)
         self._caller = caller
         self._reference = reference
-        self._id = DecisionId.parse(reference.decision_id) if reference.decision_id else None
-        self.target = self._id.log.experiment_id if self._id else str(reference.experiment)
+        text = reference.decision_id
+        local = local_log(text) if text else None
+        self._id = DecisionId.parse(text) if text and not local else None
+        self._request_id = text if local else reference.request_id
+        self._log = self._id.log if self._id else local
+        self.target = self._log.experiment_id if self._log else str(reference.experiment)
 
     def prefetch(self, view: View) -> None:
         def want_ids() -> None:
@@ -63,13 +75,11 @@ class _OnDecision(Task[Plan, Receipt]):
         if self._id:
             view[Decisions].want(self._id.log, self._id.serial)
         elif experiment:
-            view[Decisions].want_request(experiment.log, str(reference.request_id))
+            view[Decisions].want_request(experiment.log, str(self._request_id))
         return view.after_fetch(want_ids) if self._feedback_ids else None
 
     def check(self, view: View) -> Plan:
-        experiments, reference = view[Experiments], self._reference
-        id_ = self._id
-        experiment = experiments.of_log(id_.log) if id_ else experiments.named(str(self.target))
+        experiment, reference = self._experiment(view), self._reference
         decision = experiment and self._find(view, experiment)
         if reference.subject and not decision:
             raise DecisionNotFoundError("subject: they have no decision in this experiment")
@@ -79,29 +89,38 @@ class _OnDecision(Task[Plan, Receipt]):
         return self._plan(view, experiment, decision)
 
     def apply(self, work: UnitOfWork, plans: Sequence[Plan]) -> list[Receipt]:
-        for experiment, moves, feedback_id in plans:
-            for decision, to in moves:
-                store.move(work, experiment, decision, to)
-                if feedback_id and decision.origin.subject:
-                    add_feedback_id(work, decision, feedback_id)
-        return [ACCEPTED if plan.moves else DUPLICATE for plan in plans]
+        return [_carry_out(work, plan) for plan in plans]
 
     @abstractmethod
     def _plan(self, view: View, experiment: Experiment, decision: Decision) -> Plan: ...
+
+    def _experiment(self, view: View) -> Experiment | None:
+        experiments = view[Experiments]
+        return experiments.of_log(self._log) if self._log else experiments.named(str(self.target))
 
     def _find(self, view: View, experiment: Experiment) -> Decision | None:
         decisions, reference, log = view[Decisions], self._reference, experiment.log
         if id_ := self._id:
             decision = decisions.get(id_.log, id_.serial)
             return decision if decision and decision.origin.token == id_.token else None
-        if reference.request_id:
-            seen = decisions.seen_request(log, reference.request_id, False)
-            seen = seen or decisions.seen_request(log, reference.request_id, True)
+        if self._request_id:
+            seen = decisions.seen_request(log, self._request_id, False)
+            seen = seen or decisions.seen_request(log, self._request_id, True)
             return decisions.get(log, seen.serial) if seen else None
         subject = view[Subjects].first_id(experiment, str(reference.subject))
         newest, sticky = decisions.of_subject(log, subject), experiment.settings.sticky_seconds
         taking = [one for one in newest if one.is_open(view.now) or one.is_sticky(view.now, sticky)]
         return next(iter(taking or newest), None)
+
+
+def _carry_out(work: UnitOfWork, plan: Plan) -> Receipt:
+    if plan.held:
+        return hold(work, plan.held)
+    for decision, to in plan.moves:
+        store.move(work, plan.experiment, decision, to)
+        if plan.feedback_id and decision.origin.subject:
+            add_feedback_id(work, decision, plan.feedback_id)
+    return ACCEPTED if plan.moves else DUPLICATE
 
 
 class Activate(_OnDecision):
@@ -112,10 +131,25 @@ class Activate(_OnDecision):
 
 
 class Feedback(_OnDecision):
-    def __init__(self, caller: Caller, request: FeedbackRequest) -> None:
+    def __init__(self, caller: Caller, request: FeedbackRequest, age: int = 0) -> None:
+        """`age` is how many microseconds it waited in an SDK."""
         super().__init__(caller, request)
-        self._request = request
+        self._request, self._age = request, age
         self._feedback_ids = [*filter(None, (request.feedback_id, request.adjusts))]
+
+    def check(self, view: View) -> Plan:
+        try:
+            return super().check(view)
+        except (DecisionNotFoundError, WindowClosedError) as error:
+            experiment, request = self._experiment(view), self._request
+            is_known = request.decision_id and isinstance(error, WindowClosedError)
+            if is_known or not (experiment and may_overtake(experiment, request, view.now)):
+                raise
+        self._caller.check_reach(experiment.name)
+        permissions.check_feedback(self._caller, request, experiment.settings)
+        read_feedback(request, experiment.settings)
+        report = held(view, experiment, request, self._caller.is_public, view.now - self._age)
+        return Plan(experiment, [], held=report)
 
     def _plan(self, view: View, experiment: Experiment, decision: Decision) -> Plan:
         request, settings, subjects = self._request, experiment.settings, view[Subjects]

@@ -1,5 +1,6 @@
 """One row of the log, and the id by which applications know it."""
 
+import re
 import struct
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Mapping
@@ -23,6 +24,7 @@ OBJECTIVE = ""
 
 _ID_LAYOUT = struct.Struct(">iiqq")
 _ID_LENGTH = 32
+_LOCAL_ID = re.compile(r"(\d{1,9})\.(\d{1,9})\.[\w-]{22,64}", re.ASCII)
 
 
 class DecisionId(NamedTuple):
@@ -44,6 +46,17 @@ class DecisionId(NamedTuple):
         if len(text) != _ID_LENGTH:  # the decoder passes over foreign characters
             raise DecisionNotFoundError
         return cls(Log(experiment_id, generation), serial, token)
+
+
+def local_prefix(log: Log) -> str:
+    """How the ids begin that SDKs make. No other id has a full stop."""
+    return f"{log.experiment_id}.{log.generation}."
+
+
+def local_log(decision_id: str) -> Log | None:
+    """None unless an SDK made this id."""
+    found = _LOCAL_ID.fullmatch(decision_id)
+    return Log(int(found[1]), int(found[2])) if found else None
 
 
 class Status(StrEnum):
@@ -145,6 +158,8 @@ class Origin:
     """The caller's name for its position."""
     prefetched: bool = False
     """It was deferred for a page that may read it at any time. Its window starts when that does."""
+    local_id: str | None = None
+    """The id that an SDK gave a decision of its own. It is kept as a request's id is."""
 
 
 @dataclass(slots=True)
@@ -168,8 +183,8 @@ class Decision:
     """Its place among the entries that readers get, from 1, once it has settled."""
 
     @property
-    def id(self) -> DecisionId:
-        return DecisionId(self.log, self.serial, self.origin.token)
+    def id(self) -> DecisionId | str:
+        return self.origin.local_id or DecisionId(self.log, self.serial, self.origin.token)
 
     @property
     def group_serials(self) -> range:

@@ -13,15 +13,22 @@ _PUBLIC_CONTEXT_BYTES = 4096
 
 
 def check_act(caller: Caller, request: ActRequest) -> None:
-    caller.check_reach(request.experiment)
+    ids = {name: getattr(request, name) for name in ("subject", "previous_subject", "request_id")}
+    check_offer(caller, request.experiment, request.context, request.arms, **ids)
+
+
+def check_offer(
+    caller: Caller, experiment: str, context: object, arms: object, **ids: str | None
+) -> None:
+    caller.check_reach(experiment)
     if not caller.is_public:
         return
-    if request.arms is not None:
+    if arms is not None:
         raise ForbiddenError("arms: a client key may not name the candidates")
-    if request.context and len(json.encode(request.context)) > _PUBLIC_CONTEXT_BYTES:
+    if context and len(json.encode(context)) > _PUBLIC_CONTEXT_BYTES:
         raise ForbiddenError("context: with a client key it may be at most 4 KiB of JSON")
-    for name in ("subject", "previous_subject", "request_id"):
-        if (text := getattr(request, name)) is not None and not _looks_random(text):
+    for name, text in ids.items():
+        if text is not None and not _looks_random(text):
             raise ForbiddenError(
                 f"{name}: with a client key it must be at least {_UNGUESSABLE_LENGTH} random "
                 "characters, so that no visitor can guess another's"

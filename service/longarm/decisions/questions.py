@@ -34,6 +34,8 @@ class Question(NamedTuple):
     """It picks the random values, so no two questions of an experiment share it."""
     caps: Mapping[str, float]
     shape: Shape = Shape()
+    salt: str | None = None
+    """It gives a subject their group. Without it, the seed does."""
 
 
 class FixedOrder(NamedTuple):

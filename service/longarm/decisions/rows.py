@@ -90,6 +90,7 @@ class StoredChoice(Struct, array_like=True):
     group: Group | None = None
     slot: str | None = None
     prefetched: bool = False
+    local_id: str | None = None
 
 
 decode_choice = msgpack.Decoder(StoredChoice).decode
@@ -138,6 +139,7 @@ def choice_row(decision: Decision) -> ChoiceRow:
         group=None if chosen.group is ALONE else chosen.group,
         slot=origin.slot,
         prefetched=origin.prefetched,
+        local_id=origin.local_id,
     )
     return ChoiceRow(*decision.log, decision.serial, stored.arm_set, codec.encode(stored))
 
@@ -163,7 +165,7 @@ def from_rows(row: DecisionRow, stored: StoredChoice, arm_set: ArmSet) -> Decisi
         row.serial,
         row.made_at,
         Chosen(candidates, choice, *how, stored.agreement, stored.group or ALONE, row.position),
-        Origin(*who, stored.first, payload, stored.slot, stored.prefetched),
+        Origin(*who, stored.first, payload, stored.slot, stored.prefetched, stored.local_id),
         _STATUSES[row.status],
         row.expires_at,
         stored.default,

@@ -142,7 +142,10 @@ class ActAnswer(ChosenArm):
 
 class Receipt(Answer):
     status: Literal["accepted", "duplicate"]
+    held: bool = Field(default=False, exclude_if=lambda held: not held)
+    """Only there if the subject has no open decision, and an SDK may yet upload one."""
 
 
 ACCEPTED = Receipt(status="accepted")
 DUPLICATE = Receipt(status="duplicate")
+HELD = Receipt(status="accepted", held=True)

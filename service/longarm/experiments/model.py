@@ -1,6 +1,7 @@
 """An experiment: its settings, what it learns from, and the counts of its decisions."""
 
 from dataclasses import dataclass, field
+from hashlib import blake2b
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -50,7 +51,15 @@ class Experiment:
     """No unfinished decision's window ends before this."""
 
     def configure(self, settings: ExperimentSettings) -> None:
+        if self.traffic.local.public_lots is None:
+            self.traffic.local.public_lots = self.settings.holdout is None
         before, after = ([arm.name for arm in one.arms] for one in (self.settings, settings))
         self.traffic.change_arms(before, set(after))
         self.traffic.vector_length = vector_length(settings.arms, self.traffic.vector_length)
         self.settings, self.catalog = settings, Catalog(settings)
+
+    def salt(self) -> str | None:
+        """The part of its randomness that may be published, if its holdout goes by that."""
+        if self.settings.holdout and not self.traffic.local.public_lots:
+            return None
+        return blake2b(b"salt", key=self.seed, digest_size=6).hexdigest()

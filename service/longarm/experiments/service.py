@@ -17,7 +17,7 @@ from longarm.experiments.patch import ExperimentPatch, differences, patched, set
 from longarm.experiments.schemas import ExperimentPage, describe
 from longarm.experiments.settings import ExperimentSettings
 from longarm.experiments.store import Experiments
-from longarm.experiments.traffic import Traffic
+from longarm.experiments.traffic import LocalUse, Traffic
 from longarm.keys.model import Caller
 from longarm.learners.randomness import seed_from
 from longarm.runtime.engine import Engine
@@ -65,7 +65,7 @@ async def first_names(engine: Engine, limit: int) -> Sequence[str]:
 async def create(engine: Engine, name: str, settings: ExperimentSettings) -> bool:
     """False where it already exists, and was created with these settings."""
     seed = secrets.token_bytes(32) if settings.seed is None else seed_from(settings.seed)
-    traffic = Traffic(vector_length=vector_length(settings.arms, None))
+    traffic = Traffic(vector_length=vector_length(settings.arms, None), local=LocalUse(True))
 
     # A name that does not exist has no row to lock, so only the insert can tell.
     def insert(work: UnitOfWork) -> tuple[bool, ExperimentSettings | None]:

@@ -72,6 +72,7 @@ def reset(work: UnitOfWork, experiment: Experiment) -> None:
     repository.discard(work.transaction, experiment.log)
     experiment.log = Log(id_, generation + 1)
     experiment.sources, experiment.traffic, experiment.next_due = Sources(), Traffic(), None
+    experiment.traffic.local.public_lots = True
     experiment.buckets, experiment.buckets_changed = {}, True
     work.memories[id_].kept = {Experiments: experiment}
     configure(work, experiment, experiment.settings, ["Reset"])

@@ -39,6 +39,18 @@ class Agreement(Struct, array_like=True):
         self.recent += (chance - self.recent) / min(self.count, _BLOCK)
 
 
+class LocalUse(Struct, array_like=True):
+    """What goes with decisions that are made inside an SDK."""
+
+    public_lots: bool | None = None
+    """Subjects get their group from the public salt. It is not so where a holdout dates from
+    0.1.0, which used the seed, and None until the settings of such an experiment first change."""
+    signing_key: bytes = b""
+    published_at: Instant = 0
+    """When its policy was last asked for, to within an hour."""
+    dropped: int = 0
+
+
 class Traffic(Struct, array_like=True):
     decisions: int = 0
     pending: int = 0
@@ -69,6 +81,7 @@ class Traffic(Struct, array_like=True):
     agreement: Agreement = field(default_factory=Agreement)
     removed: dict[str, None] = {}
     """The arms that were removed last, the earliest first."""
+    local: LocalUse = field(default_factory=LocalUse)
 
     @property
     def position(self) -> int:

@@ -58,6 +58,7 @@ STATUSES: dict[type[RefusalError], int] = {
     errors.WindowClosedError: 410,
     BodyTooLargeError: 413,
     errors.InvalidRequestError: 422,
+    errors.NotLocalError: 422,
     RateLimitedError: 429,
     errors.FailureError: 500,
     errors.UnreadableStateError: 500,

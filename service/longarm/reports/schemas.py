@@ -187,6 +187,8 @@ class Report(Answer):
     imported: int
     deferred: int
     """Waiting to be activated, and not yet counted as decisions."""
+    dropped: int
+    """Made inside an SDK, which could not deliver them. They are in no other figure."""
     arms: list[ArmReport]
     leader: str | None
     """The arm that seems best, proven or not. Each `gap` is measured from it."""

@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from importlib.metadata import version
 from typing import Any
 
@@ -26,6 +26,8 @@ from longarm.keys import routes as keys
 from longarm.keys.gate import Gate, is_loopback
 from longarm.keys.rate_limit import RateLimit
 from longarm.keys.service import Keyring
+from longarm.local import routes as local
+from longarm.local.publishing import Publisher
 from longarm.reports import routes as reports
 from longarm.server import docs, health
 from longarm.server.config import ServerConfig
@@ -36,7 +38,7 @@ from longarm.server.shortcut import Shortcut
 _ROUTERS = [
     module.router
     for module in (
-        *(decisions, personalizer, ofrep, experiments, reports, changes, exports),
+        *(decisions, local, personalizer, ofrep, experiments, reports, changes, exports),
         *(rebuilds, jobs, imports, deletion, keys, health, docs),
     )
 ]
@@ -62,13 +64,15 @@ def create_app(config: ServerConfig, more_routers: Sequence[APIRouter]) -> FastA
     """The database must have been migrated."""
 
     @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Gate]]:
+    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
         async with running_engine(config.database_url, config.queue_limit) as engine:
             keyring = Keyring(engine, config.admin_key, may_be_open=is_loopback(config.host))
             rate_limit = RateLimit(config.client_rate)
             gc.freeze()  # or every full collection walks all that was imported
             gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-            yield {"gate": Gate(engine, keyring, rate_limit, config.allowed_origins)}
+            gate = Gate(engine, keyring, rate_limit, config.allowed_origins)
+            with closing(Publisher(engine)) as publisher:
+                yield {"gate": gate, "publisher": publisher}
 
     app = Application(
         title="Longarm",

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager, closing
 from functools import partial
 
 from longarm.database.connection import Database
+from longarm.decisions.held.service import sweep_held
 from longarm.decisions.readers.store import Readers
 from longarm.decisions.settling import settle_due
 from longarm.decisions.store import Decisions
@@ -32,6 +33,7 @@ async def running_engine(database_url: str, queue_limit: int) -> AsyncIterator[E
             Loop(partial(run_next_job, engine, job_thread), rest_seconds=0.25),
             Loop(partial(apply_retention, engine), rest_seconds=2),
             Loop(partial(sweep_garbage, engine), rest_seconds=2),
+            Loop(partial(sweep_held, engine), rest_seconds=10),
         ]
         async with running_in_background(loops):
             yield engine

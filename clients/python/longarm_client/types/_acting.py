@@ -10,4 +10,4 @@ Arms: TypeAlias = Sequence[str | Mapping[str, Any]]
 
 Status: TypeAlias = Literal["accepted", "duplicate", "ignored"]
 PrivateStatus: TypeAlias = Status | Literal["scheduled"]
-TrackStatus: TypeAlias = Literal["accepted", "duplicate", "not_exposed", "window_closed"]
+TrackStatus: TypeAlias = Literal["accepted", "duplicate", "held", "not_exposed", "window_closed"]

@@ -114,6 +114,7 @@ class Report(TypedDict):
     forgotten: int
     imported: int
     deferred: int
+    dropped: int
     arms: list[ArmReport]
     leader: str | None
     lift: Lift | None

@@ -111,6 +111,7 @@ export interface Report {
   forgotten: number;
   imported: number;
   deferred: number;
+  dropped: number;
   arms: ArmReport[];
   leader: string | null;
   lift: Lift | null;

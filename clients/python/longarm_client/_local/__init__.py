@@ -1,0 +1,1 @@
+"""Deciding without the network. docs/local-protocol.md defines what is implemented here."""

@@ -1,0 +1,241 @@
+"""The client that decides by itself."""
+
+import asyncio
+import atexit
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from random import Random
+from typing import Any, Literal, NamedTuple, Never, Self
+
+from longarm_client._acting import fall_back, logger
+from longarm_client._decision import Decision
+from longarm_client._errors import (
+    LongarmError,
+    PrivacyError,
+    UnavailableError,
+    WindowClosedError,
+    invalid,
+)
+from longarm_client._local.deciding import DROPPED, Deciding
+from longarm_client._local.link import Link, Policies
+from longarm_client._local.outbox import Outbox
+from longarm_client._local.policy import Policy, not_local
+from longarm_client._managing import path
+from longarm_client._process import PerProcess
+from longarm_client._runners import DEFAULT_RETRIES, DEFAULT_TIMEOUT, SyncRunner
+from longarm_client._steps import new_id
+from longarm_client._values import as_subject, as_text, encode
+from longarm_client.types import Id
+
+_NEEDS_THE_SERVER = {
+    "previous_subject": "only the server knows a subject's other ids",
+    "request_id": "only the server knows which ids were used",
+    "deferred": "act where the arm is shown, since that costs nothing",
+    "count": "a policy has no probabilities for a ranking's later places",
+    "backups": "a policy has no probabilities for a second choice",
+    "baseline": "only the server compares with a baseline",
+}
+
+
+class _Process(NamedTuple):
+    deciding: Deciding
+    link: Link
+
+
+class LocalClient:
+    """Decides from policies that it refreshes in the background, where it also uploads its log.
+
+    `act` and `feedback` never wait, so threads, asyncio tasks and forked children may share it.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        key: str | None = None,
+        *,
+        experiments: Iterable[str],
+        refresh_seconds: float = 1.0,
+        buffer_bytes: int = 100_000_000,
+        timeout: float = DEFAULT_TIMEOUT,
+        retries: int = DEFAULT_RETRIES,
+    ) -> None:
+        """Once `buffer_bytes` of JSON wait to be uploaded, new decisions are dropped."""
+        names = [] if isinstance(experiments, str) else list(experiments)
+        if not names:
+            raise ValueError("`experiments` must be a list of at least one name")
+        if not (refresh_seconds > 0 and buffer_bytes > 0):
+            raise ValueError("`refresh_seconds` and `buffer_bytes` must be above 0")
+        for name in names:
+            path(name)  # refuses what is no name
+        runner = SyncRunner(url, key, timeout=timeout, retries=retries)
+        self._timeout, self._is_closed = timeout, False
+        none_yet = UnavailableError("no policy has arrived yet", "no_policy")
+        self._policies: Policies = dict.fromkeys(names, none_yet)
+
+        def start() -> _Process:
+            outbox = Outbox(buffer_bytes)
+            return _Process(
+                Deciding(outbox, Random()), Link(runner, self._policies, outbox, refresh_seconds)
+            )
+
+        self._process = PerProcess(start)
+        self._process.get()
+        atexit.register(self._close_quietly)
+
+    def act(
+        self,
+        experiment: str,
+        *,
+        context: Mapping[str, Any] | None = None,
+        arms: Sequence[str] | None = None,
+        subject: Id | None = None,
+        distribution: bool = False,
+        fallback: str | None = None,
+        **refused: Never,
+    ) -> Decision:
+        """Choose an arm. `fallback` is played until the first policy has arrived."""
+        if refused:
+            _refuse(refused)
+        deciding, policy = self._deciding(), self._policy(experiment)
+        if isinstance(policy, Policy):
+            if not (subject is None or (type(subject) is str and subject)):
+                subject = as_subject(subject)
+            return deciding.act(experiment, policy, context, arms, subject, distribution)
+        if isinstance(policy, UnavailableError):
+            return fall_back(experiment, fallback, type(policy)(*policy.args))
+        raise type(policy)(*policy.args)
+
+    def feedback(
+        self,
+        decision: Decision | str | None = None,
+        *,
+        reward: float | None = None,
+        loss: float | None = None,
+        metrics: Mapping[str, float] | None = None,
+        scale: float | None = None,
+        feedback_id: Id | None = None,
+        adjusts: Id | None = None,
+        experiment: str | None = None,
+        subject: Id | None = None,
+    ) -> Literal["queued", "ignored"]:
+        """Report an outcome. One for a fallback, or for a decision that was dropped, is ignored."""
+        deciding, subject = self._deciding(), as_subject(subject)
+        if (decision is None) == (experiment is None or subject is None):
+            raise invalid("give either the decision, or `experiment` and `subject`")
+        if decision is None and adjusts is None:
+            policy = self._policy(str(experiment))
+            if isinstance(policy, Policy):
+                decision = deciding.open_decision(str(experiment), policy, str(subject))
+        if isinstance(decision, Decision):
+            if decision.decision_id is None:
+                return "ignored"
+            _check_takes(decision, reward, loss, is_late_too=adjusts is not None)
+            decision = decision.decision_id
+        if decision and "." in decision and decision.endswith(DROPPED):
+            return "ignored"
+        if reward is None and loss is None and not metrics:
+            raise invalid("give `reward` or `loss`, whichever is the objective, or `metrics`")
+
+        target = (
+            {"decision_id": decision}
+            if decision
+            else {"experiment": experiment, "subject": subject}
+        )
+        report = {"reward": reward, "loss": loss, "metrics": metrics, "scale": scale}
+        ids = {
+            "feedback_id": new_id() if feedback_id is None else as_text(feedback_id),
+            "adjusts": as_text(adjusts),
+        }
+        fields = {k: v for each in (target, report, ids) for k, v in each.items() if v is not None}
+        item = encode(fields | {"at": int(time.time() * 1000)}).decode()
+        deciding.outbox.add_report(self._owner(decision) if decision else str(experiment), item)
+        return "queued"
+
+    def ready(self) -> bool:
+        """Wait, up to the timeout, for the first policies, and say whether they have all come."""
+        self._process.get().link.refreshed.wait(self._timeout)
+        for policy in self._policies.values():
+            if not isinstance(policy, Policy | UnavailableError):
+                raise type(policy)(*policy.args)
+        return all(isinstance(policy, Policy) for policy in self._policies.values())
+
+    def flush(self) -> None:
+        """Return once the server has committed all that this process has decided and reported.
+
+        It raises if the server cannot be reached, and if it has refused anything since last time.
+        """
+        process = None if self._is_closed else self._process.made()
+        if refusal := process and process.link.flush():
+            raise refusal
+
+    def close(self) -> None:
+        """Flush, and stop. It raises if something could not be delivered, which is then lost."""
+        was_closed, self._is_closed = self._is_closed, True
+        atexit.unregister(self._close_quietly)
+        if (process := self._process.made()) and not was_closed:
+            process.link.close()
+
+    async def aflush(self) -> None:
+        await asyncio.to_thread(self.flush)
+
+    async def aclose(self) -> None:
+        await asyncio.to_thread(self.close)
+
+    def __enter__(self) -> Self:
+        try:
+            self.ready()
+        except BaseException:
+            self._close_quietly()
+            raise
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        (self._close_quietly if failure else self.close)()
+
+    async def __aenter__(self) -> Self:
+        return await asyncio.to_thread(self.__enter__)
+
+    async def __aexit__(self, failure: object, *_: object) -> None:
+        await asyncio.to_thread(self.__exit__, failure)
+
+    def _deciding(self) -> Deciding:
+        if self._is_closed:
+            raise RuntimeError("this LocalClient has been closed")
+        return self._process.get().deciding
+
+    def _policy(self, experiment: str) -> Policy | LongarmError:
+        try:
+            return self._policies[experiment]
+        except KeyError:
+            raise invalid(f"{experiment!r} is not among this client's `experiments`") from None
+
+    def _owner(self, decision_id: str) -> str:
+        """The experiment in whose batches a report follows its decision. For a stranger, any."""
+        for name, policy in self._policies.items():
+            if isinstance(policy, Policy) and decision_id.startswith(policy.id_prefix):
+                return name
+        return next(iter(self._policies))
+
+    def _close_quietly(self) -> None:
+        try:
+            self.close()
+        except LongarmError as error:
+            logger.warning("decisions and reports that waited to be uploaded are lost: %s", error)
+
+
+def _refuse(options: Mapping[str, object]) -> None:
+    for name, value in options.items():
+        if name not in _NEEDS_THE_SERVER:
+            raise TypeError(f"act() got an unexpected keyword argument {name!r}")
+        if value is not None and value is not False:
+            raise not_local(f"{name}: it cannot be decided locally: {_NEEDS_THE_SERVER[name]}")
+
+
+def _check_takes(decision: Decision, reward: object, loss: object, is_late_too: bool) -> None:
+    if decision.privacy:
+        raise PrivacyError("a private experiment needs a PrivateClient", "private")
+    if (loss if decision.objective == "reward" else reward) is not None:
+        raise invalid(f"this experiment has the objective {decision.objective!r}, so send that")
+    if not is_late_too and decision.expires_at and decision.expires_at <= datetime.now(UTC):
+        raise WindowClosedError("the decision's window has ended", "window_closed")

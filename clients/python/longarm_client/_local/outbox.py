@@ -1,0 +1,111 @@
+"""What waits to be uploaded, in batches, within a bound on its size."""
+
+import threading
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+
+from longarm_client._errors import UnavailableError, invalid
+from longarm_client._steps import new_id
+from longarm_client._values import encode
+
+_ROOM_FOR_REPORTS = 5
+_MOST_ITEMS = 1_000
+_FULL_BYTES = 300_000
+_LARGEST_ITEM = 300_000
+"""With these and a policy, a batch stays under the server's 1 MiB."""
+
+
+@dataclass(eq=False)
+class Batch:
+    """Its items are JSON in ASCII."""
+
+    experiment: str
+    policy: bytes | None = None
+    decisions: list[str] = field(default_factory=list)
+    reports: list[str] = field(default_factory=list)
+    dropped: dict[str, str | int] | None = None
+    size: int = 0
+    """Of its items."""
+
+    def body(self) -> bytes:
+        now = int(time.time() * 1000)
+        head = encode({"experiment": self.experiment, "sent_at": now, "dropped": self.dropped})
+        items = (",".join(each).encode() for each in (self.decisions, self.reports))
+        parts = head[:-1], self.policy or b"null", *items
+        return b'%b,"policy":%b,"decisions":[%b],"reports":[%b]}' % parts
+
+
+class Outbox:
+    def __init__(self, limit: int) -> None:
+        self._limit, self._size = limit, 0
+        self._lock = threading.Lock()
+        self._batches: dict[Batch, None] = {}
+        """The oldest first."""
+        self._open: dict[str, Batch] = {}
+        self._dropped = Counter[str]()
+
+    def add_decision(self, experiment: str, policy: bytes, item: str) -> bool:
+        """False where it is dropped. That is settled here, before it can have an outcome."""
+        with self._lock:
+            if self._size >= self._limit:
+                self._dropped[experiment] += 1
+                return False
+            self._with_room(experiment, policy, len(item)).decisions.append(item)
+            return True
+
+    def add_report(self, experiment: str, item: str) -> None:
+        """Reports have more room, so that the decisions that were kept get theirs."""
+        with self._lock:
+            if self._size >= _ROOM_FOR_REPORTS * self._limit:
+                raise UnavailableError("too many reports wait to be uploaded", "buffer_full")
+            self._with_room(experiment, None, len(item)).reports.append(item)
+
+    def waiting(self) -> list[Batch]:
+        with self._lock:
+            # One notice an experiment at a time, or an outage would pile them up.
+            noted = {batch.experiment for batch in self._batches if batch.dropped}
+            for experiment in self._dropped.keys() - noted:
+                notice: dict[str, str | int] = {
+                    "id": new_id(),
+                    "decisions": self._dropped.pop(experiment),
+                }
+                self._batches[Batch(experiment, dropped=notice)] = None
+            return list(self._batches)
+
+    def seal(self, batch: Batch) -> None:
+        """Nothing more is added to it, so every attempt sends the same items."""
+        with self._lock:
+            if self._open.get(batch.experiment) is batch:
+                del self._open[batch.experiment]
+
+    def finish(self, batch: Batch, dropped: int) -> None:
+        """`dropped` is how many of its decisions the server refused."""
+        with self._lock:
+            del self._batches[batch]
+            self._size -= batch.size + len(batch.policy or b"")
+            if dropped:
+                self._dropped[batch.experiment] += dropped
+
+    @property
+    def has_drops(self) -> bool:
+        return bool(self._dropped)
+
+    def _with_room(self, experiment: str, policy: bytes | None, size: int) -> Batch:
+        if size > _LARGEST_ITEM:
+            raise invalid(f"a decision or a report may be at most {_LARGEST_ITEM:,} bytes of JSON")
+        batch = self._open.get(experiment)
+        if (
+            batch is None
+            or batch.size > _FULL_BYTES
+            or len(batch.decisions) + len(batch.reports) == _MOST_ITEMS
+            or (policy and batch.policy and batch.policy is not policy)
+        ):
+            batch = self._open[experiment] = Batch(experiment)
+            self._batches[batch] = None
+        if policy and not batch.policy:
+            batch.policy = policy
+            self._size += len(policy)
+        batch.size += size
+        self._size += size
+        return batch

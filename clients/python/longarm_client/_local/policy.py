@@ -1,0 +1,87 @@
+"""A published policy, arranged once for the many decisions that it makes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from longarm_client._errors import ConflictError, InvalidRequestError, invalid
+from longarm_client._local.model import Model, text_hash
+from longarm_client._values import encode
+
+_FORMAT = 1
+
+
+def not_local(detail: str) -> InvalidRequestError:
+    return InvalidRequestError(detail, "not_local")
+
+
+class Policy:
+    """An arm is its place in `arms`."""
+
+    def __init__(self, published: Mapping[str, Any], etag: str | None = None) -> None:
+        if published["format"] != _FORMAT:
+            raise not_local("the policy has a later format than this SDK can read")
+        self.etag = etag
+        self.as_uploaded = encode({k: v for k, v in published.items() if k != "payloads"})
+        self.id_prefix: str = published["id_prefix"]
+        self.objective: str = published["objective"]
+        self.window_seconds: float = published["window_seconds"]
+        self.arms: list[str] = published["arms"]
+        self.payloads: list[Any] = published["payloads"]
+        self.arms_as_json = [encode(arm).decode() for arm in self.arms]
+        self.places = {arm: place for place, arm in enumerate(self.arms)}
+
+        self._salt, self._inactive = published["salt"], set(published["inactive"])
+        self._floor, self._caps = published["floor"], published["caps"]
+        self._paused_on = self.places.get(published["paused_on"])
+        holdout = published["holdout"] if self._paused_on is None else None
+        self._control = self.places.get(holdout["arm"]) if holdout else None
+        self._share: float = holdout["share"] if holdout else 0
+        self._model = Model(published["model"], self._salt)
+        self._all = list(range(len(self.arms))) if self._paused_on is None else [self._paused_on]
+        self._usual = self._spread(self._model.shares, self._all)
+
+    def candidates(self, offered: Sequence[str] | None) -> list[int]:
+        if offered is None:
+            return self._all
+        for arm in offered:
+            if not isinstance(arm, str):
+                raise not_local("arms: only the server can judge an arm's own features; give names")
+            if arm not in self.places and text_hash(self._salt, arm) not in self._inactive:
+                raise not_local(f"arms: {arm!r} is not one of the experiment's own")
+        if isinstance(offered, str) or not 0 < len(offered) == len(set(offered)):
+            raise invalid("arms: it must be a list of names, each of them once")
+        if not (places := [self.places[arm] for arm in offered if arm in self.places]):
+            raise ConflictError("arms: every one of them is paused or retired", "no_active_arm")
+        if self._paused_on is None:
+            return places
+        return [self._paused_on if self._paused_on in places else places[0]]
+
+    def held_out_on(self, places: list[int], subject: str | None, uniform: float) -> int | None:
+        """The holdout's arm, if this request is in that group."""
+        if self._control is None:
+            return None
+        lot = uniform if subject is None else text_hash(self._salt, subject) / 2**32
+        return self._control if lot < self._share and self._control in places else None
+
+    def probabilities(self, places: list[int], context: Mapping[str, Any]) -> list[float]:
+        """Of the candidates, in the learner's group."""
+        if places is self._all and not self._model.reads_context:
+            return self._usual
+        return self._spread(self._model.weights(context), places)
+
+    def _spread(self, weights: list[float], places: list[int]) -> list[float]:
+        if places is not self._all or self._paused_on is not None:
+            weights = [weights[place] for place in places]
+        floor, total = self._floor, sum(weights)
+        even, scale = (floor / len(places), (1 - floor) / total) if total else (1 / len(places), 0)
+        chances = [even + weight * scale for weight in weights]
+        return _within(chances, [self._caps[place] for place in places]) if self._caps else chances
+
+
+def _within(chances: list[float], caps: list[float]) -> list[float]:
+    if (most := sum(caps)) <= 1:
+        return [cap / most for cap in caps]
+    held = list(map(min, chances, caps))
+    excess = sum(chance - kept for chance, kept in zip(chances, held, strict=True))
+    part = excess and excess / (most - 1 + excess)
+    return [kept + (cap - kept) * part for kept, cap in zip(held, caps, strict=True)]

@@ -1,0 +1,126 @@
+/** What waits to be uploaded, in batches, within a bound on its size. */
+
+import { LongarmError, UnavailableError } from "../errors.js";
+import { newId } from "../random.js";
+
+const ROOM_FOR_REPORTS = 5;
+const MOST_ITEMS = 1000;
+// A character takes up to 3 bytes. With these and a policy, a batch stays under the server's 1 MiB.
+const FULL_SIZE = 150_000;
+const LARGEST_ITEM = 100_000;
+
+/** Plain data, so that a page can leave it to the next. The policy and the items are JSON. */
+export interface Batch {
+  experiment: string;
+  policy?: string;
+  decisions: string[];
+  reports: string[];
+  dropped?: { id: string; decisions: number };
+  /** Of its items. */
+  size: number;
+}
+
+export function bodyOf({ experiment, dropped, policy, decisions, reports }: Batch): string {
+  const head = JSON.stringify({ experiment, dropped, sent_at: Date.now() }).slice(0, -1);
+  return `${head},"policy":${policy ?? "null"},"decisions":[${decisions.join()}],"reports":[${reports.join()}]}`;
+}
+
+const empty = (experiment: string): Batch => ({ experiment, decisions: [], reports: [], size: 0 });
+
+export class Outbox {
+  /** The oldest first. */
+  readonly batches = new Set<Batch>();
+  readonly #open = new Map<string, Batch>();
+  readonly #dropped = new Map<string, number>();
+  readonly #limit: number;
+  #size = 0;
+
+  constructor(limit: number) {
+    this.#limit = limit;
+  }
+
+  get hasDrops(): boolean {
+    return this.#dropped.size > 0;
+  }
+
+  get isEmpty(): boolean {
+    return !this.batches.size && !this.#dropped.size;
+  }
+
+  /** False where it is dropped. That is settled here, before it can have an outcome. */
+  addDecision(experiment: string, policy: string, item: string): boolean {
+    const isKept = this.#size < this.#limit;
+    if (isKept) this.#withRoom(experiment, item.length, policy).decisions.push(item);
+    else this.#drop(experiment, 1);
+    return isKept;
+  }
+
+  /** Reports have more room, so that the decisions that were kept get theirs. */
+  addReport(experiment: string, item: string): void {
+    if (this.#size >= ROOM_FOR_REPORTS * this.#limit) {
+      throw new UnavailableError("too many reports wait to be uploaded", "buffer_full");
+    }
+    this.#withRoom(experiment, item.length).reports.push(item);
+  }
+
+  /** An earlier page's. Its items join the others, so that pages share one copy of a policy. */
+  adopt(batch: Batch): void {
+    const { experiment, policy, decisions, reports, dropped } = batch;
+    if (dropped) this.batches.add(batch);
+    for (const item of decisions)
+      this.#withRoom(experiment, item.length, policy).decisions.push(item);
+    for (const item of reports) this.#withRoom(experiment, item.length).reports.push(item);
+  }
+
+  /** Unless `isLast`, an experiment has one notice of drops at a time, or they would pile up. */
+  waiting(isLast = false): Batch[] {
+    const noted = [...this.batches].filter((batch) => batch.dropped && !isLast);
+    for (const [experiment, decisions] of this.#dropped) {
+      if (noted.some((batch) => batch.experiment === experiment)) continue;
+      this.batches.add({ ...empty(experiment), dropped: { id: newId(), decisions } });
+      this.#dropped.delete(experiment);
+    }
+    return [...this.batches];
+  }
+
+  /** Nothing more is added to it, so every attempt sends the same items. */
+  seal(batch: Batch): void {
+    if (this.#open.get(batch.experiment) === batch) this.#open.delete(batch.experiment);
+  }
+
+  /** `dropped` is how many of its decisions the server refused. False if it was finished before. */
+  finish(batch: Batch, dropped: number): boolean {
+    if (!this.batches.delete(batch)) return false;
+    this.#size -= batch.size + (batch.policy?.length ?? 0);
+    if (dropped) this.#drop(batch.experiment, dropped);
+    return true;
+  }
+
+  #drop(experiment: string, count: number): void {
+    this.#dropped.set(experiment, (this.#dropped.get(experiment) ?? 0) + count);
+  }
+
+  #withRoom(experiment: string, size: number, policy?: string): Batch {
+    if (size > LARGEST_ITEM) {
+      const message = `a decision or a report may be at most ${String(LARGEST_ITEM)} characters of JSON`;
+      throw new LongarmError(message, "invalid_request");
+    }
+    let batch = this.#open.get(experiment);
+    if (
+      !batch ||
+      batch.size > FULL_SIZE ||
+      batch.decisions.length + batch.reports.length === MOST_ITEMS ||
+      (policy && batch.policy && batch.policy !== policy)
+    ) {
+      this.#open.set(experiment, (batch = empty(experiment)));
+      this.batches.add(batch);
+    }
+    if (policy && !batch.policy) {
+      batch.policy = policy;
+      this.#size += policy.length;
+    }
+    batch.size += size;
+    this.#size += size;
+    return batch;
+  }
+}

@@ -1,0 +1,106 @@
+/** A published policy, arranged once for the many decisions that it makes. */
+
+import { LongarmError } from "../errors.js";
+import type { Json } from "../values.js";
+import { sum, textHash, weights, type Model } from "./model.js";
+
+/** docs/local-protocol.md defines it. */
+export interface Published {
+  format: number;
+  id_prefix: string;
+  salt: string;
+  objective: "reward" | "loss";
+  window_seconds: number;
+  arms: string[];
+  payloads: unknown[];
+  inactive: number[];
+  paused_on: string | null;
+  holdout: { arm: string; share: number } | null;
+  floor: number;
+  caps: number[] | null;
+  model: Model;
+}
+
+export const notLocal = (message: string) => new LongarmError(message, "not_local");
+
+/** An arm is its place in `arms`. */
+export class Policy {
+  readonly asUploaded: string;
+  readonly #pausedOn: number;
+  readonly #control: number;
+  readonly #all: number[];
+  readonly #usual: number[];
+
+  constructor(
+    readonly published: Published,
+    readonly etag = "",
+  ) {
+    const { format, arms, paused_on, holdout, model } = published;
+    if (format > 1) throw notLocal("the policy has a later format than this SDK can read");
+    this.asUploaded = JSON.stringify({ ...published, payloads: undefined });
+    this.#pausedOn = arms.indexOf(paused_on ?? "");
+    this.#control = this.#pausedOn < 0 ? arms.indexOf(holdout?.arm ?? "") : -1;
+    this.#all = this.#pausedOn < 0 ? [...arms.keys()] : [this.#pausedOn];
+    this.#usual = this.#spread(model.shares, this.#all);
+  }
+
+  candidates(offered: readonly string[] | undefined): number[] {
+    if (!offered) return this.#all;
+    const { arms, inactive, salt } = this.published;
+    for (const arm of offered as unknown[]) {
+      if (typeof arm !== "string") {
+        throw notLocal("arms: only the server can judge an arm's own features; give names");
+      }
+      if (!arms.includes(arm) && !inactive.includes(textHash(salt, arm))) {
+        throw notLocal(`arms: ${JSON.stringify(arm)} is not one of the experiment's own`);
+      }
+    }
+    if (!offered.length || new Set(offered).size < offered.length) {
+      throw new LongarmError(
+        "arms: it must be a list of names, each of them once",
+        "invalid_request",
+      );
+    }
+    const places = offered.map((arm) => arms.indexOf(arm)).filter((place) => place >= 0);
+    if (!places.length) {
+      throw new LongarmError("arms: every one of them is paused or retired", "no_active_arm");
+    }
+    if (this.#pausedOn < 0) return places;
+    return places.includes(this.#pausedOn) ? this.#all : places.slice(0, 1);
+  }
+
+  /** The holdout's arm if this request is in that group, and otherwise −1. */
+  heldOutOn(places: number[], subject: string | undefined, uniform: () => number): number {
+    const { holdout, salt } = this.published;
+    if (!holdout || !places.includes(this.#control)) return -1;
+    const lot = subject === undefined ? uniform() : textHash(salt, subject) / 2 ** 32;
+    return lot < holdout.share ? this.#control : -1;
+  }
+
+  /** Of the candidates, in the learner's group. */
+  probabilities(places: number[], context: Json | undefined): number[] {
+    const { model, salt } = this.published;
+    if (places === this.#all && !model.trees.length) return this.#usual;
+    return this.#spread(weights(model, salt, context), places);
+  }
+
+  #spread(everyones: number[], places: number[]): number[] {
+    const { floor, caps } = this.published;
+    const own = (numbers: number[]) => places.map((place) => numbers[place] as number);
+    const found = own(everyones);
+    const total = sum(found);
+    const even = (total ? floor : 1) / places.length;
+    const scale = total && (1 - floor) / total;
+    const chances = found.map((weight) => even + weight * scale);
+    return caps ? within(chances, own(caps)) : chances;
+  }
+}
+
+function within(chances: number[], caps: number[]): number[] {
+  const most = sum(caps);
+  if (most <= 1) return caps.map((cap) => cap / most);
+  const held = chances.map((chance, at) => Math.min(chance, caps[at] as number));
+  const excess = sum(chances.map((chance, at) => chance - (held[at] as number)));
+  const part = excess / (most - 1 + excess);
+  return held.map((kept, at) => kept + ((caps[at] as number) - kept) * part);
+}

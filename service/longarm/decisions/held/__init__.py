@@ -1,0 +1,1 @@
+"""Reports that wait for a decision which an SDK has made, but not yet uploaded."""

@@ -1,0 +1,1 @@
+"""From any learner's answers on recent contexts to a rule that an SDK can follow."""
