@@ -91,6 +91,7 @@ class StoredChoice(Struct, array_like=True, omit_defaults=True):
     swaps: tuple[float, float] = (0.0, 0.0)
     slot: str | None = None
     prefetched: bool = False
+    local_id: str | None = None
 
 
 decode_choice = msgpack.Decoder(StoredChoice).decode
@@ -140,6 +141,7 @@ def choice_row(decision: Decision) -> ChoiceRow:
         swaps=chosen.swaps,
         slot=origin.slot,
         prefetched=origin.prefetched,
+        local_id=origin.local_id,
     )
     return ChoiceRow(*decision.log, decision.serial, stored.arm_set, codec.encode(stored))
 
@@ -166,7 +168,7 @@ def from_rows(row: DecisionRow, stored: StoredChoice, arm_set: ArmSet) -> Decisi
         row.serial,
         row.made_at,
         Chosen(candidates, choice, *how, stored.agreement, *where),
-        Origin(*who, stored.first, payload, stored.slot, stored.prefetched),
+        Origin(*who, stored.first, payload, stored.slot, stored.prefetched, stored.local_id),
         _STATUSES[row.status],
         row.expires_at,
         stored.default,
