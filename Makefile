@@ -38,7 +38,7 @@ format: .venv/has-dev
 	$(BIN)/ruff format .
 
 # Only shows that the benchmarks run. The docs give the full commands beside their figures.
-benchmarks-quick: .venv/has-dev .venv/has-bench
+benchmarks-quick: .venv/has-dev .venv/has-bench $(NODE_MODULES)
 	$(BIN)/python -m benchmarks.papers --quick
 	$(BIN)/python -m benchmarks.arena --quick
 	$(BIN)/python -m benchmarks.arena.awkward --only late-arm --only words --seeds 1
@@ -46,6 +46,8 @@ benchmarks-quick: .venv/has-dev .venv/has-bench
 	$(BIN)/python -m benchmarks.limits --seeds 1 --rounds 300
 	$(BIN)/python -m benchmarks.rankings regret --rounds 50 --seeds 1
 	$(BIN)/python -m benchmarks.rankings cost --turns 3
+	$(BIN)/python -m benchmarks.local.speed --turns 2 --outcomes 300
+	$(BIN)/python -m benchmarks.local.outage --seconds 3
 	$(BIN)/python -m benchmarks.verdict --quick
 	$(BIN)/python -m benchmarks.privacy_samplers --quick
 	$(BIN)/python -m benchmarks.load --quick

@@ -58,6 +58,7 @@ PARTS: dict[str, tuple[Switch, str]] = {
     "Stakes": (_constant(stakes=_NEVER), "table-shuttle"),
     "Kernel": (_constant(landmarks=0), "table-magic"),
     "The kernel's focus": (_constant(focus=0), "table-covertype"),
+    "Trees": (_constant(forest_share=0), "table-aslib-qbf-2011"),
     "Wide clip": (_constant(reach_steps=C.radius_steps), "table-aslib-graphs-2015"),
     "Tight clip": (_constant(tight=_NEVER), "segments-student"),
     "Sparse terms": (_replaced(Sparse, "learn", lambda *_: None), "200-stores"),

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from longarm_client import Client
 from longarm_simulator.server import ServerProcess
 from tests.client.wire import until
+from tests.support.api import serving
 from tests.support.browser import chromium
 from tests.support.processes import frozen
 
@@ -119,3 +120,31 @@ def test_an_origin_that_is_not_allowed_gets_the_fallback(page, origin, service, 
     visit(page, origin.replace("127.0.0.1", "localhost"), service)
     expect(page.locator("#status")).to_contain_text("fallback")
     assert client.report("signup")["decisions"] == 0
+
+
+def test_local_decisions_outlast_an_outage_and_a_navigation(page, origin, tmp_path):
+    decide = """async ([url, waits]) => {
+      const { LocalClient } = await import("/dist/local.js");
+      window.local = new LocalClient(url, { experiments: ["shop"], retries: 0 });
+      if (waits) await local.ready();
+      return Array.from({ length: 20 }, (_, n) => {
+        const decision = local.act("shop", { context: { n } });
+        local.feedback(decision, { reward: n });
+        return decision.decisionId;
+      });
+    }"""
+    options = f"sqlite:///{tmp_path}/longarm.db", "--allow-origin", origin
+    with serving(*options) as api:
+        api.create("shop")
+        page.goto(f"{origin}/dist/")
+        made = page.evaluate(decide, [api.url, True])
+        api.server.process.kill()
+    for folder in ("src", "test"):
+        page.goto(f"{origin}/{folder}/")
+        made += page.evaluate(decide, [api.url, False])
+    with serving(*options, "--port", str(api.base_url.port)) as api:
+        page.goto(f"{origin}/dist/")
+        made += page.evaluate(decide, [api.url, False])
+        page.goto("about:blank")
+        until(lambda: api.report("shop")["learned"] == 80)
+        assert sorted(row["decision_id"] for row in api.log("shop")) == sorted(made)

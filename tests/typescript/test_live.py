@@ -69,3 +69,37 @@ def test_tracking_and_a_frozen_server(package, sqlite_api):
     name = sqlite_api.create()
     run_script(package, body, url=sqlite_api.url, name=name, pid=sqlite_api.server.process.pid)
     assert [row["status"] for row in sqlite_api.log(name)] == ["settled", *["abandoned"] * 3]
+
+
+def test_local_decisions_learn_and_drop_whole_when_the_buffer_is_full(package, sqlite_api):
+    body = """
+      console.warn = () => {};
+      const local = new sdk.LocalClient(url, { experiments: [name], refreshMs: 50 });
+      assert.ok(await local.ready());
+      const wins = (_, n) => {
+        const decision = local.act(name, { context: { user: { region: ["eu", "us"][n % 2] } } });
+        const reward = Number(decision.arm === "ab"[n % 2]);
+        local.feedback(decision, { reward });
+        return reward;
+      };
+      let made = 0, won = 0;
+      for (; won < 54; made += 60) {
+        won = Array.from({ length: 60 }, wins).filter(Boolean).length;
+        await new Promise((resolve) => setTimeout(resolve, 50));
+      }
+      assert.throws(() => local.act(name, { count: 2 }), { code: "not_local" });
+      await local.flush();
+      await local.close();
+
+      const small = new sdk.LocalClient(url, { experiments: [name], bufferBytes: 20_000 });
+      await small.ready();
+      const decisions = Array.from({ length: 500 }, () => small.act(name));
+      const statuses = decisions.map((one) => small.feedback(one, { reward: 0 }));
+      const kept = statuses.filter((status) => status === "queued").length;
+      await small.close();
+      const { learned, dropped } = await new sdk.Client(url).report(name);
+      assert.ok(kept > 0 && kept < 500);
+      assert.deepEqual([learned, dropped], [made + kept, 500 - kept]);
+    """
+    name = sqlite_api.create(learner={"kind": "auto"})
+    run_script(package, body, url=sqlite_api.url, name=name)

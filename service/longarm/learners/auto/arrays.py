@@ -30,6 +30,11 @@ def appended(older: AnyArray, newer: AnyArray, most: int) -> AnyArray:
     return latest
 
 
+def totals(places: Indices, values: Array, count: int) -> Array:
+    """The sum of the values at each place."""
+    return np.bincount(places, values, count)  # type: ignore[return-value]
+
+
 def clip(values: Array, radius: Array | float) -> Array:
     return np.minimum(np.maximum(values, -radius), radius)
 

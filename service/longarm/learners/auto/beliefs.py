@@ -36,7 +36,9 @@ class Beliefs:
     """The share of traffic that it keeps, in case it changes back."""
 
 
-def revised(last: Beliefs, arms: Arms, radius: float, contamination: float) -> Beliefs:
+def revised(
+    last: Beliefs, arms: Arms, radius: float, tail_radius: float, contamination: float
+) -> Beliefs:
     sums = np.vstack([arms.sums[:, -1], np.zeros(of.SUMS)])
     weights, pulls, squares = sums[:, of.WEIGHT] + 1e-9, sums[:, of.PULLS], sums[:, of.SQUARES]
     noise = max((squares.sum() + (radius / C.deviations) ** 2) / (pulls.sum() + 1), TINY**2)
@@ -61,7 +63,7 @@ def revised(last: Beliefs, arms: Arms, radius: float, contamination: float) -> B
     )
     means[:-1] += tail[0]
     variances[:-1] += tail[1]
-    unseen = C.unseen * radius * min(1, C.few_arms / len(arms.names))
+    unseen = C.unseen * tail_radius * min(1, C.few_arms / len(arms.names))
     searched = np.maximum(pulls, sums[:, of.EXPLORED])
     hopes = (unseen / (searched + C.run)) ** 2 * np.exp(-((searched / C.search) ** 2))
     hopes[:-1] += _promise(arms, centres[:-1], noises[:-1], radii[:-1])

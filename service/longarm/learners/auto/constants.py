@@ -23,7 +23,7 @@ class Constants:
     # Noise
     radius_steps: float = 0.25
     """The radius is twice the step, between an arm's successive losses, that this share exceed."""
-    reach_steps: float = 0.05
+    reach_steps: float = 0.035
     """The context is learned with a wider clip: the step that this share exceed."""
     tight: float = 0.28
     """Or, where the noise is heavy and symmetric, with this share of the radius."""
@@ -90,6 +90,8 @@ class Constants:
     """At the most. The kernel gets a few for each coefficient of its own that an arm determines."""
     focus: float = 0.4
     """The kernel weighs a column by this power of its mean squared slope."""
+    stretch: float = 8.0
+    """A column keeps its gaps unless one is this many times the usual. Then only ranks count."""
     prior: float = 1.0
     """The variance of the linear effects, and of the kernel's, before any evidence."""
     sparse_prior: float = 0.03
@@ -97,16 +99,13 @@ class Constants:
 
     # Trees
     trees: int = 16
-    depth: int = 9
+    depth: int = 10
     cuts: int = 5
     """Random ones, of which each node takes the best."""
-    leaf_prior: float = 3.0
+    leaf_prior: float = 1.5
     """Outcomes' worth of its parent's mean that a node starts with."""
-    stretch: float = 8.0
-    kp: float = 0.1
-    tp: float = 4
-    most: float = 0.6
-    regrow: float = 3.0
+    forest_share: float = 0.6
+    """The most that the trees count for in a prediction, beside the regression."""
 
 
 C = Constants()

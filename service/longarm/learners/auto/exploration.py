@@ -17,19 +17,24 @@ class Outlook(NamedTuple):
     pulls: Array
 
 
-def chances(
-    outlook: Outlook, need: float, familiarity: float, has_context: bool, is_segmented: bool
-) -> Array:
-    """An arm's weight falls with how far its optimistic loss trails the leader's.
+class Setting(NamedTuple):
+    need: float
+    """From 0 to 1, for the pulls that are forced whatever is believed."""
+    familiarity: float
+    has_context: bool
+    stakes: float
+    """What the context gains, in deviations of the noise."""
 
-    `need`, from 0 to 1, is for the pulls that are forced whatever is believed.
-    """
+
+def chances(outlook: Outlook, setting: Setting, is_segmented: bool) -> Array:
+    """An arm's weight falls with how far its optimistic loss trails the leader's."""
+    need, familiarity, has_context, stakes = setting
     means, variances, noises, explored, probes, pulls = outlook
     offers, arms = means.shape
     # Arms that keep changing explore by themselves, and a context varies the picks by itself.
     variances = variances * max(familiarity, 1 / C.spacing**2)
     softness = C.softness_in_context if has_context else C.softness
-    hopes = means - C.optimism * np.sqrt(variances)
+    hopes = means - C.optimism / (1 + min(stakes, 1)) * np.sqrt(variances)
     leaders = np.arange(offers)[:, None], hopes.argmin(axis=1, keepdims=True)
     # Doubt about the leader is the same doubt for all rivals, so it counts for no more than theirs.
     doubts = variances + np.minimum(variances, variances[leaders])

@@ -78,8 +78,7 @@ class Auto(Learner):
         model, (offers, arms) = self._model, outlook.means.shape
         if not model.noise.radius:
             return [[1 / arms] * arms for _ in range(offers)]
-        setting = model.arms.familiarity, model.context.is_in_use, is_segmented
-        rows: list[list[float]] = chances(outlook, model.need, *setting).tolist()
+        rows: list[list[float]] = chances(outlook, model.setting, is_segmented).tolist()
         return rows
 
     def among(self, offer: Offer, randomness: Randomness) -> Among:

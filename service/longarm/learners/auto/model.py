@@ -14,7 +14,7 @@ from longarm.learners.auto.beliefs import Beliefs, revised
 from longarm.learners.auto.constants import C
 from longarm.learners.auto.context.effects import Context
 from longarm.learners.auto.context.features import Row
-from longarm.learners.auto.exploration import Outlook
+from longarm.learners.auto.exploration import Outlook, Setting
 from longarm.learners.auto.level import Level
 from longarm.learners.auto.noise import Noise
 from longarm.learners.auto.shifts import Shifts
@@ -55,6 +55,11 @@ class Model:
         return self.arms.familiarity / (1 + (self.context.dense.stakes / C.stakes) ** 2)
 
     @property
+    def setting(self) -> Setting:
+        context = self.context
+        return Setting(self.need, self.arms.familiarity, context.is_in_use, context.dense.stakes)
+
+    @property
     def radius(self) -> float:
         """No residual is an outlier only because the context's effects are large."""
         return max(self.noise.radius, C.deviations * self.context.dense.evidence.spread, TINY)
@@ -78,6 +83,11 @@ class Model:
             effects, doubts = self.context.of_offers(offers, names)
             means += effects.reshape(rows.shape)
             variances += doubts.reshape(rows.shape)
+            # An arm that shares the crowd's response to the context may well have its own.
+            dense = self.context.dense
+            unknown = (self.arms.familiarity - self.need) * dense.evidence.spread**2
+            is_in_crowd = (dense.groups_of(names) == 0).reshape(rows.shape)
+            variances += is_in_crowd * unknown / (beliefs.pulls[rows] + 1)
         figures = beliefs.noises, beliefs.explored, beliefs.probes, beliefs.pulls
         return Outlook(means, variances, *(figure[rows] for figure in figures))
 
@@ -111,10 +121,14 @@ class Model:
             return Model(waiting=block, noise=self.noise).reviewed(contamination, randomness)
         self.outcomes += len(block)
         if is_stale:
-            self.beliefs = revised(self.beliefs, self.arms, self.radius, contamination)
+            self.revise(contamination)
         self._learn(block, rows, losses - self.origin, is_timed, randomness)
-        self.beliefs = revised(self.beliefs, self.arms, self.radius, contamination)
+        self.revise(contamination)
         return self
+
+    def revise(self, contamination: float) -> None:
+        radii = self.radius, self.noise.tail_radius
+        self.beliefs = revised(self.beliefs, self.arms, *radii, contamination)
 
     def _learn(
         self,

@@ -23,6 +23,11 @@ class Noise:
     since_step: int = 0
     step_rate: float = 1.0
 
+    @property
+    def tail_radius(self) -> float:
+        """The scale of a tail that may be unseen: none if all steps are alike, as clicks' are."""
+        return 0 if len(self.steps) and np.ptp(self.steps) < 1e-6 * self.radius else self.radius
+
     def observe(self, steps: Array, losses: Array, contamination: float) -> bool:
         """`steps` are NaN for an arm's first loss. Tells whether the unit has changed."""
         # A repeat is no step, or rare clicks would be outliers.

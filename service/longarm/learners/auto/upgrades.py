@@ -12,7 +12,6 @@ import numpy as np
 from longarm.learners.auto import arms as of
 from longarm.learners.auto import tails
 from longarm.learners.auto.arrays import Array
-from longarm.learners.auto.beliefs import revised
 from longarm.learners.auto.constants import C
 from longarm.learners.auto.context import features
 from longarm.learners.auto.context.features import CATEGORY, NUMBER, OF_ARM, SPARSE, Row
@@ -53,7 +52,8 @@ def from_version_1(state: State) -> State:
             model, state["context"], unit, dict(zip(old["names"], centres - typical, strict=True))
         )
     # Which tails to believe depends on the settings, so the old judgement stands until a review.
-    beliefs = model.beliefs = revised(model.beliefs, model.arms, model.radius, contamination=0.5)
+    model.revise(contamination=0.5)
+    beliefs = model.beliefs
     beliefs.centres[:-1] = sums[:, of.TOTAL] / counts
     beliefs.means[:-1] = beliefs.centres[:-1] + unit * old["belief"][:, 0] - centres
     beliefs.variances[:-1] = unit**2 * old["belief"][:, 1]

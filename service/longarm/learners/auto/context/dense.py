@@ -54,7 +54,8 @@ class Dense:
     def trust(self) -> float:
         """The forest's share in a prediction: that which would lately have erred least."""
         agreement, dissent = self.trial.tolist()
-        return min(agreement / (dissent + C.tp * self.noise), C.most) if self.forest.levels else 0
+        share = agreement / (dissent + C.spacing * self.noise)
+        return min(share, C.forest_share) if self.forest.levels else 0
 
     @property
     def is_urgent(self) -> bool:
@@ -131,8 +132,8 @@ class Dense:
         self.trial += dissent @ errors, dissent @ dissent
 
     def _plant(self, rng: np.random.Generator) -> None:
-        """Growing is dear, so a forest that has earned little trust waits for the next basis."""
-        interval = min(C.regrow * C.refit * self.planted, C.long / 2)
+        """Growing is slow, so a forest that has earned little trust waits for the next basis."""
+        interval = min(C.spacing * C.refit * self.planted, C.long / 2)
         if self.forest.levels and (self.outcomes - self.planted < interval or self.trust < 0.1):
             return
         # An arm starts from its mean over all contexts, not only those that it was played in.

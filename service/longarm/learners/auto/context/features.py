@@ -96,9 +96,7 @@ def read(json: Any, side: int) -> Document:
             if kind is int:  # It may be a code, like a store's, as well as an amount.
                 found[category_key(path, value, SPARSE, side)] = 1
         elif kind is str and (" " in value or len(value) > _LONGEST_WORD):
-            found[field_key(path, CATEGORY, side) | text_part(value)] = 1
-            for word in _WORDS.findall(value.casefold()):
-                found[field_key(path + " ", CATEGORY, side) | text_part(word)] = 1
+            found |= _text(path, value, side)
         elif kind is str or kind is bool or value is None:
             found[category_key(path, value, CATEGORY, side)] = 1
         elif kind is dict:
@@ -109,11 +107,22 @@ def read(json: Any, side: int) -> Document:
             if room > 0:
                 vectors[path] = np.array(value[:room], float)
             room -= len(value)
-    row = Row.of(found)
+    row = _with_vectors(Row.of(found), vectors, side)
+    return Document(row, vectors, room < 0 or len(found) > MAX_VALUES)
+
+
+def _text(path: str, text: str, side: int) -> dict[int, float]:
+    """The whole of it, and each word."""
+    whole, word = field_key(path, CATEGORY, side), field_key(path + " ", CATEGORY, side)
+    words = (word | text_part(one) for one in _WORDS.findall(text.casefold()))
+    return dict.fromkeys([whole | text_part(text), *words], 1)
+
+
+def _with_vectors(row: Row, vectors: Mapping[str, Array], side: int) -> Row:
     for path, vector in vectors.items():
         keys = position_keys(path, len(vector), side)
         row = row.followed_by(Row(keys.tobytes(), _scaled(vector).tobytes()))
-    return Document(row, vectors, room < 0 or len(found) > MAX_VALUES)
+    return row
 
 
 def _scaled(vector: Array) -> Array:

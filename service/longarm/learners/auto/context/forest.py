@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from longarm.learners.auto.arrays import Array, Indices
+from longarm.learners.auto.arrays import Array, Indices, totals
 from longarm.learners.auto.constants import C
 
 
@@ -49,8 +49,8 @@ def grown(
         halves, gains = 2 * (nodes * len(roots) + groups), []
         for column, threshold in zip(across, thresholds, strict=True):
             cells = halves + (columns.take(starts + column[nodes]) > threshold[nodes])
-            totals, steps = _steps(cells, residuals, 2 * leaves.size)
-            gains.append((totals * steps).reshape(len(leaves), -1).sum(axis=1))
+            sums, steps = _steps(cells, residuals, 2 * leaves.size)
+            gains.append((sums * steps).reshape(len(leaves), -1).sum(axis=1))
         # Cuts that gain alike must tie, however the outcome's unit has rounded them.
         best = np.argmax(gains >= np.max(gains, axis=0) * (1 - 1e-6), axis=0), range(len(leaves))
         across, thresholds = across[best], thresholds[best]
@@ -69,8 +69,8 @@ def grown(
 
 def _steps(cells: Indices, residuals: Array, count: int) -> tuple[Array, Array]:
     """By cell: the sum of the residuals, and their mean as drawn towards 0."""
-    totals: Array = np.bincount(cells, residuals, count)
-    return totals, totals / (np.bincount(cells, minlength=count) + C.leaf_prior)
+    sums = totals(cells, residuals, count)
+    return sums, sums / (np.bincount(cells, minlength=count) + C.leaf_prior)
 
 
 def _cuts(

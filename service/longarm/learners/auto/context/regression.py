@@ -83,7 +83,7 @@ class Evidence:
             unusual[..., 0] = 0
             doubts = np.vecdot(unusual @ self.fit.covariances, unusual)
             doubts = doubts[np.arange(len(terms))[:, None], groups, 0]
-        return np.maximum(doubts, 0)
+        return np.asarray(np.maximum(doubts, 0))
 
 
 def _fit(moments: Array, priors: Array, of_arm: Mask) -> Fit:
@@ -130,7 +130,7 @@ def revised_priors(last: Fit, basis: Basis, familiarity: float, outcomes: float)
     """One step towards the prior variances that make the data likeliest."""
     first, fields, of_arm = first_priors(basis, familiarity), basis.fields, basis.of_arm
     least, same_field = first * min(1, C.block / (outcomes + 1)), 1.0 * (fields[:, None] == fields)
-    least[:, fields == -1] *= C.kp
+    least[:, fields == -1] /= 2 * C.spacing
     priors = (last.squares @ same_field / last.noise + least) / (last.freedom @ same_field + 1)
     priors[:, 0], priors[OWN, of_arm] = first[:, 0], 1e-9
     if not of_arm.any():

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from longarm.learners.auto.arrays import Array, Indices, empty, find, no_indices, widened
+from longarm.learners.auto.arrays import Array, Indices, empty, find, no_indices, totals, widened
 from longarm.learners.auto.constants import C
 from longarm.learners.auto.context.features import FIELD_SHIFT, OF_ARM
 from longarm.learners.auto.context.table import Table
@@ -47,8 +47,8 @@ class Sparse:
         """By row: the effect, and the variance of the part of it that bears on a choice."""
         means, variances = self.posterior(terms.keys)
         deciding = variances * terms.values**2 * (terms.keys & OF_ARM > 0)
-        effects: Array = np.bincount(terms.rows, means * terms.values, terms.length)
-        return effects, np.bincount(terms.rows, deciding, terms.length)
+        effects = totals(terms.rows, means * terms.values, terms.length)
+        return effects, totals(terms.rows, deciding, terms.length)
 
     def learn(self, terms: Table, targets: Array) -> None:
         """A few rows at a time, which bounds the matrix of rows by terms."""
