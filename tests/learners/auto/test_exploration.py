@@ -6,14 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from longarm.learners.auto.constants import C
-from longarm.learners.auto.exploration import Outlook, chances
+from longarm.learners.auto.exploration import Outlook, Setting, chances
 
 sizes = st.floats(1e-60, 1e60)
 beliefs = st.tuples(st.floats(-1e30, 1e30), sizes, sizes, st.floats(0, 1e9), st.floats(0, 0.002))
 
 
 def of(rows, need=1.0):
-    return chances(Outlook(*np.array(rows, float).T[:, None]), need, need, C.softness)[0]
+    outlook = Outlook(*np.array([(*row, 0) for row in rows], float).T[:, None])
+    return chances(outlook, Setting(need, need, False, 0), is_segmented=False)[0]
 
 
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)

@@ -174,3 +174,15 @@ def test_a_restart_before_every_round_changes_nothing_and_the_state_stays_small(
 def test_an_impossible_contamination_is_refused(contamination):
     with pytest.raises(ValidationError, match="contamination"):
         AutoSettings(contamination=contamination)
+
+
+@pytest.mark.parametrize("at", [0, 3, 7])
+def test_a_lie_among_the_first_outcomes_does_no_lasting_harm(at):
+    rounds = iter(range(2_000))
+
+    def loss_of(choice, rng):
+        if next(rounds) == at or (choice.arm.name != "b" and rng.random() < 0.01):
+            return -5_000
+        return -rng.uniform(30, 50) * (rng.random() < (0.3 if choice.arm.name == "b" else 0.1))
+
+    assert share(play(new_policy(0.01), loss_of, 2_000)[1_500:], "b") > MOST

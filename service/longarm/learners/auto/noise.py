@@ -46,6 +46,11 @@ class Noise:
         self.radius, self.reach = 2 * float(sizes[0]), float(max(2 * sizes[0], sizes[1]))
 
         usual = self.usual if len(self.usual) else sizes
-        is_new = bool(sizes[0] > C.new_unit * usual[1] or C.new_unit * sizes[1] < usual[0])
+        # Among few steps, one lie can set the radius, and what is learned meanwhile is worthless.
+        is_early = len(self.steps) < C.short / 2
+        has_shrunk = C.new_unit * sizes[0 if is_early else 1] < usual[0]
+        is_new = bool(has_shrunk or sizes[0] > C.new_unit * usual[1])
         self.usual = sizes if is_new else usual * (sizes / usual) ** (1 / C.short)
+        if is_early:
+            self.usual[0] = max(self.usual[0], sizes[0])
         return is_new

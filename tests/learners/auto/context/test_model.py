@@ -150,7 +150,8 @@ def test_results_do_not_depend_on_how_rich_requests_are_batched():
 
 def test_the_state_levels_off_though_new_ids_never_stop_coming(monkeypatch):
     monkeypatch.setattr(sparse, "MAX_TERMS", 400)
-    monkeypatch.setattr(C, "long", 128)
+    monkeypatch.setattr("longarm.learners.auto.context.sample.MAX_SAMPLE", 128)
+    monkeypatch.setattr("longarm.learners.auto.context.dense.MAX_SAMPLE", 128)
     player, sizes = new_policy(), []
     for seed in range(2):
         play(player, gaussian(a=0, b=1), 900, lambda r: Offer(PAIR, {"id": str(r.random())}), seed)
