@@ -4,7 +4,6 @@ import shutil
 import tempfile
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
@@ -16,17 +15,14 @@ from benchmarks.load.traffic import Case, Traffic
 
 StartRig = Callable[[], AbstractContextManager[Rig]]
 
-SHAPES = [
-    Case("64 connections", "act"),
-    Case("1 connection", "act", connections=1),
-    Case("batches of 100", "act", batch=100, connections=16),
-    Case("200 experiments", "act", experiments=200),
-]
 CASES = [
-    *(replace(shape, routes=routes) for shape in SHAPES for routes in ("act", "feedback")),
-    Case("64 connections", "both"),
-    Case("request ids", "both", request_ids=True),
-    Case("context", "both", context=True),
+    Case("1 connection", "both", connections=1),
+    Case("64 connections", "both", request_ids=True),
+    Case("200 experiments", "both", experiments=200),
+    Case("batches of 100", "act", batch=100, connections=16),
+    Case("batches of 100", "feedback", batch=100, connections=16),
+    Case("local decisions", "upload", batch=200, connections=16),
+    Case("with context", "both", request_ids=True, context=True),
 ]
 
 

@@ -1,6 +1,8 @@
 """What is sent: experiments with 10 arms and the default learner, and requests for them."""
 
+import json
 import random
+import time
 import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,6 +12,9 @@ from typing import Any, Literal
 import httpx
 
 from benchmarks.load.wrk import Request
+from longarm_client._local.deciding import Deciding
+from longarm_client._local.outbox import Outbox
+from longarm_client._local.policy import Policy
 
 ARMS = [f"arm-{number}" for number in range(10)]
 
@@ -19,7 +24,7 @@ _BATCH = 1_000
 @dataclass(frozen=True)
 class Case:
     title: str
-    routes: Literal["act", "feedback", "both"]
+    routes: Literal["act", "feedback", "both", "upload"]
     connections: int = 64
     batch: int = 1
     experiments: int = 1
@@ -44,6 +49,8 @@ class Traffic:
     def requests(self, count: int) -> list[Request]:
         """`count` requests of the case, none of which repeats another's id."""
         case = self._case
+        if case.routes == "upload":
+            return self._uploads(count)
         items = count * case.batch // (2 if case.routes == "both" else 1)
         acts = self._grouped("/act", list(self._acts(items))) if case.routes != "feedback" else []
         reports = self._grouped("/feedback", self._reports(items)) if case.routes != "act" else []
@@ -55,6 +62,27 @@ class Traffic:
         """Decisions made plus outcomes learned, by the reports."""
         reports = [self.admin.get(f"/experiments/{name}/report").json() for name in self.names]
         return sum(report["decisions"] + report["learned"] for report in reports)
+
+    def _uploads(self, count: int) -> list[Request]:
+        """Half of each one's items are decisions that the SDK has made, and half their outcomes."""
+        [name] = self.names
+        policy = Policy(self.admin.get(f"/experiments/{name}/policy").json())
+        uploads = []
+        for _ in range(count):
+            sdk = Deciding(Outbox(10**9), self._draw)
+            for _ in range(self._case.batch // 2):
+                decision = sdk.act(name, policy, None, None, None, False)
+                report = {"decision_id": decision.decision_id, "reward": self._reward(decision.arm)}
+                report |= {
+                    "feedback_id": self._draw.randbytes(16).hex(),
+                    "at": time.time_ns() // 10**6,
+                }
+                sdk.outbox.add_report(name, json.dumps(report))
+            uploads += [("/upload", json.loads(batch.body())) for batch in sdk.outbox.waiting()]
+        return uploads
+
+    def _reward(self, arm: str) -> float:
+        return self._draw.lognormvariate(ARMS.index(arm) / 50, 1)
 
     def _acts(self, count: int) -> Iterator[dict[str, Any]]:
         for name in islice(cycle(self.names), count):
@@ -73,10 +101,7 @@ class Traffic:
 
     def _reports(self, count: int) -> list[dict[str, Any]]:
         return [
-            {
-                "decision_id": decision["decision_id"],
-                "reward": self._draw.lognormvariate(ARMS.index(decision["arm"]) / 50, 1),
-            }
+            {"decision_id": decision["decision_id"], "reward": self._reward(decision["arm"])}
             for decision in self._post_all("/act", list(self._acts(count)))
         ]
 

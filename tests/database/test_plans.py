@@ -8,14 +8,16 @@ from tests.support.stored import stored_snapshot
 
 
 def steps_of_each_query(api, name):
-    log = stored_snapshot(api.database_url, name).experiment.log
+    experiment = stored_snapshot(api.database_url, name).experiment
+    log = experiment.log
     queries = {
         "subject": lambda t: decisions.of_subjects(t, [(*log, "nobody")], {}),
         "erasure": lambda t: decisions.some_of_subject(t, log, "nobody", 10),
         "serial": lambda t: decisions.by_serials(t, [(*log, 1)], {}),
         "request": lambda t: decisions.seen_requests(t, [(*log, "none")]),
-        "settled": lambda t: decisions.entries_after(t, {log: 0}, {}),
-        "due": lambda t: decisions.next_to_end(t, log, 0, 1, {}),
+        "settled": lambda t: decisions.entries_after(t, [(experiment, 0)]),
+        "due": lambda t: decisions.next_to_end(t, log, 0, 2**62, 1, {}),
+        "next due": lambda t: decisions.first_end_after(t, log, 0),
         "retention": lambda t: decisions.prunable(t, log, 0, 2**62, 10),
     }
 

@@ -103,6 +103,7 @@ def test_the_lift_of_a_page_is_that_of_the_sum_of_its_positions(database_url, tm
     clock, values = Clock(tmp_path), {"a": 1, "b": 2, "c": 3, "d": 6}
     with serving(database_url, clock=clock) as api:
         settings = {"holdout": {"share": 0.4}, "feedback": {"default": 0}}
+        settings |= {"seed": 0, "exploration_floor": 0.5}
         name = api.create(arms=list(values), learner={"kind": "auto"}, **settings)
         totals = defaultdict(list)
         for _ in range(4):

@@ -88,7 +88,12 @@ def make_unreadable(api, name, damage):
         "noise": {"state": b"\xc1"},
     }[damage]
     execute(api.database_url, update(tables.readers).where(row).values(change))
-    execute(api.database_url, update(tables.states).values(revision=tables.states.c.revision + 1))
+    # As after another process's rebuild, so that the server lets go of the copy that it has.
+    experiment, states = stored_snapshot(api.database_url, name).experiment, tables.states
+    experiment.traffic.rewrites += 1
+    rewritten = {"revision": states.c.revision + 1, "traffic": codec.encode(experiment.traffic)}
+    own = states.c.experiment_id == experiment.log.experiment_id
+    execute(api.database_url, update(states).where(own).values(rewritten))
 
 
 @pytest.mark.parametrize("damage", ["a later learner", "a later reader", "noise"])

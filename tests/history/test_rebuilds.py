@@ -197,7 +197,9 @@ def test_a_job_that_is_taken_over_goes_on_from_where_it_was(api):
     api.play(name, 600, lambda arm: {"reward": float(arm == "b")}, batch=300)
     before = stored_readers(api.database_url, name)
     replay = Replay(stored_snapshot(api.database_url, name).experiment, READERS)
-    assert query(api.database_url, replay.step)
+    query(api.database_url, replay.fetch)
+    replay.feed()
+    assert 0 < replay.done < 600
 
     with jobs_held_up(api, name):
         job = api.ok("POST", f"/experiments/{name}/rebuild")

@@ -8,19 +8,20 @@ from tests.support.api import serving
 from tests.support.stored import stored_snapshot
 
 
-def test_a_discarded_log_can_be_read_at_every_step_of_its_sweep(database_url):
+def test_a_discarded_log_can_be_read_at_every_step_of_its_sweep(database_url, monkeypatch):
     with serving(database_url) as api:
         name = api.create()
         api.act_many(name, 5)
-    log = stored_snapshot(database_url, name).experiment.log
+    experiment = stored_snapshot(database_url, name).experiment
+    monkeypatch.setattr(garbage, "_MOST_ROWS", 2)
 
     def sweep_and_read(transaction):
         transaction.begin_writing()
-        experiments.discard(transaction, log)
+        experiments.discard(transaction, experiment.log)
         left = []
         while garbage.exists(transaction, 0):
-            garbage.sweep(transaction, 0, limit=2)
-            left.append(len(decisions.newest(transaction, log, 10)))
+            garbage.sweep(transaction, 0)
+            left.append(len(decisions.newest(transaction, experiment, 10)))
         return left
 
     with closing(Database(database_url)) as database:

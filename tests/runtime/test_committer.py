@@ -26,7 +26,9 @@ def test_a_poison_item_fails_alone(api, caplog, poison):
     bad = on_experiment(name, corrupt_then_fail) if "fault" in poison else Act(ADMIN, unstorable)
 
     with closing(Database(api.database_url)) as database:
-        results = Committer(database, STORES).commit([good, good, good, bad, good, good])
+        committer, tasks, results = Committer(database, STORES), [good] * 3 + [bad, good, good], []
+        while len(results) < len(tasks):
+            results += committer.commit(tasks[len(results) :])
 
     assert isinstance(results.pop(3), FailureError)
     assert [row["decision_id"] for row in api.log(name)] == [one.decision_id for one in results]

@@ -38,8 +38,8 @@ def assert_learner_matches_log(database_url, name):
     def replay_log(transaction):
         snapshot = read_snapshot(transaction, name)
         replay = Replay(snapshot.experiment, READERS)
-        while replay.step(transaction):
-            pass
+        while replay.fetch(transaction) or replay.fetched:
+            replay.feed()
         return snapshot, replay
 
     snapshot, replay = query(database_url, replay_log)

@@ -9,6 +9,8 @@ from alembic import op
 def create_tables() -> None:
     op.add_column("experiments", sa.Column("sources", sa.LargeBinary))
     op.add_column("experiments", sa.Column("last_id", sa.Integer))
+    op.add_column("experiments", sa.Column("size", sa.Integer))
+    op.execute("UPDATE experiments SET size = length(settings)")
     experiment = "experiment_id", sa.Integer
     op.create_table("traffic_buckets", _key(*experiment), _required("buckets", sa.LargeBinary))
     op.create_table(
@@ -92,6 +94,7 @@ def create_tables() -> None:
         sa.Column("error", sa.Text),
         _required("attempt", sa.Integer),
         _required("leased_until", sa.BigInteger),
+        sa.Column("stalls", sa.Integer),
         sa.Column("replay", sa.LargeBinary),
     )
     _create_log_table(

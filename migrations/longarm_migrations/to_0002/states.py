@@ -26,6 +26,11 @@ _FILL_IN = sa.text(
     "0, 0, 0, 0)"
 )
 _REBUILD = '{"readers": ["evidence", "segments", "waits"], "summary": "Fill in the verdict"}'
+_HEAVIEST = sa.text(
+    "SELECT max(length(choice) + coalesce(length(context), 0) + coalesce(length(payload), 0)) "
+    "FROM old_decisions WHERE experiment_id = :id UNION ALL "
+    "SELECT max(length(context)) FROM imported_rows WHERE experiment_id = :id"
+)
 _LAST_MADE_AT = 8
 """Its place in the traffic's fields. It was also the last decision's key."""
 
@@ -33,7 +38,8 @@ _LAST_MADE_AT = 8
 def convert(connection: sa.Connection, last_id: int) -> None:
     for id_ in connection.scalars(sa.text("SELECT id FROM experiments")).all():
         old = connection.execute(_OLD, {"id": id_}).one()
-        values = {name: msgpack.encode(value) for name, value in _blobs(old).items()}
+        heaviest = max(size or 0 for size in connection.scalars(_HEAVIEST, {"id": id_}))
+        values = {name: msgpack.encode(value) for name, value in _blobs(old, heaviest).items()}
         keys = {"id": id_, "generation": old.generation, "position": old.settled}
         keys |= {"last_id": last_id + 1, "created_at": old.created_at}
         for statement in _WRITES:
@@ -41,14 +47,14 @@ def convert(connection: sa.Connection, last_id: int) -> None:
         connection.execute(_FILL_IN, keys | {"rebuild": _REBUILD})
 
 
-def _blobs(old: sa.Row[Any]) -> dict[str, Any]:
+def _blobs(old: sa.Row[Any], heaviest: int) -> dict[str, Any]:
     results, (imports, voids), policy = msgpack.decode(old.learning)
     (count, _, _), imported, voided, by_arm, by_size, _, _, timeline = results
     traffic_buckets, outcome_buckets = msgpack.decode(old.buckets)
     traffic = msgpack.decode(old.traffic)
     return {
         "sources": [imports, voids, old.settled - (count - imported) - voided],
-        "traffic": [*traffic, old.choices, traffic[_LAST_MADE_AT]],
+        "traffic": [*traffic, old.choices, traffic[_LAST_MADE_AT], heaviest],
         "buckets": traffic_buckets,
         "learning": {
             "policy": {

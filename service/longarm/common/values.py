@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import partial
 from typing import Annotated, Any
 
+import msgspec
 from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic_core import ErrorDetails
 
@@ -13,8 +14,11 @@ MAX_ARMS = 1_000
 MAX_BATCH = 1_000
 MAX_NESTING = 32
 MAX_NUMBER = 1e15
+MIB = 2**20
 
 _ERRORS_NAMED = 5
+_CONTAINERS = dict, list
+_encode_json = msgspec.json.Encoder().encode
 
 
 class Strict(BaseModel):
@@ -33,17 +37,29 @@ class Answer(BaseModel):
 
 def check_json(value: Any, depth: int, largest: float) -> Any:
     """`value` as it is, if it is safe to store. `depth` is how many containers hold it."""
-    if isinstance(value, str):
-        if "\0" in value or not (value.isascii() or _is_unicode(value)):
-            raise ValueError("text may not hold a NUL or half of a surrogate pair")
-    elif isinstance(value, dict | list):
-        if depth >= MAX_NESTING:
-            raise ValueError(f"JSON may nest at most {MAX_NESTING} levels deep")
-        for item in [*value, *value.values()] if isinstance(value, dict) else value:
-            check_json(item, depth + 1, largest)
-    elif value is not None and not abs(value) <= largest:
-        raise ValueError(f"numbers must be finite and at most {largest:.0e} in size")
+    level = [value]
+    while level:
+        deeper: list[Any] = []
+        for item in level:
+            if isinstance(item, str):
+                _check_text(item)
+            elif isinstance(item, _CONTAINERS):
+                if depth >= MAX_NESTING:
+                    raise ValueError(f"JSON may nest at most {MAX_NESTING} levels deep")
+                deeper += ["".join(item), *item.values()] if isinstance(item, dict) else item
+            elif item is not None and not -largest <= item <= largest:
+                raise ValueError(f"numbers must be finite and at most {largest:.0e} in size")
+        level, depth = deeper, depth + 1
     return value
+
+
+def json_size(value: Any) -> int:
+    return 0 if value is None else len(_encode_json(value))
+
+
+def _check_text(text: str) -> None:
+    if "\0" in text or not (text.isascii() or _is_unicode(text)):
+        raise ValueError("text may not hold a NUL or half of a surrogate pair")
 
 
 def _is_unicode(text: str) -> bool:
@@ -55,7 +71,7 @@ def _is_unicode(text: str) -> bool:
 
 
 def _check_features(features: Any) -> Any:
-    is_vector = isinstance(features, list) and all(type(x) in (int, float) for x in features)
+    is_vector = isinstance(features, list) and {*map(type, features)} <= {int, float}
     if not (isinstance(features, dict) or (is_vector and features)):
         raise ValueError("must be an object of named values, or a list of numbers")
     return check_json(features, depth=3, largest=MAX_NUMBER)

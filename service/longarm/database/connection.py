@@ -70,6 +70,8 @@ class Database:
                 # The server restarted, so every pooled connection is dead. Nothing was committed.
                 connection.invalidate()
                 self._engine.dispose()
+                if isinstance(driver_error(error), psycopg.errors.IdleInTransactionSessionTimeout):
+                    raise  # the same work would be as slow again
                 raise _StaleConnectionError from driver_error(error)
 
 

@@ -73,6 +73,7 @@ experiments = Table(
     Column("retention", BigInteger),
     Column("sources", LargeBinary),
     Column("last_id", Integer),  # of its changes, jobs and imports
+    Column("size", Integer),  # the length of its settings
     UniqueConstraint("name", name="experiments_name"),
     sqlite_autoincrement=True,  # an id is never used twice
 )
@@ -192,6 +193,7 @@ jobs = _log_table(
     Column("error", Text),
     _required("attempt", Integer),
     _required("leased_until", BigInteger),
+    Column("stalls", Integer),  # attempts since it last got further
     Column("replay", LargeBinary),  # how far it has come, for whoever takes it over
     Index("jobs_status", "status"),
     wide=True,

@@ -9,6 +9,7 @@ from typing import Any
 
 from longarm.common.errors import InvalidRequestError, RequestIdReusedError
 from longarm.common.instants import to_datetime
+from longarm.common.values import json_size
 from longarm.decisions import permissions, store
 from longarm.decisions.choosing import choose
 from longarm.decisions.lifecycle import Move, activations
@@ -23,6 +24,7 @@ from longarm.decisions.store import Decisions
 from longarm.decisions.strategies import strategy
 from longarm.decisions.subjects.keeping import Who, identify, kept
 from longarm.decisions.subjects.store import Subjects, add_alias, want_subject
+from longarm.decisions.weights import ActWeight, AnswerRoom
 from longarm.experiments.arms import OfferedArm, check_vectors, vector_length
 from longarm.experiments.candidates import Candidates
 from longarm.experiments.model import Experiment
@@ -56,8 +58,16 @@ class Act(Task[_Earlier | _New, ActAnswer]):
     prefetches = False
     """What it defers can be activated at any time."""
 
-    def __init__(self, caller: Caller, request: ActRequest, slots: Sequence[Slot] = ()) -> None:
+    def __init__(
+        self,
+        caller: Caller,
+        request: ActRequest,
+        slots: Sequence[Slot] = (),
+        room: AnswerRoom | None = None,
+    ) -> None:
+        """The acts of one batch share their `room`."""
         permissions.check_act(caller, request)
+        self._weight, self._room = ActWeight(request, slots), room or AnswerRoom()
         self.target = request.experiment
         # An experiment's first vectors fix their length, so other lengths must be checked after.
         self.group = self.target, _first_vector_length(request.arms) if request.arms else 0
@@ -65,6 +75,9 @@ class Act(Task[_Earlier | _New, ActAnswer]):
         self.request, self.shape = request, request.shape(slots)
         self.public = caller.is_public
         self.digest = request.digest(slots) if request.request_id else b""
+
+    def weight(self, view: View) -> int:
+        return self._weight.of(view[Experiments].find(self.target))
 
     def prefetch(self, view: View) -> None:
         if experiment := view[Experiments].find(self.target):
@@ -81,7 +94,15 @@ class Act(Task[_Earlier | _New, ActAnswer]):
         return claims
 
     def check(self, view: View) -> _Earlier | _New:
-        request, experiment = self.request, view[Experiments].named(self.target)
+        experiment = view[Experiments].named(self.target)
+        plan, size = self._plan(view, experiment), self._weight.of_answer(experiment.catalog)
+        if isinstance(plan, _Earlier):
+            size += sum(json_size(decision.origin.payload) for decision in plan.group)
+        self._room.take(self, size)
+        return plan
+
+    def _plan(self, view: View, experiment: Experiment) -> _Earlier | _New:
+        request = self.request
         if request.request_id and (first_answer := self._first_answer(view, experiment)):
             return _Earlier(self, None, view[Decisions].group(first_answer), is_retry=True)
 

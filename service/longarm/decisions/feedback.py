@@ -32,6 +32,7 @@ from longarm.decisions.schemas import (
 )
 from longarm.decisions.store import Decisions
 from longarm.decisions.subjects.store import Subjects, add_feedback_id, want_subject
+from longarm.decisions.weights import of_decision
 from longarm.experiments.model import Experiment
 from longarm.experiments.settings import ExperimentSettings
 from longarm.experiments.store import Experiments
@@ -62,6 +63,9 @@ class _OnDecision(Task[Plan, Receipt]):
         self._request_id = text if local else reference.request_id
         self._log = self._id.log if self._id else local
         self.target = self._log.experiment_id if self._log else str(reference.experiment)
+
+    def weight(self, view: View) -> int:
+        return of_decision(view[Experiments].find(self.target))
 
     def prefetch(self, view: View) -> None:
         def want_ids() -> None:

@@ -3,6 +3,7 @@
 from hashlib import blake2b
 
 from longarm.common.instants import SECOND, Instant
+from longarm.common.values import json_size
 from longarm.decisions.lifecycle import Transition
 from longarm.decisions.model import (
     OBJECTIVE,
@@ -23,6 +24,8 @@ def record(
 ) -> Decision:
     traffic, feedback = experiment.traffic, experiment.settings.feedback
     metrics = experiment.settings.metrics
+    own_bytes = json_size(chosen.choice.offer.context) + json_size(origin.payload)
+    traffic.heaviest = max(traffic.heaviest, own_bytes + chosen.candidates.arm_set.size)
     traffic.last_made_at = made_at
     traffic.last_serial = max(made_at, traffic.last_serial + 1)
     decision = Decision(

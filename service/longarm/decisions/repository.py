@@ -1,6 +1,7 @@
 """The decision log."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, Table, delete, exists, select, text
@@ -31,12 +32,13 @@ from longarm.decisions.rows import (
     decode_choice,
     from_rows,
 )
-from longarm.experiments.candidates import ArmSet, decode_arms, encode_arms
+from longarm.experiments.candidates import ArmSet, encode_arms
+from longarm.experiments.model import Experiment
 
 NEWEST_OF_SUBJECT = 10
 """How many of a subject's groups of decisions are searched for one that is still open."""
 
-ENTRIES_AT_ONCE = 250
+_MOST_ENTRIES = 256
 
 KnownSets = Mapping[bytes, ArmSet]
 """By their digest. Those that a caller has at hand are not read again."""
@@ -57,6 +59,13 @@ def _plain(table: Table, fields: Sequence[str], key: str, rest: str = "= {}") ->
     return Lookup(sql, table.c[key])
 
 
+@cache
+def _next_entries(limit: int) -> tuple[Lookup, Lookup]:
+    rest = f"> {{}} ORDER BY settled_order LIMIT {limit}"
+    changes = _plain(outcome_changes, ChangeRow._fields, "settled_order", rest)
+    return _by("settled_order", rest), changes
+
+
 _SET_FIELDS = "experiment_id", "generation", "digest", "arms"
 
 _BY_SERIAL = _by("serial", "= {}")
@@ -67,9 +76,6 @@ _BY_SUBJECT = Lookup(
     "AS newest USING (experiment_id, generation, serial)",
     decisions.c.subject,
 )
-_NEXT = f"> {{}} ORDER BY settled_order LIMIT {ENTRIES_AT_ONCE}"
-_SETTLED_AFTER = _by("settled_order", _NEXT)
-_CHANGES_AFTER = _plain(outcome_changes, ChangeRow._fields, "settled_order", _NEXT)
 _REQUESTS = _plain(requests, RequestRow._fields, "request_id")
 _SETS = _plain(arm_sets, ["digest", "arms"], "digest")
 _SET_KEYS = _plain(arm_sets, _SET_FIELDS[:3], "digest")
@@ -119,15 +125,20 @@ def of_subjects(
 
 
 def entries_after(
-    transaction: Transaction, starts: Mapping[Log, int], known: KnownSets
+    transaction: Transaction, starts: Collection[tuple[Experiment, int]]
 ) -> dict[Log, list[Entry]]:
-    """For each log, the next entries after that position."""
-    keys = [(*log, start) for log, start in starts.items()]
-    found: dict[Log, list[Entry]] = {log: [] for log in starts}
-    settled = _assemble(transaction, transaction.look_up(_SETTLED_AFTER, keys), known)
+    """For each experiment, a page of the entries after that position."""
+    # A power of two, so that few statements are prepared.
+    fitting = min(experiment.traffic.rows_at_once(_MOST_ENTRIES) for experiment, _ in starts)
+    limit = 1 << fitting.bit_length() - 1
+    settled_after, changes_after = _next_entries(limit)
+    keys = [(*experiment.log, start) for experiment, start in starts]
+    known = _known(*(experiment for experiment, _ in starts))
+    found: dict[Log, list[Entry]] = {experiment.log: [] for experiment, _ in starts}
+    settled = _assemble(transaction, transaction.look_up(settled_after, keys), known)
     for decision in settled:
         found[decision.log].append(decision)
-    if rows := [ChangeRow(*row) for row in transaction.look_up(_CHANGES_AFTER, keys)]:
+    if rows := [ChangeRow(*row) for row in transaction.look_up(changes_after, keys)]:
         changed = {(*one.log, one.serial): one for one in settled}
         missing = {(*row[:2], row.serial) for row in rows} - changed.keys()
         changed |= {(*one.log, one.serial): one for one in by_serials(transaction, missing, known)}
@@ -135,7 +146,7 @@ def entries_after(
             decision = changed[(*row[:2], row.serial)]
             found[decision.log].append(change_from(row, decision))
     return {
-        log: sorted(entries, key=lambda entry: entry.settled_order)[:ENTRIES_AT_ONCE]
+        log: sorted(entries, key=lambda entry: entry.settled_order)[:limit]
         for log, entries in found.items()
     }
 
@@ -146,24 +157,33 @@ def seen_requests(transaction: Transaction, keys: Collection[Row]) -> list[Reque
 
 
 def next_to_end(
-    transaction: Transaction, log: Log, start: Instant, limit: int, known: KnownSets
+    transaction: Transaction, log: Log, start: Instant, now: Instant, limit: int, known: KnownSets
 ) -> list[Decision]:
-    """Unfinished decisions, in the order in which their windows end, from `start` on."""
+    """Unfinished decisions whose windows have ended since `start`, the earliest first."""
     end = decisions.c.expires_at
-    query = _of(log).where(text(UNFINISHED), end >= start).order_by(end).limit(limit)
+    query = _of(log).where(text(UNFINISHED), end.between(start, now)).order_by(end).limit(limit)
     return _fetch(transaction, query, known)
 
 
-def between(
-    transaction: Transaction, log: Log, first: int, last: int, limit: int
-) -> list[Decision]:
-    serial = decisions.c.serial
-    query = _of(log).where(serial.between(first, last)).order_by(serial).limit(limit)
-    return _fetch(transaction, query, {})
+def first_end_after(transaction: Transaction, log: Log, now: Instant) -> Instant | None:
+    end = decisions.c.expires_at
+    query = select(end).where(in_log(decisions, log), text(UNFINISHED), end > now)
+    found: Instant | None = transaction.connection.scalar(query.order_by(end).limit(1))
+    return found
 
 
-def newest(transaction: Transaction, log: Log, limit: int) -> list[Decision]:
-    return _fetch(transaction, _of(log).order_by(decisions.c.serial.desc()).limit(limit), {})
+def page_from(transaction: Transaction, experiment: Experiment, first: int) -> list[Decision]:
+    """By serial, of those that `experiment` had."""
+    serial, traffic = decisions.c.serial, experiment.traffic
+    query = _of(experiment.log).where(serial.between(first, traffic.last_serial)).order_by(serial)
+    return _fetch(transaction, query.limit(traffic.rows_at_once(_MOST_ENTRIES)), _known(experiment))
+
+
+def newest(transaction: Transaction, experiment: Experiment, most: int) -> list[Decision]:
+    """Fewer where they are large."""
+    query = _of(experiment.log).order_by(decisions.c.serial.desc())
+    limit = experiment.traffic.rows_at_once(most, room=8_000_000)
+    return _fetch(transaction, query.limit(limit), _known(experiment))
 
 
 def some_of_subject(transaction: Transaction, log: Log, subject: str, limit: int) -> list[Decision]:
@@ -216,6 +236,10 @@ def among(table: Table, log: Log, serials: Sequence[int]) -> ColumnElement[bool]
     return in_log(table, log) & table.c.serial.in_(serials)
 
 
+def _known(*experiments: Experiment) -> KnownSets:
+    return {one.catalog.active.digest: one.catalog.active for one in experiments}
+
+
 def _of(log: Log) -> Select[Any]:
     return _SELECT.where(in_log(decisions, log))
 
@@ -233,5 +257,5 @@ def _assemble(transaction: Transaction, rows: Sequence[Row], known: KnownSets) -
     }
     if missing:
         found = transaction.look_up(_SETS, missing)
-        known = {**known, **{digest: ArmSet(decode_arms(blob), digest) for digest, blob in found}}
+        known = {**known, **{digest: ArmSet.stored(digest, blob) for digest, blob in found}}
     return [from_rows(row, choice, known[choice.arm_set]) for row, choice in parts]

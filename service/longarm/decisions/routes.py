@@ -1,3 +1,5 @@
+from functools import partial
+
 from fastapi import APIRouter
 
 from longarm.common import errors
@@ -19,6 +21,7 @@ from longarm.decisions.schemas import (
     FeedbackRequest,
     Receipt,
 )
+from longarm.decisions.weights import AnswerRoom
 from longarm.decisions.withdrawing import Withdraw
 from longarm.http import examples
 from longarm.http.problems import documented
@@ -63,7 +66,7 @@ async def feedback(body: FeedbackRequest, ctx: CurrentContext) -> Receipt:
 async def act_batch(body: ActBatch, ctx: CurrentContext) -> ActResults:
     """Choose up to 1,000 arms. A failed item does not touch the others."""
     ctx.charge(sum(one.size if isinstance(one, ActRequest) else 1 for one in body.requests))
-    results = await run_each(ctx.engine, ctx.caller, Act, body.requests)
+    results = await run_each(ctx.engine, ctx.caller, partial(Act, room=AnswerRoom()), body.requests)
     return ActResults(results=with_failures(results))
 
 

@@ -11,6 +11,7 @@ from longarm.decisions.rows import RequestRow
 from longarm.decisions.schemas import ACCEPTED, Receipt, WithdrawRequest
 from longarm.decisions.store import Decisions
 from longarm.decisions.subjects.store import detach
+from longarm.decisions.weights import of_decision
 from longarm.experiments.model import Experiment
 from longarm.experiments.store import Experiments
 from longarm.keys.model import Caller
@@ -31,6 +32,9 @@ class Withdraw(Task[_Plan, Receipt]):
         caller.check_reach(request.experiment)
         self.target = request.experiment
         self._request_id, self._public = request.request_id, caller.is_public
+
+    def weight(self, view: View) -> int:
+        return of_decision(view[Experiments].find(self.target))
 
     def prefetch(self, view: View) -> None:
         if experiment := view[Experiments].find(self.target):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 from msgspec import msgpack
 
 from longarm.common.errors import InvalidRequestError, NoActiveArmError
+from longarm.common.values import json_size
 from longarm.experiments.arms import OfferedArm
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.base import Arm
@@ -17,10 +18,18 @@ class ArmSet(NamedTuple):
 
     arms: Sequence[Arm]
     digest: bytes
+    size: int
+    """In bytes, with a probability for each."""
 
     @classmethod
     def of(cls, arms: Sequence[Arm]) -> Self:
-        return cls(arms, blake2b(encode_arms(arms), digest_size=16).digest())
+        blob = encode_arms(arms)
+        return cls(arms, blake2b(blob, digest_size=16).digest(), len(blob) + 9 * len(arms))
+
+    @classmethod
+    def stored(cls, digest: bytes, blob: bytes) -> Self:
+        arms = decode_arms(blob)
+        return cls(arms, digest, len(blob) + 9 * len(arms))
 
 
 class Candidates(NamedTuple):
@@ -56,6 +65,13 @@ class Catalog:
         self._places = {arm.name: place for place, arm in enumerate(self.active.arms)}
         self._configured = {arm.name: arm for arm in settings.arms}
         self._caps = {arm.name: arm.max_share for arm in settings.arms if arm.max_share}
+        self.payload_bytes = max((json_size(arm.payload) for arm in settings.arms), default=0)
+        """Of the largest."""
+        self.names_bytes = json_size(dict.fromkeys(self._places, 1 / 3))
+        """Of a distribution."""
+        self.size = self.active.size + sum(json_size(arm.payload) for arm in settings.arms)
+        self.models = 1 + len(settings.limited_metrics())
+        """How many score each arm."""
 
     def candidates(self, offered: Sequence[OfferedArm] | None) -> Candidates:
         arms = self.active.arms if offered is None else self._active_among(offered)

@@ -1,9 +1,10 @@
 """Experiments: their settings, and the counts that every write changes."""
 
-from collections.abc import Collection, Sequence
-from functools import lru_cache
+from collections.abc import Collection
+from threading import Lock
 from typing import Any
 
+from cachetools import LRUCache, cached
 from msgspec import msgpack
 from sqlalchemy import ColumnElement, delete, insert, select, update
 
@@ -87,11 +88,11 @@ def state_writes(changed: Collection[tuple[Experiment, int]]) -> list[Write]:
     return [(_SAVE_STATE, state_rows), (_SAVE_BUCKETS, bucket_rows)]
 
 
-def next_id(transaction: WriteTransaction, experiment_id: int) -> int:
-    """For a change, a job or an import. An experiment never gives out the same one twice."""
+def next_id(transaction: WriteTransaction, experiment_id: int, count: int = 1) -> int:
+    """For a change, a job or an import: the last of `count`. None is given out twice."""
     last = experiments.c.last_id
     statement = update(experiments).where(experiments.c.id == experiment_id)
-    statement = statement.values(last_id=last + 1)
+    statement = statement.values(last_id=last + count)
     id_: int = transaction.connection.execute(statement.returning(last)).scalar_one()
     return id_
 
@@ -117,29 +118,20 @@ def by_names(transaction: Transaction, names: Collection[str]) -> list[Experimen
     return _load(transaction, experiments.c.name.in_(names))
 
 
-def names(
+def sizes(
     transaction: Transaction, after: str, limit: int, among: Collection[str] | None
-) -> Sequence[str]:
+) -> dict[str, int]:
+    """The length of each one's settings, in the order of their names."""
     name = experiments.c.name
-    query = select(name).where(name > after).order_by(name).limit(limit)
-    return transaction.connection.scalars(
-        query if among is None else query.where(name.in_(among))
-    ).all()
+    query = select(name, experiments.c.size).where(name > after).order_by(name).limit(limit)
+    rows = transaction.connection.execute(query if among is None else query.where(name.in_(among)))
+    return {row.name: row.size for row in rows}
 
 
 def due(transaction: Transaction, now: Instant) -> dict[int, Instant]:
     """The experiments in which a window may have ended, and since when."""
     query = select(states.c.experiment_id, states.c.next_due).where(states.c.next_due <= now)
     return {row.experiment_id: row.next_due for row in transaction.connection.execute(query)}
-
-
-def retentions(transaction: Transaction) -> list[tuple[Log, int]]:
-    """Each log that has a retention, with its length in microseconds."""
-    query = select(experiments.c.id, states.c.generation, experiments.c.retention).where(
-        states.c.experiment_id == experiments.c.id, experiments.c.retention.is_not(None)
-    )
-    rows = transaction.connection.execute(query)
-    return [(Log(id_, generation), retention) for id_, generation, retention in rows]
 
 
 def _load(transaction: Transaction, which: ColumnElement[bool]) -> list[Experiment]:
@@ -163,14 +155,16 @@ def _settings_columns(settings: ExperimentSettings, sources: Sources) -> dict[st
     # A subject's decision is what keeps them on their arm.
     seconds = settings.retention_seconds
     seconds = seconds and max(seconds, settings.sticky_seconds or 0)
+    text = settings.model_dump_json()
     return {
-        "settings": settings.model_dump_json(),
+        "settings": text,
+        "size": len(text),
         "retention": None if seconds is None else round(seconds * SECOND),
         "sources": codec.encode(sources),
     }
 
 
-@lru_cache(maxsize=256)
+@cached(LRUCache(20_000_000, getsizeof=lambda found: 10_000 + 3 * found[1].size), lock=Lock())
 def _parse_settings(text: str) -> tuple[ExperimentSettings, Catalog]:
     settings = ExperimentSettings.model_validate_json(text)
     return settings, Catalog(settings)

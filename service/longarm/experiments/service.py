@@ -1,11 +1,18 @@
 """Creating, reading, changing, resetting and deleting experiments."""
 
 import secrets
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import accumulate
 from typing import TypeVar
 
-from longarm.common.errors import ExperimentExistsError, ExperimentNotFoundError
+from longarm.common.errors import (
+    ExperimentExistsError,
+    ExperimentNotFoundError,
+    InvalidRequestError,
+)
+from longarm.common.values import MIB, json_size
 from longarm.database.transaction import Transaction
 from longarm.experiments import repository, store
 from longarm.experiments.arms import check_vectors, vector_length
@@ -26,6 +33,9 @@ from longarm.runtime.unit_of_work import UnitOfWork, View
 
 T = TypeVar("T")
 
+_PAGE_BYTES = 2 * MIB
+_MOST_SETTINGS = 8 * MIB
+
 
 def on_experiment(name: str, apply: Callable[[UnitOfWork, Experiment], T]) -> Call[Experiment, T]:
     """A task whose only reason to refuse is that there is no such experiment."""
@@ -44,9 +54,13 @@ def load_page(
     transaction: Transaction, caller: Caller, after: str, limit: int
 ) -> tuple[list[Experiment], str | None]:
     """A page of experiments by name, and where the next one starts."""
-    names = repository.names(transaction, after, limit + 1, caller.experiments)
-    next_after = names[limit - 1] if len(names) > limit else None
-    return repository.by_names(transaction, names[:limit]), next_after
+    sizes = repository.sizes(transaction, after, limit + 1, caller.experiments)
+    names, count = (
+        list(sizes),
+        min(limit, bisect_left([*accumulate(sizes.values())], _PAGE_BYTES) + 1),
+    )
+    next_after = names[count - 1] if len(names) > count else None
+    return repository.by_names(transaction, names[:count]), next_after
 
 
 async def get(engine: Engine, caller: Caller, name: str) -> Experiment:
@@ -59,7 +73,7 @@ async def list_page(engine: Engine, caller: Caller, after: str, limit: int) -> E
 
 
 async def first_names(engine: Engine, limit: int) -> Sequence[str]:
-    return await engine.read(partial(repository.names, after="", limit=limit, among=None))
+    return list(await engine.read(partial(repository.sizes, after="", limit=limit, among=None)))
 
 
 async def create(engine: Engine, name: str, settings: ExperimentSettings) -> bool:
@@ -90,6 +104,7 @@ async def change(engine: Engine, name: str, patch: ExperimentPatch) -> Job | Non
         experiment = view[Experiments].named(name)
         old, wanted = experiment.settings, patched(experiment.settings, patch)
         check_vectors(wanted.arms, experiment.traffic.vector_length)
+        _check_size(old, wanted)
         waiting = [job.changes() for job in jobs.unfinished(view.transaction, experiment.log)]
         # Going back to today's value must undo a change that is still on its way.
         replayed = {
@@ -111,6 +126,17 @@ async def change(engine: Engine, name: str, patch: ExperimentPatch) -> Job | Non
         return jobs.add(work.transaction, experiment.log, rebuild, work.now) if rebuild else None
 
     return await engine.write(Call(name, check, apply))
+
+
+def _check_size(old: ExperimentSettings, new: ExperimentSettings) -> None:
+    def size(settings: ExperimentSettings) -> int:
+        return json_size([(arm.name, arm.payload, arm.features) for arm in settings.arms])
+
+    if (wanted := size(new)) > _MOST_SETTINGS and wanted > size(old):
+        raise InvalidRequestError(
+            "arms: with their payloads and features they may take 8 MiB of JSON; remove some, or "
+            "round their numbers"
+        )
 
 
 async def reset(engine: Engine, name: str) -> None:

@@ -19,7 +19,11 @@ class Experiments(Store):
         self._memories = memories = view.memories
         if stale := [id_ for id_, memory in memories.items() if Experiments not in memory.kept]:
             for experiment in repository.by_ids(view.transaction, stale):
-                memories[experiment.log.experiment_id].kept[Experiments] = experiment
+                memory = memories[experiment.log.experiment_id]
+                memory.kept[Experiments], memory.sizes[Experiments] = (
+                    experiment,
+                    experiment.catalog.size,
+                )
         self._ids = {memory.kept[Experiments].name: id_ for id_, memory in memories.items()}
         self.unsaved: dict[int, Experiment] = {}
 
@@ -62,6 +66,7 @@ def configure(
 ) -> None:
     """Give an experiment these settings, and add to its record of changes."""
     experiment.configure(settings)
+    work.memories[experiment.log.experiment_id].sizes[Experiments] = experiment.catalog.size
     repository.save_settings(work.transaction, experiment)
     changes.record(work.transaction, experiment.log.experiment_id, work.now, summaries)
     touch(work, experiment)

@@ -71,6 +71,8 @@ class Traffic(Struct, array_like=True):
     draws: int = 0
     """How many choices were made here. Each takes its random values from its number."""
     last_serial: int = 0
+    heaviest: int = 0
+    """About the most bytes that a row of the log has had, with its arms' features."""
     feedback_by_arm: dict[str, ArmFeedback] = {}
     subjects: Frequent = field(default_factory=Frequent)
     """Salted hashes of those that make the most requests."""
@@ -82,11 +84,17 @@ class Traffic(Struct, array_like=True):
     removed: dict[str, None] = {}
     """The arms that were removed last, the earliest first."""
     local: LocalUse = field(default_factory=LocalUse)
+    rewrites: int = 0
+    """How often the log or its readers have changed, other than by a new entry."""
 
     @property
     def position(self) -> int:
         """How many entries the readers of the log have had: settled decisions, and changes."""
         return self.settled + self.outcome_changes
+
+    def rows_at_once(self, most: int, room: int = 2_000_000) -> int:
+        """How many rows of the log are sure to fit into so many bytes, and at least one."""
+        return max(1, min(most, room // (self.heaviest + 1)))
 
     def count_decision(self, arm: str, is_learners: bool) -> None:
         self.decisions += 1

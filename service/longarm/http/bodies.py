@@ -10,12 +10,14 @@ from longarm.common.values import MAX_NESTING
 from longarm.http.problems import BodyTooLargeError, MalformedJsonError
 
 MAX_BODY_BYTES = 2**20
+BODY_BYTES = "body_bytes"
+"""Where a request's scope has how much of its body was read."""
 
 
 async def read_body(request: Request) -> bytes:
     chunks, size = [], 0
     async for chunk in request.stream():
-        size += len(chunk)
+        size = request.scope[BODY_BYTES] = size + len(chunk)
         if size > MAX_BODY_BYTES:
             raise BodyTooLargeError("the body may be at most 1 MiB")
         chunks.append(chunk)

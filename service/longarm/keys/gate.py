@@ -13,6 +13,9 @@ from longarm.keys.rate_limit import RateLimit
 from longarm.keys.service import Keyring
 from longarm.runtime.engine import Engine
 
+_BYTES_AN_ITEM = 4_096
+_SECONDS_AN_ITEM = 0.002
+
 
 @dataclass(slots=True)
 class RequestContext:
@@ -22,10 +25,20 @@ class RequestContext:
     engine: Engine
     caller: Caller
     address: str
+    charged: int = 0
 
     def charge(self, items: int) -> None:
+        """Before the work, which it refuses if the caller's allowance is used up."""
         if self.caller.is_public:
+            self.gate.rate_limit.check(self.caller.key_id, self.address)
             self.gate.rate_limit.charge(self.caller.key_id, self.address, items)
+            self.charged += items
+
+    def settle_up(self, body_bytes: int, seconds: float) -> None:
+        """After the work: a request that cost more than its items usually do pays the rest."""
+        cost = max(body_bytes / _BYTES_AN_ITEM, seconds / _SECONDS_AN_ITEM)
+        if self.caller.is_public and cost > self.charged:
+            self.gate.rate_limit.charge(self.caller.key_id, self.address, cost - self.charged)
 
 
 class Gate:

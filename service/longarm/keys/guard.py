@@ -16,10 +16,11 @@ from longarm.common import errors
 from longarm.common.errors import FailureError, InvalidRequestError, RefusalError
 from longarm.common.values import explain
 from longarm.http import problems
-from longarm.http.bodies import parse_json, read_body
+from longarm.http.bodies import BODY_BYTES, parse_json, read_body
 from longarm.keys.gate import Gate, RequestContext
 from longarm.keys.model import Role
 from longarm.runtime.failures import log_failure
+from longarm.runtime.writer import Waiter, waiter
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
@@ -85,6 +86,8 @@ class GuardedRoute(APIRoute):
         call_endpoint = self.endpoint_caller()
 
         async def handle(request: Request) -> Response:
+            ctx = None
+            waiter.set(waiting := Waiter(request.is_disconnected))
             try:
                 if self.access.needs_key:
                     gate: Gate = request.scope["state"]["gate"]
@@ -102,6 +105,9 @@ class GuardedRoute(APIRoute):
             except Exception as error:
                 log_failure(error)
                 return self.refuse(request, FailureError())
+            finally:
+                if ctx:
+                    ctx.settle_up(request.scope.get(BODY_BYTES, 0), waiting.seconds)
 
         return handle
 

@@ -80,7 +80,8 @@ class Keyring:
             async with database_deadline(), self._reading:
                 if self._read_at <= oldest:
                     started = time.monotonic()
-                    self._keys = {key.id: key for key in await self._engine.read(keys.every)}
+                    found = await self._engine.read(keys.every, is_quick=True)
+                    self._keys = {key.id: key for key in found}
                     self._read_at = started
         return self._keys
 

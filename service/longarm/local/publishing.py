@@ -126,7 +126,7 @@ def _read(
     wanted = [Wanted(experiment, kind, experiment.traffic.position) for kind in kinds]
     found = dict(zip(kinds, (one.reader for one in readers.load(transaction, wanted)), strict=True))
     count = examples_wanted(experiment)
-    recent = decisions.newest(transaction, experiment.log, min(count, _FEW_DECISIONS))
+    recent = decisions.newest(transaction, experiment, min(count, _FEW_DECISIONS))
     if any(one.choice.offer.context for one in recent):
-        recent = decisions.newest(transaction, experiment.log, count)
+        recent = decisions.newest(transaction, experiment, count)
     return experiment, found, recent

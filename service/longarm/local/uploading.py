@@ -20,6 +20,7 @@ from longarm.decisions.schemas import ACCEPTED, DUPLICATE, Receipt
 from longarm.decisions.store import Decisions
 from longarm.decisions.subjects.keeping import identify
 from longarm.decisions.subjects.store import Subjects, want_subject
+from longarm.decisions.weights import of_decision
 from longarm.experiments.candidates import ArmSet
 from longarm.experiments.model import Experiment
 from longarm.experiments.service import on_experiment
@@ -114,7 +115,11 @@ class Record(Task[_New | None, Receipt]):
         self.target, self.group = shared.experiment, (Record, shared.experiment)
         self._shared, self._claim, self._public = shared, claim, caller.is_public
         self.made_at = shared.arrived_at - shared.age(claim.at)
-        self.digest = blake2b(claim.model_dump_json().encode(), digest_size=16).digest()
+        text = claim.model_dump_json().encode()
+        self.digest, self._size = blake2b(text, digest_size=16).digest(), len(text)
+
+    def weight(self, view: View) -> int:
+        return self._size + of_decision(view[Experiments].find(self.target))
 
     def prefetch(self, view: View) -> None:
         if experiment := view[Experiments].find(self.target):

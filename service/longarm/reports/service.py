@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from longarm.database.transaction import Transaction
 from longarm.decisions import repository as decisions
@@ -52,12 +53,12 @@ async def get_trends(engine: Engine, caller: Caller, name: str) -> History:
 
 def _explained(transaction: Transaction, caller: Caller, name: str) -> Snapshot:
     found = _load_one(transaction, caller, name)
-    log = found.experiment.log
-    offers = [one.choice.offer for one in decisions.newest(transaction, log, _FEW_REQUESTS)]
+    newest = partial(decisions.newest, transaction, found.experiment)
+    offers = [one.choice.offer for one in newest(_FEW_REQUESTS)]
     if any(offer.context for offer in offers):
         limit = min(_MOST_REQUESTS, _MOST_ARMS // max(len(offer.arms) for offer in offers))
         if limit > _FEW_REQUESTS:
-            offers = [one.choice.offer for one in decisions.newest(transaction, log, limit)]
+            offers = [one.choice.offer for one in newest(limit)]
     return replace(found, explanation=found[Learning].policy.learner.explain(offers))
 
 

@@ -4,15 +4,19 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
+from cachetools import FIFOCache
+
 from longarm.common.errors import DatabaseUnavailableError, FailureError, RefusalError
 from longarm.database.connection import Database, driver_error
 from longarm.database.transaction import Transaction
 from longarm.runtime import metrics
 from longarm.runtime.failures import log_failure
+from longarm.runtime.pacing import Pace
 from longarm.runtime.tasks import Target, Task, groups
 from longarm.runtime.unit_of_work import Memory, StoreMaker, UnitOfWork
 
-_REMEMBERED_EXPERIMENTS = 1_000
+_REMEMBERED_BYTES = 50_000_000
+"""As stored. In memory that takes two or three times as much."""
 
 _log = logging.getLogger(__name__)
 
@@ -23,10 +27,13 @@ class Committer:
     def __init__(self, database: Database, stores: Sequence[StoreMaker]) -> None:
         self._database = database
         self._stores = stores
-        self._memories: dict[int, Memory] = {}
+        self._pace = Pace()
+        self._memories: FIFOCache[int, Memory] = FIFOCache(
+            _REMEMBERED_BYTES, getsizeof=lambda one: min(one.size, _REMEMBERED_BYTES)
+        )
 
     def commit(self, tasks: Sequence[Task[Any, Any]]) -> list[Any]:
-        """Each task's result, or the `RefusalError` that it met."""
+        """For as many of the tasks as fit into a turn: the result, or the `RefusalError`."""
         try:
             work, results = self._database.run(lambda transaction: self._run(transaction, tasks))
         except DatabaseUnavailableError as error:
@@ -38,13 +45,10 @@ class Committer:
                 log_failure(error)
                 return [FailureError()]
             # One task broke the batch. Halving finds it, and lets the others through.
-            half = len(tasks) // 2
-            return self.commit(tasks[:half]) + self.commit(tasks[half:])
+            return self.commit(tasks[: len(tasks) // 2])
 
-        self._memories |= work.memories
-        while len(self._memories) > _REMEMBERED_EXPERIMENTS:
-            del self._memories[next(iter(self._memories))]
-        metrics.BATCH_SIZE.observe(len(tasks))
+        self._memories.update(work.memories)
+        metrics.BATCH_SIZE.observe(len(results))
         work.committed()
         return results
 
@@ -54,10 +58,14 @@ class Committer:
         transaction.begin_writing()
         memories = self._lock(transaction, {task.target for task in tasks})
         work = UnitOfWork(transaction, memories, self._stores)
-        for task in tasks:
-            task.prefetch(work)
-        work.fetch()
-        results = [one for group in groups(work, tasks) for one in _run_group(work, group)]
+        results: list[Any] = []
+        for chunk in self._pace.chunks(work, tasks):
+            for task in chunk:
+                task.prefetch(work)
+            work.fetch()
+            for group in groups(work, chunk):
+                results += _run_group(work, group)
+            work.catch_up()
         work.save()
         return work, results
 
@@ -67,8 +75,9 @@ class Committer:
         memories = {}
         for id_, revision in transaction.lock_experiments(names, ids):
             # It is changed in place, so it is taken out, and comes back only after a commit.
-            memory = self._memories.pop(id_, None)
-            memories[id_] = memory if memory and memory.revision == revision else Memory(revision)
+            memory = self._memories.pop(id_, None) or Memory(revision)
+            is_fresh = memory.revision == revision
+            memories[id_] = memory if is_fresh else Memory(revision, outdated=memory.kept)
         return memories
 
 

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from longarm.common.errors import DatabaseUnavailableError, RefusalError
 from longarm.database.connection import Database
 from longarm.database.transaction import Transaction
+from longarm.runtime import metrics
 from longarm.runtime.tasks import Task
 from longarm.runtime.threads import Threads
 from longarm.runtime.unit_of_work import StoreMaker
@@ -31,16 +32,21 @@ class Engine:
         self.database = database
         self.writer = Writer(database, stores, queue_limit)
         self._readers = Threads("longarm-reader", 4)
+        self._quick_reader = Threads("longarm-quick-reader", 1)
 
-    async def read(self, query: Callable[[Transaction], T]) -> T:
-        """Sees all that was committed, as of one moment, and waits for no writer."""
+    async def read(self, query: Callable[[Transaction], T], *, is_quick: bool = False) -> T:
+        """Sees all that was committed, as of one moment, and waits for no writer.
+
+        A quick one does not wait for reports or exports either.
+        """
 
         def run(transaction: Transaction) -> T:
             transaction.begin_reading()
             return query(transaction)
 
+        threads = self._quick_reader if is_quick else self._readers
         async with database_deadline():
-            return await self._readers.run(partial(self.database.run, run))
+            return await threads.run(partial(self.database.run, run))
 
     async def write(self, task: Task[Any, T]) -> T:
         [result] = await self.writer.submit([task])
@@ -48,7 +54,12 @@ class Engine:
             raise result
         return result
 
+    async def note_stall(self) -> bool:
+        metrics.WRITER_STALL.set(self.writer.stalled_seconds)
+        return False
+
     def close(self) -> None:
         self.writer.close()
         self._readers.close()
+        self._quick_reader.close()
         self.database.close()

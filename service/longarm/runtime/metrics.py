@@ -25,6 +25,11 @@ BATCH_SIZE = Histogram(
 QUEUE_DEPTH = Gauge(
     "longarm_queue_depth", "Items waiting for their commit.", multiprocess_mode="livesum"
 )
+WRITER_STALL = Gauge(
+    "longarm_writer_stalled_seconds",
+    "How long the writer has had work, and has not ended a transaction.",
+    multiprocess_mode="livemax",
+)
 OUTCOMES = Counter("longarm_outcomes", "Decisions whose life has ended, by how.", ["status"])
 SETTLING_LAG = Gauge(
     "longarm_settling_lag_seconds",

@@ -23,6 +23,12 @@ class Task(ABC, Generic[Plan, T]):
     """Neighbours that share this are checked one by one, and then applied together."""
     runs_queries: ClassVar[bool] = False
     """It does not keep to the stores, so these must be saved before it runs."""
+    seconds = 0.0
+    """The processor time that it took, once it has run."""
+
+    def weight(self, view: View) -> int:
+        """About how many bytes it reads, works through and writes. Unless it says, very many."""
+        return 4_000_000
 
     def prefetch(self, view: View) -> None:
         """Tell the stores what `check` will ask for."""

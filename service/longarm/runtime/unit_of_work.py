@@ -16,6 +16,14 @@ class Memory:
 
     revision: int
     kept: dict[type["Store"], Any] = field(default_factory=dict)
+    outdated: dict[type["Store"], Any] = field(default_factory=dict)
+    """What was kept before that write. A store may be able to bring its part up to date."""
+    sizes: dict[type, int] = field(default_factory=dict)
+    """Of its large parts, in bytes as they are stored."""
+
+    @property
+    def size(self) -> int:
+        return 10_000 + sum(self.sizes.values())
 
 
 class Store(ABC):
@@ -31,6 +39,9 @@ class Store(ABC):
     @abstractmethod
     def take_writes(self) -> list[Write]:
         """The rows that have changed since this was last called."""
+
+    def catch_up(self) -> None:  # noqa: B027 - most stores put nothing off
+        """Do what it has put off, so that the time counts for the tasks that caused it."""
 
     def committed(self) -> None:  # noqa: B027 - most stores have nothing to do then
         """The transaction has committed."""
@@ -84,7 +95,12 @@ class UnitOfWork(View):
                 prefetch()
             self.fetch()
 
+    def catch_up(self) -> None:
+        for store in self._stores.values():
+            store.catch_up()
+
     def save(self) -> None:
+        self.catch_up()
         stores = reversed(self._stores.values())
         self.transaction.write(*(write for store in stores for write in store.take_writes()))
 

@@ -1,15 +1,26 @@
-"""The queue in front of the database. No answer leaves it before its transaction has committed."""
+"""The queue in front of the database. No answer leaves it before its transaction has committed.
+
+Experiments take turns: whichever has lately had the least of the writer's time goes first.
+"""
 
 import asyncio
-from collections.abc import Sequence
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
-from longarm.common.errors import DatabaseUnavailableError, OverloadedError, RefusalError
+from longarm.common.errors import (
+    DatabaseUnavailableError,
+    OverloadedError,
+    RefusalError,
+    UnavailableError,
+)
 from longarm.database.connection import Database
 from longarm.runtime import metrics
 from longarm.runtime.committer import Committer
-from longarm.runtime.tasks import Task
+from longarm.runtime.tasks import Target, Task
 from longarm.runtime.threads import Threads
 from longarm.runtime.unit_of_work import StoreMaker
 
@@ -18,6 +29,41 @@ T = TypeVar("T")
 DEADLINE_SECONDS = 4.0
 
 _BATCH_TASKS = 1_000
+_PATIENCE_SECONDS = 0.1
+"""After waiting this long, a request is asked whether its caller is still there."""
+_MEMORY_OF_USE = 0.9
+_NEGLIGIBLE_SECONDS = 0.001
+
+
+@dataclass(slots=True)
+class Waiter:
+    """The request that is being served."""
+
+    is_gone: Callable[[], Awaitable[bool]]
+    seconds: float = 0.0
+    """How much of the writer's time it has had."""
+
+
+waiter: ContextVar[Waiter | None] = ContextVar("waiter", default=None)
+
+
+@dataclass(slots=True, eq=False)
+class _Submission:
+    tasks: Sequence[Task[Any, Any]]
+    answer: asyncio.Future[list[Any]]
+    waiter: Waiter | None
+    since: float = field(default_factory=time.monotonic)
+    results: list[Any] = field(default_factory=list)
+    seconds: float = 0.0
+
+    def give_up(self, error: UnavailableError) -> None:
+        """The tasks that have been committed keep their results."""
+        if self.answer.done():
+            return
+        if self.results:
+            self.answer.set_result(self.results + [error] * (len(self.tasks) - len(self.results)))
+        else:
+            self.answer.set_exception(type(error)(*error.args))
 
 
 class Writer:
@@ -25,63 +71,86 @@ class Writer:
         self._committer = Committer(database, stores)
         self._thread = Threads("longarm-writer", 1)
         self._queue_limit = queue_limit
-        self._queue: dict[asyncio.Future[list[Any]], Sequence[Task[Any, Any]]] = {}
+        self._queue: dict[_Submission, None] = {}
+        self._used: dict[Target | None, float] = {}
         self._unanswered = 0
         self._draining: asyncio.Task[None] | None = None
+        self._committed_at = 0.0
+
+    @property
+    def stalled_seconds(self) -> float:
+        """For how long it has had work, and has not ended a transaction."""
+        return time.monotonic() - self._committed_at if self._draining else 0.0
 
     async def submit(self, tasks: Sequence[Task[Any, T]]) -> list[T | RefusalError]:
-        """Commit the tasks in order, together with whatever else is waiting."""
+        """Commit the tasks in order, with whatever else is waiting, in one turn or in several."""
         if self._unanswered and self._unanswered + len(tasks) > self._queue_limit:
             raise OverloadedError("too many requests are waiting; try again")
         loop = asyncio.get_running_loop()
-        answer: asyncio.Future[list[Any]] = loop.create_future()
-        self._queue[answer] = tasks
+        submission = _Submission(tasks, loop.create_future(), waiter.get())
+        self._queue[submission] = None
         self._unanswered += len(tasks)
-        deadline = loop.call_later(DEADLINE_SECONDS, _give_up, answer)
+        deadline = loop.call_later(DEADLINE_SECONDS, self._time_out, submission)
         if self._draining is None:
-            self._draining = loop.create_task(self._drain())
+            self._draining, self._committed_at = loop.create_task(self._drain()), submission.since
         try:
-            return await answer
+            return await submission.answer
         finally:
             deadline.cancel()
-            self._queue.pop(answer, None)
+            del self._queue[submission]
             self._unanswered -= len(tasks)
+            if submission.waiter:
+                submission.waiter.seconds += submission.seconds
 
     def close(self) -> None:
         self._thread.close()
 
+    def _time_out(self, submission: _Submission) -> None:
+        if self.stalled_seconds < DEADLINE_SECONDS / 4 and submission.results:
+            submission.give_up(OverloadedError("the batch takes too long; send this item again"))
+        submission.give_up(DatabaseUnavailableError("the database is too slow; try again"))
+
     async def _drain(self) -> None:
         try:
-            while self._queue:
+            while waiting := await self._in_turn():
                 metrics.QUEUE_DEPTH.set(self._unanswered)
-                taken = self._take()
-                tasks = [task for _, tasks in taken for task in tasks]
-                results = iter(await self._thread.run(partial(self._committer.commit, tasks)))
-                for answer, own in taken:
-                    _answer(answer, [next(results) for _ in own])
+                await self._take_turn(waiting)
+                self._committed_at = time.monotonic()
         finally:
             self._draining = None
             metrics.QUEUE_DEPTH.set(0)
 
-    def _take(self) -> list[tuple[asyncio.Future[list[Any]], Sequence[Task[Any, Any]]]]:
-        taken, size = [], 0
-        while self._queue and size < _BATCH_TASKS:
-            answer = next(iter(self._queue))
-            tasks = self._queue.pop(answer)
-            taken.append((answer, tasks))
-            size += len(tasks)
-        return taken
+    async def _in_turn(self) -> list[_Submission]:
+        overdue = time.monotonic() - _PATIENCE_SECONDS
+        for one in [one for one in self._queue if one.since < overdue]:
+            if one.waiter and await one.waiter.is_gone():
+                one.give_up(OverloadedError("the caller has gone"))
 
+        def used(one: _Submission) -> float:
+            return self._used.get(one.tasks[len(one.results)].target, 0.0) + one.seconds
 
-def _answer(answer: asyncio.Future[list[Any]], results: list[Any]) -> None:
-    if answer.done():
-        return
-    if all(isinstance(result, DatabaseUnavailableError) for result in results):
-        answer.set_exception(DatabaseUnavailableError(*results[0].args))
-    else:
-        answer.set_result(results)
+        return sorted((one for one in self._queue if not one.answer.done()), key=used)
 
+    async def _take_turn(self, waiting: Sequence[_Submission]) -> None:
+        tasks: list[Task[Any, Any]] = []
+        owners: list[_Submission] = []
+        for one in waiting:
+            if len(tasks) < _BATCH_TASKS:
+                tasks += (own := one.tasks[len(one.results) :])
+                owners += [one] * len(own)
+        results = await self._thread.run(partial(self._committer.commit, tasks))
 
-def _give_up(answer: asyncio.Future[list[Any]]) -> None:
-    if not answer.done():
-        answer.set_exception(DatabaseUnavailableError("the database is too slow; try again"))
+        used = self._used = {
+            target: seconds * _MEMORY_OF_USE
+            for target, seconds in self._used.items()
+            if seconds > _NEGLIGIBLE_SECONDS
+        }
+        for task, owner, result in zip(tasks, owners, results, strict=False):
+            used[task.target] = used.get(task.target, 0.0) + task.seconds
+            owner.seconds += task.seconds
+            if isinstance(result, DatabaseUnavailableError):
+                owner.give_up(result)
+            elif not owner.answer.done():
+                owner.results.append(result)
+                if len(owner.results) == len(owner.tasks):
+                    owner.answer.set_result(owner.results)

@@ -1,14 +1,15 @@
+from contextlib import suppress
 from typing import Literal
 
 from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
 
-from longarm.common.errors import DatabaseUnavailableError
+from longarm.common.errors import DatabaseUnavailableError, OverloadedError
 from longarm.common.values import Answer
-from longarm.experiments.service import first_names
 from longarm.http.problems import documented
 from longarm.keys.guard import GuardedRoute, for_everyone, for_readers
 from longarm.runtime import metrics
+from longarm.runtime.tasks import unchecked
 
 router = APIRouter(route_class=GuardedRoute, tags=["Operations"])
 
@@ -27,8 +28,10 @@ async def check_process() -> Health:
 @router.get("/readyz", responses=documented([DatabaseUnavailableError]))
 @for_everyone
 async def check_database(request: Request) -> Health:
-    """The database answers."""
-    await first_names(request.state.gate.engine, 1)
+    """The writer is not stuck, and the database takes writes."""
+    # Taking every busy replica out of service would only make an overload worse.
+    with suppress(OverloadedError):
+        await request.state.gate.engine.write(unchecked(None, lambda _: None))
     return Health()
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from longarm.decisions.acting import Act
 from longarm.decisions.schemas import ActAnswer, ActRequest
+from longarm.decisions.weights import AnswerRoom
 from longarm.experiments.store import Experiments
 from longarm.keys.model import Caller
 from longarm.runtime.unit_of_work import UnitOfWork
@@ -13,8 +14,8 @@ from longarm.runtime.unit_of_work import UnitOfWork
 class Evaluate(Act):
     prefetches = True
 
-    def __init__(self, caller: Caller, request: ActRequest) -> None:
-        super().__init__(caller, request)
+    def __init__(self, caller: Caller, request: ActRequest, room: AnswerRoom | None = None) -> None:
+        super().__init__(caller, request, room=room)
         self.group = Evaluate, self.group
 
     def apply(self, work: UnitOfWork, plans: Sequence[Any]) -> list[ActAnswer]:

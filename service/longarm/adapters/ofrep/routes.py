@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Request
@@ -14,6 +15,7 @@ from longarm.adapters.route import AdapterRoute, documented
 from longarm.common.errors import ForbiddenError, InvalidRequestError, RefusalError
 from longarm.common.values import MAX_BATCH
 from longarm.decisions.batches import run_each
+from longarm.decisions.weights import AnswerRoom
 from longarm.experiments.service import first_names
 from longarm.keys.gate import RequestContext
 from longarm.keys.guard import CurrentContext, for_applications
@@ -58,7 +60,7 @@ async def evaluate_flags(body: EvaluationRequest, ctx: CurrentContext) -> BulkEv
     flags = await _flags_of(ctx)
     ctx.charge(len(flags))
     requests = [body.to_act(flag, deferred=True) for flag in flags]
-    results = await run_each(ctx.engine, ctx.caller, Evaluate, requests)
+    results = await run_each(ctx.engine, ctx.caller, partial(Evaluate, room=AnswerRoom()), requests)
     return BulkEvaluation(
         flags=[
             EvaluationFailure.of(flag, result)

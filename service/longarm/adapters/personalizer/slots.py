@@ -20,6 +20,7 @@ from longarm.decisions.feedback import Feedback, Plan
 from longarm.decisions.questions import Slot
 from longarm.decisions.schemas import MAX_POSITIONS, ActAnswer, ActRequest, FeedbackRequest
 from longarm.decisions.store import Decisions
+from longarm.decisions.weights import of_decision
 from longarm.experiments.store import Experiments
 from longarm.keys.model import Caller
 from longarm.runtime.tasks import Task
@@ -107,6 +108,9 @@ class RewardSlots(Task[list[tuple[Feedback, Plan]], None]):
         caller.check_reach(experiment)
         self.target, self._caller = experiment, caller
         self._event_id, self._rewards = event_id, rewards
+
+    def weight(self, view: View) -> int:
+        return len(self._rewards) * of_decision(view[Experiments].find(self.target))
 
     def prefetch(self, view: View) -> None:
         if experiment := view[Experiments].find(self.target):

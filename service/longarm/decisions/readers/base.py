@@ -33,11 +33,13 @@ class Reader(ABC):
     upgrades: ClassVar[Upgrades] = {}
     checkpoint_every: ClassVar[int]
     """Entries. Storing it should cost about as much as reading this many again from the log.
-    A large state is stored less often."""
+    A large state is stored less often, and one that is slow to read, more often."""
+    may_be_slow: ClassVar[bool] = False
+    """It reads each entry as it comes, so that no backlog has to be read at once."""
 
     def __init__(self, experiment: Experiment) -> None:
         """One that has read nothing yet."""
-        self._sources, self._traffic = experiment.sources, experiment.traffic
+        self._sources, self.traffic = experiment.sources, experiment.traffic
         self.position = 0
         """The `settled_order` of the last entry that it read."""
 
@@ -57,9 +59,9 @@ class Reader(ABC):
         if (found := by_arm.get(arm)) is not None:
             return found
         if len(by_arm) >= MAX_REMEMBERED_ARMS:
-            if arm not in self._traffic.by_arm:
+            if arm not in self.traffic.by_arm:
                 return new()
-            for unlisted in by_arm.keys() - self._traffic.by_arm.keys():
+            for unlisted in by_arm.keys() - self.traffic.by_arm.keys():
                 del by_arm[unlisted]
         return by_arm.setdefault(arm, new())
 

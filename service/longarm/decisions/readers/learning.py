@@ -27,6 +27,7 @@ class Treated(Struct, array_like=True):
 class Learning(Reader):
     name = "learning"
     checkpoint_every = 16
+    may_be_slow = True
 
     def __init__(self, experiment: Experiment) -> None:
         super().__init__(experiment)

@@ -1,7 +1,8 @@
 """Readers' checkpoints. Loading a reader restores its checkpoint and reads the log from there."""
 
 import logging
-from collections.abc import Callable, Collection, Iterable
+import time
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -12,10 +13,13 @@ from longarm.database import codec
 from longarm.database.tables import IN_LOG, readers
 from longarm.database.transaction import Lookup, Transaction, Upsert, Write
 from longarm.decisions import repository as decisions
+from longarm.decisions.model import Entry
 from longarm.decisions.readers.base import Reader
 from longarm.experiments.model import Experiment
 
 _log = logging.getLogger(__name__)
+
+_Key = tuple[int, int, str]
 
 
 class _Row(NamedTuple):
@@ -31,12 +35,22 @@ _SAVE = Upsert(readers, _Row._fields)
 _BY_NAME = Lookup(
     f"SELECT {', '.join(_Row._fields)} FROM readers WHERE {IN_LOG} AND name = {{}}", readers.c.name
 )
+_POSITIONS = Lookup(
+    f"SELECT experiment_id, generation, name, position FROM readers WHERE {IN_LOG} AND name = {{}}",
+    readers.c.name,
+)
 
 
 class Wanted(NamedTuple):
     experiment: Experiment
     kind: type[Reader]
     position: int
+    earlier: "Loaded | None" = None
+    """As this process had it at an earlier position, to go on from."""
+
+    @property
+    def key(self) -> _Key:
+        return *self.experiment.log, self.kind.name
 
 
 @dataclass(slots=True)
@@ -48,40 +62,57 @@ class Loaded:
     broken: bool = False
     size: int = 0
     """Of its stored row, in bytes."""
+    unsaved_seconds: float = 0.0
+    """The time that it took to read the entries since then."""
+
+    def read(self, entries: Sequence[Entry]) -> None:
+        if self.reader:
+            started = time.thread_time()
+            self.reader.read(entries)
+            self.unsaved_seconds += time.thread_time() - started
 
 
 def checkpoints(changed: Iterable[tuple[Log, Loaded, Reader]]) -> Write:
     rows = []
     for log, loaded, reader in changed:
         state = codec.encode(reader.dump())
-        loaded.checkpoint, loaded.size = reader.position, len(state)
+        loaded.checkpoint, loaded.size, loaded.unsaved_seconds = reader.position, len(state), 0
         rows.append(_Row(*log, reader.name, reader.version, reader.position, state))
     return _SAVE, rows
 
 
 def load(transaction: Transaction, wanted: Collection[Wanted]) -> list[Loaded]:
-    keys = [(*one.experiment.log, one.kind.name) for one in wanted]
+    kept = _not_overtaken(transaction, {one.key: one.earlier for one in wanted if one.earlier})
+    keys = [one.key for one in wanted if one.key not in kept]
     rows = {tuple(row[:3]): _Row(*row) for row in transaction.look_up(_BY_NAME, keys)}
-    pairs = [(one, _restore(one, rows.get(key))) for one, key in zip(wanted, keys, strict=True)]
-    known = {one.experiment.catalog.active.digest: one.experiment.catalog.active for one in wanted}
+    pairs = [(one, kept.get(one.key) or _restore(one, rows.get(one.key))) for one in wanted]
 
     while behind := [
         (one, loaded, reader)
         for one, loaded in pairs
         if (reader := loaded.reader) and reader.position < one.position
     ]:
-        starts: dict[Log, int] = {}
-        for one, _, reader in behind:
-            log = one.experiment.log
-            starts[log] = min(reader.position, starts.get(log, reader.position))
-        pages = decisions.entries_after(transaction, starts, known)
+        latest_first = sorted(behind, key=lambda each: -each[2].position)
+        starts = {one.experiment.log: (one.experiment, at.position) for one, _, at in latest_first}
+        pages = decisions.entries_after(transaction, starts.values())
         for one, loaded, reader in behind:
             page = pages[one.experiment.log]
             due = [entry for entry in page if entry.settled_order <= one.position]
-            _guard(one, loaded, partial(reader.read, due))
-            if len(due) < decisions.ENTRIES_AT_ONCE:
+            _guard(one, loaded, partial(loaded.read, due))
+            if not page or len(due) < len(page):
                 reader.position = one.position
     return [loaded for _, loaded in pairs]
+
+
+def _not_overtaken(transaction: Transaction, earlier: dict[_Key, Loaded]) -> dict[_Key, Loaded]:
+    """Those that are at least as far as their stored rows."""
+    for experiment_id, generation, name, position in transaction.look_up(_POSITIONS, earlier):
+        loaded = earlier[key := (experiment_id, generation, name)]
+        if not loaded.reader or loaded.reader.position < position:
+            del earlier[key]
+        elif loaded.checkpoint != position:
+            loaded.checkpoint, loaded.unsaved_seconds = position, 0
+    return earlier
 
 
 def _restore(wanted: Wanted, row: _Row | None) -> Loaded:

@@ -19,6 +19,7 @@ R = TypeVar("R", bound=Reader)
 _BYTES_AN_OUTCOME = 1_024
 # A report, and a process that starts, must read this many outcomes again at the most.
 _LONGEST_INTERVAL = 1_024
+_LONGEST_READING_SECONDS = 0.1
 
 
 class Readers(Store):
@@ -27,6 +28,7 @@ class Readers(Store):
         self._transaction, self._memories = view.transaction, view.memories
         self._experiments, self._decisions = view[Experiments], view[Decisions]
         self._wanted: dict[tuple[int, type[Reader]], Wanted] = {}
+        self._caught_up: dict[Log, int] = {}
         self.unsaved: dict[Log, Experiment] = {}
 
     def loaded(self, experiment: Experiment) -> dict[type[Reader], Loaded]:
@@ -37,13 +39,15 @@ class Readers(Store):
     def want(self, experiment: Experiment, kind: type[Reader]) -> None:
         key = experiment.log.experiment_id, kind
         if kind not in self.loaded(experiment) and key not in self._wanted:
-            self._wanted[key] = Wanted(experiment, kind, self._position_before(experiment))
+            position, earlier = self._position_before(experiment), self._earlier(experiment, kind)
+            self._wanted[key] = Wanted(experiment, kind, position, earlier)
 
     def fetch(self) -> None:
         if wanted := list(self._wanted.values()):
             self._wanted = {}
             for one, loaded in zip(wanted, repository.load(self._transaction, wanted), strict=True):
                 self.loaded(one.experiment)[one.kind] = loaded
+                self._memories[one.experiment.log.experiment_id].sizes[one.kind] = loaded.size
 
     def find(self, experiment: Experiment, kind: type[R]) -> R | None:
         """It has read all that has settled, in this transaction too."""
@@ -64,37 +68,72 @@ class Readers(Store):
             self.fetch()
             loaded = self.loaded(experiment)[kind]
         if loaded.reader and (unread := experiment.traffic.position - loaded.reader.position):
-            loaded.reader.read(self._decisions.entries[experiment.log][-unread:])
+            loaded.read(self._decisions.entries[experiment.log][-unread:])
         return loaded
+
+    def catch_up(self) -> None:
+        behind = [
+            experiment
+            for log, entries in self._decisions.entries.items()
+            if self._caught_up.get(log) != len(entries)
+            and (experiment := self._experiments.of_log(log))
+        ]
+        for experiment in behind:
+            before, position = self._position_before(experiment), experiment.traffic.position
+            self._caught_up[experiment.log] = position - before
+            self.unsaved[experiment.log] = experiment
+            for kind in self.kinds:
+                if kind.may_be_slow or _is_due(kind.checkpoint_every, before, position):
+                    self.want(experiment, kind)
+        self.fetch()
+        for experiment in behind:
+            for kind in self.loaded(experiment):
+                self.up_to_date(experiment, kind)
 
     def take_writes(self) -> list[Write]:
         unsaved, self.unsaved = self.unsaved, {}
-        for log in self._decisions.entries:
-            if experiment := self._experiments.of_log(log):
-                unsaved[log] = experiment
-                before = self._position_before(experiment)
-                for kind in self.kinds:
-                    if _is_due(kind.checkpoint_every, before, experiment.traffic.position):
-                        self.want(experiment, kind)
-        self.fetch()
+        due = [
+            (log, loaded, loaded.reader)
+            for log, experiment in unsaved.items()
+            if self._experiments.of_log(log)
+            for kind in self.loaded(experiment)
+            if (loaded := self.up_to_date(experiment, kind)).reader and _should_store(loaded)
+        ]
+        writes = [repository.checkpoints(due)] if due else []
+        for log, loaded, reader in due:
+            self._memories[log.experiment_id].sizes[type(reader)] = loaded.size
+        return writes
 
-        due = []
-        for log, experiment in unsaved.items():
-            for kind in self.loaded(experiment):
-                loaded = self.up_to_date(experiment, kind)
-                every = _interval(kind, loaded.size)
-                if loaded.reader and _is_due(every, loaded.checkpoint, loaded.reader.position):
-                    due.append((log, loaded, loaded.reader))
-        return [repository.checkpoints(due)] if due else []
+    def _earlier(self, experiment: Experiment, kind: type[Reader]) -> Loaded | None:
+        """As this process had it, if others have done nothing since but add entries."""
+        outdated, traffic = (
+            self._memories[experiment.log.experiment_id].outdated,
+            experiment.traffic,
+        )
+        loaded: Loaded | None = outdated.get(Readers, {}).pop(kind, None)
+        if not (loaded and loaded.reader):
+            return None
+        then: Experiment = outdated[Experiments]
+        if (then.log, then.traffic.rewrites) != (experiment.log, traffic.rewrites):
+            return None
+        loaded.reader.traffic = traffic
+        return loaded
 
     def _position_before(self, experiment: Experiment) -> int:
         return experiment.traffic.position - len(self._decisions.entries.get(experiment.log, ()))
 
 
-def _interval(kind: type[Reader], size: int) -> int:
+def _should_store(loaded: Loaded) -> bool:
+    assert loaded.reader
+    is_slow = loaded.unsaved_seconds > _LONGEST_READING_SECONDS
+    return is_slow or _is_due(_interval(loaded), loaded.checkpoint, loaded.reader.position)
+
+
+def _interval(loaded: Loaded) -> int:
     """It doubles with the size, so that an outcome's share of the bytes stays about the same."""
-    every = kind.checkpoint_every
-    while every < _LONGEST_INTERVAL and size > every * _BYTES_AN_OUTCOME:
+    assert loaded.reader
+    every = loaded.reader.checkpoint_every
+    while every < _LONGEST_INTERVAL and loaded.size > every * _BYTES_AN_OUTCOME:
         every *= 2
     return every
 
@@ -110,14 +149,18 @@ def checkpoint(work: UnitOfWork, experiment: Experiment) -> None:
         loaded = work[Readers].up_to_date(experiment, kind)
         if loaded.reader and loaded.reader.position != loaded.checkpoint:
             loaded.checkpoint = None
-    work[Readers].unsaved[experiment.log] = experiment
-    touch(work, experiment)
+    _note_rewrite(work, experiment)
 
 
 def replace(work: UnitOfWork, experiment: Experiment, readers: Iterable[Reader]) -> None:
     """Put readers that have read the whole log in the place of the live ones."""
     for reader in readers:
-        reader.position = experiment.traffic.position
+        reader.position, reader.traffic = experiment.traffic.position, experiment.traffic
         work[Readers].loaded(experiment)[type(reader)] = Loaded(reader, checkpoint=None)
+    _note_rewrite(work, experiment)
+
+
+def _note_rewrite(work: UnitOfWork, experiment: Experiment) -> None:
+    experiment.traffic.rewrites += 1
     work[Readers].unsaved[experiment.log] = experiment
     touch(work, experiment)

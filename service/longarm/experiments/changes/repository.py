@@ -2,21 +2,24 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import insert, select
+from sqlalchemy import select
 
 from longarm.common.instants import Instant, to_datetime
 from longarm.database.tables import changes
-from longarm.database.transaction import Transaction, WriteTransaction
+from longarm.database.transaction import Transaction, Upsert, WriteTransaction
 from longarm.experiments.changes.schemas import Change
 from longarm.experiments.repository import next_id
+
+_ADD = Upsert(changes, changes.c.keys(), all_new=True)
 
 
 def record(
     transaction: WriteTransaction, experiment_id: int, now: Instant, summaries: Iterable[str]
 ) -> None:
-    for summary in summaries:
-        key = {"experiment_id": experiment_id, "id": next_id(transaction, experiment_id)}
-        transaction.connection.execute(insert(changes), key | {"made_at": now, "summary": summary})
+    if texts := list(summaries):
+        first = next_id(transaction, experiment_id, len(texts)) - len(texts) + 1
+        rows = [(experiment_id, id_, now, text) for id_, text in enumerate(texts, first)]
+        transaction.write((_ADD, rows))
 
 
 def newest(

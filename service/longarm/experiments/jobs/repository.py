@@ -24,12 +24,14 @@ class Attempt(NamedTuple):
     job_id: int
     number: int
     rebuild: Rebuild
+    stalls: int
+    """How many attempts, this one included, have got no further."""
 
 
 def add(transaction: WriteTransaction, log: Log, rebuild: Rebuild, now: Instant) -> Job:
     row = log._asdict() | {"id": next_id(transaction, log.experiment_id), "created_at": now}
     row |= {"rebuild": rebuild.model_dump_json(), "status": "queued", "done": 0, "total": 0}
-    row |= {"attempt": 0, "leased_until": 0}
+    row |= {"attempt": 0, "leased_until": 0, "stalls": 0}
     return _job(transaction.connection.execute(insert(jobs).returning(*_SHOWN), row).one())
 
 
@@ -44,23 +46,27 @@ def unfinished(transaction: Transaction, log: Log) -> list[Rebuild]:
 
 
 def waiting(transaction: Transaction, now: Instant) -> Attempt | None:
-    """The last attempt at a job that nobody holds. An experiment's jobs run in turn."""
+    """The last attempt at a job that nobody holds. An experiment's jobs run in order.
+
+    Of several experiments' jobs, it is the one that has waited longest since its last turn.
+    """
     log = jobs.c.experiment_id, jobs.c.generation
     firsts = select(*log, func.min(jobs.c.id)).where(_UNFINISHED).group_by(*log)
     # A lease that reaches too far was taken by a clock that was wrong.
-    free = ~jobs.c.leased_until.between(now, now + 2 * LEASE)
-    query = select(*log, jobs.c.id, jobs.c.attempt, jobs.c.rebuild)
-    query = query.where(tuple_(*log, jobs.c.id).in_(firsts), free).order_by(jobs.c.created_at)
+    free = ~jobs.c.leased_until.between(now + 1, now + 2 * LEASE)
+    query = select(*log, jobs.c.id, jobs.c.attempt, jobs.c.rebuild, jobs.c.stalls)
+    query = query.where(tuple_(*log, jobs.c.id).in_(firsts), free)
+    query = query.order_by(jobs.c.leased_until, jobs.c.created_at)
     if (row := transaction.connection.execute(query.limit(1)).first()) is None:
         return None
     rebuild = Rebuild.model_validate_json(row.rebuild)
-    return Attempt(Log(row.experiment_id, row.generation), row.id, row.attempt, rebuild)
+    return Attempt(Log(*row[:2]), row.id, row.attempt, rebuild, row.stalls or 0)
 
 
 def take_over(transaction: WriteTransaction, last: Attempt, now: Instant) -> Attempt | None:
-    attempt = last._replace(number=last.number + 1)
+    attempt = last._replace(number=last.number + 1, stalls=last.stalls + 1)
     columns = {"status": "running", "attempt": attempt.number, "leased_until": now + LEASE}
-    return attempt if change(transaction, last, **columns) else None
+    return attempt if change(transaction, last, stalls=attempt.stalls, **columns) else None
 
 
 def saved_replay(transaction: Transaction, turn: Attempt) -> bytes | None:

@@ -1,15 +1,27 @@
 """Rows that nothing reads any more. They go a few at a time, so no request waits for long."""
 
+from bisect import bisect_left
+from itertools import accumulate
 from typing import Any
 
-from sqlalchemy import ColumnElement, Table, delete, or_, select, tuple_, update
+from sqlalchemy import ColumnElement, LargeBinary, Table, delete, func, or_, select, tuple_, update
 
 from longarm.common.instants import SECOND, Instant
 from longarm.common.logs import Log
-from longarm.database.tables import discarded_logs, imported_rows, imports, in_log, metadata
+from longarm.database.tables import (
+    decisions,
+    discarded_logs,
+    experiments,
+    imported_rows,
+    imports,
+    in_log,
+    metadata,
+    states,
+)
 from longarm.database.transaction import Transaction, WriteTransaction
 
 _UPLOAD_TIME = 86_400 * SECOND
+_MOST_ROWS, _MOST_BYTES = 1_000, 10_000_000
 
 # A new table that is keyed by the log is swept without being named here. They go in the order of
 # their definition, so a reader never meets a decision whose choice or arms are gone.
@@ -20,21 +32,35 @@ _LOG_TABLES = [
 ]
 
 
+def past_retention(transaction: Transaction, now: Instant) -> list[tuple[Log, int]]:
+    """The logs whose first decision is older than their retention, which comes with each."""
+    own = (decisions.c[name] == states.c[name] for name in Log._fields)
+    first = select(decisions.c.made_at).where(*own).order_by(decisions.c.serial).limit(1)
+    retention = experiments.c.retention
+    query = select(states.c.experiment_id, states.c.generation, retention).where(
+        states.c.experiment_id == experiments.c.id,
+        retention.is_not(None),
+        # One from the future was made by a clock that was wrong, and older ones may follow it.
+        ~first.scalar_subquery().between(now - retention, now),
+    )
+    return [(Log(*log), length) for *log, length in transaction.connection.execute(query)]
+
+
 def exists(transaction: Transaction, now: Instant) -> bool:
     return bool(_discarded_log(transaction) or _dead_import(transaction, now))
 
 
-def sweep(transaction: WriteTransaction, now: Instant, limit: int) -> None:
+def sweep(transaction: WriteTransaction, now: Instant) -> None:
     run = transaction.connection.execute
     if log := _discarded_log(transaction):
-        if not any(_delete(transaction, table, in_log(table, log), limit) for table in _LOG_TABLES):
+        if not any(_delete(transaction, table, in_log(table, log)) for table in _LOG_TABLES):
             run(delete(discarded_logs).where(in_log(discarded_logs, log)))
     elif dead := _dead_import(transaction, now):
         log = Log(dead.experiment_id, dead.generation)
         own_row = in_log(imports, log) & (imports.c.id == dead.id)
         run(update(imports).where(own_row).values(digest=None))
         rows = in_log(imported_rows, log) & (imported_rows.c.import_id == dead.id)
-        if not _delete(transaction, imported_rows, rows, limit):
+        if not _delete(transaction, imported_rows, rows):
             run(delete(imports).where(own_row))
 
 
@@ -49,10 +75,13 @@ def _dead_import(transaction: Transaction, now: Instant) -> Any:
     return transaction.connection.execute(select(*imports.primary_key).where(dead).limit(1)).first()
 
 
-def _delete(
-    transaction: WriteTransaction, table: Table, rows: ColumnElement[bool], limit: int
-) -> bool:
+def _delete(transaction: WriteTransaction, table: Table, rows: ColumnElement[bool]) -> bool:
     run, key = transaction.connection.execute, list(table.primary_key)[2:]
-    if keys := run(select(*key).where(rows).order_by(*key).limit(limit)).all():
-        run(delete(table).where(rows, tuple_(*key) <= tuple(keys[-1])))
-    return bool(keys)
+    blobs = (column for column in table.c if isinstance(column.type, LargeBinary))
+    size = sum(
+        (func.coalesce(func.length(blob), 0) for blob in blobs), start=table.c.generation * 0
+    )
+    if found := run(select(*key, size).where(rows).order_by(*key).limit(_MOST_ROWS)).all():
+        fitting = found[: bisect_left([*accumulate(row[-1] for row in found)], _MOST_BYTES) + 1]
+        run(delete(table).where(rows, tuple_(*key) <= tuple(fitting[-1][:-1])))
+    return bool(found)

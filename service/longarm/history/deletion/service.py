@@ -8,7 +8,6 @@ from longarm.decisions import repository as decisions
 from longarm.decisions import store
 from longarm.decisions.readers.store import checkpoint
 from longarm.decisions.subjects.store import Subjects, detach
-from longarm.experiments import repository as experiments
 from longarm.experiments.changes import repository as changes
 from longarm.experiments.model import Experiment
 from longarm.experiments.service import on_experiment
@@ -26,7 +25,8 @@ _CHUNK = 500
 async def erase(engine: Engine, name: str, request: EraseRequest) -> Erased:
     def erase_chunk(work: UnitOfWork, experiment: Experiment) -> int:
         log, subject = experiment.log, work[Subjects].first_id(experiment, request.subject)
-        theirs = decisions.some_of_subject(work.transaction, log, subject, _CHUNK)
+        limit = experiment.traffic.rows_at_once(_CHUNK)
+        theirs = decisions.some_of_subject(work.transaction, log, subject, limit)
         if count := len(theirs):
             checkpoint(work, experiment)
             detach(work, log, [decision.serial for decision in theirs])
@@ -44,24 +44,26 @@ async def erase(engine: Engine, name: str, request: EraseRequest) -> Erased:
 async def apply_retention(engine: Engine) -> bool:
     """Delete a chunk of each log's old decisions, and say whether there may be more."""
     more, now = False, clock()
-    for log, retention in await engine.read(experiments.retentions):
+    for log, retention in await engine.read(partial(garbage.past_retention, now=now)):
         query = partial(decisions.prunable, log=log, before=now - retention, now=now, limit=_CHUNK)
         if serials := await engine.read(query):
-            await engine.write(unchecked(log.experiment_id, partial(_remove, log, serials)))
-            more |= len(serials) == _CHUNK
+            more |= await engine.write(unchecked(log.experiment_id, partial(_remove, log, serials)))
     return more
 
 
 async def sweep_garbage(engine: Engine) -> bool:
     """Delete a chunk of the rows that nothing reads, and say whether there may be more."""
     if found := await engine.read(lambda transaction: garbage.exists(transaction, clock())):
-        sweep = unchecked(None, lambda work: garbage.sweep(work.transaction, work.now, _CHUNK))
+        sweep = unchecked(None, lambda work: garbage.sweep(work.transaction, work.now))
         await engine.write(sweep)
     return found
 
 
-def _remove(log: Log, serials: Sequence[int], work: UnitOfWork) -> None:
-    if experiment := work[Experiments].of_log(log):
-        checkpoint(work, experiment)
-        detach(work, log, serials)
-        store.remove(work, experiment, serials)
+def _remove(log: Log, serials: Sequence[int], work: UnitOfWork) -> bool:
+    if (experiment := work[Experiments].of_log(log)) is None:
+        return False
+    limit = experiment.traffic.rows_at_once(_CHUNK, room=20_000_000)
+    checkpoint(work, experiment)
+    detach(work, log, serials[:limit])
+    store.remove(work, experiment, serials[:limit])
+    return len(serials) >= limit

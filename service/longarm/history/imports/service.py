@@ -2,9 +2,11 @@
 
 from longarm.common.errors import AlreadyImportedError, InvalidRequestError, NotFoundError
 from longarm.common.logs import Log
+from longarm.common.values import json_size
 from longarm.experiments.jobs import repository as jobs
 from longarm.experiments.jobs.model import Job, Rebuild
-from longarm.experiments.store import Experiments
+from longarm.experiments.model import Experiment
+from longarm.experiments.store import Experiments, touch
 from longarm.history.imports import repository as imports
 from longarm.history.imports.model import ImportedRows, check_importable, check_rows
 from longarm.history.imports.repository import Import
@@ -37,15 +39,20 @@ async def start(engine: Engine, name: str, request: ImportStart) -> StartedImpor
 
 
 async def add_rows(engine: Engine, name: str, import_id: int, request: ImportedRows) -> None:
-    def check(view: View) -> Log:
+    heaviest = max((json_size(row.context) for row in request.rows), default=0)
+
+    def check(view: View) -> Experiment:
         experiment = view[Experiments].named(name)
         if _find(view, experiment.log, import_id).job_id is not None:
             raise AlreadyImportedError("this import is already finished")
         check_rows(request.rows, experiment.settings)
-        return experiment.log
+        return experiment
 
-    def apply(work: UnitOfWork, log: Log) -> None:
-        imports.save_rows(work.transaction, log, import_id, request.rows)
+    def apply(work: UnitOfWork, experiment: Experiment) -> None:
+        imports.save_rows(work.transaction, experiment.log, import_id, request.rows)
+        if heaviest > experiment.traffic.heaviest:
+            experiment.traffic.heaviest = heaviest
+            touch(work, experiment)
 
     await engine.write(Call(name, check, apply))
 

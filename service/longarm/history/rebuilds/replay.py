@@ -1,8 +1,8 @@
-"""Feeding an experiment's imports and log to any readers, a chunk at a time."""
+"""Feeding an experiment's imports and log to any readers, a short turn at a time."""
 
 import time
-from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
+from typing import Any
 
 from longarm.database import codec
 from longarm.database.transaction import Transaction
@@ -12,41 +12,66 @@ from longarm.decisions.readers.base import Reader
 from longarm.experiments.model import Experiment
 from longarm.history.imports import repository as imports
 from longarm.history.imports.model import as_choices
+from longarm.learners.base import Arm
+from longarm.runtime.pacing import slices
 
-T = TypeVar("T")
-
-_BETWEEN_PAUSES = 25
+_IMPORTED_AT_ONCE = 500
 
 
 class Replay:
-    """Imports first, as the oldest history; then the log, in the order in which it was learned."""
+    """Imports first, as the oldest history; then the log, in the order in which it was learned.
+
+    Fetching and feeding are apart, so that no transaction stays open while a learner works.
+    """
 
     def __init__(self, experiment: Experiment, kinds: Sequence[type[Reader]]) -> None:
         """`experiment` has the settings and the sources that the readers are to go by."""
         self.readers = [kind(experiment) for kind in kinds]
         self.imported = 0
         self.settled = 0
+        self.fetched: Sequence[Any] = ()
+        """Imported rows, or entries of the log, that are still to be fed."""
         self._experiment = experiment
         self._imports_done = 0
         self._place = -1
+        self._arms: Sequence[Arm] = ()
+        """Those of the import that is being read."""
 
     @property
     def done(self) -> int:
         return self.imported + self.settled
 
-    def step(self, transaction: Transaction) -> bool:
-        """Read one more chunk. False once that has reached the end of the log."""
-        experiment = self._experiment
-        if left := experiment.sources.imports[self._imports_done :]:
-            self._step_in_import(transaction, left[0])
-            return True
-        start, catalog = {experiment.log: self.readers[0].position}, experiment.catalog.active
-        [chunk] = decisions.entries_after(transaction, start, {catalog.digest: catalog}).values()
-        for part in _with_pauses(chunk):
-            for reader in self.readers:
-                reader.read(part)
-        self.settled += sum(isinstance(entry, Decision) for entry in chunk)
-        return len(chunk) == decisions.ENTRIES_AT_ONCE
+    @property
+    def is_past_imports(self) -> bool:
+        return self._imports_done == len(self._experiment.sources.imports)
+
+    def fetch(self, transaction: Transaction) -> None:
+        """It fetches nothing only at the end of the log."""
+        experiment, log = self._experiment, self._experiment.log
+        for import_id in experiment.sources.imports[self._imports_done :]:
+            limit = experiment.traffic.rows_at_once(_IMPORTED_AT_ONCE)
+            self.fetched = imports.rows_after(transaction, log, import_id, self._place, limit)
+            if self.fetched:
+                self._arms = self._arms or imports.arms_of(transaction, log, import_id)
+                return
+            self._imports_done, self._place, self._arms = self._imports_done + 1, -1, ()
+        start = experiment, self.readers[0].position
+        self.fetched = decisions.entries_after(transaction, [start])[log]
+
+    def feed(self) -> None:
+        """As much of what was fetched as a turn has time for."""
+        for part in slices(self.fetched):
+            if self.is_past_imports:
+                for reader in self.readers:
+                    reader.read(part)
+                self.settled += sum(isinstance(entry, Decision) for entry in part)
+            else:
+                rows = list(as_choices(part, self._arms, self._experiment.settings))
+                for reader in self.readers:
+                    reader.take_imported(rows)
+                self.imported, self._place = self.imported + len(part), part[-1].row
+            self.fetched = self.fetched[len(part) :]
+            time.sleep(0)  # Or every request would wait for the interpreter many times over.
 
     def dump(self) -> bytes:
         states = {one.name: (one.version, one.position, one.dump()) for one in self.readers}
@@ -60,24 +85,3 @@ class Replay:
             self.imported, self.settled, self._imports_done, self._place = counts
             for reader in self.readers:
                 reader.load(*states[reader.name])
-
-    def _step_in_import(self, transaction: Transaction, import_id: int) -> None:
-        log, settings = self._experiment.log, self._experiment.settings
-        size = decisions.ENTRIES_AT_ONCE
-        rows = imports.rows_after(transaction, log, import_id, self._place, size)
-        arms = imports.arms_of(transaction, log, import_id)
-        for part in _with_pauses(list(as_choices(rows, arms, settings))):
-            for reader in self.readers:
-                reader.take_imported(part)
-        self.imported += len(rows)
-        if rows:
-            self._place = rows[-1].row
-        else:
-            self._imports_done, self._place = self._imports_done + 1, -1
-
-
-def _with_pauses(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    """Let go of the interpreter often, or every request would wait for it many times over."""
-    for start in range(0, len(items), _BETWEEN_PAUSES):
-        yield items[start : start + _BETWEEN_PAUSES]
-        time.sleep(0)

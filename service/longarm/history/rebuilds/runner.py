@@ -1,14 +1,19 @@
-"""Runs rebuild jobs: in chunks beside the live state, which it then swaps in one transaction."""
+"""Runs rebuild jobs: in turns, beside the live state, which one transaction then swaps."""
 
 import time
-from copy import deepcopy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 from msgspec import structs
 
-from longarm.common.errors import FailureError, RefusalError, UnavailableError
+from longarm.common.errors import (
+    DatabaseUnavailableError,
+    FailureError,
+    InvalidRequestError,
+    RefusalError,
+    UnavailableError,
+)
 from longarm.database.transaction import Transaction
 from longarm.decisions.readers import store as readers
 from longarm.experiments import repository as experiments
@@ -28,6 +33,8 @@ from longarm.runtime.threads import Threads
 from longarm.runtime.unit_of_work import UnitOfWork, View
 
 _PROGRESS_SECONDS = 0.5
+_MOST_STALLS = 8
+_FEW_ENTRIES = 32
 
 
 class _SupersededError(Exception):
@@ -41,16 +48,19 @@ class _Swap(NamedTuple):
 
 
 async def run_next_job(engine: Engine, thread: Threads) -> bool:
-    """False where no job was waiting."""
-    last = await engine.read(lambda transaction: jobs.waiting(transaction, clock()))
-    if last is None:
+    """Work on a job until it is done, or another's turn has come. False where none was waiting."""
+    if (last := await _waiting(engine)) is None:
         return False
     take_over = unchecked(None, lambda work: jobs.take_over(work.transaction, last, work.now))
     if (attempt := await engine.write(take_over)) is None:
         return True
     try:
-        finish = partial(_finish, attempt, await _catch_up(engine, thread, attempt))
-        await engine.write(Call(attempt.log.experiment_id, finish, partial(_swap, attempt)))
+        if attempt.stalls > _MOST_STALLS:
+            raise InvalidRequestError(
+                f"it got no further in {_MOST_STALLS} attempts: each time, its process stopped or "
+                "the database did not answer; see the server's log"
+            )
+        await _work_on(engine, thread, attempt)
     except _SupersededError:
         pass
     except UnavailableError:
@@ -63,28 +73,50 @@ async def run_next_job(engine: Engine, thread: Threads) -> bool:
     return True
 
 
-async def _catch_up(engine: Engine, thread: Threads, attempt: Attempt) -> Replay:
+async def _waiting(engine: Engine) -> Attempt | None:
+    return await engine.read(lambda transaction: jobs.waiting(transaction, clock()), is_quick=True)
+
+
+async def _work_on(engine: Engine, thread: Threads, attempt: Attempt) -> None:
     replay, total = await engine.read(partial(_start, attempt))
 
-    def step(transaction: Transaction) -> bool:
-        transaction.begin_reading()
-        return replay.step(transaction)
-
-    def work_a_while() -> bytes | None:
-        until = time.monotonic() + _PROGRESS_SECONDS
-        while engine.database.run(step):
-            if time.monotonic() > until:
-                return replay.dump()
-        return None
-
-    def save(dumped: bytes, work: UnitOfWork) -> bool:
+    def save(dumped: bytes, lease: int, work: UnitOfWork) -> bool:
         progress = {"done": replay.done, "total": max(total, replay.done), "replay": dumped}
-        return jobs.change(work.transaction, attempt, leased_until=work.now + LEASE, **progress)
+        until = work.now + lease
+        return jobs.change(work.transaction, attempt, leased_until=until, stalls=0, **progress)
 
-    while dumped := await thread.run(work_a_while):
-        if not await engine.write(unchecked(None, partial(save, dumped))):
-            raise _SupersededError
-    return replay
+    while True:
+        if await thread.run(partial(_work_a_while, engine, replay)):
+            finish = Call(
+                attempt.log.experiment_id, _Finish(attempt, replay), partial(_swap, attempt)
+            )
+            if await engine.write(finish):
+                return
+        dumped, gives_way = await thread.run(replay.dump), bool(await _waiting(engine))
+        is_ours = await engine.write(
+            unchecked(None, partial(save, dumped, LEASE * (not gives_way)))
+        )
+        if gives_way or not is_ours:
+            return
+
+
+def _work_a_while(engine: Engine, replay: Replay) -> bool:
+    """True once it is about as far as the live readers."""
+
+    def fetch(transaction: Transaction) -> None:
+        transaction.begin_reading()
+        replay.fetch(transaction)
+
+    few = replay.readers[0].traffic.rows_at_once(_FEW_ENTRIES, room=1_000_000)
+    until, is_near = time.monotonic() + _PROGRESS_SECONDS, False
+    while time.monotonic() < until:
+        if not replay.fetched:
+            if is_near:
+                return True
+            engine.database.run(fetch)
+            is_near = replay.is_past_imports and len(replay.fetched) < few
+        replay.feed()
+    return False
 
 
 def _start(attempt: Attempt, transaction: Transaction) -> tuple[Replay, int]:
@@ -100,24 +132,37 @@ def _start(attempt: Attempt, transaction: Transaction) -> tuple[Replay, int]:
     return replay, imports.total_rows(transaction, live.log, sources.imports) + live.traffic.settled
 
 
-def _finish(attempt: Attempt, replay: Replay, view: View) -> _Swap | None:
-    if (experiment := view[Experiments].of_log(attempt.log)) is None:
-        return None
-    settings = attempt.rebuild.settings(experiment.settings)
-    # After a rollback this runs again, and by then `replay` may hold outcomes that never were.
-    finished = deepcopy(replay)
-    while finished.step(view.transaction):
-        pass
-    return _Swap(experiment, settings, finished)
+@dataclass
+class _Finish:
+    """Reads the last entries under the experiment's lock. None where a turn was not enough."""
+
+    attempt: Attempt
+    replay: Replay
+    has_run: bool = False
+
+    def __call__(self, view: View) -> _Swap | None:
+        # After a rollback this runs again, and by then `replay` may hold outcomes that never were.
+        if self.has_run:
+            raise DatabaseUnavailableError("its last transaction was rolled back")
+        self.has_run, replay = True, self.replay
+        if (experiment := view[Experiments].of_log(self.attempt.log)) is None:
+            return None
+        settings = self.attempt.rebuild.settings(experiment.settings)
+        replay.fetch(view.transaction)
+        replay.feed()
+        if not replay.fetched:
+            replay.fetch(view.transaction)
+        return None if replay.fetched else _Swap(experiment, settings, replay)
 
 
-def _swap(attempt: Attempt, work: UnitOfWork, swap: _Swap | None) -> None:
+def _swap(attempt: Attempt, work: UnitOfWork, swap: _Swap | None) -> bool:
+    """Whether this attempt is over."""
     if swap is None:
-        return
+        return False
     experiment, settings, replay = swap
     ending = {"status": "done", "done": replay.done, "total": replay.done, "replay": None}
     if not jobs.change(work.transaction, attempt, **ending):
-        return
+        return True
     rebuild = attempt.rebuild
     # Filling in a reader for an old experiment is nothing that its owner did.
     summaries = [rebuild.summary] if rebuild.readers is None or rebuild.changes() else []
@@ -129,6 +174,7 @@ def _swap(attempt: Attempt, work: UnitOfWork, swap: _Swap | None) -> None:
         experiment.sources = structs.replace(sources, forgotten=forgotten)
     readers.replace(work, experiment, replay.readers)
     configure(work, experiment, settings, summaries)
+    return True
 
 
 def _fail(attempt: Attempt, reason: str, work: UnitOfWork) -> None:

@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from longarm.database.codec import decode, encode
-from longarm.learners.auto.constants import C
 from longarm.learners.auto.context import sparse
 from longarm.learners.auto.context.basis import MAX_COLUMNS
 from longarm.learners.base import Arm, Offer, Outcome

@@ -1,0 +1,1 @@
+"""Heavy but legal requests to one experiment, while a bystander uses another."""

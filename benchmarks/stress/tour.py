@@ -1,0 +1,85 @@
+"""Every kind of request that an experiment can get, each as large as it may be."""
+
+import secrets
+import time
+from random import Random
+from typing import Any
+
+import httpx
+from msgspec import json
+
+from benchmarks.stress.shapes import Shape, in_bodies
+
+
+class Tour:
+    """A refusal is an answer. Only a fault of the server, or a broken stream, is raised."""
+
+    def __init__(self, admin: httpx.Client, shape: Shape, draw: Random) -> None:
+        self._admin, self._shape, self._draw = admin, shape, draw
+        self._name = f"heavy-{secrets.token_hex(4)}"
+        self._path = f"/experiments/{self._name}"
+        self.steps: list[tuple[float, str]] = []
+        """When each began."""
+        self.decisions = 0
+
+    def run(self, rounds: int) -> None:
+        arms = [] if self._shape.brings_arms else self._shape.all_arms(self._draw)
+        self._send("PUT", self._path, self._shape.settings()).raise_for_status()
+        for some in _in_bodies(arms):
+            self._send("PATCH", self._path, {"arms": some})
+        for _ in range(rounds):
+            self._play()
+        time.sleep(self._shape.window if self._shape.window < 10 else 0)
+        for route in ("", "/report", "/history", "/changes", "/policy"):
+            self._send("GET", self._path + route)
+        for path in ("/experiments", "/dashboard/", f"/dashboard/{self._name}"):
+            self._send("GET", path)
+        for format_ in ("jsonl", "csv", "dsjson"):
+            self._export(format_)
+        self._send("POST", f"{self._path}/rebuild")
+        time.sleep(2)
+        self._send("PATCH", self._path, {"retention_seconds": 1})
+        self._send("DELETE", self._path).raise_for_status()
+        time.sleep(0.5)
+
+    def _play(self) -> None:
+        shape, draw = self._shape, self._draw
+        key = self._admin.post("/keys", json={"role": shape.role}).json()["key"]
+        requests = [shape.request(self._name, draw)]
+        fitting = min(1_000_000 // (len(json.encode(requests[0])) + 200), 1_000)
+        requests += [shape.request(self._name, draw) for _ in range(fitting - 1)]
+        answer = self._send("POST", "/act/batch", {"requests": _in_bodies(requests)[0]}, key)
+        results = json.decode(answer.content)["results"] if answer.is_success else []
+        made = [one for each in results for one in each.get("ranking") or [each] if "arm" in one]
+        self.decisions += len(made)
+        reports = [
+            {
+                "decision_id": one["decision_id"],
+                "reward": draw.random(),
+                "metrics": {f"cost-{n}": draw.random() for n in range(shape.limits)},
+            }
+            for one in made[:1_000]
+        ]
+        key = self._admin.post("/keys", json={"role": shape.role}).json()["key"]
+        self._send("POST", "/feedback/batch", {"requests": _in_bodies(reports)[0]}, key)
+
+    def _export(self, format_: str) -> None:
+        self.steps.append((time.monotonic(), f"export as {format_}"))
+        until = time.monotonic() + 1
+        with self._admin.stream("GET", f"{self._path}/decisions?format={format_}") as response:
+            for _ in response.raise_for_status().iter_raw():
+                if time.monotonic() > until:
+                    return
+
+    def _send(self, method: str, path: str, body: Any = None, key: str = "") -> httpx.Response:
+        self.steps.append((time.monotonic(), f"{method} {path.replace(self._name, '…')}"))
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        content = None if body is None else json.encode(body)
+        response = self._admin.request(method, path, content=content, headers=headers)
+        if response.status_code == 500 or b'"internal_error"' in response.content:
+            raise RuntimeError(f"{method} {path} failed")
+        return response
+
+
+def _in_bodies(items: list[Any]) -> list[list[Any]]:
+    return in_bodies(items, [len(json.encode(item)) for item in items])
