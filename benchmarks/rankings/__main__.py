@@ -10,10 +10,13 @@ from benchmarks.rankings.rankers import Longarm, Wabbit, regret_share
 from longarm_simulator.environments.rankings import HomePage
 
 _WORLDS = {"clicks": HomePage(200), "revenue": HomePage(200, revenue=True)}
-_EXPLORING = "--epsilon 0.05", "--squarecb --gamma_scale 300", "--squarecb --gamma_scale 3000"
-_TRIED = [f"-q ca {way} -l {rate}" for way, rate in product(_EXPLORING, (0.003, 0.02, 0.1))]
-_TUNED = {"clicks": (_TRIED[0], inf), "revenue": (_TRIED[0], 1.0)}
-"""The best that `tune` found: the options, and a cap on the reward."""
+_EXPLORING = "--epsilon 0.05", *(f"--squarecb --gamma_scale {n}" for n in (100, 300, 1000, 3000))
+_TRIED = [f"-q ca {way} -l {rate}" for way, rate in product(_EXPLORING, (0.02, 0.1, 0.3, 1, 3))]
+_TUNED = {
+    "clicks": ("-q ca --squarecb --gamma_scale 300 -l 0.3", inf),
+    "revenue": ("-q ca --squarecb --gamma_scale 300 -l 1", 1.0),
+}
+"""The best that were found on seed 0: the options, and a cap on the reward."""
 
 app = typer.Typer()
 

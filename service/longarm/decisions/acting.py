@@ -1,6 +1,5 @@
 """`/act`: answer with an earlier decision where the request names one, or else make a new one."""
 
-import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -210,9 +209,10 @@ def _record(
     act, request, who, traffic = plan.act, plan.act.request, plan.who, experiment.traffic
     made_at, made = work.tick(), []
     for chosen in group:
-        token = int.from_bytes(secrets.token_bytes(8), signed=True)
         first = chosen.compared and not chosen.position and (not who or who.is_new_to_lift)
-        origin = Origin(token, act.public, request.request_id, who.subject if who else None, first)
+        origin = Origin(
+            work.token(), act.public, request.request_id, who.subject if who else None, first
+        )
         origin.prefetched = act.prefetches and request.deferred
         if request.arms is not None:
             name = chosen.choice.arm.name
@@ -233,26 +233,25 @@ def _remember_request(work: UnitOfWork, act: Act, decision: Decision) -> None:
 
 
 def _answer(experiment: Experiment, request: ActRequest, group: Sequence[Decision]) -> ActAnswer:
-    def own(decision: Decision) -> dict[str, Any]:
-        name, payload = decision.choice.arm.name, decision.origin.payload
-        return {
-            "decision_id": str(decision.id),
-            "arm": name,
-            "payload": experiment.catalog.payload(name) if payload is None else payload,
-            "probability": decision.choice.probability,
-        }
-
-    def listed(backups: bool) -> list[ChosenArm]:
-        return [ChosenArm(**own(one)) for one in group if one.chosen.is_backup is backups]
-
-    first = group[0]
-    return ActAnswer(
-        **own(first),
+    first, settings = group[0], experiment.settings
+    answer = ActAnswer(
+        *_chosen_arm(experiment, first),
         distribution=first.choice.distribution() if request.distribution else None,
         expires_at=to_datetime(first.expires_at),
         holdout=first.chosen.holdout,
-        objective=experiment.settings.objective,
-        privacy=experiment.settings.privacy,
-        ranking=None if request.count is None else listed(backups=False),
-        backups=None if request.backups is None else listed(backups=True),
+        objective=settings.objective,
+        privacy=settings.privacy,
+        ranking=None if request.count is None else [],
+        backups=None if request.backups is None else [],
     )
+    for one in group:
+        if (listed := answer.backups if one.chosen.is_backup else answer.ranking) is not None:
+            listed.append(ChosenArm(*_chosen_arm(experiment, one)))
+    return answer
+
+
+def _chosen_arm(experiment: Experiment, decision: Decision) -> tuple[str, str, Any, float]:
+    choice, payload = decision.choice, decision.origin.payload
+    name = choice.arm.name
+    payload = experiment.catalog.payload(name) if payload is None else payload
+    return str(decision.id), name, payload, choice.probability

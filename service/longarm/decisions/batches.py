@@ -1,6 +1,7 @@
 """The batch forms, in which one item's failure does not touch the others."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
@@ -50,11 +51,13 @@ class Failed(Answer):
     error: Problem
 
 
-class ActResults(Answer):
+@dataclass
+class ActResults:
     results: list[ActAnswer | Failed]
 
 
-class FeedbackResults(Answer):
+@dataclass
+class FeedbackResults:
     results: list[Receipt | Failed]
 
 

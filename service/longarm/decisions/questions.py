@@ -25,6 +25,9 @@ class Shape(NamedTuple):
     """None, or one for each position, with a baseline that each of them allows."""
 
 
+ONE_ARM = Shape()
+
+
 class Question(NamedTuple):
     candidates: Candidates
     context: Mapping[str, Any] | None
@@ -33,7 +36,7 @@ class Question(NamedTuple):
     draw: int
     """It picks the random values, so no two questions of an experiment share it."""
     caps: Mapping[str, float]
-    shape: Shape = Shape()
+    shape: Shape = ONE_ARM
     salt: str | None = None
     """It gives a subject their group. Without it, the seed does."""
 

@@ -1,15 +1,16 @@
 """What applications send to act and to report, and what they are answered."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from hashlib import blake2b
 from typing import Annotated, Any, Literal, Self
 
 import msgspec
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator, with_config
 
 from longarm.common.values import Answer, Context, ExperimentName, Name, Number, Strict
-from longarm.decisions.questions import Shape, Slot
+from longarm.decisions.questions import ONE_ARM, Shape, Slot
 from longarm.experiments.arms import OfferedArms
 from longarm.experiments.privacy import Privacy
 from longarm.experiments.settings import Objective
@@ -65,6 +66,8 @@ class ActRequest(Strict):
         return (self.count or 1) + (self.backups or 0)
 
     def shape(self, slots: Sequence[Slot] = ()) -> Shape:
+        if not (self.count or self.backups or self.baseline or slots):
+            return ONE_ARM
         baseline = [self.baseline] if isinstance(self.baseline, str) else self.baseline or ()
         return Shape(self.count or 1, self.backups or 0, baseline, slots)
 
@@ -117,7 +120,10 @@ class WithdrawRequest(Strict):
     """That of an `/act` whose answer was never used."""
 
 
-class ChosenArm(Answer):
+# These are made for every decision, and a dataclass is made and encoded many times faster.
+@with_config(Answer.model_config)
+@dataclass(slots=True)
+class ChosenArm:
     decision_id: str
     arm: str
     payload: Any
@@ -126,6 +132,7 @@ class ChosenArm(Answer):
     ranking given the arms above it."""
 
 
+@dataclass(slots=True)
 class ActAnswer(ChosenArm):
     distribution: dict[str, float] | None
     """Every candidate's chance, where the request asked for it."""

@@ -13,6 +13,7 @@ _ROW = 1_000
 """What any decision costs, however little it holds."""
 _MOST_STORED = 4 * MIB
 _MOST_ANSWERED = 16 * MIB
+_MOST_SCORED = 2_500
 _SMALL_ANSWER = 2_000
 
 
@@ -21,7 +22,13 @@ class ActWeight:
         self._request, self._context = request, json_size(request.context)
         self._arms = request.arms and json_size([list(arm) for arm in request.arms])
         # Slots with features of their own are scored one by one.
-        self._scorings = max(1, sum(slot.context is not request.context for slot in slots))
+        self._scorings = (
+            len(slots) if any(slot.context is not request.context for slot in slots) else 1
+        )
+        if self._scorings * len(request.arms or ()) > _MOST_SCORED:
+            raise InvalidRequestError(
+                f"slots: where they have features, slots times actions may be {_MOST_SCORED:,}"
+            )
         if self._context * request.size > _MOST_STORED:
             raise InvalidRequestError(
                 "context: it is stored with each position and backup, in 4 MiB at most"

@@ -17,6 +17,8 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 _YEAR = 366 * 86_400
 _FLOOR_WHILE_BLIND = 0.1
+_MOST_LIMITS = 5
+"""Each has a model of its own, which scores every arm of every request."""
 
 Goal = Literal["earn", "decide"]
 Tolerance = Annotated[float, Field(gt=0, le=MAX_NUMBER)]
@@ -117,6 +119,8 @@ class ExperimentSettings(Strict):
 
     @model_validator(mode="after")
     def _limits_can_be_kept(self) -> Self:
+        if len(self.limited_metrics()) > _MOST_LIMITS:
+            raise ValueError(f"metrics: at most {_MOST_LIMITS} of them may have a `limit`")
         for name in self.limited_metrics():
             if not isinstance(self.learner, AutoSettings):
                 raise ValueError(f"metrics.{name}.limit: only the learner `auto` keeps limits")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from inspect import signature
 from typing import Annotated, Any, TypeVar
 
+import msgspec
 from fastapi import Depends, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
@@ -24,6 +25,8 @@ from longarm.runtime.writer import Waiter, waiter
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+
+_encode = msgspec.json.Encoder(enc_hook=lambda model: msgspec.Raw(model.model_dump_json())).encode
 
 
 @dataclass(frozen=True)
@@ -121,7 +124,7 @@ class GuardedRoute(APIRoute):
 
 
 class DirectRoute(GuardedRoute):
-    """For an endpoint `(body, ctx) -> model` that every request of an application passes.
+    """For an endpoint `(body, ctx) -> answer` that every request of an application passes.
 
     It is called without FastAPI's solver of dependencies, which would take a quarter off its rate.
     """
@@ -136,8 +139,8 @@ class DirectRoute(GuardedRoute):
                 body = model.model_validate(parse_json(await read_body(request)))
             except ValidationError as invalid:
                 raise InvalidRequestError(explain(invalid.errors())) from None
-            answer: BaseModel = await self.endpoint(body, request.scope["ctx"])
-            return Response(answer.model_dump_json(), media_type="application/json")
+            answer = await self.endpoint(body, request.scope["ctx"])
+            return Response(_encode(answer), media_type="application/json")
 
         return call_endpoint
 

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from longarm.learners.base import (
+    Among,
     Arm,
     LearnerSettings,
     Offer,
@@ -93,13 +94,11 @@ class LinearLearner(SequentialLearner):
                 )
 
     def probabilities(self, offer: Offer, randomness: Randomness) -> list[float]:
-        vectors = self._vectors(offer.arms)
-        ellipsoid = self.ellipsoid or self._prior(vectors.shape[1])
-        bounds = ellipsoid.upper_bounds(vectors, self._exploration * self.radius(ellipsoid))
-        highest = bounds[bounds.argmax()]
-        tied = bounds >= highest - _TIE_TOLERANCE * abs(highest)
-        chances: list[float] = (tied / np.count_nonzero(tied)).tolist()
-        return chances
+        return _to_the_highest(self._upper_bounds(offer))
+
+    def among(self, offer: Offer, randomness: Randomness) -> Among:
+        bounds = self._upper_bounds(offer)
+        return lambda places: _to_the_highest(bounds[list(places)])
 
     def expected_losses(self, offer: Offer) -> list[float]:
         vectors = self._vectors(offer.arms)
@@ -127,6 +126,11 @@ class LinearLearner(SequentialLearner):
         arrays = state["ellipsoid"]
         self.ellipsoid = Ellipsoid(*(array.copy() for array in arrays)) if arrays else None
 
+    def _upper_bounds(self, offer: Offer) -> Array:
+        vectors = self._vectors(offer.arms)
+        ellipsoid = self.ellipsoid or self._prior(vectors.shape[1])
+        return ellipsoid.upper_bounds(vectors, self._exploration * self.radius(ellipsoid))
+
     def _vectors(self, arms: Sequence[Arm]) -> Array:
         values: list[float] = []
         for arm in arms:
@@ -136,6 +140,13 @@ class LinearLearner(SequentialLearner):
 
     def _prior(self, dimension: int) -> Ellipsoid:
         return Ellipsoid.sphere(dimension, self._ridge(dimension))
+
+
+def _to_the_highest(bounds: Array) -> list[float]:
+    highest = bounds[bounds.argmax()]
+    tied = bounds >= highest - _TIE_TOLERANCE * abs(highest)
+    chances: list[float] = (tied / np.count_nonzero(tied)).tolist()
+    return chances
 
 
 def _vector_of(arm: Arm) -> Sequence[float]:

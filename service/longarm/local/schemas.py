@@ -1,10 +1,11 @@
 """What an SDK uploads."""
 
+from dataclasses import dataclass
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from longarm.common.values import MAX_ARMS, MAX_BATCH, Answer, Context, ExperimentName, Name, Strict
+from longarm.common.values import MAX_ARMS, MAX_BATCH, Context, ExperimentName, Name, Strict
 from longarm.decisions.batches import Failed, Items
 from longarm.decisions.schemas import FeedbackRequest, Receipt
 from longarm.local.policy import Policy
@@ -59,6 +60,7 @@ class Upload(Strict):
         return self
 
 
-class UploadResults(Answer):
+@dataclass
+class UploadResults:
     decisions: list[Receipt | Failed]
     reports: list[Receipt | Failed]

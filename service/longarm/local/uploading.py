@@ -1,7 +1,6 @@
 """`/upload`: record the decisions that an SDK made, and the reports on them."""
 
 import logging
-import secrets
 from collections.abc import Sequence
 from functools import partial
 from hashlib import blake2b
@@ -148,8 +147,9 @@ class Record(Task[_New | None, Receipt]):
             who.subject if who else None,
             chosen.compared and (not who or who.is_new_to_lift),
         )
-        token = int.from_bytes(secrets.token_bytes(8), signed=True)
-        origin = Origin(token, self._public, None, subject, first, local_id=claim.decision_id)
+        origin = Origin(
+            view.token(), self._public, None, subject, first, local_id=claim.decision_id
+        )
         return _New(self, chosen, origin)
 
     def apply(self, work: UnitOfWork, plans: Sequence[_New | None]) -> list[Receipt]:

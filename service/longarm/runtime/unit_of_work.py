@@ -1,5 +1,7 @@
 """One write transaction: its locked experiments, and the stores that gather its changes."""
 
+import secrets
+import struct
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -63,6 +65,7 @@ class View:
         self.now = clock()
         self._stores: dict[type[Store], Any] = {}
         self._later: list[Callable[[], None]] = []
+        self._tokens: list[int] = []
         for make in stores:
             store = make(self)
             self._stores[type(store)] = store
@@ -70,6 +73,12 @@ class View:
     def __getitem__(self, kind: type[S]) -> S:
         store: S = self._stores[kind]
         return store
+
+    def token(self) -> int:
+        """64 secret bits. Many are drawn at once, since each draw lets go of the interpreter."""
+        if not self._tokens:
+            self._tokens = list(struct.unpack("64q", secrets.token_bytes(512)))
+        return self._tokens.pop()
 
     def after_fetch(self, prefetch: Callable[[], None]) -> None:
         """For a task that can name more rows only once it has seen those that it asked for."""

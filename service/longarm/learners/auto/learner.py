@@ -66,7 +66,7 @@ class Auto(Learner):
         return [row for alike in _alike(offers) for row in self._chances(alike)]
 
     def _without_context(self, offer: Offer) -> Sequence[float]:
-        question = [arm.name for arm in offer.arms], offer.is_segmented
+        question = offer.arms, offer.is_segmented
         if not self._last_answer or self._last_answer[0] != question:
             self._last_answer = question, tuple(self._chances([offer])[0])
         return self._last_answer[1]
