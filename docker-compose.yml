@@ -41,6 +41,8 @@ services:
   proxy:
     image: docker.io/library/caddy:2.11
     restart: unless-stopped
+    environment:
+      LONGARM_TRUSTED_PROXIES: ${LONGARM_TRUSTED_PROXIES:-}
     ports:
       - ${LONGARM_PUBLISH:-127.0.0.1:8000}:80
     volumes:

@@ -5,27 +5,36 @@ import os
 import shutil
 import subprocess
 import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
-
-from tests.support.api import eventually
-from tests.support.postgres import find_binaries
+from typing import Self
 
 # PostgreSQL refuses to run as root.
 _DATABASE_USER = "nobody"
 
 
+def wait_until(check: Callable[[], object]) -> None:
+    deadline = time.monotonic() + 60
+    while not check():
+        if time.monotonic() > deadline:
+            raise TimeoutError("it did not happen within a minute")
+        time.sleep(0.05)
+
+
 class Topology:
     """Stands in for the container engine, and for what each image does when it starts."""
 
-    def __init__(self, folder, secrets):
+    def __init__(self, folder: Path, variables: dict[str, str]) -> None:
         config = ["docker-compose", "--env-file=/dev/null", "--profile=simulator", "config"]
-        resolved = subprocess.check_output([*config, "--format=json"], env=os.environ | secrets)
+        resolved = subprocess.check_output([*config, "--format=json"], env=os.environ | variables)
         self._services = json.loads(resolved)["services"]
         self._folder = folder
-        self._processes = {}
-        self._path = f"{Path(sys.executable).parent}:{find_binaries()}:{os.environ['PATH']}"
+        self._processes: dict[str, subprocess.Popen[bytes]] = {}
+        postgres = max(Path("/usr/lib/postgresql").glob("*/bin"))
+        self._path = f"{Path(sys.executable).parent}:{postgres}:{os.environ['PATH']}"
 
-    def __enter__(self):
+    def __enter__(self) -> Self:
         shutil.chown(self._folder, _DATABASE_USER)
         addresses = {name: f"127.0.1.{at}" for at, name in enumerate(self._services, start=1)}
         hosts = self._folder / "hosts"
@@ -37,12 +46,12 @@ class Topology:
             subprocess.run(["ip", "address", "add", f"{address}/32", "dev", "lo"], check=True)
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, *_: object) -> None:
         for process in reversed(self._processes.values()):
             process.terminate()
             process.wait()
 
-    def start_database(self):
+    def start_database(self) -> None:
         service = self._services["database"]
         user, name, password = (
             service["environment"][f"POSTGRES_{part}"] for part in ("USER", "DB", "PASSWORD")
@@ -55,29 +64,29 @@ class Topology:
 
         environment = {"PATH": self._path, "PGPASSWORD": password}
         _, *health_check = service["healthcheck"]["test"]
-        eventually(lambda: not subprocess.call([*health_check, "--quiet"], env=environment))
+        wait_until(lambda: not subprocess.call([*health_check, "--quiet"], env=environment))
         subprocess.run(
             ["createdb", "-h", "database", "-U", user, name], env=environment, check=True
         )
 
-    def start_replica(self, name):
+    def start_replica(self, name: str) -> None:
         self._start(name, "longarm", "serve", "--host", name)
 
-    def start_proxy(self):
+    def start_proxy(self) -> None:
         [caddyfile] = self._services["proxy"]["volumes"]
         self._start("proxy", "caddy", "run", "--adapter=caddyfile", "--config", caddyfile["source"])
 
-    def run_simulator(self):
+    def run_simulator(self) -> int:
         return self._start("simulator", "longarm", *self._services["simulator"]["command"]).wait()
 
-    def kill(self, name):
+    def kill(self, name: str) -> None:
         self._processes[name].kill()
         self._processes[name].wait()
 
-    def logs(self):
+    def logs(self) -> str:
         return "".join(f"== {log.stem}\n{log.read_text()}" for log in self._folder.glob("*.log"))
 
-    def _start(self, name, *command, user=None):
+    def _start(self, name: str, *command: str, user: str | None = None) -> subprocess.Popen[bytes]:
         environment = {"PATH": self._path, "HOME": str(self._folder), "OPENBLAS_NUM_THREADS": "1"}
         environment |= self._services[name].get("environment", {})
         with (self._folder / f"{name}.log").open("a") as log:

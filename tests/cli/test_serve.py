@@ -53,6 +53,20 @@ def test_a_bad_setting_is_named(options, words, tmp_path, monkeypatch):
     assert "hidden" not in str(failure.value)
 
 
+def test_the_variable_that_kubernetes_sets_is_no_port(longarm, monkeypatch):
+    started = []
+    monkeypatch.setattr("longarm.cli.serving.run_server", lambda _, port, *__: started.append(port))
+    monkeypatch.setenv("LONGARM_PORT", "tcp://10.0.0.7:80")
+    longarm("serve")
+    assert started == [8000]
+    assert "65535" in longarm.refusal("serve --port eighty")
+
+
+def test_an_old_sqlite_is_refused_at_the_start(longarm, monkeypatch):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
+    assert "needs 3.35" in longarm.refusal("serve --port 0")
+
+
 def samples(api):
     families = text_string_to_metric_families(api.get("/metrics").text)
     return {
@@ -81,6 +95,7 @@ def test_workers_share_their_metrics_and_log_json_without_secrets(tmp_path):
     assert figures["longarm_outcomes_total", "settled"] == 80
     assert figures["longarm_batch_size_sum",] == 3 * 80 + 1
     assert figures["longarm_queue_depth",] == figures["longarm_settling_lag_seconds",] == 0
+    assert figures["process_resident_memory_bytes",] > 100e6
     lines = [json.loads(line) for line in log.splitlines()]
     assert len({line["process"] for line in lines if "/act" in line["message"]}) == 2
     assert not any(

@@ -11,7 +11,8 @@ from longarm.database import tables
 from longarm.database.connection import Database, UnusableDatabaseError
 from longarm.database.migrations import VERSION_TABLE, migrate
 from longarm.keys import repository as keys
-from tests.support.stored import query
+from tests.support.api import assert_refused, serving
+from tests.support.stored import execute, query
 
 
 def migrate_url(url):
@@ -59,3 +60,13 @@ def test_a_database_from_a_newer_version_is_refused(database_url):
     query(database_url, lambda transaction: transaction.connection.execute(upgrade))
     with pytest.raises(UnusableDatabaseError, match=r"newer Longarm.*9999"):
         migrate_url(database_url)
+
+
+def test_a_replica_stands_down_once_a_newer_one_has_upgraded_the_database(database_url):
+    with serving(database_url) as old:
+        name = old.create()
+        assert old.head("/readyz").status_code == 200
+        execute(database_url, text(f"UPDATE {VERSION_TABLE} SET version_num = '9999'"))
+        for refused in (old.post("/act", json={"experiment": name}), old.get("/readyz")):
+            assert_refused(refused, 503, "database_unavailable", "newer Longarm")
+        assert old.head("/healthz").status_code == 200

@@ -1,7 +1,7 @@
 """Databases that stop, freeze, fill up or stay locked. Callers get a 503, and all recovers."""
 
 import resource
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import psycopg
 import pytest
@@ -9,19 +9,20 @@ import pytest
 from tests.faults.load import FTPL, Load
 from tests.faults.locks import write_lock
 from tests.support.api import assert_refused, eventually, serving
+from tests.support.pgbouncer import pgbouncer
 from tests.support.postgres import Postgres, find_binaries
 from tests.support.processes import frozen
 from tests.support.requirements import require
 
 
-def survives(api, outage, reads_fail=False):
+def survives(api, outage, is_unready=False):
     with Load(api.create(learner=FTPL), api.url) as load:
         load.wait_for_more()
         load.failures.clear()
         with outage:
             eventually(lambda: load.failures["database_unavailable"])
             assert api.get("/healthz").status_code == 200
-            if reads_fail:
+            if is_unready:
                 not_ready = api.get("/readyz")
                 assert_refused(not_ready, 503, "database_unavailable")
                 assert not_ready.headers["retry-after"] == "1"
@@ -31,14 +32,20 @@ def survives(api, outage, reads_fail=False):
     load.assert_nothing_lost_or_doubled(api)
 
 
-@pytest.fixture(scope="module")
-def own_postgres():
+@pytest.fixture(
+    scope="module", params=["direct", pytest.param("pooled", marks=pytest.mark.thorough)]
+)
+def own_postgres(request):
     require(find_binaries(), "PostgreSQL")
-    with Postgres() as postgres:
+    with (
+        Postgres() as postgres,
+        pgbouncer(postgres) if request.param == "pooled" else nullcontext(str) as through,
+    ):
         url = postgres.new_database().replace("longarm@", "longarm:open-sesame@")
-        with serving(url) as api:
+        with serving(through(url)) as api:
             yield postgres, api
             assert "open-sesame" not in api.server.log()
+            assert "Unexpected" not in api.server.log()
 
 
 @contextmanager
@@ -52,7 +59,7 @@ def stopped(postgres):
 
 def test_postgresql_crashes_and_comes_back(own_postgres):
     postgres, api = own_postgres
-    survives(api, stopped(postgres), reads_fail=True)
+    survives(api, stopped(postgres), is_unready=True)
 
 
 def test_a_restart_of_postgresql_between_requests_goes_unnoticed(own_postgres):
@@ -67,7 +74,47 @@ def test_a_restart_of_postgresql_between_requests_goes_unnoticed(own_postgres):
 
 def test_postgresql_freezes_and_thaws(own_postgres):
     postgres, api = own_postgres
-    survives(api, postgres.frozen(), reads_fail=True)
+    survives(api, postgres.frozen(), is_unready=True)
+
+
+@contextmanager
+def read_only(postgres):
+    postgres.set("default_transaction_read_only", "on")
+    try:
+        yield
+    finally:
+        postgres.set("default_transaction_read_only", "off")
+
+
+def test_postgresql_turns_read_only_and_back(own_postgres):
+    postgres, api = own_postgres
+    survives(api, read_only(postgres), is_unready=True)
+    assert "Answering 503, database_unavailable" in api.server.log()
+
+
+@pytest.mark.thorough
+def test_a_synchronous_standby_is_promoted_under_load():
+    require(find_binaries(), "PostgreSQL")
+    with Postgres() as primary, Postgres(standby_of=primary) as standby:
+        primary.set("synchronous_standby_names", "*")
+        eventually(
+            lambda: primary.select("SELECT sync_state FROM pg_stat_replication") == [("sync",)]
+        )
+        # The standby comes first, so the server must pass over it.
+        url = primary.new_database().replace("@", f"@127.0.0.1:{standby.port},")
+        with (
+            serving(url) as first,
+            serving(url) as second,
+            Load(first.create(learner=FTPL), first.url, second.url) as load,
+        ):
+            load.wait_for_more(200)
+            primary.stop()
+            eventually(lambda: load.failures["database_unavailable"])
+            assert first.get("/readyz").status_code == 503
+            standby.promote()
+            load.wait_for_more(200)
+            load.__exit__(None)
+            load.assert_nothing_lost_or_doubled(second)
 
 
 @contextmanager
@@ -77,7 +124,7 @@ def disk_full_errors(url):
         connection.execute(
             "CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS "
             "'BEGIN RAISE disk_full; END';"
-            "CREATE TRIGGER no_room AFTER INSERT ON decisions EXECUTE FUNCTION no_room()"
+            "CREATE TRIGGER no_room AFTER INSERT ON longarm.decisions EXECUTE FUNCTION no_room()"
         )
         try:
             yield

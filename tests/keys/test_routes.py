@@ -14,6 +14,7 @@ from tests.support.stored import query
 # Patterns of "METHOD path", with 7 for each parameter. A route that is not here is an admin's.
 PUBLIC = (
     r"GET /(healthz|readyz|docs.*|dashboard|dashboard/_static/.*)?|\w+ /dashboard/_sign-(in|out)"
+    r"|HEAD /(healthz|readyz)"
 )
 READING = (
     r"GET /(metrics|experiments(/7(/(report|history|changes|decisions|jobs/7))?)?"
@@ -26,6 +27,7 @@ APPLICATION = (
 ALLOWED = {
     None: [PUBLIC],
     "reader": [PUBLIC, READING],
+    "editor": [PUBLIC, READING, r"(PUT|PATCH) /experiments/7"],
     "client": [PUBLIC, APPLICATION],
     "server": [PUBLIC, APPLICATION, r"\w+ /personalizer/.*"],
     "admin": [".*"],

@@ -31,8 +31,9 @@ def free_port() -> int:
 
 
 class Postgres:
-    def __init__(self, *settings: str) -> None:
+    def __init__(self, *settings: str, standby_of: "Postgres | None" = None) -> None:
         self._settings = settings
+        self._primary = standby_of
         self._binaries = find_binaries()
         # PostgreSQL refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
@@ -43,7 +44,15 @@ class Postgres:
         self.folder = Path(tempfile.mkdtemp(prefix="longarm-postgres-"))
         if self._user:
             shutil.chown(self.folder, self._user)
-        self._run("initdb", "--username=longarm", "--auth=trust", "--encoding=UTF8", "--no-sync")
+        if self._primary:
+            source = f"--dbname={self._primary._url('postgres')}"
+            self._run(
+                "pg_basebackup", source, "--write-recovery-conf", "--checkpoint=fast", "--no-sync"
+            )
+        else:
+            self._run(
+                "initdb", "--username=longarm", "--auth=trust", "--encoding=UTF8", "--no-sync"
+            )
         self.start()
         return self
 
@@ -60,6 +69,19 @@ class Postgres:
     def stop(self) -> None:
         """As in a crash: with no checkpoint, and no goodbye to its clients."""
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+    def promote(self) -> None:
+        self._run("pg_ctl", "promote", "--wait")
+
+    def set(self, name: str, value: str) -> None:
+        with self._connect() as connection:
+            connection.execute("SET default_transaction_read_only = off")
+            connection.execute(f"ALTER SYSTEM SET {name} = '{value}'")
+            connection.execute("SELECT pg_reload_conf()")
+
+    def select(self, sql: str) -> list[tuple[object, ...]]:
+        with self._connect() as connection:
+            return connection.execute(sql).fetchall()
 
     @contextmanager
     def frozen(self) -> Iterator[None]:

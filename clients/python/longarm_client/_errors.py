@@ -51,6 +51,7 @@ _BY_STATUS: dict[int, type[LongarmError]] = {
     404: NotFoundError,
     408: UnavailableError,
     409: ConflictError,
+    412: ConflictError,
     410: WindowClosedError,
     429: UnavailableError,
 }

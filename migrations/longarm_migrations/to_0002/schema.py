@@ -15,10 +15,11 @@ def create_tables() -> None:
     op.create_table("traffic_buckets", _key(*experiment), _required("buckets", sa.LargeBinary))
     op.create_table(
         "changes",
-        _key(*experiment),
+        _key("experiment", sa.Text),
         _key("id", sa.Integer),
         _required("made_at", sa.BigInteger),
         _required("summary", sa.Text),
+        sa.Column("details", sa.Text),
     )
     _create_log_table(
         "decisions",

@@ -12,12 +12,12 @@ revision = "0002"
 down_revision = "0001"
 
 _COPIED = {
-    "changes": "experiment_id, id, made_at, summary",
     "imports": "experiment_id, generation, id, started_at, digest, job_id, row_count, arms",
     "jobs": "experiment_id, generation, id, created_at, rebuild, status, done, total, error, "
     "attempt, leased_until",
 }
-_REPLACED = [*_COPIED, "decisions", "requests"]
+_NUMBERED = [*_COPIED, "changes"]
+_REPLACED = [*_NUMBERED, "decisions", "requests"]
 _OLD_INDEXES = "decisions_due decisions_settled decisions_subject jobs_status requests_decision"
 
 
@@ -32,7 +32,7 @@ def upgrade() -> None:
         # Freed pages would otherwise keep a copy of every subject, out of an erasure's reach.
         op.execute("PRAGMA secure_delete = ON")
 
-    last_id = max(_last_id(connection, table) for table in _COPIED)
+    last_id = max(_last_id(connection, table) for table in _NUMBERED)
     for index in _OLD_INDEXES.split():
         op.drop_index(index)
     for table in _REPLACED:
@@ -46,6 +46,10 @@ def upgrade() -> None:
     op.execute(
         "INSERT INTO requests (experiment_id, generation, request_id, public, serial, digest) "
         "SELECT experiment_id, generation, request_id, public, made_at, digest FROM old_requests"
+    )
+    op.execute(
+        "INSERT INTO changes (experiment, id, made_at, summary) SELECT name, old.id, made_at, "
+        "summary FROM old_changes AS old JOIN experiments ON experiments.id = experiment_id"
     )
     states.convert(connection, last_id)
     log.convert(connection)

@@ -145,7 +145,7 @@ def _print_settings(settings: Experiment, as_json: bool) -> None:
     if as_json:
         print_json(settings)
         return
-    shown = {"name": None, **settings, "arms": None, "created_at": None}
+    shown = {"name": None, **settings, "arms": None, "created_at": None, "etag": None}
     print_table(flatten(shown), ["Setting", "Value"])
     if rows := [
         (arm["name"], arm["status"], json_text(arm["payload"]), json_text(arm["features"]))

@@ -5,8 +5,18 @@ from typing import Annotated
 import typer
 
 from longarm.cli.connection import DEFAULT_URL, Name, Url, connect
-from longarm.cli.terminal import AsJson, Yes, announce, confirm, print_json, print_table, time_text
+from longarm.cli.terminal import (
+    AsJson,
+    Yes,
+    announce,
+    confirm,
+    edit_text,
+    print_json,
+    print_table,
+    time_text,
+)
 from longarm.cli.waiting import wait_for
+from longarm_client.types import Change
 
 commands = typer.Typer()
 
@@ -19,7 +29,16 @@ def changes(name: Name, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None
     if as_json:
         print_json(record)
         return
-    print_table(((time_text(one["at"]), one["summary"]) for one in record), ["Time", "Change"])
+    rows = (
+        (time_text(one["at"]), one["key_note"] or one["key"] or "", one["summary"], _values(one))
+        for one in record
+    )
+    print_table(rows, ["Time", "Key", "Change", "Values"])
+
+
+def _values(change: Change) -> str:
+    setting = change["setting"]
+    return edit_text(setting, change["before"], change["after"]) if setting else ""
 
 
 @commands.command()

@@ -21,6 +21,7 @@ _COMMANDS = {
     "export": "export:export",
     "backup": "backup:backup",
     "privacy-cost": "privacy_cost:privacy_cost",
+    "apply": "apply:apply",
     "experiments": "experiments:experiments",
     "keys": "keys:keys",
 }

@@ -16,14 +16,28 @@ DatabaseUrl = Annotated[
     typer.Option("--database", envvar="LONGARM_DATABASE_URL", help="A SQLite or PostgreSQL URL."),
 ]
 
+_PORT = 8000
+
+
+def _port(value: str | int) -> int:
+    # Kubernetes sets LONGARM_PORT to such an address wherever a Service is named `longarm`.
+    if str(value).startswith("tcp://"):
+        return _PORT
+    if not (str(value).isdecimal() and int(value) < 2**16):
+        raise typer.BadParameter(f"{value!r} is not a number from 0 to 65535")
+    return int(value)
+
 
 def serve(
     host: Annotated[
         str, typer.Option(envvar="LONGARM_HOST", help="Any but loopback needs LONGARM_ADMIN_KEY.")
     ] = ServerConfig.host,
     port: Annotated[
-        int, typer.Option(envvar="LONGARM_PORT", min=0, max=65535, help="0 takes a free one.")
-    ] = 8000,
+        int,
+        typer.Option(
+            envvar="LONGARM_PORT", parser=_port, metavar="PORT", help="0 takes a free one."
+        ),
+    ] = _PORT,
     database: DatabaseUrl = ServerConfig.database_url,
     workers: Annotated[int, typer.Option(envvar="LONGARM_WORKERS", min=1, help="Processes.")] = 1,
     allow_origin: Annotated[

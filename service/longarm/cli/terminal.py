@@ -20,6 +20,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 
 _UNLIMITED_WIDTH = 10_000
+_LONGEST_VALUE = 200
 
 
 def say(line: str) -> None:
@@ -71,3 +72,17 @@ def interval_text(interval: Mapping[str, float] | None) -> str:
 
 def time_text(time: str) -> str:
     return f"{datetime.fromisoformat(time):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def edit_text(setting: str, before: Any, after: Any) -> str:
+    """Of an object, only the parts that differ."""
+    if isinstance(before, dict) and isinstance(after, dict):
+        keys = [key for key in before | after if before.get(key) != after.get(key)]
+        parts = [edit_text(f"{setting}.{key}", before.get(key), after.get(key)) for key in keys]
+        if parts:
+            return "; ".join(parts)
+    texts = (json.dumps(value, ensure_ascii=False) for value in (before, after))
+    old, new = (
+        text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}..." for text in texts
+    )
+    return f"{setting}: {old} -> {new}"

@@ -78,6 +78,12 @@ class AlreadyImportedError(RefusalError):
     code = "already_imported"
 
 
+class PreconditionFailedError(RefusalError):
+    """The settings have changed since they had this `ETag`."""
+
+    code = "precondition_failed"
+
+
 class NoActiveArmError(RefusalError):
     """Every candidate is paused or retired."""
 

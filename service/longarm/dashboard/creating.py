@@ -11,8 +11,8 @@ from longarm.common.values import ExperimentName
 from longarm.dashboard.forms import Form, causes
 from longarm.experiments import service as experiments
 from longarm.experiments.settings import ExperimentSettings
+from longarm.keys.gate import RequestContext
 from longarm.learners.registry import ServedSettings
-from longarm.runtime.engine import Engine
 
 
 class LearnerChoice(NamedTuple):
@@ -55,7 +55,7 @@ def blank_form() -> Form:
     )
 
 
-async def create(engine: Engine, form: Form) -> None:
+async def create(ctx: RequestContext, form: Form) -> None:
     """Create the experiment, or leave the reasons why not in `form.errors`."""
     try:
         _NAME.validate_python(form["name"])
@@ -64,7 +64,7 @@ async def create(engine: Engine, form: Form) -> None:
     try:
         settings = ExperimentSettings.model_validate(_settings(form), strict=False)
         if not form.errors:
-            await experiments.create(engine, form["name"], settings)
+            await experiments.create(ctx.engine, ctx.caller, form["name"], settings)
     except ValidationError as invalid:
         for cause in causes(invalid):
             plain = cause.replace("unknown field", "this learner has no such setting")

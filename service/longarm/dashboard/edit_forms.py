@@ -13,18 +13,20 @@ from longarm.dashboard.forms import Form, causes, place
 from longarm.experiments import service as experiments
 from longarm.experiments.model import Experiment
 from longarm.experiments.patch import ExperimentPatch
-from longarm.runtime.engine import Engine
+from longarm.keys.gate import RequestContext
 
 _JSON_FIELDS = ("payload", "features", "max_share")
 
 
-async def submit(engine: Engine, experiment: Experiment, form: Form) -> None:
+async def submit(ctx: RequestContext, experiment: Experiment, form: Form) -> None:
     """Make the change, or leave the reasons why not in `form.errors`."""
     field, patch = _patch(form, {arm.name for arm in experiment.settings.arms})
     if form.errors:
         return
     try:
-        await experiments.change(engine, experiment.name, ExperimentPatch.model_validate(patch))
+        await experiments.change(
+            ctx.engine, ctx.caller, experiment.name, ExperimentPatch.model_validate(patch)
+        )
     except ValidationError as invalid:
         for cause in causes(invalid):
             form.blame(next((name for name in _JSON_FIELDS if name in place(cause)), field), cause)

@@ -88,7 +88,7 @@ async def show_new_experiment(request: Request) -> Response:
 @router.post("/dashboard/_new")
 async def create_experiment(request: Request, ctx: CurrentContext) -> Response:
     form = await Form.read(request)
-    await creating.create(ctx.engine, form)
+    await creating.create(ctx, form)
     if form.errors:
         return render(request, "new.html", form=form, learners=creating.LEARNERS)
     return see_other(_HOME + form["name"])
@@ -108,7 +108,7 @@ async def edit_experiment(
 ) -> Response:
     form = await Form.read(request)
     experiment = await experiments.get(ctx.engine, ctx.caller, name)
-    await edit_forms.submit(ctx.engine, experiment, form)
+    await edit_forms.submit(ctx, experiment, form)
     if form.errors:
         return await pages.experiment_page(request, ctx, name, form, find, page)
     return see_other(f"{_HOME}{name}?{request.query_params}".removesuffix("?"))

@@ -1,5 +1,6 @@
 """A database, opened from its URL, and the transactions that it hands out."""
 
+import re
 import sqlite3
 from collections.abc import Callable
 from typing import TypeVar
@@ -14,10 +15,15 @@ from longarm.database.transaction import Transaction
 
 T = TypeVar("T")
 
+_SEVERAL_HOSTS = re.compile(
+    r"(?P<start>postgres[\w+]*://(?:.*@)?)(?P<hosts>[^/?@]+,[^/?@]+)(?P<end>(?:[/?][^@]*)?)"
+)
+_OLDEST_SQLITE = 3, 35
 _OUTAGES = (
     sqlite3.OperationalError,
     psycopg.OperationalError,
     psycopg.InterfaceError,
+    psycopg.errors.ProtocolViolation,  # a pooler's word for a server that it cannot reach
     psycopg.errors.IdleInTransactionSessionTimeout,
     psycopg.errors.ReadOnlySqlTransaction,
     exc.TimeoutError,
@@ -65,9 +71,10 @@ class Database:
             try:
                 return work(self._transaction(connection))
             except Exception as error:
-                if not getattr(driver, "closed", False):
+                is_standby = isinstance(driver_error(error), psycopg.errors.ReadOnlySqlTransaction)
+                if not (is_standby or getattr(driver, "closed", False)):
                     raise
-                # The server restarted, so every pooled connection is dead. Nothing was committed.
+                # After a restart or a failover the pool is of no use. Nothing was committed.
                 connection.invalidate()
                 self._engine.dispose()
                 if isinstance(driver_error(error), psycopg.errors.IdleInTransactionSessionTimeout):
@@ -86,9 +93,19 @@ def driver_error(error: BaseException) -> BaseException:
     return error.orig or error if isinstance(error, exc.DBAPIError) else error
 
 
+def _with_hosts(text: str) -> URL:
+    """SQLAlchemy takes several hosts only in the query."""
+    if not (found := _SEVERAL_HOSTS.fullmatch(text)):
+        return make_url(text)
+    hosts = [make_url(f"postgresql://{one}") for one in found["hosts"].split(",")]
+    names, ports = zip(*((one.host or "", str(one.port or 5432)) for one in hosts), strict=True)
+    query = {"host": ",".join(names), "port": ",".join(ports)}
+    return make_url(found["start"] + found["end"]).update_query_dict(query)
+
+
 def _parse(text: str) -> URL:
     try:
-        url = make_url(text)
+        url = _with_hosts(text)
     except (exc.ArgumentError, ValueError):
         url = None
     if url and url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
@@ -96,6 +113,11 @@ def _parse(text: str) -> URL:
     if url and url.drivername == "sqlite" and not url.host:
         if url.database in (None, "", ":memory:"):
             raise UnusableDatabaseError("SQLite needs a file, as in sqlite:///longarm.db")
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            raise UnusableDatabaseError(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and Longarm needs 3.35 or "
+                "later: upgrade it, or use PostgreSQL"
+            )
         return url
     raise UnusableDatabaseError(
         "the database URL must look like sqlite:///longarm.db "

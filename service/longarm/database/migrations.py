@@ -7,10 +7,12 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
 from longarm.common.errors import DatabaseUnavailableError
 from longarm.database.connection import Database, UnusableDatabaseError, driver_error
+from longarm.database.tables import REVISION, metadata
 from longarm.database.transaction import Transaction
 
 VERSION_TABLE = "longarm_version"
@@ -39,3 +41,16 @@ def upgrade(transaction: Transaction, revision: str = "head") -> None:
             f"version knows up to {max(known)}): upgrade Longarm"
         )
     command.upgrade(config, revision)
+    if revision == "head" and stored != REVISION:
+        transaction.close_to_others([VERSION_TABLE, *metadata.tables])
+
+
+def check_revision(stored: str) -> None:
+    if stored != REVISION:
+        raise DatabaseUnavailableError(
+            "a newer Longarm has upgraded the database, so this replica must be replaced; try again"
+        )
+
+
+def check_is_current(transaction: Transaction) -> None:
+    check_revision(transaction.connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")))

@@ -9,13 +9,24 @@ from typing import Any
 
 import msgspec
 import psycopg
-from sqlalchemy import URL, Column, Engine, LargeBinary, Table, create_engine, event
+from sqlalchemy import URL, Column, Connection, Engine, LargeBinary, Table, create_engine, event
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.dialects.postgresql.base import PGDialect
+from sqlalchemy.pool import ConnectionPoolEntry
 
-from longarm.database.transaction import Locked, Lookup, Row, Transaction, Upsert, Write
+from longarm.database.postgres_schema import create_schema, find_schema, revoke_default_rights
+from longarm.database.transaction import (
+    SELECT_LOCKED,
+    Locked,
+    Lookup,
+    Row,
+    Transaction,
+    Upsert,
+    Write,
+)
 
 _SCHEMA_LOCK = int.from_bytes(b"longarm")
+_RUNS_BEFORE_PREPARING = 5
 
 # Without these, a server that vanished from the network would be waited for without end.
 _DEADLINES = {
@@ -26,28 +37,48 @@ _DEADLINES = {
     "tcp_user_timeout": "10000",
 }
 
+# Nothing is set for the session, which a pooler shares with other programs.
 # A frozen replica must let go of its locks. And a plan is kept for as long as its connection
 # lasts, so one that was made while a table was small must not scan it: with scans allowed,
 # a log that grew from 60 decisions to 10,000 within seconds made feedback time out.
-_SETTINGS = """
-    SET lock_timeout = '3s'; SET idle_in_transaction_session_timeout = '10s';
-    SET enable_seqscan = off; SET jit = off
+_BEGIN = """
+    BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL search_path = {};
+    SET LOCAL lock_timeout = '3s'; SET LOCAL idle_in_transaction_session_timeout = '10s';
+    SET LOCAL enable_seqscan = off; SET LOCAL jit = off
 """
 
 
 def create_postgres_engine(url: URL) -> Engine:
-    url = url.set(drivername="postgresql+psycopg", query={**_DEADLINES, **url.query})
-    engine = create_engine(url, isolation_level="READ COMMITTED", hide_parameters=True)
-    event.listen(engine, "connect", _configure)
+    # Prisma's URLs, which hosts hand out, have a mark that is no option of libpq.
+    query = {**_DEADLINES, **url.difference_update_query(["pgbouncer"]).query}
+    if isinstance(hosts := query.get("host", ""), tuple) or "," in hosts:
+        query.setdefault("target_session_attrs", "read-write")
+    url = url.set(drivername="postgresql+psycopg", query=query)
+    arguments = {"prepare_threshold": None}
+    engine = create_engine(
+        url, connect_args=arguments, isolation_level="AUTOCOMMIT", hide_parameters=True
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: psycopg.Connection, pooled: ConnectionPoolEntry) -> None:
+        pooled.info["schema"] = find_schema(connection, "search_path" in query.get("options", ""))
+        # A pooler gives a process id of its own, and may lend each transaction another session.
+        if connection.execute("SELECT pg_backend_pid()").fetchone() == (
+            connection.info.backend_pid,
+        ):
+            connection.prepare_threshold = _RUNS_BEFORE_PREPARING
+
     return engine
 
 
-def _configure(connection: psycopg.Connection, _: object) -> None:
-    connection.execute(_SETTINGS)
-    connection.commit()
-
-
 class PostgresTransaction(Transaction):
+    def __init__(self, connection: Connection) -> None:
+        super().__init__(connection)
+        self._pooled = pooled = connection.connection
+        assert isinstance(pooled.driver_connection, psycopg.Connection)
+        self._driver = pooled.driver_connection
+        self._driver.execute(_BEGIN.format(pooled.info["schema"]), prepare=False)
+
     def begin_reading(self) -> None:
         self._run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 
@@ -57,10 +88,14 @@ class PostgresTransaction(Transaction):
     def lock_schema(self) -> None:
         self._run("SET LOCAL lock_timeout = 0")
         self._run("SELECT pg_advisory_xact_lock(%s)", _SCHEMA_LOCK)
+        create_schema(self._driver, self._pooled.info["schema"])
+
+    def close_to_others(self, tables: Collection[str]) -> None:
+        revoke_default_rights(self._driver, tables)
 
     def lock_experiments(self, names: Collection[str], ids: Collection[int]) -> list[Locked]:
         rows = self._run(
-            "SELECT id, revision FROM experiments JOIN states ON experiment_id = id "
+            f"{SELECT_LOCKED} "
             "WHERE name = ANY(string_to_array(%s, ' ')) "
             "OR id = ANY(string_to_array(%s, ' ')::integer[]) "
             "ORDER BY id FOR NO KEY UPDATE OF states",
@@ -83,12 +118,10 @@ class PostgresTransaction(Transaction):
 
     def _run(self, sql: str, *parameters: object) -> psycopg.Cursor:
         # A cursor that runs the same statement again keeps what it worked out about its types.
-        pooled = self.connection.connection
-        cursor: psycopg.Cursor | None = pooled.info.get(sql)
+        cursor: psycopg.Cursor | None = self._pooled.info.get(sql)
         if cursor is None:
-            assert isinstance(pooled.driver_connection, psycopg.Connection)
-            cursor = pooled.info[sql] = pooled.driver_connection.cursor(binary=True)
-        return cursor.execute(sql, parameters, prepare=True)
+            cursor = self._pooled.info[sql] = self._driver.cursor(binary=True)
+        return cursor.execute(sql, parameters, prepare=self._driver.prepare_threshold is not None)
 
 
 def _json(rows: Sequence[Row]) -> str:

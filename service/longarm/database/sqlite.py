@@ -10,7 +10,15 @@ from typing import Any
 from sqlalchemy import URL, Engine, Table, create_engine, event
 from sqlalchemy.dialects.sqlite import insert
 
-from longarm.database.transaction import Locked, Lookup, Row, Transaction, Upsert, Write
+from longarm.database.transaction import (
+    SELECT_LOCKED,
+    Locked,
+    Lookup,
+    Row,
+    Transaction,
+    Upsert,
+    Write,
+)
 
 _BUSY_SECONDS = 3
 _MIGRATION_SECONDS = 600
@@ -54,8 +62,7 @@ class SqliteTransaction(Transaction):
         self._driver.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
 
     def lock_experiments(self, names: Collection[str], ids: Collection[int]) -> list[Locked]:
-        select = "SELECT id, revision FROM experiments JOIN states ON experiment_id = id"
-        run = self._driver.execute
+        run, select = self._driver.execute, SELECT_LOCKED
         rows = [row for name in names for row in run(f"{select} WHERE name = ?", (name,))]
         rows += [row for id_ in ids for row in run(f"{select} WHERE id = ?", (id_,))]
         return [Locked(*row) for row in sorted(set(rows))]

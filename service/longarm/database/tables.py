@@ -26,6 +26,9 @@ from longarm.common.logs import Log
 
 metadata = MetaData()
 
+REVISION = "0002"
+"""The latest migration."""
+
 UNFINISHED = "status IN ('pending', 'deferred')"
 IN_LOG = "experiment_id = {} AND generation = {}"
 """`in_log`, for a `Lookup`."""
@@ -89,8 +92,15 @@ states = _experiment_table(
 
 traffic_buckets = _experiment_table("traffic_buckets", _required("buckets", LargeBinary))
 
-changes = _experiment_table(
-    "changes", _key("id", Integer), _required("made_at", BigInteger), _required("summary", Text)
+# By the experiment's name, since the record outlasts a deletion.
+changes = Table(
+    "changes",
+    metadata,
+    _key("experiment", Text),
+    _key("id", Integer),
+    _required("made_at", BigInteger),
+    _required("summary", Text),
+    Column("details", Text),
 )
 
 # The part of a decision that changes during its life.

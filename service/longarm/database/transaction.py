@@ -44,6 +44,14 @@ Write = tuple[Upsert, Sequence[Row]]
 class Locked(NamedTuple):
     experiment_id: int
     revision: int
+    schema: str
+    """The version of the tables."""
+
+
+SELECT_LOCKED = (
+    "SELECT id, revision, (SELECT version_num FROM longarm_version) "
+    "FROM experiments JOIN states ON experiment_id = id"
+)
 
 
 class Transaction(ABC):
@@ -60,6 +68,9 @@ class Transaction(ABC):
     @abstractmethod
     def lock_schema(self) -> None:
         """Hold off other migrations until this transaction ends."""
+
+    def close_to_others(self, tables: Collection[str]) -> None:  # noqa: B027 - a file has no roles
+        """Take back the rights that other roles got on new tables by default."""
 
     @abstractmethod
     def lock_experiments(self, names: Collection[str], ids: Collection[int]) -> list[Locked]:

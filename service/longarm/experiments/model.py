@@ -58,6 +58,11 @@ class Experiment:
         self.traffic.vector_length = vector_length(settings.arms, self.traffic.vector_length)
         self.settings, self.catalog = settings, Catalog(settings)
 
+    def etag(self) -> str:
+        """Of its settings. It leaves the seed out, which could otherwise be guessed from it."""
+        text = f"{self.created_at}{self.settings.model_dump_json(exclude={'seed'})}"
+        return blake2b(text.encode(), digest_size=12).hexdigest()
+
     def salt(self) -> str | None:
         """The part of its randomness that may be published, if its holdout goes by that."""
         if self.settings.holdout and not self.traffic.local.public_lots:

@@ -2,16 +2,19 @@
 
 from typing import Any
 
-from pydantic import ValidationError, model_validator
+from pydantic import ValidationError
 
 from longarm.common.errors import InvalidRequestError
-from longarm.common.values import Name, Strict, explain
+from longarm.common.values import Name, Strict, Time, explain
 from longarm.experiments.arms import PatchedArms
 from longarm.experiments.metrics import Metric
+from longarm.experiments.privacy import Privacy
 from longarm.experiments.settings import (
     ExperimentSettings,
     FeedbackSettings,
     Goal,
+    Holdout,
+    Objective,
     RetentionSeconds,
     SegmentKeys,
     Share,
@@ -21,16 +24,7 @@ from longarm.experiments.settings import (
 from longarm.learners.registry import ServedSettings
 
 _PERMANENT = ("objective", "privacy", "holdout", "seed")
-_RECORDED_WHOLE = (
-    "feedback",
-    "exploration_floor",
-    "retention_seconds",
-    "goal",
-    "tolerance",
-    "sticky_seconds",
-    "metrics",
-    "shadow",
-)
+_READ_ONLY = ("name", "created_at", "etag", "job")
 
 
 class ExperimentPatch(Strict):
@@ -56,16 +50,28 @@ class ExperimentPatch(Strict):
     """Metrics to add, to change or, with null, to remove. A new one counts for new decisions."""
     shadow: bool = False
 
-    @model_validator(mode="before")
-    @classmethod
-    def _leaves_permanent_settings(cls, patch: Any) -> Any:
-        if isinstance(patch, dict) and (fixed := [name for name in _PERMANENT if name in patch]):
-            raise ValueError(f"{fixed[0]}: this never changes; create another experiment")
-        return patch
+    objective: Objective = "reward"
+    """This and the next five never change. With them, what GET gave can be sent back."""
+    privacy: Privacy | None = None
+    holdout: Holdout | None = None
+    seed: int | None = None
+    name: str | None = None
+    created_at: Time | None = None
+    job: Any = None
+    """It is passed over, so that the answer to a patch can be sent back too."""
+    etag: str | None = None
+    """As `If-Match`: the patch is refused if the settings have changed since they had this."""
 
 
 def patched(settings: ExperimentSettings, patch: ExperimentPatch) -> ExperimentSettings:
-    changes = patch.model_dump(exclude_unset=True)
+    for name in patch.model_fields_set.intersection(_PERMANENT):
+        # Only an admin is shown the seed, and for the others it is null.
+        if (value := getattr(patch, name)) != getattr(settings, name) and (name, value) != (
+            "seed",
+            None,
+        ):
+            raise InvalidRequestError(f"{name}: this never changes; create another experiment")
+    changes = patch.model_dump(exclude_unset=True, exclude={*_PERMANENT, *_READ_ONLY})
     changes["arms"] = _patched_arms(settings, changes.get("arms", []))
     changes["feedback"] = settings.feedback.model_dump() | changes.get("feedback", {})
     changes["metrics"] = _patched_metrics(settings, changes.get("metrics", {}))
@@ -98,32 +104,3 @@ def _patched_metrics(settings: ExperimentSettings, changes: dict[str, Any]) -> d
         else:
             metrics[name] = metrics.get(name, {}) | change
     return metrics
-
-
-def differences(old: ExperimentSettings, new: ExperimentSettings) -> list[str]:
-    """What changed, in words for the record of changes."""
-    old_arms = {arm.name: arm for arm in old.arms}
-    kept = {arm.name for arm in new.arms}
-    changes = [f"Removed the arm {name!r}" for name in old_arms if name not in kept]
-    for arm in new.arms:
-        before = old_arms.get(arm.name)
-        if before is None:
-            changes.append(f"Added the arm {arm.name!r}")
-        elif before.status != arm.status:
-            verb = "Resumed" if arm.status == "active" else arm.status.capitalize()
-            changes.append(f"{verb} the arm {arm.name!r}")
-        if before and (before.payload, before.features) != (arm.payload, arm.features):
-            changes.append(f"Changed the payload or features of the arm {arm.name!r}")
-        if before and before.max_share != arm.max_share:
-            changes.append(f"Set max_share of the arm {arm.name!r} to {arm.max_share or 'null'}")
-    if old.paused_on != new.paused_on:
-        changes.append(f"Paused on the arm {new.paused_on!r}" if new.paused_on else "Resumed")
-    for name in _RECORDED_WHOLE:
-        if getattr(old, name) != getattr(new, name):
-            changes.append(setting_change(name, new))
-    return changes
-
-
-def setting_change(name: str, settings: ExperimentSettings) -> str:
-    value = settings.model_dump_json(include={name}).partition(":")[2].removesuffix("}")
-    return f"Set {name} to {value}"

@@ -6,7 +6,7 @@ from typing import Any
 
 from cachetools import LRUCache, cached
 from msgspec import msgpack
-from sqlalchemy import ColumnElement, delete, insert, select, update
+from sqlalchemy import ColumnElement, delete, func, insert, select, update
 
 from longarm.common.instants import SECOND, Instant
 from longarm.common.logs import Log
@@ -55,7 +55,10 @@ def add(
     """The new experiment's id, or None if the name is taken."""
     row = _settings_columns(settings, Sources())
     row |= {"name": name, "created_at": now, "seed": seed, "created_with": row["settings"]}
-    if (id_ := transaction.insert_if_new(experiments, row | {"last_id": 0})) is not None:
+    # It goes on with the record of changes of an earlier experiment of this name.
+    earlier = select(func.max(changes.c.id)).where(changes.c.experiment == name)
+    last_id = transaction.connection.scalar(earlier)
+    if (id_ := transaction.insert_if_new(experiments, row | {"last_id": last_id or 0})) is not None:
         transaction.write(
             (_SAVE_STATE, [(id_, 1, 0, None, codec.encode(traffic))]),
             (_SAVE_BUCKETS, [(id_, codec.encode({}))]),
@@ -88,11 +91,11 @@ def state_writes(changed: Collection[tuple[Experiment, int]]) -> list[Write]:
     return [(_SAVE_STATE, state_rows), (_SAVE_BUCKETS, bucket_rows)]
 
 
-def next_id(transaction: WriteTransaction, experiment_id: int, count: int = 1) -> int:
+def next_id(transaction: WriteTransaction, experiment: str | int, count: int = 1) -> int:
     """For a change, a job or an import: the last of `count`. None is given out twice."""
     last = experiments.c.last_id
-    statement = update(experiments).where(experiments.c.id == experiment_id)
-    statement = statement.values(last_id=last + count)
+    key = experiments.c.name if isinstance(experiment, str) else experiments.c.id
+    statement = update(experiments).where(key == experiment).values(last_id=last + count)
     id_: int = transaction.connection.execute(statement.returning(last)).scalar_one()
     return id_
 
@@ -106,7 +109,7 @@ def discard(transaction: WriteTransaction, log: Log) -> None:
 def remove(transaction: WriteTransaction, experiment_id: int) -> None:
     run = transaction.connection.execute
     run(delete(experiments).where(experiments.c.id == experiment_id))
-    for table in (states, traffic_buckets, changes):
+    for table in (states, traffic_buckets):
         run(delete(table).where(table.c.experiment_id == experiment_id))
 
 

@@ -15,6 +15,8 @@ class Description(ExperimentSettings):
 
     name: str
     created_at: datetime
+    etag: str
+    """It changes with the settings. The `ETag` header has it too."""
 
 
 class Changed(Description):
@@ -33,4 +35,6 @@ def describe(experiment: Experiment, caller: Caller) -> Description:
     if not caller.is_admin:
         settings["seed"] = None
     created_at = to_datetime(experiment.created_at)
-    return Description.model_construct(name=experiment.name, created_at=created_at, **settings)
+    return Description.model_construct(
+        name=experiment.name, created_at=created_at, etag=experiment.etag(), **settings
+    )

@@ -1,5 +1,6 @@
 """Creating, reading, changing, resetting and deleting experiments."""
 
+import re
 import secrets
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
@@ -11,16 +12,20 @@ from longarm.common.errors import (
     ExperimentExistsError,
     ExperimentNotFoundError,
     InvalidRequestError,
+    PreconditionFailedError,
 )
+from longarm.common.instants import from_datetime
 from longarm.common.values import MIB, json_size
 from longarm.database.transaction import Transaction
 from longarm.experiments import repository, store
 from longarm.experiments.arms import check_vectors, vector_length
 from longarm.experiments.changes import repository as changes
+from longarm.experiments.changes.model import Author, Edit
+from longarm.experiments.differences import differences, setting_change
 from longarm.experiments.jobs import repository as jobs
 from longarm.experiments.jobs.model import REPLAYED, Job, Rebuild
 from longarm.experiments.model import Experiment
-from longarm.experiments.patch import ExperimentPatch, differences, patched, setting_change
+from longarm.experiments.patch import ExperimentPatch, patched
 from longarm.experiments.schemas import ExperimentPage, describe
 from longarm.experiments.settings import ExperimentSettings
 from longarm.experiments.store import Experiments
@@ -76,8 +81,9 @@ async def first_names(engine: Engine, limit: int) -> Sequence[str]:
     return list(await engine.read(partial(repository.sizes, after="", limit=limit, among=None)))
 
 
-async def create(engine: Engine, name: str, settings: ExperimentSettings) -> bool:
+async def create(engine: Engine, caller: Caller, name: str, settings: ExperimentSettings) -> bool:
     """False where it already exists, and was created with these settings."""
+    caller.check_reach(name)
     seed = secrets.token_bytes(32) if settings.seed is None else seed_from(settings.seed)
     traffic = Traffic(vector_length=vector_length(settings.arms, None), local=LocalUse(True))
 
@@ -86,7 +92,7 @@ async def create(engine: Engine, name: str, settings: ExperimentSettings) -> boo
         id_ = repository.add(work.transaction, name, settings, seed, traffic, work.now)
         if id_ is None:
             return False, repository.created_with(work.transaction, name)
-        changes.record(work.transaction, id_, work.now, ["Created"])
+        changes.record(work.transaction, name, work.now, Author.of(caller), [Edit("Created")])
         return True, settings
 
     is_new, created_with = await engine.write(unchecked(name, insert))
@@ -97,11 +103,16 @@ async def create(engine: Engine, name: str, settings: ExperimentSettings) -> boo
     return is_new
 
 
-async def change(engine: Engine, name: str, patch: ExperimentPatch) -> Job | None:
+async def change(
+    engine: Engine, caller: Caller, name: str, patch: ExperimentPatch, if_match: str = "*"
+) -> Job | None:
     """Apply a patch. A new learner or new segments need a rebuild, whose job is returned."""
+    caller.check_reach(name)
+    by = Author.of(caller)
 
     def check(view: View) -> tuple[ExperimentSettings, Rebuild | None]:
-        experiment = view[Experiments].named(name)
+        experiment = _matching(view, name, if_match, patch.etag or "*")
+        _check_identity(experiment, patch)
         old, wanted = experiment.settings, patched(experiment.settings, patch)
         check_vectors(wanted.arms, experiment.traffic.vector_length)
         _check_size(old, wanted)
@@ -118,11 +129,13 @@ async def change(engine: Engine, name: str, patch: ExperimentPatch) -> Job | Non
         summary = "; ".join(setting_change(key, wanted) for key in replayed)
         readers = None if "learner" in replayed else list(replayed)
         meanwhile = ExperimentPatch(**{key: getattr(old, key) for key in replayed})
-        return patched(wanted, meanwhile), Rebuild(**replayed, readers=readers, summary=summary)
+        return patched(wanted, meanwhile), Rebuild(
+            **replayed, readers=readers, summary=summary, by=by
+        )
 
     def apply(work: UnitOfWork, plan: tuple[ExperimentSettings, Rebuild | None]) -> Job | None:
         experiment, (settings, rebuild) = work[Experiments].named(name), plan
-        store.configure(work, experiment, settings, differences(experiment.settings, settings))
+        store.configure(work, experiment, settings, by, differences(experiment.settings, settings))
         return jobs.add(work.transaction, experiment.log, rebuild, work.now) if rebuild else None
 
     return await engine.write(Call(name, check, apply))
@@ -139,9 +152,27 @@ def _check_size(old: ExperimentSettings, new: ExperimentSettings) -> None:
         )
 
 
-async def reset(engine: Engine, name: str) -> None:
-    await engine.write(on_experiment(name, store.reset))
+def _check_identity(experiment: Experiment, patch: ExperimentPatch) -> None:
+    if patch.name not in (None, experiment.name):
+        raise InvalidRequestError("name: this never changes; create another experiment")
+    if patch.created_at and from_datetime(patch.created_at) != experiment.created_at:
+        raise InvalidRequestError("created_at: this never changes")
 
 
-async def delete(engine: Engine, name: str) -> None:
-    await engine.write(on_experiment(name, store.delete))
+def _matching(view: View, name: str, *conditions: str) -> Experiment:
+    """Each condition is `*`, or lists the tags that will do."""
+    experiment = view[Experiments].named(name)
+    for tags in conditions:
+        if tags != "*" and experiment.etag() not in re.findall(r"\w+", tags):
+            raise PreconditionFailedError("the settings have changed since; read them again")
+    return experiment
+
+
+async def reset(engine: Engine, caller: Caller, name: str, if_match: str = "*") -> None:
+    apply = partial(store.reset, by=Author.of(caller))
+    await engine.write(Call(name, lambda view: _matching(view, name, if_match), apply))
+
+
+async def delete(engine: Engine, caller: Caller, name: str, if_match: str = "*") -> None:
+    apply = partial(store.delete, by=Author.of(caller))
+    await engine.write(Call(name, lambda view: _matching(view, name, if_match), apply))

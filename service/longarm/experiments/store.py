@@ -7,6 +7,7 @@ from longarm.common.logs import Log
 from longarm.database.transaction import Write
 from longarm.experiments import repository
 from longarm.experiments.changes import repository as changes
+from longarm.experiments.changes.model import Author, Edit
 from longarm.experiments.model import Experiment, Sources
 from longarm.experiments.settings import ExperimentSettings
 from longarm.experiments.traffic import Traffic
@@ -62,17 +63,21 @@ def touch(work: UnitOfWork, experiment: Experiment) -> None:
 
 
 def configure(
-    work: UnitOfWork, experiment: Experiment, settings: ExperimentSettings, summaries: Iterable[str]
+    work: UnitOfWork,
+    experiment: Experiment,
+    settings: ExperimentSettings,
+    by: Author | None,
+    edits: Iterable[Edit],
 ) -> None:
     """Give an experiment these settings, and add to its record of changes."""
     experiment.configure(settings)
     work.memories[experiment.log.experiment_id].sizes[Experiments] = experiment.catalog.size
     repository.save_settings(work.transaction, experiment)
-    changes.record(work.transaction, experiment.log.experiment_id, work.now, summaries)
+    changes.record(work.transaction, experiment.name, work.now, by, edits)
     touch(work, experiment)
 
 
-def reset(work: UnitOfWork, experiment: Experiment) -> None:
+def reset(work: UnitOfWork, experiment: Experiment, by: Author) -> None:
     id_, generation = experiment.log
     repository.discard(work.transaction, experiment.log)
     experiment.log = Log(id_, generation + 1)
@@ -80,10 +85,11 @@ def reset(work: UnitOfWork, experiment: Experiment) -> None:
     experiment.traffic.local.public_lots = True
     experiment.buckets, experiment.buckets_changed = {}, True
     work.memories[id_].kept = {Experiments: experiment}
-    configure(work, experiment, experiment.settings, ["Reset"])
+    configure(work, experiment, experiment.settings, by, [Edit("Reset")])
 
 
-def delete(work: UnitOfWork, experiment: Experiment) -> None:
+def delete(work: UnitOfWork, experiment: Experiment, by: Author) -> None:
+    changes.record(work.transaction, experiment.name, work.now, by, [Edit("Deleted")])
     repository.discard(work.transaction, experiment.log)
     repository.remove(work.transaction, experiment.log.experiment_id)
     del work.memories[experiment.log.experiment_id]

@@ -84,6 +84,7 @@ class Traffic(Struct, array_like=True):
     removed: dict[str, None] = {}
     """The arms that were removed last, the earliest first."""
     local: LocalUse = field(default_factory=LocalUse)
+    withdrawn: int = 0
     rewrites: int = 0
     """How often the log or its readers have changed, other than by a new entry."""
 
@@ -120,6 +121,7 @@ class Traffic(Struct, array_like=True):
         """A closed bucket of the timeline keeps it, and so do the recent shares."""
         self.decisions -= 1
         self.pending -= 1
+        self.withdrawn += 1
         if self.by_arm.get(arm):
             self.by_arm[arm] -= 1
         if self.timeline.open.get(arm):

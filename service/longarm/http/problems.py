@@ -56,6 +56,7 @@ STATUSES: dict[type[RefusalError], int] = {
     errors.AlreadyImportedError: 409,
     errors.NoActiveArmError: 409,
     errors.WindowClosedError: 410,
+    errors.PreconditionFailedError: 412,
     BodyTooLargeError: 413,
     errors.InvalidRequestError: 422,
     errors.NotLocalError: 422,

@@ -20,7 +20,7 @@ from longarm.http import problems
 from longarm.http.bodies import BODY_BYTES, parse_json, read_body
 from longarm.keys.gate import Gate, RequestContext
 from longarm.keys.model import Role
-from longarm.runtime.failures import log_failure
+from longarm.runtime.failures import log_failure, log_outage
 from longarm.runtime.writer import Waiter, waiter
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
@@ -42,7 +42,8 @@ class Access:
 
 
 for_everyone = Access(needs_key=False)
-for_readers = Access(frozenset({Role.READER}))
+for_readers = Access(frozenset({Role.READER, Role.EDITOR}))
+for_editors = Access(frozenset({Role.EDITOR}))
 for_servers = Access(frozenset({Role.SERVER}))
 for_applications = Access(frozenset({Role.SERVER, Role.CLIENT}))
 
@@ -98,6 +99,8 @@ class GuardedRoute(APIRoute):
                     request.scope["ctx"] = ctx
                 return await call_endpoint(request)
             except RefusalError as refusal:
+                if isinstance(refusal, errors.UnavailableError):
+                    log_outage(refusal)
                 return self.refuse(request, refusal)
             except RequestValidationError as invalid:
                 # The first part of a place is "body", "path" or "query".
@@ -121,6 +124,20 @@ class GuardedRoute(APIRoute):
             return await call_endpoint(_as_json(request, await read_body(request)))
 
         return with_parsed_body if self.body_field else call_endpoint
+
+
+class ChangingRoute(GuardedRoute):
+    """A change takes no query, and so must not be made in spite of one such as `?dry_run=true`."""
+
+    def endpoint_caller(self) -> Handler:
+        call_endpoint = super().endpoint_caller()
+
+        async def without_query(request: Request) -> Response:
+            for name in request.query_params:
+                raise InvalidRequestError(f"{name[:64]}: this route takes no such parameter")
+            return await call_endpoint(request)
+
+        return call_endpoint if self.methods == {"GET"} else without_query
 
 
 class DirectRoute(GuardedRoute):

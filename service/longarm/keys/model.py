@@ -9,6 +9,7 @@ from longarm.common.errors import ForbiddenError
 class Role(StrEnum):
     ADMIN = "admin"
     READER = "reader"
+    EDITOR = "editor"
     SERVER = "server"
     CLIENT = "client"
 
@@ -19,10 +20,15 @@ class Caller:
     experiments: frozenset[str] | None = None
     """None stands for all of them."""
     key_id: str | None = None
+    note: str | None = None
 
     @property
     def is_admin(self) -> bool:
         return self.role is Role.ADMIN
+
+    @property
+    def may_edit(self) -> bool:
+        return self.role in (Role.ADMIN, Role.EDITOR)
 
     @property
     def is_public(self) -> bool:

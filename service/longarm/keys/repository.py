@@ -14,15 +14,14 @@ class StoredKey(NamedTuple):
     id: str
     digest: bytes
     caller: Caller
-    note: str | None
     created_at: Instant
 
 
 def add(transaction: WriteTransaction, key: StoredKey) -> None:
     # An experiment's name holds no space.
     names = " ".join(sorted(key.caller.experiments)) if key.caller.experiments else None
-    row = {"id": key.id, "digest": key.digest, "note": key.note, "created_at": key.created_at}
-    row |= {"role": key.caller.role.value, "experiments": names}
+    row = {"id": key.id, "digest": key.digest, "created_at": key.created_at}
+    row |= {"role": key.caller.role.value, "experiments": names, "note": key.caller.note}
     transaction.connection.execute(insert(api_keys).values(row))
 
 
@@ -37,8 +36,12 @@ def every(transaction: Transaction) -> list[StoredKey]:
         StoredKey(
             row.id,
             row.digest,
-            Caller(Role(row.role), row.experiments and frozenset(row.experiments.split()), row.id),
-            row.note,
+            Caller(
+                Role(row.role),
+                row.experiments and frozenset(row.experiments.split()),
+                row.id,
+                row.note,
+            ),
             row.created_at,
         )
         for row in rows

@@ -3,10 +3,10 @@ from typing import Annotated
 from fastapi import APIRouter, Path
 
 from longarm.common.values import Name
-from longarm.keys.guard import CurrentContext, GuardedRoute
+from longarm.keys.guard import ChangingRoute, CurrentContext
 from longarm.keys.schemas import KeyList, KeyRequest, NewKey
 
-router = APIRouter(route_class=GuardedRoute, prefix="/keys", tags=["Keys"])
+router = APIRouter(route_class=ChangingRoute, prefix="/keys", tags=["Keys"])
 
 
 @router.post("", status_code=201)

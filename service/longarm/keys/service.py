@@ -59,8 +59,8 @@ class Keyring:
         key_id = secrets.token_hex(6)
         key = f"{_PREFIX}_{key_id}_{secrets.token_hex(24)}"
         reach = frozenset(request.experiments) if request.experiments else None
-        caller = Caller(request.role, reach, key_id)
-        stored = StoredKey(key_id, _digest(key), caller, request.note, clock())
+        caller = Caller(request.role, reach, key_id, request.note)
+        stored = StoredKey(key_id, _digest(key), caller, clock())
         await self._engine.write(unchecked(None, lambda work: keys.add(work.transaction, stored)))
         await self._stored(0)
         return NewKey(key=key, **dict(_describe(stored)))
@@ -92,7 +92,7 @@ def _describe(key: StoredKey) -> KeyDescription:
         id=key.id,
         role=key.caller.role,
         experiments=None if reach is None else sorted(reach),
-        note=key.note,
+        note=key.caller.note,
         created_at=to_datetime(key.created_at),
     )
 

@@ -1,24 +1,22 @@
 """Group commit: many tasks, one transaction."""
 
-import logging
 from collections.abc import Sequence
 from typing import Any
 
 from cachetools import FIFOCache
 
 from longarm.common.errors import DatabaseUnavailableError, FailureError, RefusalError
-from longarm.database.connection import Database, driver_error
+from longarm.database.connection import Database
+from longarm.database.migrations import check_revision
 from longarm.database.transaction import Transaction
 from longarm.runtime import metrics
-from longarm.runtime.failures import log_failure
+from longarm.runtime.failures import log_failure, log_outage
 from longarm.runtime.pacing import Pace
 from longarm.runtime.tasks import Target, Task, groups
 from longarm.runtime.unit_of_work import Memory, StoreMaker, UnitOfWork
 
 _REMEMBERED_BYTES = 50_000_000
 """As stored. In memory that takes two or three times as much."""
-
-_log = logging.getLogger(__name__)
 
 
 class Committer:
@@ -37,8 +35,7 @@ class Committer:
         try:
             work, results = self._database.run(lambda transaction: self._run(transaction, tasks))
         except DatabaseUnavailableError as error:
-            cause = str(driver_error(error)).partition("\n")[0]
-            _log.error("The database is unavailable: %s", cause)
+            log_outage(error)
             return [error] * len(tasks)
         except Exception as error:
             if len(tasks) == 1:
@@ -73,7 +70,8 @@ class Committer:
         names = [target for target in targets if isinstance(target, str)]
         ids = [target for target in targets if isinstance(target, int)]
         memories = {}
-        for id_, revision in transaction.lock_experiments(names, ids):
+        for id_, revision, schema in transaction.lock_experiments(names, ids):
+            check_revision(schema)
             # It is changed in place, so it is taken out, and comes back only after a commit.
             memory = self._memories.pop(id_, None) or Memory(revision)
             is_fresh = memory.revision == revision

@@ -54,7 +54,8 @@ class Engine:
             raise result
         return result
 
-    async def note_stall(self) -> bool:
+    async def update_gauges(self) -> bool:
+        metrics.share_process_figures()
         metrics.WRITER_STALL.set(self.writer.stalled_seconds)
         return False
 

@@ -1,6 +1,7 @@
 """What the engine tells Prometheus. With several workers, each figure covers them all."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 from prometheus_client import (
@@ -9,6 +10,7 @@ from prometheus_client import (
     Counter,
     Gauge,
     Histogram,
+    ProcessCollector,
     generate_latest,
     multiprocess,
 )
@@ -36,6 +38,20 @@ SETTLING_LAG = Gauge(
     "How long ago the window of the most overdue decision ended.",
     multiprocess_mode="livemax",
 )
+
+
+def share_process_figures() -> None:
+    """With several workers, the library's own collector would see only the one that answers."""
+    if SHARED_FOLDER in os.environ:
+        for family in ProcessCollector(registry=None).collect():
+            for sample in family.samples:
+                _process_gauge(sample.name, family.documentation).set(sample.value)
+
+
+@cache
+def _process_gauge(name: str, text: str) -> Gauge:
+    adds_up = name not in ("process_start_time_seconds", "process_max_fds")
+    return Gauge(name, text, registry=None, multiprocess_mode="livesum" if adds_up else "livemin")
 
 
 def exposition() -> bytes:

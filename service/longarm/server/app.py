@@ -29,6 +29,7 @@ from longarm.keys.service import Keyring
 from longarm.local import routes as local
 from longarm.local.publishing import Publisher
 from longarm.reports import routes as reports
+from longarm.reports.monitoring import Monitor
 from longarm.server import docs, health
 from longarm.server.config import ServerConfig
 from longarm.server.engine import running_engine
@@ -45,7 +46,7 @@ _ROUTERS = [
 
 # The last three are added by tracing libraries, to every request of a page.
 _ALLOWED_HEADERS = [
-    *("Authorization", "Content-Type", "X-API-Key", "If-None-Match"),
+    *("Authorization", "Content-Type", "X-API-Key", "If-Match", "If-None-Match"),
     *("traceparent", "tracestate", "baggage"),
 ]
 
@@ -72,7 +73,7 @@ def create_app(config: ServerConfig, more_routers: Sequence[APIRouter]) -> FastA
             gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
             gate = Gate(engine, keyring, rate_limit, config.allowed_origins)
             with closing(Publisher(engine)) as publisher:
-                yield {"gate": gate, "publisher": publisher}
+                yield {"gate": gate, "publisher": publisher, "monitor": Monitor(engine)}
 
     app = Application(
         title="Longarm",

@@ -34,7 +34,7 @@ async def running_engine(database_url: str, queue_limit: int) -> AsyncIterator[E
             Loop(partial(apply_retention, engine), rest_seconds=2),
             Loop(partial(sweep_garbage, engine), rest_seconds=2),
             Loop(partial(sweep_held, engine), rest_seconds=10),
-            Loop(engine.note_stall, rest_seconds=1),
+            Loop(engine.update_gauges, rest_seconds=1),
         ]
         async with running_in_background(loops):
             yield engine

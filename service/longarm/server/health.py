@@ -6,8 +6,10 @@ from fastapi.responses import PlainTextResponse
 
 from longarm.common.errors import DatabaseUnavailableError, OverloadedError
 from longarm.common.values import Answer
+from longarm.database.migrations import check_is_current
 from longarm.http.problems import documented
-from longarm.keys.guard import GuardedRoute, for_everyone, for_readers
+from longarm.keys.guard import CurrentContext, GuardedRoute, for_everyone, for_readers
+from longarm.reports.monitoring import Monitor
 from longarm.runtime import metrics
 from longarm.runtime.tasks import unchecked
 
@@ -18,6 +20,7 @@ class Health(Answer):
     status: Literal["ok"] = "ok"
 
 
+@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz")
 @for_everyone
 async def check_process() -> Health:
@@ -25,18 +28,25 @@ async def check_process() -> Health:
     return Health()
 
 
+@router.head("/readyz", include_in_schema=False)
 @router.get("/readyz", responses=documented([DatabaseUnavailableError]))
 @for_everyone
 async def check_database(request: Request) -> Health:
     """The writer is not stuck, and the database takes writes."""
     # Taking every busy replica out of service would only make an overload worse.
     with suppress(OverloadedError):
-        await request.state.gate.engine.write(unchecked(None, lambda _: None))
+        await request.state.gate.engine.write(
+            unchecked(None, lambda work: check_is_current(work.transaction))
+        )
     return Health()
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
 @for_readers
-async def get_metrics() -> PlainTextResponse:
-    """Figures for Prometheus, over all the workers of this server."""
-    return PlainTextResponse(metrics.exposition(), media_type=metrics.MEDIA_TYPE)
+async def get_metrics(request: Request, ctx: CurrentContext) -> PlainTextResponse:
+    """Figures for Prometheus, of all the workers of this server, and of each experiment."""
+    monitor: Monitor = request.state.monitor
+    figures = metrics.exposition()
+    with suppress(DatabaseUnavailableError):  # which is when the others are needed most
+        figures += await monitor.exposition(ctx.caller)
+    return PlainTextResponse(figures, media_type=metrics.MEDIA_TYPE)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
 ExportFormat: TypeAlias = Literal["jsonl", "csv", "dsjson"]
-Role: TypeAlias = Literal["admin", "reader", "server", "client"]
+Role: TypeAlias = Literal["admin", "reader", "editor", "server", "client"]
 
 
 class Job(TypedDict):
@@ -39,6 +39,11 @@ class Change(TypedDict):
     id: int
     at: str
     summary: str
+    key: str | None
+    key_note: str | None
+    setting: str | None
+    before: Any
+    after: Any
 
 
 class Key(TypedDict):

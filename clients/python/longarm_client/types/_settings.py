@@ -84,11 +84,14 @@ class Settings(_Changeable, total=False):
 class SettingsPatch(_Changeable, total=False):
     metrics: Mapping[str, MetricSettings | None]
     """None removes one."""
+    etag: str
+    """The patch is refused if the settings have changed since they had this."""
 
 
 class Experiment(TypedDict):
     name: str
     created_at: str
+    etag: str
     arms: list[ArmSettings]
     objective: Objective
     learner: LearnerSettings

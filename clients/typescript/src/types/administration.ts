@@ -1,7 +1,7 @@
 /** Jobs, imports, the record of changes, and keys. */
 
 export type ExportFormat = "jsonl" | "csv" | "dsjson";
-export type Role = "admin" | "reader" | "server" | "client";
+export type Role = "admin" | "reader" | "editor" | "server" | "client";
 
 export interface Job {
   id: number;
@@ -35,6 +35,11 @@ export interface Change {
   id: number;
   at: string;
   summary: string;
+  key: string | null;
+  key_note: string | null;
+  setting: string | null;
+  before: unknown;
+  after: unknown;
 }
 
 export interface Key {

@@ -79,11 +79,14 @@ export interface Settings extends Changeable {
 export interface SettingsPatch extends Changeable {
   /** Null removes one. */
   metrics?: Record<string, MetricSettings | null>;
+  /** The patch is refused if the settings have changed since they had this. */
+  etag?: string;
 }
 
 export interface Experiment {
   name: string;
   created_at: string;
+  etag: string;
   arms: ArmSettings[];
   objective: Objective;
   learner: LearnerSettings;

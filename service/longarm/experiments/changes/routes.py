@@ -18,5 +18,5 @@ class Older(Page):
 @router.get("/changes")
 @for_readers
 async def get_changes(name: Name, page: Annotated[Older, Query()], ctx: CurrentContext) -> Changes:
-    """Read the record of changes."""
+    """Read the record of changes. It stays after the experiment is deleted."""
     return await service.newest(ctx.engine, ctx.caller, name, page.before, page.limit)

@@ -1,5 +1,5 @@
+from longarm.common.errors import ExperimentNotFoundError
 from longarm.database.transaction import Transaction
-from longarm.experiments import service as experiments
 from longarm.experiments.changes import repository
 from longarm.experiments.changes.schemas import Changes
 from longarm.keys.model import Caller
@@ -10,7 +10,9 @@ async def newest(
     engine: Engine, caller: Caller, name: str, before: int | None, limit: int
 ) -> Changes:
     def query(transaction: Transaction) -> Changes:
-        id_ = experiments.load(transaction, caller, name).log.experiment_id
-        return Changes(changes=repository.newest(transaction, id_, before, limit))
+        if not repository.newest(transaction, name, None, 1):
+            raise ExperimentNotFoundError(name)
+        return Changes(changes=repository.newest(transaction, name, before, limit))
 
+    caller.check_reach(name)
     return await engine.read(query)

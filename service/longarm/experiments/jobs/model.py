@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from longarm.common.values import Answer, Strict
+from longarm.experiments.changes.model import Author
 from longarm.experiments.model import Sources, Span
 from longarm.experiments.patch import ExperimentPatch, patched
 from longarm.experiments.settings import ExperimentSettings
@@ -27,7 +28,8 @@ class Rebuild(Strict):
     readers: list[str] | None = None
     """The names of the only readers to make anew. The others keep what retention has deleted."""
     summary: str
-    """For the record of changes."""
+    by: Author | None = None
+    """Those two are for the record of changes."""
 
     def changes(self) -> dict[str, Any]:
         """The settings that it changes."""

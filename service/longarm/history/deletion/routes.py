@@ -3,14 +3,14 @@ from fastapi import APIRouter
 from longarm.history.deletion import service
 from longarm.history.deletion.schemas import Erased, EraseRequest
 from longarm.http.parameters import Name
-from longarm.keys.guard import CurrentContext, GuardedRoute
+from longarm.keys.guard import ChangingRoute, CurrentContext
 
 router = APIRouter(
-    route_class=GuardedRoute, prefix="/experiments/{name}", tags=["Changing history"]
+    route_class=ChangingRoute, prefix="/experiments/{name}", tags=["Changing history"]
 )
 
 
 @router.post("/erase")
 async def erase(name: Name, body: EraseRequest, ctx: CurrentContext) -> Erased:
     """Take a subject's identifier, contexts and request ids out of the log."""
-    return await service.erase(ctx.engine, name, body)
+    return await service.erase(ctx.engine, ctx.caller, name, body)

@@ -9,11 +9,13 @@ from longarm.decisions import store
 from longarm.decisions.readers.store import checkpoint
 from longarm.decisions.subjects.store import Subjects, detach
 from longarm.experiments.changes import repository as changes
+from longarm.experiments.changes.model import Author, Edit
 from longarm.experiments.model import Experiment
 from longarm.experiments.service import on_experiment
 from longarm.experiments.store import Experiments
 from longarm.history.deletion import repository as garbage
 from longarm.history.deletion.schemas import Erased, EraseRequest
+from longarm.keys.model import Caller
 from longarm.runtime.clock import clock
 from longarm.runtime.engine import Engine
 from longarm.runtime.tasks import unchecked
@@ -22,7 +24,7 @@ from longarm.runtime.unit_of_work import UnitOfWork
 _CHUNK = 500
 
 
-async def erase(engine: Engine, name: str, request: EraseRequest) -> Erased:
+async def erase(engine: Engine, caller: Caller, name: str, request: EraseRequest) -> Erased:
     def erase_chunk(work: UnitOfWork, experiment: Experiment) -> int:
         log, subject = experiment.log, work[Subjects].first_id(experiment, request.subject)
         limit = experiment.traffic.rows_at_once(_CHUNK)
@@ -32,7 +34,7 @@ async def erase(engine: Engine, name: str, request: EraseRequest) -> Erased:
             detach(work, log, [decision.serial for decision in theirs])
             store.erase(work, experiment, subject, theirs)
             summary = f"Erased a subject from {count:,} decision{'s' * (count > 1)}"
-            changes.record(work.transaction, log.experiment_id, work.now, [summary])
+            changes.record(work.transaction, name, work.now, Author.of(caller), [Edit(summary)])
         return count
 
     total = 0

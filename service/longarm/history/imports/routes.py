@@ -7,10 +7,10 @@ from longarm.history.imports.model import ImportedRows
 from longarm.history.imports.schemas import ImportEnd, ImportStart, StartedImport
 from longarm.http.parameters import Name, RowId
 from longarm.http.problems import documented
-from longarm.keys.guard import CurrentContext, GuardedRoute
+from longarm.keys.guard import ChangingRoute, CurrentContext
 
 router = APIRouter(
-    route_class=GuardedRoute, prefix="/experiments/{name}", tags=["Changing history"]
+    route_class=ChangingRoute, prefix="/experiments/{name}", tags=["Changing history"]
 )
 
 
@@ -31,4 +31,4 @@ async def add_rows(name: Name, import_id: RowId, body: ImportedRows, ctx: Curren
 @router.post("/imports/{import_id}/finish", status_code=202)
 async def finish_import(name: Name, import_id: RowId, body: ImportEnd, ctx: CurrentContext) -> Job:
     """Learn from all its rows. They count from the moment that the job is done."""
-    return await service.finish(ctx.engine, name, import_id, body)
+    return await service.finish(ctx.engine, ctx.caller, name, import_id, body)

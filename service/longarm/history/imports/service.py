@@ -3,6 +3,7 @@
 from longarm.common.errors import AlreadyImportedError, InvalidRequestError, NotFoundError
 from longarm.common.logs import Log
 from longarm.common.values import json_size
+from longarm.experiments.changes.model import Author
 from longarm.experiments.jobs import repository as jobs
 from longarm.experiments.jobs.model import Job, Rebuild
 from longarm.experiments.model import Experiment
@@ -11,6 +12,7 @@ from longarm.history.imports import repository as imports
 from longarm.history.imports.model import ImportedRows, check_importable, check_rows
 from longarm.history.imports.repository import Import
 from longarm.history.imports.schemas import ImportEnd, ImportStart, StartedImport
+from longarm.keys.model import Caller
 from longarm.learners.base import Arm
 from longarm.runtime.engine import Engine
 from longarm.runtime.tasks import Call
@@ -57,7 +59,9 @@ async def add_rows(engine: Engine, name: str, import_id: int, request: ImportedR
     await engine.write(Call(name, check, apply))
 
 
-async def finish(engine: Engine, name: str, import_id: int, request: ImportEnd) -> Job:
+async def finish(
+    engine: Engine, caller: Caller, name: str, import_id: int, request: ImportEnd
+) -> Job:
     def check(view: View) -> Job | None:
         log = view[Experiments].named(name).log
         if job := _job_of(view, log, _find(view, log, import_id)):
@@ -72,7 +76,9 @@ async def finish(engine: Engine, name: str, import_id: int, request: ImportEnd) 
             return earlier
         experiment, count = work[Experiments].named(name), request.rows
         plan = Rebuild(
-            import_id=import_id, summary=f"Imported {count:,} outcome{'s' * (count > 1)}"
+            import_id=import_id,
+            by=Author.of(caller),
+            summary=f"Imported {count:,} outcome{'s' * (count > 1)}",
         )
         job = jobs.add(work.transaction, experiment.log, plan, work.now)
         arms = [Arm(arm.name, arm.features) for arm in experiment.settings.arms]

@@ -4,20 +4,20 @@ from longarm.experiments.jobs.model import Job
 from longarm.history.rebuilds import service
 from longarm.history.rebuilds.schemas import VoidRequest
 from longarm.http.parameters import Name
-from longarm.keys.guard import CurrentContext, GuardedRoute
+from longarm.keys.guard import ChangingRoute, CurrentContext
 
 router = APIRouter(
-    route_class=GuardedRoute, prefix="/experiments/{name}", tags=["Changing history"]
+    route_class=ChangingRoute, prefix="/experiments/{name}", tags=["Changing history"]
 )
 
 
 @router.post("/rebuild", status_code=202)
 async def rebuild(name: Name, ctx: CurrentContext) -> Job:
     """Train the learner anew from the log, while it keeps serving."""
-    return await service.rebuild(ctx.engine, name)
+    return await service.rebuild(ctx.engine, ctx.caller, name)
 
 
 @router.post("/void", status_code=202)
 async def void(name: Name, body: VoidRequest, ctx: CurrentContext) -> Job:
     """Take the outcomes of a time range out of the learner and the report."""
-    return await service.void(ctx.engine, name, body)
+    return await service.void(ctx.engine, ctx.caller, name, body)

@@ -17,6 +17,8 @@ from longarm.common.errors import (
 from longarm.database.transaction import Transaction
 from longarm.decisions.readers import store as readers
 from longarm.experiments import repository as experiments
+from longarm.experiments.changes.model import Edit
+from longarm.experiments.differences import differences
 from longarm.experiments.jobs import repository as jobs
 from longarm.experiments.jobs.repository import LEASE, Attempt
 from longarm.experiments.model import Experiment
@@ -165,15 +167,16 @@ def _swap(attempt: Attempt, work: UnitOfWork, swap: _Swap | None) -> bool:
         return True
     rebuild = attempt.rebuild
     # Filling in a reader for an old experiment is nothing that its owner did.
-    summaries = [rebuild.summary] if rebuild.readers is None or rebuild.changes() else []
+    edits = [Edit(rebuild.summary)] if rebuild.readers is None or rebuild.changes() else []
+    edits = differences(experiment.settings, settings) or edits
     if rebuild.readers is None:
         forgotten = experiment.traffic.settled - replay.settled
         if more := forgotten - experiment.sources.forgotten:
-            summaries.append(f"Forgot {more:,} outcomes that retention had deleted from the log")
+            edits.append(Edit(f"Forgot {more:,} outcomes that retention had deleted from the log"))
         sources = rebuild.sources(experiment.sources)
         experiment.sources = structs.replace(sources, forgotten=forgotten)
     readers.replace(work, experiment, replay.readers)
-    configure(work, experiment, settings, summaries)
+    configure(work, experiment, settings, rebuild.by, edits)
     return True
 
 

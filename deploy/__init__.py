@@ -1,0 +1,1 @@
+"""Checks of what is shipped for running Longarm."""

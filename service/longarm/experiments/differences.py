@@ -1,0 +1,58 @@
+"""What differs between two versions of an experiment's settings, for people to read."""
+
+from collections.abc import Iterator
+
+from msgspec import json
+
+from longarm.experiments.arms import ConfiguredArm
+from longarm.experiments.changes.model import Edit
+from longarm.experiments.settings import ExperimentSettings
+
+
+def differences(old: ExperimentSettings, new: ExperimentSettings) -> list[Edit]:
+    old_arms, kept = {arm.name: arm for arm in old.arms}, {arm.name for arm in new.arms}
+    edits = [
+        Edit(f"Removed the arm {name!r}", f"arms.{name}", _shown(arm), None)
+        for name, arm in old_arms.items()
+        if name not in kept
+    ]
+    edits += [edit for arm in new.arms for edit in _of_arm(old_arms.get(arm.name), arm)]
+    if old.paused_on != new.paused_on:
+        summary = f"Paused on the arm {new.paused_on!r}" if new.paused_on else "Resumed"
+        edits.append(Edit(summary, "paused_on", old.paused_on, new.paused_on))
+    before, after = (
+        one.model_dump(mode="json", exclude={"arms", "paused_on"}) for one in (old, new)
+    )
+    return edits + [
+        Edit(setting_change(name, new), name, before[name], value)
+        for name, value in after.items()
+        if value != before[name]
+    ]
+
+
+def setting_change(name: str, settings: ExperimentSettings) -> str:
+    value = settings.model_dump_json(include={name}).partition(":")[2].removesuffix("}")
+    return f"Set {name} to {value}"
+
+
+def _of_arm(old: ConfiguredArm | None, new: ConfiguredArm) -> Iterator[Edit]:
+    name = new.name
+    if old is None:
+        yield Edit(f"Added the arm {name!r}", f"arms.{name}", None, _shown(new))
+    elif old is not new:
+        verb = "Resumed" if new.status == "active" else new.status.capitalize()
+        summaries = {
+            "status": f"{verb} the arm {name!r}",
+            "payload": f"Changed the payload of the arm {name!r}",
+            "features": f"Changed the features of the arm {name!r}",
+            "max_share": f"Set max_share of the arm {name!r} to {new.max_share or 'null'}",
+        }
+        for field, summary in summaries.items():
+            before, after = getattr(old, field), getattr(new, field)
+            # As JSON, since to Python `1` and `true` are equal.
+            if json.encode(before, order="sorted") != json.encode(after, order="sorted"):
+                yield Edit(summary, f"arms.{name}.{field}", before, after)
+
+
+def _shown(arm: ConfiguredArm) -> object:
+    return arm.model_dump(exclude_defaults=True)

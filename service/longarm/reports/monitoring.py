@@ -1,0 +1,119 @@
+"""Each experiment's figures, for Prometheus. They come from the database, so replicas agree."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from prometheus_client import generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+
+from longarm.database.transaction import Transaction
+from longarm.experiments import service as experiments
+from longarm.experiments.model import Experiment
+from longarm.experiments.traffic import Traffic
+from longarm.keys.model import Caller
+from longarm.reports.report import Reporter
+from longarm.reports.service import load_snapshots
+from longarm.runtime.clock import clock
+from longarm.runtime.engine import Engine
+
+_MOST_EXPERIMENTS = 1_000
+_MOST_WARNINGS = 20
+_REPORTING_SECONDS = 1.0
+"""A scrape spends this long on reports, the oldest first. The others keep their last figures."""
+_FRESH_SECONDS = 30
+
+
+class _Found(NamedTuple):
+    """What takes a report to find out."""
+
+    at: float = float("-inf")
+    state: object = None
+    warnings: Sequence[tuple[str, str]] = ()
+    limits: Sequence[tuple[str, float]] = ()
+
+
+class Monitor:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._found: dict[str, _Found] = {}
+
+    async def exposition(self, caller: Caller) -> bytes:
+        return generate_latest(await self._engine.read(partial(self._read, caller)))
+
+    def _read(self, caller: Caller, transaction: Transaction) -> "_Figures":
+        traffics: dict[str, Traffic] = {}
+        due, after = [], ""
+        while len(traffics) < _MOST_EXPERIMENTS:
+            room = _MOST_EXPERIMENTS - len(traffics)
+            page, following = experiments.load_page(transaction, caller, after, room)
+            traffics |= {one.name: one.traffic for one in page}
+            due += [(self._last(one).at, one.name) for one in page if self._is_due(one)]
+            if not (after := following or ""):
+                break
+        until = time.monotonic() + _REPORTING_SECONDS
+        for _, name in sorted(due):
+            if time.monotonic() < until:
+                self._found[name] = _find(transaction, experiments.load(transaction, caller, name))
+        found = {name: self._found.get(name, _Found()) for name in traffics}
+        if caller.experiments is None:
+            self._found = dict(found)
+        return _Figures(traffics, found, is_whole=not after)
+
+    def _last(self, experiment: Experiment) -> _Found:
+        return self._found.get(experiment.name, _Found())
+
+    def _is_due(self, experiment: Experiment) -> bool:
+        last = self._last(experiment)
+        return last.state != _state(experiment) or time.monotonic() - last.at > _FRESH_SECONDS
+
+
+def _state(experiment: Experiment) -> object:
+    traffic = experiment.traffic
+    return experiment.log, traffic.decisions, traffic.feedback, traffic.pending, traffic.rewrites
+
+
+def _find(transaction: Transaction, experiment: Experiment) -> _Found:
+    report = Reporter(load_snapshots(transaction, [experiment])[0], clock()).report()
+    warnings = dict.fromkeys((one.code, one.arm or "") for one in report.warnings)
+    limits = [
+        (name, metric.limit.used)
+        for name, metric in report.metrics.items()
+        if metric.limit and metric.limit.used is not None
+    ]
+    return _Found(time.monotonic(), _state(experiment), list(warnings)[:_MOST_WARNINGS], limits)
+
+
+@dataclass
+class _Figures:
+    traffics: dict[str, Traffic]
+    found: dict[str, _Found]
+    is_whole: bool
+
+    def collect(self) -> Iterator[Metric]:
+        def family(kind: type, name: str, text: str, *labels: str) -> GaugeMetricFamily:
+            made: GaugeMetricFamily
+            made = kind(f"longarm_experiment_{name}", text, labels=["experiment", *labels])
+            return made
+
+        decisions = family(CounterMetricFamily, "decisions", "Decisions that were made.")
+        feedback = family(CounterMetricFamily, "feedback", "Reports that were counted.")
+        dropped = family(CounterMetricFamily, "dropped", "Local decisions that never arrived.")
+        pending = family(GaugeMetricFamily, "pending", "Decisions that have not settled.")
+        warning = family(GaugeMetricFamily, "warning", "1 while the report has it.", "code", "arm")
+        used = family(GaugeMetricFamily, "limit_used", "1 at the limit.", "metric")
+        for name, traffic in self.traffics.items():
+            # A withdrawal takes a decision out of the count, and a counter must never fall.
+            decisions.add_metric([name], traffic.decisions + traffic.withdrawn)
+            feedback.add_metric([name], traffic.feedback)
+            dropped.add_metric([name], traffic.local.dropped)
+            pending.add_metric([name], traffic.pending)
+            for labels in self.found[name].warnings:
+                warning.add_metric([name, *labels], 1)
+            for metric, share in self.found[name].limits:
+                used.add_metric([name, metric], share)
+        yield from (decisions, feedback, dropped, pending, warning, used)
+        text = "1 where there are too many experiments for all to have figures."
+        yield GaugeMetricFamily("longarm_experiments_left_out", text, value=int(not self.is_whole))

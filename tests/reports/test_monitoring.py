@@ -1,0 +1,38 @@
+import re
+from pathlib import Path
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.keys.test_routes import holding
+from tests.support.api import eventually
+
+ALERTS = Path(__file__).parents[2] / "deploy" / "chart" / "alerts.yaml"
+
+
+def samples(api):
+    families = text_string_to_metric_families(api.get("/metrics").text)
+    return [sample for family in families for sample in family.samples]
+
+
+def test_a_silent_arm_and_a_limit_show_in_the_figures_that_the_alerts_read(admin_api):
+    silent = 'say "no"\\'
+    name = admin_api.create(arms=["a", silent], metrics={"cost": {"better": "lower", "limit": 2}})
+    admin_api.create()
+    report = {"reward": 1, "metrics": {"cost": 1}}
+    made = admin_api.play(name, 400, lambda arm: report if arm == "a" else None)
+    answered = sum(decision["arm"] == "a" for decision in made)
+
+    with holding(admin_api, "reader", name) as reader:
+        found = eventually(lambda: samples(reader))
+    own = {
+        (one.name.removeprefix("longarm_experiment_"), *sorted(one.labels.values())): one.value
+        for one in found
+        if "experiment" in one.labels
+    }
+    assert own["decisions_total", name] == 400
+    assert own["feedback_total", name] == answered
+    assert own["pending", name] == 400 - answered
+    assert own["warning", "arm_silent", silent, name] == 1
+    assert own["limit_used", "cost", name] == 0.5
+    assert all(key[-1] == name for key in own)
+    assert set(re.findall(r"longarm_\w+", ALERTS.read_text())) <= {one.name for one in found}
