@@ -44,7 +44,7 @@ def test_other_tables_and_roles_are_kept_apart(postgres):
     run(url, "ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO anon")
     run(url, "ALTER DEFAULT PRIVILEGES GRANT ALL ON SCHEMAS TO anon")
     use(url)
-    assert run(url, "SELECT * FROM jobs") == {("baker",)}
+    assert run(url, "SELECT * FROM public.jobs") == {("baker",)}
     with pytest.raises(psycopg.errors.InsufficientPrivilege):
         run(url, "SET ROLE anon; DELETE FROM longarm.api_keys")
 

@@ -16,7 +16,11 @@ def samples(api):
 
 def test_a_silent_arm_and_a_limit_show_in_the_figures_that_the_alerts_read(admin_api):
     silent = 'say "no"\\'
-    name = admin_api.create(arms=["a", silent], metrics={"cost": {"better": "lower", "limit": 2}})
+    name = admin_api.create(
+        arms=["a", silent],
+        learner={"kind": "auto"},
+        metrics={"cost": {"better": "lower", "limit": 2}},
+    )
     admin_api.create()
     report = {"reward": 1, "metrics": {"cost": 1}}
     made = admin_api.play(name, 400, lambda arm: report if arm == "a" else None)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
@@ -24,6 +24,8 @@ _MOST_WARNINGS = 20
 _REPORTING_SECONDS = 1.0
 """A scrape spends this long on reports, the oldest first. The others keep their last figures."""
 _FRESH_SECONDS = 30
+
+_Family = TypeVar("_Family", CounterMetricFamily, GaugeMetricFamily)
 
 
 class _Found(NamedTuple):
@@ -93,10 +95,8 @@ class _Figures:
     is_whole: bool
 
     def collect(self) -> Iterator[Metric]:
-        def family(kind: type, name: str, text: str, *labels: str) -> GaugeMetricFamily:
-            made: GaugeMetricFamily
-            made = kind(f"longarm_experiment_{name}", text, labels=["experiment", *labels])
-            return made
+        def family(kind: type[_Family], name: str, text: str, *labels: str) -> _Family:
+            return kind(f"longarm_experiment_{name}", text, labels=["experiment", *labels])
 
         decisions = family(CounterMetricFamily, "decisions", "Decisions that were made.")
         feedback = family(CounterMetricFamily, "feedback", "Reports that were counted.")
