@@ -1,4 +1,4 @@
-"""Imports a long file and exports it again, and shows the peak memory of command and server.
+"""Imports and exports a long Parquet file, and shows the peak memory of command and server.
 
 It reads the server's peak from /proc, so it needs Linux.
 """
@@ -9,6 +9,7 @@ import re
 import sys
 import tempfile
 import time
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Annotated
 
@@ -28,11 +29,10 @@ def main(rows: Annotated[int, typer.Option(min=10)] = 1_000_000) -> None:
 
 
 def _round_trip(folder: Path, rows: int) -> None:
-    source, exported = folder / "in.csv", folder / "out.jsonl"
-    draw = random.Random(0)
-    with source.open("w") as file:
-        file.write("arm,reward,country\n")
-        file.writelines(f"{draw.choice('abc')},{draw.expovariate(1):.2f},DE\n" for _ in range(rows))
+    source, exported = folder / "in.parquet", folder / "out.parquet"
+    # In another process, since a child's peak starts at its parent's.
+    with get_context("spawn").Pool(1) as pool:
+        pool.apply(_write, (source, rows))
     columns = ["--arm", "arm", "--reward", "reward", "--context", "country"]
 
     with ServerProcess(f"sqlite:///{folder / 'longarm.db'}") as server:
@@ -47,9 +47,24 @@ def _round_trip(folder: Path, rows: int) -> None:
             figures = time.monotonic() - started, peak, _peak_of_server(server.process.pid)
             print(f"| {rows:,} | {command[0]} |", *(f"{x:.0f} |" for x in figures), flush=True)
 
-    with exported.open("rb") as lines:
-        if (count := sum(1 for _ in lines)) != rows:
+    with get_context("spawn").Pool(1) as pool:
+        if (count := pool.apply(_count, (exported,))) != rows:
             sys.exit(f"{rows:,} rows went in, and {count:,} came out")
+
+
+def _write(path: Path, rows: int) -> None:
+    from pyarrow import parquet, table
+
+    draw = random.Random(0)
+    rewards = [draw.expovariate(1) for _ in range(rows)]
+    columns = {"arm": draw.choices("abc", k=rows), "reward": rewards, "country": ["DE"] * rows}
+    parquet.write_table(table(columns), path)
+
+
+def _count(path: Path) -> int:
+    from pyarrow import parquet
+
+    return int(parquet.read_metadata(path).num_rows)
 
 
 def _peak_of_command(arguments: list[str]) -> float:

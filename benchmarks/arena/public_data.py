@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from longarm_files import read_rows
+from longarm_files import File
 from longarm_simulator.environments.base import Arm, Environment, Hints, Round, Scenario
 from longarm_simulator.environments.replay import Failures, replay
 
@@ -22,9 +22,14 @@ def public_scenarios(folder: Path) -> tuple[Sequence[Scenario], Sequence[Scenari
     """Those that resample their rows, and those that keep them in order."""
     calls, claims = folder / "llmperf.csv", folder / "rand-health.csv"
     llmperf = replay(
-        calls, arm="arm", outcome=_LATENCY, objective="loss", failures=_FAILED_CALLS, only=["*_13b"]
+        File(calls),
+        arm="arm",
+        outcome=_LATENCY,
+        objective="loss",
+        failures=_FAILED_CALLS,
+        only=["*_13b"],
     )
-    rand = replay(claims, arm="coins", outcome="meddol", objective="loss")
+    rand = replay(File(claims), arm="coins", outcome="meddol", objective="loss")
     trace = Scenario(
         "llmperf-trace",
         "The calls of `llmperf` in their recorded order, stretched over the run",
@@ -55,7 +60,7 @@ def in_order(traces: dict[str, list[float]], rounds: int, rng: np.random.Generat
 
 def _traces(path: Path) -> dict[str, list[float]]:
     traces = defaultdict(list)
-    for row in read_rows(path, ["arm", _LATENCY, _FAILED_CALLS.column]):
+    for row in File(path).rows(["arm", _LATENCY, _FAILED_CALLS.column]):
         if row.text("arm").endswith("_13b") and not _FAILED_CALLS.happened(row):
             traces[row.text("arm")].append(row.number(_LATENCY))
     return traces

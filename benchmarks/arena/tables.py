@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from longarm_files import read_columns
+from longarm_files import File
 from longarm_simulator.environments.base import Environment, Objective
 from longarm_simulator.environments.table import Table
 from longarm_simulator.environments.table_file import TableFile
@@ -34,14 +34,14 @@ class PublicTable:
 
     @cached_property
     def _columns(self) -> list[str]:
-        return read_columns(self.path, [_LABEL, _OUTCOMES])
+        return File(self.path).columns([_LABEL, _OUTCOMES])
 
     @cached_property
     def _table(self) -> Table:
         if _LABEL in self._columns:
-            return TableFile(self.path).with_label(_LABEL)
+            return TableFile(File(self.path)).with_label(_LABEL)
         objective: Objective = "reward" if self.path.stem.endswith(_REWARDS) else "loss"
-        return TableFile(self.path, [_CONTEXT]).with_outcomes([_OUTCOMES], objective)
+        return TableFile(File(self.path), [_CONTEXT]).with_outcomes([_OUTCOMES], objective)
 
 
 def public_tables(folder: Path) -> dict[str, PublicTable]:

@@ -33,6 +33,8 @@ def main(
 ) -> None:
     seeds = range(seed, seed + (2 if quick else runs))
     chosen = [n for n, one in enumerate(WORLDS) if not only or {one.name, "worlds"} & {*only}]
+    if stale:  # An SDK makes no rankings.
+        chosen = [number for number in chosen if len(WORLDS[number].attention) == 1]
     with Pool(jobs) as pool:
         if not only or "races" in only:
             _races(pool, seeds)

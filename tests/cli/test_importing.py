@@ -12,14 +12,16 @@ def importing(name, content, options="", encoding="utf-8"):
 def test_a_file_as_a_spreadsheet_saves_it_is_imported_once(longarm, sqlite_api, name):
     content = "Sales\n\nArm;Paid;P;Land\na;1,5;0,25;Österreich\n\nb;4;0,75;\na;2,5;0,25;7\n"
     command = importing(name, content, "--probability p --context land", "utf-16")
-    assert "Imported 3 rows" in longarm(command)
+    _, said, notes = longarm.run(command)
+    assert "Imported 3 rows" in said
+    assert "column 'land' was read as text, since row 4 has 'Österreich'" in notes
     report = sqlite_api.report(name)
 
     assert [(arm["learned"], arm["mean"]) for arm in report["arms"]] == [(2, 2), (1, 4)]
     assert [(row["probability"], row["context"]) for row in sqlite_api.log(name)] == [
         (0.25, {"land": "Österreich"}),
         (0.75, None),
-        (0.25, {"land": 7}),
+        (0.25, {"land": "7"}),
     ]
     assert "already imported" in longarm(command)
     assert sqlite_api.report(name) == report
@@ -88,3 +90,82 @@ def test_a_file_that_failed_can_be_imported_once_the_cause_is_gone(longarm, sqli
 def test_an_import_that_does_not_suit(longarm, sqlite_api, settings, options, cause):
     command = importing(sqlite_api.create(**settings), "arm,paid\na,1\n", options)
     assert cause in longarm.refusal(command)
+
+
+def test_rows_of_totals_count_as_their_trials(longarm, sqlite_api):
+    name = sqlite_api.create(learner={"kind": "auto"})
+    longarm(importing(name, "arm,shown,paid\na,3000,60\nb,400,40\n", "--trials shown"))
+    arms = sqlite_api.report(name)["arms"]
+    assert [(arm["learned"], arm["mean"]) for arm in arms] == [(3000, 0.02), (400, 0.1)]
+    assert sqlite_api.act(name, distribution=True)["distribution"]["b"] > 0.8
+
+
+def test_empty_outcomes_are_left_out_only_when_asked(longarm, name):
+    command = importing(name, "arm,paid\na,$1892\nb,\n")
+    assert "row 3, column 'paid': it is empty; to leave out" in longarm.refusal(command)
+    _, said, notes = longarm.run(f"{command} --skip-empty")
+    assert ("Imported 1 row " in said, "left out 1 row with no outcome" in notes) == (True, True)
+
+
+def test_a_wrong_guess_at_the_encoding_is_named_with_the_error_that_it_causes(longarm, sqlite_api):
+    name = sqlite_api.create(arms=["Łódź", "sum"])
+    command = importing(name, "arm,paid\nŁódź,1\nsum,2\n", encoding="cp1250")
+    assert "read as Windows-1252; if that is wrong, give --encoding" in longarm.refusal(command)
+    assert longarm.json(f"{command} --encoding cp1250") == {"imported": 2}
+
+
+def test_an_experiment_without_arms_takes_those_of_the_file(longarm, sqlite_api):
+    name = sqlite_api.create(arms=[], learner={"kind": "auto"})
+    longarm(importing(name, "arm,paid\n" + "x,0\ny,1\n" * 100))
+    assert {a: one["mean"] for a, one in sqlite_api.arms(name).items()} == {"x": 0, "y": 1}
+    assert sqlite_api.act(name, arms=["x", "y"], distribution=True)["distribution"]["y"] > 0.8
+
+
+def personalizer_line(weather, played):
+    actions = [
+        {"_tag": drink, "i": {"constant": 1, "id": drink}, "j": [{"served": served}]}
+        for drink, served in [("tea", "hot"), ("soda", "cold")]
+    ]
+    return {
+        "_label_cost": -float((played == 0) == (weather == "snow")),
+        "_label_probability": 0.25 + played / 2,
+        "_labelIndex": played,
+        "a": [played + 1, 2 - played],
+        "c": {"FromUrl": [{"weather": weather}, {"_id": 7}], "_multi": actions},
+        "p": [0.25 + played / 2, 0.75 - played / 2],
+    }
+
+
+def test_a_personalizer_log_starts_a_loop_warm(longarm, sqlite_api):
+    name = sqlite_api.create(arms=[], learner={"kind": "auto"})
+    lines = [personalizer_line(weather, arm) for weather in ("snow", "sun") for arm in (0, 1)] * 100
+    lines += [{"RewardValue": 1, "EventId": "e"}, lines[0] | {"_skipLearn": True}]
+    Path("log.json").write_text("\n".join(map(json.dumps, lines)))
+
+    left_out = {"not a decision": 1, "not to be learned": 1}
+    assert longarm.json("import log.json --experiment", name) == {
+        "imported": 400,
+        "left_out": left_out,
+    }
+    row = sqlite_api.log(name)[1]
+    assert (row["arm"], row["probabilities"]) == ("soda", [0.25, 0.75])
+    assert row["arms"][0] == {"name": "tea", "features": {"served": "hot"}}
+    for weather, best in [("snow", "tea"), ("sun", "soda")]:
+        asked = {"arms": row["arms"], "context": {"weather": weather}, "distribution": True}
+        assert sqlite_api.act(name, **asked)["distribution"][best] > 0.8
+
+
+def test_slots_of_vowpal_wabbit_become_positions_and_its_actions_numbers(longarm, sqlite_api, name):
+    slots = [{"_label_cost": -1, "_a": [2, 0, 1], "_p": [0.8, 0.1, 0.1]}]
+    slots.append({"_label_cost": 0, "_a": [0, 1], "_p": [0.5, 0.5]})
+    line = {
+        "c": {"User": {"id": 1}, "_multi": [{"A": {"n": n}} for n in "xyz"]},
+        "_outcomes": slots,
+    }
+    Path("log.json").write_text(json.dumps(line))
+    longarm("import log.json --experiment", name)
+    found = [(row["arm"], row["position"], row["reward"]) for row in sqlite_api.log(name)]
+    assert found == [("3", 1, 1), ("1", 2, 0)]
+
+    Path("log.json").write_text(json.dumps(line | {"c": {"_multi": []}}))
+    assert "row 1: it is not DSJSON" in longarm.refusal("import log.json --experiment", name)

@@ -1,11 +1,19 @@
 import csv
+import gzip
+import io
 import tracemalloc
+from datetime import UTC, date, datetime
+from decimal import Decimal
 
+import openpyxl
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pyarrow import parquet
 
-from longarm_files import TableError, read_rows
+from longarm_files import File, TableError
+from longarm_files.totals import MOST_TRIALS, Totals
 
 PLAIN = "arm,wait_time\nCafé,1.5\nbold,-1234.25\n"
 
@@ -20,8 +28,26 @@ def file(tmp_path):
     return write
 
 
+def workbook(*sheets):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(content)
+    return content.getvalue()
+
+
+def parquet_of(**columns):
+    parquet.write_table(pa.table(columns), content := io.BytesIO())
+    return content.getvalue()
+
+
+SHEET = [["Report"], [], ["Arm", "Wait time"], ["Café", 1.5], [], ["bold", "-1,234.25"]]
+
+
 def read(path, **options):
-    rows = read_rows(path, ["arm", "wait_time"], **options)
+    rows = File(path, **options).rows(["arm", "wait_time"])
     return [(row.text("arm"), row.number("wait_time")) for row in rows]
 
 
@@ -32,6 +58,12 @@ def read(path, **options):
         *(PLAIN.replace("\n", end) for end in ("\r\n", "\r", ",\n,,\n \n")),
         *(PLAIN.replace(",", separator) for separator in (";", "\t", "|", " , ")),
         PLAIN.replace("é", "e\u0301"),
+        pytest.param(gzip.compress(PLAIN.encode("cp1252")), id="gzip"),
+        pytest.param(workbook([["Notes"]], SHEET), id="workbook"),
+        pytest.param(parquet_of(arm=["Café", "bold"], WaitTime=[1.5, -1234.25]), id="parquet"),
+        'arm,wait_time\nCafé,$1.50\nbold,"-$1,234.25"',
+        'arm,wait_time\nCafé,US$ 1.50\nbold,"(US$ 1,234.25)"',
+        "arm;wait_time\nCafé;1,50 €\nbold;-1.234,25\u00a0€",
         "Report by arm\nExported,today\n\n" + PLAIN,
         "sep=;\narm;wait_time\nCafé;1,5\nbold;−1.234,25",
         "arm;wait_time\nCafé;1,500\nbold;1\u00a0234,25-",
@@ -76,9 +108,14 @@ def test_a_later_number_or_the_caller_settles_the_decimal_mark(file, cells, opti
         (PLAIN + "Total,5", "row 4: 'Total' looks like a row of totals"),
         ("arm;wait_time\na;1.234", "'1.234' could be 1.234 or 1234"),
         ('arm,wait_time\na,"1,234"', "give --decimal"),
-        ("arm,wait_time\nПривет,1".encode("cp1251"), "save it as UTF-8"),
-        (PLAIN.encode() + "thé,1".encode("cp1252"), "save it as UTF-8"),
+        (PLAIN.encode() + b"a,1\n" * 20_000 + "thé,1".encode("cp1252"), "save it as UTF-8"),
+        (gzip.compress(PLAIN.encode())[:-9], "damaged or cut short"),
+        (b"PAR1...", "cannot be read as Parquet"),
+        ("arm,wait_time\na,$1\nb,€2", "'€2' is not in the column's currency, $"),
+        (PLAIN + "a,1$5", "is not a number"),
         (b"PK\x03\x04...", "a workbook"),
+        pytest.param(workbook(SHEET, SHEET), "all have these columns", id="two sheets"),
+        pytest.param(workbook([*SHEET, ["a", "x"]]), "row 7, column 'wait_time'", id="a cell"),
         ('[\n{"arm": "a"}\n]', "row 1: each line must be one whole JSON object"),
         ('{"arm": "a", "wait": 1}', "no line has the key 'wait_time'"),
         ('{"arm": "a", "wait_time": NaN}', "not a finite number"),
@@ -99,17 +136,66 @@ def test_what_is_no_file_is_named(tmp_path):
 
 
 def test_a_value_keeps_its_kind(file):
-    (row,) = read_rows(file("a;b;c;d;e\n2,5;DE;;TRUE;01067"), "abcde")
+    (row,) = File(file("a;b;c;d;e\n2,5;DE;;TRUE;01067")).rows("abcde")
     assert [row.value(column) for column in "abcde"] == [2.5, "DE", None, True, "01067"]
-    (row,) = read_rows(file('{"a": "2", "b": {"c": [1]}}'), "ab")
+    (row,) = File(file('{"a": "2", "b": {"c": [1]}}')).rows("ab")
     assert [row.value(column) for column in "ab"] == ["2", {"c": [1]}]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["3", "n/a", "4.0"], [3, None, 4]),
+        (["3", "1.10", "$2"], [3.0, 1.1, 2.0]),
+        (["3", "1.10", "beta"], ["3", "1.10", "beta"]),
+        (["1.1", "1.10"], ["1.1", "1.10"]),
+        (["2E5", "7"], ["2E5", "7"]),
+        (["2E+05", "7"], [200_000, 7]),
+        (["10115", "01067"], ["10115", "01067"]),
+        (["$5", "€5"], ["$5", "€5"]),
+        (["DE", "NA"], ["DE", "NA"]),
+    ],
+)
+def test_a_column_has_one_type(file, cells, values):
+    found = [row.value("x") for row in File(file("\n".join(["x", *cells]))).rows(["x"])]
+    assert [(type(one), one) for one in found] == [(type(one), one) for one in values]
+
+
+def test_parquets_own_types_become_json(file):
+    when = pa.array([datetime(2026, 1, 2, tzinfo=UTC)], pa.timestamp("ns", "UTC"))
+    columns = {"a": [Decimal("1.5")], "b": when, "c": [{"d": [date(2026, 1, 2)]}], "d": [1e999 * 0]}
+    (row,) = File(file(parquet_of(**columns))).rows("abcd")
+    values = [1.5, "2026-01-02 00:00:00.000000000Z", {"d": ["2026-01-02"]}, None]
+    assert [row.value(column) for column in "abcd"] == values
+
+
+def test_it_says_which_encoding_it_took_unless_it_is_told(file):
+    path = file(("arm,wait_time\n" + "a,1\n" * 20_000 + "Łódź,1").encode("cp1250"))
+    guessing = File(path)
+    list(guessing.rows(["arm"]))
+    assert "read as Windows-1252" in "".join(guessing.source.notes)
+    assert read(path, encoding="cp1250")[-1] == ("Łódź", 1)
+    with pytest.raises(TableError, match="no text encoding named 'klingon'"):
+        read(path, encoding="klingon")
+
+
+def test_a_last_row_is_no_total_if_its_label_is_an_arm(file):
+    assert read(file(PLAIN + "sum,5"), labels={"sum"})[-1] == ("sum", 5)
+
+
+def test_too_many_trials_are_scaled_down_at_the_same_rate(file):
+    totals = File(file("n,clicks\n" + "9000000,900\n" * 3))
+    found = Totals.of(totals, totals.rows(["n", "clicks"]), "n", "clicks")
+    outcomes = [one for row in totals.rows(["n", "clicks"]) for one in found.outcomes(row)]
+    assert (len(outcomes), sum(outcomes)) == pytest.approx((MOST_TRIALS, 100), abs=1)
+    assert "27,000,000 trials were scaled down" in "".join(totals.source.notes)
 
 
 def test_it_shows_progress_and_holds_no_rows(file):
     path = file("arm,wait_time\n" + f"{'a' * 200},1\n" * 10_000)
     size, seen = path.stat().st_size, []
     tracemalloc.start()
-    count = sum(1 for _ in read_rows(path, ["arm"], progress=lambda *each: seen.append(each)))
+    count = sum(1 for _ in File(path, progress=lambda *each: seen.append(each)).rows(["arm"]))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert count == 10_000

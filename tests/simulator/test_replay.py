@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from longarm_files import TableError
+from longarm_files import File, TableError
 from longarm_simulator.environments.replay import Failures, replay
 
 CALLS = """provider,seconds,error
@@ -19,7 +19,7 @@ def rounds(tmp_path):
         path = tmp_path / "calls.csv"
         path.write_text(CALLS)
         options |= {"objective": objective, "failures": Failures("error", penalty)}
-        scenario = replay(path, arm="provider", outcome="seconds", **options)
+        scenario = replay(File(path), arm="provider", outcome="seconds", **options)
         return list(scenario.build(1500, np.random.default_rng(0)).rounds)
 
     return build

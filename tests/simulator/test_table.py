@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from longarm_files import TableError
+from longarm_files import File, TableError
 from longarm_simulator.environments.table_file import TableFile
 from longarm_simulator.errors import SimulationError
 
@@ -13,7 +13,7 @@ def file(tmp_path):
     def write(content, **options):
         path = tmp_path / "table.txt"
         path.write_text(content)
-        return TableFile(path, **options)
+        return TableFile(File(path, options.pop("decimal", None)), **options)
 
     return write
 
@@ -94,7 +94,7 @@ def test_a_pattern_finds_its_columns_however_the_file_was_saved(file, content):
         ("x,y_a\n1,2\n", [], "'y_a' is one column; name the arm's column with --arm"),
         ("x,y_a,y_b\n1,2,\n", [], "row 2, column 'y_b': it is empty"),
         ("x,y_a,y_b\n1,2,1e20\n", [], "past the largest outcome"),
-        ("x,y_a,y_b\n1,2,3\ninf,2,3\n", [], "row 3, column 'x': 'inf' is past the largest number"),
+        ("x,y_a,y_b\n1,2,3\ninf,2,3\n", [], "row 3, column 'x': 'inf' is not a number"),
         ('x,y_a,y_b\n"1,234",2,3\n', [], "row 2, column 'x': .* give --decimal"),
         ("x,x,y_a,y_b\n1,1,2,3\n", [], "each named 'x'"),
         ("x,y_a,y_b\n1,2,3\n", ["z*"], r"no column 'z\*'"),

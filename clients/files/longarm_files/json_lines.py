@@ -6,38 +6,38 @@ from contextlib import closing
 from typing import Any
 
 from longarm_files.errors import listed
+from longarm_files.layout import Records
 from longarm_files.names import positions
 from longarm_files.source import OnProgress, Source
 
 
 class JsonLines:
-    usual_decimal_mark = "."
+    is_typed = True
 
-    def __init__(self, source: Source, columns: Sequence[str]) -> None:
+    def __init__(self, source: Source) -> None:
         self._source = source
-        self._columns = columns
-        self._check_columns()
+        self._names: dict[str, None] = {}
 
-    @classmethod
-    def names(cls, source: Source, patterns: Sequence[str]) -> list[str]:
+    def usual_decimal_mark(self) -> str:
+        return "."
+
+    def names(self, patterns: Sequence[str]) -> list[str]:
         """Every line's keys. One that respells a key of an earlier line is the same column."""
-        names: dict[str, None] = {}
-        for _, record in cls(source, ())._objects():
-            if new := [key for key in record if key not in names]:
+        names = self._names
+        for _, record in () if names else self._objects():
+            if not record.keys() <= names.keys():
                 absent = [name for name in names if name not in record]
-                names |= dict.fromkeys(key for key in new if not positions(key, absent))
+                names |= dict.fromkeys(key for key in record if not positions(key, absent))
         return list(names)
 
-    def records(
-        self, progress: OnProgress | None = None
-    ) -> Generator[tuple[int, dict[str, Any]], None, None]:
-        """Each line's number, and its values in the wanted columns."""
+    def records(self, columns: Sequence[str], progress: OnProgress | None = None) -> Records:
+        self._check(columns)
         for row, record in self._objects(progress):
-            yield row, {column: self._value(row, record, column) for column in self._columns}
+            yield row, {column: self._value(row, record, column) for column in columns}
 
-    def _check_columns(self) -> None:
+    def _check(self, columns: Sequence[str]) -> None:
         """A key may be left out of some lines, but one that is in none is a mistake."""
-        missing = list(self._columns)
+        missing = list(columns)
         first: list[str] = []
         for _, record in self._objects():
             first = first or list(record)

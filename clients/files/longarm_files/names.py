@@ -21,10 +21,13 @@ def positions(column: str, names: Sequence[str]) -> list[int]:
     return exact or [index for index, name in enumerate(names) if _loose(name) == _loose(column)]
 
 
-def count_present(columns: Iterable[str], names: Iterable[str]) -> int:
-    """How many of the columns have a position, in a time that suits wide tables."""
+def count_fitting(patterns: Iterable[str], names: Sequence[str]) -> int:
+    """How many columns the patterns find, in a time that suits wide tables."""
     present = set(map(_loose, names))
-    return sum(_loose(column) in present for column in columns)
+    return sum(
+        len(matching(pattern, names)) if "*" in pattern else _loose(pattern) in present
+        for pattern in patterns
+    )
 
 
 def matching(pattern: str, names: Sequence[str]) -> list[str]:

@@ -1,7 +1,8 @@
-"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 1 234,5, −2, (2)."""
+"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 1 234,5, −2, (2), $5."""
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Literal
 
 DecimalMark = Literal[".", ","]
@@ -16,10 +17,20 @@ def _pattern(mark: str, groupers: str) -> re.Pattern[str]:
 
 _PATTERNS = {".": _pattern(".", ", '’"), ",": _pattern(",", ". '’")}
 _TRUTHS = {"true": 1.0, "false": 0.0}
+_SIGN = r"[A-Z]{0,2}\$|[£¥\u20a0-\u20c0￥]"
+_CURRENCY = re.compile(rf"\s*((?<![0-9.,])(?:{_SIGN})|(?:{_SIGN})(?![0-9.,]))\s*")
 
 
+def currency(text: str) -> str:
+    """An amount's sign, such as € or US$, or nothing."""
+    found = _CURRENCY.search(text)
+    return found[1] if found else ""
+
+
+@lru_cache(maxsize=4096)
 def readings(text: str) -> dict[str, float]:
     """What the text means under each decimal mark with which it is a number at all."""
+    text = _CURRENCY.sub("", text, count=1)
     if not text.isascii():
         if any(unicodedata.category(character) == "No" for character in text):
             return {}  # normalising would turn 10² into 102

@@ -1,106 +1,108 @@
 """From a file's bytes to its lines."""
 
-import codecs
+import gzip
 import io
-import re
-from collections.abc import Callable, Generator
+import zlib
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, cast
+
+from charset_normalizer import CharsetMatch, from_bytes
 
 from longarm_files.errors import TableError
 
 OnProgress = Callable[[int, int], None]
 """Is told how much is done, and of how much."""
 
-_CHUNK_BYTES = 1 << 16
-_LONGEST_LINE = 1 << 22
-_LINES_A_REPORT = 4096
+LONGEST_LINE = 1 << 22
 
-# UTF-32's mark begins with UTF-16's, so it comes first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
-_NOT_TEXT = {
-    b"PK\x03\x04": "a workbook or a zip archive",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"\x1f\x8b": "compressed with gzip",
-    b"PAR1\x15": "a Parquet file",
-}
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_SAMPLE_BYTES = 1 << 16
+_LINES_A_REPORT = 4096
+_NAME_IT = "save it as UTF-8, or name its encoding with --encoding"
 
 
 class Source:
-    """A text file that can be read more than once."""
+    """A file that can be read more than once."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        self.path, self._given = path, encoding
+        self.notes: dict[str, None] = {}
+        """What the user should know of how it was read."""
         if path.exists() and not path.is_file():
             raise self.error("it is a folder or a pipe; give a file")
-        with self._open() as file:
-            self._encoding = self._detect_encoding(file)
+        try:
+            with path.open("rb") as file:
+                self.signature = file.read(4)
+        except OSError as error:
+            raise self.error(str(error.strerror).lower()) from None
 
     def error(self, cause: str, row: int | None = None, column: str | None = None) -> TableError:
         place = [str(self.path), row and f"row {row}", column and f"column {column!r}"]
         return TableError(f"{', '.join(part for part in place if part)}: {cause}")
 
+    def note(self, remark: str) -> None:
+        self.notes[f"{self.path}: {remark}."] = None
+
     def lines(self, progress: OnProgress | None = None) -> Generator[str, None, None]:
-        with self._open() as file, io.TextIOWrapper(file, self._encoding, newline="") as text:
-            size = self.path.stat().st_size
+        size, encoding = self.path.stat().st_size, self._encoding
+        with self._open() as (file, content):
             try:
-                for count, line in enumerate(iter(lambda: text.readline(_LONGEST_LINE), ""), 1):
-                    if len(line) == _LONGEST_LINE:
-                        raise self.error(f"it is over {_LONGEST_LINE:,} characters long", count)
-                    if progress and count % _LINES_A_REPORT == 0:
-                        progress(file.tell(), size)
-                    yield line
+                text = io.TextIOWrapper(content, encoding, newline="")
+                with text:
+                    for count, line in enumerate(iter(lambda: text.readline(LONGEST_LINE), ""), 1):
+                        if len(line) == LONGEST_LINE:
+                            raise self.error(f"it is over {LONGEST_LINE:,} characters long", count)
+                        if progress and count % _LINES_A_REPORT == 0:
+                            progress(file.tell(), size)
+                        yield line.removeprefix("\ufeff")
+            except LookupError:
+                raise self.error(f"there is no text encoding named {encoding!r}") from None
             except UnicodeError:
-                raise self._unknown_encoding() from None
+                raise self.error(f"it is not all in {encoding}; {_NAME_IT}") from None
         if progress:
             progress(size, size)
 
-    def _open(self) -> BinaryIO:
-        try:
-            return self.path.open("rb")
-        except OSError as error:
-            raise self.error(str(error.strerror).lower()) from None
+    @cached_property
+    def _encoding(self) -> str:
+        if self._given:
+            return self._given
+        # Cells are not prose, so the library's ranking by odd characters only breaks ties.
+        fitting = from_bytes(
+            self._sample(), cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False
+        )
+        found = max(fitting, key=_likelihood, default=None)
+        if found is None:
+            raise self.error(f"it is not text in UTF-8, UTF-16 or Windows-1252; {_NAME_IT}")
+        if found.encoding == "cp1252":
+            self.note("it was read as Windows-1252; if that is wrong, give --encoding")
+        return found.encoding
 
-    def _detect_encoding(self, file: BinaryIO) -> str:
-        head = file.read(1024)
-        for signature, kind in _NOT_TEXT.items():
-            if head.startswith(signature):
-                raise self.error(f"it is {kind}; save it as plain CSV")
-        for mark, encoding in _MARKS.items():
-            if head.startswith(mark):
-                return encoding
-        for encoding, high_bytes in (("utf-16-le", head[1::2]), ("utf-16-be", head[::2])):
-            if high_bytes.count(0) > len(high_bytes) / 2:
-                return encoding
-        file.seek(0)
-        if _is_utf8(file):
-            return "utf-8"
-        file.seek(0)
-        if _is_western(file):
-            return "cp1252"
-        raise self._unknown_encoding()
+    def _sample(self) -> bytes:
+        """The first block that is not plain ASCII, since the file may not fit into memory."""
+        with self._open() as (_, content):
+            first = block = content.read(_SAMPLE_BYTES)
+            while block.isascii() and block:
+                block = content.read(_SAMPLE_BYTES)
+            while not block[-2:].isascii() and len(block) < LONGEST_LINE:
+                if not (rest_of_character := content.read(4)):
+                    break
+                block += rest_of_character
+        return block or first
 
-    def _unknown_encoding(self) -> TableError:
-        return self.error("its encoding is not UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-
-
-def _is_utf8(file: BinaryIO) -> bool:
-    try:
-        for _ in codecs.iterdecode(iter(lambda: file.read(_CHUNK_BYTES), b""), "utf-8"):
-            pass
-    except UnicodeDecodeError:
-        return False
-    return True
+    @contextmanager
+    def _open(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        """The file, and its content."""
+        is_packed = self.signature.startswith(b"\x1f\x8b")
+        with self.path.open("rb") as file:
+            try:
+                yield file, cast(IO[bytes], gzip.GzipFile(fileobj=file)) if is_packed else file
+            except (gzip.BadGzipFile, EOFError, zlib.error):
+                raise self.error("its gzip compression is damaged or cut short") from None
 
 
-def _is_western(file: BinaryIO) -> bool:
-    """Almost any bytes decode as Windows-1252, so look for what Western text does not have:
-    a run of accented letters, as other scripts give, or an accent in UTF-8."""
-    foreign = re.compile(rb"[\x80-\xff]{4}|\xc3[\x80-\xbf]")
-    return not any(map(foreign.search, iter(lambda: file.read(_CHUNK_BYTES), b"")))
+def _likelihood(match: CharsetMatch) -> tuple[bool, ...]:
+    names, start = match.could_be_from_charset, str(match)[:9]
+    return match.bom, "\0" not in start, "utf_8" in names, "cp1252" in names, start.isascii()

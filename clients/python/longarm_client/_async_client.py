@@ -195,11 +195,29 @@ class AsyncClient(AsyncRunner):
 
     @asynccontextmanager
     async def export(
-        self, name: str, *, format: types.ExportFormat = "jsonl"
+        self,
+        name: str,
+        *,
+        format: types.ExportFormat = "jsonl",
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
     ) -> AsyncIterator[httpx.Response]:
         """Its log, the oldest decision first, to read piece by piece."""
-        async with self.stream(route(name, "decisions"), params={"format": format}) as response:
+        params = managing.query(format=format, since=since, until=until)
+        async with self.stream(route(name, "decisions"), params=params) as response:
             yield response
+
+    async def evaluate(
+        self,
+        name: str,
+        *,
+        learners: Sequence[types.LearnerSettings] = (),
+        choices: Sequence[str] = (),
+    ) -> Job:
+        """Start to score its arms, these learners, and the rules whose arms are in these keys of
+        the context. The finished job has the `evaluation`."""
+        body = {"learners": list(learners), "choices": list(choices)}
+        return await self._run(managing.write(Job, "POST", route(name, "evaluations"), body))
 
     async def rebuild(self, name: str) -> Job:
         """Start to train its learner anew from the log."""
@@ -235,7 +253,7 @@ class AsyncClient(AsyncRunner):
         return await self._run(managing.write(Job, "POST", path, {"rows": rows}))
 
     async def get_job(self, name: str, job_id: int) -> Job:
-        """How far a rebuild, a void, an import or a change of learner has come."""
+        """How far a rebuild, a void, an import, a change of learner or an evaluation has come."""
         return await self._run(managing.read(Job, route(name, "jobs", job_id)))
 
     async def wait_for_job(

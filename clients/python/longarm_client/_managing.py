@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Mapping
+from datetime import datetime
 from typing import Any, cast
 from urllib.parse import quote
 
@@ -42,8 +43,15 @@ def call(
 
 
 def read(kind: type[T], path: str, **params: Any) -> Steps[T]:
-    given = {name: value for name, value in params.items() if value is not None}
-    return _object(kind, call("GET", path, params=given or None))
+    return _object(kind, call("GET", path, params=query(**params) or None))
+
+
+def query(**params: Any) -> dict[str, Any]:
+    return {
+        name: value.isoformat() if isinstance(value, datetime) else value
+        for name, value in params.items()
+        if value is not None
+    }
 
 
 def write(

@@ -4,7 +4,8 @@ import { LongarmError } from "./errors.js";
 import type { Change, Erased, ExportFormat, ImportedRow, Job } from "./types/administration.js";
 import type { Key, NewKey, Role, StartedImport } from "./types/administration.js";
 import type { History } from "./types/reports.js";
-import type { ChangedExperiment, Experiment, SettingsPatch } from "./types/settings.js";
+import type { ChangedExperiment, Experiment, LearnerSettings } from "./types/settings.js";
+import type { SettingsPatch } from "./types/settings.js";
 import { asText, type Id } from "./values.js";
 
 const POLL_MS = 100;
@@ -74,10 +75,21 @@ export class AdminClient extends Client {
   /** Its log, the oldest decision first, to read piece by piece. Only the start has a timeout. */
   async export(
     name: string,
-    { format = "jsonl" }: { format?: ExportFormat } = {},
+    options: { format?: ExportFormat; since?: Date | string; until?: Date | string } = {},
   ): Promise<Response> {
-    const path = `${experimentPath(name)}/decisions?format=${format}`;
+    const query = new URLSearchParams(
+      JSON.parse(JSON.stringify(options)) as Record<string, string>,
+    );
+    const path = `${experimentPath(name)}/decisions?${query.toString()}`;
     return (await this.#connection.call("GET", path, undefined, { stream: true })) as Response;
+  }
+
+  /** Start to score its arms, some learners, and the rules whose arms are in the context's keys. */
+  async evaluate(
+    name: string,
+    scored: { learners?: readonly LearnerSettings[]; choices?: readonly string[] } = {},
+  ): Promise<Job> {
+    return (await this.#call("POST", name, "/evaluations", scored)) as Job;
   }
 
   /** Start to train its learner anew from the log. */
@@ -110,7 +122,7 @@ export class AdminClient extends Client {
     return (await this.#call("POST", name, `/imports/${String(importId)}/finish`, sent)) as Job;
   }
 
-  /** How far a rebuild, a void, an import or a change of learner has come. */
+  /** How far a rebuild, a void, an import, a change of learner or an evaluation has come. */
   async getJob(name: string, jobId: number): Promise<Job> {
     return (await this.#call("GET", name, `/jobs/${String(jobId)}`)) as Job;
   }

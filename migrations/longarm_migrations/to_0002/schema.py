@@ -10,6 +10,8 @@ def create_tables() -> None:
     op.add_column("experiments", sa.Column("sources", sa.LargeBinary))
     op.add_column("experiments", sa.Column("last_id", sa.Integer))
     op.add_column("experiments", sa.Column("size", sa.Integer))
+    op.add_column("imported_rows", sa.Column("arms", sa.LargeBinary))
+    op.add_column("imported_rows", sa.Column("details", sa.LargeBinary))
     op.execute("UPDATE experiments SET size = length(settings)")
     experiment = "experiment_id", sa.Integer
     op.create_table("traffic_buckets", _key(*experiment), _required("buckets", sa.LargeBinary))
@@ -88,7 +90,9 @@ def create_tables() -> None:
         "jobs",
         _key("id", sa.Integer),
         _required("created_at", sa.BigInteger),
-        _required("rebuild", sa.Text),
+        sa.Column("kind", sa.Text),
+        _required("plan", sa.Text),
+        sa.Column("result", sa.Text),
         _required("status", sa.Text),
         _required("done", sa.BigInteger),
         _required("total", sa.BigInteger),

@@ -21,7 +21,7 @@ _WRITES = [
     "INSERT INTO readers VALUES (:id, :generation, 'totals', 1, :position, :totals)",
 ]
 _FILL_IN = sa.text(
-    "INSERT INTO jobs (experiment_id, generation, id, created_at, rebuild, status, done, total, "
+    "INSERT INTO jobs (experiment_id, generation, id, created_at, plan, status, done, total, "
     "attempt, leased_until) VALUES (:id, :generation, :last_id, :created_at, :rebuild, 'queued', "
     "0, 0, 0, 0)"
 )

@@ -42,7 +42,8 @@ def upgrade() -> None:
     schema.create_tables()
 
     for table, columns in _COPIED.items():
-        op.execute(f"INSERT INTO {table} ({columns}) SELECT {columns} FROM old_{table}")
+        renamed = columns.replace("rebuild", "plan")
+        op.execute(f"INSERT INTO {table} ({renamed}) SELECT {columns} FROM old_{table}")
     op.execute(
         "INSERT INTO requests (experiment_id, generation, request_id, public, serial, digest) "
         "SELECT experiment_id, generation, request_id, public, made_at, digest FROM old_requests"

@@ -1,92 +1,117 @@
 """`longarm evaluate`."""
 
 import json
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from pydantic import ValidationError
 
-from longarm.cli.columns import ARM, Columns, Decimal, Loss, Probability, Reward
 from longarm.cli.connection import DEFAULT_URL, Url, connect
 from longarm.cli.errors import CommandError
+from longarm.cli.past.base import Columns, Past
+from longarm.cli.past.opening import open_past
+from longarm.cli.past.options import Arm, Context, Loss, Probability, Reward
+from longarm.cli.past.table import Table
+from longarm.cli.reading import Decimal, Encoding, SkipEmpty, Trials, reading
 from longarm.cli.terminal import AsJson, interval_text, print_json, print_table, say
-from longarm.cli.waiting import download_log
-from longarm.common.values import MAX_ARMS
+from longarm.cli.waiting import wait_for
+from longarm.common.errors import InvalidRequestError
+from longarm.common.values import MAX_ARMS, explain
+from longarm.experiments.jobs.model import Evaluate
+from longarm.experiments.settings import ExperimentSettings
+from longarm.history.evaluations.model import Scorer
+from longarm.history.imports.model import ImportArms
+from longarm.learners import base
 from longarm.reports.wording import figure
-from longarm.statistics.off_policy import ArmValue, Evaluation, Evaluator
-from longarm_files import DecimalMark
+from longarm.statistics.intervals import Interval
+from longarm.statistics.off_policy import Evaluation
 
 
 def evaluate(
-    source: Annotated[str, typer.Argument(help="An experiment, or a file whose columns you name.")],
-    arm: Annotated[str | None, ARM] = None,
+    source: Annotated[str, typer.Argument(help="An experiment, or a file.")],
+    learner: Annotated[
+        list[str] | None, typer.Option(help="A kind, or a learner's JSON. Repeat it to compare.")
+    ] = None,
+    choice: Annotated[
+        list[str] | None,
+        typer.Option(help="A column, or an experiment's context key, that has a rule's arm."),
+    ] = None,
+    arm: Arm = None,
     reward: Reward = None,
     loss: Loss = None,
     probability: Probability = None,
+    context: Context = None,
+    trials: Trials = None,
+    skip_empty: SkipEmpty = False,
     decimal: Decimal = None,
+    encoding: Encoding = None,
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:
-    """Estimate what each arm would have earned, had it been played every time."""
-    evaluator = Evaluator()
-    if arm and probability:
-        columns = Columns.from_options(arm, reward, loss, probability)
-        objective = _read_file(evaluator, Path(source), columns, decimal)
-    elif any((arm, reward, loss, probability, decimal)) or _names_a_file(source):
-        raise CommandError("to evaluate a file, give --arm, --probability, and --reward or --loss")
+    """Estimate what each arm, a learner or a rule would have earned."""
+    plan, path = _plan(learner or [], choice or []), Path(source)
+    given = arm, reward, loss, probability, context, trials, skip_empty, decimal, encoding
+    if any(given) or (path.suffix and path.is_file()):
+        columns = Columns(arm, reward, loss, probability, context or (), trials, plan.choices)
+        with reading(path, decimal, encoding, skip_empty) as file:
+            past = open_past(file, columns)
+            objective, evaluation = past.objective, _of_file(past, plan)
     else:
-        objective = _read_log(evaluator, url, source)
-    evaluation = evaluator.evaluation()
+        with connect(url) as client:
+            objective = client.get_experiment(source)["objective"]
+            job = wait_for(client, source, client.evaluate(source, **plan.model_dump()))
+        evaluation = Evaluation.model_validate(job["evaluation"])
     if as_json:
         print_json({"objective": objective} | evaluation.model_dump())
     else:
         _print(evaluation, objective)
 
 
-def _names_a_file(source: str) -> bool:
-    return bool(Path(source).suffix) and Path(source).is_file()
+def _plan(learners: list[str], choices: list[str]) -> Evaluate:
+    def settings(text: str) -> Any:
+        return json.loads(text) if text.lstrip().startswith("{") else {"kind": text}
+
+    try:
+        return Evaluate(learners=list(map(settings, learners)), choices=choices)
+    except ValidationError as invalid:
+        raise CommandError(explain(invalid.errors())) from None
+    except (ValueError, RecursionError) as error:
+        raise CommandError(f"--learner: it is not valid JSON ({error})") from None
 
 
-def _read_file(
-    evaluator: Evaluator, path: Path, columns: Columns, decimal: DecimalMark | None
-) -> str:
-    arms = set()
-    with columns.rows(path, decimal) as rows:
-        for row in rows:
-            arms.add(arm := row.text(columns.arm))
-            if len(arms) > MAX_ARMS:
-                raise row.error(columns.arm, f"it has over {MAX_ARMS:,} different arms")
-            evaluator.add(arm, columns.outcome_of(row), columns.probability_of(row))
-    return columns.objective
+def _of_file(past: Past, plan: Evaluate) -> Evaluation:
+    if not past.has_probabilities:
+        raise CommandError("give --probability: the column, or the chance that every arm had")
+    if isinstance(past, Table) and past.totals and not past.totals.are_counts:
+        raise CommandError("totals of amounts hide how outcomes vary, so no interval would hold")
+    arms = _arms(past)
+    scorer = Scorer(ExperimentSettings(objective=past.objective), plan.learners, plan.choices)
+    past.left_out.clear()
+    for row, decision, was_imported in past.records():
+        if was_imported or decision.outcome is None:
+            past.left_out["imported" if was_imported else row.text("status")] += 1
+            continue
+        choices = {rule: row.text(rule) for rule in plan.choices if not row.is_blank(rule)}
+        chosen = arms.decision(decision).chosen
+        try:
+            scorer.add(chosen, decision.outcome, choices, bool(decision.probabilities))
+        except InvalidRequestError as error:
+            raise row.error(None, str(error)) from None
+    for reason in past.left_out.elements():
+        scorer.leave_out(reason)
+    return scorer.evaluation()
 
 
-def _read_log(evaluator: Evaluator, url: str, name: str) -> str:
-    with connect(url) as client, download_log(client, name, "jsonl") as pieces:
-        objective = client.get_experiment(name)["objective"]
-        for entry in _entries(pieces):
-            if reason := _reason_to_leave_out(entry):
-                evaluator.leave_out(reason)
-                continue
-            names = (arm if isinstance(arm, str) else arm["name"] for arm in entry["arms"])
-            offer = dict(zip(names, entry["probabilities"], strict=True))
-            evaluator.add(entry["arm"], entry[objective], entry["probability"], offer)
-    return objective
-
-
-def _entries(pieces: Iterable[bytes]) -> Iterator[dict[str, Any]]:
-    # Not httpx's `iter_lines`, which also splits at a U+2028 in users' text.
-    rest = b""
-    for piece in pieces:
-        *lines, rest = (rest + piece).split(b"\n")
-        yield from map(json.loads, lines)
-
-
-def _reason_to_leave_out(entry: dict[str, Any]) -> str | None:
-    marks = [m for m in ("holdout", "shadow", "backup", "voided", "imported") if entry.get(m)]
-    if (entry.get("position") or 1) > 1:
-        marks.append("below the first position")
-    return next(iter(marks), None if entry["status"] == "settled" else entry["status"])
+def _arms(past: Past) -> ImportArms:
+    """A table lists no candidates, so they are all the arms that it names."""
+    names: set[str] = set()
+    for row, decision, _ in past.records():
+        if not decision.arms:
+            names.add(decision.arm)
+        if len(names) > MAX_ARMS:
+            raise row.error(past.column_of("arm"), f"it has over {MAX_ARMS:,} different arms")
+    return ImportArms([base.Arm(name) for name in sorted(names)])
 
 
 def _print(evaluation: Evaluation, objective: str) -> None:
@@ -94,14 +119,25 @@ def _print(evaluation: Evaluation, objective: str) -> None:
         played = f"{figure(evaluation.mean)}, over {evaluation.rounds:,} rounds"
         say(f"Mean {objective} as played: {played}. Had one arm always been played:")
         figures = ["Offered", "Played", "Effective", "Self-normalised (95%)", "Plain (95%)"]
-        print_table(map(_row, evaluation.arms), ["Arm"], figures)
+        rows = (
+            _row(a.name, [a.offered, a.played, a.effective_samples], a.self_normalised, a.plain)
+            for a in evaluation.arms
+        )
+        print_table(rows, ["Arm"], figures)
+    if evaluation.policies:
+        say("Had one of these chosen, knowing the log's outcomes up to each round:")
+        figures = ["Rounds", "Effective", f"Mean {objective} (95%)", "Less what was played (95%)"]
+        rows = (
+            _row(one.name, [one.rounds, one.effective_samples], one.estimate, one.difference)
+            for one in evaluation.policies
+        )
+        print_table(rows, ["Policy"], figures)
     if reasons := [f"{count:,} {reason}" for reason, count in evaluation.left_out.items()]:
         say(f"Rounds left out: {', '.join(reasons)}.")
     for limit in evaluation.limits:
         say(limit.message)
 
 
-def _row(arm: ArmValue) -> list[str]:
-    counts = (arm.offered, arm.played, arm.effective_samples)
-    intervals = (dict(one) if one else None for one in (arm.self_normalised, arm.plain))
-    return [arm.name, *(f"{count:,.0f}" for count in counts), *map(interval_text, intervals)]
+def _row(name: str, counts: list[float], *intervals: Interval | None) -> list[str]:
+    texts = (interval_text(dict(one) if one else None) for one in intervals)
+    return [name, *(f"{count:,.0f}" for count in counts), *texts]

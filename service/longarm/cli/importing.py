@@ -6,65 +6,78 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from longarm.cli.columns import ARM, Columns, Context, Decimal, Loss, Probability, Reward
 from longarm.cli.connection import DEFAULT_URL, Url, connect
 from longarm.cli.errors import CommandError
+from longarm.cli.past.base import Columns, Past
+from longarm.cli.past.opening import open_past
+from longarm.cli.past.options import Arm, Context, Loss, Probability, Reward
+from longarm.cli.reading import Decimal, Encoding, SkipEmpty, Trials, reading
 from longarm.cli.terminal import AsJson, announce
 from longarm.cli.waiting import wait_for
 from longarm_client import Client, ConflictError, InvalidRequestError
-from longarm_client.types import ImportedRow
+from longarm_client.types import Experiment
 from longarm_files import Row
 
 # Few enough rows that live requests never wait long behind them, in a body under 1 MiB.
 _BATCH_ROWS = 1_000
 _BATCH_BYTES = 1_000_000
 
-Batch = list[ImportedRow]
+Batch = list[tuple[Row, Any]]
 
 
 def import_file(
-    file: Annotated[
-        Path, typer.Argument(help="CSV, TSV or JSON Lines.", exists=True, dir_okay=False)
+    path: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE", help="A table, an export or a DSJSON log.", exists=True, dir_okay=False
+        ),
     ],
     name: Annotated[str, typer.Option("--experiment", metavar="NAME", help="The experiment.")],
-    arm: Annotated[str, ARM],
+    arm: Arm = None,
     reward: Reward = None,
     loss: Loss = None,
     probability: Probability = None,
     context: Context = None,
+    trials: Trials = None,
+    skip_empty: SkipEmpty = False,
     decimal: Decimal = None,
+    encoding: Encoding = None,
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:
     """Teach an experiment from a file of past outcomes: all of its rows, or none."""
-    columns = Columns.from_options(arm, reward, loss, probability, context or ())
+    columns = Columns(arm, reward, loss, probability, context or (), trials)
     with connect(url) as client:
-        if (objective := client.get_experiment(name)["objective"]) != columns.objective:
-            raise CommandError(f"{name} has the objective {objective!r}, so give --{objective}")
-        if (import_id := _start(client, name, file)) is None:
-            repeated = f"{file} was already imported into {name}, so nothing has changed."
-            announce(repeated, {"imported": 0}, as_json)
-            return
-        count = 0
-        with columns.rows(file, decimal) as rows:
-            for batch in _batches(rows, columns):
-                with _refusals_by_column(batch, file, columns):
-                    client.add_import_rows(name, import_id, batch)
-                count += len(batch)
-        wait_for(client, name, client.finish_import(name, import_id, rows=count))
-    announce(
-        f"Imported {count:,} row{'s' * (count > 1)} into {name}.", {"imported": count}, as_json
-    )
+        experiment = client.get_experiment(name)
+        objective, arms = experiment["objective"], {arm["name"] for arm in experiment["arms"]}
+        with reading(path, decimal, encoding, skip_empty, arms) as file:
+            past = open_past(file, columns, objective)
+            if past.objective != objective:
+                remedy = f"so give --{objective}" if reward or loss else "and the file has not"
+                raise CommandError(f"{name} has the objective {objective!r}, {remedy}")
+            if (import_id := _start(client, name, path)) is None:
+                repeated = f"{path} was already imported into {name}, so nothing has changed."
+                announce(repeated, {"imported": 0}, as_json)
+                return
+            count = _send(client, experiment, import_id, past)
+        with _repeated_orders_explained():
+            job = client.finish_import(name, import_id, rows=count)
+        wait_for(client, name, job)
+    sentence = f"Imported {count:,} row{'s' * (count > 1)} into {name}.{_left_out(past)}"
+    left_out = {"left_out": past.left_out} if past.left_out else {}
+    announce(sentence, {"imported": count, **left_out}, as_json)
 
 
-def _start(client: Client, name: str, file: Path) -> int | None:
+def _start(client: Client, name: str, path: Path) -> int | None:
     """The new import's id. None, once its rows count, for a file that was sent before."""
+    with path.open("rb") as content:
+        digest = hashlib.file_digest(content, "sha256").hexdigest()
     try:
-        started = client.start_import(name, digest=_digest(file))
+        started = client.start_import(name, digest=digest)
     except ConflictError:
         return None
     if started["job"]:
@@ -73,47 +86,74 @@ def _start(client: Client, name: str, file: Path) -> int | None:
     return started["id"]
 
 
-def _digest(file: Path) -> str:
-    if not file.is_file():
-        raise CommandError(f"{file}: it is read more than once, so it must be a file, not a pipe")
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
+def _send(client: Client, experiment: Experiment, import_id: int, past: Past) -> int:
+    count = 0
+    for batch in _batches(_fitted(past, experiment)):
+        with _refusals_by_column(batch, past):
+            client.add_import_rows(experiment["name"], import_id, [sent for _, sent in batch])
+        count += len(batch)
+    if not count:
+        raise CommandError(f"{past.file.path} has no outcome to import.{_left_out(past)}")
+    return count
 
 
-def _batches(rows: Iterable[Row], columns: Columns) -> Iterator[Batch]:
+def _fitted(past: Past, experiment: Experiment) -> Iterator[tuple[Row, Any]]:
+    """Without the features that the experiment has anyway, and the metrics that it has not."""
+    features = {arm["name"]: arm.get("features") for arm in experiment["arms"]}
+    declared = experiment["metrics"].keys()
+    for row, decision, _ in past.records():
+        sent = decision.model_dump(exclude_defaults=True)
+        for arm in sent.get("arms", ()):
+            if arm.get("features") == features.get(arm["name"]):
+                arm.pop("features", None)
+        for metric in sent.get("metrics", {}).keys() - declared:
+            past.file.source.note(f"left out the metric {metric!r}, which is not declared")
+            del sent["metrics"][metric]
+        if decision.outcome is not None or sent["metrics"]:
+            yield row, sent
+
+
+def _batches(rows: Iterable[tuple[Row, Any]]) -> Iterator[Batch]:
     batch: Batch = []
     batch_size = 0
-    for row in rows:
-        record: ImportedRow = {
-            "row": row.position,
-            "arm": row.text(columns.arm),
-            "outcome": columns.outcome_of(row),
-            "probability": columns.probability_of(row) if columns.probability else None,
-            "context": columns.context_of(row) or None,
-        }
-        size = len(json.dumps(record))
+    for row, sent in rows:
+        size = len(json.dumps(sent))
         if size > _BATCH_BYTES:
-            longest = max([columns.arm, *columns.context], key=lambda c: len(str(row.value(c))))
+            longest = max(row.cells, key=lambda column: len(str(row.cells[column])))
             raise row.error(longest, f"a row may hold at most {_BATCH_BYTES:,} bytes")
         if len(batch) == _BATCH_ROWS or batch_size + size > _BATCH_BYTES:
             yield batch
             batch, batch_size = [], 0
-        batch.append(record)
+        batch.append((row, sent))
         batch_size += size
     yield batch
 
 
+def _left_out(past: Past) -> str:
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in past.left_out.items())
+    return reasons and f" Left out: {reasons}."
+
+
 @contextmanager
-def _refusals_by_column(batch: Batch, file: Path, columns: Columns) -> Iterator[None]:
-    """A refusal names a field, and the row or its place in the batch. The user knows columns."""
+def _refusals_by_column(batch: Batch, past: Past) -> Iterator[None]:
+    """A refusal names a field and a row's number. The user knows columns."""
     try:
         yield
     except InvalidRequestError as error:
-        place = re.match(r"(?:row (\d+), |rows\[(\d+)\]\.)(\w+): (.*?)(?:; rows\[|$)", error.detail)
-        if place is None:
+        if (place := re.match(r"row (\d+), (\w+): (.*)", error.detail, re.DOTALL)) is None:
             raise
-        row, index, field, cause = place.groups()
-        column = {"arm": columns.arm, "outcome": columns.outcome}.get(field)
-        where = f"row {row or batch[int(index)]['row']}, column {column!r}"
-        message = f"{file}, {where}: {cause}" if column else f"{cause}; see --{field}"
-        raise CommandError(message) from None
+        number, field, cause = place.groups()
+        row = next(row for row, sent in batch if sent["row"] == int(number))
+        remedy = "; see --probability" if field == "probability" else ""
+        raise row.error(past.column_of(field), cause + remedy) from None
+
+
+@contextmanager
+def _repeated_orders_explained() -> Iterator[None]:
+    try:
+        yield
+    except InvalidRequestError as error:
+        if "arrived" not in error.detail:
+            raise
+        cause = "some rows have the same `order`, as where exports that overlap were joined"
+        raise CommandError(f"nothing was imported: {cause}") from None

@@ -14,9 +14,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from longarm.cli.errors import CommandError
+from longarm.cli.reading import Decimal, Encoding, SkipEmpty, Trials, reading
 from longarm_simulator.plan import Plan
 
 if TYPE_CHECKING:
+    from longarm_files import File
     from longarm_simulator.environments.base import Scenario
     from longarm_simulator.environments.table import Table
     from longarm_simulator.score import Comparison
@@ -51,7 +53,7 @@ def simulate(
     invocation: typer.Context,
     source: Annotated[
         str | None,
-        typer.Argument(help="A scenario, or a CSV, TSV or JSON Lines file. Omit to list them."),
+        typer.Argument(help="A scenario, or a file. Omit to list them."),
     ] = None,
     learner: Annotated[
         list[str] | None, _play("A kind, or a learner's JSON. Repeat it to compare.")
@@ -72,7 +74,10 @@ def simulate(
     failure: Annotated[str | None, _file("A column that marks failed rows.")] = None,
     penalty: Annotated[float | None, _file("The outcome that a failure counts as.")] = None,
     only: Annotated[list[str] | None, _file("Keep this arm; * matches any text.")] = None,
-    decimal: Annotated[Literal[".", ","] | None, _file("The decimal mark, if in doubt.")] = None,
+    trials: Trials = None,
+    skip_empty: SkipEmpty = False,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
     label: Annotated[str | None, _table("The column that names each row's right arm.")] = None,
     context: Annotated[
         list[str] | None, _table("Send only this column as context; * matches any text.")
@@ -99,7 +104,7 @@ def simulate(
         raise CommandError("--lost must be between 0 and 1")
     _check_outputs(source, json_file, plot)
     plan = Plan(rounds, seed, batch, delay, lost, _privacy(epsilon, low, high, mechanism))
-    for_log = _given(arm=arm, failure=failure, penalty=penalty, only=only)
+    for_log = _given(arm=arm, failure=failure, penalty=penalty, only=only, trials=trials)
     for_table = _given(label=label, context=context, shuffle=shuffle or None)
     if for_log and for_table:
         raise CommandError(
@@ -110,9 +115,11 @@ def simulate(
 
         usual: Sequence[str] = DEFAULT_LEARNERS
         if for_log:
-            scenario = _replay(Path(source), arm, reward, loss, failure, penalty, only, decimal)
-        elif for_table or reward or loss or decimal:
-            table = _read_table(Path(source), label, reward, loss, context, decimal)
+            with reading(Path(source), decimal, encoding, skip_empty, only or ()) as file:
+                scenario = _replay(file, arm, reward, loss, failure, penalty, only, trials)
+        elif for_table or any((reward, loss, decimal, encoding, skip_empty)):
+            with reading(Path(source), decimal, encoding, skip_empty) as file:
+                table = _read_table(file, label, reward, loss, context)
             if _is_default(invocation, "rounds"):
                 plan = replace(plan, rounds=table.rows)
             table.check_length(plan.rounds)
@@ -169,16 +176,15 @@ def _built_in(name: str) -> "Scenario":
 
 
 def _replay(
-    path: Path,
+    file: "File",
     arm: str | None,
     reward: list[str] | None,
     loss: list[str] | None,
     failure: str | None,
     penalty: float | None,
     only: list[str] | None,
-    decimal: Literal[".", ","] | None,
+    trials: str | None,
 ) -> "Scenario":
-    from longarm_files.display import progress_bar
     from longarm_simulator.environments.replay import Failures, replay
 
     outcome = reward or loss
@@ -188,37 +194,34 @@ def _replay(
         raise CommandError("give --failure and --penalty together")
     if not math.isfinite(penalty or 0):
         raise CommandError("--penalty must be a finite number")
-    with progress_bar(f"Reading {path.name}") as progress:
-        return replay(
-            path,
-            arm=arm,
-            outcome=outcome[-1],
-            objective="reward" if reward else "loss",
-            failures=Failures(failure, penalty) if failure else None,
-            only=only or (),
-            decimal=decimal,
-            progress=progress,
-        )
+    if failure and trials:
+        raise CommandError("--failure marks single outcomes, so it cannot go with --trials")
+    return replay(
+        file,
+        arm=arm,
+        outcome=outcome[-1],
+        objective="reward" if reward else "loss",
+        failures=Failures(failure, penalty) if failure else None,
+        only=only or (),
+        trials=trials,
+    )
 
 
 def _read_table(
-    path: Path,
+    file: "File",
     label: str | None,
     reward: list[str] | None,
     loss: list[str] | None,
     context: list[str] | None,
-    decimal: Literal[".", ","] | None,
 ) -> "Table":
-    from longarm_files.display import progress_bar
     from longarm_simulator.environments.table_file import TableFile
 
     if sum(map(bool, (label, reward, loss))) != 1:
         raise CommandError(_NAME_THE_COLUMNS)
-    with progress_bar(f"Reading {path.name}") as progress:
-        file = TableFile(path, context or (), decimal, progress)
-        if label:
-            return file.with_label(label)
-        return file.with_outcomes(reward or loss or (), "reward" if reward else "loss")
+    table = TableFile(file, context or ())
+    if label:
+        return table.with_label(label)
+    return table.with_outcomes(reward or loss or (), "reward" if reward else "loss")
 
 
 def _privacy(

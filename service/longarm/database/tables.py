@@ -196,7 +196,9 @@ jobs = _log_table(
     "jobs",
     _key("id", Integer),
     _required("created_at", BigInteger),
-    _required("rebuild", Text),
+    Column("kind", Text),  # null for a rebuild
+    _required("plan", Text),
+    Column("result", Text),
     _required("status", Text),
     _required("done", BigInteger),
     _required("total", BigInteger),
@@ -229,6 +231,8 @@ imported_rows = _log_table(
     _required("outcome", Double),
     Column("probability", Double),
     Column("context", LargeBinary),
+    Column("arms", LargeBinary),
+    Column("details", LargeBinary),  # the row's other fields
 )
 
 discarded_logs = _log_table("discarded_logs")

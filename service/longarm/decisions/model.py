@@ -209,6 +209,14 @@ class Decision:
         return OBJECTIVE not in self._settled_with
 
     @property
+    def scale(self) -> float | None:
+        return self.received.scale
+
+    @property
+    def has_slot(self) -> bool:
+        return bool(self.origin.slot)
+
+    @property
     def _settled_with(self) -> Outcomes:
         received = self.received
         return received.outcomes if received.at_settling is None else received.at_settling

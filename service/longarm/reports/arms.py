@@ -43,7 +43,8 @@ def arm_reports(snapshot: Snapshot, findings: Findings) -> list[ArmReport]:
             skipped=own.skipped,
         )
 
-    names = dict.fromkeys([*(arm.name for arm in findings.settings.arms), *traffic.by_arm])
+    imported = (name for name, sums in by_arm.items() if sums.imported)
+    names = dict.fromkeys([*(a.name for a in findings.settings.arms), *traffic.by_arm, *imported])
     return [arm_report(n, by_arm.get(n, ArmSums()), treated.get(n, Treated())) for n in names]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct, convert, field
 
-from longarm.decisions.model import OBJECTIVE, Decision, OutcomeChange
+from longarm.decisions.model import OBJECTIVE, Chosen, Decision, OutcomeChange, Outcomes
 from longarm.decisions.readers.base import Imported, Reader, forget_stale_metrics
 from longarm.experiments.model import Experiment
 from longarm.statistics.size_classes import size_class
@@ -53,22 +53,17 @@ class Totals(Reader):
 
     def take_changes(self, changes: Sequence[OutcomeChange]) -> None:
         for decision, _, before, after in changes:
-            for name, value in after.items():
-                if name == OBJECTIVE:
-                    self._count_settled(decision, before[name], -1)
-                    self._count_settled(decision, value, 1)
-                    continue
-                metric = self.sums.metrics.setdefault(name, MetricSums())
-                of_arm = self.of_arm(metric.by_arm, decision.choice.arm.name, ArmSums)
-                for sums in (metric.overall, of_arm):
-                    sums.count += name not in before
-                    sums.total += value - before.get(name, 0.0)
-            forget_stale_metrics(self.sums.metrics, after)
+            if OBJECTIVE in after:
+                self._count_settled(decision, before[OBJECTIVE], -1)
+                self._count_settled(decision, after[OBJECTIVE], 1)
+            self._count_metrics(decision.choice.arm.name, before, after)
 
     def take_imported(self, rows: Sequence[Imported]) -> None:
-        for choice, outcome in rows:
-            self._count(choice.arm.name, outcome).imported += 1
-        self.sums.imported += len(rows)
+        for row in rows:
+            if row.result is not None:
+                self._count(row.chosen, row.result).imported += 1
+                self.sums.imported += 1
+            self._count_metrics(row.choice.arm.name, {}, row.metrics)
 
     def dump(self) -> Any:
         return self.sums
@@ -78,24 +73,36 @@ class Totals(Reader):
 
     def _count_settled(self, decision: Decision, outcome: float, times: int) -> None:
         timeline, chosen = self.sums.timeline, decision.chosen
-        self._count(decision.choice.arm.name, outcome, times)
-        if chosen.is_backup:
-            return
-        group = "learner" if chosen.is_learners else "holdout"
-        if chosen.is_ranked:
-            own = self.sums.by_position.setdefault(chosen.position, {}).setdefault(group, ArmSums())
-            own.count, own.total = own.count + times, own.total + times * outcome
-        assert decision.settled_at is not None
-        timeline.move_to(decision.settled_at, self.sums.buckets)
-        timeline.add(f"{group} count", times)
-        timeline.add(f"{group} sum", times * outcome)
+        self._count(chosen, outcome, times)
+        if not chosen.is_backup:
+            assert decision.settled_at is not None
+            timeline.move_to(decision.settled_at, self.sums.buckets)
+            timeline.add(f"{_group(chosen)} count", times)
+            timeline.add(f"{_group(chosen)} sum", times * outcome)
 
-    def _count(self, arm: str, outcome: float, times: int = 1) -> ArmSums:
+    def _count(self, chosen: Chosen, outcome: float, times: int = 1) -> ArmSums:
         """Count an outcome, or with -1 take it back, and give its arm's sums."""
         sums, size = self.sums, size_class(outcome)
         sums.count += times
         sums.by_size[size] = sums.by_size.get(size, 0) + times
-        of_arm = self.of_arm(sums.by_arm, arm, ArmSums)
+        if chosen.is_ranked:
+            groups = sums.by_position.setdefault(chosen.position, {})
+            own = groups.setdefault(_group(chosen), ArmSums())
+            own.count, own.total = own.count + times, own.total + times * outcome
+        of_arm = self.of_arm(sums.by_arm, chosen.choice.arm.name, ArmSums)
         of_arm.count += times
         of_arm.total += times * outcome
         return of_arm
+
+    def _count_metrics(self, arm: str, before: Outcomes, after: Outcomes) -> None:
+        for name, value in after.items():
+            if name != OBJECTIVE:
+                metric = self.sums.metrics.setdefault(name, MetricSums())
+                for sums in (metric.overall, self.of_arm(metric.by_arm, arm, ArmSums)):
+                    sums.count += name not in before
+                    sums.total += value - before.get(name, 0.0)
+        forget_stale_metrics(self.sums.metrics, after)
+
+
+def _group(chosen: Chosen) -> str:
+    return "learner" if chosen.is_learners else "holdout"

@@ -17,6 +17,7 @@ from longarm.experiments import routes as experiments
 from longarm.experiments.changes import routes as changes
 from longarm.experiments.jobs import routes as jobs
 from longarm.history.deletion import routes as deletion
+from longarm.history.evaluations import routes as evaluations
 from longarm.history.exports import routes as exports
 from longarm.history.imports import routes as imports
 from longarm.history.rebuilds import routes as rebuilds
@@ -40,7 +41,7 @@ _ROUTERS = [
     module.router
     for module in (
         *(decisions, local, personalizer, ofrep, experiments, reports, changes, exports),
-        *(rebuilds, jobs, imports, deletion, keys, health, docs),
+        *(evaluations, rebuilds, jobs, imports, deletion, keys, health, docs),
     )
 ]
 

@@ -12,7 +12,7 @@ from longarm.decisions.store import Decisions
 from longarm.decisions.subjects.store import Subjects
 from longarm.experiments.store import Experiments
 from longarm.history.deletion.service import apply_retention, sweep_garbage
-from longarm.history.rebuilds.runner import run_next_job
+from longarm.history.jobs.runner import run_next_job
 from longarm.reports.snapshot import READERS
 from longarm.runtime.background import Loop, running_in_background
 from longarm.runtime.engine import Engine

@@ -12,7 +12,7 @@ biases nothing, and it keeps the arms comparable.
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -47,6 +47,16 @@ class ArmValue(Answer):
     plain: Interval | None
 
 
+class PolicyValue(Answer):
+    name: str
+    estimate: Interval | None
+    """Its mean outcome. Null where the log cannot tell."""
+    difference: Interval | None
+    """That, less the mean of the same rounds as they were played."""
+    effective_samples: float
+    rounds: int
+
+
 class Limit(Answer):
     """Something that the log cannot tell."""
 
@@ -59,6 +69,9 @@ class Limit(Answer):
         "few_large_outcomes",
         "not_always_offered",
         "weights_do_not_add_up",
+        "similar_arms",
+        "little_overlap",
+        "not_in_order",
     ]
     message: str
 
@@ -69,6 +82,8 @@ class Evaluation(Answer):
     """That of the rounds as they were played."""
     left_out: dict[str, int]
     arms: list[ArmValue]
+    policies: list[PolicyValue] = []
+    """The learners and the rules that were asked about."""
     limits: list[Limit]
 
 
@@ -123,7 +138,7 @@ class Evaluator:
             _value(name, from_level(sums[:, at], -origin), means[at], alpha if is_sound else None)
             for at, name in enumerate(names)
         ]
-        limits = _limits_of_log(rounds, self._left_out, sorted(self._denied))
+        limits = _limits_of_log(rounds, self._left_out, sorted(self._denied)) + _similar(names)
         return Evaluation(
             rounds=rounds,
             mean=origin + sums[Y].sum() / rounds if rounds else None,
@@ -131,6 +146,15 @@ class Evaluator:
             arms=arms,
             limits=limits + (_limits_of_arms(rounds, arms, is_sound) if rounds else []),
         )
+
+    def dump(self) -> dict[str, Any]:
+        return vars(self) | {"_denied": sorted(self._denied)}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._origin, self._offered_to_all = state["_origin"], state["_offered_to_all"]
+        self._unsummed = state["_unsummed"]
+        for name in ("_sums", "_offered", "_inverses", "_left_out", "_denied"):
+            getattr(self, name).update(state[name])
 
     def _sum_up(self) -> None:
         if self._unsummed:
@@ -215,6 +239,14 @@ def _limits_of_arms(rounds: int, arms: Sequence[ArmValue], is_sound: bool) -> li
         )
         limits.append(Limit(code="weights_do_not_add_up", message=message))
     return limits
+
+
+def _similar(names: Sequence[str]) -> list[Limit]:
+    spellings = Counter(name.casefold() for name in names)
+    if not (alike := [name for name in names if spellings[name.casefold()] > 1]):
+        return []
+    message = f"These differ only in their capitals, and count as separate arms: {_some(alike)}."
+    return [Limit(code="similar_arms", message=message)]
 
 
 def _some(names: Sequence[str]) -> str:

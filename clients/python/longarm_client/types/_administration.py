@@ -1,7 +1,9 @@
 """Jobs, imports, the record of changes, and keys."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+
+from longarm_client.types._evaluations import Evaluation
 
 ExportFormat: TypeAlias = Literal["jsonl", "csv", "dsjson"]
 Role: TypeAlias = Literal["admin", "reader", "editor", "server", "client"]
@@ -15,6 +17,7 @@ class Job(TypedDict):
     total: int
     error: str | None
     created_at: str
+    evaluation: Evaluation | None
 
 
 class StartedImport(TypedDict):
@@ -26,9 +29,18 @@ class StartedImport(TypedDict):
 class ImportedRow(TypedDict):
     row: int
     arm: str
-    outcome: float
+    outcome: float | None
     probability: NotRequired[float | None]
     context: NotRequired[Mapping[str, Any] | None]
+    arms: NotRequired[Sequence[str | Mapping[str, Any]] | None]
+    probabilities: NotRequired[Sequence[float] | None]
+    metrics: NotRequired[Mapping[str, float] | None]
+    position: NotRequired[int | None]
+    holdout: NotRequired[bool]
+    shadow: NotRequired[bool]
+    backup: NotRequired[bool]
+    defaulted: NotRequired[bool]
+    learned: NotRequired[Mapping[str, Any] | None]
 
 
 class Erased(TypedDict):

@@ -2,13 +2,8 @@
 
 from typing import Any, Literal, TypedDict
 
+from longarm_client.types._evaluations import Interval
 from longarm_client.types._settings import ArmStatus, Objective
-
-
-class Interval(TypedDict):
-    estimate: float
-    low: float
-    high: float
 
 
 class RecentLift(Interval):

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from longarm_files import DecimalMark, OnProgress, Row, TableError, read_rows
+from longarm_files import File, Row, TableError
 from longarm_files.errors import listed
+from longarm_files.totals import Totals
 from longarm_simulator.environments.base import Arm, Environment, Hints, Objective, Round, Scenario
 
 _CHUNK = 1_024
@@ -33,29 +33,43 @@ class Failures:
 
 
 def replay(
-    path: Path,
+    file: File,
     *,
     arm: str,
     outcome: str,
     objective: Objective,
     failures: Failures | None = None,
     only: Sequence[str] = (),
-    decimal: DecimalMark | None = None,
-    progress: OnProgress | None = None,
+    trials: str | None = None,
 ) -> Scenario:
     """`arm` and `outcome` name columns. `only` keeps the arms it names, or matches like `*_13b`."""
-    columns = [arm, outcome, *([failures.column] if failures else [])]
+    path, columns = (
+        file.path,
+        [arm, outcome, *filter(None, [failures.column if failures else None, trials])],
+    )
+
+    def is_wanted(name: str) -> bool:
+        return not only or any(_matches(name, pattern) for pattern in only)
+
+    def needs_none(row: Row) -> bool:
+        return not is_wanted(row.text(arm)) or bool(failures and failures.happened(row))
+
+    rows = partial(file.rows, columns, [outcome], needs_none)
+    chosen = (row for row in rows() if not needs_none(row))
+    totals = Totals.of(file, chosen, trials, outcome) if trials else None
     samples: defaultdict[str, array[float]] = defaultdict(lambda: array("d"))
     wanted: dict[str, bool] = {}
-    for row in read_rows(path, columns, decimal=decimal, progress=progress):
+    for row in rows():
         name = row.text(arm)
         if name not in wanted:
-            wanted[name] = not only or any(_matches(name, pattern) for pattern in only)
-        if wanted[name] and (value := _outcome(row, outcome, failures)) is not None:
+            wanted[name] = is_wanted(name)
+        if wanted[name] and totals:
+            if outcomes := list(totals.outcomes(row)):
+                samples[name].extend(outcomes)
+        elif wanted[name] and (value := _outcome(row, outcome, failures)) is not None:
             samples[name].append(value)
-    for pattern in only:
-        if not any(_matches(name, pattern) for name in wanted):
-            raise TableError(f"{path}: no arm matches {pattern!r}; it has {listed(wanted)}")
+    if unmatched := [one for one in only if not any(_matches(name, one) for name in wanted)]:
+        raise TableError(f"{path}: no arm matches {unmatched[0]!r}; it has {listed(wanted)}")
     if len(samples) < 2:
         raise TableError(f"{path}: a replay needs two arms or more, and there are {len(samples)}")
     by_name = {name: np.array(samples[name]) for name in sorted(samples)}

@@ -1,31 +1,29 @@
 """Reads a `Table` from a file, which names either each row's right arm or every arm's outcome."""
 
+import sys
 from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from longarm_files import DecimalMark, OnProgress, Row, TableError, read_columns, read_rows
-from longarm_files.errors import listed
+from longarm_files import File, Row, TableError
+from longarm_files.errors import listed, quoted
 from longarm_files.names import matching
 from longarm_simulator.environments.base import Objective
-from longarm_simulator.environments.context_column import ContextColumn
 from longarm_simulator.environments.replay import outcome_in
 from longarm_simulator.environments.table import Table
 
 _MOST_ARMS = 1_000
+_LARGEST = 1e15
 
 
 @dataclass(frozen=True, slots=True)
 class TableFile:
-    path: Path
+    file: File
     context: Sequence[str] = ()
     """Names, or patterns like `x_*`. With none, all that is not an outcome is context."""
-    decimal: DecimalMark | None = None
-    progress: OnProgress | None = None
 
     def with_label(self, label: str) -> Table:
         """Each value of the column is an arm, whose loss is 0 in its own rows and 1 elsewhere."""
@@ -38,7 +36,7 @@ class TableFile:
         self._check_arms(arms, f"column {columns[0]!r} names")
         positions = {arm: position for position, arm in enumerate(arms)}
         losses = 1 - np.eye(len(arms))[[positions[label] for label in labels]]
-        return Table(self.path.name, "loss", arms, losses, cells)
+        return Table(self.file.path.name, "loss", arms, losses, cells)
 
     def with_outcomes(self, patterns: Sequence[str], objective: Objective) -> Table:
         """Each column that fits a pattern is an arm."""
@@ -53,11 +51,13 @@ class TableFile:
         cells = self._read(
             arms, context, lambda row: outcomes.extend(outcome_in(row, arm) for arm in arms)
         )
-        return Table(self.path.name, objective, arms, np.reshape(outcomes, (-1, len(arms))), cells)
+        return Table(
+            self.file.path.name, objective, arms, np.reshape(outcomes, (-1, len(arms))), cells
+        )
 
     def _columns(self, patterns: Sequence[str]) -> tuple[list[str], list[str]]:
         """Those of the outcomes and those of the context, which never gives an outcome away."""
-        names = read_columns(self.path, patterns)
+        names = self.file.columns(patterns)
         outcomes = self._matching(patterns, names)
         others = [name for name in names if name not in outcomes]
         for pattern in self.context:
@@ -76,13 +76,12 @@ class TableFile:
     def _read(
         self, outcomes: Sequence[str], context: Sequence[str], keep: Callable[[Row], None]
     ) -> dict[str, list[Any]]:
-        columns = [ContextColumn(name) for name in context]
-        names = [*outcomes, *context]
-        for row in read_rows(self.path, names, decimal=self.decimal, progress=self.progress):
+        cells: dict[str, list[Any]] = {name: [] for name in context}
+        for row in self.file.rows([*outcomes, *context], outcomes):
             keep(row)
-            for column in columns:
-                column.read(row)
-        return {column.name: column.cells() for column in columns}
+            for name, values in cells.items():
+                values.append(_context(row, name))
+        return cells
 
     def _check_arms(self, arms: Sequence[str], source: str) -> None:
         if not 2 <= len(arms) <= _MOST_ARMS:
@@ -92,4 +91,15 @@ class TableFile:
             )
 
     def _error(self, cause: str) -> TableError:
-        return TableError(f"{self.path}: {cause}")
+        return self.file.source.error(cause)
+
+
+def _context(row: Row, column: str) -> Any:
+    value = row.value(column)
+    if isinstance(value, str):
+        if "\0" in value:
+            raise row.error(column, "text may not hold a NUL")
+        return sys.intern(value)
+    if isinstance(value, int | float) and not abs(value) <= _LARGEST:
+        raise row.error(column, f"{quoted(value)} is past the largest number, {_LARGEST:g}")
+    return value

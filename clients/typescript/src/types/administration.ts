@@ -1,5 +1,8 @@
 /** Jobs, imports, the record of changes, and keys. */
 
+import type { Arm } from "../decision.js";
+import type { Interval } from "./reports.js";
+
 export type ExportFormat = "jsonl" | "csv" | "dsjson";
 export type Role = "admin" | "reader" | "editor" | "server" | "client";
 
@@ -11,6 +14,38 @@ export interface Job {
   total: number;
   error: string | null;
   created_at: string;
+  evaluation: Evaluation | null;
+}
+
+export interface ArmValue {
+  name: string;
+  offered: number;
+  played: number;
+  effective_samples: number;
+  self_normalised: Interval | null;
+  plain: Interval | null;
+}
+
+export interface PolicyValue {
+  name: string;
+  estimate: Interval | null;
+  difference: Interval | null;
+  effective_samples: number;
+  rounds: number;
+}
+
+export interface Limit {
+  code: string;
+  message: string;
+}
+
+export interface Evaluation {
+  rounds: number;
+  mean: number | null;
+  left_out: Record<string, number>;
+  arms: ArmValue[];
+  policies: PolicyValue[];
+  limits: Limit[];
 }
 
 export interface StartedImport {
@@ -22,9 +57,18 @@ export interface StartedImport {
 export interface ImportedRow {
   row: number;
   arm: string;
-  outcome: number;
+  outcome: number | null;
   probability?: number | null;
   context?: object | null;
+  arms?: readonly (string | Arm)[] | null;
+  probabilities?: readonly number[] | null;
+  metrics?: Record<string, number> | null;
+  position?: number | null;
+  holdout?: boolean;
+  shadow?: boolean;
+  backup?: boolean;
+  defaulted?: boolean;
+  learned?: object | null;
 }
 
 export interface Erased {

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from longarm.common.versions import Upgrades, upgraded
-from longarm.decisions.model import OBJECTIVE, Decision, Entry, OutcomeChange
+from longarm.decisions.model import OBJECTIVE, Chosen, Decision, Entry, OutcomeChange, Outcomes
 from longarm.experiments.metrics import MAX_METRICS
 from longarm.experiments.model import Experiment
 from longarm.learners.base import Choice
@@ -16,8 +16,22 @@ T = TypeVar("T")
 
 
 class Imported(NamedTuple):
-    choice: Choice
+    """A decision that was made elsewhere. Fields that a `Decision` has too mean the same."""
+
+    chosen: Chosen
+    result: float | None
+    """What counts in the totals. None where it has only metrics."""
+    metrics: Outcomes
     outcome: float
+    is_timed: bool = False
+    defaulted: bool = False
+    default: float | None = None
+    scale: float | None = None
+    has_slot: bool = False
+
+    @property
+    def choice(self) -> Choice:
+        return self.chosen.choice
 
 
 class Reader(ABC):

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct, convert
 
-from longarm.decisions.model import Decision, OutcomeChange
+from longarm.decisions.model import Chosen, Decision, OutcomeChange, Outcomes
 from longarm.decisions.readers.base import Imported, Reader
 from longarm.experiments.model import Experiment
 from longarm.experiments.settings import ExperimentSettings
@@ -37,17 +37,19 @@ class Learning(Reader):
         self.by_arm: dict[str, Treated] = {}
         self.by_size: dict[int, Treated] = {}
         self._loss = experiment.settings.loss
+        metrics = experiment.settings.metrics.items()
+        self._limits = {name: one.limit for name, one in metrics if one.limit is not None}
 
-    def take(self, decisions: Sequence[Decision]) -> None:
+    def take(self, decisions: Sequence[Decision | Imported]) -> None:
         own, outcomes = [], []
         for one in decisions:
             if not one.chosen.holdout and (value := self._as_if_seen(one)) is not None:
                 own.append(one)
-                scale = one.received.scale
-                outcomes.append(Outcome(one.choice, self._loss(value), scale, one.defaulted))
+                loss, is_timed = self._loss(value), isinstance(one, Decision) or one.is_timed
+                outcomes.append(Outcome(one.choice, loss, one.scale, one.defaulted, is_timed))
         self._learn(outcomes, own)
 
-    def _as_if_seen(self, decision: Decision) -> float | None:
+    def _as_if_seen(self, decision: Decision | Imported) -> float | None:
         chosen, attention = decision.chosen, self.attention
         if not chosen.is_ranked:
             return decision.outcome
@@ -56,19 +58,29 @@ class Learning(Reader):
         attention.observe(chosen.position, chosen.swaps, value)
         if attention.of(chosen.position) is None:
             # Slots may have arms of their own, which no swap will ever measure.
-            return decision.outcome if decision.origin.slot and not chosen.in_shadow else None
+            return decision.outcome if decision.has_slot and not chosen.in_shadow else None
         lot = Randomness(self.policy.seed, "attention", attention.count).uniform()
         corrected = attention.corrected(chosen.position, value, lot)
         return None if corrected is None else unseen + corrected
 
     def take_changes(self, changes: Sequence[OutcomeChange]) -> None:
         for decision, _, before, after in changes:
-            terms, chosen = decision.metrics.items(), decision.chosen
-            if limits := {name: one.limit for name, one in terms if one.limit is not None}:
-                choice = decision.choice
-                if chosen.holdout:  # It spends too, and has no choice.
-                    choice = Choice(Offer([choice.arm], choice.offer.context), [1.0], 0)
-                self.limiter.learn(choice, chosen.policy_version, limits, before, after)
+            terms = decision.metrics.items()
+            limits = {name: one.limit for name, one in terms if one.limit is not None}
+            self._spend(decision.chosen, limits, before, after)
+
+    def take_imported(self, rows: Sequence[Imported]) -> None:
+        for row in rows:
+            if row.result is not None:
+                self.take([row])
+            self._spend(row.chosen, self._limits, {}, row.metrics)
+
+    def _spend(self, chosen: Chosen, limits: Outcomes, before: Outcomes, after: Outcomes) -> None:
+        if limits:
+            choice = chosen.choice
+            if chosen.holdout:  # It spends too, and has no choice.
+                choice = Choice(Offer([choice.arm], choice.offer.context), [1.0], 0)
+            self.limiter.learn(choice, chosen.policy_version, limits, before, after)
 
     def plan(self, settings: ExperimentSettings) -> Plan | None:
         """How to keep the limits. None where there are none, or nothing is known of them yet."""
@@ -80,10 +92,6 @@ class Learning(Reader):
             arm.name: (arm.max_share or 1.0) * (arm.status == "active") for arm in settings.arms
         }
         return self.limiter.plan(Terms(limits, caps, settings.floor()))
-
-    def take_imported(self, rows: Sequence[Imported]) -> None:
-        outcomes = [Outcome(row.choice, self._loss(row.outcome), is_timed=False) for row in rows]
-        self._learn(outcomes, rows)
 
     def dump(self) -> Any:
         state = {"policy": self.policy.dump(), "by_arm": self.by_arm, "by_size": self.by_size}

@@ -1,25 +1,33 @@
-"""A rebuild: the one way to import history, void outcomes or change what is learned."""
+"""Work that reads a whole log: a rebuild, or an evaluation."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from longarm.common.values import Answer, Strict
+from longarm.common.values import Answer, Name, Strict
 from longarm.experiments.changes.model import Author
 from longarm.experiments.model import Sources, Span
 from longarm.experiments.patch import ExperimentPatch, patched
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.registry import ServedSettings
+from longarm.statistics.off_policy import Evaluation
 
 JobStatus = Literal["queued", "running", "done", "failed"]
+
+_MOST_SCORED = 6
 
 REPLAYED = ("learner", "segments")
 """Settings that take effect only once the log has been read again with them."""
 
 
 class Rebuild(Strict):
-    """What is to be different afterwards. With nothing set, the learner is only made anew."""
+    """The one way to import history, void outcomes or change what is learned.
+
+    It says what is to be different afterwards. With nothing set, the learner is only made anew.
+    """
+
+    kind: ClassVar[str | None] = None
 
     learner: ServedSettings | None = None
     void: Span | None = None
@@ -46,12 +54,28 @@ class Rebuild(Strict):
         )
 
 
+class Evaluate(Strict):
+    """What to score, besides each arm played every time."""
+
+    kind: ClassVar[str | None] = "evaluation"
+    summary: ClassVar[str] = "Evaluated the log"
+
+    learners: list[ServedSettings] = Field(default=[], max_length=_MOST_SCORED)
+    choices: list[Name] = Field(default=[], max_length=_MOST_SCORED)
+    """Keys of the context, each of which holds the arm that some rule would have played."""
+
+
+Plan = Rebuild | Evaluate
+
+
 class Job(Answer):
     id: int
     summary: str
     status: JobStatus
     """The experiment serves from its old state until the job is `done`."""
-    done: int = Field(description="Outcomes learned so far.")
+    done: int = Field(description="Outcomes read so far.")
     total: int
     error: str | None
     created_at: datetime
+    evaluation: Evaluation | None = None
+    """What an evaluation found, once it is done."""

@@ -1,20 +1,21 @@
-"""Rebuild jobs. A process holds one by a lease, so another takes over if it dies."""
+"""Jobs. A process holds one by a lease, so another takes over if it dies."""
 
+import json
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, func, insert, select, tuple_, update
+from sqlalchemy import ColumnElement, delete, func, insert, select, tuple_, update
 
 from longarm.common.instants import SECOND, Instant, to_datetime
 from longarm.common.logs import Log
 from longarm.database.tables import in_log, jobs
 from longarm.database.transaction import Transaction, WriteTransaction
-from longarm.experiments.jobs.model import Job, Rebuild
+from longarm.experiments.jobs.model import Evaluate, Job, Plan, Rebuild
 from longarm.experiments.repository import next_id
 
 LEASE = 8 * SECOND
 
 _UNFINISHED = jobs.c.status.in_(("queued", "running"))
-_SHOWN = jobs.c["id", "rebuild", "status", "done", "total", "error", "created_at"]
+_SHOWN = jobs.c["id", "kind", "plan", "result", "status", "done", "total", "error", "created_at"]
 
 
 class Attempt(NamedTuple):
@@ -23,15 +24,15 @@ class Attempt(NamedTuple):
     log: Log
     job_id: int
     number: int
-    rebuild: Rebuild
+    plan: Plan
     stalls: int
     """How many attempts, this one included, have got no further."""
 
 
-def add(transaction: WriteTransaction, log: Log, rebuild: Rebuild, now: Instant) -> Job:
+def add(transaction: WriteTransaction, log: Log, plan: Plan, now: Instant) -> Job:
     row = log._asdict() | {"id": next_id(transaction, log.experiment_id), "created_at": now}
-    row |= {"rebuild": rebuild.model_dump_json(), "status": "queued", "done": 0, "total": 0}
-    row |= {"attempt": 0, "leased_until": 0, "stalls": 0}
+    row |= {"kind": plan.kind, "plan": plan.model_dump_json(), "status": "queued"}
+    row |= {"done": 0, "total": 0, "attempt": 0, "leased_until": 0, "stalls": 0}
     return _job(transaction.connection.execute(insert(jobs).returning(*_SHOWN), row).one())
 
 
@@ -41,26 +42,38 @@ def get(transaction: Transaction, log: Log, job_id: int) -> Job | None:
 
 
 def unfinished(transaction: Transaction, log: Log) -> list[Rebuild]:
-    query = select(jobs.c.rebuild).where(in_log(jobs, log), _UNFINISHED).order_by(jobs.c.id)
-    return [Rebuild.model_validate_json(text) for text in transaction.connection.scalars(query)]
+    query = select(jobs.c.plan).where(in_log(jobs, log), _UNFINISHED, jobs.c.kind.is_(None))
+    plans = transaction.connection.scalars(query.order_by(jobs.c.id))
+    return [Rebuild.model_validate_json(text) for text in plans]
+
+
+def evaluations(transaction: Transaction, log: Log, limit: int) -> list[Job]:
+    """The newest first."""
+    query = select(*_SHOWN).where(in_log(jobs, log), jobs.c.kind == Evaluate.kind)
+    rows = transaction.connection.execute(query.order_by(jobs.c.id.desc()).limit(limit))
+    return list(map(_job, rows))
+
+
+def remove_evaluations(transaction: WriteTransaction, log: Log, up_to: int) -> None:
+    which = in_log(jobs, log), jobs.c.kind == Evaluate.kind, jobs.c.id <= up_to
+    transaction.connection.execute(delete(jobs).where(*which))
 
 
 def waiting(transaction: Transaction, now: Instant) -> Attempt | None:
-    """The last attempt at a job that nobody holds. An experiment's jobs run in order.
+    """The last attempt at a job that nobody holds. An experiment's jobs of a kind run in order.
 
     Of several experiments' jobs, it is the one that has waited longest since its last turn.
     """
     log = jobs.c.experiment_id, jobs.c.generation
-    firsts = select(*log, func.min(jobs.c.id)).where(_UNFINISHED).group_by(*log)
+    firsts = select(*log, func.min(jobs.c.id)).where(_UNFINISHED).group_by(*log, jobs.c.kind)
     # A lease that reaches too far was taken by a clock that was wrong.
     free = ~jobs.c.leased_until.between(now + 1, now + 2 * LEASE)
-    query = select(*log, jobs.c.id, jobs.c.attempt, jobs.c.rebuild, jobs.c.stalls)
+    query = select(*log, jobs.c.id, jobs.c.attempt, jobs.c.kind, jobs.c.plan, jobs.c.stalls)
     query = query.where(tuple_(*log, jobs.c.id).in_(firsts), free)
     query = query.order_by(jobs.c.leased_until, jobs.c.created_at)
     if (row := transaction.connection.execute(query.limit(1)).first()) is None:
         return None
-    rebuild = Rebuild.model_validate_json(row.rebuild)
-    return Attempt(Log(*row[:2]), row.id, row.attempt, rebuild, row.stalls or 0)
+    return Attempt(Log(*row[:2]), row.id, row.attempt, _plan(row), row.stalls or 0)
 
 
 def take_over(transaction: WriteTransaction, last: Attempt, now: Instant) -> Attempt | None:
@@ -85,13 +98,18 @@ def _one(log: Log, job_id: int) -> ColumnElement[bool]:
     return in_log(jobs, log) & (jobs.c.id == job_id)
 
 
+def _plan(row: Any) -> Plan:
+    return (Evaluate if row.kind == Evaluate.kind else Rebuild).model_validate_json(row.plan)
+
+
 def _job(row: Any) -> Job:
     return Job(
         id=row.id,
-        summary=Rebuild.model_validate_json(row.rebuild).summary,
+        summary=_plan(row).summary,
         status=row.status,
         done=row.done,
         total=row.total,
         error=row.error,
         created_at=to_datetime(row.created_at),
+        evaluation=row.result and json.loads(row.result),
     )

@@ -13,5 +13,5 @@ router = APIRouter(
 @router.get("/jobs/{job_id}")
 @for_readers
 async def get_job(name: Name, job_id: RowId, ctx: CurrentContext) -> Job:
-    """See how far a rebuild, a void, an import or a change of learner has come."""
+    """See how far a rebuild, a void, an import, a change of learner or an evaluation has come."""
     return await service.get(ctx.engine, ctx.caller, name, job_id)

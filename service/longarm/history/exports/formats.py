@@ -10,6 +10,7 @@ from msgspec import json, structs
 
 from longarm.experiments.model import Experiment
 from longarm.experiments.settings import Objective
+from longarm.history.exports.cells import guarded
 from longarm.history.exports.model import Entry
 from longarm.learners.base import Arm
 
@@ -17,7 +18,7 @@ Format = Literal["jsonl", "csv", "dsjson"]
 
 MEDIA_TYPES = {"jsonl": "application/jsonl", "csv": "text/csv", "dsjson": "application/jsonl"}
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "＝", "＋", "－", "＠")
+_NOT_IN_DSJSON = "metrics", "position", "backup", "shadow", "defaulted", "order", "learned"
 
 _encode = json.Encoder().encode
 _encode_lines = json.Encoder().encode_lines
@@ -69,17 +70,16 @@ def _csv(rows: Iterable[Iterable[Any]]) -> bytes:
 
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
-        # The apostrophe makes a spreadsheet show the text, and not run it.
-        is_formula = value.startswith(_FORMULA_STARTS) or value.lstrip().startswith(_FORMULA_STARTS)
-        return f"'{value}" if is_formula else value
+        return guarded(value)
     if value is None or type(value) in (float, int):
         return value
     return _encode(value).decode().strip('"')
 
 
 def _dsjson_lines(entries: Sequence[Entry], objective: Objective) -> bytes:
-    """Only the learner's own settled choices: the rest say nothing about its distribution."""
-    usable = (entry for entry in entries if entry.outcome is not None and entry.is_comparable)
+    """It has no place for a decision without an outcome, or for one that no learner learns."""
+    settled = (entry for entry in entries if entry.outcome is not None)
+    usable = (entry for entry in settled if not (entry.holdout or entry.imported or entry.voided))
     return _encode_lines(_dsjson(entry, objective) for entry in usable)
 
 
@@ -88,8 +88,11 @@ def _dsjson(entry: Entry, objective: Objective) -> dict[str, Any]:
     chosen = [arm.name for arm in entry.arms].index(entry.arm)
     order = [chosen, *(at for at in range(len(entry.arms)) if at != chosen)]
     shared = {"context": _plain_keys(entry.context)} if entry.context else {}
+    # The others were not drawn from their distribution, or were seen less.
+    skipping = {"_skipLearn": True} if entry.shadow or (entry.position or 1) > 1 else {}
+    own = {name: value for name in _NOT_IN_DSJSON if (value := getattr(entry, name))}
     # With the labels after `c`, Vowpal Wabbit learns nothing, and says nothing.
-    return {
+    return skipping | {
         "_label_cost": entry.outcome if objective == "loss" else 0.0 - entry.outcome,
         "_label_probability": entry.probability,
         "_label_Action": chosen + 1,
@@ -100,6 +103,7 @@ def _dsjson(entry: Entry, objective: Objective) -> dict[str, Any]:
         "a": [at + 1 for at in order],
         "c": shared | {"_multi": [_action(arm) for arm in entry.arms]},
         "p": [entry.probabilities[at] for at in order],
+        "_longarm": own | {objective: entry.outcome},
     }
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from longarm.common.instants import Instant, to_datetime
 from longarm.decisions.model import OBJECTIVE, Decision, Status
 from longarm.experiments.model import Experiment
-from longarm.history.imports.model import ImportedRow
+from longarm.history.imports.model import ImportedRow, Learned
 from longarm.keys.model import Caller
 from longarm.learners.base import Arm
 
@@ -37,17 +37,15 @@ class Entry(Struct, kw_only=True):
     """From 1, in a ranking and its backups. These all share one `made_at`."""
     backup: bool = False
     shadow: bool = False
-
-    @property
-    def is_comparable(self) -> bool:
-        """The learner drew it, for the first position, and it still counts."""
-        left_out = self.holdout or self.shadow or self.imported or self.voided
-        return not left_out and self.position in (None, 1)
+    order: int | None = None
+    """Its place in the order of learning."""
+    learned: Mapping[str, Any] | None = None
 
 
 def decision_entry(
-    decision: Decision, experiment: Experiment, caller: Caller, now: Instant
+    decision: Decision, experiment: Experiment, caller: Caller, now: Instant, imported: int = 0
 ) -> Entry:
+    """So many `imported` rows were learned before any decision."""
     chosen, choice, settled = decision.chosen, decision.choice, decision.status is Status.SETTLED
     results = decision.results()
     # With an open decision's id, or a way to ask for it, anyone could report on it.
@@ -56,12 +54,13 @@ def decision_entry(
     takes_more = decision.unfinished or is_sticky or (is_open and bool(decision.metrics))
     hides_id = takes_more and not caller.is_admin
     hides_names = is_public and is_open and not caller.is_admin
+    outcome = results.pop(OBJECTIVE, None)
     return Entry(
         decision_id=None if hides_id else str(decision.id),
         made_at=to_datetime(decision.made_at),
         arm=choice.arm.name,
         probability=choice.probability,
-        outcome=results.pop(OBJECTIVE, None),
+        outcome=outcome,
         status=decision.status.value,
         defaulted=settled and OBJECTIVE not in decision.received.outcomes,
         holdout=chosen.holdout,
@@ -75,16 +74,43 @@ def decision_entry(
         position=chosen.position + 1 if chosen.group.size > 1 else None,
         backup=chosen.is_backup,
         shadow=chosen.in_shadow,
+        order=imported + decision.settled_order if settled else None,
+        learned=_learned(decision, outcome) if settled else None,
     )
 
 
-def imported_entry(import_id: int, row: ImportedRow) -> Entry:
+def _learned(decision: Decision, result: float | None) -> dict[str, Any]:
+    chosen = decision.chosen
+    learned = Learned(
+        outcome=None if decision.outcome == result else decision.outcome,
+        default=decision.default if chosen.is_ranked else None,
+        scale=decision.scale,
+        pending=chosen.choice.offer.pending,
+        version=chosen.policy_version,
+        ranked=chosen.is_ranked,
+        swaps=list(chosen.swaps),
+        has_slot=decision.has_slot,
+    )
+    return learned.model_dump(exclude_defaults=True)
+
+
+def imported_entry(import_id: int, row: ImportedRow, order: int) -> Entry:
     return Entry(
         decision_id=f"import-{import_id}-{row.row}",
         arm=row.arm,
         probability=row.probability,
         outcome=row.outcome,
-        status=Status.SETTLED.value,
+        status=(Status.EXPIRED if row.outcome is None else Status.SETTLED).value,
+        defaulted=row.defaulted,
+        holdout=row.holdout,
         imported=True,
         context=row.context,
+        arms=[Arm(arm.name, arm.features) for arm in row.arms or ()],
+        probabilities=row.probabilities or (),
+        metrics=row.metrics,
+        position=row.position,
+        backup=row.backup,
+        shadow=row.shadow,
+        order=order,
+        learned=row.learned.model_dump(exclude_defaults=True) if row.learned else None,
     )

@@ -1,8 +1,10 @@
-from typing import Annotated
+from typing import Annotated, Self
 
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
+from pydantic import model_validator
 
+from longarm.common.values import Time
 from longarm.experiments import service as experiments
 from longarm.history.exports import service
 from longarm.history.exports.formats import MEDIA_TYPES, Format, export_response
@@ -14,6 +16,14 @@ router = APIRouter(route_class=GuardedRoute, prefix="/experiments/{name}", tags=
 
 class Export(Options):
     format: Format = "jsonl"
+    since: Time | None = None
+    until: Time | None = None
+
+    @model_validator(mode="after")
+    def _runs_forwards(self) -> Self:
+        if self.since and self.until and self.since >= self.until:
+            raise ValueError("`since` must be before `until`")
+        return self
 
 
 @router.get(
@@ -25,7 +35,7 @@ class Export(Options):
 async def export_decisions(
     name: Name, export: Annotated[Export, Query()], ctx: CurrentContext
 ) -> StreamingResponse:
-    """Stream the log, the oldest decision first."""
+    """Stream the log, the oldest decision first: those made from `since` up to `until`."""
     experiment = await experiments.get(ctx.engine, ctx.caller, name)
-    chunks = service.entries(ctx.engine, ctx.caller, experiment)
+    chunks = service.entries(ctx.engine, ctx.caller, experiment, export.since, export.until)
     return export_response(experiment, chunks, export.format)

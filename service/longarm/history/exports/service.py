@@ -1,9 +1,13 @@
 """Reading the log."""
 
+import math
 from collections.abc import AsyncIterator
+from datetime import datetime
 from functools import partial
+from itertools import count
 
 from longarm.common.errors import NotFoundError
+from longarm.common.instants import from_datetime
 from longarm.decisions import repository as decisions
 from longarm.experiments import service as experiments
 from longarm.experiments.model import Experiment
@@ -24,22 +28,33 @@ async def recent_entries(
 
 
 async def entries(
-    engine: Engine, caller: Caller, experiment: Experiment
+    engine: Engine,
+    caller: Caller,
+    experiment: Experiment,
+    since: datetime | None = None,
+    until: datetime | None = None,
 ) -> AsyncIterator[list[Entry]]:
-    """The imported rows and then the decisions that `experiment` had, a chunk at a time."""
+    """The imported rows and then the decisions that `experiment` had, a chunk at a time.
+
+    Imported rows have no time, and count as older than any.
+    """
     log, limit = experiment.log, experiment.traffic.rows_at_once(_IMPORTED_AT_ONCE)
-    for import_id in experiment.sources.imports:
+    import_ids, orders = experiment.sources.imports, count(1)
+    for import_id in () if since else import_ids:
         rows_after = partial(imports.rows_after, log=log, import_id=import_id, limit=limit)
         place = -1
         while rows := await engine.read(partial(rows_after, place=place)):
-            yield [imported_entry(import_id, row) for row in rows]
+            yield [imported_entry(import_id, row, next(orders)) for row in rows]
             place = rows[-1].row
 
+    imported = await engine.read(partial(imports.total_rows, log=log, import_ids=import_ids))
     chunk_from = partial(decisions.page_from, experiment=experiment)
-    first = 0
+    # A serial is never below its decision's time.
+    first = start = from_datetime(since) if since else 0
+    end = from_datetime(until) if until else math.inf
     while chunk := await engine.read(partial(chunk_from, first=first)):
-        now = clock()
-        yield [decision_entry(decision, experiment, caller, now) for decision in chunk]
+        now, wanted = clock(), (one for one in chunk if start <= one.made_at < end)
+        yield [decision_entry(decision, experiment, caller, now, imported) for decision in wanted]
         first = chunk[-1].serial + 1
 
     if (await experiments.get(engine, caller, experiment.name)).log != log:

@@ -1,25 +1,78 @@
-"""History from before the experiment, and how a learner is shown it."""
+"""History from before the experiment, and how readers are shown it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from longarm.common.errors import InvalidRequestError
 from longarm.common.values import MAX_BATCH, Context, Name, Number, Strict
+from longarm.decisions.model import ALONE, Chosen, Group
 from longarm.decisions.readers.base import Imported
+from longarm.experiments.arms import OfferedArms
+from longarm.experiments.candidates import ArmSet, Candidates
 from longarm.experiments.settings import ExperimentSettings
-from longarm.learners.base import Arm, Choice, Offer
+from longarm.learners.base import Arm, Choice, Features, Offer
 
 _ROWS_AT_ONCE = 10 * MAX_BATCH
+_MOST_POSITIONS = 100
+
+Chance = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=0, lt=2**53)]
+
+
+class Learned(Strict):
+    """What a learner was told of a decision, besides the row's own fields. An export has it."""
+
+    in_order: bool = True
+    """The rows come in the order of time."""
+    outcome: Number | None = None
+    """As it was when it settled, where it has changed since."""
+    default: Number | None = None
+    scale: Number | None = Field(default=None, ge=0)
+    pending: Count = 0
+    version: Count | None = None
+    ranked: bool = False
+    swaps: list[Chance] = Field(default=[0.0, 0.0], min_length=2, max_length=2)
+    has_slot: bool = False
+
+
+_UNKNOWN = Learned(in_order=False, ranked=True)
 
 
 class ImportedRow(Strict):
-    row: int = Field(ge=0, lt=2**53)
-    """Its place in the file. Rows are learned in this order, and errors name it."""
+    row: Count
+    """Rows are learned in the order of this number, and errors name it."""
     arm: Name
-    outcome: Number
+    outcome: Number | None
+    """Null for a row that has only metrics."""
     probability: float | None = Field(default=None, gt=0, le=1)
     context: Context | None = None
+    arms: OfferedArms | None = None
+    """The candidates. Left out, they are all the arms of the experiment and of such rows."""
+    probabilities: list[Chance] | None = None
+    """One for each of `arms`."""
+    metrics: dict[Name, Number] | None = None
+    position: int | None = Field(default=None, ge=1, le=_MOST_POSITIONS)
+    holdout: bool = False
+    shadow: bool = False
+    backup: bool = False
+    defaulted: bool = False
+    learned: Learned | None = None
+
+    @model_validator(mode="after")
+    def _hangs_together(self) -> Self:
+        names = [arm.name for arm in self.arms or ()]
+        if names and self.arm not in names:
+            raise ValueError("the arm is not among `arms`")
+        if chances := self.probabilities:
+            if len(chances) != len(names) or abs(sum(chances) - 1) > 0.01:
+                raise ValueError("`probabilities` must be one for each of `arms`, and add up to 1")
+            if not chances[names.index(self.arm)]:
+                raise ValueError("the arm that was played cannot have had the probability 0")
+        if self.outcome is None and not self.metrics:
+            raise ValueError("it has neither an outcome nor metrics")
+        return self
 
 
 class ImportedRows(Strict):
@@ -29,38 +82,70 @@ class ImportedRows(Strict):
 def check_importable(settings: ExperimentSettings) -> None:
     if settings.privacy:
         raise InvalidRequestError("a private experiment takes no imports: they are true outcomes")
-    if not settings.arms:
-        raise InvalidRequestError("this experiment has no arms of its own to import history for")
 
 
 def check_rows(rows: Sequence[ImportedRow], settings: ExperimentSettings) -> None:
     names = {arm.name for arm in settings.arms}
-    bounds = settings.feedback.bounds
     for row in rows:
-        if row.arm not in names:
+        if names and not row.arms and row.arm not in names:
             raise InvalidRequestError(f"row {row.row}, arm: the experiment has no {row.arm!r}")
-        if bounds and not bounds[0] <= row.outcome <= bounds[1]:
+        if _is_outside(row.outcome, bounds := settings.feedback.bounds):
             raise InvalidRequestError(f"row {row.row}, outcome: outside feedback.bounds, {bounds}")
-        _check_probability(row, settings)
+        for name, value in (row.metrics or {}).items():
+            if name not in settings.metrics or _is_outside(value, settings.metrics[name].bounds):
+                cause = "is outside its bounds" if name in settings.metrics else "is not declared"
+                raise InvalidRequestError(f"row {row.row}, metrics: {name!r} {cause}")
+        check_probability(row, settings)
 
 
-def as_choices(
-    rows: Sequence[ImportedRow], arms: Sequence[Arm], settings: ExperimentSettings
-) -> Iterator[Imported]:
-    """Each row as a choice among all the arms, as a file lists no candidates, with its outcome."""
-    count, positions = len(arms), {arm.name: at for at, arm in enumerate(arms)}
-    for row in rows:
-        _check_probability(row, settings)
-        chance = row.probability if row.probability and count > 1 else 1 / count
-        probabilities = [(1 - chance) / max(count - 1, 1)] * count
-        probabilities[positions[row.arm]] = chance
-        offer = Offer(arms, row.context or None)
-        yield Imported(Choice(offer, probabilities, positions[row.arm]), row.outcome)
-
-
-def _check_probability(row: ImportedRow, settings: ExperimentSettings) -> None:
-    if row.probability is None and settings.learner.needs_probabilities:
+def check_probability(row: ImportedRow, settings: ExperimentSettings) -> None:
+    if settings.learner.needs_probabilities and not (row.probability or row.probabilities):
         raise InvalidRequestError(
             f"row {row.row}, probability: the learner {settings.learner.kind!r} needs the "
             "probability with which each imported arm was chosen"
         )
+
+
+def _is_outside(value: float | None, bounds: Sequence[float] | None) -> bool:
+    return bool(bounds and value is not None and not bounds[0] <= value <= bounds[1])
+
+
+class ImportArms:
+    """The arms of one import, with the features that they had by its end."""
+
+    def __init__(self, arms: Sequence[Arm]) -> None:
+        self._arms, self._places = arms, {arm.name: at for at, arm in enumerate(arms)}
+
+    def decision(self, row: ImportedRow) -> Imported:
+        learned, position = row.learned or _UNKNOWN, (row.position or 1) - 1
+        choice = self._choice(row, learned.pending)
+        ranked = position if row.backup else position + 1 + learned.ranked
+        chosen = Chosen(
+            Candidates(ArmSet(choice.offer.arms, b"", 0)),
+            choice,
+            row.holdout,
+            learned.version,
+            agreement=0.0 if row.shadow else None,
+            group=Group(ranked, max(ranked, position + 1)) if row.position else ALONE,
+            position=position,
+            swaps=(learned.swaps[0], learned.swaps[1]),
+        )
+        outcome = row.outcome or 0.0 if learned.outcome is None else learned.outcome
+        how = learned.in_order, row.defaulted, learned.default, learned.scale, learned.has_slot
+        return Imported(chosen, row.outcome, row.metrics or {}, outcome, *how)
+
+    def _choice(self, row: ImportedRow, pending: int) -> Choice:
+        if row.arms:
+            arms: Sequence[Arm] = [self._arm(arm.name, arm.features) for arm in row.arms]
+            index = [arm.name for arm in arms].index(row.arm)
+        else:
+            arms, index = self._arms, self._places[row.arm]
+        if not (probabilities := row.probabilities):
+            chance = row.probability if row.probability and len(arms) > 1 else 1 / len(arms)
+            probabilities = [(1 - chance) / max(len(arms) - 1, 1)] * len(arms)
+            probabilities[index] = chance
+        return Choice(Offer(arms, row.context or None, pending), probabilities, index)
+
+    def _arm(self, name: str, features: Features | None) -> Arm:
+        is_known = features is None and name in self._places
+        return self._arms[self._places[name]] if is_known else Arm(name, features)

@@ -83,20 +83,29 @@ def rows_after(
     query = select(imported_rows).where(_rows_of(log, import_id), imported_rows.c.place > place)
     rows = transaction.connection.execute(query.order_by(imported_rows.c.place).limit(limit)).all()
     return [
-        ImportedRow(
-            row=place,
-            arm=arm,
-            outcome=outcome,
-            probability=probability,
-            context=context and codec.decode(context),
+        ImportedRow.model_validate(
+            {"row": place, "arm": arm, "outcome": outcome, "probability": probability}
+            | {"context": context and codec.decode(context), "arms": arms and codec.decode(arms)}
+            | (codec.decode(details) if details else {})
         )
-        for *_, place, arm, outcome, probability, context in rows
+        for *_, place, arm, outcome, probability, context, arms, details in rows
     ]
 
 
+def unlisted_arms(transaction: Transaction, log: Log, import_id: int, limit: int) -> list[str]:
+    """Those of the rows that list no candidates."""
+    query = select(imported_rows.c.arm).distinct().limit(limit)
+    query = query.where(_rows_of(log, import_id), imported_rows.c.arms.is_(None))
+    return sorted(transaction.connection.scalars(query))
+
+
 def _columns(row: ImportedRow) -> tuple[Any, ...]:
-    context = codec.encode(row.context) if row.context else None
-    return row.row, row.arm, row.outcome, row.probability, context
+    rest = row.model_dump(exclude_defaults=True, exclude={"row", "arm", "probability", "context"})
+    # The column takes no null, so a row without an outcome says so among its details.
+    outcome = 0.0 if row.outcome is None else rest.pop("outcome")
+    parts = row.context, rest.pop("arms", None), rest
+    blobs = (codec.encode(part) if part else None for part in parts)
+    return row.row, row.arm, outcome, row.probability, *blobs
 
 
 def _rows_of(log: Log, import_id: int) -> ColumnElement[bool]:

@@ -2,7 +2,7 @@
 
 from longarm.common.errors import AlreadyImportedError, InvalidRequestError, NotFoundError
 from longarm.common.logs import Log
-from longarm.common.values import json_size
+from longarm.common.values import MAX_ARMS
 from longarm.experiments.changes.model import Author
 from longarm.experiments.jobs import repository as jobs
 from longarm.experiments.jobs.model import Job, Rebuild
@@ -41,7 +41,9 @@ async def start(engine: Engine, name: str, request: ImportStart) -> StartedImpor
 
 
 async def add_rows(engine: Engine, name: str, import_id: int, request: ImportedRows) -> None:
-    heaviest = max((json_size(row.context) for row in request.rows), default=0)
+    heaviest = max(
+        (len(row.model_dump_json(exclude_defaults=True)) for row in request.rows), default=0
+    )
 
     def check(view: View) -> Experiment:
         experiment = view[Experiments].named(name)
@@ -62,18 +64,23 @@ async def add_rows(engine: Engine, name: str, import_id: int, request: ImportedR
 async def finish(
     engine: Engine, caller: Caller, name: str, import_id: int, request: ImportEnd
 ) -> Job:
-    def check(view: View) -> Job | None:
-        log = view[Experiments].named(name).log
+    def check(view: View) -> Job | list[Arm]:
+        experiment = view[Experiments].named(name)
+        log = experiment.log
         if job := _job_of(view, log, _find(view, log, import_id)):
             return job
         arrived = imports.count_rows(view.transaction, log, import_id)
         if arrived != request.rows:
             raise InvalidRequestError(f"rows: {arrived:,} arrived, not {request.rows:,}")
-        return None
+        arms = {arm.name: Arm(arm.name, arm.features) for arm in experiment.settings.arms}
+        named = imports.unlisted_arms(view.transaction, log, import_id, MAX_ARMS + 1)
+        if len(named) > MAX_ARMS:
+            raise InvalidRequestError(f"rows that list no `arms` may name {MAX_ARMS:,} at most")
+        return [*arms.values(), *(Arm(one) for one in named if one not in arms)]
 
-    def apply(work: UnitOfWork, earlier: Job | None) -> Job:
-        if earlier:
-            return earlier
+    def apply(work: UnitOfWork, arms: Job | list[Arm]) -> Job:
+        if isinstance(arms, Job):  # It was finished before.
+            return arms
         experiment, count = work[Experiments].named(name), request.rows
         plan = Rebuild(
             import_id=import_id,
@@ -81,7 +88,6 @@ async def finish(
             summary=f"Imported {count:,} outcome{'s' * (count > 1)}",
         )
         job = jobs.add(work.transaction, experiment.log, plan, work.now)
-        arms = [Arm(arm.name, arm.features) for arm in experiment.settings.arms]
         imports.hand_to_job(work.transaction, experiment.log, import_id, job.id, count, arms)
         return job
 

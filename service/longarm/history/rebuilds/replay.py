@@ -11,8 +11,7 @@ from longarm.decisions.model import Decision
 from longarm.decisions.readers.base import Reader
 from longarm.experiments.model import Experiment
 from longarm.history.imports import repository as imports
-from longarm.history.imports.model import as_choices
-from longarm.learners.base import Arm
+from longarm.history.imports.model import ImportArms, check_probability
 from longarm.runtime.pacing import slices
 
 _IMPORTED_AT_ONCE = 500
@@ -34,7 +33,7 @@ class Replay:
         self._experiment = experiment
         self._imports_done = 0
         self._place = -1
-        self._arms: Sequence[Arm] = ()
+        self._arms: ImportArms | None = None
         """Those of the import that is being read."""
 
     @property
@@ -52,9 +51,9 @@ class Replay:
             limit = experiment.traffic.rows_at_once(_IMPORTED_AT_ONCE)
             self.fetched = imports.rows_after(transaction, log, import_id, self._place, limit)
             if self.fetched:
-                self._arms = self._arms or imports.arms_of(transaction, log, import_id)
+                self._arms = self._arms or ImportArms(imports.arms_of(transaction, log, import_id))
                 return
-            self._imports_done, self._place, self._arms = self._imports_done + 1, -1, ()
+            self._imports_done, self._place, self._arms = self._imports_done + 1, -1, None
         start = experiment, self.readers[0].position
         self.fetched = decisions.entries_after(transaction, [start])[log]
 
@@ -66,7 +65,10 @@ class Replay:
                     reader.read(part)
                 self.settled += sum(isinstance(entry, Decision) for entry in part)
             else:
-                rows = list(as_choices(part, self._arms, self._experiment.settings))
+                assert self._arms is not None
+                for row in part:
+                    check_probability(row, self._experiment.settings)
+                rows = list(map(self._arms.decision, part))
                 for reader in self.readers:
                     reader.take_imported(rows)
                 self.imported, self._place = self.imported + len(part), part[-1].row

@@ -35,7 +35,8 @@ class Arms:
     notes: Array = field(default_factory=lambda: np.zeros((0, LATEST.start + C.run)))
     familiarity: float = 1.0
     """How often a played arm was played before, with the same features. Where arms do not come
-    back, exploring one for its own sake teaches nothing."""
+    back, exploring one for its own sake teaches nothing. It teaches little in a large catalogue,
+    whose features say more than the names."""
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -59,15 +60,19 @@ class Arms:
             del self.index
         return np.array([self.index[name] for name in names])
 
-    def steps(self, rows: Indices, losses: Array, fingerprints: Sequence[float]) -> Array:
-        """Note each outcome, and give its distance from the same arm's last."""
+    def steps(self, rows: Indices, losses: Array, plays: Sequence[tuple[float, int]]) -> Array:
+        """Note each outcome, and give its distance from the same arm's last.
+
+        A play has the fingerprint of its arm's features, and the number of arms on offer.
+        """
         steps, notes, are_few = [], self.notes, len(self.names) <= C.block
-        for row, loss, fingerprint in zip(
-            rows.tolist(), losses.tolist(), fingerprints, strict=True
+        for row, loss, (fingerprint, offered) in zip(
+            rows.tolist(), losses.tolist(), plays, strict=True
         ):
             steps.append(step := abs(loss - notes.item(row, LAST_LOSS)))
             is_familiar = notes.item(row, FINGERPRINT) == fingerprint if step >= 0 else are_few
-            self.familiarity += (is_familiar - self.familiarity) / C.block
+            share = min(1, C.block / offered) if fingerprint else 1
+            self.familiarity += (is_familiar * share - self.familiarity) / C.block
             notes[row, LAST_LOSS], notes[row, FINGERPRINT] = loss, fingerprint
         return np.array(steps)
 

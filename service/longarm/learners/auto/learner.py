@@ -106,9 +106,8 @@ class Auto(Learner):
             choice, arm, loss = outcome.choice, outcome.choice.arm, outcome.loss
             may_lie = bool(self._contamination) and not outcome.defaulted
             read = read_played(choice.offer.context, arm.features)
-            one = Waiting(
-                arm.name, float(loss), choice.probability, may_lie, outcome.is_timed, *read
-            )
+            how = choice.probability, may_lie, outcome.is_timed
+            one = Waiting(arm.name, float(loss), *how, *read, len(choice.offer.arms))
             treatments.append(model.receive(one))
             if model.is_due:
                 model = self._model = model.reviewed(self._contamination, randomness.after(at))

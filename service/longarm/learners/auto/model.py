@@ -32,6 +32,7 @@ class Waiting(NamedTuple):
     is_timed: bool
     row: Row
     fingerprint: float
+    offered: int = 1
 
 
 @dataclass
@@ -111,7 +112,7 @@ class Model:
         centres = self.beliefs.centres[[self.arms.index.get(name, -1) for name in names]]
         is_stale = not last_radius or not self.arms.index.keys() >= set(names)
         rows = self.arms.admit(names, self.outcomes)
-        steps = self.arms.steps(rows, losses, [one.fingerprint for one in block])
+        steps = self.arms.steps(rows, losses, [(one.fingerprint, one.offered) for one in block])
         if not self.outcomes:
             self.origin = float(np.median(losses))
         elif not is_timed:  # Sorted losses make tiny steps.

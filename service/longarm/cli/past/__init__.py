@@ -1,0 +1,1 @@
+"""Files of past choices, as `import` and `evaluate` read them."""

@@ -1,0 +1,1 @@
+"""What other choices would have earned, from a log. Nothing is changed."""

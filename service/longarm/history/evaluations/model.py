@@ -1,0 +1,160 @@
+"""Scores each arm, and some learners and rules, on a log that it is given a round at a time."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from msgspec import Struct, convert
+
+from longarm.common.errors import InvalidRequestError
+from longarm.decisions.model import Chosen
+from longarm.experiments.settings import ExperimentSettings
+from longarm.learners.auto.learner import Auto
+from longarm.learners.base import Choice, LearnerSettings, Offer, Outcome, UnsuitableError
+from longarm.learners.policy import Policy
+from longarm.learners.randomness import seed_from
+from longarm.statistics.comparisons import LEAST_SHOWN
+from longarm.statistics.off_policy import Evaluation, Evaluator, Limit, PolicyValue
+from longarm.statistics.policy_value import PolicySums, Value
+from longarm.statistics.sorting import Sorting
+
+_SEED = seed_from(0)
+_MOST_UNKNOWN = 0.1
+"""Of a policy's choices: with more that the log never made, it gets no estimate."""
+_SLIGHTLY_UNKNOWN = 0.01
+
+
+class _Tally(Struct):
+    sums: dict[str, PolicySums]
+    sorting: Sorting
+    rounds: int = 0
+    origin: float = 0.0
+    """The first outcome. Measuring from it keeps the sums exact around a large mean."""
+
+
+class Scorer:
+    def __init__(
+        self,
+        settings: ExperimentSettings,
+        learners: Sequence[LearnerSettings],
+        rules: Sequence[str],
+    ) -> None:
+        """`settings` say what an outcome means."""
+        self._settings, self._rules, self._arms = settings, list(dict.fromkeys(rules)), Evaluator()
+        self._learners = {
+            _label(one): Policy(settings.model_copy(update={"learner": one}).build_learner(), _SEED)
+            for one in learners
+        }
+        self._predictor = Auto(settings.learner.share_of_lies)
+        self._model = Policy(self._predictor, _SEED)
+        names = [*self._learners, *map(_rule_label, self._rules)]
+        self._tally = _Tally({name: PolicySums() for name in names}, Sorting())
+
+    def leave_out(self, reason: str) -> None:
+        self._arms.leave_out(reason)
+
+    def add(
+        self, chosen: Chosen, outcome: float, choices: Mapping[str, Any], lists_offer: bool = True
+    ) -> None:
+        """`choices` has each rule's arm. Without `lists_offer`, only one probability is known."""
+        marks = {"holdout": chosen.holdout, "shadow": chosen.in_shadow, "backup": chosen.is_backup}
+        marks["below the first position"] = chosen.position > 0
+        if reason := next(filter(marks.get, marks), None):
+            self.leave_out(reason)
+            return
+        choice = chosen.choice
+        offer = choice.distribution() if lists_offer else None
+        self._arms.add(choice.arm.name, outcome, choice.probability, offer)
+        if self._tally.sums:
+            self._score(choice, outcome, choices)
+
+    def evaluation(self) -> Evaluation:
+        found, tally = self._arms.evaluation(), self._tally
+        for name, sums in tally.sums.items():
+            value = sums.value(not tally.sorting.is_sorted) if sums.rounds else None
+            limit, stands = self._limit(name, value)
+            found.limits += [limit] if limit else []
+            found.policies.append(
+                PolicyValue(
+                    name=name,
+                    estimate=value.estimate.scaled(1, tally.origin) if value and stands else None,
+                    difference=value.difference if value and stands else None,
+                    effective_samples=value.size if value else 0,
+                    rounds=sums.rounds,
+                )
+            )
+        return found
+
+    def dump(self) -> Any:
+        policies = [one.dump() for one in (self._model, *self._learners.values())]
+        return self._arms.dump(), self._tally, policies
+
+    def restore(self, state: Any) -> None:
+        arms, tally, policies = state
+        self._arms.restore(arms)
+        self._tally = convert(tally, _Tally)
+        for policy, own in zip((self._model, *self._learners.values()), policies, strict=True):
+            policy.restore(own)
+
+    def _score(self, choice: Choice, outcome: float, choices: Mapping[str, Any]) -> None:
+        """Each policy chooses, and the model predicts, before any of them learns the outcome."""
+        tally, offer = self._tally, Offer(choice.offer.arms, choice.offer.context)
+        if not tally.rounds:
+            tally.origin = outcome
+        tally.rounds += 1
+        tally.sorting.add(choice.arm.name, choice.probability, outcome)
+        value, predicted = outcome - tally.origin, self._predictor.expected_losses(offer)
+        for name, chances in self._distributions(offer, choices):
+            expected = sum(chance * one for chance, one in zip(chances, predicted, strict=True))
+            weight = chances[choice.index] / choice.probability
+            tally.sums[name].add(weight, value, predicted[choice.index], expected)
+        self._model.learn([Outcome(choice, value)])
+        for policy in self._learners.values():
+            policy.learn([Outcome(choice, self._settings.loss(outcome))])
+
+    def _distributions(
+        self, offer: Offer, choices: Mapping[str, Any]
+    ) -> Iterator[tuple[str, Sequence[float]]]:
+        for name, policy in self._learners.items():
+            try:
+                policy.learner.check(offer.arms)
+            except UnsuitableError as error:
+                raise InvalidRequestError(f"the learner {name}: {error}") from None
+            yield name, policy.distributions([offer])[0]
+        for rule in self._rules:
+            if (arm := choices.get(rule)) is not None:
+                yield _rule_label(rule), [float(one.name == str(arm)) for one in offer.arms]
+
+    def _limit(self, name: str, value: Value | None) -> tuple[Limit | None, bool]:
+        """What the log cannot tell of a policy, and whether its estimate stands all the same."""
+        none = f"No estimate for {name}:"
+        if value is None:
+            return Limit(code="no_rounds", message=f"{none} it has a choice in no round."), False
+        if self._tally.sorting.is_sorted and name in self._learners:
+            message = f"{none} the rows seem sorted by arm or outcome. Put them in order of time."
+            return Limit(code="not_in_order", message=message), False
+        if value.shortfall < -_MOST_UNKNOWN:
+            message = f"{none} its weights add up to too much, so the probabilities are wrong."
+            return Limit(code="weights_do_not_add_up", message=message), False
+        unknown = f"{value.shortfall:.0%} or more of its choices are ones that the log never makes"
+        if value.shortfall > _MOST_UNKNOWN:
+            message = f"{none} {unknown}. An `exploration_floor` gives every arm a chance."
+            return Limit(code="little_overlap", message=message), False
+        if value.size < LEAST_SHOWN:
+            message = f"{none} it takes {LEAST_SHOWN} effective samples."
+            return Limit(code="few_samples", message=message), False
+        if not value.has_enough_large:
+            message = f"{none} too few large outcomes have been seen for an interval to hold."
+            return Limit(code="few_large_outcomes", message=message), False
+        if value.shortfall > _SLIGHTLY_UNKNOWN:
+            message = f"The interval of {name} is wider, since {unknown}."
+            return Limit(code="little_overlap", message=message), True
+        return None, True
+
+
+def _label(learner: LearnerSettings) -> str:
+    given = learner.model_dump(exclude_defaults=True, exclude={"kind"})
+    return " ".join([learner.model_dump()["kind"], *(f"{k}={v}" for k, v in given.items())])
+
+
+def _rule_label(rule: str) -> str:
+    return f"the rule {rule!r}"

@@ -1,0 +1,37 @@
+"""Asking for an evaluation."""
+
+from longarm.experiments import service as experiments
+from longarm.experiments.jobs import repository as jobs
+from longarm.experiments.jobs.model import Evaluate, Job
+from longarm.experiments.model import Experiment
+from longarm.experiments.patch import ExperimentPatch, patched
+from longarm.keys.model import Caller
+from longarm.runtime.engine import Engine
+from longarm.runtime.unit_of_work import UnitOfWork
+
+_KEPT = 10
+
+
+async def start(engine: Engine, caller: Caller, name: str, plan: Evaluate) -> Job:
+    """Past the newest few, evaluations are removed, whether they have ended or not."""
+    experiment = await experiments.get(engine, caller, name)
+    _check(experiment, plan)
+
+    def apply(work: UnitOfWork, now: Experiment) -> Job:
+        for job in jobs.evaluations(work.transaction, now.log, _KEPT)[_KEPT - 1 :]:
+            jobs.remove_evaluations(work.transaction, now.log, up_to=job.id)
+        return jobs.add(work.transaction, now.log, plan, work.now)
+
+    return await engine.write(experiments.on_experiment(name, apply))
+
+
+async def latest(engine: Engine, experiment: Experiment) -> Job | None:
+    found = await engine.read(lambda transaction: jobs.evaluations(transaction, experiment.log, 1))
+    return found[0] if found else None
+
+
+def _check(experiment: Experiment, plan: Evaluate) -> None:
+    """A learner that could not serve this experiment is refused at once."""
+    settings = experiment.settings.model_copy(update={"metrics": {}})
+    for learner in plan.learners:
+        patched(settings, ExperimentPatch(learner=learner))

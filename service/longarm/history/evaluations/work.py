@@ -1,0 +1,72 @@
+"""An evaluation at work, on the decisions that had been made when it began."""
+
+import time
+from collections import deque
+
+from longarm.database import codec
+from longarm.database.transaction import Transaction
+from longarm.decisions import repository as decisions
+from longarm.decisions.model import OBJECTIVE, Decision, Status
+from longarm.experiments.jobs import repository as jobs
+from longarm.experiments.jobs.model import Evaluate
+from longarm.experiments.jobs.repository import Attempt
+from longarm.experiments.model import Experiment
+from longarm.history.evaluations.model import Scorer
+from longarm.history.imports import repository as imports
+from longarm.runtime.engine import Engine
+from longarm.runtime.tasks import unchecked
+from longarm.runtime.unit_of_work import UnitOfWork
+
+
+class Evaluating:
+    def __init__(
+        self, attempt: Attempt, plan: Evaluate, experiment: Experiment, saved: bytes | None
+    ) -> None:
+        self._attempt, self._experiment = attempt, experiment
+        self._scorer = Scorer(experiment.settings, plan.learners, plan.choices)
+        self._fetched: deque[Decision] = deque()
+        self._next, self._last = 0, experiment.traffic.last_serial
+        self.done, self.total = 0, experiment.traffic.decisions
+        if saved:
+            self.done, self.total, self._next, self._last, state = codec.decode(saved)
+            self._scorer.restore(state)
+
+    def work_until(self, engine: Engine, deadline: float) -> bool:
+        while time.monotonic() < deadline:
+            if not self._fetched:
+                self._fetched = engine.database.run(self._fetch)
+            if not self._fetched:
+                return True
+            self._take(decision := self._fetched.popleft())
+            self.done, self._next = self.done + 1, decision.serial + 1
+            time.sleep(0)  # Or every request would wait for the interpreter many times over.
+        return False
+
+    async def finish(self, engine: Engine) -> bool:
+        log, found = self._experiment.log, self._scorer.evaluation()
+
+        def end(work: UnitOfWork) -> None:
+            if count := imports.total_rows(work.transaction, log, self._experiment.sources.imports):
+                found.left_out["imported"] = count
+            ending = {"status": "done", "done": self.done, "total": self.done, "replay": None}
+            jobs.change(work.transaction, self._attempt, result=found.model_dump_json(), **ending)
+
+        await engine.write(unchecked(None, end))
+        return True
+
+    def dump(self) -> bytes:
+        return codec.encode((self.done, self.total, self._next, self._last, self._scorer.dump()))
+
+    def _fetch(self, transaction: Transaction) -> deque[Decision]:
+        transaction.begin_reading()
+        page = decisions.page_from(transaction, self._experiment, self._next)
+        return deque(decision for decision in page if decision.serial <= self._last)
+
+    def _take(self, decision: Decision) -> None:
+        if self._experiment.sources.is_void(decision.made_at):
+            self._scorer.leave_out("voided")
+        elif decision.status is not Status.SETTLED:
+            self._scorer.leave_out(decision.status.value)
+        else:
+            context = decision.choice.offer.context or {}
+            self._scorer.add(decision.chosen, decision.results()[OBJECTIVE], context)

@@ -1,0 +1,1 @@
+"""What all the jobs have in common: turns, leases and saved progress."""

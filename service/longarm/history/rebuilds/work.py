@@ -1,0 +1,129 @@
+"""A rebuild at work: beside the live state, which one transaction then swaps."""
+
+import time
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+from msgspec import structs
+
+from longarm.common.errors import DatabaseUnavailableError
+from longarm.database.transaction import Transaction
+from longarm.decisions.readers import store as readers
+from longarm.experiments.changes.model import Edit
+from longarm.experiments.differences import differences
+from longarm.experiments.jobs import repository as jobs
+from longarm.experiments.jobs.model import Rebuild
+from longarm.experiments.jobs.repository import Attempt
+from longarm.experiments.model import Experiment
+from longarm.experiments.settings import ExperimentSettings
+from longarm.experiments.store import Experiments, configure
+from longarm.history.imports import repository as imports
+from longarm.history.rebuilds.replay import Replay
+from longarm.reports.snapshot import READERS
+from longarm.runtime.engine import Engine
+from longarm.runtime.tasks import Call
+from longarm.runtime.unit_of_work import UnitOfWork, View
+
+_FEW_ENTRIES = 32
+
+
+class _Swap(NamedTuple):
+    experiment: Experiment
+    settings: ExperimentSettings
+    replay: Replay
+
+
+class Rebuilding:
+    def __init__(
+        self,
+        transaction: Transaction,
+        attempt: Attempt,
+        plan: Rebuild,
+        live: Experiment,
+        saved: bytes | None,
+    ) -> None:
+        settings, sources = plan.settings(live.settings), plan.sources(live.sources)
+        kinds = [kind for kind in READERS if plan.readers is None or kind.name in plan.readers]
+        self._attempt, self._plan = attempt, plan
+        self._replay = Replay(replace(live, settings=settings, sources=sources), kinds)
+        if saved:
+            self._replay.resume(saved)
+        imported = imports.total_rows(transaction, live.log, sources.imports)
+        self.total = imported + live.traffic.settled
+
+    @property
+    def done(self) -> int:
+        return self._replay.done
+
+    def work_until(self, engine: Engine, deadline: float) -> bool:
+        """True once it is about as far as the live readers."""
+        replay, is_near = self._replay, False
+
+        def fetch(transaction: Transaction) -> None:
+            transaction.begin_reading()
+            replay.fetch(transaction)
+
+        few = replay.readers[0].traffic.rows_at_once(_FEW_ENTRIES, room=1_000_000)
+        while time.monotonic() < deadline:
+            if not replay.fetched:
+                if is_near:
+                    return True
+                engine.database.run(fetch)
+                is_near = replay.is_past_imports and len(replay.fetched) < few
+            replay.feed()
+        return False
+
+    async def finish(self, engine: Engine) -> bool:
+        attempt, plan = self._attempt, self._plan
+        steps = _Finish(attempt, plan, self._replay), partial(_swap, attempt, plan)
+        return await engine.write(Call(attempt.log.experiment_id, *steps))
+
+    def dump(self) -> bytes:
+        return self._replay.dump()
+
+
+@dataclass
+class _Finish:
+    """Reads the last entries under the experiment's lock. None where a turn was not enough."""
+
+    attempt: Attempt
+    plan: Rebuild
+    replay: Replay
+    has_run: bool = False
+
+    def __call__(self, view: View) -> _Swap | None:
+        # After a rollback this runs again, and by then `replay` may hold outcomes that never were.
+        if self.has_run:
+            raise DatabaseUnavailableError("its last transaction was rolled back")
+        self.has_run, replay = True, self.replay
+        if (experiment := view[Experiments].of_log(self.attempt.log)) is None:
+            return None
+        settings = self.plan.settings(experiment.settings)
+        replay.fetch(view.transaction)
+        replay.feed()
+        if not replay.fetched:
+            replay.fetch(view.transaction)
+        return None if replay.fetched else _Swap(experiment, settings, replay)
+
+
+def _swap(attempt: Attempt, rebuild: Rebuild, work: UnitOfWork, swap: _Swap | None) -> bool:
+    """Whether this attempt is over."""
+    if swap is None:
+        return False
+    experiment, settings, replay = swap
+    ending = {"status": "done", "done": replay.done, "total": replay.done, "replay": None}
+    if not jobs.change(work.transaction, attempt, **ending):
+        return True
+    # Filling in a reader for an old experiment is nothing that its owner did.
+    edits = [Edit(rebuild.summary)] if rebuild.readers is None or rebuild.changes() else []
+    edits = differences(experiment.settings, settings) or edits
+    if rebuild.readers is None:
+        forgotten = experiment.traffic.settled - replay.settled
+        if more := forgotten - experiment.sources.forgotten:
+            edits.append(Edit(f"Forgot {more:,} outcomes that retention had deleted from the log"))
+        sources = rebuild.sources(experiment.sources)
+        experiment.sources = structs.replace(sources, forgotten=forgotten)
+    readers.replace(work, experiment, replay.readers)
+    configure(work, experiment, settings, rebuild.by, edits)
+    return True
