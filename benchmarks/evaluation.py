@@ -41,6 +41,7 @@ class _Score:
     difference: Interval | None
     truth: float
     played: float
+    """What the policy that made the log earns on these rows, on average."""
     plain: float
     """By importance weighting alone."""
     deviation: float
@@ -72,13 +73,14 @@ def _run(table: PublicTable, skill: float, rounds: int, seed: int) -> list[_Scor
     world, rng = table.build(rounds, np.random.default_rng(seed)), np.random.default_rng([seed, 1])
     settings, names = ExperimentSettings(objective=world.objective), [a.name for a in world.arms]
     scorer, arms = _Watched(settings, _PLAN.learners, ["rule"]), ImportArms([*map(Arm, names)])
-    terms, outcomes = defaultdict(list), []
+    terms, outcomes, played = defaultdict(list), [], []
     for round_ in world.rounds:
         best = int(np.argmax(settings.sign * np.array(round_.outcomes)))
         chances = np.full(len(names), (1 - skill) / len(names))
         chances[best] += skill
         arm = rng.choice(len(names), p=chances)
         outcomes.append(outcome := round_.outcomes[arm])
+        played.append(np.dot(chances, round_.outcomes))
         row = {"row": 0, "arm": names[arm], "outcome": outcome, "probability": float(chances[arm])}
         logged = arms.decision(ImportedRow.model_validate(row | {"context": round_.context}))
         rule = names[best if rng.random() < _RULE_IS_RIGHT else 0]
@@ -96,7 +98,7 @@ def _run(table: PublicTable, skill: float, rounds: int, seed: int) -> list[_Scor
             one.estimate and one.estimate.scaled(-settings.sign),
             one.difference and one.difference.scaled(-settings.sign),
             truth=-settings.sign * truth,
-            played=-settings.sign * float(np.mean(outcomes)),
+            played=-settings.sign * float(np.mean(played)),
             plain=-settings.sign * plain,
             deviation=float(np.std(outcomes)),
             loss_in_arena=in_arena.get(one.name),

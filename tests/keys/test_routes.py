@@ -18,7 +18,7 @@ PUBLIC = (
 )
 READING = (
     r"GET /(metrics|experiments(/7(/(report|history|changes|decisions|jobs/7))?)?"
-    r"|dashboard/(7(/decisions)?)?)"
+    r"|dashboard/(7(/decisions)?)?)|POST /experiments/7/evaluations"
 )
 APPLICATION = (
     r"POST /((act|feedback)(/batch)?|activate|withdraw|upload|ofrep/v1/evaluate/flags(/7)?)"
