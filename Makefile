@@ -8,7 +8,7 @@ export OPENBLAS_NUM_THREADS := 1
 unexport PYTHONDONTWRITEBYTECODE
 
 # Without Node.js these are left out, and the tests that need them are skipped.
-NODE_PACKAGES := clients/typescript tests/adapters/node
+NODE_PACKAGES := clients/typescript tests/adapters/node tests/dashboard/node
 NODE_MODULES := $(if $(shell command -v npm),$(NODE_PACKAGES:=/node_modules/.package-lock.json))
 
 .PHONY: demo serve test test-thorough lint format benchmarks-quick lock

@@ -2,56 +2,11 @@
 
 import csv
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import chromium
+from tests.dashboard.browsing import open_with, shows_after_refresh
 
 SCRIPT = "<script>alert(1)</script>"
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def tab(admin_api):
-    """One for all the tests, since starting its process costs more than most of them do."""
-    with chromium() as browser:
-        tab = browser.new_page(base_url=admin_api.url)
-        tab.clock.install()
-        tab.faults = faults = []
-        own = (admin_api.url, "data:", "blob:")
-        tab.on("console", lambda line: line.type == "error" and faults.append(line.text))
-        tab.on("pageerror", lambda error: faults.append(error.message))
-        tab.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        tab.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
-        yield tab
-
-
-@pytest.fixture
-def page(tab):
-    """Its test fails if it logs an error, opens a dialog or calls another host."""
-    tab.context.clear_cookies()
-    tab.set_viewport_size({"width": 1000, "height": 600})
-    tab.faults.clear()
-    yield tab
-    tab.evaluate("document.querySelector('#live')?.click()")  # no refresh in the next test
-    assert tab.faults == []
-
-
-def open_with(page, key, path):
-    page.request.post("/dashboard/_sign-in", form={"key": key}, max_redirects=0)
-    page.goto(path)
-
-
-def shows_after_refresh(page, selector, text):
-    """Moves the page's clock on, so that no test waits for a refresh."""
-    for _ in range(100):
-        page.clock.fast_forward(3_000)
-        try:
-            return expect(page.locator(selector)).to_contain_text(text, timeout=500)
-        except AssertionError:
-            continue
-    raise AssertionError(f"{selector} never showed {text!r}")
 
 
 def test_sign_in_create_an_experiment_watch_it_learn_and_pause_an_arm(page, admin_api, unique_name):
@@ -62,8 +17,10 @@ def test_sign_in_create_an_experiment_watch_it_learn_and_pause_an_arm(page, admi
     assert page.evaluate("[document.cookie, localStorage.length]") == ["", 0]
 
     page.get_by_role("link", name="New experiment").click()
-    page.get_by_label("Name").fill(unique_name)
+    page.get_by_role("link", name="Something else").click()
+    page.get_by_label("Name", exact=True).fill(unique_name)
     page.get_by_label("Arms", exact=True).fill(f"control\n{SCRIPT}")
+    page.locator("summary", has_text="Learner").click()
     page.get_by_role("radio", name="thompson").check()
     page.locator("summary", has_text="Holdout").click()
     page.get_by_label("Holdout arm").fill("control")
@@ -71,7 +28,8 @@ def test_sign_in_create_an_experiment_watch_it_learn_and_pause_an_arm(page, admi
     page.get_by_role("button", name="Create experiment").click()
     share = page.get_by_label("Holdout share")
     expect(share).to_have_accessible_description(
-        "Input should be less than 1. Between 0 and 1, such as 0.1."
+        "Write a share from 0% to 100%, such as 10% or 0.1. "
+        "Such as 10%. For no holdout, empty both fields."
     )
     expect(share).to_be_focused()
     page.mouse.move(0, 0)  # rows hold still under the pointer
@@ -167,11 +125,11 @@ def test_200_arms_fit_a_phone_and_each_can_be_found(page, admin_api):
     page.set_viewport_size({"width": 360, "height": 740})
     open_with(page, admin_api.key, f"/dashboard/{name}")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
-    expect(page.locator("#pages-of-arms")).to_contain_text("200 arms")
+    expect(page.locator("#pages")).to_contain_text("200 arms")
     page.get_by_role("searchbox").fill("-199")
     page.keyboard.press("Enter")
     expect(page.locator("#arms tbody th bdi")).to_have_text([f"{'wide' * 20}-199"])
-    page.goto("/dashboard/?after=x")
+    page.goto("/dashboard/?find=xxx")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 

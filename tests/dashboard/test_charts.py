@@ -73,3 +73,14 @@ def test_a_bell_that_spans_zero_has_one_hump():
     peak = counts.index(max(counts))
     assert counts == sorted(counts[:peak]) + sorted(counts[peak:], reverse=True)
     assert sum(counts) == 5_000
+
+
+def test_a_period_whose_decisions_were_withdrawn_is_left_empty():
+    buckets = [TrafficBucket(**at(0), decisions={"a": 0}, others=0)]
+    assert traffic_chart(buckets, {"a": "arm-1"}).bars == []
+
+
+def test_shares_are_given_as_bounds_where_arms_were_pooled():
+    buckets = [TrafficBucket(**at(0), decisions={"a": 6}, others=4)]
+    [column] = traffic_chart(buckets, {"a": "arm-1"}).columns
+    assert column.cells == ["at least 60%", "at most 40%"]

@@ -4,16 +4,20 @@ from urllib.parse import quote
 
 import pytest
 
-from longarm.dashboard.creating import LEARNERS
+from longarm.dashboard.forms import typed
+from longarm.dashboard.forms.fields import LEARNERS, filled, read
+from longarm.dashboard.forms.form import Form
+from longarm.experiments.settings import ExperimentSettings
 from tests.dashboard.reading import errors
 
 USUAL = {
     "arms": "a\r\n\r\n b ",
     "objective": "loss",
     "learner.kind": "thompson",
-    "mechanism": "one-bit",
+    "privacy.mechanism": "none",
 }
 PRIVATE = {"privacy.epsilon": "2", "privacy.low": "0", "privacy.high": "5"}
+PRIVATE["privacy.mechanism"] = "one-bit"
 
 
 def create(api, name, fields):
@@ -50,13 +54,26 @@ def test_every_learner_on_offer_can_be_created(admin_api, unique_name, learner):
         ({"objective": "profit"}, "objective", "reward"),
         ({"learner.kind": "oracle"}, "learner.kind", "oracle"),
         ({"learner.kind": "ftpl"}, "learner.scale", "required"),
-        ({"learner.kind": "ftpl", "learner.scale": "nan"}, "learner.scale", "finite"),
+        ({"learner.kind": "ftpl", "learner.scale": "nan"}, "learner.scale", "a number"),
         ({"learner.scale": "3"}, "learner.scale", "no such setting"),
         ({"holdout.arm": "c", "holdout.share": "0.1"}, "holdout.arm", "no arm named"),
-        ({"holdout.arm": "a"}, "holdout.share", "required"),
-        ({"feedback.window_seconds": "soon"}, "feedback.window_seconds", "number"),
+        ({"holdout.arm": "a"}, "holdout.share", "Fill this in"),
+        ({"feedback.window_seconds": "soon"}, "feedback.window_seconds", "1 hour"),
         (PRIVATE | {"privacy.low": "9"}, "privacy.low", "below"),
         (PRIVATE | {"feedback.default": "0"}, "feedback.default", "private"),
+        (PRIVATE | {"feedback.combine": "sum"}, "feedback.combine", "private"),
+        (PRIVATE | {"metrics.0.name": "cost"}, "metrics", "private"),
+        (PRIVATE | {"privacy.mechanism": "none"}, "privacy.mechanism", "Choose a mechanism"),
+        ({"privacy.mechanism": ""}, "privacy.mechanism", "Choose one"),
+        ({"arms": '["a", "b"]'}, "arms", "line of its own"),
+        ({"arms": 'a\n{"name": "b", "max_share": 2}'}, "arms", "Arm 2, max_share"),
+        ({"learner.more": '{"horizn": 9}'}, "learner.more", "no such setting"),
+        ({"learner.more": '{"kind": "auto"}'}, "learner.more", "already set"),
+        ({"metrics.1.limit": "3"}, "metrics.1.name", "Name this metric"),
+        ({"metrics.0.name": "a b", "metrics.0.limit": "3"}, "metrics.0.limit", "keeps limits"),
+        ({"metrics.0.name": "a", "metrics.1.name": "a"}, "metrics.1.name", "Another metric"),
+        ({"segments": "a, a"}, "segments", "more than once"),
+        ({"tolerance": "0"}, "tolerance", "greater than 0"),
     ],
 )
 def test_an_error_stands_beside_its_field(admin_api, unique_name, fields, field, words):
@@ -73,7 +90,7 @@ def test_a_name_that_is_taken_is_refused(admin_api):
 @pytest.mark.parametrize(
     ("fields", "field", "words"),
     [
-        ({"intent": "add-arm", "name": ""}, "name", "at least 1 character"),
+        ({"intent": "add-arm", "name": ""}, "name", "Fill this in"),
         ({"intent": "add-arm", "name": "a"}, "name", "already"),
         ({"intent": "add-arm", "name": "c", "payload": "red"}, "payload", "not JSON"),
         ({"intent": "add-arm", "name": "c", "features": "3"}, "features", "list of numbers"),
@@ -102,3 +119,79 @@ def test_an_arm_of_any_name_can_be_paused(admin_api, arm):
 @pytest.mark.parametrize("body", [b"", b"\xff", b"name=%ff", b"intent=pause-arm&arm=unknown"])
 def test_a_form_that_no_page_sends_is_refused(admin_api, body):
     assert admin_api.post(f"/dashboard/{admin_api.create()}", content=body).status_code == 422
+
+
+EVERYTHING = {
+    "arms": [{"name": "a", "features": [1, 0]}],
+    "learner": {"kind": "ftpl", "scale": 0.1, "horizon": 5_000, "contamination": 0.07},
+    "feedback": {
+        "window_seconds": 5_400.5,
+        "default": 0,
+        "combine": "sum",
+        "bounds": [-1e-7, 1e15],
+    },
+    "metrics": {" two\nlines ": {"better": "lower", "default": 1.5, "bounds": [0, 9]}},
+    "exploration_floor": 1e-5,
+    "retention_seconds": 1_000 * 86_400,
+    "sticky_seconds": 90,
+    "tolerance": 1234.5,
+    "segments": ["country", "device"],
+    "goal": "decide",
+    "shadow": True,
+    "holdout": {"arm": "a", "share": 0.29},
+    "seed": 2**64 - 1,
+}
+
+
+def test_settings_read_back_from_their_fields_as_they_were():
+    settings = ExperimentSettings.model_validate(EVERYTHING)
+    given = read(Form(filled(settings)))
+    assert ExperimentSettings.model_validate(given | {"arms": EVERYTHING["arms"]}) == settings
+    assert {*ExperimentSettings.model_fields} - {*given} == {"arms", "paused_on", "privacy"}
+
+
+@pytest.mark.parametrize(
+    ("parse", "text", "value"),
+    [
+        (typed.number, "0,5", 0.5),
+        (typed.number, "0,125", 0.125),
+        (typed.number, "−1e3", -1000),
+        (typed.share, "7 %", 0.07),
+        (typed.share, "2,5%", 0.025),
+        (typed.seconds, "90", 90),
+        (typed.seconds, "1,5h", 5_400),
+        (typed.seconds, "2 Weeks", 14 * 86_400),
+        (typed.time, "2026-01-31 09:00", "2026-01-31T09:00:00+00:00"),
+        (typed.arms, '"a, b"\n{ "name": "c" }', ["a, b", {"name": "c"}]),
+    ],
+)
+def test_values_are_read_as_people_type_them(parse, text, value):
+    assert parse(text) == value
+
+
+@pytest.mark.parametrize(
+    ("parse", "text", "words"),
+    [
+        (typed.number, "1,000", "1000 or 1.000"),
+        (typed.number, "10%", "a number"),
+        (typed.number, "1_0", "a number"),
+        (typed.share, "10", "from 0% to 100%"),
+        (typed.seconds, "1 month", "30 days"),
+        (typed.bounds, "5 to 1", "lowest first"),
+    ],
+)
+def test_an_unclear_value_is_not_guessed_at(parse, text, words):
+    with pytest.raises(ValueError, match=words):
+        parse(text)
+
+
+@pytest.mark.parametrize("intent", ["void", "erase", "reset", "delete"])
+def test_nothing_is_destroyed_without_its_confirmation(admin_api, intent):
+    name = admin_api.create()
+    admin_api.feedback(admin_api.act(name, subject="u"), reward=1)
+    before = admin_api.log(name)
+    form = {"intent": intent, "subject": "u", "start": "2000-01-01", "end": "2100-01-01"}
+    assert list(errors(admin_api.post(f"/dashboard/{name}/data", data=form))) == [
+        f"confirm-{intent}"
+    ]
+    assert admin_api.log(name) == before

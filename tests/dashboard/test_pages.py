@@ -84,8 +84,9 @@ def test_a_snippet_runs_as_it_is_shown(admin_api, language, settings):
     code = text_of(page, f"snippet-{language}").removeprefix("Copy").strip()
     environment = os.environ | {"LONGARM_KEY": admin_api.key, "no_proxy": "127.0.0.1"}
     interpreter = sys.executable if language == "python" else "sh"
-    subprocess.run([interpreter, "-c", code], env=environment, check=True, capture_output=True)
-    assert {arm: each["learned"] for arm, each in admin_api.arms(name).items()} == {AWKWARD: 1}
+    for _ in range(2):
+        subprocess.run([interpreter, "-c", code], env=environment, check=True, capture_output=True)
+    assert {arm: each["learned"] for arm, each in admin_api.arms(name).items()} == {AWKWARD: 2}
 
 
 def test_metrics_positions_and_a_shadow_are_shown(admin_api):
@@ -97,3 +98,10 @@ def test_metrics_positions_and_a_shadow_are_shown(admin_api):
     assert all(words in text_of(page, "metrics") for words in ("<cost>", "75% of the limit"))
     assert " ".join(text_of(page, "positions").split()).endswith("1 1 – 7 100% 2 1 – 7 –")
     assert "would have agreed with 75% of 2 decisions" in text_of(page, "shadow")
+
+
+def test_the_first_examples_of_the_api_docs_work_in_turn(sqlite_api):
+    paths = sqlite_api.ok("GET", "/openapi.json")["paths"]
+    for method, path in [("put", "/experiments/{name}"), ("post", "/act"), ("post", "/feedback")]:
+        examples = paths[path][method]["requestBody"]["content"]["application/json"]["examples"]
+        sqlite_api.ok(method, path.format(name="checkout"), next(iter(examples.values()))["value"])

@@ -14,11 +14,11 @@ from tests.support.stored import query
 # Patterns of "METHOD path", with 7 for each parameter. A route that is not here is an admin's.
 PUBLIC = (
     r"GET /(healthz|readyz|docs.*|dashboard|dashboard/_static/.*)?|\w+ /dashboard/_sign-(in|out)"
-    r"|HEAD /(healthz|readyz)"
+    r"|HEAD /(healthz|readyz)|GET /dashboard/7/7"
 )
 READING = (
     r"GET /(metrics|experiments(/7(/(report|history|changes|decisions|jobs/7))?)?"
-    r"|dashboard/(7(/decisions)?)?)|POST /experiments/7/evaluations"
+    r"|dashboard/(7(/decisions)?)?)|POST /experiments/7/evaluations|\w+ /dashboard/7/evaluation"
 )
 APPLICATION = (
     r"POST /((act|feedback)(/batch)?|activate|withdraw|upload|ofrep/v1/evaluate/flags(/7)?)"
@@ -27,7 +27,11 @@ APPLICATION = (
 ALLOWED = {
     None: [PUBLIC],
     "reader": [PUBLIC, READING],
-    "editor": [PUBLIC, READING, r"(PUT|PATCH) /experiments/7"],
+    "editor": [
+        PUBLIC,
+        READING,
+        r"(PUT|PATCH) /experiments/7|\w+ /dashboard/(_new|7(/arm|/settings)?)",
+    ],
     "client": [PUBLIC, APPLICATION],
     "server": [PUBLIC, APPLICATION, r"\w+ /personalizer/.*"],
     "admin": [".*"],
@@ -45,7 +49,9 @@ def holding(admin, role, *experiments):
 def test_every_route_with_every_role(admin_api, role):
     routes = [one for one in application(ServerConfig()).routes if one.path != "/openapi.json"]
     assert all(isinstance(route, GuardedRoute) for route in routes)
-    calls = {f"{m} {re.sub('{.*?}', '7', route.path)}" for route in routes for m in route.methods}
+    paths = {route.path: re.sub("{.*?}", "7", route.path) for route in routes}
+    paths["/dashboard/{path:path}"] = "/dashboard/7/7"
+    calls = {f"{method} {paths[route.path]}" for route in routes for method in route.methods}
 
     with holding(admin_api, role, *([] if role == "admin" else ["7"])) as api:
         api.headers["Origin"] = api.url

@@ -174,3 +174,14 @@ def test_a_segment_is_judged_among_the_arms_that_it_is_offered():
     ]
     report = last(World("", "", audiences, normal(1), 1_000, {"segments": ["country"]}))
     assert {one.value: one.verdict.arm for one in report.segments} == {"DE": "a", "US": "c"}
+
+
+def test_one_arms_huge_penalty_does_not_bias_the_gap_between_the_others(sqlite_api):
+    losses, noise = {"a": 120.1, "b": 120.4, "c": 1e6}, random.Random(0)
+    for seed in range(8):
+        name = sqlite_api.create(arms=list(losses), objective="loss", seed=seed)
+        sqlite_api.play(name, 600, lambda arm: {"loss": noise.gauss(losses[arm], 0.01)})
+        report = sqlite_api.report(name)
+        for arm in report["arms"]:
+            if gap := arm["gap"]:
+                assert gap["low"] < losses[arm["name"]] - losses[report["leader"]] < gap["high"]

@@ -1,5 +1,6 @@
 """`longarm report`."""
 
+from itertools import pairwise
 from typing import Annotated, Any
 
 import typer
@@ -7,7 +8,7 @@ import typer
 from longarm.cli.assignments import json_text
 from longarm.cli.connection import DEFAULT_URL, Name, Url, connect
 from longarm.cli.terminal import AsJson, interval_text, print_json, print_table, say, time_text
-from longarm.reports.wording import figure
+from longarm.reports.wording import extra_digits, figure
 
 _COUNTS = (
     "decisions",
@@ -62,25 +63,27 @@ def report(name: Name, by: By = None, url: Url = DEFAULT_URL, as_json: AsJson = 
 def _print_arms(found: dict[str, Any], objective: str) -> None:
     extras = [key for key in _EXTRAS if any(arm.get(key) for arm in found["arms"])]
     headings = ["Share", "Decisions", "Learned", f"Mean {objective}", "Estimate (95%)", "Gap (95%)"]
-    rows = (_row(arm, found.get("leader"), extras) for arm in found["arms"])
+    means = sorted(arm["mean"] for arm in found["arms"] if arm["mean"] is not None)
+    digits = extra_digits(pairwise(means))
+    rows = (_row(arm, found.get("leader"), extras, digits) for arm in found["arms"])
     print_table(rows, ["Arm"], [*headings, *map(str.capitalize, extras)])
 
 
-def _row(arm: dict[str, Any], leader: str | None, extras: list[str]) -> list[str]:
+def _row(arm: dict[str, Any], leader: str | None, extras: list[str], digits: int) -> list[str]:
     return [
         arm["name"] if arm["status"] == "active" else f"{arm['name']} ({arm['status']})",
         f"{arm['share']:.0%}",
         f"{arm['decisions']:,}",
         f"{arm['learned']:,}",
-        _mean(arm),
+        _mean(arm, digits=digits),
         interval_text(arm["estimate"]),
         "reference" if arm["name"] == leader else interval_text(arm.get("gap")),
         *(f"{arm[key]:,}" for key in extras),
     ]
 
 
-def _mean(found: dict[str, Any], key: str = "mean") -> str:
-    return "-" if found[key] is None else figure(found[key])
+def _mean(found: dict[str, Any], key: str = "mean", digits: int = 0) -> str:
+    return "-" if found[key] is None else figure(found[key], digits)
 
 
 def _print_positions(positions: list[dict[str, Any]], objective: str) -> None:

@@ -13,7 +13,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from longarm.cli.errors import CommandError
-from longarm.reports.wording import figure
+from longarm.reports.wording import figures
 from longarm_files.display import printable
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -63,11 +63,7 @@ def confirm(question: str, yes: bool) -> None:
 def interval_text(interval: Mapping[str, float] | None) -> str:
     if interval is None:
         return "-"
-    estimate, low, high = (interval[name] for name in ("estimate", "low", "high"))
-    # Three digits would show a narrow interval around a large mean as no interval at all.
-    digits = next((n for n in range(3, 16) if f"{low:.{n}g}" != f"{high:.{n}g}"), 3)
-    show = figure if digits == 3 else f"{{:,.{digits + 1}g}}".format
-    return f"{show(estimate)} ({show(low)} to {show(high)})"
+    return "{} ({} to {})".format(*figures(*(interval[end] for end in ("estimate", "low", "high"))))
 
 
 def time_text(time: str) -> str:

@@ -1,33 +1,32 @@
 """One page of an experiment's arms, with their intervals on one scale."""
 
-import math
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Sequence
+from statistics import median
 
 from longarm.dashboard.charts.scale import Scale
+from longarm.dashboard.paging import Listing
 from longarm.reports.schemas import ArmReport, Report
 
 _PAGE_SIZE = 12
+_MOST_STRETCH = 20
 
 
-@dataclass(frozen=True)
-class ArmTable:
-    rows: list[ArmReport]
-    scale: Scale | None
-    find: str
-    found: int
-    page: int
-    pages: int
+def arm_listing(report: Report, find: str, page: int) -> Listing[ArmReport]:
+    """Those with the most recent traffic come first."""
+    arms = sorted(report.arms, key=lambda arm: (-arm.share, -arm.decisions))
+    return Listing.of(arms, lambda arm: arm.name, find, page, _PAGE_SIZE)
 
-    @classmethod
-    def of(cls, report: Report, find: str, page: int) -> Self:
-        """The arms whose names hold `find`, those with the most recent traffic first."""
-        found = [arm for arm in report.arms if find.casefold() in arm.name.casefold()]
-        found.sort(key=lambda arm: (-arm.share, -arm.decisions))
-        pages = max(math.ceil(len(found) / _PAGE_SIZE), 1)
-        page = min(page, pages)
-        rows = found[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE]
-        ends = [
-            end for arm in rows if arm.estimate for end in (arm.estimate.low, arm.estimate.high)
-        ]
-        return cls(rows, Scale.covering(ends) if ends else None, find, len(found), page, pages)
+
+def interval_scale(arms: Sequence[ArmReport]) -> Scale | None:
+    """It leaves out an arm that is so far off that the others would be drawn as one dot."""
+    intervals = [(arm.estimate.low, arm.estimate.high) for arm in arms if arm.estimate]
+    if not intervals:
+        return None
+    middle = median((low + high) / 2 for low, high in intervals)
+    intervals.sort(key=lambda ends: max(abs(end - middle) for end in ends))
+    ends = [end for interval in intervals[:2] for end in interval]
+    for interval in intervals[2:]:
+        width = max(ends) - min(ends)
+        if not width or max(*ends, *interval) - min(*ends, *interval) <= _MOST_STRETCH * width:
+            ends += interval
+    return Scale.covering(ends)

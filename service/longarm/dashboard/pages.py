@@ -1,21 +1,33 @@
-"""Gathers what the list and an experiment's page show."""
+"""Gathers what the list and an experiment's overview show."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
 from fastapi import Request, Response
 
-from longarm.dashboard.arm_table import ArmTable
+from longarm.common.errors import ExperimentNotFoundError
+from longarm.common.instants import to_datetime
+from longarm.dashboard.arm_table import arm_listing, interval_scale
 from longarm.dashboard.charts.distribution import distribution_chart
 from longarm.dashboard.charts.outcomes import outcome_chart
 from longarm.dashboard.charts.scale import Scale
 from longarm.dashboard.charts.traffic import arm_styles, traffic_chart
-from longarm.dashboard.forms import Form
+from longarm.dashboard.forms.form import Form
+from longarm.dashboard.paging import Listing
 from longarm.dashboard.rendering import render
 from longarm.dashboard.snippets import Snippets
 from longarm.dashboard.summary import Summary
+from longarm.experiments import service as experiments
 from longarm.experiments.changes import service as changes
+from longarm.experiments.jobs import service as jobs
+from longarm.experiments.jobs.model import Rebuild
+from longarm.experiments.model import Experiment
 from longarm.history.exports import service as exports
 from longarm.keys.gate import RequestContext
 from longarm.reports import service as reports
 from longarm.reports.report import Reporter
+from longarm.reports.snapshot import Snapshot
 from longarm.reports.trends import trends
 from longarm.runtime.clock import clock
 
@@ -24,39 +36,56 @@ _RECENT_DECISIONS = 10
 _RECENT_CHANGES = 50
 
 
-async def list_page(request: Request, ctx: RequestContext, after: str) -> Response:
-    page, next_after = await reports.snapshots(ctx.engine, ctx.caller, after, _EXPERIMENTS_A_PAGE)
-    summaries = [
-        Summary.of(one.experiment, Reporter(one, clock()).report(), ctx.caller) for one in page
-    ]
-    return render(request, "list.html", summaries=summaries, after=after, next_after=next_after)
+async def list_page(request: Request, ctx: RequestContext, find: str, page: int) -> Response:
+    def row(snapshot: Snapshot) -> Summary:
+        summary = Summary.of(snapshot.experiment, Reporter(snapshot, clock()).report(), ctx.caller)
+        # A page of experiments with all their arms' vectors could take hundreds of megabytes.
+        return replace(summary, settings=summary.settings.model_copy(update={"arms": []}))
+
+    names = sorted(await experiments.names(ctx.engine, ctx.caller), key=str.casefold)
+    listing, summaries = Listing.of(names, str, find, page, _EXPERIMENTS_A_PAGE), []
+    for name in listing.rows:
+        with suppress(ExperimentNotFoundError):  # it was deleted a moment ago
+            summaries.append(await reports.read(ctx.engine, ctx.caller, name, row))
+    return render(request, "list.html", summaries=summaries, listing=listing)
 
 
 async def experiment_page(
     request: Request, ctx: RequestContext, name: str, form: Form, find: str, page: int
 ) -> Response:
     engine, caller = ctx.engine, ctx.caller
-    snapshot = await reports.snapshot(engine, caller, name)
-    reporter, experiment = Reporter(snapshot, clock()), snapshot.experiment
-    summary, past = Summary.of(experiment, reporter.report(), caller), trends(snapshot)
-    report, styles = summary.report, arm_styles(summary.report.arms)
     url, needs_key = str(request.base_url).rstrip("/"), not await ctx.gate.keyring.is_open()
+
+    def findings(snapshot: Snapshot) -> tuple[Experiment, dict[str, Any]]:
+        reporter, experiment = Reporter(snapshot, clock()), snapshot.experiment
+        summary, past = Summary.of(experiment, reporter.report(), caller), trends(snapshot)
+        report, traffic = summary.report, experiment.traffic
+        styles, arms = arm_styles(report.arms), arm_listing(report, find, page)
+        return experiment, {
+            "summary": summary,
+            "settings": summary.settings,
+            "report": report,
+            "reports": traffic.feedback,
+            "last_report": traffic.last_feedback_at and to_datetime(traffic.last_feedback_at),
+            "arms": arms,
+            "scale": interval_scale(arms.rows),
+            "configured": {arm.name: arm for arm in experiment.settings.arms},
+            "segments": {key: reporter.segments(key) for key in experiment.settings.segments},
+            "styles": styles,
+            "lift_scale": report.lift and Scale.covering([report.lift.low, 0, report.lift.high]),
+            "traffic": traffic_chart(past.traffic, styles),
+            "outcomes": outcome_chart(past.outcomes),
+            "distribution": distribution_chart(past.distribution),
+            "snippets": Snippets(url, needs_key, summary.settings, report).by_language(),
+        }
+
+    experiment, found = await reports.read(engine, caller, name, findings, explained=True)
     return render(
         request,
         "experiment.html",
-        summary=summary,
-        settings=summary.settings,
-        report=report,
         form=form,
-        arms=ArmTable.of(report, find, page),
-        configured={arm.name: arm for arm in experiment.settings.arms},
-        segments={key: reporter.segments(key) for key in experiment.settings.segments},
-        styles=styles,
-        lift_scale=report.lift and Scale.covering([report.lift.low, 0, report.lift.high]),
-        traffic=traffic_chart(past.traffic, styles),
-        outcomes=outcome_chart(past.outcomes),
-        distribution=distribution_chart(past.distribution),
+        job=await jobs.latest(engine, experiment, Rebuild),
         decisions=await exports.recent_entries(engine, caller, experiment, _RECENT_DECISIONS),
         changes=(await changes.newest(engine, caller, name, None, _RECENT_CHANGES)).changes,
-        snippets=Snippets(url, needs_key, summary.settings, report).by_language(),
+        **found,
     )

@@ -22,9 +22,12 @@ _templates = Environment(
 _templates.filters.update(
     ago=wording.ago,
     count=wording.count,
+    digits_among=wording.digits_among,
+    digits_of=wording.digits_of,
     duration=wording.duration,
     exact=wording.exact,
     figure=wording.figure,
+    json=wording.json_text,
     percent=wording.percent,
     quote=partial(quote, safe=""),
     sentence=wording.sentence,

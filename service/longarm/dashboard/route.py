@@ -12,6 +12,8 @@ from longarm.dashboard.session import remembered_key
 from longarm.http.problems import problem, refusal_headers
 from longarm.keys.guard import GuardedRoute, Handler
 
+HOME = "/dashboard/"
+
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "

@@ -31,7 +31,7 @@ class Snippets:
             self._post(path, f'{_literal(body)[:-1]}, "request_id": "') + """$ID'"}'"""
             for path, body in (("/act", act), ("/feedback", feedback))
         ]
-        return "\n\n".join(["ID=try-$(date +%s)", *posts])
+        return "\n\n".join(["ID=try-$(od -An -N8 -tx8 /dev/urandom | tr -d ' ')", *posts])
 
     def _post(self, path: str, body: str) -> str:
         key = ' -H "Authorization: Bearer $LONGARM_KEY"' if self.needs_key else ""

@@ -1,7 +1,7 @@
 """How an experiment stands: a row of the list, and the head of its own page."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Literal, Self
 
 from longarm.common.instants import to_datetime
@@ -9,6 +9,7 @@ from longarm.experiments.model import Experiment
 from longarm.experiments.schemas import Description, describe
 from longarm.keys.model import Caller
 from longarm.reports.schemas import ArmReport, Report
+from longarm.runtime.clock import clock
 
 _IDLE_AFTER = timedelta(hours=1)
 
@@ -30,7 +31,8 @@ class Summary:
             return "paused"
         if self.last_decision is None:
             return "waiting"
-        return "idle" if datetime.now(UTC) - self.last_decision > _IDLE_AFTER else "running"
+        since = to_datetime(clock()) - self.last_decision
+        return "idle" if since > _IDLE_AFTER else "running"
 
     @property
     def leader(self) -> ArmReport | None:
@@ -40,3 +42,30 @@ class Summary:
             return next((arm for arm in active if arm.name == named), None)
         played = [arm for arm in active if arm.share and self.report.learned]
         return max(played, key=lambda arm: arm.share, default=None)
+
+    @property
+    def winner(self) -> str | None:
+        """The proven best arm, where giving it every request would break no other setting."""
+        settings, named = self.settings, self.report.verdict.arm
+        is_mixed = settings.limited_metrics() or self.report.positions
+        is_capped = any(arm.name == named and arm.max_share for arm in settings.arms)
+        if is_mixed or is_capped or settings.paused_on is not None:
+            return None
+        return named if named in self.pause_choices else None
+
+    @property
+    def pause_choices(self) -> list[str]:
+        configured = [arm.name for arm in self.settings.arms if arm.status == "active"]
+        return configured or [arm.name for arm in self.report.arms if arm.status == "active"]
+
+    @property
+    def holdout_gap(self) -> str | None:
+        """Why the holdout is not being served now."""
+        settings = self.settings
+        if settings.holdout is None:
+            return None
+        if settings.paused_on is not None or settings.shadow:
+            return f"the experiment is {'in shadow' if settings.paused_on is None else 'paused'}"
+        statuses = {arm.name: arm.status for arm in settings.arms}
+        status = statuses.get(settings.holdout.arm or "", "active")
+        return None if status == "active" else f"its arm is {status}"

@@ -1,10 +1,17 @@
 """Numbers, times and messages as people read them."""
 
-from datetime import UTC, datetime
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import pairwise
 
+from longarm.common.instants import to_datetime
 from longarm.reports import wording
+from longarm.reports.schemas import ArmResult, MetricArm
+from longarm.runtime.clock import clock
+from longarm.statistics.intervals import Interval
 
-_UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
+UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
 _MAGNITUDES = (("T", 1e12), ("B", 1e9), ("M", 1e6), ("k", 1e3))
 
 
@@ -12,25 +19,47 @@ def count(number: int) -> str:
     return f"{number:,}"
 
 
-def figure(value: float | None) -> str:
+def figure(value: float | None, extra: int = 0) -> str:
     """Rounded as the verdict rounds, so that a page never shows one number in two ways."""
-    return "–" if value is None else wording.figure(value + 0.0).replace("-", "−")
+    return "–" if value is None else wording.figure(value + 0.0, extra).replace("-", "−")
+
+
+def digits_of(interval: Interval) -> int:
+    return wording.extra_digits([(interval.low, interval.high)])
+
+
+def digits_among(arms: Sequence[ArmResult | MetricArm]) -> int:
+    """Enough to show each arm's interval, and to tell apart the arms that clearly differ."""
+    means = sorted(arm.mean for arm in arms if arm.mean is not None) or [0]
+    known = sorted((arm.estimate for arm in arms if arm.estimate), key=lambda one: one.estimate)
+    pairs = [(means[0], means[-1]), *((one.low, one.high) for one in known)]
+    pairs += [(a.estimate, b.estimate) for a, b in pairwise(known) if a.high < b.low]
+    # Among many arms, two means are always close by chance, so that earns one digit at most.
+    return max(wording.extra_digits(pairs), min(wording.extra_digits(pairwise(means)), 1))
 
 
 def exact(setting: object) -> str:
     return str(setting).removesuffix(".0")
 
 
-def signed(value: float) -> str:
-    return f"+{figure(value)}" if value > 0 else figure(value)
+def signed(value: float, extra: int = 0) -> str:
+    return ("+" if value > 0 else "") + figure(value, extra)
 
 
-def brief(value: float) -> str:
+def brief(value: float, extra: int = 0) -> str:
     """Short enough for an axis."""
-    for suffix, size in _MAGNITUDES:
-        if abs(value) >= size:
-            return figure(value / size) + suffix
-    return figure(value)
+    suffix, size = _magnitude(value)
+    return figure(value / size, extra) + suffix
+
+
+def briefs(ticks: Sequence[float]) -> list[str]:
+    _, size = _magnitude(max(map(abs, ticks)))
+    extra = wording.extra_digits(pairwise(tick / size for tick in ticks))
+    return [brief(tick, extra) for tick in ticks]
+
+
+def _magnitude(value: float) -> tuple[str, float]:
+    return next((each for each in _MAGNITUDES if abs(value) >= each[1]), ("", 1))
 
 
 def percent(share: float) -> str:
@@ -41,16 +70,20 @@ def percent(share: float) -> str:
 
 def duration(seconds: float) -> str:
     """In the largest unit that keeps it exact."""
-    unit, size = next((unit for unit in _UNITS if seconds % unit[1] == 0), _UNITS[-1])
+    unit, size = next((unit for unit in UNITS if seconds % unit[1] == 0), UNITS[-1])
     return _amount(seconds / size, unit)
 
 
 def ago(time: datetime) -> str:
-    seconds = (datetime.now(UTC) - time).total_seconds()
+    seconds = (to_datetime(clock()) - time).total_seconds()
     if seconds < 5:
         return "just now"
-    unit, size = next(unit for unit in _UNITS if seconds >= unit[1])
+    unit, size = next(unit for unit in UNITS if seconds >= unit[1])
     return f"{_amount(seconds // size, unit)} ago"
+
+
+def json_text(value: object) -> str:
+    return "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
 def sentence(message: str) -> str:
@@ -58,4 +91,4 @@ def sentence(message: str) -> str:
 
 
 def _amount(number: float, unit: str) -> str:
-    return f"{number:,.10g} {unit}{'' if number == 1 else 's'}"
+    return f"{number:,.15g} {unit}{'' if number == 1 else 's'}"

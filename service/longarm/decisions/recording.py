@@ -122,6 +122,8 @@ def subject_hash(experiment: Experiment, subject: str) -> int:
 def _count_exposure(experiment: Experiment, decision: Decision, now: Instant) -> None:
     traffic, chosen = experiment.traffic, decision.chosen
     experiment.buckets_changed |= traffic.timeline.move_to(now, experiment.buckets)
-    traffic.count_decision(chosen.choice.arm.name, chosen.is_learners)
+    traffic.count_decision(chosen.choice.arm.name)
+    if experiment.settings.paused_on is None:
+        traffic.count_recent(chosen.choice.arm.name, chosen.is_learners)
     if chosen.agreement is not None:
         traffic.agreement.add(chosen.agreement)

@@ -23,7 +23,7 @@ from longarm.experiments.settings import (
 )
 from longarm.learners.registry import ServedSettings
 
-_PERMANENT = ("objective", "privacy", "holdout", "seed")
+PERMANENT = ("objective", "privacy", "holdout", "seed")
 _READ_ONLY = ("name", "created_at", "etag", "job")
 
 
@@ -64,14 +64,14 @@ class ExperimentPatch(Strict):
 
 
 def patched(settings: ExperimentSettings, patch: ExperimentPatch) -> ExperimentSettings:
-    for name in patch.model_fields_set.intersection(_PERMANENT):
+    for name in patch.model_fields_set.intersection(PERMANENT):
         # Only an admin is shown the seed, and for the others it is null.
         if (value := getattr(patch, name)) != getattr(settings, name) and (name, value) != (
             "seed",
             None,
         ):
             raise InvalidRequestError(f"{name}: this never changes; create another experiment")
-    changes = patch.model_dump(exclude_unset=True, exclude={*_PERMANENT, *_READ_ONLY})
+    changes = patch.model_dump(exclude_unset=True, exclude={*PERMANENT, *_READ_ONLY})
     changes["arms"] = _patched_arms(settings, changes.get("arms", []))
     changes["feedback"] = settings.feedback.model_dump() | changes.get("feedback", {})
     changes["metrics"] = _patched_metrics(settings, changes.get("metrics", {}))

@@ -122,7 +122,7 @@ def by_names(transaction: Transaction, names: Collection[str]) -> list[Experimen
 
 
 def sizes(
-    transaction: Transaction, after: str, limit: int, among: Collection[str] | None
+    transaction: Transaction, after: str, limit: int | None, among: Collection[str] | None
 ) -> dict[str, int]:
     """The length of each one's settings, in the order of their names."""
     name = experiments.c.name

@@ -77,6 +77,11 @@ async def list_page(engine: Engine, caller: Caller, after: str, limit: int) -> E
     return ExperimentPage(experiments=[describe(one, caller) for one in page], next=following)
 
 
+async def names(engine: Engine, caller: Caller) -> Sequence[str]:
+    every = partial(repository.sizes, after="", limit=None, among=caller.experiments)
+    return list(await engine.read(every))
+
+
 async def first_names(engine: Engine, limit: int) -> Sequence[str]:
     return list(await engine.read(partial(repository.sizes, after="", limit=limit, among=None)))
 

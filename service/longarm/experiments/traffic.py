@@ -97,7 +97,7 @@ class Traffic(Struct, array_like=True):
         """How many rows of the log are sure to fit into so many bytes, and at least one."""
         return max(1, min(most, room // (self.heaviest + 1)))
 
-    def count_decision(self, arm: str, is_learners: bool) -> None:
+    def count_decision(self, arm: str) -> None:
         self.decisions += 1
         self.pending += 1
         if arm in self.by_arm or len(self.by_arm) < MAX_REMEMBERED_ARMS:
@@ -111,6 +111,8 @@ class Traffic(Struct, array_like=True):
             own.unanswered += 1
         else:
             self.timeline.add("", 1)
+
+    def count_recent(self, arm: str, is_learners: bool) -> None:
         if self.decisions % _BLOCK == 0:
             self.recent_blocks = [self.recent_blocks[1], {}]
         if is_learners:
@@ -156,7 +158,7 @@ class Traffic(Struct, array_like=True):
         self.removed = dict.fromkeys(removed[MAX_ARMS - MAX_REMEMBERED_ARMS :])
 
     def recent_shares(self) -> dict[str, float]:
-        """Each arm's share of the last 500 to 1,000 decisions, the holdout's apart."""
+        """Each arm's share of the last 500 to 1,000 decisions, the holdout and pauses apart."""
         full, filling = self.recent_blocks
         total = sum(full.values()) + sum(filling.values())
         return {arm: (full.get(arm, 0) + filling.get(arm, 0)) / total for arm in full | filling}

@@ -29,7 +29,7 @@ PATCH = _offering(
     pause_an_arm={"arms": [{"name": "bold", "status": "paused"}]},
     pause_on_one_arm={"paused_on": "control"},
 )
-ACT = _offering(simple={"experiment": "checkout"}, with_context=_ACT)
+ACT = _offering(with_context=_ACT, simple={"experiment": "checkout"})
 ACT_BATCH = _offering(two={"requests": [{"experiment": "checkout"}, _ACT]})
 FEEDBACK = _offering(
     by_request_id=_FEEDBACK, by_decision_id={"decision_id": "from the answer", "reward": 12.5}

@@ -6,7 +6,7 @@ from longarm.decisions.readers.learning import Learning
 from longarm.learners.limits import Spending
 from longarm.reports.schemas import Caution, LimitUse
 from longarm.reports.snapshot import Snapshot
-from longarm.reports.wording import figure, quoted
+from longarm.reports.wording import figures, quoted
 
 _ENOUGH, _MANY = 200, 1_000
 _FAR = 0.05
@@ -45,10 +45,8 @@ def warnings(snapshot: Snapshot) -> Iterator[Caution]:
             cause = "The learner is making up for that."
         else:
             continue
-        message = (
-            f"The mean of {quoted(name)} is {figure(spent.total / spent.count)}, past its limit of "
-            f"{figure(spent.allowed / spent.count)}. {cause}"
-        )
+        mean, limit = figures(spent.total / spent.count, spent.allowed / spent.count)
+        message = f"The mean of {quoted(name)} is {mean}, past its limit of {limit}. {cause}"
         yield Caution(code="limit_not_kept", message=message)
 
 

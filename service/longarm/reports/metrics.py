@@ -13,7 +13,7 @@ from longarm.reports.arms import intervals, plain_sums
 from longarm.reports.lift import LiftFindings
 from longarm.reports.schemas import Caution, Lift, MetricArm, MetricResult
 from longarm.reports.totals import ArmSums, MetricSums
-from longarm.reports.wording import figure, quoted
+from longarm.reports.wording import figures, quoted
 from longarm.statistics.arm_sums import INVERSE, OFFERED, W
 from longarm.statistics.leader import lead_of
 from longarm.statistics.lift import DECISIONS, HOLDOUT, OUTCOME
@@ -78,11 +78,11 @@ class MetricFindings:
 
     def warnings(self) -> Iterator[Caution]:
         if lift := self.harm:
-            near, far = sorted((abs(lift.low), abs(lift.high)))
+            size, near, far = figures(abs(lift.estimate), *sorted((abs(lift.low), abs(lift.high))))
             message = (
                 f"{quoted(self.name)} is proven worse with the learner than in the holdout: it is "
-                f"{'higher' if lift.estimate > 0 else 'lower'} by {figure(abs(lift.estimate))} per "
-                f"{lift.per} (95% interval {figure(near)} to {figure(far)})."
+                f"{'higher' if lift.estimate > 0 else 'lower'} by {size} per "
+                f"{lift.per} (95% interval {near} to {far})."
             )
             if self.lifts.has_reversed:
                 message += " That is over the whole run, and has not held lately."

@@ -119,7 +119,8 @@ class Reporter:
             value="other" if label == POOLED else json.decode(label),
             pooled=label == POOLED,
             decisions=findings.tally.count,
-            verdict=judge(findings, lifts, {arm.name: arm.share for arm in arms}, _harmed(metrics)),
+            # A segment's shares count what a pause forced, so they are not the learner's picks.
+            verdict=judge(findings, lifts, {}, _harmed(metrics)),
             leader=findings.lead.arm if findings.lead else None,
             lift=lifts.lift,
             arms=arms,

@@ -1,8 +1,9 @@
 """Reading what an experiment has shown. Its cost does not grow with the log."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 from longarm.database.transaction import Transaction
 from longarm.decisions import repository as decisions
@@ -19,36 +20,29 @@ from longarm.reports.trends import History, trends
 from longarm.runtime.clock import clock
 from longarm.runtime.engine import Engine
 
+T = TypeVar("T")
+
 _FEW_REQUESTS, _MOST_REQUESTS = 8, 200
 _MOST_ARMS = 2_000
 """Over all the requests that the learner is asked to explain."""
 
 
-async def snapshot(engine: Engine, caller: Caller, name: str) -> Snapshot:
-    return await engine.read(lambda transaction: _explained(transaction, caller, name))
-
-
-async def snapshots(
-    engine: Engine, caller: Caller, after: str, limit: int
-) -> tuple[list[Snapshot], str | None]:
-    """A page of experiments by name, and where the next one starts."""
-
-    def query(transaction: Transaction) -> tuple[list[Snapshot], str | None]:
-        page, next_after = experiments.load_page(transaction, caller, after, limit)
-        return load_snapshots(transaction, page), next_after
-
-    return await engine.read(query)
+async def read(
+    engine: Engine, caller: Caller, name: str, use: Callable[[Snapshot], T], explained: bool = False
+) -> T:
+    """`use` runs off the event loop. With `explained`, the learner says which keys matter."""
+    load = _explained if explained else _load_one
+    return await engine.read(lambda transaction: use(load(transaction, caller, name)))
 
 
 async def get_report(engine: Engine, caller: Caller, name: str, by: str | None) -> Report:
-    def query(transaction: Transaction) -> Report:
-        return Reporter(_explained(transaction, caller, name), clock()).report(by)
-
-    return await engine.read(query)
+    return await read(
+        engine, caller, name, lambda found: Reporter(found, clock()).report(by), explained=True
+    )
 
 
 async def get_trends(engine: Engine, caller: Caller, name: str) -> History:
-    return await engine.read(lambda transaction: trends(_load_one(transaction, caller, name)))
+    return await read(engine, caller, name, trends)
 
 
 def _explained(transaction: Transaction, caller: Caller, name: str) -> Snapshot:

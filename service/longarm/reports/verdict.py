@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from longarm.decisions.findings import Findings
 from longarm.reports.lift import LiftFindings
 from longarm.reports.schemas import Lift, Verdict, VerdictCode
-from longarm.reports.wording import figure, listed, quoted, segment_name
+from longarm.reports.wording import figure, figures, listed, quoted, segment_name
 from longarm.statistics.arm_sums import PLAYED, Y
 from longarm.statistics.leader import Lead
 
@@ -115,13 +115,13 @@ def _on_segments(key: str, winners: dict[str, str | None], overall: str | None) 
 
 
 def _on_lift(findings: Findings, lift: Lift, better: bool) -> str:
-    near, far = sorted((abs(lift.low), abs(lift.high)))
+    size, near, far = figures(abs(lift.estimate), *sorted((abs(lift.low), abs(lift.high))))
     percent = f", or {figure(100 * abs(lift.relative.estimate))}%" if lift.relative else ""
     side = "higher" if lift.estimate > 0 else "lower"
     return (
         f"The learner {'beats' if better else 'does worse than'} the holdout: its "
         f"{findings.settings.objective} per {lift.per} is {side} "
-        f"by {figure(abs(lift.estimate))} (95% interval {figure(near)} to {figure(far)}){percent}"
+        f"by {size} (95% interval {near} to {far}){percent}"
     )
 
 

@@ -1,17 +1,42 @@
 """Numbers and names as a report's sentences show them."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
+from itertools import count
 
 from msgspec import json
 
 from longarm.decisions.readers.segments import POOLED
 
 _NAMES_SHOWN = 3
+_ROUNDING_ERROR = 1e-11
 
 
-def figure(value: float) -> str:
-    """Three significant digits, with an exponent only for the very large or small."""
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
+def figure(value: float, extra: int = 0) -> str:
+    """Three significant digits and `extra` more. Only the very large or small get an exponent."""
+    if 100 <= abs(value) < 1e12:
+        return f"{value:,.{max(3 + extra - len(str(int(abs(value)))), 0)}f}"
+    return f"{value:.{3 + extra}g}"
+
+
+def extra_digits(pairs: Iterable[tuple[float, float]]) -> int:
+    """What it takes for rounding to hide no pair's difference, as it would of 120.1 and 120.4."""
+    apart = [pair for pair in pairs if not math.isclose(*pair, rel_tol=_ROUNDING_ERROR)]
+
+    def is_enough(extra: int) -> bool:
+        return all(
+            abs(float(figure(value, extra).replace(",", "")) - value) <= abs(one - other) / 4
+            for one, other in apart
+            for value in (one, other)
+        )
+
+    return next(filter(is_enough, count()))
+
+
+def figures(*values: float) -> list[str]:
+    """Values that are read together, such as an estimate and its interval's ends."""
+    extra = extra_digits([(min(values), max(values))])
+    return [figure(value, extra) for value in values]
 
 
 def listed(parts: Sequence[str]) -> str:

@@ -37,7 +37,8 @@ from longarm.statistics.periods import Period, Places
 LEAST_SHOWN = 30
 """With fewer effective outcomes, an arm's mean gets no interval."""
 
-_FITTING_ROUNDS = 4
+_MOST_FITTING_ROUNDS = 16
+_FITTED = 0.01
 _ROUNDING = 1e-14
 _CONSTANT = 1e-12
 # The outcomes that a heavy tail has not shown yet cancel in a difference, but not in one mean.
@@ -216,8 +217,12 @@ def _weighted(sums: Array, weights: Array) -> Array:
 def _levels(counts: Array, totals: Array) -> Array:
     """Fits outcome = the period's level + the arm's offset, so that a shift of traffic is not
     taken for a drift. Any level would do for the means; a good one narrows their intervals."""
-    offsets = np.zeros(counts.shape[1])
-    for _ in range(_FITTING_ROUNDS):
-        levels = divide(totals.sum(axis=1) - counts @ offsets, counts.sum(axis=1))
-        offsets = divide(totals.sum(axis=0) - levels @ counts, counts.sum(axis=0))
+    by_period, by_arm = counts.sum(axis=1), counts.sum(axis=0)
+    levels = divide(totals.sum(axis=1), by_period)
+    # What is left unfitted of one huge offset would bias the gaps between the other arms.
+    for _ in range(_MOST_FITTING_ROUNDS if by_period.any() else 0):
+        offsets = divide(totals.sum(axis=0) - levels @ counts, by_arm)
+        before, levels = levels, divide(totals.sum(axis=1) - counts @ offsets, by_period)
+        if np.abs(levels - before).max() <= _FITTED * np.ptp(levels[by_period > 0]):
+            break
     return levels

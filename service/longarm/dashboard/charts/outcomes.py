@@ -7,23 +7,25 @@ from longarm.dashboard.charts.periods import Periods
 from longarm.dashboard.charts.scale import Scale
 from longarm.dashboard.wording import figure
 from longarm.reports.trends import GroupMean, OutcomeBucket
+from longarm.reports.wording import extra_digits
 
 
 def outcome_chart(buckets: Sequence[OutcomeBucket]) -> Chart | None:
     groups = [g for g in ("learner", "holdout") if any(getattr(each, g) for each in buckets)]
     if not groups:
         return None
-    periods, columns = Periods(buckets), []
-    means: dict[str, list[tuple[float, float]]] = {group: [] for group in groups}
-    for column, joined in periods:
-        for group in groups:
-            mean = _joined_mean(getattr(bucket, group) for bucket in joined)
-            column.cells.append(figure(mean))
-            if mean is not None:
-                means[group].append((column.x + column.width / 2, mean))
-        columns.append(column)
-
-    scale = Scale.covering([mean for points in means.values() for _, mean in points])
+    periods = Periods(buckets)
+    rows = [
+        (column, [_joined_mean(getattr(bucket, group) for bucket in joined) for group in groups])
+        for column, joined in periods
+    ]
+    every = [mean for _, row in rows for mean in row if mean is not None]
+    scale, extra = Scale.covering(every), extra_digits([(min(every), max(every))])
+    columns = [column._replace(cells=[figure(one, extra) for one in row]) for column, row in rows]
+    means = {
+        group: [(c.x + c.width / 2, mean) for c, row in rows if (mean := row[at]) is not None]
+        for at, group in enumerate(groups)
+    }
     lines = [Line(g, [(x, 100 - scale.at(mean)) for x, mean in means[g]]) for g in groups]
     series = [Series(group.capitalize(), group) for group in groups]
     return Chart(series, periods.ticks(), scale.ticks(), columns, lines=lines)

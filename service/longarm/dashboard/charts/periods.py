@@ -13,6 +13,8 @@ Bucket = TypeVar("Bucket", TrafficBucket, OutcomeBucket)
 _FEWEST, _MOST = 12, 36
 _MOST_TICKS = 4
 _MINUTE, _HOUR, _DAY = 60, 3_600, 86_400
+_LONG = 364 * _DAY
+"""Past this, a day and a month do not say which year it is."""
 _TICK_STEPS = (
     *(unit * times for unit in (1, _MINUTE) for times in (1, 2, 5, 10, 15, 30)),
     *(_HOUR * times for times in (1, 2, 3, 6, 12)),
@@ -38,14 +40,20 @@ class Periods(Generic[Bucket]):
         """Each period's buckets, and its column with the cells still to fill."""
         width = 100 * self._seconds / self._span
         for start, buckets in self._buckets.items():
-            yield Column(self._at(start), width, _time(start, "%b %d, %H:%M:%S"), []), buckets
+            yield Column(self._at(start), width, _time(start, "%Y-%m-%d %H:%M:%S"), []), buckets
 
     def ticks(self) -> list[Tick]:
         rough = math.ceil(self._span / _MOST_TICKS)
         step = next((step for step in _TICK_STEPS if step >= rough), rough)
-        pattern = "%H:%M:%S" if step < _MINUTE else "%H:%M" if step < _DAY else "%b %d"
         times = range(math.ceil(self._start / step) * step, self._start + self._span, step)
-        return [Tick(self._at(time), _time(time, pattern)) for time in times]
+        return [Tick(self._at(time), _time(time, self._pattern(time, step))) for time in times]
+
+    def _pattern(self, time: int, step: int) -> str:
+        if self._span > _LONG:
+            return "%b %Y"
+        if time % _DAY == 0:
+            return "%b %d"
+        return "%H:%M:%S" if step < _MINUTE else "%H:%M"
 
     def _at(self, time: int) -> float:
         return 100 * (time - self._start) / self._span

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Self
 
 from longarm.dashboard.charts.chart import Tick
-from longarm.dashboard.wording import brief
+from longarm.dashboard.wording import briefs
 
 _MOST_STEPS = 4
-_NARROWEST = 0.04
-"""The least range, as a share of the largest value. Any less, and ticks would round alike."""
+_SLACK = 1e-6
+_NARROWEST = 4e-4
+"""The least range, as a share of the largest value. Any less, and the labels would be too long."""
 
 
 @dataclass(frozen=True)
@@ -25,15 +26,19 @@ class Scale:
     def covering(cls, values: Collection[float]) -> Self:
         low, high = min(values), max(values)
         size = max(abs(low), abs(high))
-        rough = max(high - low, _NARROWEST * size if size > 1e-300 else 1) / _MOST_STEPS
+        narrowest = size * (_NARROWEST if high > low else 1) if size > 1e-300 else 1
+        rough = max(high - low, narrowest) / _MOST_STEPS
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor >= rough)
         first = math.floor(low / step)
         return cls(step, first, max(math.ceil(high / step), first + 1))
 
+    def holds(self, *values: float) -> bool:
+        return all(-_SLACK <= self.at(value) <= 100 + _SLACK for value in values)
+
     def at(self, value: float) -> float:
         return 100 * (value / self.step - self.first) / (self.last - self.first)
 
     def ticks(self) -> list[Tick]:
-        values = (steps * self.step for steps in range(self.first, self.last + 1))
-        return [Tick(self.at(value), brief(value)) for value in values]
+        values = [steps * self.step for steps in range(self.first, self.last + 1)]
+        return list(map(Tick, map(self.at, values), briefs(values)))

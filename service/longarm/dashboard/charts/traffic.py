@@ -29,9 +29,13 @@ def traffic_chart(buckets: Sequence[TrafficBucket], styles: Mapping[str, str]) -
     for column, joined in periods:
         total = sum(sum(bucket.decisions.values()) + bucket.others for bucket in joined)
         counts = [sum(bucket.decisions.get(name, 0) for bucket in joined) for name in styles]
-        bottom = 100.0
+        if not total:  # its decisions were withdrawn
+            continue
+        # A bucket names only its 50 busiest arms, so some of an arm's may be among the others.
+        is_pooled, bottom = any(bucket.others for bucket in joined), 100.0
         for each, count in zip(series, [*counts, total - sum(counts)], strict=False):
-            column.cells.append(percent(count / total))
+            bound = ("at most " if each.style == "others" else "at least ") if is_pooled else ""
+            column.cells.append(bound + percent(count / total))
             if height := 100 * count / total:
                 bottom -= height
                 bars.append(Bar(each.style, column.x, bottom, column.width, height))

@@ -9,7 +9,9 @@ const main = document.querySelector("main");
 const notice = document.querySelector("#notice");
 const live = document.querySelector("#live");
 let latestRequest = 0;
-let sending = false;
+const waiting = new Set();
+let queue = Promise.resolve();
+let isLeaving = false;
 
 /** The page's newest content, or null if a later request has overtaken this one. */
 async function load(options) {
@@ -37,7 +39,7 @@ function say(message, source) {
 }
 
 async function refresh() {
-  if (live.getAttribute("aria-pressed") === "true" && !document.hidden && !sending) {
+  if (live.getAttribute("aria-pressed") === "true" && !document.hidden && !waiting.size) {
     try {
       const fresh = await load();
       if (fresh) morph(main, fresh);
@@ -49,28 +51,34 @@ async function refresh() {
   setTimeout(refresh, REFRESH_MS);
 }
 
-async function send(event) {
+/** Changes go one at a time, in the order in which they were made. */
+function submit(event) {
   const form = event.target;
   if (form.method !== "post") return;
   event.preventDefault();
-  if (sending) return;
-  sending = true;
+  const body = new URLSearchParams(new FormData(form, event.submitter));
+  if (waiting.has(`${body}`)) return;
+  form.removeAttribute("data-editing");
+  // What an earlier change was told stays in view until all that were waiting have their answer.
+  if (!waiting.size) say("", "change");
+  const stale = (waiting.size ? form : main).querySelectorAll(".error:not([data-editing] *)");
+  for (const error of stale) error.remove();
+  waiting.add(`${body}`);
+  queue = queue.then(() => send(form, body)).finally(() => waiting.delete(`${body}`));
+}
+
+async function send(form, body) {
   try {
-    const body = new URLSearchParams(new FormData(form, event.submitter));
     const fresh = await load({ method: "POST", body });
     if (fresh) showAnswer(form, fresh);
-    say("", "change");
   } catch (error) {
     say(`The change may not have been made. ${error.message}`, "change");
-  } finally {
-    sending = false;
   }
 }
 
 function showAnswer(form, fresh) {
   const refused = fresh.querySelector(".error") !== null;
   form.removeAttribute("data-editing");
-  for (const error of main.querySelectorAll(".error:not([data-editing] *)")) error.remove();
   if (!refused) form.reset();
   morph(main, fresh);
   if (refused) {
@@ -79,6 +87,19 @@ function showAnswer(form, fresh) {
   } else if (!form.isConnected) {
     document.querySelector("#pause-or-resume")?.focus();
   }
+}
+
+/** By the second half of a double click, or a held key's repeat, Pause may have become Resume. */
+function ignoreRepeat(event) {
+  const isRepeat = event.type === "click" ? event.detail > 1 : event.repeat && event.key === "Enter";
+  if (isRepeat && event.target.closest("button, .menu > summary")) event.preventDefault();
+}
+
+/** Sent twice, a form would be refused for what it did itself the first time. */
+function submitOnce(event) {
+  if (isLeaving) event.preventDefault();
+  isLeaving = true;
+  setTimeout(() => (isLeaving = false), TIMEOUT_MS);
 }
 
 async function copy({ target }) {
@@ -94,15 +115,29 @@ function closeMenu({ key, target }) {
   menu.querySelector("summary").focus();
 }
 
+/** A menu that was closed is no longer being edited, so refreshes keep it up to date. */
+function resetMenu({ target }) {
+  if (!target.matches(".menu:not([open])")) return;
+  const form = target.querySelector("form");
+  form.removeAttribute("data-editing");
+  form.reset();
+}
+
+main.addEventListener("click", ignoreRepeat);
+main.addEventListener("keydown", ignoreRepeat);
 if (main.hasAttribute("data-live")) {
   live.hidden = false;
   live.addEventListener("click", () => {
     live.setAttribute("aria-pressed", live.getAttribute("aria-pressed") !== "true");
   });
   main.addEventListener("input", ({ target }) => target.form?.setAttribute("data-editing", ""));
-  main.addEventListener("submit", send);
+  main.addEventListener("submit", submit);
   main.addEventListener("click", copy);
   main.addEventListener("keydown", closeMenu);
+  main.addEventListener("toggle", resetMenu, { capture: true });
   document.documentElement.classList.toggle("can-copy", "clipboard" in navigator);
   setTimeout(refresh, REFRESH_MS);
+} else {
+  main.addEventListener("submit", submitOnce);
+  window.addEventListener("pageshow", () => (isLeaving = false));
 }

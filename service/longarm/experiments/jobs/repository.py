@@ -47,9 +47,8 @@ def unfinished(transaction: Transaction, log: Log) -> list[Rebuild]:
     return [Rebuild.model_validate_json(text) for text in plans]
 
 
-def evaluations(transaction: Transaction, log: Log, limit: int) -> list[Job]:
-    """The newest first."""
-    query = select(*_SHOWN).where(in_log(jobs, log), jobs.c.kind == Evaluate.kind)
+def newest(transaction: Transaction, log: Log, plan: type[Plan], limit: int) -> list[Job]:
+    query = select(*_SHOWN).where(in_log(jobs, log), jobs.c.kind == plan.kind)
     rows = transaction.connection.execute(query.order_by(jobs.c.id.desc()).limit(limit))
     return list(map(_job, rows))
 

@@ -2,12 +2,14 @@
 
 import asyncio
 import time
+from functools import partial
 
 from longarm.common.errors import InvalidRequestError, NotFoundError
 from longarm.database.transaction import Transaction
 from longarm.experiments import service as experiments
 from longarm.experiments.jobs import repository
-from longarm.experiments.jobs.model import Job
+from longarm.experiments.jobs.model import Job, Plan
+from longarm.experiments.model import Experiment
 from longarm.keys.model import Caller
 from longarm.runtime.engine import Engine
 
@@ -21,6 +23,11 @@ async def get(engine: Engine, caller: Caller, name: str, job_id: int) -> Job:
     if job := await engine.read(query):
         return job
     raise NotFoundError(f"{name!r} has no job {job_id}; a reset removes its jobs")
+
+
+async def latest(engine: Engine, experiment: Experiment, plan: type[Plan]) -> Job | None:
+    found = await engine.read(partial(repository.newest, log=experiment.log, plan=plan, limit=1))
+    return found[0] if found else None
 
 
 async def wait_briefly(engine: Engine, caller: Caller, name: str, job: Job) -> Job:

@@ -18,16 +18,11 @@ async def start(engine: Engine, caller: Caller, name: str, plan: Evaluate) -> Jo
     _check(experiment, plan)
 
     def apply(work: UnitOfWork, now: Experiment) -> Job:
-        for job in jobs.evaluations(work.transaction, now.log, _KEPT)[_KEPT - 1 :]:
+        for job in jobs.newest(work.transaction, now.log, Evaluate, _KEPT)[_KEPT - 1 :]:
             jobs.remove_evaluations(work.transaction, now.log, up_to=job.id)
         return jobs.add(work.transaction, now.log, plan, work.now)
 
     return await engine.write(experiments.on_experiment(name, apply))
-
-
-async def latest(engine: Engine, experiment: Experiment) -> Job | None:
-    found = await engine.read(lambda transaction: jobs.evaluations(transaction, experiment.log, 1))
-    return found[0] if found else None
 
 
 def _check(experiment: Experiment, plan: Evaluate) -> None:

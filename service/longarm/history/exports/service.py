@@ -9,6 +9,7 @@ from itertools import count
 from longarm.common.errors import NotFoundError
 from longarm.common.instants import from_datetime
 from longarm.decisions import repository as decisions
+from longarm.decisions.model import OBJECTIVE
 from longarm.experiments import service as experiments
 from longarm.experiments.model import Experiment
 from longarm.history.exports.model import Entry, decision_entry, imported_entry
@@ -22,9 +23,13 @@ _IMPORTED_AT_ONCE = 1_000
 
 async def recent_entries(
     engine: Engine, caller: Caller, experiment: Experiment, limit: int
-) -> list[Entry]:
+) -> list[tuple[Entry, float | None]]:
+    """Each with the outcome that has been reported so far, which may not count yet."""
     newest = await engine.read(partial(decisions.newest, experiment=experiment, most=limit))
-    return [decision_entry(decision, experiment, caller, clock()) for decision in newest]
+    return [
+        (decision_entry(one, experiment, caller, clock()), one.received.outcomes.get(OBJECTIVE))
+        for one in newest
+    ]
 
 
 async def entries(

@@ -1,0 +1,1 @@
+"""What people type, turned into the changes that the API would take."""

@@ -1,0 +1,55 @@
+"""The forms that rebuild, void, erase, reset and delete. All but the first must be confirmed."""
+
+from longarm.common.errors import InvalidRequestError
+from longarm.dashboard.forms import typed
+from longarm.dashboard.forms.form import Form, place
+from longarm.experiments import service as experiments
+from longarm.experiments.jobs import service as jobs
+from longarm.history.deletion import service as deletion
+from longarm.history.deletion.schemas import EraseRequest
+from longarm.history.rebuilds import service as rebuilds
+from longarm.history.rebuilds.schemas import VoidRequest
+from longarm.keys.gate import RequestContext
+
+_INTENTS = ("rebuild", "void", "erase", "reset", "delete")
+
+
+async def submit(ctx: RequestContext, name: str, form: Form) -> None:
+    """Make the change, or leave the reasons why not in `form.errors`."""
+    engine, caller, intent = ctx.engine, ctx.caller, form["intent"]
+    if intent not in _INTENTS:
+        raise InvalidRequestError("the form names no change that can be made here")
+    times = {end: form.parsed(end, typed.time) for end in ("start", "end")}
+    _check_confirmed(form, name)
+    if form.errors:
+        return
+    with form.blaming(lambda cause: (_field(intent, cause), cause)):
+        match intent:
+            case "rebuild":
+                job = await rebuilds.rebuild(engine, caller, name)
+                await jobs.wait_briefly(engine, caller, name, job)
+            case "void":
+                job = await rebuilds.void(engine, caller, name, VoidRequest.model_validate(times))
+                await jobs.wait_briefly(engine, caller, name, job)
+            case "erase":
+                request = EraseRequest(subject=form["subject"])
+                if not (await deletion.erase(engine, caller, name, request)).decisions:
+                    form.blame("subject", "the log has no decision of this subject")
+            case "reset":
+                await experiments.reset(engine, caller, name)
+            case "delete":
+                await experiments.delete(engine, caller, name)
+
+
+def _check_confirmed(form: Form, name: str) -> None:
+    field = f"confirm-{form['intent']}"
+    if form["intent"] in ("void", "erase"):
+        form.require(field, "tick this to go on")
+    elif form["intent"] in ("reset", "delete") and form[field] != name:
+        form.blame(field, "type the experiment’s name to go on")
+
+
+def _field(intent: str, cause: str) -> str:
+    if intent == "void":
+        return "end" if place(cause) == "end: " else "start"
+    return "subject" if intent == "erase" else "form"

@@ -1,0 +1,32 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import chromium
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="module")
+def tab(admin_api):
+    """One for a module, since starting its process costs more than most tests do."""
+    with chromium() as browser:
+        tab = browser.new_page(base_url=admin_api.url)
+        tab.clock.install()
+        tab.faults = faults = []
+        own = ("http://127.0.0.1:", "data:", "blob:")
+        tab.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        tab.on("pageerror", lambda error: faults.append(error.message))
+        tab.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        tab.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
+        yield tab
+
+
+@pytest.fixture
+def page(tab):
+    """Its test fails if it logs an error, opens a dialog or calls another host."""
+    tab.context.clear_cookies()
+    tab.set_viewport_size({"width": 1000, "height": 600})
+    tab.faults.clear()
+    yield tab
+    tab.evaluate("document.querySelector('#live')?.click()")  # no refresh in the next test
+    assert tab.faults == []

@@ -1,0 +1,47 @@
+"""Every page through axe, on a desktop in the light and on a phone in the dark."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.dashboard.browsing import open_with, press
+from tests.dashboard.states import create_all
+from tests.support.requirements import require
+
+AXE = Path(__file__).parent / "node/node_modules/axe-core/axe.min.js"
+
+pytestmark = pytest.mark.thorough
+
+
+@pytest.fixture(scope="module")
+def paths(admin_api):
+    return create_all(admin_api, "axe")
+
+
+def faults(page, width):
+    page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+    page.evaluate(AXE.read_text())
+    found = [
+        (one["id"], one["nodes"][0]["html"][:200])
+        for one in page.evaluate("axe.run({preload: false})")["violations"]
+        if one["impact"] in ("serious", "critical")
+    ]
+    wide = page.evaluate("document.documentElement.scrollWidth")
+    return found + [("too wide", wide)] * (wide > width)
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (360, "dark")])
+def test_no_page_has_a_serious_fault_or_scrolls_sideways(page, admin_api, paths, width, scheme):
+    require(AXE.exists(), "Node.js, to install axe")
+    page.set_viewport_size({"width": width, "height": 800})
+    page.emulate_media(color_scheme=scheme)
+    found = {}
+    for path in paths:
+        open_with(page, admin_api.key, f"/dashboard/{path}")
+        found[path] = faults(page, width)
+    page.goto("/dashboard/_new?job=private")
+    page.get_by_label("Name", exact=True).fill("not a name")
+    press(page, "Create experiment")
+    page.get_by_role("alert").wait_for()
+    found["errors"] = faults(page, width)
+    assert {path: each for path, each in found.items() if each} == {}
