@@ -1,5 +1,6 @@
 """What a hurried user does in a browser, and what the page must then say."""
 
+import random
 import re
 
 import pytest
@@ -139,9 +140,9 @@ def test_imported_rows_are_not_called_nothing(page, admin_api, overview):
 
 
 def test_close_losses_stay_apart_beside_a_huge_one(page, admin_api, overview):
-    losses, turns = {"a": 120.1, "b": 120.4, "c": 1e4}, iter(range(900))
+    losses, noise = {"a": 120.1, "b": 120.4, "c": 1e4}, random.Random(0)
     name = admin_api.create(arms=list(losses), objective="loss", seed=1)
-    admin_api.play(name, 900, lambda arm: {"loss": losses[arm] + (next(turns) % 3 - 1) / 100})
+    admin_api.play(name, 900, lambda arm: {"loss": noise.gauss(losses[arm], 0.1)})
     overview(name)
     expect(page.locator('#arm-a [data-label="Plain mean"]')).to_contain_text("120.")
     expect(page.locator("#arm-c")).to_contain_text("off the scale")
