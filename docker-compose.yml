@@ -1,4 +1,4 @@
-# Two replicas on one PostgreSQL, behind a proxy. See docs/container.md.
+# Two replicas on one PostgreSQL, behind a proxy. See docs/guides/container.md.
 name: longarm
 
 x-admin-key: &admin-key ${LONGARM_ADMIN_KEY:?set it to a long random text}

@@ -1,4 +1,4 @@
-"""Scenarios made of real outcomes. docs/arena.md says where the files come from."""
+"""Scenarios made of real outcomes. docs/measurements/arena.md says where the files come from."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,1 +1,1 @@
-"""How well limits and caps are kept. docs/metrics.md has the results."""
+"""How well limits and caps are kept. docs/measurements/features.md has the results."""

@@ -1,1 +1,1 @@
-"""How well, and how cheaply, rankings are made. docs/rankings.md has the results."""
+"""How well, and how cheaply, rankings are made. docs/measurements/features.md has the results."""

@@ -26,6 +26,7 @@ def copy_to_postgresql(path: Path, url: str, schema: str) -> None:
     """A release stores the same rows in both, so only the schema is PostgreSQL's own."""
     with closing(sqlite3.connect(path)) as source, psycopg.connect(url) as target:
         target.execute(schema)
+        target.execute("SET search_path = longarm, public")
         tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
         for (table,) in source.execute(tables):
             rows = source.execute(f"SELECT * FROM {table}")

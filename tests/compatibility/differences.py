@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 import pytest
 
-INFERENCE = ("estimate", "lift", "verdict", "warnings")
+INFERENCE = ("estimate", "gap", "leader", "lift", "verdict", "warnings")
 """What a report concludes from its counts. A better method may conclude otherwise."""
 
 ROUNDING = 1e-9

@@ -30,19 +30,35 @@ def server_url():
 
 
 @pytest.fixture
+def sqlite_api():
+    from tests.support.api import Api
+
+    with Api({url!r}) as api:
+        yield api
+
+
+@pytest.fixture
+def admin_api():
+    from tests.support.api import Api
+
+    with Api({admin.url!r}, {admin.key!r}) as api:
+        yield api
+
+
+@pytest.fixture
 def unique_name():
     return "test-" + uuid.uuid4().hex
 """
 
 
 @pytest.fixture
-def source(release, api, tmp_path):
+def source(release, api, admin_api, tmp_path):
     commit = release.facts["commit"]
     require(find_commit(commit), "the project's git history")
     folder = tmp_path / "release"
     folder.mkdir()
     extract(commit, folder)
-    (folder / "tests" / "conftest.py").write_text(_CONFTEST.format(url=api.url))
+    (folder / "tests" / "conftest.py").write_text(_CONFTEST.format(url=api.url, admin=admin_api))
     return folder
 
 

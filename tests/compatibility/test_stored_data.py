@@ -14,6 +14,8 @@ from tests.compatibility.transcript import Player
 from tests.support.api import eventually, serving
 from tests.support.clock import Clock
 
+pytestmark = pytest.mark.thorough
+
 WORDING = ("title", "detail")
 # Today's `auto` decides these for the outcomes that are newer than the stored state.
 TREATMENTS = ("clipped", "skipped")
@@ -29,6 +31,7 @@ COMPUTED_TOPICS = [
     "closed decisions",
     "windows",
     "imports",
+    "features",
     "other learners",
     "new experiments",
 ]
@@ -74,7 +77,7 @@ def test_what_was_stored_reads_the_same_to_the_last_bit(steps, topic):
 
 @pytest.mark.parametrize("topic", COMPUTED_TOPICS)
 def test_it_goes_on_as_the_release_did(steps, topic):
-    assert_none(changed(steps[topic], INFERENCE))
+    assert_none(changed(steps.get(topic, ()), INFERENCE))  # an early release lacks later topics
 
 
 def test_reports_have_the_same_counts_and_means(steps):

@@ -6,7 +6,7 @@ from pathlib import Path
 from longarm_client import Client
 from tests.typescript.commands import run
 
-MANUAL = Path(__file__).parents[2] / "docs" / "typescript.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "reference" / "typescript.md"
 
 
 def test_the_manuals_examples_compile_and_run(package, tmp_path, server_url, unique_name):

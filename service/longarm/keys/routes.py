@@ -23,5 +23,5 @@ async def list_keys(ctx: CurrentContext) -> KeyList:
 
 @router.delete("/{key_id}", status_code=204)
 async def revoke_key(key_id: Annotated[Name, Path()], ctx: CurrentContext) -> None:
-    """Revoke a key. Every replica refuses it within 5 seconds."""
+    """Revoke a key. Every replica refuses it within 2 seconds."""
     await ctx.gate.keyring.revoke(key_id)

@@ -1,4 +1,4 @@
-"""The published policy, whose form is the same for every learner. See docs/local-protocol.md."""
+"""The published policy, in one form for every learner. See docs/reference/local-protocol.md."""
 
 from typing import Any, Literal
 

@@ -98,9 +98,9 @@ def fill_late(api):
 
 def check_checkpoints_lag(connection):
     query = """
-        SELECT DISTINCT name FROM experiments
-        JOIN checkpoints ON checkpoints.experiment_id = id
-        JOIN decisions ON decisions.experiment_id = id AND settled_order > settled
+        SELECT DISTINCT experiments.name FROM experiments
+        JOIN readers ON readers.experiment_id = id AND readers.name = 'learning'
+        JOIN decisions ON decisions.experiment_id = id AND settled_order > readers.position
     """
     assert {name for (name,) in connection.execute(query)} >= {case.name for case in TRAINED}
 

@@ -5,7 +5,7 @@ Only the topics of `auto` depend on what `auto` chooses, so that it can change a
 
 import random
 
-from tests.compatibility.record import learning
+from tests.compatibility.record import features, learning
 from tests.compatibility.record.lifecycle import OWN_ARMS, PAGE_REQUEST, VISITOR, imported_rows
 from tests.compatibility.record.unfinished import WAITING
 
@@ -61,6 +61,7 @@ def ask_all(player, known):
     _repeat_requests(interview, known)
     _report_on_old_decisions(interview, known)
     _go_on_importing(interview, known)
+    features.ask(interview, known)
     for name in ("uploading", *_OTHERS):
         interview.probe("other learners", name)
     _ask_for_favourites(interview)

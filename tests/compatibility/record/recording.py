@@ -9,7 +9,14 @@ from contextlib import closing
 from pathlib import Path
 
 from tests.compatibility import database, typescript
-from tests.compatibility.record import learning, lifecycle, questions, sdk_stores, unfinished
+from tests.compatibility.record import (
+    features,
+    learning,
+    lifecycle,
+    questions,
+    sdk_stores,
+    unfinished,
+)
 from tests.compatibility.releases import ADMIN_KEY, RELEASED, Release, migration_digests
 from tests.compatibility.surfaces import commands, metrics, python_sdk
 from tests.compatibility.transcript import Player
@@ -43,9 +50,10 @@ def _record_data(release, scratch, package):
 
         learning.fill_early(api)
         known = lifecycle.fill_early(api)
+        features.fill_early(api)
         clock.move(3 * 86_400)
         learning.fill_late(api)
-        known |= lifecycle.fill_late(api)
+        known |= lifecycle.fill_late(api) | features.fill_late(api)
         release.write("sdk_stores.json", sdk_stores.fill(api, clock, package, scratch))
         known |= unfinished.fill_and_kill(api)
     stopped_at = clock.time()

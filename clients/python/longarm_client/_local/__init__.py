@@ -1,1 +1,1 @@
-"""Deciding without the network. docs/local-protocol.md defines what is implemented here."""
+"""Deciding without the network, as docs/reference/local-protocol.md defines it."""

@@ -4,7 +4,7 @@ import { LongarmError } from "../errors.js";
 import type { Json } from "../values.js";
 import { sum, textHash, weights, type Model } from "./model.js";
 
-/** docs/local-protocol.md defines it. */
+/** docs/reference/local-protocol.md defines it. */
 export interface Published {
   format: number;
   id_prefix: string;

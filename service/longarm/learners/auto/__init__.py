@@ -2,7 +2,7 @@
 
 A loss is taken as the sum of a level that all arms share, the arm's own mean, what the context
 explains, and noise. Residuals are clipped, as in the one-pass Huber update of Hvt-UCB, and what
-was clipped off is counted back in once it has repeated. docs/auto.md has the whole picture.
+was clipped off is counted back in once it has repeated. See docs/reference/auto.md.
 
 Here a report of a billion dollars does not rescue the worse arm, and each country gets its own:
 

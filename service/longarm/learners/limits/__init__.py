@@ -1,4 +1,4 @@
-"""Keeping the means of metrics within limits, at the least loss. docs/metrics.md has the method."""
+"""Keeping the means of metrics within limits, at the least loss. See docs/reference/metrics.md."""
 
 from longarm.learners.limits.limiter import Limiter
 from longarm.learners.limits.planning import Plan, Terms
