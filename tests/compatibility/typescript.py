@@ -41,7 +41,7 @@ def declare(package, folder):
     """Write its declarations, in a form that another copy of its classes can satisfy."""
     only_types = ["--declaration", "--emitDeclarationOnly", "--removeComments", "--outDir", folder]
     compile_(package / "src" / "index.ts", *only_types)
-    for file in folder.iterdir():
+    for file in folder.rglob("*.ts"):
         file.write_text(file.read_text().replace("    #private;\n", ""))
 
 

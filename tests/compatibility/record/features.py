@@ -65,7 +65,7 @@ def fill_late(api):
         for decision in made[1:]:
             local.feedback(decision, reward=float(decision.arm == "b"))
         local.flush()
-    overtaking = {"decision_id": made[0].decision_id[:-4] + "none", "reward": 1}
+    overtaking = {"experiment": "local", "subject": "unseen", "reward": 1}
     assert api.ok("POST", "/feedback", overtaking)["held"]
     editor = api.ok("POST", "/keys", {"role": "editor"})["key"]
     return {"page": page, "local": made[0].decision_id, "overtaking": overtaking, "editor": editor}
