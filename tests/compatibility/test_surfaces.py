@@ -34,6 +34,19 @@ def test_the_commands(release):
     assert_none(commands.breaks(release.read("commands.json"), commands.describe()))
 
 
+def exports(file):
+    """Each name that a file of declarations exports, and whether it is only a type."""
+    text = file.read_text()
+    for only_types, names in re.findall(r"export (type )?\{(.*?)\}", text):
+        for is_type, name in re.findall(r"(type )?(\w+)", names):
+            yield name, bool(only_types or is_type)
+    for name in re.findall(r"^export (?:interface|type) (\w+)", text, re.MULTILINE):
+        yield name, True
+    for path in re.findall(r'export (?:type )?\* from "(.*?)\.js"', text):
+        yield from exports(file.parent / f"{path}.d.ts")
+
+
+@pytest.mark.thorough
 def test_the_typescript_sdk(release, tmp_path):
     typescript.require_tools()
     shutil.copytree(release.folder / "typescript", tmp_path / "then")
@@ -44,17 +57,15 @@ def test_the_typescript_sdk(release, tmp_path):
         'import * as then from "./then/index.js";',
         'import * as now from "./now/index.js";',
     ]
-    index = (tmp_path / "then" / "index.d.ts").read_text()
-    for only_types, names in re.findall(r"export (type )?\{(.*?)\}", index):
-        for is_type, name in re.findall(r"(type )?(\w+)", names):
-            if only_types or is_type:
-                old, new = f"then.{name}", f"now.{name}"
-                lines.append(f"type {name} = Fits<{old}, {new}>;")
-            else:
-                old, new = f"typeof then.{name}", f"typeof now.{name}"
-                lines.append(f"type {name} = Fits<Use<{new}>, Use<{old}>>;")
-            lost = f'Exclude<Paths<{old}, "{name}">, Paths<{new}, "{name}">>'
-            lines.append(f"type LostOf{name} = Fits<{lost}, never>;")
+    for name, is_type in exports(tmp_path / "then" / "index.d.ts"):
+        if is_type:
+            old, new = f"then.{name}", f"now.{name}"
+            lines.append(f"type {name}Fits = Fits<{old}, {new}>;")
+        else:
+            old, new = f"typeof then.{name}", f"typeof now.{name}"
+            lines.append(f"type {name}Fits = Fits<Use<{new}>, Use<{old}>>;")
+        lost = f'Exclude<Paths<{old}, "{name}">, Paths<{new}, "{name}">>'
+        lines.append(f"type LostOf{name} = Fits<{lost}, never>;")
     assert "type LostOfClient" in "".join(lines)
     (tmp_path / "check.ts").write_text("\n".join(lines))
     typescript.compile_(tmp_path / "check.ts", "--noEmit")

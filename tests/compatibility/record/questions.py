@@ -218,6 +218,6 @@ def _create_anew(interview, known):
     interview.ask(topic, "PUT", path, {"arms": ["other"]}, status=409)
     # The newest experiment was deleted. Its decisions must not come back with its name.
     path = "/experiments/deleted"
-    interview.ask(topic, "PUT", path, created_with, fresh=["created_at"], status=201)
+    interview.ask(topic, "PUT", path, created_with, fresh=["created_at", "etag"], status=201)
     interview.get(topic, f"{path}/decisions")
     interview.feedback(topic, known["discarded"][-1], 404, reward=1)

@@ -14,6 +14,8 @@ export type Use<T> = T extends new (...given: infer Given) => infer Made
 /** Every field at every depth. A type still fits one that has lost an optional field. */
 export type Paths<T, At extends string = ""> = T extends string | number | boolean | Date
   ? never
+  : At extends `${string}[][]` | `${string}.${string}.${string}.${string}.${string}.${string}.${string}`
+  ? never // JSON nests without end
   : T extends (new (...given: infer Given) => infer Result) | ((...given: infer Given) => infer Result)
     ? Fields<Required<Given>, `${number}`, At> | Paths<Awaited<Result>, `${At}()`>
     : T extends readonly (infer Item)[]
