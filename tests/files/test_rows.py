@@ -219,3 +219,7 @@ def test_what_a_spreadsheet_writes_is_read_back(tmp_path_factory, rows, style, e
         cells = [(arm, repr(number).replace(".", mark)) for arm, number in rows]
         csv.writer(file, delimiter=separator).writerows([("arm", "wait_time"), *cells])
     assert read(path) == rows
+
+
+def test_a_nul_in_a_cell_does_not_stop_the_reader(file):
+    assert read(file(PLAIN.replace("bold", "bo\0ld")))[1] == ("bo\0ld", -1234.25)

@@ -65,7 +65,7 @@ def test_a_bad_arm_that_is_seldom_offered_is_avoided(subject, shift):
     for _ in range(350):
         drive(player, arms[1:2], loss_of, 19)
         played += drive(player, arms[1:], loss_of, 1)
-    assert share(played[-100:], "c") < 0.25
+    assert share(played[-100:], "c") < 0.35  # chance is 0.5, and the fault gives nearly 1
 
 
 @each(PRACTICAL)

@@ -25,7 +25,7 @@ class Delimited:
         self._source, self._labels = source, labels
         with closing(source.lines()) as lines:
             self._head = list(islice(lines, ROWS_SEARCHED))
-        sample = "".join(self._head)[:_SAMPLE]
+        sample = "".join(self._head)[:_SAMPLE].replace("\0", "")  # the detector refuses a NUL
         scores = ConsistencyDetector(skip=False).compute_consistency_scores(sample, _DIALECTS)
         ranked = sorted(_DIALECTS, key=lambda dialect: -(scores[dialect].Q or 0))
         self._separators = [str(dialect.delimiter) for dialect in ranked]
