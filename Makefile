@@ -24,7 +24,7 @@ test: .venv/has-dev $(NODE_MODULES)
 	$(if $(NODE_MODULES),npm --prefix clients/typescript --silent test,@echo "Skipped the TypeScript SDK's tests: they need Node.js 20+.")
 
 test-thorough: .venv/has-dev $(NODE_MODULES)
-	$(BIN)/pytest -m thorough
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m thorough
 
 lint: .venv/has-dev .venv/has-bench $(NODE_MODULES)
 	$(BIN)/ruff format --check .

@@ -109,7 +109,7 @@ def test_a_later_number_or_the_caller_settles_the_decimal_mark(file, cells, opti
         ("arm;wait_time\na;1.234", "'1.234' could be 1.234 or 1234"),
         ('arm,wait_time\na,"1,234"', "give --decimal"),
         (PLAIN.encode() + b"a,1\n" * 20_000 + "thé,1".encode("cp1252"), "save it as UTF-8"),
-        (gzip.compress(PLAIN.encode())[:-9], "damaged or cut short"),
+        (gzip.compress(PLAIN.encode(), mtime=0)[:-9], "damaged or cut short"),
         (b"PAR1...", "cannot be read as Parquet"),
         ("arm,wait_time\na,$1\nb,€2", "'€2' is not in the column's currency, $"),
         (PLAIN + "a,1$5", "is not a number"),
