@@ -8,6 +8,8 @@ from openfeature.exception import ErrorCode
 
 from tests.adapters import tastes
 
+pytestmark = pytest.mark.thorough
+
 VISITOR = EvaluationContext("visitor", {"country": "DE"})
 
 

@@ -14,6 +14,8 @@ from msrest.exceptions import HttpOperationError
 
 from tests.adapters import tastes
 
+pytestmark = pytest.mark.thorough
+
 ACTIONS = [{"id": drink, "features": [{"menu": {"name": drink}}]} for drink in tastes.DRINKS]
 
 

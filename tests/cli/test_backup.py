@@ -6,6 +6,7 @@ import pytest
 from tests.support.api import serving
 
 
+@pytest.mark.thorough
 def test_a_backup_made_under_traffic_can_be_served(longarm, sqlite_api, tmp_path):
     name = sqlite_api.create(learner={"kind": "thompson"})
     sqlite_api.play(name, 200, lambda arm: {"reward": 1})

@@ -8,6 +8,8 @@ import duckdb
 import pandas as pd
 import pytest
 
+pytestmark = pytest.mark.thorough
+
 NAMES = ["-10%", "'=x", " padded ", "007", "sum", "e\u0301", 'a,"b"\n;c', "日本", "TRUE"]
 LEARNERS = [{"kind": "auto"}, {"kind": "thompson"}, {"kind": "auto"}, {"kind": "ftpl", "scale": 3}]
 

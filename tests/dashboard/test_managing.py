@@ -1,9 +1,12 @@
 """Changing in a browser all that the API can change."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.browsing import expect_error, fill, open_with, press, shows_after_refresh
 from tests.support.api import Api, serving
+
+pytestmark = pytest.mark.thorough
 
 
 def test_the_winner_is_shipped_in_one_step(page, admin_api):

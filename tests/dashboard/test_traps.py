@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 from longarm.dashboard.forms.presets import PRESETS
 from tests.dashboard.browsing import expect_error, fill, open_with, press, shows_after_refresh
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.fixture
 def new(page, admin_api, unique_name):

@@ -41,6 +41,7 @@ migrate(Database(sys.argv[1]))
 """
 
 
+@pytest.mark.thorough
 def test_several_processes_may_migrate_an_empty_database_at_once(database_url):
     command = [sys.executable, "-c", MIGRATE_ON_CUE, database_url]
     with ExitStack() as stack:

@@ -6,6 +6,8 @@ import pytest
 from tests.support.api import serving
 from tests.support.pgbouncer import pgbouncer
 
+pytestmark = pytest.mark.thorough
+
 SESSION = """
     SELECT name, setting FROM pg_settings UNION SELECT name, statement FROM pg_prepared_statements
     UNION SELECT locktype, mode FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()

@@ -104,6 +104,7 @@ class Shop:
         self.events[status] += 1
 
 
+@pytest.mark.thorough
 def test_every_total_equals_the_shops_own_books(database_url, tmp_path):
     clock, shop = Clock(tmp_path), Shop(random.Random(0))
     for days in (range(0, 24, 6), range(24, 48, 6)):

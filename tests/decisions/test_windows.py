@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+import pytest
+
 from tests.support.api import assert_refused, eventually, serving
 from tests.support.clock import Clock
 from tests.support.processes import frozen
@@ -46,6 +48,7 @@ def test_a_shortened_window_is_not_held_up_by_a_long_one(api):
     assert api.report(name)["pending"] == 1
 
 
+@pytest.mark.thorough
 def test_a_backlog_from_downtime_settles_exactly_once_between_two_servers(api):
     name = api.create(feedback={"window_seconds": 2, "default": 1})
     with serving(api.database_url) as other:
@@ -78,6 +81,7 @@ def test_all_of_a_subjects_decisions_count_for_the_lift(sqlite_api):
     assert (report["learned"], report["lift"]["estimate"]) == (400, (1 + 0) / 2 - (0 + 9) / 2)
 
 
+@pytest.mark.thorough
 def test_a_clock_that_is_a_day_ahead_moves_only_that_decisions_window(database_url, tmp_path):
     clock = Clock(tmp_path)
     with serving(database_url, clock=clock) as api:

@@ -14,6 +14,8 @@ from tests.support.postgres import Postgres, find_binaries
 from tests.support.processes import frozen
 from tests.support.requirements import require
 
+pytestmark = pytest.mark.thorough
+
 
 def survives(api, outage, is_unready=False):
     with Load(api.create(learner=FTPL), api.url) as load:
@@ -92,7 +94,6 @@ def test_postgresql_turns_read_only_and_back(own_postgres):
     assert "Answering 503, database_unavailable" in api.server.log()
 
 
-@pytest.mark.thorough
 def test_a_synchronous_standby_is_promoted_under_load():
     require(find_binaries(), "PostgreSQL")
     with Postgres() as primary, Postgres(standby_of=primary) as standby:

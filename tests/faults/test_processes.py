@@ -4,12 +4,15 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
+import pytest
 from sqlalchemy import text
 
 from tests.faults.load import FTPL, Load
 from tests.faults.locks import write_lock
 from tests.support.api import assert_refused, eventually, serving
 from tests.support.stored import query, stored_snapshot
+
+pytestmark = pytest.mark.thorough
 
 
 def test_kill_9_under_load_loses_nothing(database_url):

@@ -130,6 +130,7 @@ def test_a_job_that_never_gets_further_fails_with_the_reason(api):
     assert "no further in 8 attempts" in api.finish(name, job)["error"]
 
 
+@pytest.mark.thorough
 def test_two_replicas_that_take_turns_learn_what_the_log_teaches(api):
     name = api.create(learner={"kind": "auto"})
     with serving(api.database_url) as other:

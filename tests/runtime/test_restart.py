@@ -1,5 +1,7 @@
 import random
 
+import pytest
+
 from tests.support.api import serving
 from tests.support.experiments import ARMS_WITH_VECTORS, every_learner
 
@@ -29,6 +31,7 @@ class Player:
         return {"decision_id": decision["decision_id"], "reward": reward}
 
 
+@pytest.mark.thorough
 def test_a_killed_experiment_makes_the_same_choices_as_its_twin(database_url):
     with serving(database_url) as api:
         pairs = [(Player(api, learner), Player(api, learner)) for learner in every_learner()]

@@ -14,6 +14,8 @@ from tests.support.api import serving
 from tests.support.browser import chromium
 from tests.support.processes import frozen
 
+pytestmark = pytest.mark.thorough
+
 PRIVACY = {"epsilon": 2, "low": 0, "high": 1, "mechanism": "one-bit"}
 
 VISITORS_WHO_LIKE_BOLD = """async (count) => {

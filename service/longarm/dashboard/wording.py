@@ -25,7 +25,7 @@ def figure(value: float | None, extra: int = 0) -> str:
 
 
 def digits_of(interval: Interval) -> int:
-    return wording.extra_digits([(interval.low, interval.high)])
+    return wording.extra_digits(pairwise([interval.low, interval.estimate, interval.high]))
 
 
 def digits_among(arms: Sequence[ArmResult | MetricArm]) -> int:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import count
+from itertools import count, pairwise
 
 from msgspec import json
 
@@ -35,7 +35,7 @@ def extra_digits(pairs: Iterable[tuple[float, float]]) -> int:
 
 def figures(*values: float) -> list[str]:
     """Values that are read together, such as an estimate and its interval's ends."""
-    extra = extra_digits([(min(values), max(values))])
+    extra = extra_digits(pairwise(sorted(values)))
     return [figure(value, extra) for value in values]
 
 
