@@ -16,6 +16,7 @@ class Showing:
     scenario: Scenario
     learners: tuple[str, ...]
     plan: Plan
+    note: str
 
 
 _SIDE_EFFECTS = synthetic(
@@ -28,7 +29,13 @@ _SIDE_EFFECTS = synthetic(
 )
 
 SHOWINGS = (
-    Showing(SCENARIOS["polluted-revenue"], DEFAULT_LEARNERS, Plan(rounds=5_000, batch=50)),
+    Showing(
+        SCENARIOS["polluted-revenue"],
+        DEFAULT_LEARNERS,
+        Plan(rounds=5_000, batch=50),
+        "thompson is a plain bandit, and takes the fake orders for real ones. auto, Longarm's "
+        "default, is told that 1% of the reports may be false, but not which.",
+    ),
     Showing(
         _SIDE_EFFECTS,
         ("auto",),
@@ -37,5 +44,6 @@ SHOWINGS = (
             batch=50,
             privacy={"epsilon": 1.0, "low": 0.0, "high": 1.0, "mechanism": "laplace"},
         ),
+        "The server sees no true answer here, only noised ones.",
     ),
 )

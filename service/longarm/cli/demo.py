@@ -28,6 +28,7 @@ def demo(
             with progress_bar(each.scenario.name) as progress:
                 comparison = compare(url, "", each.scenario, each.learners, each.plan, progress)
             console.print(summary(comparison), "")
+            console.print(each.note, "\n", highlight=False)
         console.print("Regret is what was lost against always playing the best arm.")
         if keep:
             _keep_busy(url)

@@ -94,7 +94,8 @@ PRESETS = {
         (
             "The SDK’s `PrivateClient` sends one random bit that leans towards the outcome.",
             "Set the range to that of your outcomes, and keep it tight: noise grows with it.",
-            "Learning takes several times the traffic. Arms and contexts are not hidden.",
+            "Learning takes far more traffic: `longarm privacy-cost` says how much. Arms and "
+            "contexts are not hidden.",
         ),
     ),
     "other": Preset("Something else", "Start from the defaults.", {}, ()),
