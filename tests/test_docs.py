@@ -8,6 +8,7 @@ import gc
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -20,6 +21,7 @@ from markdown_it import MarkdownIt
 from longarm.cli.main import main
 from longarm_client import Client
 from tests.support.api import serving
+from tests.support.requirements import require
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -82,6 +84,8 @@ def test_the_examples_run(page, url, namespace):
 
 
 def exit_status(command):
+    if command.startswith("curl "):
+        require(shutil.which("curl"), "curl")
     if not command.startswith("longarm ") or re.search(r"[|&;<>$*\\#]", command):
         return subprocess.run(["bash", "-o", "pipefail", "-c", command], timeout=300).returncode
     # It needs no shell, and so is spared the start of a process.

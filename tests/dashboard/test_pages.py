@@ -1,6 +1,7 @@
 """What the pages say."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ import pytest
 
 from tests.dashboard.reading import text_of
 from tests.support.api import Api
+from tests.support.requirements import require
 
 AWKWARD = """it's "$(exit 1)" \\ `x`\n</code><img src=x>"""
 PRIVACY = {"epsilon": 1.5, "low": 2, "high": 5}
@@ -77,6 +79,7 @@ def test_extreme_outcomes_are_drawn(admin_api, outcomes):
     ],
 )
 def test_a_snippet_runs_as_it_is_shown(admin_api, language, settings):
+    require(language != "curl" or shutil.which("curl"), "curl")
     name = admin_api.create(**{"arms": [AWKWARD]} | settings)
     admin_api.act(name, arms=[AWKWARD])
     page = admin_api.get(f"/dashboard/{name}")
