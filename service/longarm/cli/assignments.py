@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from longarm.cli.errors import CommandError
+from longarm.reports.wording import json_text
 
 
 def nest(assignments: Iterable[str]) -> dict[str, Any]:
@@ -33,10 +34,6 @@ def flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
             yield from flatten(value, f"{prefix}{key}.")
         elif value is not None:
             yield prefix + key, value if isinstance(value, str) else json_text(value)
-
-
-def json_text(value: Any) -> str:
-    return "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
 def _value(path: str, text: str) -> Any:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from longarm.cli import arms, history
-from longarm.cli.assignments import flatten, json_text, nest
+from longarm.cli.assignments import flatten, nest
 from longarm.cli.connection import DEFAULT_URL, Name, Url, connect
 from longarm.cli.errors import CommandError
 from longarm.cli.terminal import (
@@ -19,6 +19,7 @@ from longarm.cli.terminal import (
     time_text,
 )
 from longarm.cli.waiting import apply_changes
+from longarm.reports.wording import json_text
 from longarm_client.types import Experiment
 
 experiments = typer.Typer(help="Create, change and delete experiments.")

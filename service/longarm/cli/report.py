@@ -5,10 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from longarm.cli.assignments import json_text
 from longarm.cli.connection import DEFAULT_URL, Name, Url, connect
 from longarm.cli.terminal import AsJson, interval_text, print_json, print_table, say, time_text
-from longarm.reports.wording import extra_digits, figure
+from longarm.reports.wording import extra_digits, figure, json_text
 
 _COUNTS = (
     "decisions",

@@ -8,7 +8,6 @@ from longarm.common.errors import NotFoundError
 from longarm.dashboard import pages
 from longarm.dashboard.forms import data, evaluating, fields, settings, steering
 from longarm.dashboard.forms.form import Form
-from longarm.dashboard.forms.presets import BLANK
 from longarm.dashboard.paging import PageNumber
 from longarm.dashboard.rendering import render
 from longarm.dashboard.route import HOME, PageRoute, see_other
@@ -96,7 +95,7 @@ async def change_arm(
 @for_editors
 async def show_settings(request: Request, experiment: Named, ctx: CurrentContext) -> Response:
     form = settings.showing(experiment.settings)
-    return await _page(request, ctx, experiment, "settings", form, fields=fields, blank=BLANK)
+    return await _page(request, ctx, experiment, "settings", form, fields=fields)
 
 
 @router.post("/settings")
@@ -105,7 +104,7 @@ async def change_settings(request: Request, experiment: Named, ctx: CurrentConte
     form = await Form.read(request)
     changed = await settings.save(ctx, experiment.name, form)
     if form.errors:
-        return await _page(request, ctx, experiment, "settings", form, fields=fields, blank=BLANK)
+        return await _page(request, ctx, experiment, "settings", form, fields=fields)
     return see_other(f"{HOME}{experiment.name}/settings?done={'save' if changed else 'nothing'}")
 
 
@@ -144,10 +143,8 @@ async def change_data(request: Request, experiment: Named, ctx: CurrentContext) 
 async def _evaluation_page(
     request: Request, ctx: RequestContext, experiment: Experiment, form: Form
 ) -> Response:
-    latest, learners = (
-        await jobs.latest(ctx.engine, experiment, Evaluate),
-        evaluating.READY_LEARNERS,
-    )
+    latest = await jobs.latest(ctx.engine, experiment, Evaluate)
+    learners = evaluating.READY_LEARNERS
     return await _page(
         request, ctx, experiment, "evaluation", form, latest=latest, learners=learners
     )

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from longarm.dashboard import wording
 from longarm.dashboard.session import remembered_key
+from longarm.reports.wording import json_text
 
 _templates = Environment(
     loader=PackageLoader("longarm.dashboard"),
@@ -27,7 +28,7 @@ _templates.filters.update(
     duration=wording.duration,
     exact=wording.exact,
     figure=wording.figure,
-    json=wording.json_text,
+    json=json_text,
     percent=wording.percent,
     quote=partial(quote, safe=""),
     sentence=wording.sentence,

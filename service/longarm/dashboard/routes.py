@@ -57,7 +57,7 @@ async def create_experiment(request: Request, ctx: CurrentContext, job: str = ""
 
 def _new_experiment_page(request: Request, job: str, form: Form) -> Response:
     preset = PRESETS.get(job, PRESETS["other"])
-    return render(request, "new.html", form=form, preset=preset, fields=fields, blank=BLANK)
+    return render(request, "new.html", form=form, preset=preset, fields=fields)
 
 
 router.routes += [*key_routes.router.routes, *experiment_routes.router.routes]

@@ -1,6 +1,5 @@
 """Numbers, times and messages as people read them."""
 
-import json
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import pairwise
@@ -80,10 +79,6 @@ def ago(time: datetime) -> str:
         return "just now"
     unit, size = next(unit for unit in UNITS if seconds >= unit[1])
     return f"{_amount(seconds // size, unit)} ago"
-
-
-def json_text(value: object) -> str:
-    return "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
 def sentence(message: str) -> str:

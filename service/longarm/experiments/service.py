@@ -77,13 +77,9 @@ async def list_page(engine: Engine, caller: Caller, after: str, limit: int) -> E
     return ExperimentPage(experiments=[describe(one, caller) for one in page], next=following)
 
 
-async def names(engine: Engine, caller: Caller) -> Sequence[str]:
-    every = partial(repository.sizes, after="", limit=None, among=caller.experiments)
-    return list(await engine.read(every))
-
-
-async def first_names(engine: Engine, limit: int) -> Sequence[str]:
-    return list(await engine.read(partial(repository.sizes, after="", limit=limit, among=None)))
+async def names(engine: Engine, caller: Caller, limit: int | None = None) -> Sequence[str]:
+    first = partial(repository.sizes, after="", limit=limit, among=caller.experiments)
+    return list(await engine.read(first))
 
 
 async def create(engine: Engine, caller: Caller, name: str, settings: ExperimentSettings) -> bool:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from itertools import count, pairwise
+from json import dumps
 
 from msgspec import json
 
@@ -37,6 +38,10 @@ def figures(*values: float) -> list[str]:
     """Values that are read together, such as an estimate and its interval's ends."""
     extra = extra_digits(pairwise(sorted(values)))
     return [figure(value, extra) for value in values]
+
+
+def json_text(value: object) -> str:
+    return "" if value is None else dumps(value, ensure_ascii=False)
 
 
 def listed(parts: Sequence[str]) -> str:

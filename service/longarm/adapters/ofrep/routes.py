@@ -16,7 +16,7 @@ from longarm.common.errors import ForbiddenError, InvalidRequestError, RefusalEr
 from longarm.common.values import MAX_BATCH
 from longarm.decisions.batches import run_each
 from longarm.decisions.weights import AnswerRoom
-from longarm.experiments.service import first_names
+from longarm.experiments import service as experiments
 from longarm.keys.gate import RequestContext
 from longarm.keys.guard import CurrentContext, for_applications
 
@@ -79,7 +79,7 @@ async def _flags_of(ctx: RequestContext) -> Sequence[str]:
             "a client key may not list the experiments: for bulk evaluation, use one that is "
             "limited to those that the page needs"
         )
-    if len(names := await first_names(ctx.engine, MAX_BATCH + 1)) > MAX_BATCH:
+    if len(names := await experiments.names(ctx.engine, ctx.caller, MAX_BATCH + 1)) > MAX_BATCH:
         raise InvalidRequestError(
             f"bulk evaluation takes at most {MAX_BATCH} experiments: use a key that is limited"
         )

@@ -44,7 +44,7 @@ async def submit(ctx: RequestContext, name: str, form: Form) -> None:
 def _check_confirmed(form: Form, name: str) -> None:
     field = f"confirm-{form['intent']}"
     if form["intent"] in ("void", "erase"):
-        form.require(field, "tick this to go on")
+        form.require_tick(field)
     elif form["intent"] in ("reset", "delete") and form[field] != name:
         form.blame(field, "type the experiment’s name to go on")
 

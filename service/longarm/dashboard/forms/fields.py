@@ -9,10 +9,12 @@ from urllib.parse import quote, unquote
 
 from longarm.dashboard.forms import typed
 from longarm.dashboard.forms.form import Form, place
-from longarm.dashboard.wording import duration, exact, json_text
+from longarm.dashboard.forms.presets import BLANK
+from longarm.dashboard.wording import duration, exact
 from longarm.experiments.metrics import MAX_METRICS
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.registry import ServedSettings
+from longarm.reports.wording import json_text
 
 
 class Kind(NamedTuple):
@@ -134,9 +136,9 @@ def metric_rows(form: Form) -> list[str]:
     return names[: max(used, default=-1) + 1 + _SPARE_METRIC_ROWS]
 
 
-def in_use(form: Form, settings: Collection[str], blank: Mapping[str, str]) -> bool:
+def in_use(form: Form, settings: Collection[str]) -> bool:
     """Whether a field of one of these settings is at fault, or differs from a blank form's."""
-    set_ = [name for name in form.values if form[name] != blank.get(name, "")]
+    set_ = [name for name in form.values if form[name] != BLANK.get(name, "")]
     return any(
         name.partition(".")[0] in settings and not name.endswith(".better")
         for name in [*set_, *form.errors]
@@ -149,14 +151,14 @@ def locate(form: Form, cause: str) -> tuple[str, str]:
         for key in _METRIC_FIELDS:
             if cause.startswith(start := f"metrics.{metric_name(form, row)}.{key}"):
                 return f"metrics.{row}.{key}", cause.removeprefix(start).partition(": ")[2]
+    cause = cause.replace("unknown field", "this learner has no such setting")
     group, *within = re.split(r"\W+", place(cause).removesuffix(": "))
     if group == "learner" and within[1:] and f"learner.{within[-1]}" not in _FIELDS:
-        cause = f"`{within[-1]}`: {cause.removeprefix(place(cause))}"
-        return "learner.more", cause.replace("unknown field", "this learner has no such setting")
+        return "learner.more", f"`{within[-1]}`: {cause.removeprefix(place(cause))}"
     fields = [path for path in _FIELDS if path.partition(".")[0] == group]
     # An error about a whole group goes to the field that it names, or else to the first.
     named = [path for path in fields if path.rpartition(".")[2] in within[-1:]]
     quoted = [path for path in fields if f"`{path.rpartition('.')[2]}" in cause]
     quoted.sort(key=lambda path: not form[path])
     field = next(iter([*named, *quoted, *fields]), "metrics" if group == "metrics" else "form")
-    return field, cause.replace("unknown field", "this learner has no such setting")
+    return field, cause

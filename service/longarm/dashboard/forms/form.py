@@ -56,9 +56,12 @@ class Form:
             self.blame(name, str(error))
             return None
 
-    def require(self, name: str, cause: str = "fill this in") -> None:
+    def require(self, name: str, cause: str) -> None:
         if not self[name]:
             self.blame(name, cause)
+
+    def require_tick(self, name: str) -> None:
+        self.require(name, "tick this to go on")
 
     def blame(self, name: str, cause: str) -> None:
         """A field keeps its first error. Beside the field, the cause need not name its place."""

@@ -22,7 +22,7 @@ async def create(keyring: Keyring, form: Form) -> NewKey | None:
 
 async def revoke(keyring: Keyring, form: Form) -> None:
     field = f"confirm-{form['key']}"
-    form.require(field, "tick this to go on")
+    form.require_tick(field)
     if not form.errors:
         try:
             await keyring.revoke(form["key"])

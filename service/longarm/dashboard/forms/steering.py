@@ -9,12 +9,13 @@ from urllib.parse import quote, unquote
 from longarm.common.errors import InvalidRequestError
 from longarm.dashboard.forms import typed
 from longarm.dashboard.forms.form import Form, place
-from longarm.dashboard.wording import exact, json_text
+from longarm.dashboard.wording import exact
 from longarm.experiments import service as experiments
 from longarm.experiments.arms import ConfiguredArm
 from longarm.experiments.model import Experiment
 from longarm.experiments.patch import ExperimentPatch
 from longarm.keys.gate import RequestContext
+from longarm.reports.wording import json_text
 
 _DETAILS = {"payload": typed.json, "features": typed.json, "max_share": typed.share}
 
@@ -61,7 +62,7 @@ def _patch(form: Form, arms: set[str]) -> tuple[str, dict[str, Any]]:
         case "save-arm" if arm in arms:
             return "status", {"arms": [{"name": arm, "status": form["status"], **details}]}
         case "remove-arm" if arm in arms:
-            form.require("confirm", "tick this to go on")
+            form.require_tick("confirm")
             return "confirm", {"arms": [{"name": arm, "status": "removed"}]}
     raise InvalidRequestError(
         "the form names a change or an arm that this experiment does not have"
