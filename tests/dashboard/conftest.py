@@ -28,5 +28,6 @@ def page(tab):
     tab.set_viewport_size({"width": 1000, "height": 600})
     tab.faults.clear()
     yield tab
-    tab.evaluate("document.querySelector('#live')?.click()")  # no refresh in the next test
-    assert tab.faults == []
+    faults = tab.faults.copy()
+    tab.goto("about:blank")  # or it would go on loading and refreshing in the next test
+    assert faults == []

@@ -124,19 +124,25 @@ def test_a_reader_evaluates_a_learner_and_a_rule(page, admin_api):
     assert (learner[0], rule[0]) == ("+", "−")
 
 
-def test_the_first_key_signs_its_maker_in_and_a_key_is_revoked(page, tmp_path):
-    with serving(f"sqlite:///{tmp_path}/keys.db") as api:
-        page.goto(f"{api.url}/dashboard/_keys")
-        for role in ("Admin", "Reader"):
-            page.get_by_role("radio", name=role).check()
-            fill(page, {"Note": f"{role} note"})
-            press(page, "Make key")
-            expect(page.locator(".done")).to_contain_text(f"new {role.lower()} key")
-        with Api(api.url, page.locator("#new-key").inner_text()) as reader:
-            reader.ok("GET", "/experiments")
-            row = page.locator("details", has_text="Reader note")
-            row.locator("summary").click()
-            row.get_by_label("I understand").check()
-            row.get_by_role("button", name="Revoke").click()
-            expect(page.locator("#done")).to_contain_text("revoked")
-            assert reader.get("/experiments").status_code == 401
+@pytest.fixture(scope="module")
+def keyless_api(tmp_path_factory):
+    """It outlives the page, which may still be loading when its test ends."""
+    with serving(f"sqlite:///{tmp_path_factory.mktemp('keyless')}/keys.db") as api:
+        yield api
+
+
+def test_the_first_key_signs_its_maker_in_and_a_key_is_revoked(page, keyless_api):
+    page.goto(f"{keyless_api.url}/dashboard/_keys")
+    for role in ("Admin", "Reader"):
+        page.get_by_role("radio", name=role).check()
+        fill(page, {"Note": f"{role} note"})
+        press(page, "Make key")
+        expect(page.locator(".done")).to_contain_text(f"new {role.lower()} key")
+    with Api(keyless_api.url, page.locator("#new-key").inner_text()) as reader:
+        reader.ok("GET", "/experiments")
+        row = page.locator("details", has_text="Reader note")
+        row.locator("summary").click()
+        row.get_by_label("I understand").check()
+        row.get_by_role("button", name="Revoke").click()
+        expect(page.locator("#done")).to_contain_text("revoked")
+        assert reader.get("/experiments").status_code == 401
