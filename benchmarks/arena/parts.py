@@ -38,8 +38,8 @@ def _replaced(owner: object, name: str, by: Callable[..., Any]) -> Switch:
     return partial(patch.object, owner, name, by)
 
 
-def _no_neighbours(count: int) -> Any:
-    return np.zeros((C.windows, count, C.medium + count))
+def _no_neighbours(size: int) -> Any:
+    return [np.zeros((C.windows, *shape)) for shape in ([C.medium], [size], [size, size])]
 
 
 PARTS: dict[str, tuple[Switch, str]] = {

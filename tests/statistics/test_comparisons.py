@@ -19,7 +19,7 @@ def random_plays(rng, count, names="abcd"):
     for _ in range(count):
         arms = rng.permutation(list(names))[: rng.integers(2, len(names) + 1)].tolist()
         chances = rng.dirichlet([5] * len(arms))
-        plays.append(Play(arms, chances, rng.choice(len(arms), p=chances), rng.normal(3)))
+        plays.append(Play(tuple(arms), chances, rng.choice(len(arms), p=chances), rng.normal(3)))
     return plays
 
 
@@ -60,7 +60,7 @@ def test_sums_of_parts_add_up_to_those_of_the_whole(seed, cut, names):
 def test_periods_keep_every_row_however_late_and_stay_apart(blocks):
     periods = []
     for times in blocks:
-        periods = at_most(5, with_rows(periods, times, [1] * len(times), len))
+        periods = at_most(5, with_rows(periods, np.array(times), np.ones_like(times), len))
     assert len(periods) <= 5
     for period in periods:
         within = sum(period.start <= time <= period.end for times in blocks for time in times)

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import chain
 from typing import Any
@@ -22,12 +22,14 @@ from longarm.database.transaction import (
 
 _BUSY_SECONDS = 3
 _MIGRATION_SECONDS = 600
-_ROWS_AT_ONCE = 128
+_ROWS_AT_ONCE, _KEYS_AT_ONCE = 128, 16
+_PREPARED_STATEMENTS = 256
 
 
 def create_sqlite_engine(url: URL) -> Engine:
     # With no isolation level the driver starts no transaction behind our back.
     arguments = {"timeout": _BUSY_SECONDS, "isolation_level": None, "check_same_thread": False}
+    arguments["cached_statements"] = _PREPARED_STATEMENTS
     engine = create_engine(url, connect_args=arguments, hide_parameters=True)
     event.listen(engine, "connect", _configure)
     return engine
@@ -62,22 +64,23 @@ class SqliteTransaction(Transaction):
         self._driver.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
 
     def lock_experiments(self, names: Collection[str], ids: Collection[int]) -> list[Locked]:
-        run, select = self._driver.execute, SELECT_LOCKED
-        rows = [row for name in names for row in run(f"{select} WHERE name = ?", (name,))]
-        rows += [row for id_ in ids for row in run(f"{select} WHERE id = ?", (id_,))]
-        return [Locked(*row) for row in sorted(set(rows))]
+        rows: set[Any] = set()
+        for column, keys in (("name", names), ("id", ids)):
+            for count, values in _in_statements([(key,) for key in keys], _ROWS_AT_ONCE):
+                sql = f"{SELECT_LOCKED} WHERE {column} IN ({_marks(count)})"
+                rows.update(self._driver.execute(sql, values))
+        return [Locked(*row) for row in sorted(rows)]
 
     def look_up(self, lookup: Lookup, keys: Collection[Row]) -> Sequence[Row]:
-        return [row for key in keys for row in self._driver.execute(_lookup_sql(lookup), key)]
+        found = []
+        for count, values in _in_statements([*keys], _KEYS_AT_ONCE):
+            found += self._driver.execute(_lookup_sql(lookup, count), values).fetchall()
+        return found
 
     def write(self, *writes: Write) -> None:
-        # `executemany` would hand the interpreter to the event loop after every row. Sizes that
-        # are powers of two keep the number of prepared statements small.
         for upsert, rows in writes:
-            while rows:
-                size = min(1 << len(rows).bit_length() - 1, _ROWS_AT_ONCE)
-                self._driver.execute(_upsert_sql(upsert, size), [*chain.from_iterable(rows[:size])])
-                rows = rows[size:]
+            for count, values in _in_statements(rows, _ROWS_AT_ONCE):
+                self._driver.execute(_upsert_sql(upsert, count), values)
 
     def insert_if_new(self, table: Table, values: dict[str, Any]) -> int | None:
         result = self.connection.execute(insert(table).values(values).on_conflict_do_nothing())
@@ -90,12 +93,28 @@ class SqliteTransaction(Transaction):
         return driver
 
 
+def _in_statements(rows: Sequence[Row], most: int) -> Iterator[tuple[int, list[Any]]]:
+    """How many rows each statement takes, and their values.
+
+    A statement for each row would hand the interpreter to the event loop as often. Sizes that are
+    powers of two keep the number of prepared statements small.
+    """
+    while rows:
+        count = min(1 << len(rows).bit_length() - 1, most)
+        yield count, [*chain.from_iterable(rows[:count])]
+        rows = rows[count:]
+
+
+def _marks(count: int) -> str:
+    return ", ".join("?" * count)
+
+
 @cache
-def _lookup_sql(lookup: Lookup) -> str:
-    return lookup.sql.replace("{}", "?")
+def _lookup_sql(lookup: Lookup, keys: int) -> str:
+    return " UNION ALL ".join([f"SELECT * FROM ({lookup.sql.replace('{}', '?')})"] * keys)
 
 
 @cache
 def _upsert_sql(upsert: Upsert, rows: int) -> str:
-    row = f"({', '.join('?' * len(upsert.fields))})"
+    row = f"({_marks(len(upsert.fields))})"
     return upsert.sql(f"VALUES {', '.join([row] * rows)}")

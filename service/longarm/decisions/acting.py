@@ -1,10 +1,11 @@
 """`/act`: answer with an earlier decision where the request names one, or else make a new one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 from typing import Any
+
+from msgspec import Struct
 
 from longarm.common.errors import InvalidRequestError, RequestIdReusedError
 from longarm.common.instants import to_datetime
@@ -34,19 +35,17 @@ from longarm.runtime.tasks import Task
 from longarm.runtime.unit_of_work import UnitOfWork, View
 
 
-@dataclass(slots=True)
-class _Earlier:
+class _Earlier(Struct):
     """A retry, or a subject who keeps their arms."""
 
     act: "Act"
     who: Who | None
     group: list[Decision]
     is_retry: bool
-    activations: list[Move] = field(default_factory=list)
+    activations: list[Move] = []
 
 
-@dataclass(slots=True)
-class _New:
+class _New(Struct):
     act: "Act"
     who: Who | None
     candidates: Candidates
@@ -70,7 +69,7 @@ class Act(Task[_Earlier | _New, ActAnswer]):
         self.target = request.experiment
         # An experiment's first vectors fix their length, so other lengths must be checked after.
         self.group = self.target, _first_vector_length(request.arms) if request.arms else 0
-        self._subjects = [*filter(None, (request.subject, request.previous_subject))]
+        self._subjects = request.subjects
         self.request, self.shape = request, request.shape(slots)
         self.public = caller.is_public
         self.digest = request.digest(slots) if request.request_id else b""
@@ -125,8 +124,8 @@ class Act(Task[_Earlier | _New, ActAnswer]):
 
     def apply(self, work: UnitOfWork, plans: Sequence[_Earlier | _New]) -> list[ActAnswer]:
         experiment, groups = work[Experiments].named(self.target), []
-        for who in (plan.who for plan in plans):
-            if who and who.new_alias:
+        for plan in plans:
+            if (who := plan.who) and who.new_alias:
                 add_alias(work, experiment, who.new_alias, who.subject)
         # An activation can teach the learner, so only the new decisions between two go together.
         for _, run in groupby(plans, type):
@@ -234,20 +233,21 @@ def _remember_request(work: UnitOfWork, act: Act, decision: Decision) -> None:
 
 def _answer(experiment: Experiment, request: ActRequest, group: Sequence[Decision]) -> ActAnswer:
     first, settings = group[0], experiment.settings
-    answer = ActAnswer(
+    return ActAnswer(
         *_chosen_arm(experiment, first),
-        distribution=first.choice.distribution() if request.distribution else None,
-        expires_at=to_datetime(first.expires_at),
-        holdout=first.chosen.holdout,
-        objective=settings.objective,
-        privacy=settings.privacy,
-        ranking=None if request.count is None else [],
-        backups=None if request.backups is None else [],
+        first.choice.distribution() if request.distribution else None,
+        to_datetime(first.expires_at),
+        first.chosen.holdout,
+        settings.objective,
+        settings.privacy,
+        None if request.count is None else _listed(experiment, group, backups=False),
+        None if request.backups is None else _listed(experiment, group, backups=True),
     )
-    for one in group:
-        if (listed := answer.backups if one.chosen.is_backup else answer.ranking) is not None:
-            listed.append(ChosenArm(*_chosen_arm(experiment, one)))
-    return answer
+
+
+def _listed(experiment: Experiment, group: Sequence[Decision], backups: bool) -> list[ChosenArm]:
+    own = (one for one in group if one.chosen.is_backup == backups)
+    return [ChosenArm(*_chosen_arm(experiment, one)) for one in own]
 
 
 def _chosen_arm(experiment: Experiment, decision: Decision) -> tuple[str, str, Any, float]:

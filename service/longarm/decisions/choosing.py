@@ -1,9 +1,10 @@
 """Choosing arms: a pure function of a policy and some requests. It records nothing."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from longarm.common import lots
 from longarm.decisions.model import ALONE, Chosen, Group
@@ -31,20 +32,18 @@ def choose(
     """For each question its ranking, which is usually of one arm, and then its backups."""
     choosers = [_Chooser(policy, strategy, settings, question) for question in questions]
     plain = [chooser.offer for chooser in choosers if chooser.is_plain]
-    found = iter(strategy.distributions(plain))
+    floor = settings.floor()
+    found = (with_floor(one, floor) for one in strategy.distributions(plain))
     return [[one.alone(next(found))] if one.is_plain else one.group() for one in choosers]
 
 
-@dataclass
 class _Chooser:
-    policy: Policy
-    strategy: Strategy
-    settings: ExperimentSettings
-    question: Question
-
-    def __post_init__(self) -> None:
-        settings, question, shape = self.settings, self.question, self.question.shape
-        arms = question.candidates.arms()
+    def __init__(
+        self, policy: Policy, strategy: Strategy, settings: ExperimentSettings, question: Question
+    ) -> None:
+        self.policy, self.strategy = policy, strategy
+        self.settings, self.question = settings, question
+        shape, arms = question.shape, question.candidates.arms()
         self.offer = Offer(arms, question.context, question.pending, bool(settings.segments))
         control = holdout_order(settings, shape, arms)
         self.compared = control is not None and len(arms) > 1
@@ -56,10 +55,8 @@ class _Chooser:
     def alone(self, probabilities: Sequence[float]) -> Chosen:
         """The usual case, whose distributions are worked out for a whole batch at once."""
         policy, question = self.policy, self.question
-        floored = with_floor(probabilities, self.settings.floor())
-        choice = policy.draw(self.offer, floored, question.draw)
-        how = policy.updates, question.draw, self.compared
-        return Chosen(question.candidates, choice, False, *how)
+        choice = policy.draw(self.offer, probabilities, draw := question.draw)
+        return Chosen(question.candidates, choice, False, policy.updates, draw, self.compared)
 
     def group(self) -> list[Chosen]:
         shape, left = self.question.shape, list(range(len(self.offer.arms)))

@@ -2,7 +2,9 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import partial
+
+from msgspec import Struct
 
 from longarm.common.errors import (
     DecisionNotFoundError,
@@ -41,7 +43,7 @@ from longarm.runtime.tasks import Target, Task
 from longarm.runtime.unit_of_work import UnitOfWork, View
 
 
-class Plan(NamedTuple):
+class Plan(Struct, frozen=True):
     experiment: Experiment
     moves: Sequence[Move]
     feedback_id: str | None = None
@@ -68,24 +70,26 @@ class _OnDecision(Task[Plan, Receipt]):
         return of_decision(view[Experiments].find(self.target))
 
     def prefetch(self, view: View) -> None:
-        def want_ids() -> None:
-            if experiment and (found := self._find(view, experiment)) and found.origin.subject:
-                for feedback_id in self._feedback_ids:
-                    view[Subjects].want_id(found, feedback_id)
-
-        experiment, reference = view[Experiments].find(self.target), self._reference
-        if experiment and reference.subject:
-            return want_subject(view, experiment, reference.subject, then=want_ids)
+        if not (experiment := view[Experiments].find(self.target)):
+            return None
+        want_ids = partial(self._want_ids, view, experiment) if self._feedback_ids else None
         if self._id:
             view[Decisions].want(self._id.log, self._id.serial)
-        elif experiment:
-            view[Decisions].want_request(experiment.log, str(self._request_id))
-        return view.after_fetch(want_ids) if self._feedback_ids else None
+        elif self._request_id:
+            view[Decisions].want_request(experiment.log, self._request_id)
+        else:
+            return want_subject(view, experiment, str(self._reference.subject), then=want_ids)
+        return view.after_fetch(want_ids) if want_ids else None
+
+    def _want_ids(self, view: View, experiment: Experiment) -> None:
+        if (found := self._find(view, experiment)) and found.origin.subject:
+            for feedback_id in self._feedback_ids:
+                view[Subjects].want_id(found, feedback_id)
 
     def check(self, view: View) -> Plan:
         experiment, reference = self._experiment(view), self._reference
         decision = experiment and self._find(view, experiment)
-        if reference.subject and not decision:
+        if not decision and reference.subject:
             raise DecisionNotFoundError("subject: they have no decision in this experiment")
         if not (experiment and decision and reference.experiment in (None, experiment.name)):
             raise DecisionNotFoundError
@@ -162,9 +166,7 @@ class Feedback(_OnDecision):
         if request.adjusts:
             decision = self._adjusted(decision, subjects.reported_on(decision, request.adjusts))
         earlier = request.feedback_id and subjects.reported_on(decision, request.feedback_id)
-        # One event, such as an order, may be reported to several positions by their own ids.
-        alike = decision.group_serials if self._id else [decision.serial]
-        if earlier and earlier.serial not in alike:
+        if earlier and earlier.serial not in self._alike(decision):
             if is_resent(earlier, feedback):
                 return Plan(experiment, [])
             raise FeedbackConflictError(
@@ -173,6 +175,10 @@ class Feedback(_OnDecision):
         is_sticky = decision.is_sticky(view.now, settings.sticky_seconds)
         feedback.counts_late = feedback.adjusts or is_sticky
         return Plan(experiment, _moves(decision, feedback, view), request.feedback_id)
+
+    def _alike(self, decision: Decision) -> Sequence[int]:
+        """One event, such as an order, may be reported to several positions by their own ids."""
+        return decision.group_serials if self._id else [decision.serial]
 
     def _adjusted(self, named: Decision, found: Decision | None) -> Decision:
         # A page never reaches a decision that a back end made, unless it was handed its id.

@@ -14,23 +14,22 @@ Feedback that comes after it has settled changes the results, but not what the l
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+
+from msgspec import Struct, structs
 
 from longarm.common.errors import FeedbackConflictError, InvalidRequestError, WindowClosedError
 from longarm.common.instants import Instant
 from longarm.common.values import MAX_NUMBER
-from longarm.decisions.model import OBJECTIVE, Decision, Outcomes, Received, Status
+from longarm.decisions.model import NOTHING, OBJECTIVE, Decision, Outcomes, Received, Status
 
 MAX_FEEDBACK_IDS = 1_000
 
 
-@dataclass(slots=True)
-class FeedbackGiven:
+class FeedbackGiven(Struct):
     outcomes: dict[str, float]
     scale: float | None = None
     feedback_id: str | None = None
-    bounds: Mapping[str, Sequence[float] | None] = field(default_factory=dict)
+    bounds: Mapping[str, Sequence[float] | None] = {}
     adjusts: bool = False
     """It is added to what was reported before, however reports are combined."""
     counts_late: bool = False
@@ -48,7 +47,7 @@ class WindowEnded:
 Event = FeedbackGiven | Activated | WindowEnded
 
 
-class Transition(NamedTuple):
+class Transition(Struct, frozen=True):
     """The fields of a decision that an event changes, as they are afterwards."""
 
     status: Status
@@ -98,11 +97,13 @@ def _activated(decision: Decision, now: Instant) -> Transition:
         return to
     if not decision.origin.prefetched:
         raise WindowClosedError("the decision's window has ended")
-    return to._replace(expires_at=max(now - decision.made_at, 0) + decision.expires_at)
+    return structs.replace(to, expires_at=max(now - decision.made_at, 0) + decision.expires_at)
 
 
 def _new_values(decision: Decision, feedback: FeedbackGiven) -> dict[str, float]:
     received = decision.received
+    if received is NOTHING:
+        return feedback.outcomes
     if decision.sums or feedback.adjusts:
         known = received.by_id.get(feedback.feedback_id or "", {})
     elif OBJECTIVE in feedback.outcomes and received.scale != feedback.scale:
@@ -143,8 +144,7 @@ def _with_feedback(
     by_id = _with_id(before.by_id, feedback.feedback_id, new)
     if status is not Status.SETTLED:
         return Received(outcomes, feedback.scale or before.scale, by_id)
-    at_settling = before.outcomes if before.at_settling is None else before.at_settling
-    return Received(outcomes, before.scale, by_id, at_settling)
+    return Received(outcomes, before.scale, by_id, before.settled_with)
 
 
 def _with_id(

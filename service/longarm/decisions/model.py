@@ -2,9 +2,8 @@
 
 import re
 import struct
-from base64 import urlsafe_b64decode, urlsafe_b64encode
+from binascii import a2b_base64, b2a_base64
 from collections.abc import Mapping
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple, Self
 
@@ -14,6 +13,7 @@ from longarm.common.errors import DecisionNotFoundError
 from longarm.common.instants import SECOND, Instant
 from longarm.common.logs import Log
 from longarm.experiments.candidates import Candidates
+from longarm.experiments.terms import MetricTerms
 from longarm.learners.base import Choice
 
 Outcomes = Mapping[str, float]
@@ -23,11 +23,11 @@ OBJECTIVE = ""
 """The name of the outcome that the learner works on. No user can give another one this name."""
 
 _ID_LAYOUT = struct.Struct(">iiqq")
-_ID_LENGTH = 32
+_TO_URL, _FROM_URL = bytes.maketrans(b"+/", b"-_"), bytes.maketrans(b"-_", b"+/")
 _LOCAL_ID = re.compile(r"(\d{1,9})\.(\d{1,9})\.[\w-]{22,64}", re.ASCII)
 
 
-class DecisionId(NamedTuple):
+class DecisionId(Struct, frozen=True):
     """Ordered by time, which keeps inserts cheap, and ending in 64 bits that nobody can guess."""
 
     log: Log
@@ -35,15 +35,17 @@ class DecisionId(NamedTuple):
     token: int
 
     def __str__(self) -> str:
-        return urlsafe_b64encode(_ID_LAYOUT.pack(*self.log, self.serial, self.token)).decode()
+        packed = _ID_LAYOUT.pack(*self.log, self.serial, self.token)
+        return b2a_base64(packed, newline=False).translate(_TO_URL).decode()
 
     @classmethod
     def parse(cls, text: str) -> Self:
         try:
-            experiment_id, generation, serial, token = _ID_LAYOUT.unpack(urlsafe_b64decode(text))
+            packed = a2b_base64(text.encode().translate(_FROM_URL), strict_mode=True)
+            experiment_id, generation, serial, token = _ID_LAYOUT.unpack(packed)
         except (ValueError, struct.error):
             raise DecisionNotFoundError from None
-        if len(text) != _ID_LENGTH:  # the decoder passes over foreign characters
+        if text.endswith("="):  # some versions of the decoder pass over padding
             raise DecisionNotFoundError
         return cls(Log(experiment_id, generation), serial, token)
 
@@ -78,15 +80,12 @@ class Received(Struct, array_like=True, frozen=True):
     at_settling: dict[str, float] | None = None
     """The outcomes as the learner got them, where more feedback has come since."""
 
+    @property
+    def settled_with(self) -> dict[str, float]:
+        return self.outcomes if self.at_settling is None else self.at_settling
+
 
 NOTHING = Received()
-
-
-class MetricTerms(Struct, array_like=True, frozen=True):
-    """A metric's settings when a decision was made. With them, the log is enough for a replay."""
-
-    default: float | None
-    limit: float | None
 
 
 class Group(Struct, array_like=True, frozen=True):
@@ -104,8 +103,7 @@ class Group(Struct, array_like=True, frozen=True):
 ALONE = Group()
 
 
-@dataclass(slots=True)
-class Chosen:
+class Chosen(Struct):
     """An arm that was chosen, here or elsewhere, and how."""
 
     candidates: Candidates
@@ -141,11 +139,10 @@ class Chosen:
     @property
     def is_learners(self) -> bool:
         """It comes from the learner's own distribution."""
-        return not (self.holdout or self.in_shadow or self.is_backup)
+        return not self.holdout and self.agreement is None and self.position < self.group.ranked
 
 
-@dataclass(slots=True)
-class Origin:
+class Origin(Struct):
     """Who asked for a decision."""
 
     token: int
@@ -165,8 +162,7 @@ class Origin:
     """The id that an SDK gave a decision of its own. It is kept as a request's id is."""
 
 
-@dataclass(slots=True)
-class Decision:
+class Decision(Struct):
     log: Log
     serial: int
     """Its key. It is `made_at`, or the next free number where a clock has gone back."""
@@ -201,12 +197,12 @@ class Decision:
     @property
     def outcome(self) -> float:
         """What it counted as in the objective when it settled."""
-        value = self._settled_with.get(OBJECTIVE)
+        value = self.received.settled_with.get(OBJECTIVE)
         return self.default or 0.0 if value is None else value
 
     @property
     def defaulted(self) -> bool:
-        return OBJECTIVE not in self._settled_with
+        return OBJECTIVE not in self.received.settled_with
 
     @property
     def scale(self) -> float | None:
@@ -215,11 +211,6 @@ class Decision:
     @property
     def has_slot(self) -> bool:
         return bool(self.origin.slot)
-
-    @property
-    def _settled_with(self) -> Outcomes:
-        received = self.received
-        return received.outcomes if received.at_settling is None else received.at_settling
 
     def results(self) -> dict[str, float]:
         """The outcomes that count in the results by now."""

@@ -10,19 +10,17 @@ from longarm.keys.model import Caller
 _UNGUESSABLE_LENGTH = 22
 _UNGUESSABLE_VARIETY = 6
 _PUBLIC_CONTEXT_BYTES = 4096
+_IDS = "subject", "previous_subject", "request_id"
 
 
 def check_act(caller: Caller, request: ActRequest) -> None:
-    ids = {name: getattr(request, name) for name in ("subject", "previous_subject", "request_id")}
-    check_offer(caller, request.experiment, request.context, request.arms, **ids)
+    caller.check_reach(request.experiment)
+    if caller.is_public:
+        ids = {name: getattr(request, name) for name in _IDS}
+        check_public_offer(request.context, request.arms, **ids)
 
 
-def check_offer(
-    caller: Caller, experiment: str, context: object, arms: object, **ids: str | None
-) -> None:
-    caller.check_reach(experiment)
-    if not caller.is_public:
-        return
+def check_public_offer(context: object, arms: object, **ids: str | None) -> None:
     if arms is not None:
         raise ForbiddenError("arms: a client key may not name the candidates")
     if context and len(json.encode(context)) > _PUBLIC_CONTEXT_BYTES:

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from longarm.experiments.candidates import Candidates
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.base import Arm
@@ -28,7 +30,7 @@ class Shape(NamedTuple):
 ONE_ARM = Shape()
 
 
-class Question(NamedTuple):
+class Question(Struct, frozen=True):
     candidates: Candidates
     context: Mapping[str, Any] | None
     subject: str | None

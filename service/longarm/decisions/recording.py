@@ -2,7 +2,7 @@
 
 from hashlib import blake2b
 
-from longarm.common.instants import SECOND, Instant
+from longarm.common.instants import Instant
 from longarm.common.values import json_size
 from longarm.decisions.lifecycle import Transition
 from longarm.decisions.model import (
@@ -10,7 +10,6 @@ from longarm.decisions.model import (
     Chosen,
     Decision,
     Entry,
-    MetricTerms,
     Origin,
     OutcomeChange,
     Outcomes,
@@ -22,8 +21,7 @@ from longarm.experiments.model import Experiment
 def record(
     experiment: Experiment, chosen: Chosen, origin: Origin, made_at: Instant, deferred: bool
 ) -> Decision:
-    traffic, feedback = experiment.traffic, experiment.settings.feedback
-    metrics = experiment.settings.metrics
+    traffic, terms = experiment.traffic, experiment.catalog.terms
     own_bytes = json_size(chosen.choice.offer.context) + json_size(origin.payload)
     traffic.heaviest = max(traffic.heaviest, own_bytes + chosen.candidates.arm_set.size)
     traffic.last_made_at = made_at
@@ -35,13 +33,13 @@ def record(
         chosen,
         origin,
         Status.DEFERRED if deferred or chosen.is_backup else Status.PENDING,
-        expires_at=made_at + round(feedback.window_seconds * SECOND),
-        default=feedback.default,
-        sums=feedback.combine == "sum",
-        metrics={name: MetricTerms(one.default, one.limit) for name, one in metrics.items()},
+        made_at + terms.window,
+        terms.default,
+        terms.sums,
+        terms.metrics,
     )
     _note_due(experiment, decision)
-    if not chosen.position:
+    if origin.subject and not chosen.position:
         count_subject(experiment, origin.subject)
     traffic.has_rankings |= chosen.is_ranked
     if traffic.removed:  # A request may bring a removed arm back.
@@ -122,8 +120,8 @@ def subject_hash(experiment: Experiment, subject: str) -> int:
 def _count_exposure(experiment: Experiment, decision: Decision, now: Instant) -> None:
     traffic, chosen = experiment.traffic, decision.chosen
     experiment.buckets_changed |= traffic.timeline.move_to(now, experiment.buckets)
-    traffic.count_decision(chosen.choice.arm.name)
+    traffic.count_decision(arm := chosen.choice.arm.name)
     if experiment.settings.paused_on is None:
-        traffic.count_recent(chosen.choice.arm.name, chosen.is_learners)
+        traffic.count_recent(arm, chosen.is_learners)
     if chosen.agreement is not None:
         traffic.agreement.add(chosen.agreement)

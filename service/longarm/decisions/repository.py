@@ -21,9 +21,9 @@ from longarm.database.tables import (
 from longarm.database.transaction import Lookup, Row, Transaction, Upsert, Write, WriteTransaction
 from longarm.decisions.model import Decision, Entry, OutcomeChange
 from longarm.decisions.rows import (
+    CHOICE_FIELDS,
+    DECISION_FIELDS,
     ChangeRow,
-    ChoiceRow,
-    DecisionRow,
     RequestRow,
     change_from,
     change_row,
@@ -47,7 +47,7 @@ SetKey = tuple[int, int, bytes]
 
 # A subquery, since a join would let the planner start from the wrong table.
 _CHOICE = select(choices.c.choice).where(*(choices.c[k.name] == k for k in decisions.primary_key))
-_SELECT = select(*decisions.c[DecisionRow._fields], _CHOICE.scalar_subquery())
+_SELECT = select(*decisions.c[DECISION_FIELDS], _CHOICE.scalar_subquery())
 
 
 def _by(key: str, rest: str) -> Lookup:
@@ -80,11 +80,11 @@ _REQUESTS = _plain(requests, RequestRow._fields, "request_id")
 _SETS = _plain(arm_sets, ["digest", "arms"], "digest")
 _SET_KEYS = _plain(arm_sets, _SET_FIELDS[:3], "digest")
 
-_ADD_DECISIONS = Upsert(decisions, DecisionRow._fields, all_new=True)
-_ADD_CHOICES = Upsert(choices, ChoiceRow._fields, all_new=True)
+_ADD_DECISIONS = Upsert(decisions, DECISION_FIELDS, all_new=True)
+_ADD_CHOICES = Upsert(choices, CHOICE_FIELDS, all_new=True)
 _ADD_CHANGES = Upsert(outcome_changes, ChangeRow._fields, all_new=True)
-_SAVE_DECISIONS = Upsert(decisions, DecisionRow._fields)
-_SAVE_CHOICES = Upsert(choices, ChoiceRow._fields)
+_SAVE_DECISIONS = Upsert(decisions, DECISION_FIELDS)
+_SAVE_CHOICES = Upsert(choices, CHOICE_FIELDS)
 _SAVE_REQUESTS = Upsert(requests, RequestRow._fields)
 _SAVE_SETS = Upsert(arm_sets, _SET_FIELDS)
 
@@ -249,12 +249,8 @@ def _fetch(transaction: Transaction, query: Select[Any], known: KnownSets) -> li
 
 
 def _assemble(transaction: Transaction, rows: Sequence[Row], known: KnownSets) -> list[Decision]:
-    parts = [(DecisionRow(*columns), decode_choice(blob)) for *columns, blob in rows]
-    missing = {
-        (row.experiment_id, row.generation, choice.arm_set)
-        for row, choice in parts
-        if choice.arm_set not in known
-    }
+    parts = [(row, decode_choice(row[-1])) for row in rows]
+    missing = {(*row[:2], choice.arm_set) for row, choice in parts if choice.arm_set not in known}
     if missing:
         found = transaction.look_up(_SETS, missing)
         known = {**known, **{digest: ArmSet.stored(digest, blob) for digest, blob in found}}

@@ -5,45 +5,30 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, json, msgpack
 
-from longarm.common.instants import Instant
 from longarm.common.logs import Log
 from longarm.database import codec
+from longarm.database.transaction import Row
 from longarm.decisions.model import (
     ALONE,
     NOTHING,
     Chosen,
     Decision,
     Group,
-    MetricTerms,
     Origin,
     OutcomeChange,
     Received,
     Status,
 )
 from longarm.experiments.candidates import ArmSet, Candidates
+from longarm.experiments.terms import MetricTerms
 from longarm.learners.base import Choice, Offer
 
-
-class DecisionRow(NamedTuple):
-    experiment_id: int
-    generation: int
-    serial: int
-    made_at: Instant
-    expires_at: Instant
-    status: str
-    subject: str | None
-    feedback: bytes | None
-    settled_at: Instant | None
-    settled_order: int | None
-    position: int
-
-
-class ChoiceRow(NamedTuple):
-    experiment_id: int
-    generation: int
-    serial: int
-    arm_set: bytes
-    choice: bytes
+# A batch makes these two for every item, so they are plain tuples.
+DECISION_FIELDS = (
+    *("experiment_id", "generation", "serial", "made_at", "expires_at", "status", "subject"),
+    *("feedback", "settled_at", "settled_order", "position"),
+)
+CHOICE_FIELDS = "experiment_id", "generation", "serial", "arm_set", "choice"
 
 
 class RequestRow(NamedTuple):
@@ -98,15 +83,16 @@ decode_choice = msgpack.Decoder(StoredChoice).decode
 _decode_received = msgpack.Decoder(Received).decode
 _decode_change = msgpack.Decoder(tuple[dict[str, float], dict[str, float]]).decode
 _STATUSES = {status.value: status for status in Status}
+_TEXTS = {status: status.value for status in Status}
 
 
-def decision_row(decision: Decision) -> DecisionRow:
-    return DecisionRow(
+def decision_row(decision: Decision) -> Row:
+    return (
         *decision.log,
         decision.serial,
         decision.made_at,
         decision.expires_at,
-        str(decision.status),
+        _TEXTS[decision.status],
         decision.origin.subject,
         None if decision.received is NOTHING else codec.encode(decision.received),
         decision.settled_at,
@@ -115,7 +101,7 @@ def decision_row(decision: Decision) -> DecisionRow:
     )
 
 
-def choice_row(decision: Decision) -> ChoiceRow:
+def choice_row(decision: Decision) -> Row:
     chosen, origin, choice = decision.chosen, decision.origin, decision.choice
     stored = StoredChoice(
         token=origin.token,
@@ -143,7 +129,7 @@ def choice_row(decision: Decision) -> ChoiceRow:
         prefetched=origin.prefetched,
         local_id=origin.local_id,
     )
-    return ChoiceRow(*decision.log, decision.serial, stored.arm_set, codec.encode(stored))
+    return *decision.log, decision.serial, stored.arm_set, codec.encode(stored)
 
 
 def change_row(change: OutcomeChange) -> ChangeRow:
@@ -155,26 +141,47 @@ def change_from(row: ChangeRow, decision: Decision) -> OutcomeChange:
     return OutcomeChange(decision, row.settled_order, *_decode_change(row.change))
 
 
-def from_rows(row: DecisionRow, stored: StoredChoice, arm_set: ArmSet) -> Decision:
+def from_rows(row: Row, stored: StoredChoice, arm_set: ArmSet) -> Decision:
+    """`row` has the `DECISION_FIELDS`, and the blob that `stored` was decoded from."""
+    id_, generation, serial, made_at, expires_at, status, subject, feedback, *rest = row
+    settled_at, settled_order, position, _ = rest
     candidates = Candidates(arm_set, stored.selection)
     offer = Offer(candidates.arms(), stored.context, stored.pending)
-    choice = Choice(offer, stored.probabilities, stored.index)
-    payload = stored.payload and json.decode(stored.payload)
-    how = stored.holdout, stored.policy_version, stored.draw, stored.compared
-    where = stored.group or ALONE, row.position, stored.swaps
-    who = stored.token, stored.public, stored.request_id, row.subject
+    chosen = Chosen(
+        candidates,
+        Choice(offer, stored.probabilities, stored.index),
+        stored.holdout,
+        stored.policy_version,
+        stored.draw,
+        stored.compared,
+        stored.agreement,
+        stored.group or ALONE,
+        position,
+        stored.swaps,
+    )
+    origin = Origin(
+        stored.token,
+        stored.public,
+        stored.request_id,
+        subject,
+        stored.first,
+        stored.payload and json.decode(stored.payload),
+        stored.slot,
+        stored.prefetched,
+        stored.local_id,
+    )
     return Decision(
-        Log(row.experiment_id, row.generation),
-        row.serial,
-        row.made_at,
-        Chosen(candidates, choice, *how, stored.agreement, *where),
-        Origin(*who, stored.first, payload, stored.slot, stored.prefetched, stored.local_id),
-        _STATUSES[row.status],
-        row.expires_at,
+        Log(id_, generation),
+        serial,
+        made_at,
+        chosen,
+        origin,
+        _STATUSES[status],
+        expires_at,
         stored.default,
         stored.sums,
         stored.metrics,
-        NOTHING if row.feedback is None else _decode_received(row.feedback),
-        row.settled_at,
-        row.settled_order or 0,
+        NOTHING if feedback is None else _decode_received(feedback),
+        settled_at,
+        settled_order or 0,
     )

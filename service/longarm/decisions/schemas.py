@@ -65,6 +65,11 @@ class ActRequest(Strict):
         """The most decisions that it can make."""
         return (self.count or 1) + (self.backups or 0)
 
+    @property
+    def subjects(self) -> Sequence[str]:
+        """The subject's ids, the present one first."""
+        return [*filter(None, (self.subject, self.previous_subject))] if self.subject else ()
+
     def shape(self, slots: Sequence[Slot] = ()) -> Shape:
         if not (self.count or self.backups or self.baseline or slots):
             return ONE_ARM
@@ -73,7 +78,9 @@ class ActRequest(Strict):
 
     def digest(self, slots: Sequence[Slot] = ()) -> bytes:
         """Equal for equal requests, however their JSON was laid out."""
-        body = self.model_dump(exclude_defaults=True) | ({"slots": slots} if slots else {})
+        body = self.model_dump(exclude_defaults=True)
+        if slots:
+            body["slots"] = slots
         # Personalizer's calls imply this baseline, and their stored digests are without it.
         if self.arms and self.baseline == self.arms[0].name:
             del body["baseline"]
@@ -110,7 +117,7 @@ class FeedbackRequest(DecisionReference):
     adjusts: Name | None = None
     """The `feedback_id` of an earlier report. This one is added to the same decision, and counts
     in the results even after its window."""
-    metrics: dict[Name, Number] = {}
+    metrics: dict[Name, Number] = Field(default_factory=dict, json_schema_extra={"default": {}})
     """Values of the experiment's metrics, with or without the objective's."""
 
 

@@ -41,7 +41,7 @@ class Decisions(Store):
         self.new_changes: list[OutcomeChange] = []
         self.entries: dict[Log, list[Entry]] = {}
         """Those that this transaction has added, in order."""
-        self.endings: Counter[Status] = Counter()
+        self.endings: list[Status] = []
 
     def want(self, log: Log, serial: int) -> None:
         self._wanted_serials.add((log, serial))
@@ -106,7 +106,7 @@ class Decisions(Store):
         return writes
 
     def committed(self) -> None:
-        for status, count in self.endings.items():
+        for status, count in Counter(self.endings).items():
             metrics.OUTCOMES.labels(status.value).inc(count)
 
     def _unstored_sets(self) -> dict[SetKey, ArmSet]:
@@ -150,7 +150,7 @@ def move(work: UnitOfWork, experiment: Experiment, decision: Decision, to: Trans
             store.new_changes.append(entry)
     store.changed[decision.log, decision.serial] = decision
     if decision.status is not before and not decision.unfinished:
-        store.endings[decision.status] += 1
+        store.endings.append(decision.status)
     touch(work, experiment)
 
 

@@ -22,14 +22,13 @@ class ActWeight:
         self._request, self._context = request, json_size(request.context)
         self._arms = request.arms and json_size([list(arm) for arm in request.arms])
         # Slots with features of their own are scored one by one.
-        self._scorings = (
-            len(slots) if any(slot.context is not request.context for slot in slots) else 1
-        )
+        have_features = slots and any(slot.context is not request.context for slot in slots)
+        self._scorings, self._size = len(slots) if have_features else 1, request.size
         if self._scorings * len(request.arms or ()) > _MOST_SCORED:
             raise InvalidRequestError(
                 f"slots: where they have features, slots times actions may be {_MOST_SCORED:,}"
             )
-        if self._context * request.size > _MOST_STORED:
+        if self._context * self._size > _MOST_STORED:
             raise InvalidRequestError(
                 "context: it is stored with each position and backup, in 4 MiB at most"
             )
@@ -41,13 +40,13 @@ class ActWeight:
         arms = len(request.arms or catalog.active.arms)
         scoring = (self._arms or 0) + catalog.active.size + arms * self._context
         found = of_decision(experiment) if request.subject or request.request_id else 0
-        stored = request.size * (_ROW + self._context + 16 * arms)
+        stored = self._size * (_ROW + self._context + 16 * arms)
         return scoring * self._scorings * catalog.models + stored + found
 
     def of_answer(self, catalog: Catalog) -> int:
         """At the most, and without what the request itself brought."""
         request = self._request
-        listed = request.size + (request.count is not None)
+        listed = self._size + (request.count is not None)
         return listed * catalog.payload_bytes + request.distribution * catalog.names_bytes
 
 

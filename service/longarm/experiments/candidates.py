@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from hashlib import blake2b
 from typing import Any, NamedTuple, Self
 
-from msgspec import msgpack
+from msgspec import Struct, msgpack
 
 from longarm.common.errors import InvalidRequestError, NoActiveArmError
 from longarm.common.values import json_size
 from longarm.experiments.arms import OfferedArm
 from longarm.experiments.settings import ExperimentSettings
+from longarm.experiments.terms import Terms
 from longarm.learners.base import Arm
 
 
@@ -32,7 +33,7 @@ class ArmSet(NamedTuple):
         return cls(arms, digest, len(blob) + 9 * len(arms))
 
 
-class Candidates(NamedTuple):
+class Candidates(Struct, frozen=True):
     """The arms of one decision: all of a set, or those at the `selection`'s places in it."""
 
     arm_set: ArmSet
@@ -58,7 +59,7 @@ def decode_arms(blob: bytes) -> Sequence[Arm]:
 
 
 class Catalog:
-    """An experiment's configured arms, arranged once for the many requests that use them."""
+    """An experiment's arms and terms, arranged once for the many requests that use them."""
 
     def __init__(self, settings: ExperimentSettings) -> None:
         self.active = ArmSet.of(settings.active_arms())
@@ -72,6 +73,7 @@ class Catalog:
         self.size = self.active.size + sum(json_size(arm.payload) for arm in settings.arms)
         self.models = 1 + len(settings.limited_metrics())
         """How many score each arm."""
+        self.terms = Terms.of(settings)
 
     def candidates(self, offered: Sequence[OfferedArm] | None) -> Candidates:
         arms = self.active.arms if offered is None else self._active_among(offered)

@@ -25,22 +25,23 @@ class Experiments(Store):
                     experiment,
                     experiment.catalog.size,
                 )
-        self._ids = {memory.kept[Experiments].name: id_ for id_, memory in memories.items()}
+        self.by_target: dict[Target, Experiment] = {}
+        for id_, memory in memories.items():
+            experiment = memory.kept[Experiments]
+            self.by_target[id_] = self.by_target[experiment.name] = experiment
         self.unsaved: dict[int, Experiment] = {}
 
     def find(self, target: Target) -> Experiment | None:
-        id_ = self._ids.get(target, -1) if isinstance(target, str) else target
-        memory = self._memories.get(id_)
-        return memory.kept[Experiments] if memory else None
+        return self.by_target.get(target)
 
     def named(self, name: str) -> Experiment:
-        if experiment := self.find(name):
+        if experiment := self.by_target.get(name):
             return experiment
         raise ExperimentNotFoundError(name)
 
     def of_log(self, log: Log) -> Experiment | None:
         """None where it has been reset or deleted since."""
-        experiment = self.find(log.experiment_id)
+        experiment = self.by_target.get(log.experiment_id)
         return experiment if experiment and experiment.log == log else None
 
     def fetch(self) -> None:
@@ -92,4 +93,5 @@ def delete(work: UnitOfWork, experiment: Experiment, by: Author) -> None:
     changes.record(work.transaction, experiment.name, work.now, by, [Edit("Deleted")])
     repository.discard(work.transaction, experiment.log)
     repository.remove(work.transaction, experiment.log.experiment_id)
-    del work.memories[experiment.log.experiment_id]
+    id_, by_target = experiment.log.experiment_id, work[Experiments].by_target
+    del work.memories[id_], by_target[id_], by_target[experiment.name]

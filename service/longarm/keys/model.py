@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 from longarm.common.errors import ForbiddenError
 
@@ -14,7 +15,7 @@ class Role(StrEnum):
     CLIENT = "client"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Caller:
     role: Role
     experiments: frozenset[str] | None = None
@@ -30,7 +31,7 @@ class Caller:
     def may_edit(self) -> bool:
         return self.role in (Role.ADMIN, Role.EDITOR)
 
-    @property
+    @cached_property
     def is_public(self) -> bool:
         return self.role is Role.CLIENT
 

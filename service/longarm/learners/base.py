@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
+from msgspec import Struct, structs
 from pydantic import BaseModel, ConfigDict
 
 from longarm.common.versions import Upgrades
@@ -42,23 +43,21 @@ class Arm:
         return found
 
 
-@dataclass(slots=True)
-class Offer:
+class Offer(Struct):
     """The candidates of one decision: at least one, with distinct names."""
 
     arms: Sequence[Arm]
     context: Mapping[str, Any] | None = None
     pending: int = 0
     """How many earlier decisions were still waiting for their outcome."""
-    is_segmented: bool = field(default=False, compare=False)
+    is_segmented: bool = False
     """Results are reported by segment, so each needs outcomes of more than its best arm."""
 
     def only(self, places: Sequence[int]) -> "Offer":
-        return replace(self, arms=[self.arms[place] for place in places])
+        return structs.replace(self, arms=[self.arms[place] for place in places])
 
 
-@dataclass(slots=True)
-class Choice:
+class Choice(Struct):
     """An offer, the distribution that its arm was drawn from, and that arm's position."""
 
     offer: Offer
@@ -77,8 +76,7 @@ class Choice:
         return {arm.name: p for arm, p in zip(self.offer.arms, self.probabilities, strict=True)}
 
 
-@dataclass(slots=True)
-class Outcome:
+class Outcome(Struct):
     """A settled decision. Outcomes come late, out of order, or never."""
 
     choice: Choice
@@ -156,7 +154,10 @@ class Learner(ABC):
 
     @abstractmethod
     def dump(self) -> State:
-        """All that was learned. Its size does not grow with the number of decisions."""
+        """All that was learned. Its size does not grow with the number of decisions.
+
+        It may share arrays with the learner, so it is stored before any more is learned.
+        """
 
     @abstractmethod
     def restore(self, state: State) -> None:

@@ -1,16 +1,15 @@
 """Randomness that can be derived again, so that a restart or a rebuild changes nothing."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
 
 import numpy as np
+from msgspec import Struct
 
 _STRATA = 20
 
 
-@dataclass(slots=True)
-class Randomness:
+class Randomness(Struct):
     """The random values that belong to one seed, purpose and sequence number.
 
     Asking twice gives the same values twice. Nothing is computed until it is asked for.

@@ -4,7 +4,9 @@ import logging
 from collections.abc import Sequence
 from functools import partial
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from longarm.common.errors import RefusalError, RequestIdReusedError
 from longarm.common.instants import Instant
@@ -98,7 +100,7 @@ class _Shared:
         return found
 
 
-class _New(NamedTuple):
+class _New(Struct, frozen=True):
     task: "Record"
     chosen: Chosen
     origin: Origin
@@ -108,9 +110,8 @@ class Record(Task[_New | None, Receipt]):
     target: str
 
     def __init__(self, caller: Caller, shared: _Shared, claim: LocalDecision) -> None:
-        permissions.check_offer(
-            caller, shared.experiment, claim.context, claim.arms, subject=claim.subject
-        )
+        if caller.is_public:
+            permissions.check_public_offer(claim.context, claim.arms, subject=claim.subject)
         self.target, self.group = shared.experiment, (Record, shared.experiment)
         self._shared, self._claim, self._public = shared, claim, caller.is_public
         self.made_at = shared.arrived_at - shared.age(claim.at)
@@ -162,7 +163,7 @@ class Record(Task[_New | None, Receipt]):
 
 def _record(work: UnitOfWork, experiment: Experiment, new: _New) -> Decision:
     """Its window starts now, so that an outage cannot close it on reports that were in time."""
-    task, chosen, origin = new
+    task, chosen, origin = new.task, new.chosen, new.origin
     chosen.draw = experiment.traffic.draws
     experiment.traffic.draws += 1
     decision = record(experiment, chosen, origin, work.tick(), deferred=False)

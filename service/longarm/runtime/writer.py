@@ -31,6 +31,9 @@ DEADLINE_SECONDS = 4.0
 _BATCH_TASKS = 1_000
 _PATIENCE_SECONDS = 0.1
 """After waiting this long, a request is asked whether its caller is still there."""
+_GATHERING_SECONDS = 0.02
+_LOOPS_TO_SUBMIT = 3
+"""One to send an answer, one to read the caller's next request, and one to handle that."""
 _MEMORY_OF_USE = 0.9
 _NEGLIGIBLE_SECONDS = 0.001
 
@@ -73,7 +76,7 @@ class Writer:
         self._queue_limit = queue_limit
         self._queue: dict[_Submission, None] = {}
         self._used: dict[Target | None, float] = {}
-        self._unanswered = 0
+        self._unanswered = self._submitted = 0
         self._draining: asyncio.Task[None] | None = None
         self._committed_at = 0.0
 
@@ -90,6 +93,7 @@ class Writer:
         submission = _Submission(tasks, loop.create_future(), waiter.get())
         self._queue[submission] = None
         self._unanswered += len(tasks)
+        self._submitted += 1
         deadline = loop.call_later(DEADLINE_SECONDS, self._time_out, submission)
         if self._draining is None:
             self._draining, self._committed_at = loop.create_task(self._drain()), submission.since
@@ -120,7 +124,17 @@ class Writer:
             self._draining = None
             metrics.QUEUE_DEPTH.set(0)
 
+    async def _gather(self) -> None:
+        """Let in the requests that have reached the event loop. They share the commit's cost, and
+        do not vie with the writer's thread for the interpreter, which would slow both."""
+        until, before = time.monotonic() + _GATHERING_SECONDS, -1
+        while self._submitted != before and time.monotonic() < until:
+            before = self._submitted
+            for _ in range(_LOOPS_TO_SUBMIT):
+                await asyncio.sleep(0)
+
     async def _in_turn(self) -> list[_Submission]:
+        await self._gather()
         overdue = time.monotonic() - _PATIENCE_SECONDS
         for one in [one for one in self._queue if one.since < overdue]:
             if one.waiter and await one.waiter.is_gone():

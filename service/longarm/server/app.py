@@ -9,6 +9,7 @@ from typing import Any
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
 
 from longarm.adapters import ofrep, personalizer
 from longarm.common.errors import NotFoundError
@@ -56,6 +57,23 @@ _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 class Application(FastAPI):
+    def __init__(self, allowed_origins: Sequence[str], **options: Any) -> None:
+        super().__init__(**options)
+        self._allowed_origins = allowed_origins
+
+    def build_middleware_stack(self) -> ASGIApp:
+        """Ours go around FastAPI's own, so that the shortcut passes those by too."""
+        timed = Timing(Shortcut(super().build_middleware_stack(), self.routes))
+        if not self._allowed_origins:
+            return timed
+        return CORSMiddleware(
+            timed,
+            allow_origins=self._allowed_origins,
+            allow_methods=["*"],
+            allow_headers=_ALLOWED_HEADERS,
+            expose_headers=["ETag", "Retry-After"],
+        )
+
     def openapi(self) -> dict[str, Any]:
         schema = super().openapi()
         schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
@@ -77,6 +95,7 @@ def create_app(config: ServerConfig, more_routers: Sequence[APIRouter]) -> FastA
                 yield {"gate": gate, "publisher": publisher, "monitor": Monitor(engine)}
 
     app = Application(
+        config.allowed_origins,
         title="Longarm",
         summary="A bandit service for outcomes that misbehave.",
         version=version("longarm"),
@@ -89,16 +108,6 @@ def create_app(config: ServerConfig, more_routers: Sequence[APIRouter]) -> FastA
     )
     # Included routers would be searched one by one, on every request.
     app.router.routes[:0] = [route for each in (*_ROUTERS, *more_routers) for route in each.routes]
-    app.add_middleware(Shortcut, routes=app.routes)
-    app.add_middleware(Timing)
-    if config.allowed_origins:
-        app.add_middleware(
-            CORSMiddleware,
-            allow_origins=config.allowed_origins,
-            allow_methods=["*"],
-            allow_headers=_ALLOWED_HEADERS,
-            expose_headers=["ETag", "Retry-After"],
-        )
     return app
 
 

@@ -6,6 +6,7 @@ those that offered it. The last shows where an arm had no chance, which its outc
 """
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -19,10 +20,10 @@ OFFERED, INVERSE, W, WY, W2, W2Y, W2Y2, PLAYED, Y, Y2, Y3 = range(KINDS := 11)
 SMALLEST_PROBABILITY = 1e-12
 
 
-class Play(NamedTuple):
+class Play(Struct, frozen=True):
     """One choice of a learner, and how it went."""
 
-    arms: Sequence[str]
+    arms: tuple[str, ...]
     probabilities: Sequence[float]
     played: int
     outcome: float
@@ -76,17 +77,19 @@ class Plays:
     """Some plays as arrays, to be summed by period or by segment."""
 
     def __init__(self, plays: Sequence[Play], most_arms: int) -> None:
-        offers = {tuple(play.arms): np.array(0) for play in plays}
+        offers = {play.arms: [0] for play in plays}
         played_first = [play.arms[play.played] for play in plays]
         names = dict.fromkeys([*played_first, *(name for arms in offers for name in arms)])
         self._arms = sorted(list(names)[: max(most_arms, len(plays))])
         # Arms past the limit share a last column, which is then dropped.
         column = {name: at for at, name in enumerate(self._arms)}
         for arms in offers:
-            offers[arms] = np.array([column.get(name, -1) for name in arms])
+            offers[arms] = [column.get(name, -1) for name in arms]
         chances = np.full((len(plays), len(column) + 1), np.inf)
-        for row, play in enumerate(plays):
-            chances[row, offers[tuple(play.arms)]] = play.probabilities
+        rows = np.arange(len(plays)).repeat([len(play.arms) for play in plays])
+        columns = np.fromiter(chain.from_iterable([offers[play.arms] for play in plays]), np.intp)
+        given = chain.from_iterable([play.probabilities for play in plays])
+        chances[rows, columns] = np.fromiter(given, float)
         self._inverse = 1 / np.maximum(chances[:, :-1], SMALLEST_PROBABILITY)
         self._played = np.array([column[name] for name in played_first], dtype=np.intp)
         weights = self._inverse[np.arange(len(plays)), self._played]

@@ -4,7 +4,6 @@ An outcome joins the period of its decision, however late it comes. Periods are 
 of a run, where a learner moves traffic fastest, and at its end, where a change must show soon.
 """
 
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import Generic, Protocol, Self, TypeVar
 
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 from longarm.common.instants import Instant
 
 Places = NDArray[np.intp]
+Integers = NDArray[np.int64]
 
 _SHORTEST = 32
 
@@ -39,21 +39,18 @@ class Period(Struct, Generic[S], array_like=True, frozen=True):
 
 def with_rows(
     periods: Sequence[Period[S]],
-    times: Sequence[Instant],
-    counts: Sequence[int],
+    times: Integers,
+    counts: Integers,
     sum_of: Callable[[Places], S],
 ) -> list[Period[S]]:
     """`sum_of` gives the sums of the rows at some places in `times`. A row counts 1 or -1."""
-    found, ends = list(periods), [period.end for period in periods]
+    found, ends = list(periods), np.array([period.end for period in periods], np.int64)
     newest = len(found) - bool(found and found[-1].count < _SHORTEST)
-    rows: dict[int, list[int]] = {}
-    for row, time in enumerate(times):
-        rows.setdefault(min(bisect_left(ends, time), newest), []).append(row)
-    for at, own in rows.items():
-        span = [times[row] for row in own]
-        period = Period(
-            min(span), max(span), sum(counts[row] for row in own), sum_of(np.array(own))
-        )
+    places = np.minimum(ends.searchsorted(times), newest)
+    for at in set(places.tolist()):
+        own = np.flatnonzero(places == at)
+        span = times[own]
+        period = Period(int(span.min()), int(span.max()), int(counts[own].sum()), sum_of(own))
         found[at : at + 1] = [found[at] + period if at < len(periods) else period]
     return found
 

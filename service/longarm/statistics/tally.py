@@ -33,9 +33,11 @@ class Block:
         is_lower: Sequence[bool],
         most_arms: int,
     ) -> None:
-        self.times, self.counts, self.visits, self.is_lower = times, counts, visits, is_lower
-        played = [row for row, play in enumerate(plays) if play]
-        self.play_of = {row: at for at, row in enumerate(played)}
+        self.times, self.counts = np.array(times, np.int64), np.array(counts, np.int64)
+        self.lower = self.counts * np.array(is_lower, bool)
+        self.visits, self.is_visit = visits, np.array([one is not None for one in visits], bool)
+        self.is_play = np.array([one is not None for one in plays], bool)
+        self.play_of = self.is_play.cumsum() - 1
         self.plays = Plays([play for play in plays if play], most_arms)
 
 
@@ -46,22 +48,25 @@ class Tally(Struct, array_like=True, frozen=True):
     lower: int = 0
     """Those of `count` that are below the first position of a ranking."""
 
-    def with_rows(self, block: Block, rows: Sequence[int], budget: Budget) -> Self:
+    def with_rows(self, block: Block, which: Sequence[int], budget: Budget) -> Self:
         def added(
-            periods: list[Period[S]], some: list[int], sum_of: Callable[[Places], S]
+            periods: list[Period[S]], some: Places, sum_of: Callable[[Places], S]
         ) -> list[Period[S]]:
-            times, counts = ([each[row] for row in some] for each in (block.times, block.counts))
-            return with_rows(periods, times, counts, sum_of)
+            times, counts = block.times[some], block.counts[some]
+            return with_rows(periods, times, counts, lambda own: sum_of(some[own]))
 
-        played = [row for row in rows if row in block.play_of]
-        at = np.array([block.play_of[row] for row in played], dtype=np.intp)
-        arms = added(self.arms, played, lambda own: block.plays.sums(at[own], budget.limits))
-
-        visits = [visit for row in rows if (visit := block.visits[row])]
-        visited = [row for row in rows if block.visits[row]]
-        groups = added(self.groups, visited, lambda own: GroupSums.of([visits[n] for n in own]))
-        count = self.count + sum(block.counts[row] for row in rows)
-        lower = self.lower + sum(block.counts[row] for row in rows if block.is_lower[row])
+        rows = np.array(which, np.intp)
+        played, visited = rows[block.is_play[rows]], rows[block.is_visit[rows]]
+        arms = added(
+            self.arms, played, lambda own: block.plays.sums(block.play_of[own], budget.limits)
+        )
+        groups = added(
+            self.groups,
+            visited,
+            lambda own: GroupSums.of([v for n in own if (v := block.visits[n])]),
+        )
+        count = self.count + int(block.counts[rows].sum())
+        lower = self.lower + int(block.lower[rows].sum())
         return type(self)(count, arms, groups, lower)._within(budget)
 
     def joined(self, other: Self, budget: Budget) -> Self:

@@ -1,8 +1,10 @@
 """What a reader of the log must provide."""
 
 from abc import ABC, abstractmethod
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
+from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from longarm.common.versions import Upgrades, upgraded
@@ -13,6 +15,8 @@ from longarm.learners.base import Choice
 from longarm.learners.memory import MAX_REMEMBERED_ARMS
 
 T = TypeVar("T")
+
+_order = attrgetter("settled_order")
 
 
 class Imported(NamedTuple):
@@ -59,7 +63,7 @@ class Reader(ABC):
 
     def read(self, entries: Sequence[Entry]) -> None:
         """Take in those that it has not read yet."""
-        new = [entry for entry in entries if entry.settled_order > self.position]
+        new = entries[bisect_right(entries, self.position, key=_order) :]
         if new:
             self.position = new[-1].settled_order
         if self._sources.voids:

@@ -67,9 +67,9 @@ class Loaded:
 
     def read(self, entries: Sequence[Entry]) -> None:
         if self.reader:
-            started = time.thread_time()
+            started = time.perf_counter()
             self.reader.read(entries)
-            self.unsaved_seconds += time.thread_time() - started
+            self.unsaved_seconds += time.perf_counter() - started
 
 
 def checkpoints(changed: Iterable[tuple[Log, Loaded, Reader]]) -> Write:

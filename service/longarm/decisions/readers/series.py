@@ -97,21 +97,31 @@ class Series(Struct, Generic[S], array_like=True):
         return extended(self.fences, Fence(until, *fences(self._recent(), lies)))
 
     def _block(self, rows: Sequence[Row]) -> Block:
+        sign, origin = self.sign, self.origin
+        plays = [
+            Play(row.arms, row.probabilities, row.played, sign * (row.outcome - origin), row.times)
+            if row.probabilities
+            else None
+            for row in rows
+        ]
         guesses = [self.predictor.effect(row.cells) if row.cells else None for row in rows]
         made = [guess for guess in guesses if guess is not None]
         # Centred in each block, since a slower arm's outcomes meet a predictor that knows more.
         usual = sum(made) / max(len(made), 1)
-        plays: list[Play | None] = []
-        visits: list[Visit | None] = []
-        for row, guess in zip(rows, guesses, strict=True):
-            gain = self.sign * (row.outcome - self.origin)
-            play = Play(row.arms, row.probabilities, row.played, gain, row.times)
-            plays.append(play if row.probabilities else None)
-            predicted = 0.0 if guess is None else guess - usual
-            rest = row.first, row.outcome, predicted, row.times, not row.is_lower
-            visits.append(None if row.bucket is None else Visit(row.holdout, row.bucket, *rest))
+        visits = [
+            None
+            if row.bucket is None
+            else _visit(row, row.bucket, 0.0 if guess is None else guess - usual)
+            for row, guess in zip(rows, guesses, strict=True)
+        ]
         times, counts = [row.serial for row in rows], [row.times for row in rows]
         return Block(times, counts, plays, visits, [row.is_lower for row in rows], MAX_ARMS)
+
+
+def _visit(row: Row, bucket: int, predicted: float) -> Visit:
+    return Visit(
+        row.holdout, bucket, row.first, row.outcome, predicted, row.times, not row.is_lower
+    )
 
 
 def _believed(rows: Sequence[Row], kept: Sequence[Fence]) -> Sequence[Row]:

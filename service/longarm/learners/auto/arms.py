@@ -44,8 +44,9 @@ class Arms:
 
     def admit(self, names: Sequence[str], now: int) -> Indices:
         """Gives their rows. Past the limit, new arms take those of the arms played longest ago."""
-        self.notes[[self.index[name] for name in names if name in self.index], PLAYED_AT] = now
-        if new := [name for name in dict.fromkeys(names) if name not in self.index]:
+        distinct = dict.fromkeys(names)
+        self.notes[[self.index[name] for name in distinct if name in self.index], PLAYED_AT] = now
+        if new := [name for name in distinct if name not in self.index]:
             added = min(len(new), MAX_REMEMBERED_ARMS - len(self.names))
             idle = self.notes[:, PLAYED_AT].argsort(kind="stable")[: len(new) - added]
             rows = [*range(len(self.names), len(self.names) + added), *idle]
@@ -65,15 +66,18 @@ class Arms:
 
         A play has the fingerprint of its arm's features, and the number of arms on offer.
         """
-        steps, notes, are_few = [], self.notes, len(self.names) <= C.block
+        steps, are_few, familiarity = [], len(self.names) <= C.block, self.familiarity
+        last_losses, fingerprints = self.notes[:, [LAST_LOSS, FINGERPRINT]].T.tolist()
         for row, loss, (fingerprint, offered) in zip(
             rows.tolist(), losses.tolist(), plays, strict=True
         ):
-            steps.append(step := abs(loss - notes.item(row, LAST_LOSS)))
-            is_familiar = notes.item(row, FINGERPRINT) == fingerprint if step >= 0 else are_few
+            steps.append(step := abs(loss - last_losses[row]))
+            is_familiar = fingerprints[row] == fingerprint if step >= 0 else are_few
             share = min(1, C.block / offered) if fingerprint else 1
-            self.familiarity += (is_familiar * share - self.familiarity) / C.block
-            notes[row, LAST_LOSS], notes[row, FINGERPRINT] = loss, fingerprint
+            familiarity += (is_familiar * share - familiarity) / C.block
+            last_losses[row], fingerprints[row] = loss, fingerprint
+        self.notes[:, LAST_LOSS], self.notes[:, FINGERPRINT] = last_losses, fingerprints
+        self.familiarity = familiarity
         return np.array(steps)
 
     def add(self, rows: Indices, sums: Array, is_timed: bool) -> None:

@@ -1,10 +1,10 @@
 """Which keys of the context matter to the model, and which it has no room for."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from longarm.learners.auto.context import features
 from longarm.learners.auto.context.basis import MAX_COLUMNS

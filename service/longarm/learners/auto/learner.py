@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from dataclasses import asdict
 from itertools import groupby
 from typing import ClassVar, Literal
 
@@ -101,13 +100,21 @@ class Auto(Learner):
         return np.array([means, np.sqrt(outlook.variances[0])])
 
     def update(self, outcomes: Sequence[Outcome], randomness: Randomness) -> list[Treatment]:
-        model, treatments = self._model, []
+        model, treatments, has_lies = self._model, [], bool(self._contamination)
         for at, outcome in enumerate(outcomes):
-            choice, arm, loss = outcome.choice, outcome.choice.arm, outcome.loss
-            may_lie = bool(self._contamination) and not outcome.defaulted
-            read = read_played(choice.offer.context, arm.features)
-            how = choice.probability, may_lie, outcome.is_timed
-            one = Waiting(arm.name, float(loss), *how, *read, len(choice.offer.arms))
+            choice = outcome.choice
+            offer, arm = choice.offer, choice.arm
+            row, fingerprint = read_played(offer.context, arm.features)
+            one = Waiting(
+                arm.name,
+                float(outcome.loss),
+                choice.probability,
+                has_lies and not outcome.defaulted,
+                outcome.is_timed,
+                row,
+                fingerprint,
+                len(offer.arms),
+            )
             treatments.append(model.receive(one))
             if model.is_due:
                 model = self._model = model.reviewed(self._contamination, randomness.after(at))
@@ -118,7 +125,7 @@ class Auto(Learner):
         return explain(self._model, offers)
 
     def dump(self) -> State:
-        return asdict(self._model)
+        return self._model.dump()
 
     def restore(self, state: State) -> None:
         self._model = msgspec.convert(deepcopy(state), Model)

@@ -38,28 +38,48 @@ class Level:
         # A jump of many radii is left to the arm that made it.
         is_near = np.abs(readings) <= C.spacing * radius
         readings *= is_near
-        kernels = _kernels(max(count, C.short))[:, -count:, -len(readings) :]
-        totals = kernels @ (1.0 * is_near) + TINY
-        levels = kernels @ readings / totals
+        sums = _smoothed(np.column_stack([is_near, readings]), count, slice(None))
+        totals = sums[..., 0] + TINY
+        levels = sums[..., 1] / totals
         misses = (readings[-count:] - levels) * is_near[-count:]
         self.errors = self.errors * np.exp(-count / C.short) + np.vecdot(misses, misses)
-        best = self.errors.argmin()
+        best = int(self.errors.argmin())
+        level, total = levels[best], totals[best, :, None]
 
-        weights = kernels[best] * is_near / totals[best, :, None]
-        level = levels[best] + np.vecdot(weights, clip(readings - levels[best, :, None], radius))
-        level += self.now
+        # One step towards a robust mean. Only the few readings that may be clipped can move it.
+        is_far = (readings > level.min() + radius) | (readings < level.max() - radius)
+        far = np.flatnonzero(is_far & is_near)
+        past, fading, within = (part[best] for part in _kernels(max(count, C.short)))
+        places = far - (len(readings) - count)
+        earlier = np.outer(fading[:count], past[places[places < 0]])
+        weights = np.hstack([earlier, within[:count, places[places >= 0]]]) / total
+        offsets = readings[far] - level[:, None]
+        level = self.now + level + np.vecdot(weights, clip(offsets, radius) - offsets)
+
         self.now, self.seen = float(level[-1]), self.seen + count
         memory = max(count, min(self.seen / C.spacing, C.long))
         self.usual += float(level.mean() - self.usual) * count / memory
         present = np.flatnonzero(np.bincount(self.arms))
         played = 1.0 * (self.arms[:, None] == present)
-        return level, present, played[-count:] - weights @ played
+        [neighbours] = _smoothed(played * is_near[:, None], count, slice(best, best + 1))
+        return level, present, played[-count:] - neighbours / total
+
+
+def _smoothed(values: Array, count: int, windows: slice) -> Array:
+    """By window, for each of the last `count` rows, the sum of all the others.
+
+    Weights fall exponentially with the distance, so the earlier rows can be summed once for all.
+    """
+    size, before = max(count, C.short), len(values) - count
+    past, fading, within = (part[windows] for part in _kernels(size))
+    earlier = past[:, None, C.medium - before :] @ values[:before]
+    return fading[:, :count, None] * earlier + within[:, :count, :count] @ values[before:]
 
 
 @lru_cache(maxsize=2)
-def _kernels(count: int) -> Array:
-    """By window, for each of the last `count` outcomes, the weight of every other."""
-    distances = np.abs(C.medium + np.arange(count)[:, None] - np.arange(C.medium + count))
-    widths = C.medium / C.spacing ** np.arange(C.windows)[:, None, None]
-    kernels: Array = np.exp(-np.minimum(distances / widths, 100)) * (distances > 0)
-    return kernels
+def _kernels(size: int) -> tuple[Array, Array, Array]:
+    """By window: weights up to the start of a block, from there on, and between two of its rows."""
+    places, widths = np.arange(size), C.medium / C.spacing ** np.arange(C.windows)[:, None]
+    distances = np.abs(places[:, None] - places)
+    within = np.exp(-distances / widths[..., None]) * (distances > 0)
+    return np.exp(np.arange(-C.medium, 0) / widths), np.exp(-places / widths), within

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct, to_builtins
 
 from longarm.learners.auto import arms as of
 from longarm.learners.auto import tails
@@ -18,11 +18,11 @@ from longarm.learners.auto.exploration import Outlook, Setting
 from longarm.learners.auto.level import Level
 from longarm.learners.auto.noise import Noise
 from longarm.learners.auto.shifts import Shifts
-from longarm.learners.base import Offer, Treatment
+from longarm.learners.base import Offer, State, Treatment
 from longarm.learners.randomness import Randomness
 
 
-class Waiting(NamedTuple):
+class Waiting(Struct, array_like=True):
     """An outcome, until its block is full."""
 
     arm: str
@@ -67,11 +67,19 @@ class Model:
 
     @property
     def is_due(self) -> bool:
-        # A review takes time for each arm, so it is rarer where there are many.
-        least = max(C.block, len(self.arms.names) / C.few_arms)
+        count = len(self.waiting)
+        if count >= C.run and count >= self.outcomes / C.block:
+            return True
         # Outliers may be the start of an outage, which should not wait.
-        longest = least if self.outliers >= C.run else max(least, C.short)
-        return len(self.waiting) >= min(longest, max(C.run, self.outcomes / C.block))
+        span = C.block if self.outliers >= C.run else C.short
+        # A review takes time for each arm, so it is rarer where there are many.
+        return count >= span and count >= len(self.arms.names) / C.few_arms
+
+    def dump(self) -> State:
+        state: State = to_builtins(
+            self, builtin_types=(bytes, np.ndarray), enc_hook=np.generic.item
+        )
+        return state
 
     def outlook(self, offers: Sequence[Offer]) -> Outlook:
         """The offers have the same number of arms."""

@@ -17,7 +17,7 @@ BANDS = 2 * SIZES
 _SIZE = np.tile(np.arange(SIZES), 2)
 _SIDE = np.repeat([0, 1], SIZES)
 _THIS_FAR = ((_SIDE[:, None] == _SIDE) & (_SIZE[:, None] >= _SIZE)).astype(float)
-_lgamma = np.vectorize(math.lgamma)
+_lgamma = np.vectorize(math.lgamma, otypes=[float])
 
 
 def band_of(residuals: Array, radius: float) -> Indices:

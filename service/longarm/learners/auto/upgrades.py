@@ -4,7 +4,6 @@ Its arms' sums carry over. Its regression had other terms, so it is carried over
 are drawn from the features that it knew, each with the loss that it predicted.
 """
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -28,7 +27,7 @@ _RANDOMNESS = Randomness(b"upgrade", "auto", 0)
 def from_version_1(state: State) -> State:
     old = state["roster"]
     if not (state["ruler"] and old["names"]):  # It had not yet seen ten different outcomes.
-        return asdict(Model())
+        return Model().dump()
     unit, radius = state["ruler"]["unit"], state["ruler"]["unit"] * state["noise"]["radius"]
     centres, noises, counts = old["body"][:, :3].T * [[unit], [unit**2], [1]]
     typical = float(np.median(centres))
@@ -57,7 +56,7 @@ def from_version_1(state: State) -> State:
     beliefs.centres[:-1] = sums[:, of.TOTAL] / counts
     beliefs.means[:-1] = beliefs.centres[:-1] + unit * old["belief"][:, 0] - centres
     beliefs.variances[:-1] = unit**2 * old["belief"][:, 1]
-    return asdict(model)
+    return model.dump()
 
 
 def _teach(model: Model, old: State, unit: float, centres: dict[str, float]) -> None:

@@ -7,13 +7,13 @@ The lowest bits hold its kind, and whether it is the arm's.
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 from struct import pack
 from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
+from msgspec import Struct
 
 from longarm.learners.auto.arrays import TINY, Array, Indices
 
@@ -50,8 +50,10 @@ class Row(NamedTuple):
         return Row(self.keys + other.keys, self.values + other.values)
 
 
-@dataclass(slots=True)
-class Document:
+_EMPTY = Row()
+
+
+class Document(Struct):
     row: Row
     vectors: dict[str, Array]
     is_cut_short: bool
@@ -148,7 +150,7 @@ def row_of(context: Document, arm: Document) -> Row:
 def read_played(context: Any, features: Any) -> tuple[Row, float]:
     """The row of one arm in one context, and a fingerprint of the arm's own features."""
     if not features:
-        return read(context, 0).row if context else Row(), 0.0
+        return read(context, 0).row if context else _EMPTY, 0.0
     arm = read(features, OF_ARM)
     keys, values = arm.row.arrays()
     return row_of(read(context, 0), arm), float(keys @ values)
