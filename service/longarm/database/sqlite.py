@@ -30,7 +30,8 @@ def create_sqlite_engine(url: URL) -> Engine:
     # With no isolation level the driver starts no transaction behind our back.
     arguments = {"timeout": _BUSY_SECONDS, "isolation_level": None, "check_same_thread": False}
     arguments["cached_statements"] = _PREPARED_STATEMENTS
-    engine = create_engine(url, connect_args=arguments, hide_parameters=True)
+    # A connection drops its cached pages when another has written, so the writer keeps to one.
+    engine = create_engine(url, connect_args=arguments, pool_use_lifo=True, hide_parameters=True)
     event.listen(engine, "connect", _configure)
     return engine
 
@@ -79,7 +80,8 @@ class SqliteTransaction(Transaction):
 
     def write(self, *writes: Write) -> None:
         for upsert, rows in writes:
-            for count, values in _in_statements(rows, _ROWS_AT_ONCE):
+            # A prepared statement keeps a copy of its last values.
+            for count, values in _in_statements(rows, 1 if upsert.is_large else _ROWS_AT_ONCE):
                 self._driver.execute(_upsert_sql(upsert, count), values)
 
     def insert_if_new(self, table: Table, values: dict[str, Any]) -> int | None:

@@ -29,6 +29,8 @@ class Upsert:
     fields: Sequence[str]
     all_new: bool = False
     """No row exists yet, which spares PostgreSQL a search for each."""
+    is_large: bool = False
+    """A row often has many kilobytes."""
 
     def sql(self, source: str) -> str:
         key = self.table.primary_key.columns.keys()

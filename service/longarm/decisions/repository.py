@@ -86,7 +86,7 @@ _ADD_CHANGES = Upsert(outcome_changes, ChangeRow._fields, all_new=True)
 _SAVE_DECISIONS = Upsert(decisions, DECISION_FIELDS)
 _SAVE_CHOICES = Upsert(choices, CHOICE_FIELDS)
 _SAVE_REQUESTS = Upsert(requests, RequestRow._fields)
-_SAVE_SETS = Upsert(arm_sets, _SET_FIELDS)
+_SAVE_SETS = Upsert(arm_sets, _SET_FIELDS, is_large=True)
 
 
 def writes(

@@ -28,7 +28,7 @@ from longarm.experiments.traffic import Traffic
 from longarm.statistics.timeline import ClosedBuckets
 
 _SAVE_STATE = Upsert(states, ["experiment_id", "generation", "revision", "next_due", "traffic"])
-_SAVE_BUCKETS = Upsert(traffic_buckets, ["experiment_id", "buckets"])
+_SAVE_BUCKETS = Upsert(traffic_buckets, ["experiment_id", "buckets"], is_large=True)
 
 _decode_traffic = msgpack.Decoder(Traffic).decode
 _decode_sources = msgpack.Decoder(Sources).decode

@@ -135,13 +135,15 @@ class Writer:
 
     async def _in_turn(self) -> list[_Submission]:
         await self._gather()
-        overdue = time.monotonic() - _PATIENCE_SECONDS
-        for one in [one for one in self._queue if one.since < overdue]:
+        now = time.monotonic()
+        for one in [one for one in self._queue if one.since < now - _PATIENCE_SECONDS]:
             if one.waiter and await one.waiter.is_gone():
                 one.give_up(OverloadedError("the caller has gone"))
 
         def used(one: _Submission) -> float:
-            return self._used.get(one.tasks[len(one.results)].target, 0.0) + one.seconds
+            # Without credit for waiting, a batch that was cut short would yield to every newer one.
+            own = one.seconds and max(one.seconds - (now - one.since) / (2 * len(self._queue)), 0)
+            return self._used.get(one.tasks[len(one.results)].target, 0.0) + own
 
         return sorted((one for one in self._queue if not one.answer.done()), key=used)
 

@@ -19,6 +19,9 @@ from longarm.experiments.model import Experiment
 
 _log = logging.getLogger(__name__)
 
+_LOGS_AT_ONCE = 16
+"""It bounds the memory that their pages take."""
+
 _Key = tuple[int, int, str]
 
 
@@ -31,7 +34,7 @@ class _Row(NamedTuple):
     state: bytes
 
 
-_SAVE = Upsert(readers, _Row._fields)
+_SAVE = Upsert(readers, _Row._fields, is_large=True)
 _BY_NAME = Lookup(
     f"SELECT {', '.join(_Row._fields)} FROM readers WHERE {IN_LOG} AND name = {{}}", readers.c.name
 )
@@ -94,9 +97,10 @@ def load(transaction: Transaction, wanted: Collection[Wanted]) -> list[Loaded]:
     ]:
         latest_first = sorted(behind, key=lambda each: -each[2].position)
         starts = {one.experiment.log: (one.experiment, at.position) for one, _, at in latest_first}
-        pages = decisions.entries_after(transaction, starts.values())
+        pages = decisions.entries_after(transaction, [*starts.values()][:_LOGS_AT_ONCE])
         for one, loaded, reader in behind:
-            page = pages[one.experiment.log]
+            if (page := pages.get(one.experiment.log)) is None:
+                continue
             due = [entry for entry in page if entry.settled_order <= one.position]
             _guard(one, loaded, partial(loaded.read, due))
             if not page or len(due) < len(page):

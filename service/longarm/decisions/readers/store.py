@@ -20,6 +20,7 @@ _BYTES_AN_OUTCOME = 1_024
 # A report, and a process that starts, must read this many outcomes again at the most.
 _LONGEST_INTERVAL = 1_024
 _LONGEST_READING_SECONDS = 0.1
+_SHIFT = 97
 
 
 class Readers(Store):
@@ -83,7 +84,9 @@ class Readers(Store):
             self._caught_up[experiment.log] = position - before
             self.unsaved[experiment.log] = experiment
             for kind in self.kinds:
-                if kind.may_be_slow or _is_due(kind.checkpoint_every, before, position):
+                if kind.may_be_slow or _is_due(
+                    experiment.log, kind.checkpoint_every, before, position
+                ):
                     self.want(experiment, kind)
         self.fetch()
         for experiment in behind:
@@ -97,7 +100,7 @@ class Readers(Store):
             for log, experiment in unsaved.items()
             if self._experiments.of_log(log)
             for kind in self.loaded(experiment)
-            if (loaded := self.up_to_date(experiment, kind)).reader and _should_store(loaded)
+            if (loaded := self.up_to_date(experiment, kind)).reader and _should_store(log, loaded)
         ]
         writes = [repository.checkpoints(due)] if due else []
         for log, loaded, reader in due:
@@ -123,10 +126,10 @@ class Readers(Store):
         return experiment.traffic.position - len(self._decisions.entries.get(experiment.log, ()))
 
 
-def _should_store(loaded: Loaded) -> bool:
+def _should_store(log: Log, loaded: Loaded) -> bool:
     assert loaded.reader
     is_slow = loaded.unsaved_seconds > _LONGEST_READING_SECONDS
-    return is_slow or _is_due(_interval(loaded), loaded.checkpoint, loaded.reader.position)
+    return is_slow or _is_due(log, _interval(loaded), loaded.checkpoint, loaded.reader.position)
 
 
 def _interval(loaded: Loaded) -> int:
@@ -138,9 +141,13 @@ def _interval(loaded: Loaded) -> int:
     return every
 
 
-def _is_due(every: int, since: int | None, position: int) -> bool:
-    """At fixed positions, so that any process can tell without loading the reader."""
-    return since is None or since // every != position // every
+def _is_due(log: Log, every: int, since: int | None, position: int) -> bool:
+    """At fixed positions, so that any process can tell without loading the reader.
+
+    They differ by experiment, or those that share their traffic would all be due at once.
+    """
+    shift = _SHIFT * log.experiment_id
+    return since is None or (since + shift) // every != (position + shift) // every
 
 
 def checkpoint(work: UnitOfWork, experiment: Experiment) -> None:
