@@ -11,9 +11,7 @@ FROM ${BASE_IMAGE}
 RUN install --directory --owner=10001 --group=10001 /data
 COPY --from=build /opt/longarm /opt/longarm
 
-# To use more cores, add workers: numpy's own threads would only compete with them.
 ENV PATH=/opt/longarm/bin:$PATH \
-    OPENBLAS_NUM_THREADS=1 \
     LONGARM_HOST=0.0.0.0 \
     LONGARM_PORT=8000 \
     LONGARM_DATABASE_URL=sqlite:////data/longarm.db

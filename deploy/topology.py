@@ -87,7 +87,7 @@ class Topology:
         return "".join(f"== {log.stem}\n{log.read_text()}" for log in self._folder.glob("*.log"))
 
     def _start(self, name: str, *command: str, user: str | None = None) -> subprocess.Popen[bytes]:
-        environment = {"PATH": self._path, "HOME": str(self._folder), "OPENBLAS_NUM_THREADS": "1"}
+        environment = {"PATH": self._path, "HOME": str(self._folder)}
         environment |= self._services[name].get("environment", {})
         with (self._folder / f"{name}.log").open("a") as log:
             self._processes[name] = subprocess.Popen(

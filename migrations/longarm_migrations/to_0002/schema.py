@@ -115,6 +115,13 @@ def create_tables() -> None:
     if op.get_context().dialect.name == "postgresql":
         # It is rewritten all the time: keep each in its row, with room for the next version.
         op.execute("ALTER TABLE readers SET (toast_tuple_target = 8160, fillfactor = 50)")
+        # These can be megabytes of numbers, and compressing them would hold up the writer.
+        for table, column in (
+            ("readers", "state"),
+            ("jobs", "replay"),
+            ("experiments", "settings"),
+        ):
+            op.execute(f"ALTER TABLE {table} ALTER {column} SET STORAGE EXTERNAL")
 
 
 def create_indexes() -> None:

@@ -1,5 +1,6 @@
 """The `longarm` command."""
 
+import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -28,6 +29,8 @@ _COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    # Before numpy is imported. On matrices this small its threads only spin, and take a core each.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         sys.exit(_app_for(arguments)(arguments, prog_name="longarm", standalone_mode=False))

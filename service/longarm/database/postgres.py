@@ -1,6 +1,7 @@
 """PostgreSQL: any number of writers, kept apart by a lock on each experiment's row.
 
 A table's rows travel as one JSON value, and a batch's tables share one statement and round trip.
+Large rows go on their own, since PostgreSQL is slow to read megabytes of JSON.
 """
 
 from collections.abc import Collection, Sequence
@@ -56,7 +57,11 @@ def create_postgres_engine(url: URL) -> Engine:
     url = url.set(drivername="postgresql+psycopg", query=query)
     arguments = {"prepare_threshold": None}
     engine = create_engine(
-        url, connect_args=arguments, isolation_level="AUTOCOMMIT", hide_parameters=True
+        url,
+        connect_args=arguments,
+        isolation_level="AUTOCOMMIT",
+        pool_use_lifo=True,
+        hide_parameters=True,
     )
 
     @event.listens_for(engine, "connect")
@@ -108,8 +113,14 @@ class PostgresTransaction(Transaction):
         return self._run(_lookup_sql(lookup), _json(list(keys))).fetchall() if keys else []
 
     def write(self, *writes: Write) -> None:
-        if wanted := {upsert: _json(rows) for upsert, rows in writes if rows}:
-            self._run(_write_sql(*wanted), *wanted.values())
+        if small := {
+            upsert: _json(rows) for upsert, rows in writes if rows and not upsert.is_large
+        }:
+            self._run(_write_sql(*small), *small.values())
+        for upsert, rows in writes:
+            if rows and upsert.is_large:
+                marks = ", ".join(["%s"] * len(upsert.fields))
+                self._driver.cursor().executemany(upsert.sql(f"VALUES ({marks})"), rows)
 
     def insert_if_new(self, table: Table, values: dict[str, Any]) -> int | None:
         statement = insert(table).values(values).on_conflict_do_nothing().returning(table.c.id)

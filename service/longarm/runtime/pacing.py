@@ -42,6 +42,8 @@ class Pace:
         until, room, start = time.monotonic() + TURN_SECONDS, _TURN_BYTES, 0
         while start < len(tasks) and room > 0 and (not start or time.monotonic() < until):
             chunk, weight, rates = self._next(view, islice(tasks, start, None))
+            if start and chunk[0].seconds > TURN_SECONDS:
+                return  # Those before it may have waited for one like it already.
             started = time.thread_time()
             yield chunk
             error = (time.thread_time() - started) / sum(task.seconds for task in chunk)

@@ -1,6 +1,5 @@
 """The application: the routes, around one engine for as long as the process serves."""
 
-import gc
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, closing
 from importlib.metadata import version
@@ -35,6 +34,7 @@ from longarm.reports.monitoring import Monitor
 from longarm.server import docs, health
 from longarm.server.config import ServerConfig
 from longarm.server.engine import running_engine
+from longarm.server.memory import tune_memory
 from longarm.server.shortcut import Shortcut
 
 # Routes are tried in order, so the busiest come first.
@@ -51,9 +51,6 @@ _ALLOWED_HEADERS = [
     *("Authorization", "Content-Type", "X-API-Key", "If-Match", "If-None-Match"),
     *("traceparent", "tracestate", "baggage"),
 ]
-
-# At the usual 700, one batch's short-lived objects would be searched for cycles many times over.
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 class Application(FastAPI):
@@ -85,11 +82,10 @@ def create_app(config: ServerConfig, more_routers: Sequence[APIRouter]) -> FastA
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
+        tune_memory()
         async with running_engine(config.database_url, config.queue_limit) as engine:
             keyring = Keyring(engine, config.admin_key, may_be_open=is_loopback(config.host))
             rate_limit = RateLimit(config.client_rate)
-            gc.freeze()  # or every full collection walks all that was imported
-            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
             gate = Gate(engine, keyring, rate_limit, config.allowed_origins)
             with closing(Publisher(engine)) as publisher:
                 yield {"gate": gate, "publisher": publisher, "monitor": Monitor(engine)}
