@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import partial
@@ -24,11 +25,19 @@ CASES = [
     Case("local decisions", "upload", batch=200, connections=16),
     Case("with context", "both", request_ids=True, context=True),
 ]
+SIZES = [
+    Case("10 arms", "both"),
+    Case("100 arms", "both", arms=100),
+    Case("200 experiments", "both", experiments=200, warm_up=100),
+    Case("2,000 experiments", "both", experiments=2_000, warm_up=100),
+    Case("5 segments", "both", segments=5),
+    Case("50 segments", "both", segments=50),
+]
 
 
 def main(
     database: Annotated[str, typer.Option(help="An empty database; else a new SQLite file.")] = "",
-    only: Annotated[str, typer.Option(help="`rates`, `growth`, or a part of a title.")] = "",
+    only: Annotated[str, typer.Option(help="`rates`, `growth`, `scale`, or part of a title.")] = "",
     seconds: Annotated[int, typer.Option(min=1, max=60, help="The length of a run.")] = 2,
     turns: Annotated[int, typer.Option(min=1, max=20, help="Runs of each server, a case.")] = 3,
     quick: Annotated[bool, typer.Option(help="Only check that it all runs.")] = False,
@@ -40,6 +49,8 @@ def main(
         start = partial(start_rig, database or f"sqlite:///{folder}/load.db", echo_url, *length)
         if only in ("", "growth"):
             _growth(start, 2_000 if quick else 200_000)
+        if only in ("", "scale"):
+            _scale(start, SIZES[-1:] if quick else SIZES, 1_000 if quick else 20_000)
         cases = CASES[-2:] if quick else CASES
         if chosen := [case for case in cases if only == "rates" or only in case.title]:
             _rates(start, chosen)
@@ -53,7 +64,19 @@ def _rates(start: StartRig, cases: list[Case]) -> None:
             rate = f"{got.items_a_second:,.0f} | {got.of_echo:.2f}"
             p99 = f"{got.p99_seconds * 1e3:.0f} | {got.p99_of_echo:.1f}"
             print(f"| {case.title} | {case.routes} | {rate} | {p99} |", flush=True)
-        print(f"Resident memory at the end: {rig.resident_megabytes():.0f} MB")
+        print(f"Resident memory at the end: {rig.megabytes():.0f} MB")
+
+
+def _scale(start: StartRig, cases: list[Case], decisions: int) -> None:
+    """Each case has a new process, and is sent in batches by one caller."""
+    print("| Case | A decision and its outcome, µs | A report, ms | Peak MB |")
+    for case in cases:
+        with start() as rig:
+            traffic, started = Traffic(rig.admin, case), time.monotonic()
+            traffic.play(decisions)
+            each = (time.monotonic() - started) / decisions
+            times = f"{each * 1e6:,.0f} | {rig.report_seconds(traffic.names[0]) * 1e3:.0f}"
+            print(f"| {case.title} | {times} | {rig.megabytes('VmHWM'):.0f} |", flush=True)
 
 
 def _growth(start: StartRig, small: int) -> None:
@@ -68,7 +91,7 @@ def _growth(start: StartRig, small: int) -> None:
             for _ in range(4):
                 for _ in range(10):
                     traffic.play(added // 40)
-                memory.append(f"{rig.resident_megabytes():.0f}")
+                memory.append(f"{rig.megabytes():.0f}")
         with start() as rig:
             traffic.admin = rig.admin
             times = (

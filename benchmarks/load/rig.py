@@ -58,9 +58,10 @@ class Rig:
         times = [self.admin.get(f"/experiments/{name}/report").elapsed for _ in range(101)]
         return statistics.median(time.total_seconds() for time in times)
 
-    def resident_megabytes(self) -> float:
+    def megabytes(self, figure: str = "VmRSS") -> float:
+        """Resident now, or with `VmHWM` at its peak."""
         status = Path(f"/proc/{self.server.process.pid}/status").read_text()
-        return int(status.partition("VmRSS:")[2].split()[0]) * 1024 / 1e6
+        return int(status.partition(f"{figure}:")[2].split()[0]) * 1024 / 1e6
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""What is sent: experiments with 10 arms and the default learner, and requests for them."""
+"""What is sent: experiments with the default learner, and requests for them."""
 
 import json
 import random
@@ -16,8 +16,6 @@ from longarm_client._local.deciding import Deciding
 from longarm_client._local.outbox import Outbox
 from longarm_client._local.policy import Policy
 
-ARMS = [f"arm-{number}" for number in range(10)]
-
 _BATCH = 1_000
 
 
@@ -30,6 +28,11 @@ class Case:
     experiments: int = 1
     request_ids: bool = False
     context: bool = False
+    arms: int = 10
+    segments: int = 0
+    """How many values the reports are split by, over as few keys as take 10 each."""
+    warm_up: int = 400
+    """Outcomes for each experiment, before any is measured."""
 
 
 class Traffic:
@@ -38,10 +41,15 @@ class Traffic:
     def __init__(self, admin: httpx.Client, case: Case) -> None:
         self.admin, self._case, self._draw = admin, case, random.Random(0)
         self.names = [f"load-{uuid.uuid4().hex[:12]}" for _ in range(case.experiments)]
+        self._arms = {f"arm-{number}": number / case.arms for number in range(case.arms)}
+        self._keys = {
+            f"key-{n}": "abcdefghij"[: case.segments - n] for n in range(0, case.segments, 10)
+        }
+        settings = {"arms": [*self._arms], "segments": [*self._keys]}
         for name in self.names:
-            admin.put(f"/experiments/{name}", json={"arms": ARMS}).raise_for_status()
+            admin.put(f"/experiments/{name}", json=settings).raise_for_status()
         for _ in range(4):
-            self.play(max(500, 100 * case.experiments))
+            self.play(max(2_000, case.warm_up * case.experiments) // 4)
 
     def play(self, count: int) -> None:
         self._post_all("/feedback", self._reports(count))
@@ -82,7 +90,7 @@ class Traffic:
         return uploads
 
     def _reward(self, arm: str) -> float:
-        return self._draw.lognormvariate(ARMS.index(arm) / 50, 1)
+        return self._draw.lognormvariate(self._arms[arm] / 5, 1)
 
     def _acts(self, count: int) -> Iterator[dict[str, Any]]:
         for name in islice(cycle(self.names), count):
@@ -97,6 +105,8 @@ class Traffic:
                     "visits": self._draw.randrange(50),
                     "basket": round(self._draw.lognormvariate(3, 1), 2),
                 }
+            for key, values in self._keys.items():
+                request.setdefault("context", {})[key] = self._draw.choice(values)
             yield request
 
     def _reports(self, count: int) -> list[dict[str, Any]]:

@@ -19,6 +19,7 @@ from longarm.experiments.model import Experiment
 
 _log = logging.getLogger(__name__)
 
+_SHORTEST_READING_SECONDS, _LONGEST_READING_SECONDS = 0.001, 0.1
 _LOGS_AT_ONCE = 16
 """It bounds the memory that their pages take."""
 
@@ -67,6 +68,7 @@ class Loaded:
     """Of its stored row, in bytes."""
     unsaved_seconds: float = 0.0
     """The time that it took to read the entries since then."""
+    most_unsaved_seconds: float = _LONGEST_READING_SECONDS
 
     def read(self, entries: Sequence[Entry]) -> None:
         if self.reader:
@@ -80,6 +82,7 @@ def checkpoints(changed: Iterable[tuple[Log, Loaded, Reader]]) -> Write:
     for log, loaded, reader in changed:
         state = codec.encode(reader.dump())
         loaded.checkpoint, loaded.size, loaded.unsaved_seconds = reader.position, len(state), 0
+        loaded.most_unsaved_seconds = _LONGEST_READING_SECONDS
         rows.append(_Row(*log, reader.name, reader.version, reader.position, state))
     return _SAVE, rows
 
@@ -122,12 +125,14 @@ def _not_overtaken(transaction: Transaction, earlier: dict[_Key, Loaded]) -> dic
 def _restore(wanted: Wanted, row: _Row | None) -> Loaded:
     if row is None and wanted.position >= wanted.kind.checkpoint_every:
         return Loaded(None)
-    reader = wanted.kind(wanted.experiment)
+    started, reader = time.perf_counter(), wanted.kind(wanted.experiment)
     loaded = Loaded(reader, row.position, size=len(row.state)) if row else Loaded(reader)
     if row:
         _guard(
             wanted, loaded, lambda: reader.load(row.version, row.position, codec.decode(row.state))
         )
+    # It was not in memory, and may not stay: then each use would read the same entries again.
+    loaded.most_unsaved_seconds = max(time.perf_counter() - started, _SHORTEST_READING_SECONDS)
     return loaded
 
 

@@ -19,7 +19,6 @@ R = TypeVar("R", bound=Reader)
 _BYTES_AN_OUTCOME = 1_024
 # A report, and a process that starts, must read this many outcomes again at the most.
 _LONGEST_INTERVAL = 1_024
-_LONGEST_READING_SECONDS = 0.1
 _SHIFT = 97
 
 
@@ -128,7 +127,7 @@ class Readers(Store):
 
 def _should_store(log: Log, loaded: Loaded) -> bool:
     assert loaded.reader
-    is_slow = loaded.unsaved_seconds > _LONGEST_READING_SECONDS
+    is_slow = loaded.unsaved_seconds > loaded.most_unsaved_seconds
     return is_slow or _is_due(log, _interval(loaded), loaded.checkpoint, loaded.reader.position)
 
 
