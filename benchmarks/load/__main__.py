@@ -28,8 +28,8 @@ CASES = [
 SIZES = [
     Case("10 arms", "both"),
     Case("100 arms", "both", arms=100),
-    Case("200 experiments", "both", experiments=200, warm_up=100),
-    Case("2,000 experiments", "both", experiments=2_000, warm_up=100),
+    Case("200 experiments", "both", experiments=200, warm_up=40),
+    Case("2,000 experiments", "both", experiments=2_000, warm_up=40),
     Case("5 segments", "both", segments=5),
     Case("50 segments", "both", segments=50),
 ]

@@ -10,6 +10,16 @@ def test_help_lists_the_commands(longarm):
     assert {"serve", "import", "privacy-cost", "keys"} <= set(longarm("--help").split())
 
 
+def test_numpy_is_told_to_use_one_thread_before_it_is_imported():
+    script = (
+        "import atexit, os, sys; from longarm.cli.main import main; early = 'numpy' in sys.modules;"
+        "atexit.register(lambda: print(early, os.environ['OPENBLAS_NUM_THREADS']));"
+        "os.environ.pop('OPENBLAS_NUM_THREADS', None); main(['serve', '--help'])"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed.split()[-2:] == ["False", "1"]
+
+
 def test_serve_imports_no_other_command():
     script = (
         "import atexit, sys; atexit.register(lambda: print(*sys.modules));"

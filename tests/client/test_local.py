@@ -91,6 +91,7 @@ def test_another_process_may_report_first(sqlite_api):
 def test_a_full_buffer_drops_whole_decisions_and_counts_them(sqlite_api):
     name = sqlite_api.create()
     with local_client(sqlite_api, name, buffer_bytes=5_000, timeout=1) as local:
+        eventually(local.ready)
         with frozen([sqlite_api.server.process.pid]):
             decisions = [local.act(name) for _ in range(200)]
             statuses = [local.feedback(one.decision_id, reward=1) for one in decisions]

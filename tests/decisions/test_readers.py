@@ -1,6 +1,8 @@
 """What was learned is stored only now and then, yet a loaded copy always equals the writer's."""
 
+import math
 import random
+import time
 from contextlib import closing
 from functools import partial
 
@@ -11,12 +13,14 @@ from longarm.database import codec, tables
 from longarm.database.connection import Database
 from longarm.decisions.acting import Act
 from longarm.decisions.feedback import Feedback
+from longarm.decisions.readers import repository
 from longarm.decisions.readers.learning import Learning
 from longarm.decisions.readers.store import Readers
 from longarm.decisions.schemas import ActRequest, FeedbackRequest
 from longarm.experiments.service import on_experiment
 from longarm.keys.model import ADMIN
 from longarm.reports.snapshot import READERS
+from longarm.reports.waits import Waits
 from longarm.runtime.committer import Committer
 from longarm.server.engine import STORES
 from tests.support.api import assert_refused, eventually
@@ -39,21 +43,53 @@ def learning_row(api, name):
     return (tables.readers.c.experiment_id == id_) & (tables.readers.c.name == Learning.name)
 
 
-def test_a_copy_loaded_after_any_outcome_equals_the_writers(api):
+def reading_is_slow_after(monkeypatch, shortest):
+    monkeypatch.setattr(repository, "_SHORTEST_READING_SECONDS", shortest)
+    monkeypatch.setattr(repository, "_LONGEST_READING_SECONDS", math.inf)
+
+
+def test_a_copy_loaded_after_any_outcome_equals_the_writers(api, monkeypatch):
+    reading_is_slow_after(monkeypatch, math.inf)
     name, draw, lags = api.create(learner={"kind": "auto"}), random.Random(0), set()
     position = select(tables.readers.c.position).where(learning_row(api, name))
     with closing(Database(api.database_url)) as database:
         commit = Committer(database, STORES).commit
-        for settled in range(1, 70):
+        for settled in range(1, 90):
             request = ActRequest(experiment=name, context={"size": draw.random()})
             [decision] = commit([Act(ADMIN, request)])
             outcome = FeedbackRequest(decision_id=decision.decision_id, reward=draw.random())
-            _, kept = commit([Feedback(ADMIN, outcome), on_experiment(name, writers_copy)])
+            commit([Feedback(ADMIN, outcome)])
+            [kept] = commit([on_experiment(name, writers_copy)])
             loaded = database.run(partial(read_snapshot, name=name))
             assert as_bytes(loaded.readers.values()) == kept
             lags.add(settled - (database.run(lambda t: t.connection.scalar(position)) or 0))
-    # Its state has grown past 16 kB, so it is stored half as often.
-    assert max(lags) == 2 * Learning.checkpoint_every - 1
+    # Its state has grown past 16 kB, so it is stored less often.
+    assert Learning.checkpoint_every <= max(lags) < 4 * Learning.checkpoint_every
+
+
+def test_experiments_that_share_their_traffic_are_not_all_stored_at_once(sqlite_api):
+    names = [sqlite_api.create() for _ in range(20)]
+    for name in names:
+        sqlite_api.play(name, 128, lambda arm: {"reward": 1}, batch=128)
+    readers, experiments = tables.readers, tables.experiments
+    own = select(experiments.c.id).where(experiments.c.name.in_(names))
+    rows = select(readers).where(readers.c.name == Waits.name, readers.c.experiment_id.in_(own))
+    stored = query(sqlite_api.database_url, lambda t: t.connection.execute(rows).all())
+    assert Waits.checkpoint_every == 256
+    assert 5 <= len(stored) <= 15
+
+
+def test_a_learner_that_is_loaded_for_each_outcome_is_not_read_again_and_again(api, monkeypatch):
+    reading_is_slow_after(monkeypatch, 0)
+    monkeypatch.setattr(Learning, "checkpoint_every", 1_000_000)
+    monkeypatch.setattr(Learning, "take", lambda *_: time.sleep(0.2))
+    name = api.create()
+    with closing(Database(api.database_url)) as database:
+        for decision in api.act_many(name, 3):
+            outcome = FeedbackRequest(decision_id=decision["decision_id"], reward=1)
+            Committer(database, STORES).commit([Feedback(ADMIN, outcome)])
+    position = select(tables.readers.c.position).where(learning_row(api, name))
+    assert query(api.database_url, lambda t: t.connection.scalar(position))
 
 
 def test_a_batch_gives_the_answers_of_its_requests_one_by_one(api):

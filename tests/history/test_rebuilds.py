@@ -3,15 +3,22 @@
 import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from types import SimpleNamespace
 
+import pytest
 from sqlalchemy import delete, func, select, update
 
+from longarm.common.errors import InvalidRequestError
 from longarm.database import tables
+from longarm.database.connection import Database
+from longarm.experiments.jobs.model import Rebuild
 from longarm.experiments.jobs.repository import LEASE
+from longarm.history.rebuilds import work
 from longarm.history.rebuilds.replay import Replay
 from longarm.reports.snapshot import READERS
 from longarm.runtime.clock import clock
+from longarm.runtime.engine import Engine
 from tests.support.api import assert_refused, eventually
 from tests.support.stored import (
     assert_learner_matches_log,
@@ -212,6 +219,21 @@ def test_a_job_that_is_taken_over_goes_on_from_where_it_was(api):
 
     assert api.finish(name, job)["done"] == 600
     assert stored_readers(api.database_url, name) == before
+
+
+def test_a_rebuild_that_falls_behind_its_traffic_fails_with_the_reason(sqlite_api, monkeypatch):
+    api, name = sqlite_api, sqlite_api.create()
+    api.play(name, 50, lambda arm: {"reward": 1})
+    live = stored_snapshot(api.database_url, name).experiment
+    attempt, plan = SimpleNamespace(log=live.log), Rebuild(summary="")
+    job = query(api.database_url, lambda t: work.Rebuilding(t, attempt, plan, live, None))
+    api.play(name, 50, lambda arm: {"reward": 1})
+    with closing(Engine(Database(api.database_url), [], 1)) as engine:
+        assert not job.work_until(engine, deadline=0)
+        assert (job.done, job.total) == (0, 100)
+        monkeypatch.setattr(work, "LOSING_SECONDS", 0)
+        with pytest.raises(InvalidRequestError, match="faster than it could learn"):
+            job.work_until(engine, deadline=0)
 
 
 def test_a_job_that_must_wait_is_handed_to_the_caller(sqlite_api):

@@ -12,6 +12,7 @@ from sqlalchemy import text
 from longarm.common.errors import OverloadedError
 from longarm.database.connection import Database
 from longarm.runtime import writer
+from longarm.runtime.committer import Committer
 from longarm.runtime.pacing import TURN_SECONDS
 from longarm.runtime.tasks import unchecked
 from longarm.server.engine import STORES
@@ -48,6 +49,31 @@ def test_a_newcomer_goes_before_the_rest_of_heavy_work(sqlite_api, heavy):
 
     run_writer(sqlite_api, main)
     assert (len(done), done.index("bystander")) == (11, 1)
+
+
+def test_work_that_fills_a_turn_does_not_join_one_that_has_begun(sqlite_api):
+    def lump(_):
+        for _ in range(3):
+            slow("a", []).applier(None, None)
+
+    with closing(Database(sqlite_api.database_url)) as database:
+        commit = Committer(database, STORES).commit
+        commit([unchecked("a", lump)])
+        assert commit([unchecked("b", lambda _: "light"), unchecked("a", lump)]) == ["light"]
+
+
+def test_a_batch_that_was_cut_short_is_not_overtaken_for_ever(sqlite_api):
+    async def main(one):
+        cut_short = asyncio.create_task(one.submit([slow("a", []), slow("a", [])]))
+
+        async def newcomers():
+            while not cut_short.done():
+                await one.submit([slow("a", [])])
+
+        await asyncio.gather(newcomers(), newcomers(), newcomers())
+        return await cut_short
+
+    assert run_writer(sqlite_api, main) == [None, None]
 
 
 def test_what_is_not_begun_by_the_deadline_is_refused_and_never_done(sqlite_api, monkeypatch):

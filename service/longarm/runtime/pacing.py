@@ -36,19 +36,23 @@ class Pace:
 
     def __init__(self) -> None:
         self._rates: FIFOCache[object, float] = FIFOCache(10_000)
+        self._filled_a_turn: FIFOCache[object, bool] = FIFOCache(10_000)
+        """Whether one task of the kind did, the last time."""
 
     def chunks(self, view: View, tasks: Sequence[Task[Any, Any]]) -> Iterator[list[Task[Any, Any]]]:
         """The first tasks, until a turn is used up. Each is told the time that it took."""
         until, room, start = time.monotonic() + TURN_SECONDS, _TURN_BYTES, 0
         while start < len(tasks) and room > 0 and (not start or time.monotonic() < until):
             chunk, weight, rates = self._next(view, islice(tasks, start, None))
-            if start and chunk[0].seconds > TURN_SECONDS:
+            first = next(iter(rates))
+            if start and self._filled_a_turn.get(first):
                 return  # Those before it may have waited for one like it already.
             started = time.thread_time()
             yield chunk
             error = (time.thread_time() - started) / sum(task.seconds for task in chunk)
             for task in chunk:
                 task.seconds *= error
+            self._filled_a_turn[first] = chunk[0].seconds > TURN_SECONDS
             # A quick kind that is blamed with a slow one gets small chunks, and so is soon cleared.
             for kind, rate in rates.items():
                 self._rates[kind] = rate * max(error, _FASTEST_FALL)

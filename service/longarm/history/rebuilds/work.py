@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from longarm.common.errors import DatabaseUnavailableError
+from longarm.common.errors import DatabaseUnavailableError, InvalidRequestError
 from longarm.database.transaction import Transaction
 from longarm.decisions.readers import store as readers
+from longarm.experiments import repository as experiments
 from longarm.experiments.changes.model import Edit
 from longarm.experiments.differences import differences
 from longarm.experiments.jobs import repository as jobs
@@ -26,6 +27,8 @@ from longarm.runtime.tasks import Call
 from longarm.runtime.unit_of_work import UnitOfWork, View
 
 _FEW_ENTRIES = 32
+LOSING_SECONDS = 3_600
+"""It fails after this long without getting closer to the live readers."""
 
 
 class _Swap(NamedTuple):
@@ -49,8 +52,9 @@ class Rebuilding:
         self._replay = Replay(replace(live, settings=settings, sources=sources), kinds)
         if saved:
             self._replay.resume(saved)
-        imported = imports.total_rows(transaction, live.log, sources.imports)
-        self.total = imported + live.traffic.settled
+        self._imported = imports.total_rows(transaction, live.log, sources.imports)
+        self.total = self._imported + live.traffic.settled
+        self._closest, self._closest_at = self.total - self.done, time.monotonic()
 
     @property
     def done(self) -> int:
@@ -72,6 +76,7 @@ class Rebuilding:
                 engine.database.run(fetch)
                 is_near = replay.is_past_imports and len(replay.fetched) < few
             replay.feed()
+        engine.database.run(self._follow_live)
         return False
 
     async def finish(self, engine: Engine) -> bool:
@@ -81,6 +86,18 @@ class Rebuilding:
 
     def dump(self) -> bytes:
         return self._replay.dump()
+
+    def _follow_live(self, transaction: Transaction) -> None:
+        log, now = self._attempt.log, time.monotonic()
+        for live in experiments.by_ids(transaction, [log.experiment_id]):
+            self.total = self._imported + live.traffic.settled
+        if self.total - self.done < self._closest or not self._replay.is_past_imports:
+            self._closest, self._closest_at = self.total - self.done, now
+        elif now - self._closest_at > LOSING_SECONDS:
+            raise InvalidRequestError(
+                "for an hour, outcomes have come faster than it could learn them; try it in a "
+                "quieter time, or with a faster learner"
+            )
 
 
 @dataclass
