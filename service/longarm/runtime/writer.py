@@ -128,7 +128,9 @@ class Writer:
         """Let in the requests that have reached the event loop. They share the commit's cost, and
         do not vie with the writer's thread for the interpreter, which would slow both."""
         until, before = time.monotonic() + _GATHERING_SECONDS, -1
-        while self._submitted != before and time.monotonic() < until:
+        while before < self._submitted and self._unanswered < _BATCH_TASKS:
+            if time.monotonic() > until:
+                return
             before = self._submitted
             for _ in range(_LOOPS_TO_SUBMIT):
                 await asyncio.sleep(0)
