@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from tests.support.api import eventually
+from tests.support.stored import query
 
 ARMS = [
     {"name": "a", "features": [1, 0]},
@@ -94,15 +95,17 @@ def fill_late(api):
     for case in TRAINED:
         _play(api, case, 5)
         _play(api, case, 4)
+        while case.name not in _lagging(api):
+            _play(api, case, 1)
 
 
-def check_checkpoints_lag(connection):
-    query = """
+def _lagging(api):
+    sql = """
         SELECT DISTINCT experiments.name FROM experiments
         JOIN readers ON readers.experiment_id = id AND readers.name = 'learning'
         JOIN decisions ON decisions.experiment_id = id AND settled_order > readers.position
     """
-    assert {name for (name,) in connection.execute(query)} >= {case.name for case in TRAINED}
+    return query(api.database_url, lambda t: t.connection.exec_driver_sql(sql).scalars().all())
 
 
 def _play(api, case, rounds):

@@ -60,7 +60,6 @@ def _record_data(release, scratch, package):
 
     with closing(sqlite3.connect(path, isolation_level=None)) as connection:
         known["jobs"] = unfinished.check_and_list_jobs(connection, stopped_at)
-        learning.check_checkpoints_lag(connection)
         connection.execute("VACUUM")
     release.write("database.sqlite.xz", path.read_bytes())
 
