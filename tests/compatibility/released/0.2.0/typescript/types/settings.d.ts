@@ -1,0 +1,94 @@
+import type { Job } from "./administration.js";
+export type Objective = "reward" | "loss";
+export type Goal = "earn" | "decide";
+export type ArmStatus = "active" | "paused" | "retired" | "removed";
+export interface ArmSettings {
+    name: string;
+    payload?: unknown;
+    features?: object | readonly number[] | null;
+    max_share?: number | null;
+    status?: ArmStatus;
+}
+export interface LearnerSettings {
+    kind: "auto" | "uniform" | "ftpl" | "hvt-ucb" | "linucb" | "thompson";
+    contamination?: number;
+    exploration?: number;
+    horizon?: number | null;
+    max_coefficient_norm?: number | null;
+    max_feature_norm?: number;
+    moment?: number;
+    scale?: number | null;
+    tuning?: "practical" | "theory";
+    weighting?: "resampled" | "plain";
+}
+export interface FeedbackSettings {
+    window_seconds?: number;
+    default?: number | null;
+    combine?: "first" | "sum";
+    bounds?: readonly number[] | null;
+}
+export interface MetricSettings {
+    better?: "higher" | "lower";
+    default?: number | null;
+    limit?: number | null;
+    bounds?: readonly number[] | null;
+}
+export interface HoldoutSettings {
+    share: number;
+    arm?: string | null;
+}
+export interface PrivacySettings {
+    epsilon: number;
+    low: number;
+    high: number;
+    mechanism?: "laplace" | "one-bit";
+}
+interface Changeable {
+    arms?: readonly (string | ArmSettings)[];
+    learner?: LearnerSettings;
+    feedback?: FeedbackSettings;
+    exploration_floor?: number | null;
+    paused_on?: string | null;
+    retention_seconds?: number | null;
+    goal?: Goal;
+    tolerance?: number | null;
+    segments?: readonly string[];
+    sticky_seconds?: number | null;
+    shadow?: boolean;
+}
+export interface Settings extends Changeable {
+    objective?: Objective;
+    holdout?: HoldoutSettings | null;
+    privacy?: PrivacySettings | null;
+    seed?: number | null;
+    metrics?: Record<string, MetricSettings>;
+}
+export interface SettingsPatch extends Changeable {
+    metrics?: Record<string, MetricSettings | null>;
+    etag?: string;
+}
+export interface Experiment {
+    name: string;
+    created_at: string;
+    etag: string;
+    arms: ArmSettings[];
+    objective: Objective;
+    learner: LearnerSettings;
+    feedback: FeedbackSettings;
+    holdout: HoldoutSettings | null;
+    privacy: PrivacySettings | null;
+    seed: number | null;
+    exploration_floor: number | null;
+    paused_on: string | null;
+    retention_seconds: number | null;
+    goal: Goal;
+    tolerance: number | null;
+    segments: string[];
+    sticky_seconds: number | null;
+    shadow: boolean;
+    metrics: Record<string, MetricSettings>;
+}
+export interface ChangedExperiment extends Experiment {
+    job: Job | null;
+}
+export {};
