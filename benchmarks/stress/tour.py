@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from contextlib import suppress
 from random import Random
 from typing import Any
 
@@ -9,6 +10,10 @@ import httpx
 from msgspec import json
 
 from benchmarks.stress.shapes import Shape, in_bodies
+from longarm_client import LongarmError
+from longarm_client._local.deciding import Deciding
+from longarm_client._local.outbox import Outbox
+from longarm_client._local.policy import Policy
 
 
 class Tour:
@@ -30,12 +35,14 @@ class Tour:
         for _ in range(rounds):
             self._play()
         time.sleep(self._shape.window if self._shape.window < 10 else 0)
-        for route in ("", "/report", "/history", "/changes", "/policy"):
+        for route in ("", "/report", "/history", "/changes"):
             self._send("GET", self._path + route)
+        self._upload()
         for path in ("/experiments", "/dashboard/", f"/dashboard/{self._name}"):
             self._send("GET", path)
         for format_ in ("jsonl", "csv", "dsjson"):
             self._export(format_)
+        self._import()
         self._send("POST", f"{self._path}/rebuild")
         time.sleep(2)
         self._send("PATCH", self._path, {"retention_seconds": 1})
@@ -44,11 +51,7 @@ class Tour:
 
     def _play(self) -> None:
         shape, draw = self._shape, self._draw
-        key = self._admin.post("/keys", json={"role": shape.role}).json()["key"]
-        requests = [shape.request(self._name, draw)]
-        fitting = min(1_000_000 // (len(json.encode(requests[0])) + 200), 1_000)
-        requests += [shape.request(self._name, draw) for _ in range(fitting - 1)]
-        answer = self._send("POST", "/act/batch", {"requests": _in_bodies(requests)[0]}, key)
+        answer = self._send("POST", "/act/batch", {"requests": self._requests()}, self._new_key())
         results = json.decode(answer.content)["results"] if answer.is_success else []
         made = [one for each in results for one in each.get("ranking") or [each] if "arm" in one]
         self.decisions += len(made)
@@ -60,8 +63,41 @@ class Tour:
             }
             for one in made[:1_000]
         ]
-        key = self._admin.post("/keys", json={"role": shape.role}).json()["key"]
-        self._send("POST", "/feedback/batch", {"requests": _in_bodies(reports)[0]}, key)
+        self._send("POST", "/feedback/batch", {"requests": _in_bodies(reports)[0]}, self._new_key())
+
+    def _upload(self) -> None:
+        if not (published := self._send("GET", f"{self._path}/policy")).is_success:
+            return
+        policy, sdk = Policy(published.json()), Deciding(Outbox(10**9), self._draw)
+        with suppress(LongarmError):  # the SDK refuses what no upload could hold
+            for request in self._requests()[:500]:
+                made = sdk.act(self._name, policy, request.get("context"), None, None, False)
+                report = {"decision_id": made.decision_id, "reward": self._draw.random(), "at": 0}
+                sdk.outbox.add_report(self._name, json.encode(report).decode())
+        for batch in sdk.outbox.waiting()[:1]:
+            self._send("POST", "/upload", json.decode(batch.body()), self._new_key())
+
+    def _import(self) -> None:
+        started = self._send("POST", f"{self._path}/imports", {"digest": "stress"})
+        path = f"{self._path}/imports/{started.raise_for_status().json()['id']}"
+        row = {"arm": "arm-0", "outcome": 1, "probability": 0.5}
+        rows = [
+            row | {"row": number, "context": request.get("context")}
+            for number, request in enumerate(self._requests(), 1)
+        ]
+        self._send("POST", f"{path}/rows", {"rows": (fitting := _in_bodies(rows)[0])})
+        self._send("POST", f"{path}/finish", {"rows": len(fitting)})
+
+    def _requests(self) -> list[Any]:
+        """As many acts as one batch may hold."""
+        requests = [self._shape.request(self._name, self._draw)]
+        fitting = min(1_000_000 // (len(json.encode(requests[0])) + 200), 1_000)
+        requests += [self._shape.request(self._name, self._draw) for _ in range(fitting - 1)]
+        return _in_bodies(requests)[0]
+
+    def _new_key(self) -> str:
+        """Each has its whole allowance."""
+        return str(self._admin.post("/keys", json={"role": self._shape.role}).json()["key"])
 
     def _export(self, format_: str) -> None:
         self.steps.append((time.monotonic(), f"export as {format_}"))
