@@ -1,6 +1,10 @@
+import os
 import uuid
 
 import pytest
+
+# As in the server. With more threads numpy rounds differently, and a replay here would not match.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from tests.support.api import serving
 from tests.support.postgres import Postgres, find_binaries
