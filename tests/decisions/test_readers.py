@@ -21,6 +21,7 @@ from longarm.experiments.service import on_experiment
 from longarm.keys.model import ADMIN
 from longarm.reports.snapshot import READERS
 from longarm.reports.waits import Waits
+from longarm.runtime import pacing
 from longarm.runtime.committer import Committer
 from longarm.server.engine import STORES
 from tests.support.api import assert_refused, eventually
@@ -50,6 +51,7 @@ def reading_is_slow_after(monkeypatch, shortest):
 
 def test_a_copy_loaded_after_any_outcome_equals_the_writers(api, monkeypatch):
     reading_is_slow_after(monkeypatch, math.inf)
+    monkeypatch.setattr(pacing, "TURN_SECONDS", math.inf)  # so two tasks share a transaction
     name, draw, lags = api.create(learner={"kind": "auto"}), random.Random(0), set()
     position = select(tables.readers.c.position).where(learning_row(api, name))
     with closing(Database(api.database_url)) as database:
@@ -58,8 +60,7 @@ def test_a_copy_loaded_after_any_outcome_equals_the_writers(api, monkeypatch):
             request = ActRequest(experiment=name, context={"size": draw.random()})
             [decision] = commit([Act(ADMIN, request)])
             outcome = FeedbackRequest(decision_id=decision.decision_id, reward=draw.random())
-            commit([Feedback(ADMIN, outcome)])
-            [kept] = commit([on_experiment(name, writers_copy)])
+            _, kept = commit([Feedback(ADMIN, outcome), on_experiment(name, writers_copy)])
             loaded = database.run(partial(read_snapshot, name=name))
             assert as_bytes(loaded.readers.values()) == kept
             lags.add(settled - (database.run(lambda t: t.connection.scalar(position)) or 0))

@@ -139,7 +139,7 @@ class Chosen(Struct):
     @property
     def is_learners(self) -> bool:
         """It comes from the learner's own distribution."""
-        return not self.holdout and self.agreement is None and self.position < self.group.ranked
+        return not (self.holdout or self.in_shadow or self.is_backup)
 
 
 class Origin(Struct):

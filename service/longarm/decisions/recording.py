@@ -39,7 +39,7 @@ def record(
         terms.metrics,
     )
     _note_due(experiment, decision)
-    if origin.subject and not chosen.position:
+    if not chosen.position:
         count_subject(experiment, origin.subject)
     traffic.has_rankings |= chosen.is_ranked
     if traffic.removed:  # A request may bring a removed arm back.

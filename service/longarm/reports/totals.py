@@ -11,8 +11,6 @@ from longarm.experiments.model import Experiment
 from longarm.statistics.size_classes import size_class
 from longarm.statistics.timeline import ClosedBuckets, Timeline
 
-_LEARNER_KEYS, _HOLDOUT_KEYS = ("learner count", "learner sum"), ("holdout count", "holdout sum")
-
 
 class ArmSums(Struct):
     count: int = 0
@@ -79,9 +77,8 @@ class Totals(Reader):
         if not chosen.is_backup:
             assert decision.settled_at is not None
             timeline.move_to(decision.settled_at, self.sums.buckets)
-            count, total = _LEARNER_KEYS if chosen.is_learners else _HOLDOUT_KEYS
-            timeline.add(count, times)
-            timeline.add(total, times * outcome)
+            timeline.add(f"{_group(chosen)} count", times)
+            timeline.add(f"{_group(chosen)} sum", times * outcome)
 
     def _count(self, chosen: Chosen, outcome: float, times: int = 1) -> ArmSums:
         """Count an outcome, or with -1 take it back, and give its arm's sums."""
@@ -90,7 +87,7 @@ class Totals(Reader):
         sums.by_size[size] = sums.by_size.get(size, 0) + times
         if chosen.is_ranked:
             groups = sums.by_position.setdefault(chosen.position, {})
-            own = groups.setdefault("learner" if chosen.is_learners else "holdout", ArmSums())
+            own = groups.setdefault(_group(chosen), ArmSums())
             own.count, own.total = own.count + times, own.total + times * outcome
         of_arm = self.of_arm(sums.by_arm, chosen.choice.arm.name, ArmSums)
         of_arm.count += times
@@ -105,3 +102,7 @@ class Totals(Reader):
                     sums.count += name not in before
                     sums.total += value - before.get(name, 0.0)
         forget_stale_metrics(self.sums.metrics, after)
+
+
+def _group(chosen: Chosen) -> str:
+    return "learner" if chosen.is_learners else "holdout"
