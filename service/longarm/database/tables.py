@@ -26,7 +26,7 @@ from longarm.common.logs import Log
 
 metadata = MetaData()
 
-REVISION = "0002"
+REVISION = "0003"
 """The latest migration."""
 
 UNFINISHED = "status IN ('pending', 'deferred')"

@@ -1,0 +1,1 @@
+"""The steps of migration 0003. They import nothing from the service, which goes on changing."""

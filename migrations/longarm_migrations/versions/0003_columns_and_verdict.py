@@ -1,0 +1,13 @@
+"""From the format of 0.2.0. Each step has a module in `to_0003`, and all share one transaction."""
+
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    if op.get_bind().dialect.name == "postgresql":
+        # Running replicas lock these first, so this waits for them and cannot deadlock.
+        op.execute("LOCK TABLE experiments, states")
+        op.execute("SET LOCAL idle_in_transaction_session_timeout = '5min'")
