@@ -11,6 +11,7 @@ from longarm.decisions.lifecycle import Event, transition
 from longarm.decisions.model import Chosen, Decision, Entry, Origin
 from longarm.decisions.questions import Question, Shape
 from longarm.decisions.readers.base import Reader
+from longarm.decisions.readers.entries import Entries
 from longarm.decisions.readers.learning import Learning
 from longarm.decisions.strategies import strategy
 from longarm.experiments.arms import OfferedArm
@@ -103,5 +104,5 @@ class InMemory:
         reader = self._readers[kind]
         assert isinstance(reader, kind)
         if reader.position < len(self._entries):
-            reader.read(self._entries[reader.position :])
+            reader.read(Entries(self._entries[reader.position :]))
         return reader

@@ -7,6 +7,7 @@ from msgspec import Struct, convert, field
 
 from longarm.decisions.model import OBJECTIVE, Chosen, Decision, OutcomeChange, Outcomes
 from longarm.decisions.readers.base import Imported, Reader, forget_stale_metrics
+from longarm.decisions.readers.entries import Entries
 from longarm.experiments.model import Experiment
 from longarm.statistics.size_classes import size_class
 from longarm.statistics.timeline import ClosedBuckets, Timeline
@@ -47,11 +48,15 @@ class Totals(Reader):
         super().__init__(experiment)
         self.sums = Sums()
 
-    def take(self, decisions: Sequence[Decision]) -> None:
+    def take(self, entries: Entries) -> None:
+        for settles, run in entries.runs():
+            (self._take_settled if settles else self._take_changes)(run)
+
+    def _take_settled(self, decisions: Sequence[Decision]) -> None:
         for decision in decisions:
             self._count_settled(decision, decision.outcome, 1)
 
-    def take_changes(self, changes: Sequence[OutcomeChange]) -> None:
+    def _take_changes(self, changes: Sequence[OutcomeChange]) -> None:
         for decision, _, before, after in changes:
             if OBJECTIVE in after:
                 self._count_settled(decision, before[OBJECTIVE], -1)

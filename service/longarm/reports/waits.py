@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec import convert
 
-from longarm.decisions.model import Decision
 from longarm.decisions.readers.base import Imported, Reader
+from longarm.decisions.readers.entries import Entries
 from longarm.experiments.model import Experiment
 from longarm.statistics.timeline import ClosedBuckets, Timeline
 
@@ -27,8 +27,8 @@ class Waits(Reader):
         """Settled decisions by arm, at the time when they were made."""
         self.buckets: ClosedBuckets = {}
 
-    def take(self, decisions: Sequence[Decision]) -> None:
-        for decision in decisions:
+    def take(self, entries: Entries) -> None:
+        for decision in entries.where(entries.settles).decisions:
             # Those that wait for their window all take equally long, whatever their outcome.
             if not decision.waits_for_window and decision.settled_at is not None:
                 wait = max(decision.settled_at - decision.made_at, 1)

@@ -1,22 +1,18 @@
 """What a reader of the log must provide."""
 
 from abc import ABC, abstractmethod
-from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
-from itertools import groupby
-from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from longarm.common.versions import Upgrades, upgraded
-from longarm.decisions.model import OBJECTIVE, Chosen, Decision, Entry, OutcomeChange, Outcomes
+from longarm.decisions.model import OBJECTIVE, Chosen, Outcomes
+from longarm.decisions.readers.entries import Entries
 from longarm.experiments.metrics import MAX_METRICS
 from longarm.experiments.model import Experiment
 from longarm.learners.base import Choice
 from longarm.learners.memory import MAX_REMEMBERED_ARMS
 
 T = TypeVar("T")
-
-_order = attrgetter("settled_order")
 
 
 class Imported(NamedTuple):
@@ -61,16 +57,17 @@ class Reader(ABC):
         self.position = 0
         """The `settled_order` of the last entry that it read."""
 
-    def read(self, entries: Sequence[Entry]) -> None:
+    def read(self, entries: Entries) -> None:
         """Take in those that it has not read yet."""
-        new = entries[bisect_right(entries, self.position, key=_order) :]
-        if new:
-            self.position = new[-1].settled_order
-        if self._sources.voids:
-            new = [entry for entry in new if not self._sources.is_void(entry.made_at)]
-        for kind, run in groupby(new, type):
-            alike: list[Any] = list(run)
-            (self.take if kind is Decision else self.take_changes)(alike)
+        if not len(entries) or (last := int(entries.order[-1])) <= self.position:
+            return
+        if entries.order[0] <= self.position:
+            entries = entries.where(entries.order > self.position)
+        self.position = last
+        for start, end in self._sources.voids:
+            entries = entries.where((entries.made_at < start) | (entries.made_at >= end))
+        if len(entries):
+            self.take(entries)
 
     def of_arm(self, by_arm: dict[str, T], arm: str, new: Callable[[], T]) -> T:
         """An arm's sums. Past the cap, only those of the arms that a report lists are kept."""
@@ -88,10 +85,8 @@ class Reader(ABC):
         self.position = position
 
     @abstractmethod
-    def take(self, decisions: Sequence[Decision]) -> None: ...
-
-    def take_changes(self, changes: Sequence[OutcomeChange]) -> None:  # noqa: B027 - some need none
-        """Metrics, and reports that came after their decision had settled."""
+    def take(self, entries: Entries) -> None:
+        """Decisions that settle, their metrics, and reports that came later. At least one."""
 
     @abstractmethod
     def take_imported(self, rows: Sequence[Imported]) -> None: ...

@@ -9,6 +9,7 @@ from msgspec import convert, structs
 
 from longarm.decisions.model import OBJECTIVE, Decision, OutcomeChange
 from longarm.decisions.readers.base import Imported, Reader, forget_stale_metrics
+from longarm.decisions.readers.entries import Entries
 from longarm.decisions.readers.series import Row, S, Series
 from longarm.experiments.model import Experiment
 from longarm.learners.base import Arm
@@ -44,11 +45,15 @@ class BlockReader(Reader, Generic[S]):
         """The sums of all that it has read."""
         return self.series(name).current(self.added, self._lies)
 
-    def take(self, decisions: Sequence[Decision]) -> None:
+    def take(self, entries: Entries) -> None:
+        for settles, run in entries.runs():
+            (self._take_settled if settles else self._take_changes)(run)
+
+    def _take_settled(self, decisions: Sequence[Decision]) -> None:
         for decision in decisions:
             self._add(OBJECTIVE, [self._row(decision, decision.outcome, decision.default)])
 
-    def take_changes(self, changes: Sequence[OutcomeChange]) -> None:
+    def _take_changes(self, changes: Sequence[OutcomeChange]) -> None:
         for decision, _, before, after in changes:
             for name, value in after.items():
                 default = decision.metrics[name].default if name else decision.default

@@ -1,7 +1,8 @@
 """Entries of the log as columns, which is how every reader takes them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import groupby
 from math import nan
 from operator import attrgetter
 from typing import Any
@@ -45,6 +46,16 @@ class Entries:
         if rows.all():
             return self
         return Entries([self._entries[at] for at in np.flatnonzero(rows).tolist()])
+
+    def runs(self) -> Iterator[tuple[bool, list[Any]]]:
+        """For readers that still go row by row: whether a run's entries settle, and the entries."""
+        for kind, run in groupby(self._entries, type):
+            yield kind is Decision, list(run)
+
+    @cached_property
+    def order(self) -> Ints:
+        """Each entry's place in the log, from 1."""
+        return np.array([one.settled_order for one in self._entries], np.int64)
 
     serial: "cached_property[Ints]" = _array("serial", np.int64)
     """A key, and no time."""

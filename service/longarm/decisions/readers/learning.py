@@ -7,6 +7,7 @@ from msgspec import Struct, convert
 
 from longarm.decisions.model import Chosen, Decision, OutcomeChange, Outcomes
 from longarm.decisions.readers.base import Imported, Reader
+from longarm.decisions.readers.entries import Entries
 from longarm.experiments.model import Experiment
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.base import Choice, Offer, Outcome, Treatment
@@ -40,7 +41,11 @@ class Learning(Reader):
         metrics = experiment.settings.metrics.items()
         self._limits = {name: one.limit for name, one in metrics if one.limit is not None}
 
-    def take(self, decisions: Sequence[Decision | Imported]) -> None:
+    def take(self, entries: Entries) -> None:
+        for settles, run in entries.runs():
+            (self._take_settled if settles else self._take_changes)(run)
+
+    def _take_settled(self, decisions: Sequence[Decision | Imported]) -> None:
         own, outcomes = [], []
         for one in decisions:
             if not one.chosen.holdout and (value := self._as_if_seen(one)) is not None:
@@ -63,7 +68,7 @@ class Learning(Reader):
         corrected = attention.corrected(chosen.position, value, lot)
         return None if corrected is None else unseen + corrected
 
-    def take_changes(self, changes: Sequence[OutcomeChange]) -> None:
+    def _take_changes(self, changes: Sequence[OutcomeChange]) -> None:
         for decision, _, before, after in changes:
             terms = decision.metrics.items()
             limits = {name: one.limit for name, one in terms if one.limit is not None}
@@ -72,7 +77,7 @@ class Learning(Reader):
     def take_imported(self, rows: Sequence[Imported]) -> None:
         for row in rows:
             if row.result is not None:
-                self.take([row])
+                self._take_settled([row])
             self._spend(row.chosen, self._limits, {}, row.metrics)
 
     def _spend(self, chosen: Chosen, limits: Outcomes, before: Outcomes, after: Outcomes) -> None:

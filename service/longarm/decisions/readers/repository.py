@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -13,8 +13,8 @@ from longarm.database import codec
 from longarm.database.tables import IN_LOG, readers
 from longarm.database.transaction import Lookup, Transaction, Upsert, Write
 from longarm.decisions import repository as decisions
-from longarm.decisions.model import Entry
 from longarm.decisions.readers.base import Reader
+from longarm.decisions.readers.entries import Entries
 from longarm.experiments.model import Experiment
 
 _log = logging.getLogger(__name__)
@@ -70,7 +70,7 @@ class Loaded:
     """The time that it took to read the entries since then."""
     most_unsaved_seconds: float = _LONGEST_READING_SECONDS
 
-    def read(self, entries: Sequence[Entry]) -> None:
+    def read(self, entries: Entries) -> None:
         if self.reader:
             started = time.perf_counter()
             self.reader.read(entries)
@@ -105,7 +105,7 @@ def load(transaction: Transaction, wanted: Collection[Wanted]) -> list[Loaded]:
             if (page := pages.get(one.experiment.log)) is None:
                 continue
             due = [entry for entry in page if entry.settled_order <= one.position]
-            _guard(one, loaded, partial(loaded.read, due))
+            _guard(one, loaded, partial(loaded.read, Entries(due)))
             if not page or len(due) < len(page):
                 reader.position = one.position
     return [loaded for _, loaded in pairs]

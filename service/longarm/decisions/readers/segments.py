@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from msgspec import Struct, field, json
 
 from longarm.common.instants import Instant
-from longarm.decisions.model import Decision, OutcomeChange
+from longarm.decisions.model import Decision
 from longarm.decisions.readers.blocks import BlockReader
+from longarm.decisions.readers.entries import Entries
 from longarm.decisions.readers.series import Row, Series
 from longarm.experiments.model import Experiment
 from longarm.statistics.arm_sums import Limits
@@ -57,13 +58,9 @@ class Segments(BlockReader[dict[str, Split]]):
     def __init__(self, experiment: Experiment) -> None:
         super().__init__(experiment, {key: Split() for key in experiment.settings.segments})
 
-    def take(self, decisions: Sequence[Decision]) -> None:
+    def take(self, entries: Entries) -> None:
         if self._empty:
-            super().take(decisions)
-
-    def take_changes(self, changes: Sequence[OutcomeChange]) -> None:
-        if self._empty:
-            super().take_changes(changes)
+            super().take(entries)
 
     def labels(self, decision: Decision) -> list[str]:
         context = decision.choice.offer.context or {}

@@ -8,6 +8,7 @@ from longarm.common.logs import Log
 from longarm.database.transaction import Write
 from longarm.decisions.readers import repository
 from longarm.decisions.readers.base import Reader
+from longarm.decisions.readers.entries import Entries
 from longarm.decisions.readers.repository import Loaded, Wanted
 from longarm.decisions.store import Decisions
 from longarm.experiments.model import Experiment
@@ -29,6 +30,8 @@ class Readers(Store):
         self._experiments, self._decisions = view[Experiments], view[Decisions]
         self._wanted: dict[tuple[int, type[Reader]], Wanted] = {}
         self._caught_up: dict[Log, int] = {}
+        self._unread: tuple[object, Entries] = None, Entries([])
+        """The latest that a reader was given, so that the next one shares their columns."""
         self.unsaved: dict[Log, Experiment] = {}
 
     def loaded(self, experiment: Experiment) -> dict[type[Reader], Loaded]:
@@ -68,7 +71,10 @@ class Readers(Store):
             self.fetch()
             loaded = self.loaded(experiment)[kind]
         if loaded.reader and (unread := experiment.traffic.position - loaded.reader.position):
-            loaded.read(self._decisions.entries[experiment.log][-unread:])
+            entries = self._decisions.entries[experiment.log]
+            if self._unread[0] != (key := (experiment.log, len(entries), unread)):
+                self._unread = key, Entries(entries[-unread:])
+            loaded.read(self._unread[1])
         return loaded
 
     def catch_up(self) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 from longarm.database import codec
 from longarm.database.transaction import Transaction
 from longarm.decisions import repository as decisions
-from longarm.decisions.model import Decision
 from longarm.decisions.readers.base import Reader
+from longarm.decisions.readers.entries import Entries
 from longarm.experiments.model import Experiment
 from longarm.history.imports import repository as imports
 from longarm.history.imports.model import ImportArms, check_probability
@@ -61,9 +61,10 @@ class Replay:
         """As much of what was fetched as a turn has time for."""
         for part in slices(self.fetched):
             if self.is_past_imports:
+                entries = Entries(part)
                 for reader in self.readers:
-                    reader.read(part)
-                self.settled += sum(isinstance(entry, Decision) for entry in part)
+                    reader.read(entries)
+                self.settled += int(entries.settles.sum())
             else:
                 assert self._arms is not None
                 for row in part:
