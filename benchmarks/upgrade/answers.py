@@ -12,9 +12,11 @@ import msgspec
 
 from benchmarks.upgrade.filling import CASES, Json, post_all
 from benchmarks.upgrade.servers import bearer
-from tests.compatibility.differences import INFERENCE, ROUNDING, differences
+from tests.compatibility.differences import ROUNDING, differences
 
 _ANSWERS = "answers.json"
+_INFERENCE = ("estimate", "gap", "leader", "lift", "verdict", "warnings")
+"""What a report concludes from its counts. A better method may conclude otherwise."""
 
 
 def is_recorded(folder: Path) -> bool:
@@ -43,7 +45,7 @@ def changes(admin: httpx.Client, folder: Path, then: Json) -> Iterator[str]:
     for case in CASES:
         yield from _export_changes(admin, case.name, folder)
     now = _ask(admin, then["keys"], then["open"])
-    yield from differences(then["said"], now, ignored=INFERENCE, tolerance=ROUNDING)
+    yield from differences(then["said"], now, ignored=_INFERENCE, tolerance=ROUNDING)
     yield from _closing_changes(admin, then)
 
 

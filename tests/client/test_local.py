@@ -84,6 +84,7 @@ def test_another_process_may_report_first(sqlite_api):
             till.feedback(local.act(name).decision_id, reward=1)
             local.act(name, subject="buyer")
             assert till.track("buyer", [name], reward=2) == {name: "held"}
+            assert till.feedback(experiment=name, subject="stranger", reward=1) == "held"
         local.flush()
     assert [row["reward"] for row in sqlite_api.log(name)] == [1, 2]
 

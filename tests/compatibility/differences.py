@@ -6,9 +6,6 @@ from collections.abc import Collection, Iterable, Iterator
 
 import pytest
 
-INFERENCE = ("estimate", "gap", "leader", "lift", "verdict", "warnings")
-"""What a report concludes from its counts. A better method may conclude otherwise."""
-
 ROUNDING = 1e-9
 """Another processor, or another order of summing, may change the last bits."""
 

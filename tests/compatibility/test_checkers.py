@@ -102,6 +102,19 @@ def test_an_operation_keeps_its_terms(then, now, complaint):
     assert list(openapi.breaks(document(**then), document(**now))) == [complaint]
 
 
+def test_only_what_the_docs_show_is_held():
+    then = document(answered=record("a", "b", a=named("x", "y"), b=TEXT))
+    now = document(answered=record("a", a=named("x")))
+    assert not list(openapi.breaks(openapi.shown(then, {"a", "x"}), now))
+    assert len(list(openapi.breaks(openapi.shown(then, {"a", "x", "y"}), now))) == 1
+    assert list(openapi.breaks(openapi.shown(then, {"a", "b"}), now))
+
+    then = python_sdk.describe(SimpleNamespace(__all__=["act"], act=lambda a, b=1: 0))
+    now = python_sdk.describe(SimpleNamespace(__all__=["act"], act=lambda a: 0))
+    assert not list(python_sdk.breaks(python_sdk.shown(then, {"act"}), now))
+    assert list(python_sdk.breaks(python_sdk.shown(then, {"act", "b"}), now))
+
+
 def python_breaks(then, now):
     modules = (SimpleNamespace(__all__=["act"], act=function) for function in (then, now))
     return list(python_sdk.breaks(*map(python_sdk.describe, modules)))

@@ -4,11 +4,12 @@
 """
 
 from collections import defaultdict
+from datetime import UTC, datetime
 
 import pytest
 
 from tests.compatibility import database
-from tests.compatibility.differences import INFERENCE, ROUNDING, assert_none, differences
+from tests.compatibility.differences import ROUNDING, assert_none, differences
 from tests.compatibility.releases import ADMIN_KEY, migration_digests
 from tests.compatibility.transcript import Player
 from tests.support.api import eventually, serving
@@ -17,11 +18,17 @@ from tests.support.clock import Clock
 pytestmark = pytest.mark.thorough
 
 WORDING = ("title", "detail")
-# Today's `auto` decides these for the outcomes that are newer than the stored state.
 TREATMENTS = ("clipped", "skipped")
+"""Today's learner decides these for the outcomes that are newer than its stored state."""
+DRAWN = ("arm", "payload", "probability", "distribution", "ranking", "backups")
+"""Of a new decision. `test_learned.py` compares what it is drawn from."""
+COUNTS = ("decisions", "learned", "pending", "expired", "voided", "forgotten", "imported")
+COUNTS += ("deferred", "dropped")
 
 EXACT_TOPICS = ["settings", "jsonl", "csv", "dsjson", "changes", "jobs"]
 COMPUTED_TOPICS = [
+    "reports",
+    "rebuilds",
     "history",
     "keys",
     "request ids",
@@ -35,7 +42,7 @@ COMPUTED_TOPICS = [
     "other learners",
     "new experiments",
 ]
-LEARNERS = ["uniform", "thompson", "ftpl", "hvt-ucb", "linucb"]
+LEARNERS = ["uniform", "thompson", "ftpl", "hvt-ucb", "linucb", "auto", "auto's favourites"]
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
@@ -47,27 +54,64 @@ def steps(request, release, tmp_path_factory):
         url = request.getfixturevalue("postgres").new_database()
     database.load(release, url)
     clock, by_topic = Clock(folder, release.facts["stopped_at"]), defaultdict(list)
+    stopped_at = datetime.fromtimestamp(release.facts["stopped_at"], UTC).isoformat()
     with serving(url, admin_key=ADMIN_KEY, clock=clock) as api:
-        player = Player(api, clock)
+        player, drawn_in = Player(api, clock), set()
         for then in release.read("transcript.json.xz"):
             now = player.play(then)
             if "topic" in then:
-                by_topic[then["topic"]].append((then, now))
+                pair = [comparable(step, drawn_in, stopped_at) for step in (then, now)]
+                by_topic[then["topic"]].append(pair)
+                drawn_in |= {request["experiment"] for request in new_acts(then)}
     return dict(by_topic)
 
 
-def of_auto(step):
-    return step["path"].startswith("/experiments/auto")
+def new_acts(step):
+    if step["path"].startswith("/act") and "decision_id" in step["fresh"]:
+        return step["body"].get("requests", [step["body"]])
+    return []
 
 
-def changed(pairs, ignored=(), tolerance=ROUNDING, ignored_of_auto=TREATMENTS):
+def comparable(step, drawn_in, stopped_at):
+    """The step, without what a new draw or a better method may change.
+
+    `drawn_in` names the experiments that have made a decision since the release stopped.
+    """
+    answer, route = step["answer"], step["path"].partition("?")[0].split("/")
+    if step["status"] != 200:
+        return step
+    if requests := new_acts(step):
+        answer = list(map(without_draws, requests, answer.get("results", [answer])))
+    elif route[-1] == "report":
+        answer = only(answer, COUNTS) | ({} if route[2] in drawn_in else means(answer))
+    elif route[-1] == "decisions" and route[2] in drawn_in:
+        answer = [row for row in answer if (row["made_at"] or "") < stopped_at]
+    return step | {"answer": answer}
+
+
+def without_draws(request, decision):
+    drawn = DRAWN if "subject" in request else (*DRAWN, "holdout")
+    return {name: value for name, value in decision.items() if name not in drawn}
+
+
+def means(report):
+    arms = [only(arm, ("name", "status", "decisions", "learned", "mean")) for arm in report["arms"]]
+    metrics = {name: metric["mean"] for name, metric in report.get("metrics", {}).items()}
+    return {"arms": arms, "metrics": metrics}
+
+
+def only(record, names):
+    return {name: record[name] for name in names if name in record}
+
+
+def changed(pairs, tolerance=ROUNDING):
     for then, now in pairs:
         request = f"{then['method']} {then['path']} {str(then['body'] or '')[:80]}: "
         if then["status"] != now["status"]:
             yield f"{request}was {then['status']}, and is {now['status']}: {now['answer']}"
         else:
-            skip = {*WORDING, *then["fresh"], *ignored, *(ignored_of_auto if of_auto(then) else ())}
-            yield from differences(then["answer"], now["answer"], request, skip, tolerance)
+            ignored = {*WORDING, *TREATMENTS, *then["fresh"]}
+            yield from differences(then["answer"], now["answer"], request, ignored, tolerance)
 
 
 @pytest.mark.parametrize("topic", EXACT_TOPICS)
@@ -75,13 +119,9 @@ def test_what_was_stored_reads_the_same_to_the_last_bit(steps, topic):
     assert_none(changed(steps[topic], tolerance=0))
 
 
-@pytest.mark.parametrize("topic", COMPUTED_TOPICS)
+@pytest.mark.parametrize("topic", [*COMPUTED_TOPICS, *LEARNERS])
 def test_it_goes_on_as_the_release_did(steps, topic):
-    assert_none(changed(steps.get(topic, ()), INFERENCE))  # an early release lacks later topics
-
-
-def test_reports_have_the_same_counts_and_means(steps):
-    assert_none(changed(steps["reports"], INFERENCE))
+    assert_none(changed(steps.get(topic, ())))  # an early release lacks later topics
 
 
 def test_an_old_experiment_gets_todays_evidence_from_its_log(release, database_url, tmp_path):
@@ -93,26 +133,9 @@ def test_an_old_experiment_gets_todays_evidence_from_its_log(release, database_u
         assert any(api.report(name)["leader"] for name in names if "pruned" not in name)
 
 
-@pytest.mark.parametrize("kind", LEARNERS)
-def test_a_learner_makes_the_choices_that_it_would_have_made(steps, kind):
-    assert_none(changed(steps[kind], INFERENCE))
-
-
-def test_a_rebuild_learns_the_same_from_the_log(steps):
-    assert_none(changed(steps["rebuilds"], INFERENCE))
-
-
-def test_auto_still_prefers_what_only_its_state_remembers(steps):
-    for then, now in steps["auto's favourites"]:
-        # Of three arms, so a learner that starts anew gives it a third.
-        favourite = max(then["answer"]["distribution"].items(), key=lambda item: item[1])[0]
-        assert now["answer"]["distribution"][favourite] > 0.6, then["body"]
-
-
 def test_no_recorded_topic_goes_unchecked(release):
     recorded = {step["topic"] for step in release.read("transcript.json.xz") if "topic" in step}
-    others = {"reports", "rebuilds", "auto", "auto's favourites"}
-    assert recorded <= {*EXACT_TOPICS, *COMPUTED_TOPICS, *LEARNERS, *others}
+    assert recorded <= {*EXACT_TOPICS, *COMPUTED_TOPICS, *LEARNERS}
 
 
 def test_a_released_migration_is_never_edited(release):

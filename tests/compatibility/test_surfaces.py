@@ -1,4 +1,4 @@
-"""What a program could use of a release is still there, and takes all that it took."""
+"""What a release's docs show is still there, and takes all that it took."""
 
 import os
 import re
@@ -10,28 +10,44 @@ from pathlib import Path
 import pytest
 
 from longarm_client import Client
-from tests.compatibility import typescript
+from tests.compatibility import documented, typescript
 from tests.compatibility.differences import assert_none, differences
 from tests.compatibility.surfaces import commands, metrics, openapi, python_sdk
 
+BROKEN_ON_PURPOSE = (
+    # Only for an experiment that was created without that arm, which 0.1.0 refused.
+    "holdout.arm can now be null",
+)
+"""How the complaints end that are no fault. One that touches a program has its step in the
+changelog."""
 
-def test_the_openapi_schema(release, admin_api):
+
+@pytest.fixture(scope="module")
+def names(release):
+    return documented.names(release)
+
+
+def assert_kept(surface, then, now, names):
+    found = surface.breaks(surface.shown(then, names), now)
+    assert_none(one for one in found if not one.endswith(BROKEN_ON_PURPOSE))
+
+
+def test_the_openapi_schema(release, names, admin_api):
     today = admin_api.ok("GET", "/openapi.json")
-    found = openapi.breaks(release.read("openapi.json.xz"), today)
-    # That is so only for an experiment that was created without one, which 0.1.0 refused.
-    assert_none([one for one in found if not one.endswith("holdout.arm can now be null")])
+    assert_kept(openapi, release.read("openapi.json.xz"), today, names)
 
 
-def test_the_metrics(release, admin_api):
-    assert_none(differences(release.read("metrics.json"), metrics.describe(admin_api)))
+def test_the_metrics(release, names, admin_api):
+    then = {name: facts for name, facts in release.read("metrics.json").items() if name in names}
+    assert_none(differences(then, metrics.describe(admin_api)))
 
 
-def test_the_python_sdk(release):
-    assert_none(python_sdk.breaks(release.read("python.json"), python_sdk.describe()))
+def test_the_python_sdk(release, names):
+    assert_kept(python_sdk, release.read("python.json"), python_sdk.describe(), names)
 
 
-def test_the_commands(release):
-    assert_none(commands.breaks(release.read("commands.json"), commands.describe()))
+def test_the_commands(release, names):
+    assert_kept(commands, release.read("commands.json"), commands.describe(), names)
 
 
 def exports(file):
@@ -47,25 +63,22 @@ def exports(file):
 
 
 @pytest.mark.thorough
-def test_the_typescript_sdk(release, tmp_path):
+def test_the_typescript_sdk(release, names, tmp_path):
     typescript.require_tools()
     shutil.copytree(release.folder / "typescript", tmp_path / "then")
     shutil.copytree(typescript.PACKAGE / "src", tmp_path / "now")
     shutil.copy(Path(openapi.__file__).with_name("kept.ts"), tmp_path)
     lines = [
-        'import type { Fits, Paths, Use } from "./kept.js";',
+        'import type { Fits, Paths } from "./kept.js";',
         'import * as then from "./then/index.js";',
         'import * as now from "./now/index.js";',
+        f"type Shown = {' | '.join(map(repr, sorted(names)))};",
     ]
     for name, is_type in exports(tmp_path / "then" / "index.d.ts"):
-        if is_type:
-            old, new = f"then.{name}", f"now.{name}"
-            lines.append(f"type {name}Fits = Fits<{old}, {new}>;")
-        else:
-            old, new = f"typeof then.{name}", f"typeof now.{name}"
-            lines.append(f"type {name}Fits = Fits<Use<{new}>, Use<{old}>>;")
-        lost = f'Exclude<Paths<{old}, "{name}">, Paths<{new}, "{name}">>'
-        lines.append(f"type LostOf{name} = Fits<{lost}, never>;")
+        if name in names:
+            old, new = (f"{'' if is_type else 'typeof '}{sdk}.{name}" for sdk in ("then", "now"))
+            lost = f'Exclude<Paths<{old}, Shown, "{name}">, Paths<{new}, Shown, "{name}">>'
+            lines.append(f"type LostOf{name} = Fits<{lost}, never>;")
     assert "type LostOfClient" in "".join(lines)
     (tmp_path / "check.ts").write_text("\n".join(lines))
     typescript.compile_(tmp_path / "check.ts", "--noEmit")

@@ -1,4 +1,4 @@
-"""The released routes and headers that the OpenAPI schema does not show."""
+"""The documented routes and headers that the OpenAPI schema does not show."""
 
 import pytest
 
@@ -38,21 +38,8 @@ def test_openfeatures_header(stranger, name, key):
     assert stranger.ok("POST", f"/ofrep/v1/evaluate/flags/{name}", body)["key"] == name
 
 
-@pytest.mark.parametrize(
-    ("path", "media_type"),
-    [
-        ("/", "text/html"),
-        ("/docs", "text/html"),
-        ("/dashboard", "text/html"),
-        ("/dashboard/", "text/html"),
-        ("/dashboard/_new", "text/html"),
-        ("/dashboard/_sign-in", "text/html"),
-        ("/dashboard/{name}", "text/html"),
-        ("/dashboard/{name}/decisions", "text/csv"),
-        ("/dashboard/{name}/decisions?format=jsonl", "application/jsonl"),
-    ],
-)
-def test_a_bookmarked_page(sqlite_api, path, media_type):
+@pytest.mark.parametrize("path", ["/", "/docs", "/dashboard", "/dashboard/{name}"])
+def test_a_bookmarked_page(sqlite_api, path):
     response = sqlite_api.get(path.format(name=sqlite_api.create()), follow_redirects=True)
     assert response.status_code == 200
-    assert response.headers["content-type"].startswith(media_type)
+    assert response.headers["content-type"].startswith("text/html")

@@ -82,7 +82,6 @@ class Acting:
         request_id: Id | None = None,
         subject: Id | None = None,
         in_batch: bool = False,
-        tells_held: bool = False,
     ) -> Steps[Status]:
         if isinstance(decision, Decision):
             if decision.is_fallback:
@@ -105,7 +104,7 @@ class Acting:
         )
         if decision is None and not in_batch:
             yield from self._outages.withdraw()  # or the server might pick a decision nobody saw
-        return (yield from status_of(call, tells_held))
+        return (yield from status_of(call))
 
     def track(
         self, subject: Id | None, experiments: Iterable[str], **event: Any
@@ -115,7 +114,7 @@ class Acting:
         statuses: dict[str, TrackStatus] = dict.fromkeys(experiments, "not_exposed")
         if as_subject(subject) is None:
             return statuses
-        event |= {"subject": subject, "tells_held": True}
+        event |= {"subject": subject}
         requests = [{"experiment": name, **event} for name in statuses]
         for name, result in zip(statuses, (yield from self.feedback_batch(requests)), strict=True):
             if not isinstance(result, LongarmError):
@@ -154,10 +153,10 @@ def fall_back(
     return Decision._from_fallback([arms] if isinstance(arms, str) else arms, count, backups)
 
 
-def status_of(call: Call, tells_held: bool = False) -> Steps[Status]:
+def status_of(call: Call) -> Steps[Status]:
     match (yield call):
-        case {"held": True} if tells_held:
-            return cast(Status, "held")
+        case {"held": True}:
+            return "held"
         case {"status": str(status)}:
             return cast(Status, status)
     raise unreadable("a status")

@@ -92,7 +92,7 @@ class AsyncClient(AsyncRunner):
         request_id: Id | None = None,
         subject: Id | None = None,
     ) -> types.Status:
-        """Report an outcome. Returns "accepted", "duplicate" or, for a fallback, "ignored".
+        """Report an outcome. Returns "accepted", "duplicate", "held" or "ignored" (a fallback).
 
         Args:
             decision: It, or its id. Or else give `experiment`, with `request_id` or `subject`.

@@ -22,7 +22,7 @@ export type Feedback = ({ reward: number } | { loss: number } | { metrics: Metri
 
 /** A decision, its id, or what finds it on the server. */
 export type Target = Decision | string | { experiment: string; requestId?: Id; subject?: Id };
-export type Status = "accepted" | "duplicate" | "ignored";
+export type Status = "accepted" | "duplicate" | "held" | "ignored";
 export type TrackStatus = "accepted" | "duplicate" | "held" | "not_exposed" | "window_closed";
 
 export class Client {
@@ -63,7 +63,7 @@ export class Client {
     const names = [...new Set(experiments)];
     const requests = names.map((experiment) => ({ ...event, decision: { experiment, subject } }));
     const post = this.#send("/feedback/batch", true);
-    const results = asText(subject) ? await batched(post, requests, tracked) : [];
+    const results = asText(subject) ? await batched(post, requests, feedback) : [];
     return Object.fromEntries(names.map((name, at) => [name, trackStatus(name, results[at])]));
   }
 
@@ -129,11 +129,8 @@ export class Client {
 
 async function feedback(request: Feedback & { decision: Target }, post: Post): Promise<Status> {
   const body = feedbackBody(request);
-  return body ? statusFrom(await post(body)) : "ignored";
-}
-
-async function tracked(request: Feedback & { decision: Target }, post: Post): Promise<TrackStatus> {
-  const answer = await post(feedbackBody(request) as Json);
+  if (!body) return "ignored";
+  const answer = await post(body);
   return (answer as Json | null)?.held ? "held" : statusFrom(answer);
 }
 
@@ -161,11 +158,8 @@ export function feedbackBody(request: Feedback & { decision: Target }): Json | u
   };
 }
 
-function trackStatus(
-  experiment: string,
-  result: TrackStatus | LongarmError | undefined,
-): TrackStatus {
-  if (typeof result === "string") return result;
+function trackStatus(experiment: string, result: Status | LongarmError | undefined): TrackStatus {
+  if (typeof result === "string") return result as TrackStatus; // a subject is never a fallback
   if (!result || result.code === "decision_not_found") return "not_exposed";
   if (result.code === "window_closed") return result.code;
   result.message = `${experiment}: ${result.message}`;

@@ -1,1 +1,5 @@
-"""What programs are written against. `breaks` lists what today has removed or narrowed."""
+"""What programs are written against.
+
+`shown` cuts a release's recording down to the names that its docs show, and `breaks` lists what
+today has removed or narrowed.
+"""

@@ -18,6 +18,14 @@ def describe(app=None):
     return dict(_commands(typer.main.get_command(app or _longarm()), "longarm"))
 
 
+def shown(commands, names):
+    return {
+        command: parameters.shown(own, names)
+        for command, own in commands.items()
+        if {*command.split()} <= names
+    }
+
+
 def breaks(then, now):
     for command, old in then.items():
         if (new := now.get(command)) is None:

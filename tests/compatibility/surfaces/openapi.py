@@ -16,6 +16,39 @@ _EXCLUSIVE = {"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
 _OPAQUE = ("const", "pattern", "format", "multipleOf", "uniqueItems", "propertyNames", "allOf")
 
 
+def shown(part, names):
+    """The document, or a part of it, without the fields, parameters and values of other names."""
+    if isinstance(part, list):
+        return [shown(one, names) for one in part]
+    if not isinstance(part, dict):
+        return part
+    kept = {}
+    for key, value in part.items():
+        match key, value:
+            case "paths", dict():
+                value = {path: one for path, one in value.items() if _words(path) <= names}
+            case "properties", dict():
+                needed = {*names, *part.get("required", ())} if _is_request(part) else names
+                value = {name: one for name, one in value.items() if name in needed}
+            case "parameters", list():
+                value = [one for one in value if one.get("required") or one["name"] in names]
+            case "required", list() if not _is_request(part):
+                value = [name for name in value if name in names]
+            case "enum", list() if names.intersection(value):
+                value = [one for one in value if one in names]
+        kept[key] = shown(value, names)
+    return kept
+
+
+def _words(path):
+    return {word for word in path.split("/") if word.isalpha()}
+
+
+def _is_request(schema):
+    """Only requests refuse unknown fields. What one requires, every program sends."""
+    return schema.get("additionalProperties") is False
+
+
 def breaks(then, now):
     comparison = _Comparison(then, now)
     for path, operations in then["paths"].items():

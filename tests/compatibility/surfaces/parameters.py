@@ -4,6 +4,11 @@ Each is a dict with `required`, and where they apply a `position` and a `default
 """
 
 
+def shown(parameters, names):
+    """A required one stays, since every call gives it, named or not."""
+    return {name: facts for name, facts in parameters.items() if facts["required"] or name in names}
+
+
 def breaks(then, now, where):
     for name, old in then.items():
         if (new := now.get(name)) is None:

@@ -7,6 +7,8 @@ import longarm_client
 from tests.compatibility.surfaces import parameters
 
 _PROTOCOLS = ("__enter__", "__exit__", "__aenter__", "__aexit__")
+_MADE_BY_THE_SDK = ("Decision", "Slot")
+"""Programs read these, and no page shows how to construct one."""
 
 
 def describe(module=longarm_client):
@@ -21,6 +23,14 @@ def describe(module=longarm_client):
     return surface
 
 
+def shown(surface, names):
+    return {
+        name: facts | {"parameters": parameters.shown(facts.get("parameters", {}), names)}
+        for name, facts in surface.items()
+        if {*name.split(".")} <= {*names, *_PROTOCOLS}
+    }
+
+
 def breaks(then, now):
     for name, old in then.items():
         if (new := now.get(name)) is None:
@@ -28,7 +38,9 @@ def breaks(then, now):
         elif old["kind"] != new["kind"]:
             yield f"{name} was a {old['kind']}, and is a {new['kind']}"
         else:
-            yield from parameters.breaks(old.get("parameters", {}), new.get("parameters", {}), name)
+            if name not in _MADE_BY_THE_SDK:
+                own = (each.get("parameters", {}) for each in (old, new))
+                yield from parameters.breaks(*own, name)
             for base in sorted({*old.get("bases", ())} - {*new.get("bases", ())}):
                 yield f"{name} is no longer a {base}"
 
