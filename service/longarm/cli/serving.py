@@ -16,6 +16,7 @@ from longarm.cli.logs import LogFormat, log_config
 from longarm.dashboard import routes as dashboard
 from longarm.database.connection import Database, UnusableDatabaseError
 from longarm.database.migrations import migrate
+from longarm.http.protocol import IgnoringUpgrades
 from longarm.keys import repository as keys
 from longarm.keys.gate import is_loopback
 from longarm.runtime import metrics
@@ -37,6 +38,7 @@ def run_server(
             log_config=log_config(log_format),
             access_log=access_log,
             server_header=False,
+            http=IgnoringUpgrades,
             ws="none",
             lifespan="on",
             timeout_keep_alive=75,  # longer than the 60 seconds after which most proxies let go
