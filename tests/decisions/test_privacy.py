@@ -33,6 +33,16 @@ def test_a_true_outcome_is_refused_and_never_echoed(sqlite_api, report):
     assert "12.345" not in response.text + sqlite_api.server.log()
 
 
+def test_an_id_shows_that_its_decision_is_private(sqlite_api):
+    name = sqlite_api.create(privacy=PRIVACY)
+    decision = sqlite_api.act(name, request_id="once")
+    assert decision["decision_id"].startswith("private-")
+    assert sqlite_api.act(name, request_id="once") == decision
+    assert sqlite_api.feedback(decision, noised=1) == "accepted"
+    assert [row["decision_id"] for row in sqlite_api.log(name)] == [decision["decision_id"]]
+    assert not sqlite_api.act(sqlite_api.create())["decision_id"].startswith("private-")
+
+
 @pytest.mark.parametrize("feedback", [{"default": 0}, {"combine": "sum"}, {"bounds": [0, 1]}])
 def test_a_private_experiment_takes_one_report_a_decision(sqlite_api, feedback):
     name = sqlite_api.create(privacy=PRIVACY)

@@ -212,6 +212,7 @@ def _record(
         origin = Origin(
             work.token(), act.public, request.request_id, who.subject if who else None, first
         )
+        origin.private = experiment.settings.privacy is not None
         origin.prefetched = act.prefetches and request.deferred
         if request.arms is not None:
             name = chosen.choice.arm.name

@@ -22,6 +22,7 @@ Outcomes = Mapping[str, float]
 OBJECTIVE = ""
 """The name of the outcome that the learner works on. No user can give another one this name."""
 
+_PRIVATE = "private-"
 _ID_LAYOUT = struct.Struct(">iiqq")
 _TO_URL, _FROM_URL = bytes.maketrans(b"+/", b"-_"), bytes.maketrans(b"-_", b"+/")
 _LOCAL_ID = re.compile(r"(\d{1,9})\.(\d{1,9})\.[\w-]{22,64}", re.ASCII)
@@ -33,13 +34,16 @@ class DecisionId(Struct, frozen=True):
     log: Log
     serial: int
     token: int
+    private: bool = False
 
     def __str__(self) -> str:
         packed = _ID_LAYOUT.pack(*self.log, self.serial, self.token)
-        return b2a_base64(packed, newline=False).translate(_TO_URL).decode()
+        text = b2a_base64(packed, newline=False).translate(_TO_URL).decode()
+        return _PRIVATE + text if self.private else text
 
     @classmethod
     def parse(cls, text: str) -> Self:
+        text = text.removeprefix(_PRIVATE)
         try:
             packed = a2b_base64(text.encode().translate(_FROM_URL), strict_mode=True)
             experiment_id, generation, serial, token = _ID_LAYOUT.unpack(packed)
@@ -160,6 +164,8 @@ class Origin(Struct):
     """It was deferred for a page that may read it at any time. Read late, it gets a new window."""
     local_id: str | None = None
     """The id that an SDK gave a decision of its own. It is kept as a request's id is."""
+    private: bool = False
+    """Its id says that its experiment is private, so that no SDK sends it a true outcome."""
 
 
 class Decision(Struct):
@@ -183,7 +189,8 @@ class Decision(Struct):
 
     @property
     def id(self) -> DecisionId | str:
-        return self.origin.local_id or DecisionId(self.log, self.serial, self.origin.token)
+        origin = self.origin
+        return origin.local_id or DecisionId(self.log, self.serial, origin.token, origin.private)
 
     @property
     def group_serials(self) -> range:

@@ -77,6 +77,7 @@ class StoredChoice(Struct, array_like=True, omit_defaults=True):
     slot: str | None = None
     prefetched: bool = False
     local_id: str | None = None
+    private: bool = False
 
 
 decode_choice = msgpack.Decoder(StoredChoice).decode
@@ -128,6 +129,7 @@ def choice_row(decision: Decision) -> Row:
         slot=origin.slot,
         prefetched=origin.prefetched,
         local_id=origin.local_id,
+        private=origin.private,
     )
     return *decision.log, decision.serial, stored.arm_set, codec.encode(stored)
 
@@ -169,6 +171,7 @@ def from_rows(row: Row, stored: StoredChoice, arm_set: ArmSet) -> Decision:
         stored.slot,
         stored.prefetched,
         stored.local_id,
+        stored.private,
     )
     return Decision(
         Log(id_, generation),
