@@ -53,11 +53,15 @@ def test_feedback_is_refused_and_never_dropped(sqlite_api, fields, words):
         ({"arms": [{"name": "a", "payload": float("inf")}]}, ["arms[0].payload", "finite"]),
         ({"context": [1]}, ["context"]),
         ({"context": {"x": float("nan")}}, ["context", "finite"]),
-        ({"context": {"x": 10**30}}, ["context", "1e+15"]),
+        ({"context": {"x": 1e30}}, ["context", "1e+15"]),
         ({"context": {"\0": 1}}, ["context", "NUL"]),
         ({"context": nested(32)}, ["context", "32"]),
         ({"subject": "\0"}, ["subject", "NUL"]),
         ({"subject": "\ud800"}, ["subject", "surrogate"]),
+        ({"context": {"x": "\ud800"}}, ["context", "surrogate"]),
+        ({"subject": True}, ["subject", "integer, or text"]),
+        ({"subject": 1.5}, ["subject", "integer, or text"]),
+        ({"subject": 10**256}, ["subject", "256"]),
         ({"request_id": "r" * 257}, ["request_id", "256"]),
         ({"colour": "red"}, ["colour", "unknown field"]),
     ],
@@ -68,6 +72,24 @@ def test_a_bad_act_makes_no_decision(sqlite_api, fields, words):
     response = sqlite_api.post("/act", content=json.dumps({"experiment": name, **fields}))
     assert_refused(response, 422, "invalid_request", *words)
     assert sqlite_api.report(name)["decisions"] == 0
+
+
+def test_integer_ids_are_taken_as_text(sqlite_api):
+    name, large = sqlite_api.create(feedback={"combine": "sum"}), 2**63 + 1
+    context = {"user": large, "seen": [-large], "amount": 10**15}
+    first = sqlite_api.act(name, subject=large, request_id=0, context=context)
+    assert sqlite_api.act(name, subject=7, previous_subject=str(large)) == first
+    assert sqlite_api.feedback(first, reward=5, feedback_id=1001) == "accepted"
+    reports = [
+        {"request_id": "0", "feedback_id": "1001", "reward": 5},
+        {"subject": 7, "adjusts": 1001, "reward": -1},
+    ]
+    results = sqlite_api.batch("/feedback", [{"experiment": name} | one for one in reports])
+    assert results == [{"status": "duplicate"}, {"status": "accepted"}]
+    [row] = sqlite_api.log(name)
+    assert (row["subject"], row["request_id"]) == (str(large), "0")
+    assert row["context"] == {"user": str(large), "seen": [str(-large)], "amount": 10**15}
+    assert sqlite_api.ok("POST", f"/experiments/{name}/erase", {"subject": 7}) == {"decisions": 1}
 
 
 def test_what_is_just_within_the_limits_is_stored_whole(api):

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel
 
 from longarm.common.errors import ExperimentNotFoundError, InvalidRequestError
-from longarm.common.values import MAX_NESTING, MAX_NUMBER, ExperimentName, Strict, explain
+from longarm.common.values import ExperimentName, Strict, explain
 
 Native = TypeVar("Native", bound=Strict)
 
@@ -28,17 +28,6 @@ class Message(BaseModel):
         serialize_by_alias=True,
         use_attribute_docstrings=True,
     )
-
-
-def ids_as_text(value: Any, depth: int = 0) -> Any:
-    """An integer that is too large to be an amount is an id, and is taken as a category."""
-    if isinstance(value, int) and abs(value) > MAX_NUMBER:
-        return str(value)
-    if isinstance(value, dict) and depth < MAX_NESTING:
-        return {key: ids_as_text(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, list) and depth < MAX_NESTING:
-        return [ids_as_text(item, depth + 1) for item in value]
-    return value
 
 
 def native(request: type[Native], experiment: str, **fields: Any) -> Native:

@@ -7,8 +7,16 @@ from functools import partial
 from typing import Annotated, Any
 
 import msgspec
-from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field
-from pydantic_core import ErrorDetails
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+)
+from pydantic_core import CoreSchema, ErrorDetails, core_schema
 
 MAX_ARMS = 1_000
 MAX_BATCH = 1_000
@@ -17,6 +25,8 @@ MAX_NUMBER = 1e15
 MIB = 2**20
 
 _ERRORS_NAMED = 5
+_LONGEST_NAME = 256
+_WITHOUT_NUL = r"^[^\x00]*$"
 _CONTAINERS = dict, list
 _encode_json = msgspec.json.Encoder().encode
 
@@ -53,6 +63,52 @@ def check_json(value: Any, depth: int, largest: float) -> Any:
     return value
 
 
+def check_context(context: dict[str, Any]) -> dict[str, Any]:
+    """The context as it is stored. The usual one, a few plain values, takes no further call."""
+    for value in context.values():
+        kind = type(value)
+        if kind is str:
+            if not value.isprintable():  # neither a NUL nor a surrogate is printable
+                break
+        elif kind is float or kind is int:
+            if not -MAX_NUMBER <= value <= MAX_NUMBER:
+                break
+        elif kind is not bool and value is not None:
+            break
+    else:
+        if "".join(context).isprintable():
+            return context
+    checked: dict[str, Any] = check_json(ids_as_text(context), depth=1, largest=MAX_NUMBER)
+    return checked
+
+
+def ids_as_text(value: Any, depth: int = 0) -> Any:
+    """An integer that is too large to be an amount is an id, and is taken as a category."""
+    if isinstance(value, int) and abs(value) > MAX_NUMBER:
+        return str(value)
+    if isinstance(value, dict) and depth < MAX_NESTING:
+        return {key: ids_as_text(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list) and depth < MAX_NESTING:
+        return [ids_as_text(item, depth + 1) for item in value]
+    return value
+
+
+def _id_schema(*_: object) -> CoreSchema:
+    """Text is checked without a call into Python, since a batch holds thousands of ids."""
+    text = core_schema.str_schema(
+        min_length=1, max_length=_LONGEST_NAME, pattern=_WITHOUT_NUL, strict=True
+    )
+    digits = core_schema.no_info_after_validator_function(str, core_schema.int_schema(strict=True))
+    return core_schema.union_schema(
+        [text, core_schema.chain_schema([digits, text])],
+        mode="left_to_right",
+        custom_error_type="id",
+        custom_error_message=f"must be an integer, or text of 1 to {_LONGEST_NAME} characters "
+        "with no NUL and no half of a surrogate pair",
+        serialization=core_schema.simple_ser_schema("str"),
+    )
+
+
 def json_size(value: Any) -> int:
     return 0 if value is None else len(_encode_json(value))
 
@@ -74,7 +130,7 @@ def _check_features(features: Any) -> Any:
     is_vector = isinstance(features, list) and {*map(type, features)} <= {int, float}
     if not (isinstance(features, dict) or (is_vector and features)):
         raise ValueError("must be an object of named values, or a list of numbers")
-    return check_json(features, depth=3, largest=MAX_NUMBER)
+    return check_json(features if is_vector else ids_as_text(features), depth=3, largest=MAX_NUMBER)
 
 
 def _check_is_text(time: Any) -> Any:
@@ -96,15 +152,15 @@ def _check_order(bounds: list[float]) -> list[float]:
 
 
 ExperimentName = Annotated[str, Field(max_length=256, pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
-Name = Annotated[str, Field(min_length=1, max_length=256, pattern=r"^[^\x00]*$")]
+Name = Annotated[str, Field(min_length=1, max_length=_LONGEST_NAME, pattern=_WITHOUT_NUL)]
+Id = Annotated[str, GetPydanticSchema(_id_schema)]
+"""An application's own id. An integer is taken as its digits, so 42 and "42" are the same."""
 Number = Annotated[float, Field(ge=-MAX_NUMBER, le=MAX_NUMBER)]
 Bounds = Annotated[list[Number], Field(min_length=2, max_length=2), AfterValidator(_check_order)]
 Time = Annotated[
     AwareDatetime, Field(strict=False), BeforeValidator(_check_is_text), AfterValidator(_check_year)
 ]
-Context = Annotated[
-    dict[str, Any], AfterValidator(partial(check_json, depth=1, largest=MAX_NUMBER))
-]
+Context = Annotated[dict[str, Any], AfterValidator(check_context)]
 Payload = Annotated[
     Any, AfterValidator(partial(check_json, depth=3, largest=math.nextafter(math.inf, 0)))
 ]

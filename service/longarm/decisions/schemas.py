@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 import msgspec
 from pydantic import AfterValidator, Field, model_validator, with_config
 
-from longarm.common.values import Answer, Context, ExperimentName, Name, Number, Strict
+from longarm.common.values import Answer, Context, ExperimentName, Id, Name, Number, Strict
 from longarm.decisions.questions import ONE_ARM, Shape, Slot
 from longarm.experiments.arms import OfferedArms
 from longarm.experiments.privacy import Privacy
@@ -37,11 +37,11 @@ class ActRequest(Strict):
     """What is known about this request, as named JSON values."""
     arms: OfferedArms | None = None
     """The candidates, as names or as objects. Left out, they are the experiment's active arms."""
-    request_id: Name | None = None
+    request_id: Id | None = None
     """The same id gets the same decision, so a retry is safe."""
-    subject: Name | None = None
+    subject: Id | None = None
     """Who the decision is for. They keep their arm for `sticky_seconds`, or else its window."""
-    previous_subject: Name | None = None
+    previous_subject: Id | None = None
     """The id that this subject had before a login. They keep that id's arm, group and totals."""
     deferred: bool = False
     """The decision counts, and can teach, only once `/activate` is called for it."""
@@ -92,8 +92,8 @@ class DecisionReference(Strict):
 
     decision_id: Name | None = None
     experiment: ExperimentName | None = None
-    request_id: Name | None = None
-    subject: Name | None = None
+    request_id: Id | None = None
+    subject: Id | None = None
     """Stands for the subject's newest open decision."""
 
     @model_validator(mode="after")
@@ -112,9 +112,9 @@ class FeedbackRequest(DecisionReference):
     """What a private client sends in place of the outcome."""
     scale: float | None = Field(default=None, ge=1e-15, le=1e15)
     """The size of this outcome's noise, for `hvt-ucb`."""
-    feedback_id: Name | None = None
+    feedback_id: Id | None = None
     """It counts once for a decision, and once for a subject, so a report is safe to resend."""
-    adjusts: Name | None = None
+    adjusts: Id | None = None
     """The `feedback_id` of an earlier report. This one is added to the same decision, and counts
     in the results even after its window."""
     metrics: dict[Name, Number] = Field(default_factory=dict, json_schema_extra={"default": {}})
@@ -123,7 +123,7 @@ class FeedbackRequest(DecisionReference):
 
 class WithdrawRequest(Strict):
     experiment: ExperimentName
-    request_id: Name
+    request_id: Id
     """That of an `/act` whose answer was never used."""
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from longarm.common.values import MAX_ARMS, MAX_BATCH, Context, ExperimentName, Name, Strict
+from longarm.common.values import MAX_ARMS, MAX_BATCH, Context, ExperimentName, Id, Name, Strict
 from longarm.decisions.batches import Failed, Items
 from longarm.decisions.schemas import FeedbackRequest, Receipt
 from longarm.local.policy import Policy
@@ -22,7 +22,7 @@ class LocalDecision(Strict):
     probability: float = Field(gt=0)
     holdout: bool = False
     context: Context | None = None
-    subject: Name | None = None
+    subject: Id | None = None
     arms: list[Name] | None = Field(default=None, min_length=1, max_length=MAX_ARMS)
 
     @model_validator(mode="after")

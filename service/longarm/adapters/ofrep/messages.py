@@ -5,9 +5,9 @@ from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, ModelWrapValidatorHandler, ValidationError, model_validator
 
-from longarm.adapters.wire import Body, Message, ids_as_text, native
+from longarm.adapters.wire import Body, Message, native
 from longarm.common.errors import ExperimentNotFoundError, RefusalError
-from longarm.common.values import MAX_NUMBER, Answer, Name, check_json, explain
+from longarm.common.values import Answer, Name, check_context, explain
 from longarm.decisions.schemas import ActAnswer, ActRequest
 from longarm.http.problems import MalformedJsonError, reason_of
 
@@ -40,14 +40,9 @@ class EvaluationContext(Body):
     targeting_key: Name
     """The decision's subject."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _takes_large_ids(cls, context: Any) -> Any:
-        return ids_as_text(context)
-
     @model_validator(mode="after")
     def _is_safe_to_store(self) -> Self:
-        check_json(self.model_extra, depth=1, largest=MAX_NUMBER)
+        check_context(self.model_extra or {})
         return self
 
 

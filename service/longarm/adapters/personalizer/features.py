@@ -1,14 +1,11 @@
 """Personalizer's lists of feature objects, as a context or an arm's features."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BeforeValidator
-
-from longarm.adapters.wire import ids_as_text
 from longarm.common.values import Context
 
-FeatureList = list[Annotated[Context, BeforeValidator(lambda one: ids_as_text(one))] | None] | None
+FeatureList = list[Context | None] | None
 
 
 def merged(objects: Sequence[dict[str, Any] | None] | None) -> dict[str, Any] | None:

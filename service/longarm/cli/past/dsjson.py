@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from longarm.adapters.personalizer.features import merged
-from longarm.adapters.wire import ids_as_text
 from longarm.cli.errors import CommandError
 from longarm.cli.past.base import Columns, Past, Record
+from longarm.common.values import ids_as_text
 from longarm.experiments.settings import Objective
 from longarm_files import File
 

@@ -1,8 +1,8 @@
-from longarm.common.values import Answer, Name, Strict
+from longarm.common.values import Answer, Id, Strict
 
 
 class EraseRequest(Strict):
-    subject: Name
+    subject: Id
 
 
 class Erased(Answer):
