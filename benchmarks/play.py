@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from longarm.learners.base import Arm, Learner, Offer, Outcome
-from longarm.learners.policy import Policy
+from longarm.learners.player import Player
 from longarm.learners.randomness import seed_from
 from longarm_simulator.environments import base as simulated
 from longarm_simulator.regret import Regret
@@ -12,24 +12,22 @@ from longarm_simulator.regret import Regret
 
 def play(learner: Learner, environment: simulated.Environment, seed: int, batch: int = 1) -> Regret:
     """Play every round. A batch is chosen in one call and, if it is full, learned in another."""
-    policy = Policy(learner, seed_from(seed))
+    player = Player(learner, seed_from(seed))
     regret = Regret(environment.objective)
     sign = 1.0 if environment.objective == "loss" else -1.0
     fixed_arms = _learner_arms(environment.arms)
-    played = 0
     while rounds := list(islice(environment.rounds, batch)):
         offers = []
         for pending, round_ in enumerate(rounds):
             arms = fixed_arms if round_.arms is environment.arms else _learner_arms(round_.arms)
             offers.append(Offer(arms, round_.context, pending))
-        choices = policy.choose(offers, range(played, played + len(rounds)))
-        played += len(rounds)
+        choices = player.choose_all(offers)
         outcomes = []
         for round_, choice in zip(rounds, choices, strict=True):
             regret.record(round_, choice.index)
             outcomes.append(Outcome(choice, sign * round_.outcomes[choice.index], round_.scale))
         if len(outcomes) == batch:
-            policy.learn(outcomes)
+            player.learn_all(outcomes)
     return regret
 
 

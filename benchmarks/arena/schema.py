@@ -7,7 +7,18 @@ from statistics import fmean, pstdev
 from typing import Any
 
 from benchmarks.arena.flatten import flatten, is_number
-from longarm.learners.base import Arm, Choice, Learner, Offer, Outcome, State, Treatment
+from longarm.learners.base import (
+    Arm,
+    Choice,
+    Floats,
+    Ints,
+    Learner,
+    Offer,
+    Offers,
+    Outcome,
+    Outcomes,
+    State,
+)
 from longarm.learners.randomness import Randomness
 from longarm_simulator.environments.base import Round
 
@@ -61,14 +72,13 @@ class WithVectors(Learner):
         self._learner = learner
         self._schema = schema
 
-    def distributions(
-        self, offers: Sequence[Offer], randomness: Randomness
-    ) -> list[Sequence[float]]:
-        vectors = [Offer(self._schema.vectors(offer)) for offer in offers]
+    def distributions(self, offers: Offers, randomness: Randomness) -> Floats:
+        vectors = Offers.of([Offer(self._schema.vectors(offer)) for offer in offers])
         return self._learner.distributions(vectors, randomness)
 
-    def update(self, outcomes: Sequence[Outcome], randomness: Randomness) -> list[Treatment]:
-        return self._learner.update([self._translated(one) for one in outcomes], randomness)
+    def update(self, outcomes: Outcomes, randomness: Randomness) -> Ints:
+        translated = Outcomes.of([self._translated(one) for one in outcomes])
+        return self._learner.update(translated, randomness)
 
     def _translated(self, outcome: Outcome) -> Outcome:
         played = Offer([outcome.choice.arm], outcome.choice.offer.context)

@@ -5,7 +5,6 @@ The seed draws the case's own figures too, so that a learner cannot be fitted to
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 from benchmarks.arena.rivals import TextbookThompson
 from longarm.learners.base import Arm, Choice, Learner, Offer, Outcome
-from longarm.learners.policy import Policy
+from longarm.learners.player import Player
 from longarm.learners.randomness import seed_from
 
 Array = NDArray[np.float64]
@@ -26,9 +25,8 @@ _LATENCIES = np.array([0.8, 2.3, 2.5, 3.6, 3.8, 5.0, 7.0, 12.0])
 
 class Run:
     def __init__(self, learner: Learner, seed: int) -> None:
-        self.policy = Policy(learner, seed_from(seed))
+        self.player = Player(learner, seed_from(seed))
         self.rng = np.random.default_rng(seed)
-        self._draws = count()
 
     def play(
         self, losses: Array, offers: Sequence[Offer] | None = None, batch: int = _BATCH
@@ -38,9 +36,9 @@ class Run:
         played: list[int] = []
         for start in range(0, len(losses), batch):
             some = offers[start : start + batch]
-            choices = self.policy.choose(some, [next(self._draws) for _ in some])
+            choices = self.player.choose_all(some)
             rows = zip(choices, losses[start : start + batch].tolist(), strict=True)
-            self.policy.learn([Outcome(choice, row[choice.index]) for choice, row in rows])
+            self.player.learn_all([Outcome(choice, row[choice.index]) for choice, row in rows])
             played += [choice.index for choice in choices]
         return np.array(played)
 
@@ -124,10 +122,10 @@ def sorted_history(run: Run) -> float:
     losses = np.sort(run.clicks([0.2, 0.02], 5_000), axis=0)[::direction]
     for arm in run.rng.permutation(2).tolist():
         choice = Choice(offer, [0.5, 0.5], arm)
-        run.policy.learn(
+        run.player.learn_all(
             [Outcome(choice, loss, is_timed=False) for loss in losses[:, arm].tolist()]
         )
-    return run.policy.choose([offer], [0])[0].probabilities[0]
+    return run.player.choose(offer).probabilities[0]
 
 
 def _stores(run: Run, stores: int) -> float:

@@ -107,19 +107,18 @@ def test_a_restart_changes_no_choice(subject, restart_at):
 @each(SERVED)
 @pytest.mark.parametrize("size", [7, 150])
 def test_results_do_not_depend_on_how_offers_and_outcomes_are_batched(subject, size):
-    singly, batched = subject.player().policy, subject.player().policy
+    singly, batched = subject.player(), subject.player()
     arms, loss_of, rng = subject.arms(), noisy(MEANS, spread=3), random.Random(0)
     for start in range(0, 450, size):
-        draws = range(start, start + size)
         offers = [
             Offer(rng.choice([arms, arms, arms[1:]]), {"size": rng.random()}, pending=number % 50)
-            for number in draws
+            for number in range(start, start + size)
         ]
-        choices = batched.choose(offers, draws)
-        assert choices == [singly.choose([offers[n - start]], [n])[0] for n in draws]
+        choices = batched.choose_all(offers, floor=0.1)
+        assert choices == [singly.choose(offer, floor=0.1) for offer in offers]
         outcomes = [Outcome(choice, loss_of(choice.arm.name)) for choice in choices]
-        assert batched.learn(outcomes) == [singly.learn([outcome])[0] for outcome in outcomes]
-    assert encode(batched.dump()) == encode(singly.dump())
+        assert batched.learn_all(outcomes) == list(map(singly.learn, outcomes))
+    assert encode(batched.policy.dump()) == encode(singly.policy.dump())
 
 
 @each(ALL)

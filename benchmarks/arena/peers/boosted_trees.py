@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.arena.peers.encoding import Encoding
 from benchmarks.arena.rivals import Rival
-from longarm.learners.base import Offer, Outcome, Treatment
+from longarm.learners.base import Offer, Offers, Outcome, Treatment
 from longarm.learners.randomness import Randomness
 from longarm_simulator.environments.synthetic import Array
 
@@ -45,9 +45,7 @@ class BoostedTrees(Rival):
         self._fitted = [0] * encoding.arms
         self._learned = 0
 
-    def distributions(
-        self, offers: Sequence[Offer], randomness: Randomness
-    ) -> list[Sequence[float]]:
+    def distributions(self, offers: Offers, randomness: Randomness) -> Array:
         """Predicting for a batch costs little more than for one offer."""
         if self._learned > _GROWTH * sum(self._fitted):
             self._refit()
@@ -58,10 +56,10 @@ class BoostedTrees(Rival):
         chances = 1 / (arms + self._greed * math.sqrt(arms * self._learned) * gaps)
         leads = gaps == 0
         chances += leads * ((1 - chances.sum(axis=1)) / leads.sum(axis=1))[:, np.newaxis]
-        return list(chances.tolist())
+        return np.asarray(chances)
 
     def probabilities(self, offer: Offer, randomness: Randomness) -> Sequence[float]:
-        return self.distributions([offer], randomness)[0]
+        return list(self.distributions(Offers.of([offer]), randomness)[0])
 
     def learn(self, outcome: Outcome, randomness: Randomness) -> Treatment:
         choice = outcome.choice

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
 from longarm.common import lots
 from longarm.decisions.model import ALONE, Chosen, Group
 from longarm.decisions.questions import FixedOrder, Question, holdout_order, order_for_all
 from longarm.experiments.settings import ExperimentSettings
-from longarm.learners.base import Among, Choice, Offer
+from longarm.learners.base import Among, Choice, Floats, Offer, Offers
 from longarm.learners.caps import capped
 from longarm.learners.policy import Policy, with_floor
 from longarm.learners.randomness import Randomness
@@ -22,7 +23,7 @@ _SWAPS = 2
 class Strategy(NamedTuple):
     """The learner's distributions, or those of what takes its place."""
 
-    distributions: Callable[[Sequence[Offer]], list[Sequence[float]]]
+    distributions: Callable[[Offers], Floats]
     among: Callable[[Offer], Among]
 
 
@@ -31,10 +32,13 @@ def choose(
 ) -> list[list[Chosen]]:
     """For each question its ranking, which is usually of one arm, and then its backups."""
     choosers = [_Chooser(policy, strategy, settings, question) for question in questions]
-    plain = [chooser.offer for chooser in choosers if chooser.is_plain]
-    floor = settings.floor()
-    found = (with_floor(one, floor) for one in strategy.distributions(plain))
-    return [[one.alone(next(found))] if one.is_plain else one.group() for one in choosers]
+    plain = [chooser for chooser in choosers if chooser.is_plain]
+    offers = Offers.of([one.offer for one in plain])
+    counts = np.array(list(map(len, offers.arms)))
+    matrix = with_floor(strategy.distributions(offers), settings.floor(), counts)
+    drawn = policy.draw(matrix, np.array([one.question.draw for one in plain]))
+    found = zip(matrix.tolist(), drawn.tolist(), strict=True)
+    return [[one.alone(*next(found))] if one.is_plain else one.group() for one in choosers]
 
 
 class _Chooser:
@@ -52,10 +56,13 @@ class _Chooser:
         is_alone = shape.positions == 1 and not (shape.backups or shape.slots)
         self.is_plain = is_alone and not (self.order or question.caps)
 
-    def alone(self, probabilities: Sequence[float]) -> Chosen:
+    def alone(self, probabilities: Sequence[float], index: int) -> Chosen:
         """The usual case, whose distributions are worked out for a whole batch at once."""
         policy, question = self.policy, self.question
-        choice = policy.draw(self.offer, probabilities, draw := question.draw)
+        choice, draw = (
+            Choice(self.offer, probabilities[: len(self.offer.arms)], index),
+            question.draw,
+        )
         return Chosen(question.candidates, choice, False, policy.updates, draw, self.compared)
 
     def group(self) -> list[Chosen]:
@@ -86,8 +93,9 @@ class _Chooser:
                 probabilities = self._distribution(offer, places)
                 # A cap stands for a capacity, which independent draws would pass in half of all
                 # bursts.
-                lot = self.question.draw, position, bool(self.question.caps)
-                choice = self.policy.draw(offer.only(places), probabilities, *lot)
+                lot = np.array([self.question.draw]), position, bool(self.question.caps)
+                index = self.policy.draw(np.array([probabilities]), *lot).item()
+                choice = Choice(offer.only(places), probabilities, index)
                 place = places[choice.index]
                 yield self._chosen(places, choice)
             left.remove(place)
@@ -149,7 +157,9 @@ class _Chooser:
 
     def _distribution(self, offer: Offer, places: list[int]) -> Sequence[float]:
         among = self._among if offer is self.offer else self.strategy.among(offer)
-        probabilities = with_floor(among(places), self.settings.floor())
+        probabilities: list[float] = with_floor(
+            np.array(among(places)), self.settings.floor()
+        ).tolist()
         if not (caps := self.question.caps):
             return probabilities
         most = [caps.get(offer.arms[place].name, 1.0) for place in places]

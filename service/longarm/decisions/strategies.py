@@ -11,7 +11,7 @@ from longarm.decisions.readers.evidence import Evidence
 from longarm.decisions.readers.learning import Learning
 from longarm.decisions.readers.segments import Segments
 from longarm.experiments.model import Experiment
-from longarm.learners.base import Offer
+from longarm.learners.base import Arm
 from longarm.statistics.allocation import Allocation
 
 _latest: WeakKeyDictionary[Evidence, Findings] = WeakKeyDictionary()
@@ -28,10 +28,13 @@ def strategy(
         segments = find(Segments) if settings.segments else None
         if allocation := _allocation(experiment, evidence, segments):
 
-            def allocated(offers: Sequence[Offer]) -> list[Sequence[float]]:
-                return [allocation.probabilities([arm.name for arm in one.arms]) for one in offers]
+            def allocated(arms: Sequence[Arm]) -> Sequence[float]:
+                return allocation.probabilities([arm.name for arm in arms])
 
-            return Strategy(allocated, lambda offer: lambda at: allocated([offer.only(at)])[0])
+            return Strategy(
+                lambda offers: offers.by_arm_set(allocated),
+                lambda offer: lambda at: allocated(offer.only(at).arms),
+            )
     return Strategy(learning.policy.distributions, learning.policy.among)
 
 

@@ -1,12 +1,15 @@
 """The server's half of local privacy: from a noised integer to an unbiased estimate."""
 
 import math
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 from pydantic import Field, model_validator
 
 from longarm.common.errors import InvalidRequestError
 from longarm.common.values import Number, Strict
+from longarm.learners.base import Floats
+
+Amount = TypeVar("Amount", float, Floats)
 
 STEPS = 1024
 """The Laplace mechanism rounds the range of outcomes to this many steps."""
@@ -54,6 +57,6 @@ class Privacy(Strict):
             raise InvalidRequestError("noised: further out than the Laplace mechanism goes")
         return self.low + self.width * noised / STEPS
 
-    def fraction(self, outcome: float) -> float:
+    def fraction(self, outcome: Amount) -> Amount:
         """An outcome with the range mapped to [0, 1], as learners see it."""
         return (outcome - self.low) / self.width

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, ConfigDict, Field, model_validator
 from longarm.common.values import MAX_NUMBER, Bounds, Name, Number, Strict
 from longarm.experiments.arms import ConfiguredArms, vector_length
 from longarm.experiments.metrics import Metric, Metrics
-from longarm.experiments.privacy import Privacy
+from longarm.experiments.privacy import Amount, Privacy
 from longarm.learners.auto import AutoSettings
 from longarm.learners.base import Arm, Learner, UnsuitableError
 from longarm.learners.registry import ServedSettings
@@ -168,7 +168,7 @@ class ExperimentSettings(Strict):
         blind = self.learner.deterministic and self.feedback.waits_for_window
         return _FLOOR_WHILE_BLIND if blind else 0.0
 
-    def loss(self, outcome: float) -> float:
+    def loss(self, outcome: Amount) -> Amount:
         """An outcome as learners see it."""
         if self.privacy:
             outcome = self.privacy.fraction(outcome)

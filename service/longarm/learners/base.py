@@ -1,18 +1,25 @@
 """What every learner is given, and what it must provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import IntEnum
+from math import isnan
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
+import numpy as np
 from msgspec import Struct, structs
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from longarm.common.versions import Upgrades
 from longarm.learners.randomness import Randomness
 
 T = TypeVar("T")
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
 
 Features = Mapping[str, Any] | Sequence[float]
 """Named JSON values, or a vector. All the vectors of one experiment have the same length."""
@@ -57,6 +64,59 @@ class Offer(Struct):
         return structs.replace(self, arms=[self.arms[place] for place in places])
 
 
+class Offers(Struct):
+    """Offers as columns, with a row for each request."""
+
+    arms: Sequence[Sequence[Arm]]
+    """Rows among the same configured arms share one object, so that they can share an answer."""
+    contexts: Sequence[Mapping[str, Any] | None]
+    pending: Ints
+    is_segmented: bool = False
+
+    @classmethod
+    def of(cls, offers: Sequence[Offer]) -> "Offers":
+        arms, contexts = [one.arms for one in offers], [one.context for one in offers]
+        pending = np.array([one.pending for one in offers], np.int64)
+        return cls(arms, contexts, pending, any(one.is_segmented for one in offers))
+
+    def __len__(self) -> int:
+        return len(self.arms)
+
+    def __iter__(self) -> Iterator[Offer]:
+        for row in zip(self.arms, self.contexts, self.pending.tolist(), strict=True):
+            yield Offer(*row, self.is_segmented)
+
+    def take(self, rows: Sequence[int]) -> "Offers":
+        arms, contexts = [self.arms[row] for row in rows], [self.contexts[row] for row in rows]
+        return Offers(arms, contexts, self.pending.take(rows), self.is_segmented)
+
+    def arm_sets(self) -> tuple[list[Sequence[Arm]], Ints]:
+        """The distinct objects in `arms`, and which of them each row has."""
+        arms = self.arms
+        if len(arms) == 1 or len(set(map(id, arms))) == 1:
+            return [arms[0]], np.zeros(len(arms), np.int64)
+        distinct = {id(one): one for one in arms}
+        numbers = {key: number for number, key in enumerate(distinct)}
+        return list(distinct.values()), np.array([numbers[id(one)] for one in arms], np.int64)
+
+    def by_arm_set(self, answer: Callable[[Sequence[Arm]], Sequence[float] | Floats]) -> Floats:
+        """Distributions that depend on the arms alone, each worked out once."""
+        distinct, numbers = self.arm_sets()
+        return padded(map(answer, distinct)).take(numbers, axis=0)
+
+
+def padded(rows: Iterable[Sequence[float] | Floats]) -> Floats:
+    """A matrix of rows that may differ in length, with zeros after the end of each."""
+    rows = list(rows)
+    lengths = set(map(len, rows))
+    if len(lengths) == 1:
+        return np.array(rows, float)
+    matrix = np.zeros((len(rows), max(lengths, default=0)))
+    for at, row in enumerate(rows):
+        matrix[at, : len(row)] = row
+    return matrix
+
+
 class Choice(Struct):
     """An offer, the distribution that its arm was drawn from, and that arm's position."""
 
@@ -89,12 +149,52 @@ class Outcome(Struct):
     """It comes about in the order of time. Imported history may be sorted by anything."""
 
 
-class Treatment(StrEnum):
+class Outcomes(Struct):
+    """Outcomes as columns. Each has the meaning of its namesake in `Choice` or `Outcome`."""
+
+    offers: Offers
+    probabilities: Floats
+    """With zeros after each row's last arm."""
+    index: Ints
+    loss: Floats
+    scale: Floats
+    """NaN where the caller gave none."""
+    defaulted: Bools
+    is_timed: Bools
+
+    @classmethod
+    def of(cls, outcomes: Sequence[Outcome]) -> "Outcomes":
+        return cls(
+            Offers.of([one.choice.offer for one in outcomes]),
+            padded(one.choice.probabilities for one in outcomes),
+            np.array([one.choice.index for one in outcomes], np.int64),
+            np.array([one.loss for one in outcomes], float),
+            np.array([one.scale for one in outcomes], float),
+            np.array([one.defaulted for one in outcomes], bool),
+            np.array([one.is_timed for one in outcomes], bool),
+        )
+
+    def __len__(self) -> int:
+        return len(self.loss)
+
+    def take(self, rows: Ints) -> "Outcomes":
+        columns = (column[rows] for column in structs.astuple(self)[1:])
+        return Outcomes(self.offers.take(rows.tolist()), *columns)
+
+    def __iter__(self) -> Iterator[Outcome]:
+        columns = self.index, self.loss, self.scale, self.defaulted, self.is_timed
+        rows = zip(self.offers, self.probabilities, *(one.tolist() for one in columns), strict=True)
+        for offer, probabilities, index, loss, scale, defaulted, is_timed in rows:
+            choice = Choice(offer, probabilities[: len(offer.arms)].tolist(), index)
+            yield Outcome(choice, loss, None if isnan(scale) else scale, defaulted, is_timed)
+
+
+class Treatment(IntEnum):
     """What a learner did with an outcome."""
 
-    USED = "used"
-    CLIPPED = "clipped"
-    SKIPPED = "skipped"
+    USED = 0
+    CLIPPED = 1
+    SKIPPED = 2
 
 
 class Influence(NamedTuple):
@@ -127,26 +227,33 @@ class Learner(ABC):
         """Raise `UnsuitableError`, naming the arm and the remedy, if one cannot be offered."""
 
     @abstractmethod
-    def distributions(
-        self, offers: Sequence[Offer], randomness: Randomness
-    ) -> list[Sequence[float]]:
-        """For each offer, the chance of playing each of its arms. This must not change the state.
+    def distributions(self, offers: Offers, randomness: Randomness) -> Floats:
+        """A row for each offer: the probability of each of its arms, and zeros after the last.
 
+        This must not change the state.
         `randomness` stays the same until the next outcome is learned, so a learner may keep its
         answer to an offer until then.
         """
 
     def among(self, offer: Offer, randomness: Randomness) -> Among:
         """For rankings and caps. A learner can do here, once, the work that the answers share."""
-        return lambda places: self.distributions([offer.only(places)], randomness)[0]
+
+        def distribution(places: Sequence[int]) -> list[float]:
+            [row] = self.distributions(Offers.of([offer.only(places)]), randomness)
+            return list(row.tolist())
+
+        return distribution
 
     def expected_losses(self, offer: Offer) -> Sequence[float]:
         """For backups: without any optimism, and only their order counts. By default, all alike."""
         return [0.0] * len(offer.arms)
 
     @abstractmethod
-    def update(self, outcomes: Sequence[Outcome], randomness: Randomness) -> list[Treatment]:
-        """Take in outcomes, in order. That at index n may use `randomness.after(n)`."""
+    def update(self, outcomes: Outcomes, randomness: Randomness) -> Ints:
+        """Take in outcomes, in order, and give the `Treatment` of each.
+
+        That at index n may use `randomness.after(n)`.
+        """
 
     def explain(self, offers: Sequence[Offer]) -> Explanation:
         """What it makes of these recent offers' contexts. This must not change the state."""
@@ -176,17 +283,14 @@ class SequentialLearner(Learner):
     @abstractmethod
     def learn(self, outcome: Outcome, randomness: Randomness) -> Treatment: ...
 
-    def distributions(
-        self, offers: Sequence[Offer], randomness: Randomness
-    ) -> list[Sequence[float]]:
-        answers: list[Sequence[float]] = []
-        for at, offer in enumerate(offers):
-            repeats = at and self.reads_only_arms and offer.arms is offers[at - 1].arms
-            answers.append(answers[-1] if repeats else self.probabilities(offer, randomness))
-        return answers
+    def distributions(self, offers: Offers, randomness: Randomness) -> Floats:
+        if self.reads_only_arms:
+            return offers.by_arm_set(lambda arms: self.probabilities(Offer(arms), randomness))
+        return padded(self.probabilities(offer, randomness) for offer in offers)
 
-    def update(self, outcomes: Sequence[Outcome], randomness: Randomness) -> list[Treatment]:
-        return [self.learn(outcome, randomness.after(at)) for at, outcome in enumerate(outcomes)]
+    def update(self, outcomes: Outcomes, randomness: Randomness) -> Ints:
+        treatments = [self.learn(one, randomness.after(at)) for at, one in enumerate(outcomes)]
+        return np.array(treatments, np.int64)
 
 
 class LearnerSettings(BaseModel, ABC):

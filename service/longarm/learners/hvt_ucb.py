@@ -10,8 +10,8 @@ Update". Each outcome takes one step of mirror descent on its Huber loss, and is
 >>> for _ in range(200):
 ...     choice = player.choose(offer)
 ...     _ = player.learn(Outcome(choice, loss=choice.arm.features[0]))
->>> player.learn(Outcome(player.choose(offer), loss=1e9)).value
-'clipped'
+>>> player.learn(Outcome(player.choose(offer), loss=1e9)).name
+'CLIPPED'
 >>> player.choose(offer).arm.name
 'north'
 """

@@ -1,13 +1,14 @@
 """A learner with its seed: the one place where arms are drawn and randomness is handed out."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
+import numpy as np
+
 from longarm.common.versions import upgraded
-from longarm.learners.base import Among, Choice, Learner, Offer, Outcome, State, Treatment
-from longarm.learners.randomness import Randomness
+from longarm.learners.base import Among, Floats, Ints, Learner, Offer, Offers, Outcomes, State
+from longarm.learners.randomness import Randomness, stratified_uniforms, uniforms
 
 
 @dataclass(slots=True)
@@ -17,38 +18,38 @@ class Policy:
     updates: int = 0
     """How many outcomes it has learned, which is also its version."""
 
-    def choose(
-        self, offers: Sequence[Offer], draws: Sequence[int], floor: float = 0.0
-    ) -> list[Choice]:
-        """One arm of each offer, as the learner alone would have it. It changes nothing."""
-        rows = zip(offers, self.distributions(offers), draws, strict=True)
-        return [self.draw(offer, with_floor(found, floor), number) for offer, found, number in rows]
-
-    def distributions(self, offers: Sequence[Offer]) -> list[Sequence[float]]:
-        """It changes nothing."""
+    def distributions(self, offers: Offers) -> Floats:
+        """A row for each offer, with zeros after its last arm. It changes nothing."""
+        if not offers.arms:
+            return np.zeros((0, 0))
         return self.learner.distributions(offers, self._randomness())
 
     def among(self, offer: Offer) -> Among:
         return self.learner.among(offer, self._randomness())
 
     def draw(
-        self,
-        offer: Offer,
-        probabilities: Sequence[float],
-        number: int,
-        position: int = 0,
-        stratified: bool = False,
-    ) -> Choice:
-        """Draw from the very distribution that is logged. `number` picks the random value."""
-        randomness = Randomness(self.seed, f"draw {position}" if position else "draw", number)
-        uniform = randomness.stratified() if stratified else randomness.uniform()
-        # Scaling by the rounded total means that an arm with probability 0 is never drawn.
-        cumulative = list(accumulate(probabilities))
-        return Choice(offer, probabilities, bisect_right(cumulative, uniform * cumulative[-1]))
+        self, probabilities: Floats, numbers: Ints, position: int = 0, stratified: bool = False
+    ) -> Ints:
+        """An index for each row, from the very distribution that is logged.
 
-    def learn(self, outcomes: Sequence[Outcome]) -> list[Treatment]:
+        A row's number picks its random value, so batching changes no draw.
+        """
+        generate = stratified_uniforms if stratified else uniforms
+        values = generate(self.seed, f"draw {position}", numbers)
+        # Scaling by the rounded total means that an arm with probability 0 is never drawn.
+        if len(values) == 1:  # The same sums, in a third of the time that numpy takes for one row.
+            sums = list(accumulate(probabilities[0].tolist()))
+            return np.array([bisect_right(sums, values.item() * sums[-1])])
+        cumulative = probabilities.cumsum(axis=1)
+        drawn: Ints = (cumulative <= values[:, None] * cumulative[:, -1:]).sum(axis=1)
+        return drawn
+
+    def learn(self, outcomes: Outcomes) -> Ints:
+        """Gives the `Treatment` of each."""
+        if not (count := len(outcomes.loss)):
+            return np.zeros(0, np.int64)
         treatments = self.learner.update(outcomes, Randomness(self.seed, "learn", self.updates))
-        self.updates += len(outcomes)
+        self.updates += count
         return treatments
 
     def dump(self) -> State:
@@ -70,7 +71,15 @@ class Policy:
         return Randomness(self.seed, "probabilities", self.updates)
 
 
-def with_floor(probabilities: Sequence[float], floor: float) -> Sequence[float]:
-    """`floor` is the share that is spread evenly, whatever the learner thinks."""
-    even = floor / len(probabilities)
-    return [even + (1 - floor) * p for p in probabilities] if floor else probabilities
+def with_floor(probabilities: Floats, floor: float, counts: Ints | None = None) -> Floats:
+    """`floor` is the share that is spread evenly, whatever the learner thinks.
+
+    `counts` has each row's number of arms, where some rows end in padding.
+    """
+    if not floor:
+        return probabilities
+    width = probabilities.shape[-1]
+    if counts is None:
+        return floor / max(width, 1) + (1 - floor) * probabilities
+    even: Floats = (np.arange(width) < counts[:, None]) * (floor / counts[:, None])
+    return even + (1 - floor) * probabilities

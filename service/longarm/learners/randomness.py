@@ -2,11 +2,16 @@
 
 from functools import lru_cache
 from hashlib import blake2b
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 _STRATA = 20
+_LOW_64_BITS = 2**64 - 1
+_FEW = 8
+"""Up to this many numbers, Python's integers are quicker than an array."""
 
 
 class Randomness(Struct):
@@ -26,12 +31,6 @@ class Randomness(Struct):
         """One draw from [0, 1), at a small fraction of the cost of `generator`."""
         return (self._bits(8) >> 11) / 2**53
 
-    def stratified(self) -> float:
-        """As uniform, but each run of 20 numbers has one in each twentieth of the range."""
-        run, place = divmod(self.number, _STRATA)
-        value = (_shuffled(self.seed, self.purpose, run)[place] + self.uniform()) / _STRATA
-        return min(value, 1 - 2**-53)
-
     def generator(self) -> np.random.Generator:
         return np.random.Generator(np.random.PCG64(self._bits(16)))
 
@@ -40,11 +39,45 @@ class Randomness(Struct):
         return int.from_bytes(blake2b(name, key=self.seed, digest_size=size).digest())
 
 
+def uniforms(seed: bytes, purpose: str, numbers: NDArray[np.int64]) -> NDArray[np.float64]:
+    """A draw from [0, 1) for each number, which depends on nothing but the three arguments."""
+    keys = _keys(seed, purpose)
+    if len(numbers) <= _FEW:
+        return np.array([_uniform(number, keys) for number in numbers.tolist()], float)
+    values: NDArray[np.float64] = _uniform(numbers.astype(np.uint64), keys)
+    return values
+
+
+def stratified_uniforms(
+    seed: bytes, purpose: str, numbers: NDArray[np.int64]
+) -> NDArray[np.float64]:
+    """As `uniforms`, but each run of 20 numbers has one in each twentieth of the range."""
+    runs, places = np.divmod(numbers, _STRATA)
+    strata = [_shuffled(seed, purpose, run) for run in runs.tolist()]
+    stratum = np.array(strata).reshape(-1, _STRATA)[np.arange(len(numbers)), places]
+    values = (stratum + uniforms(seed, purpose, numbers)) / _STRATA
+    below_one: NDArray[np.float64] = np.minimum(values, 1 - 2**-53)
+    return below_one
+
+
+def _uniform(counter: Any, keys: tuple[int, int]) -> Any:
+    """Of an integer, or an array of them: SplitMix64's mixing function, once with each key."""
+    for key in keys:
+        bits = (counter * 0x9E3779B97F4A7C15 + key) & _LOW_64_BITS
+        bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9 & _LOW_64_BITS
+        bits = (bits ^ bits >> 27) * 0x94D049BB133111EB & _LOW_64_BITS
+        counter = bits ^ bits >> 31
+    return (counter >> 11) / 2**53
+
+
+@lru_cache(maxsize=1_024)
+def _keys(seed: bytes, purpose: str) -> tuple[int, int]:
+    return divmod(Randomness(seed, f"keys of {purpose}", 0)._bits(16), 2**64)
+
+
 @lru_cache(maxsize=256)
-def _shuffled(seed: bytes, purpose: str, run: int) -> list[int]:
-    return list(
-        Randomness(seed, f"strata of {purpose}", run).generator().permutation(_STRATA).tolist()
-    )
+def _shuffled(seed: bytes, purpose: str, run: int) -> NDArray[np.int64]:
+    return Randomness(seed, f"strata of {purpose}", run).generator().permutation(_STRATA)
 
 
 def seed_from(number: int) -> bytes:

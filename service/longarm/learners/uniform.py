@@ -1,16 +1,26 @@
 """Equal chances for all: a classic A/B test, and the yardstick for the other learners.
 
->>> from longarm.learners.base import Arm
+>>> from longarm.learners.base import Arm, Offer
 >>> from longarm.learners.player import Player
 >>> player = Player(UniformSettings().build(), seed=b"example")
 >>> player.choose(Offer([Arm("a"), Arm("b")])).probabilities
 [0.5, 0.5]
 """
 
-from collections.abc import Sequence
 from typing import Literal
 
-from longarm.learners.base import Learner, LearnerSettings, Offer, Outcome, State, Treatment
+import numpy as np
+
+from longarm.learners.base import (
+    Floats,
+    Ints,
+    Learner,
+    LearnerSettings,
+    Offers,
+    Outcomes,
+    State,
+    Treatment,
+)
 from longarm.learners.randomness import Randomness
 
 
@@ -24,13 +34,11 @@ class UniformSettings(LearnerSettings):
 
 
 class Uniform(Learner):
-    def distributions(
-        self, offers: Sequence[Offer], randomness: Randomness
-    ) -> list[Sequence[float]]:
-        return [[1 / len(offer.arms)] * len(offer.arms) for offer in offers]
+    def distributions(self, offers: Offers, randomness: Randomness) -> Floats:
+        return offers.by_arm_set(lambda arms: [1 / len(arms)] * len(arms))
 
-    def update(self, outcomes: Sequence[Outcome], randomness: Randomness) -> list[Treatment]:
-        return [Treatment.USED] * len(outcomes)
+    def update(self, outcomes: Outcomes, randomness: Randomness) -> Ints:
+        return np.full(len(outcomes), Treatment.USED)
 
     def dump(self) -> State:
         return {}

@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from longarm.common.errors import InvalidRequestError, NoActiveArmError
 from longarm.common.lots import text_hash
 from longarm.learners.policy import with_floor
@@ -38,7 +40,7 @@ def probabilities(
     weights = [everyones[at] for at in places]
     total = sum(weights)
     even = [1 / len(places)] * len(places)
-    found = with_floor([weight / total for weight in weights], policy.floor) if total else even
+    found = with_floor(np.array(weights) / total, policy.floor).tolist() if total else even
     return _within(found, [policy.caps[at] for at in places]) if policy.caps else found
 
 

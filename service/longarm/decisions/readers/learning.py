@@ -1,16 +1,27 @@
 """The reader that trains an experiment's learner."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from math import isnan, nan
 from typing import Any
 
+import numpy as np
 from msgspec import Struct, convert
 
-from longarm.decisions.model import Chosen, Decision, OutcomeChange, Outcomes
+from longarm.decisions.model import OBJECTIVE
 from longarm.decisions.readers.base import Imported, Reader
 from longarm.decisions.readers.entries import Entries
 from longarm.experiments.model import Experiment
 from longarm.experiments.settings import ExperimentSettings
-from longarm.learners.base import Choice, Offer, Outcome, Treatment
+from longarm.learners.base import (
+    Choice,
+    Floats,
+    Ints,
+    Offer,
+    Offers,
+    Outcome,
+    Outcomes,
+    Treatment,
+)
 from longarm.learners.limits import Limit, Limiter, Plan, Terms
 from longarm.learners.policy import Policy
 from longarm.learners.randomness import Randomness
@@ -42,50 +53,74 @@ class Learning(Reader):
         self._limits = {name: one.limit for name, one in metrics if one.limit is not None}
 
     def take(self, entries: Entries) -> None:
-        for settles, run in entries.runs():
-            (self._take_settled if settles else self._take_changes)(run)
+        values = entries.after()
+        is_taught = entries.settles & ~entries.holdout
+        if entries.is_ranked.any():
+            values, rows = values.copy(), np.flatnonzero(is_taught & entries.is_ranked)
+            own_arms = entries.has_slot & ~entries.in_shadow
+            columns = values, np.nan_to_num(entries.default), entries.position, entries.swaps
+            values[rows] = list(
+                map(self._as_if_seen, *(one[rows].tolist() for one in (*columns, own_arms)))
+            )
+        is_taught &= ~np.isnan(values)
+        # The limiter asks the learner for forecasts, so the two must take the log in step.
+        start = 0
+        for row, limits, before, after in _spending(entries):
+            self._learn(entries, values, start + np.flatnonzero(is_taught[start : row + 1]))
+            start, arms, index = row + 1, entries.arms[row], entries.index.item(row)
+            offer = Offer(arms, entries.context[row], entries.pending.item(row))
+            choice = Choice(offer, entries.probabilities[row, : len(arms)].tolist(), index)
+            holdout, version = entries.holdout.item(row), entries.policy_version[row]
+            self._spend(choice, holdout, version, limits, before, after)
+        self._learn(entries, values, start + is_taught[start:].nonzero()[0])
 
-    def _take_settled(self, decisions: Sequence[Decision | Imported]) -> None:
-        own, outcomes = [], []
-        for one in decisions:
-            if not one.chosen.holdout and (value := self._as_if_seen(one)) is not None:
-                own.append(one)
-                loss, is_timed = self._loss(value), isinstance(one, Decision) or one.is_timed
-                outcomes.append(Outcome(one.choice, loss, one.scale, one.defaulted, is_timed))
-        self._learn(outcomes, own)
-
-    def _as_if_seen(self, decision: Decision | Imported) -> float | None:
-        chosen, attention = decision.chosen, self.attention
-        if not chosen.is_ranked:
-            return decision.outcome
-        unseen = decision.default or 0.0
-        value = decision.outcome - unseen
-        attention.observe(chosen.position, chosen.swaps, value)
-        if attention.of(chosen.position) is None:
+    def _as_if_seen(
+        self, value: float, unseen: float, position: int, swaps: tuple[float, float], has_slot: bool
+    ) -> float:
+        """A ranked arm's outcome as from the best position, or NaN to leave it out."""
+        attention = self.attention
+        attention.observe(position, swaps, value - unseen)
+        if attention.of(position) is None:
             # Slots may have arms of their own, which no swap will ever measure.
-            return decision.outcome if decision.has_slot and not chosen.in_shadow else None
-        lot = Randomness(self.policy.seed, "attention", attention.count).uniform()
-        corrected = attention.corrected(chosen.position, value, lot)
-        return None if corrected is None else unseen + corrected
+            return value if has_slot else nan
+        draw = Randomness(self.policy.seed, "attention", attention.count).uniform()
+        corrected = attention.corrected(position, value - unseen, draw)
+        return nan if corrected is None else unseen + corrected
 
-    def _take_changes(self, changes: Sequence[OutcomeChange]) -> None:
-        for decision, _, before, after in changes:
-            terms = decision.metrics.items()
-            limits = {name: one.limit for name, one in terms if one.limit is not None}
-            self._spend(decision.chosen, limits, before, after)
+    def _learn(self, entries: Entries, values: Floats, rows: Ints) -> None:
+        if not len(rows):
+            return
+        offers = Offers(entries.arms, entries.context, entries.pending)
+        columns = entries.probabilities, entries.index, self._loss(values), entries.scale
+        outcomes = Outcomes(offers, *columns, entries.defaulted, np.ones(len(values), bool))
+        treatments = self.policy.learn(outcomes.take(rows) if len(rows) < len(values) else outcomes)
+        if len(odd := treatments.nonzero()[0]):
+            reported = entries.after()
+            for row, treatment in zip(rows[odd].tolist(), treatments[odd].tolist(), strict=True):
+                name = entries.arms[row][entries.index[row]].name
+                self._count(treatment, name, reported.item(row))
 
     def take_imported(self, rows: Sequence[Imported]) -> None:
         for row in rows:
-            if row.result is not None:
-                self._take_settled([row])
-            self._spend(row.chosen, self._limits, {}, row.metrics)
+            chosen, value = row.chosen, nan if row.result is None else row.outcome
+            if chosen.is_ranked and not (chosen.holdout or isnan(value)):
+                place = chosen.position, chosen.swaps, row.has_slot and not chosen.in_shadow
+                value = self._as_if_seen(value, row.default or 0.0, *place)
+            if not (chosen.holdout or isnan(value)):
+                how = row.scale, row.defaulted, row.is_timed
+                outcomes = Outcomes.of([Outcome(row.choice, self._loss(value), *how)])
+                if treatment := self.policy.learn(outcomes).item():
+                    self._count(treatment, row.choice.arm.name, row.outcome)
+            if self._limits:
+                holdout, version = row.chosen.holdout, row.chosen.policy_version
+                self._spend(row.choice, holdout, version, self._limits, {}, row.metrics)
 
-    def _spend(self, chosen: Chosen, limits: Outcomes, before: Outcomes, after: Outcomes) -> None:
-        if limits:
-            choice = chosen.choice
-            if chosen.holdout:  # It spends too, and has no choice.
-                choice = Choice(Offer([choice.arm], choice.offer.context), [1.0], 0)
-            self.limiter.learn(choice, chosen.policy_version, limits, before, after)
+    def _spend(
+        self, choice: Choice, holdout: bool, version: int | None, *figures: Mapping[str, float]
+    ) -> None:
+        if holdout:  # It spends too, and has no choice.
+            choice = Choice(Offer([choice.arm], choice.offer.context), [1.0], 0)
+        self.limiter.learn(choice, version, *figures)
 
     def plan(self, settings: ExperimentSettings) -> Plan | None:
         """How to keep the limits. None where there are none, or nothing is known of them yet."""
@@ -109,11 +144,28 @@ class Learning(Reader):
         self.by_arm = convert(state["by_arm"], dict[str, Treated])
         self.by_size = convert(state["by_size"], dict[int, Treated])
 
-    def _learn(self, outcomes: Sequence[Outcome], rows: Sequence[Decision | Imported]) -> None:
-        for row, treatment in zip(rows, self.policy.learn(outcomes), strict=True):
-            if treatment is Treatment.USED:
-                continue
-            of_size = self.by_size.setdefault(size_class(row.outcome), Treated())
-            for tally in (of_size, self.of_arm(self.by_arm, row.choice.arm.name, Treated)):
-                tally.clipped += treatment is Treatment.CLIPPED
-                tally.skipped += treatment is Treatment.SKIPPED
+    def _count(self, treatment: int, arm: str, outcome: float) -> None:
+        of_size = self.by_size.setdefault(size_class(outcome), Treated())
+        for tally in (of_size, self.of_arm(self.by_arm, arm, Treated)):
+            tally.clipped += treatment == Treatment.CLIPPED
+            tally.skipped += treatment == Treatment.SKIPPED
+
+
+_ByMetric = dict[str, float]
+
+
+def _spending(entries: Entries) -> Iterator[tuple[int, _ByMetric, _ByMetric, _ByMetric]]:
+    """The rows that set a limited metric: each with its limits, and its values before and after."""
+    names = [name for name in entries.names if name != OBJECTIVE]
+    if not names:
+        return
+    befores = {name: entries.before(name) for name in names}
+    afters = {name: entries.after(name) for name in names}
+    for row in np.flatnonzero(~np.isnan(list(afters.values())).all(axis=0)).tolist():
+        terms = entries.metrics[row].items()
+        if limits := {name: one.limit for name, one in terms if one.limit is not None}:
+            yield row, limits, _known(befores, row), _known(afters, row)
+
+
+def _known(columns: Mapping[str, Floats], row: int) -> _ByMetric:
+    return {name: one.item(row) for name, one in columns.items() if not isnan(one.item(row))}

@@ -9,7 +9,15 @@ from longarm.common.errors import InvalidRequestError
 from longarm.decisions.model import Chosen
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.auto.learner import Auto
-from longarm.learners.base import Choice, LearnerSettings, Offer, Outcome, UnsuitableError
+from longarm.learners.base import (
+    Choice,
+    LearnerSettings,
+    Offer,
+    Offers,
+    Outcome,
+    Outcomes,
+    UnsuitableError,
+)
 from longarm.learners.policy import Policy
 from longarm.learners.randomness import seed_from
 from longarm.statistics.comparisons import LEAST_SHOWN
@@ -107,9 +115,9 @@ class Scorer:
             expected = sum(chance * one for chance, one in zip(chances, predicted, strict=True))
             weight = chances[choice.index] / choice.probability
             tally.sums[name].add(weight, value, predicted[choice.index], expected)
-        self._model.learn([Outcome(choice, value)])
+        self._model.learn(Outcomes.of([Outcome(choice, value)]))
         for policy in self._learners.values():
-            policy.learn([Outcome(choice, self._settings.loss(outcome))])
+            policy.learn(Outcomes.of([Outcome(choice, self._settings.loss(outcome))]))
 
     def _distributions(
         self, offer: Offer, choices: Mapping[str, Any]
@@ -119,7 +127,7 @@ class Scorer:
                 policy.learner.check(offer.arms)
             except UnsuitableError as error:
                 raise InvalidRequestError(f"the learner {name}: {error}") from None
-            yield name, policy.distributions([offer])[0]
+            yield name, policy.distributions(Offers.of([offer]))[0].tolist()
         for rule in self._rules:
             if (arm := choices.get(rule)) is not None:
                 yield _rule_label(rule), [float(one.name == str(arm)) for one in offer.arms]

@@ -17,7 +17,7 @@ Here a report of a billion dollars does not rescue the worse arm, and each count
 ...     dollars = noise.gauss(30 if choice.arm.name == favourite[country] else 20, 5)
 ...     _ = player.learn(Outcome(choice, loss=-dollars))
 >>> player.learn(Outcome(player.choose(Offer(arms[:1], {"country": "IT"})), loss=-1e9))
-<Treatment.CLIPPED: 'clipped'>
+<Treatment.CLIPPED: 1>
 >>> [player.choose(Offer(arms, {"country": country})).arm.name for country in ("GB", "IT")]
 ['tea', 'coffee']
 """

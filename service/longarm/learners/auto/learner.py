@@ -18,12 +18,14 @@ from longarm.learners.auto.upgrades import from_version_1
 from longarm.learners.base import (
     Among,
     Explanation,
+    Ints,
     Learner,
     LearnerSettings,
     Offer,
-    Outcome,
+    Offers,
+    Outcomes,
     State,
-    Treatment,
+    padded,
 )
 from longarm.learners.randomness import Randomness
 
@@ -57,12 +59,13 @@ class Auto(Learner):
         self._model = Model()
         self._last_answer: tuple[object, Sequence[float]] | None = None
 
-    def distributions(
-        self, offers: Sequence[Offer], randomness: Randomness
-    ) -> list[Sequence[float]]:
+    def distributions(self, offers: Offers, randomness: Randomness) -> Array:
         if not self._model.context.is_in_use:
-            return [self._without_context(offer) for offer in offers]
-        return [row for alike in _alike(offers) for row in self._chances(alike)]
+            is_segmented = offers.is_segmented
+            return offers.by_arm_set(
+                lambda arms: self._without_context(Offer(arms, is_segmented=is_segmented))
+            )
+        return padded(row for alike in _alike(list(offers)) for row in self._chances(alike))
 
     def _without_context(self, offer: Offer) -> Sequence[float]:
         question = offer.arms, offer.is_segmented
@@ -99,7 +102,7 @@ class Auto(Learner):
         means = outlook.means[0] + model.origin + model.level.usual
         return np.array([means, np.sqrt(outlook.variances[0])])
 
-    def update(self, outcomes: Sequence[Outcome], randomness: Randomness) -> list[Treatment]:
+    def update(self, outcomes: Outcomes, randomness: Randomness) -> Ints:
         model, treatments, has_lies = self._model, [], bool(self._contamination)
         for at, outcome in enumerate(outcomes):
             choice = outcome.choice
@@ -119,7 +122,7 @@ class Auto(Learner):
             if model.is_due:
                 model = self._model = model.reviewed(self._contamination, randomness.after(at))
                 self._last_answer = None
-        return treatments
+        return np.array(treatments, np.int64)
 
     def explain(self, offers: Sequence[Offer]) -> Explanation:
         return explain(self._model, offers)

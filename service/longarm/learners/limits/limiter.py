@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from msgspec import convert
 
 from longarm.learners.auto import Auto
-from longarm.learners.base import Choice, Offer, Outcome, State
+from longarm.learners.base import Choice, Offer, Outcome, Outcomes, State
 from longarm.learners.limits.planning import Forecast, Plan, Terms, make_plan
 from longarm.learners.limits.prices import Array
 from longarm.learners.limits.spending import Spending
@@ -53,7 +53,7 @@ class Limiter:
             expected = values.item(choice.index) if model.updates > _BLOCK else value
             spent = Spending.of(value, limits[name], expected, waited * model.updates)
             self.spending[name] = self.spending[name].then(spent)
-            model.learn([Outcome(choice, value)])
+            model.learn(Outcomes.of([Outcome(choice, value)]))
         self._add_to_sample(forecast)
 
     def plan(self, terms: Terms) -> Plan | None:

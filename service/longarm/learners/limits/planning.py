@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from longarm.learners.base import Among, Offer
+from longarm.learners.base import Among, Offer, Offers, padded
 from longarm.learners.limits.prices import Array, chances, prices
 from longarm.learners.limits.spending import Limit, Spending
 from longarm.learners.policy import with_floor
@@ -65,8 +65,8 @@ class Plan:
     out_of_reach: Collection[str]
     """The metrics that no mix of arms is expected to bring to their target."""
 
-    def distributions(self, offers: Sequence[Offer]) -> list[Sequence[float]]:
-        return [self.among(offer)(range(len(offer.arms))) for offer in offers]
+    def distributions(self, offers: Offers) -> Array:
+        return padded(self.among(offer)(range(len(offer.arms))) for offer in offers)
 
     def among(self, offer: Offer) -> Among:
         own, limits = self.forecast(offer, self.prices), self.terms.limits
@@ -74,8 +74,8 @@ class Plan:
         scores = (own.hopes + priced)[None] / self.loss_unit
         caps = np.array([[self.terms.caps.get(arm) or 1.0 for arm in own.arms]])
         return lambda places: with_floor(
-            chances(scores[:, places], caps[:, places])[0].tolist(), self.probing
-        )
+            chances(scores[:, places], caps[:, places])[0], self.probing
+        ).tolist()
 
 
 def make_plan(

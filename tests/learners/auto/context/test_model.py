@@ -131,20 +131,20 @@ def test_a_restart_at_any_moment_changes_nothing():
 
 
 def test_results_do_not_depend_on_how_rich_requests_are_batched():
-    singly, batched, rng = new_policy().policy, new_policy().policy, random.Random(0)
+    singly, batched, rng = new_policy(), new_policy(), random.Random(0)
 
     def offer():
         arms = [Arm(name, {"v": [rng.random(), 1], "tag": rng.choice("xy")}) for name in "abc"]
         context = {"v": [rng.random(), rng.random()], "store": rng.randrange(90), "q": "red shoes"}
         return Offer(arms[: rng.choice([2, 3, 3, 3])], context)
 
-    for start in range(0, 300, 50):
-        offers, draws = [offer() for _ in range(50)], range(start, start + 50)
-        choices = batched.choose(offers, draws)
-        assert choices == [singly.choose([offers[n - start]], [n])[0] for n in draws]
+    for _ in range(6):
+        offers = [offer() for _ in range(50)]
+        choices = batched.choose_all(offers)
+        assert choices == list(map(singly.choose, offers))
         outcomes = [Outcome(c, rng.gauss(c.offer.context["store"] % 2 * c.index)) for c in choices]
-        assert batched.learn(outcomes) == [singly.learn([outcome])[0] for outcome in outcomes]
-    assert encode(batched.dump()) == encode(singly.dump())
+        assert batched.learn_all(outcomes) == list(map(singly.learn, outcomes))
+    assert encode(batched.policy.dump()) == encode(singly.policy.dump())
 
 
 def test_the_state_levels_off_though_new_ids_never_stop_coming(monkeypatch):
