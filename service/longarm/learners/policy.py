@@ -35,7 +35,7 @@ class Policy:
         A row's number picks its random value, so batching changes no draw.
         """
         generate = stratified_uniforms if stratified else uniforms
-        values = generate(self.seed, f"draw {position}", numbers)
+        values = generate(self.seed, f"draw {position}" if position else "draw", numbers)
         # Scaling by the rounded total means that an arm with probability 0 is never drawn.
         if len(values) == 1:  # The same sums, in a third of the time that numpy takes for one row.
             sums = list(accumulate(probabilities[0].tolist()))
