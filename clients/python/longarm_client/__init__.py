@@ -1,7 +1,9 @@
 """The Python SDK for Longarm."""
 
-from longarm_client._async_client import AsyncClient
-from longarm_client._client import Client
+import typing as _typing
+from importlib import import_module as _import_module
+
+from longarm_client import types as types
 from longarm_client._decision import Decision
 from longarm_client._errors import (
     AccessError,
@@ -13,8 +15,6 @@ from longarm_client._errors import (
     UnavailableError,
     WindowClosedError,
 )
-from longarm_client._local.client import LocalClient
-from longarm_client._private.client import AsyncPrivateClient, PrivateClient
 
 __all__ = [
     "AccessError",
@@ -32,3 +32,27 @@ __all__ = [
     "UnavailableError",
     "WindowClosedError",
 ]
+
+# The clients load httpx, which the server and `longarm.Bandit` can do without.
+_LOADED_ON_USE = {
+    "AsyncClient": "_async_client",
+    "AsyncPrivateClient": "_private.client",
+    "Client": "_client",
+    "LocalClient": "_local.client",
+    "PrivateClient": "_private.client",
+}
+
+if _typing.TYPE_CHECKING:
+    from longarm_client._async_client import AsyncClient
+    from longarm_client._client import Client
+    from longarm_client._local.client import LocalClient
+    from longarm_client._private.client import AsyncPrivateClient, PrivateClient
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LOADED_ON_USE:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(_import_module(f"{__name__}.{_LOADED_ON_USE[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *_LOADED_ON_USE]

@@ -1,16 +1,17 @@
-"""Asking for an arm, and reporting what happened."""
+"""Asking for an arm, and reporting what happened. A single call is a batch of one."""
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, cast
 
-from longarm_client._batches import batched
-from longarm_client._decision import Decision
-from longarm_client._errors import LongarmError, PrivacyError, UnavailableError, invalid, unreadable
-from longarm_client._outages import Outages, Request
-from longarm_client._steps import Call, Steps, new_id, post
-from longarm_client._values import as_context, as_subject, as_text
-from longarm_client.types import Arms, Id, Status, TrackStatus
+from longarm_client._batches import Send, send_alone, send_batch, send_bodies
+from longarm_client._bodies import act_body, bodies, feedback_body
+from longarm_client._decision import Decision, from_answer, from_fallback
+from longarm_client._errors import LongarmError, UnavailableError, invalid, unreadable
+from longarm_client._outages import Outages
+from longarm_client._steps import Steps, T, new_ids, post
+from longarm_client._values import as_subject
+from longarm_client.types import Id, Status, TrackStatus
 
 Requests: TypeAlias = Iterable[Mapping[str, Any]]
 
@@ -26,85 +27,18 @@ class Acting:
     def __init__(self, outages: Outages) -> None:
         self._outages = outages
 
-    def act(
-        self,
-        experiment: str,
-        *,
-        context: Mapping[str, Any] | None = None,
-        arms: Arms | None = None,
-        subject: Id | None = None,
-        previous_subject: Id | None = None,
-        request_id: Id | None = None,
-        deferred: bool = False,
-        distribution: bool = False,
-        count: int | None = None,
-        backups: int | None = None,
-        baseline: str | Sequence[str] | None = None,
-        fallback: str | Sequence[str] | None = None,
-    ) -> Steps[Decision]:
-        request = Request(experiment, new_id() if request_id is None else as_text(request_id))
-        call = post(
-            "/act",
-            **request._asdict(),
-            context=as_context(context),
-            arms=arms,
-            subject=as_subject(subject),
-            previous_subject=as_subject(previous_subject),
-            deferred=deferred or None,
-            distribution=distribution or None,
-            count=count,
-            backups=backups,
-            baseline=baseline,
-        )
-        fallback, resent = fallback or baseline, request_id is not None
-        try:
-            answer = yield from self._outages.act(call, request, bool(fallback), resent)
-            return Decision._from_answer(answer)
-        except UnavailableError as error:
-            return fall_back(experiment, fallback, error, count, backups)
+    def act(self, experiment: str, **arguments: Any) -> Steps[Decision]:
+        request = {"experiment": experiment, **arguments}
+        return only((yield from self.act_batch([request], send_alone)))
 
     def activate(self, decision: Decision | str) -> Steps[None]:
         decision_id = decision.decision_id if isinstance(decision, Decision) else decision
         if decision_id is not None:
             yield post("/activate", decision_id=decision_id)
 
-    def feedback(
-        self,
-        decision: Decision | str | None = None,
-        *,
-        reward: float | None = None,
-        loss: float | None = None,
-        metrics: Mapping[str, float] | None = None,
-        scale: float | None = None,
-        feedback_id: Id | None = None,
-        adjusts: Id | None = None,
-        experiment: str | None = None,
-        request_id: Id | None = None,
-        subject: Id | None = None,
-        in_batch: bool = False,
-    ) -> Steps[Status]:
-        if isinstance(decision, Decision):
-            if decision.is_fallback:
-                return "ignored"
-            if decision.privacy is not None:
-                raise PrivacyError("a private experiment needs a PrivateClient", "private")
-            decision = decision.decision_id
-        call = post(
-            "/feedback",
-            decision_id=decision,
-            experiment=experiment,
-            request_id=as_text(request_id),
-            subject=as_subject(subject),
-            reward=reward,
-            loss=loss,
-            metrics=metrics,
-            scale=scale,
-            feedback_id=new_id() if feedback_id is None else as_text(feedback_id),
-            adjusts=as_text(adjusts),
-        )
-        if decision is None and not in_batch:
-            yield from self._outages.withdraw()  # or the server might pick a decision nobody saw
-        return (yield from status_of(call))
+    def feedback(self, decision: Decision | str | None, **arguments: Any) -> Steps[Status]:
+        request = {"decision": decision, **arguments}
+        return only((yield from self.feedback_batch([request], send_alone)))
 
     def track(
         self, subject: Id | None, experiments: Iterable[str], **event: Any
@@ -114,8 +48,7 @@ class Acting:
         statuses: dict[str, TrackStatus] = dict.fromkeys(experiments, "not_exposed")
         if as_subject(subject) is None:
             return statuses
-        event |= {"subject": subject}
-        requests = [{"experiment": name, **event} for name in statuses]
+        requests = [{"experiment": name, "subject": subject, **event} for name in statuses]
         for name, result in zip(statuses, (yield from self.feedback_batch(requests)), strict=True):
             if not isinstance(result, LongarmError):
                 statuses[name] = cast(TrackStatus, result)
@@ -126,18 +59,43 @@ class Acting:
                 raise type(result)(detail, result.code, result.status, result.retry_after)
         return statuses
 
-    def act_batch(self, requests: Requests) -> Steps[list[Decision | LongarmError]]:
-        return batched("/act/batch", (self.act(**request) for request in requests))
+    def act_batch(
+        self, requests: Requests, send: Send = send_batch
+    ) -> Steps[list[Decision | LongarmError]]:
+        copies = list(map(dict, requests))  # a generator may fill one mapping again and again
+        fallbacks = [one.get("fallback") or one.get("baseline") for one in copies]
+        answers = yield from self._outages.act(send, bodies(act_body, copies), fallbacks)
+        results = [one if isinstance(one, LongarmError) else from_answer(one) for one in answers]
+        for at, result in enumerate(results):
+            if isinstance(result, UnavailableError) and fallbacks[at]:
+                shape = copies[at].get("count"), copies[at].get("backups")
+                results[at] = fall_back(copies[at]["experiment"], fallbacks[at], result, *shape)
+        return results
 
-    def feedback_batch(self, requests: Requests) -> Steps[list[Status | LongarmError]]:
-        requests = list(requests)
-        if any(request.get("decision") is None for request in requests):
+    def feedback_batch(
+        self, requests: Requests, send: Send = send_batch
+    ) -> Steps[list[Status | LongarmError]]:
+        items = bodies(feedback_body, requests)
+        reports = [one for one in items if type(one) is dict]
+        for report, id_ in zip(reports, new_ids(len(reports)), strict=True):
+            report.setdefault("feedback_id", id_)
+        if self._outages.has_unseen and any("decision_id" not in one for one in reports):
             try:
-                yield from self._outages.withdraw()
+                yield from self._outages.withdraw()  # or the server might pick an unseen decision
             except UnavailableError as error:
-                return [error] * len(requests)
-        operations = (self.feedback(**request, in_batch=True) for request in requests)
-        return (yield from batched("/feedback/batch", operations))
+                items = [error if type(one) is dict else one for one in items]
+        answers = yield from send_bodies(send, "/feedback", items)
+        return [
+            "ignored" if item is None else status_of(answer)
+            for item, answer in zip(items, answers, strict=True)
+        ]
+
+
+def only(results: Sequence[T | LongarmError]) -> T:
+    """The result of a batch of one. Its error is raised."""
+    if isinstance(result := results[0], LongarmError):
+        raise result
+    return result
 
 
 def fall_back(
@@ -150,13 +108,10 @@ def fall_back(
     if not arms:
         raise error
     logger.warning("playing the fallback arm of %r: %s", experiment, error)
-    return Decision._from_fallback([arms] if isinstance(arms, str) else arms, count, backups)
+    return from_fallback([arms] if isinstance(arms, str) else arms, count, backups)
 
 
-def status_of(call: Call) -> Steps[Status]:
-    match (yield call):
-        case {"held": True}:
-            return "held"
-        case {"status": str(status)}:
-            return cast(Status, status)
-    raise unreadable("a status")
+def status_of(answer: Any) -> Status | LongarmError:
+    if type(answer) is dict and type(status := answer.get("status")) is str:
+        return "held" if answer.get("held") else status  # type: ignore[return-value]
+    return answer if isinstance(answer, LongarmError) else unreadable("a status")

@@ -1,15 +1,17 @@
 """How a call is tried: what its answer means, and whether and when to try again."""
 
+import asyncio
 import random
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx
 
+from longarm_client._deadlines import sockets_until
 from longarm_client._errors import LongarmError, UnavailableError, from_problem, unreadable
 from longarm_client._steps import Call
 
@@ -32,7 +34,24 @@ class Attempts:
         self._retries = retries
         self._failures = 0
 
-    def request(self) -> httpx.Request:
+    @contextmanager
+    def blocking(self) -> Iterator[httpx.Request]:
+        """The next attempt's request. What is sent and read in this block ends by the deadline."""
+        request = self._request()
+        with sockets_until(self._deadline, request):
+            yield request
+
+    @asynccontextmanager
+    async def awaited(self) -> AsyncIterator[httpx.Request]:
+        """`blocking`, for asyncio."""
+        request = self._request()
+        try:
+            async with asyncio.timeout(self._deadline - time.monotonic()):
+                yield request
+        except TimeoutError:
+            raise httpx.ReadTimeout("the deadline has passed", request=request) from None
+
+    def _request(self) -> httpx.Request:
         call = self._call
         headers = {} if call.body is None else {"Content-Type": "application/json"}
         return self._http.build_request(

@@ -1,77 +1,79 @@
-"""Runs many single operations side by side, and sends their calls together."""
+"""Sending request bodies, alone or in batches. Each gets its answer or its error."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any, Generic
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
-from longarm_client._errors import LongarmError, from_problem, unreadable
-from longarm_client._steps import Call, Steps, T
+from longarm_client._bodies import Body
+from longarm_client._errors import InvalidRequestError, LongarmError, from_problem, unreadable
+from longarm_client._steps import Call, Steps
+from longarm_client._values import encode
+
+Send: TypeAlias = Callable[[str, Sequence[Body]], Steps[list[Any]]]
 
 _MOST_ITEMS = 1000
-_MOST_BYTES = 1_000_000  # leaves room under the server's 1 MiB for the commas and brackets
+_MOST_BYTES = 2**20
 
 
-class _Item(Generic[T]):
-    """An operation that makes at most one call."""
-
-    body: bytes | None = None
-    result: T | LongarmError
-
-    def __init__(self, steps: Steps[T]) -> None:
-        self._steps = steps
-
-    def resume(self, answer: Any = None) -> Steps[None]:
-        """Go on until the operation makes its call or ends."""
+def send_alone(path: str, bodies: Sequence[Body]) -> Steps[list[Any]]:
+    answers = []
+    for body in bodies:
         try:
-            failed = isinstance(answer, LongarmError)
-            step = self._steps.throw(answer) if failed else self._steps.send(answer)
-            while not isinstance(step, Call):
-                step = self._steps.send((yield step))
-            self.body = step.body
-        except StopIteration as finished:
-            self.result = finished.value
+            answers.append((yield Call("POST", path, encode(body))))
         except LongarmError as error:
-            self.result = error
+            answers.append(error)
+    return answers
 
 
-def batched(path: str, operations: Iterable[Steps[T]]) -> Steps[list[T | LongarmError]]:
-    """Each operation's result, or the error that it would have raised alone."""
-    items = [_Item(steps) for steps in operations]
-    for item in items:
-        yield from item.resume()
-    for chunk in _chunks(items):
-        answers = yield from _send(path, [body for _, body in chunk])
-        for (item, _), answer in zip(chunk, answers, strict=True):
-            yield from item.resume(answer)
-    return [item.result for item in items]
+def send_batch(path: str, bodies: Sequence[Body]) -> Steps[list[Any]]:
+    answers = []
+    for start in range(0, len(bodies), _MOST_ITEMS):
+        answers += yield from _send_part(f"{path}/batch", bodies[start : start + _MOST_ITEMS])
+    return answers
 
 
-def _chunks(items: list[_Item[T]]) -> Iterator[list[tuple[_Item[T], bytes]]]:
-    chunk: list[tuple[_Item[T], bytes]] = []
-    size = 0
-    for item in items:
-        if item.body is None:
-            continue
-        if chunk and (len(chunk) == _MOST_ITEMS or size + len(item.body) > _MOST_BYTES):
-            yield chunk
-            chunk, size = [], 0
-        chunk.append((item, item.body))
-        size += len(item.body)
-    if chunk:
-        yield chunk
+def send_bodies(send: Send, path: str, items: Sequence[Any]) -> Steps[list[Any]]:
+    """Each body among the items is replaced by its answer, and the other items stay as they are."""
+    answers = yield from send(path, [one for one in items if type(one) is dict])
+    if len(answers) == len(items):
+        return answers
+    rest = iter(answers)
+    return [next(rest) if type(one) is dict else one for one in items]
 
 
-def _send(path: str, bodies: list[bytes]) -> Steps[list[Any]]:
+def _send_part(path: str, bodies: Sequence[Body]) -> Steps[list[Any]]:
+    """Encoding them all at once is several times faster than one by one."""
+    if not bodies:
+        return []
     try:
-        match (yield Call("POST", path, b'{"requests":[%b]}' % b",".join(bodies))):
+        text = encode({"requests": bodies})
+    except InvalidRequestError as error:
+        checked = list(map(_or_error, bodies))
+        if checked == list(bodies):
+            return [error] * len(bodies)  # they nest too deeply only inside the batch
+        return (yield from send_bodies(_send_part, path, checked))
+    if len(text) > _MOST_BYTES and len(bodies) > 1:
+        half = (len(bodies) + 1) // 2
+        first = yield from _send_part(path, bodies[:half])
+        return first + (yield from _send_part(path, bodies[half:]))
+    try:
+        match (yield Call("POST", path, text)):
             case {"results": list(results)} if len(results) == len(bodies):
-                return [_answer_or_error(result) for result in results]
+                return [
+                    _error(one["error"]) if type(one) is dict and "error" in one else one
+                    for one in results
+                ]
         raise unreadable("a batch of results")
     except LongarmError as error:
         return [error] * len(bodies)
 
 
-def _answer_or_error(result: Any) -> Any:
-    match result:
-        case {"error": problem}:
-            return from_problem(problem) or unreadable("a problem document")
-    return result
+def _or_error(body: Body) -> Body | LongarmError:
+    try:
+        encode(body)
+    except InvalidRequestError as error:
+        return error
+    return body
+
+
+def _error(problem: object) -> LongarmError:
+    return from_problem(problem) or unreadable("a problem document")

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Self
+from typing import Any
 
-from longarm_client._errors import unreadable
+from longarm_client._errors import LongarmError, unreadable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,12 +14,12 @@ class Decision:
 
     arm: str
     decision_id: str | None = None
-    payload: Any = None
+    payload: Any = field(default=None, hash=False)
     probability: float | None = None
     expires_at: datetime | None = None
     holdout: bool = False
     objective: str | None = None
-    privacy: Mapping[str, Any] | None = None
+    privacy: Mapping[str, Any] | None = field(default=None, hash=False)
     distribution: Mapping[str, float] | None = field(default=None, hash=False)
     """Every candidate's chance, where `act` asked for it."""
     ranking: list["Decision"] = field(default_factory=list, hash=False)
@@ -31,28 +31,76 @@ class Decision:
     def is_fallback(self) -> bool:
         return self.decision_id is None
 
-    @classmethod
-    def _from_answer(cls, answer: Any, **more: Any) -> Self:
-        try:
-            shared = {name: answer.get(name) for name in ("objective", "privacy")}
-            shared["holdout"] = answer.get("holdout", False)
-            shared["expires_at"] = datetime.fromisoformat(answer["expires_at"])
-            ranking, backups = (
-                [Decision(**_own(each), **shared) for each in answer.get(name) or ()]
-                for name in ("ranking", "backups")
-            )
-            own = _own(answer) | {"distribution": answer.get("distribution")}
-            return cls(**own, **shared, ranking=ranking, backups=backups, **more)
-        except (AttributeError, KeyError, TypeError, ValueError):
-            raise unreadable("a decision") from None
 
-    @classmethod
-    def _from_fallback(cls, arms: Sequence[str], count: int | None, backups: int | None) -> Self:
-        each, shown = [Decision(arm=arm) for arm in arms], count or 1
-        ranking = each[:count] if count else []
-        return cls(arm=arms[0], ranking=ranking, backups=each[shown : shown + (backups or 0)])
+_new, _set = object.__new__, object.__setattr__
 
 
-def _own(answer: Any) -> dict[str, Any]:
-    required = {name: answer[name] for name in ("arm", "decision_id", "probability")}
-    return required | {"payload": answer.get("payload")}
+def make_decision(
+    arm: str,
+    decision_id: str,
+    payload: Any,
+    probability: float,
+    expires_at: datetime,
+    holdout: bool,
+    objective: str | None,
+    privacy: Mapping[str, Any] | None = None,
+    distribution: Mapping[str, float] | None = None,
+) -> Decision:
+    """A few times faster than the constructor, which sets a frozen class's fields one by one."""
+    decision = _new(Decision)
+    fields = {
+        "arm": arm,
+        "decision_id": decision_id,
+        "payload": payload,
+        "probability": probability,
+        "expires_at": expires_at,
+        "holdout": holdout,
+        "objective": objective,
+        "privacy": privacy,
+        "distribution": distribution,
+        "ranking": [],
+        "backups": [],
+    }
+    _set(decision, "__dict__", fields)
+    return decision
+
+
+def from_answer(answer: Any) -> Decision | LongarmError:
+    """The decision in an answer of `/act`."""
+    try:
+        get = answer.get
+        decision = make_decision(
+            answer["arm"],
+            answer["decision_id"],
+            get("payload"),
+            answer["probability"],
+            datetime.fromisoformat(answer["expires_at"]),
+            get("holdout", False),
+            get("objective"),
+            get("privacy"),
+            get("distribution"),
+        )
+        if ranking := get("ranking"):
+            decision.ranking.extend(_beside(decision, ranking))
+        if backups := get("backups"):
+            decision.backups.extend(_beside(decision, backups))
+    except (AttributeError, KeyError, TypeError, ValueError):
+        return unreadable("a decision")
+    return decision
+
+
+def from_fallback(arms: Sequence[str], count: int | None, backups: int | None) -> Decision:
+    each, shown = [Decision(arm=arm) for arm in arms], count or 1
+    ranking = each[:count] if count else []
+    return Decision(arm=arms[0], ranking=ranking, backups=each[shown : shown + (backups or 0)])
+
+
+def _beside(first: Decision, answers: list[Any]) -> list[Decision]:
+    assert first.expires_at
+    shared = first.expires_at, first.holdout, first.objective, first.privacy
+    return [
+        make_decision(
+            one["arm"], one["decision_id"], one.get("payload"), one["probability"], *shared
+        )
+        for one in answers
+    ]

@@ -6,13 +6,15 @@ when a server that had stopped answering is back.
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from longarm_client._batches import Send, send_bodies
+from longarm_client._bodies import Body
 from longarm_client._errors import LongarmError, UnavailableError, unreadable
-from longarm_client._steps import Call, Steps, post
+from longarm_client._steps import Steps, new_ids, post
 
 _TIMEOUTS_IN_A_ROW = 3
 _MOST_UNSEEN = 1_000
@@ -38,21 +40,35 @@ class Outages:
         self._closing = threading.Event()
         self._thread: threading.Thread | None = None
 
-    def act(self, call: Call, request: Request, has_fallback: bool, resent: bool) -> Steps[Any]:
-        """`resent` says that the caller knows the request's id, and so may send it again."""
-        if has_fallback and self._timeouts >= _TIMEOUTS_IN_A_ROW:
-            raise UnavailableError("the server has stopped answering", "timeout")
-        if resent and self._unseen and isinstance(request.request_id, str):
-            with self._lock:
-                self._unseen.pop(request, None)
-        try:
-            answer = yield call
-        except UnavailableError as error:
-            if has_fallback or not resent:
-                self._note(request, error)
-            raise
-        self._timeouts = 0
-        return answer
+    @property
+    def has_unseen(self) -> bool:
+        return bool(self._unseen)
+
+    def act(
+        self, send: Send, items: Sequence[Body | LongarmError], fallbacks: Sequence[object]
+    ) -> Steps[list[Any]]:
+        """Each body's answer or error. A body without a `request_id` gets one."""
+        if self._timeouts >= _TIMEOUTS_IN_A_ROW:
+            silent = UnavailableError("the server has stopped answering", "timeout")
+            items = [
+                silent if fallback and type(item) is dict else item
+                for item, fallback in zip(items, fallbacks, strict=True)
+            ]
+        sent = [(at, item) for at, item in enumerate(items) if type(item) is dict]
+        # A caller who gave an id and no fallback may send it again, and then sees its answer.
+        resendable = set()
+        for (at, body), id_ in zip(sent, new_ids(len(sent)), strict=True):
+            if body.setdefault("request_id", id_) is not id_:
+                self._forget(body)
+                if not fallbacks[at]:
+                    resendable.add(at)
+        answers = yield from send_bodies(send, "/act", items)
+        for at, body in sent:
+            if not isinstance(answer := answers[at], LongarmError):
+                self._timeouts = 0
+            elif isinstance(answer, UnavailableError) and at not in resendable:
+                self._note(Request(body["experiment"], body["request_id"]), answer)
+        return answers
 
     def withdraw(self, timeout: float | None = None) -> Steps[None]:
         """It makes no call where there is nothing to withdraw."""
@@ -71,7 +87,7 @@ class Outages:
         except UnavailableError:
             raise
         except LongarmError:
-            refused = set()  # an older server, or a wrong key: asking again would not help
+            refused = set()  # a wrong key: asking again would not help
         with self._lock:
             self._timeouts = 0
             for one in due:
@@ -83,6 +99,11 @@ class Outages:
         self._closing.set()
         if thread := self._thread:
             thread.join(_CLOSING_SECONDS)
+
+    def _forget(self, body: Body) -> None:
+        if self._unseen and isinstance(body["request_id"], str):
+            with self._lock:
+                self._unseen.pop(Request(body["experiment"], body["request_id"]), None)
 
     def _note(self, request: Request, error: UnavailableError) -> None:
         with self._lock:

@@ -1,5 +1,6 @@
 """What a forked child must not share with its parent: sockets, threads and unused randomness."""
 
+import multiprocessing.util
 import os
 import threading
 from collections.abc import Callable
@@ -24,6 +25,33 @@ if hasattr(os, "register_at_fork"):
 def this_process() -> tuple[int, int]:
     """Neither part is enough: uWSGI forks without Python's hooks, and a pid can come again."""
     return os.getpid(), _forks
+
+
+def at_end_of_child(work: Callable[[], None]) -> Callable[[], None]:
+    """Do this when a `multiprocessing` child ends, which skips `atexit`. The result cancels it."""
+    if multiprocessing.parent_process() is None:
+        return lambda: None
+    return multiprocessing.util.Finalize(None, _after_threads, [work], exitpriority=0).cancel
+
+
+class _LastThread(threading.Thread):
+    """A child runs its finalizers before it waits for its threads, which may still be at work."""
+
+
+def _after_threads(work: Callable[[], None]) -> None:
+    def others() -> list[threading.Thread]:
+        threads = set(threading.enumerate()) - {threading.main_thread()}
+        return [one for one in threads if not (one.daemon or isinstance(one, _LastThread))]
+
+    def wait_and_work() -> None:
+        while waiting := others():
+            waiting[0].join()
+        work()
+
+    if others():
+        _LastThread(target=wait_and_work, name="longarm").start()
+    else:
+        work()
 
 
 class PerProcess(Generic[T]):

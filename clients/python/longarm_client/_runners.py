@@ -4,13 +4,17 @@ import asyncio
 import os
 import ssl
 import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import partial
 from typing import Generic, Self, TypeVar, cast
+from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
 from longarm_client._attempts import Attempts, parsed, refusal
 from longarm_client._errors import UnavailableError
+from longarm_client._loop_pools import LoopPools
 from longarm_client._outages import Outages
 from longarm_client._process import PerProcess
 from longarm_client._steps import Call, Steps, T
@@ -21,7 +25,7 @@ DEFAULT_TIMEOUT = 5.0
 DEFAULT_RETRIES = 2
 
 
-class Runner(Generic[Http]):
+class Runner(ABC, Generic[Http]):
     _http_class: type[Http]
 
     def __init__(
@@ -45,17 +49,27 @@ class Runner(Generic[Http]):
         self._timeout = timeout
         self._retries = retries
         self._address = address
-        connect = partial(
+        self._connect: Callable[[], Http] = partial(
             self._http_class,
             base_url=address,
             headers={"Authorization": f"Bearer {self._key}"} if self._key else None,
-            # A proxy named in the environment cannot reach this machine's loopback.
-            trust_env=address.host not in ("127.0.0.1", "localhost", "::1"),
+            proxy=_proxy(address),
+            trust_env=False,
             # Loading the trusted certificates is slow, and plain HTTP has no use for them.
-            verify=address.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            verify=httpx.create_ssl_context()
+            if address.scheme == "https"
+            else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
         )
-        self._pool: PerProcess[Http] = PerProcess(connect)
+        try:
+            self._connect()  # opens nothing, and fails now what would otherwise fail in `act`
+        except (ValueError, ImportError, httpx.InvalidURL) as error:
+            raise ValueError(f"the environment's proxy cannot be used: {error}") from None
         self._outages = PerProcess(lambda: Outages(self._run_apart))
+        self._prepare()
+
+    @abstractmethod
+    def _prepare(self) -> None:
+        """Set up the pools of connections."""
 
     def _blocking_copy(self) -> "SyncRunner":
         """One with connections of its own, for a background thread."""
@@ -69,6 +83,9 @@ class Runner(Generic[Http]):
 
 class SyncRunner(Runner[httpx.Client]):
     _http_class = httpx.Client
+
+    def _prepare(self) -> None:
+        self._pool = PerProcess(self._connect)
 
     def __enter__(self) -> Self:
         return self
@@ -98,10 +115,11 @@ class SyncRunner(Runner[httpx.Client]):
         attempts = Attempts(http, call, self._timeout, self._retries)
         while True:
             try:
-                response = http.send(attempts.request(), stream=stream)
-                if response.is_success or (call.etag and response.status_code == 304):
-                    return response
-                response.read()
+                with attempts.blocking() as request:
+                    response = http.send(request, stream=stream)
+                    if response.is_success or (call.etag and response.status_code == 304):
+                        return response
+                    response.read()
                 raise refusal(response)
             except (httpx.RequestError, UnavailableError) as failure:
                 time.sleep(attempts.pause_after(failure))
@@ -109,6 +127,9 @@ class SyncRunner(Runner[httpx.Client]):
 
 class AsyncRunner(Runner[httpx.AsyncClient]):
     _http_class = httpx.AsyncClient
+
+    def _prepare(self) -> None:
+        self._pools = PerProcess(lambda: LoopPools(self._connect))
 
     async def __aenter__(self) -> Self:
         return self
@@ -118,7 +139,7 @@ class AsyncRunner(Runner[httpx.AsyncClient]):
 
     async def aclose(self) -> None:
         await asyncio.to_thread(self._outages.get().close)
-        await self._pool.get().aclose()
+        await self._pools.get().aclose()
 
     async def _run(self, steps: Steps[T]) -> T:
         try:
@@ -137,17 +158,29 @@ class AsyncRunner(Runner[httpx.AsyncClient]):
             return cast(T, finished.value)
 
     async def _send(self, call: Call, stream: bool = False) -> httpx.Response:
-        http = self._pool.get()
+        http = await self._pools.get().current()
         attempts = Attempts(http, call, self._timeout, self._retries)
         while True:
             try:
-                response = await http.send(attempts.request(), stream=stream)
-                if response.is_success:
-                    return response
-                await response.aread()
+                async with attempts.awaited() as request:
+                    response = await http.send(request, stream=stream)
+                    if response.is_success:
+                        return response
+                    await response.aread()
                 raise refusal(response)
             except (httpx.RequestError, UnavailableError) as failure:
                 await asyncio.sleep(attempts.pause_after(failure))
+
+
+def _proxy(address: httpx.URL) -> str | None:
+    """The environment's proxy for this server. httpx would fail on a range in `NO_PROXY`."""
+    proxies = getproxies()
+    proxy = proxies.get(address.scheme) or proxies.get("all")
+    if not proxy or address.host in ("127.0.0.1", "localhost", "::1"):
+        return None  # a proxy cannot reach this machine's loopback
+    if proxy_bypass(address.netloc.decode()) or proxy_bypass(address.host):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
 
 
 def _address(url: str) -> httpx.URL:

@@ -48,3 +48,9 @@ def locally(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Steps[T]
 def new_id() -> str:
     """22 random characters, which is enough for a public key."""
     return secrets.token_urlsafe(16)
+
+
+def new_ids(count: int) -> list[str]:
+    """As many of `new_id`, from one call to the system."""
+    text = secrets.token_urlsafe(18 * count)
+    return [text[start : start + 22] for start in range(0, len(text), 24)]

@@ -27,17 +27,54 @@ def as_subject(id_: Any) -> Any:
     return None if id_ == "" else as_text(id_)
 
 
-def as_context(value: Any, depth: int = 0) -> Any:
-    """An integer that is too large for a quantity is an id, and so becomes text."""
+def as_context(context: Any) -> dict[str, Any]:
+    """A copy, as the server reads it: plain JSON values, with ids as text."""
+    if type(context) is dict:
+        for value in context.values():
+            kind = type(value)
+            if kind is float or kind is int:
+                if not -LARGEST_NUMBER <= value <= LARGEST_NUMBER:
+                    break
+            elif not (kind is str or kind is bool or value is None):
+                break
+        else:
+            try:
+                "".join(context)  # the quickest test that every key is text
+                return context.copy()
+            except TypeError:
+                pass
+    if not isinstance(context, Mapping):
+        raise invalid("context: it must be a mapping of names to values")
+    text = encode({"context": _keys_as_text(context)})
+    read: dict[str, Any] = json.loads(text, parse_int=_amount_or_id, parse_float=_amount)["context"]
+    return read
+
+
+def copied(value: Any) -> Any:
+    """A JSON value that shares nothing with this one, so that a caller may change it."""
+    if type(value) is dict:
+        return {key: copied(item) for key, item in value.items()}
+    return [copied(item) for item in value] if type(value) is list else value
+
+
+def _keys_as_text(value: Any, depth: int = 0) -> Any:
     if depth > _DEEPEST:
         return value  # too deep for the server, and perhaps endless
     if isinstance(value, Mapping):
-        return {as_text(key): as_context(item, depth + 1) for key, item in value.items()}
+        return {as_text(key): _keys_as_text(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [as_context(item, depth + 1) for item in value]
-    if hasattr(value, "tolist"):
-        return as_context(value.tolist(), depth + 1)
-    return str(value) if isinstance(value, int) and abs(value) > LARGEST_NUMBER else value
+        return [_keys_as_text(item, depth + 1) for item in value]
+    return value
+
+
+def _amount_or_id(digits: str) -> int | str:
+    return digits if abs(number := int(digits)) > LARGEST_NUMBER else number
+
+
+def _amount(text: str) -> float:
+    if abs(number := float(text)) > LARGEST_NUMBER:
+        raise invalid(f"context: numbers may be at most {LARGEST_NUMBER:.0e} in size")
+    return number
 
 
 def encode(body: Any) -> bytes:

@@ -3,16 +3,16 @@
 import asyncio
 import atexit
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from random import Random
 from typing import Any, Literal, NamedTuple, Never, Self
 
 from longarm_client._acting import fall_back, logger
+from longarm_client._bodies import feedback_body
 from longarm_client._decision import Decision
 from longarm_client._errors import (
     LongarmError,
-    PrivacyError,
     UnavailableError,
     WindowClosedError,
     invalid,
@@ -22,10 +22,10 @@ from longarm_client._local.link import Link, Policies
 from longarm_client._local.outbox import Outbox
 from longarm_client._local.policy import Policy, not_local
 from longarm_client._managing import path
-from longarm_client._process import PerProcess
+from longarm_client._process import PerProcess, at_end_of_child
 from longarm_client._runners import DEFAULT_RETRIES, DEFAULT_TIMEOUT, SyncRunner
 from longarm_client._steps import new_id
-from longarm_client._values import as_subject, as_text, encode
+from longarm_client._values import as_subject, encode
 from longarm_client.types import Id
 
 _NEEDS_THE_SERVER = {
@@ -41,6 +41,7 @@ _NEEDS_THE_SERVER = {
 class _Process(NamedTuple):
     deciding: Deciding
     link: Link
+    cancel_last_flush: Callable[[], None]
 
 
 class LocalClient:
@@ -76,7 +77,9 @@ class LocalClient:
         def start() -> _Process:
             outbox = Outbox(buffer_bytes)
             return _Process(
-                Deciding(outbox, Random()), Link(runner, self._policies, outbox, refresh_seconds)
+                Deciding(outbox, Random()),
+                Link(runner, self._policies, outbox, refresh_seconds),
+                at_end_of_child(self._close_quietly),
             )
 
         self._process = PerProcess(start)
@@ -127,29 +130,30 @@ class LocalClient:
             policy = self._policy(str(experiment))
             if isinstance(policy, Policy):
                 decision = deciding.open_decision(str(experiment), policy, str(subject))
+        if decision is not None:
+            experiment = subject = None
+        body = feedback_body(
+            decision,
+            reward=reward,
+            loss=loss,
+            metrics=metrics,
+            scale=scale,
+            feedback_id=new_id() if feedback_id is None else feedback_id,
+            adjusts=adjusts,
+            experiment=experiment,
+            subject=subject,
+        )
+        if body is None:
+            return "ignored"
         if isinstance(decision, Decision):
-            if decision.decision_id is None:
-                return "ignored"
             _check_takes(decision, reward, loss, is_late_too=adjusts is not None)
-            decision = decision.decision_id
-        if decision and "." in decision and decision.endswith(DROPPED):
+        decision_id = body.get("decision_id", "")
+        if "." in decision_id and decision_id.endswith(DROPPED):
             return "ignored"
         if reward is None and loss is None and not metrics:
             raise invalid("give `reward` or `loss`, whichever is the objective, or `metrics`")
-
-        target = (
-            {"decision_id": decision}
-            if decision
-            else {"experiment": experiment, "subject": subject}
-        )
-        report = {"reward": reward, "loss": loss, "metrics": metrics, "scale": scale}
-        ids = {
-            "feedback_id": new_id() if feedback_id is None else as_text(feedback_id),
-            "adjusts": as_text(adjusts),
-        }
-        fields = {k: v for each in (target, report, ids) for k, v in each.items() if v is not None}
-        item = encode(fields | {"at": int(time.time() * 1000)}).decode()
-        deciding.outbox.add_report(self._owner(decision) if decision else str(experiment), item)
+        item = encode(body | {"at": int(time.time() * 1000)}).decode()
+        deciding.outbox.add_report(experiment or self._owner(decision_id), item)
         return "queued"
 
     def ready(self) -> bool:
@@ -174,6 +178,7 @@ class LocalClient:
         was_closed, self._is_closed = self._is_closed, True
         atexit.unregister(self._close_quietly)
         if (process := self._process.made()) and not was_closed:
+            process.cancel_last_flush()
             process.link.close()
 
     async def aflush(self) -> None:
@@ -233,8 +238,6 @@ def _refuse(options: Mapping[str, object]) -> None:
 
 
 def _check_takes(decision: Decision, reward: object, loss: object, is_late_too: bool) -> None:
-    if decision.privacy:
-        raise PrivacyError("a private experiment needs a PrivateClient", "private")
     if (loss if decision.objective == "reward" else reward) is not None:
         raise invalid(f"this experiment has the objective {decision.objective!r}, so send that")
     if not is_late_too and decision.expires_at and decision.expires_at <= datetime.now(UTC):

@@ -1,6 +1,5 @@
 """One process's decisions and reports, from the call to the outbox."""
 
-import json
 import os
 import time
 from bisect import bisect_right
@@ -17,7 +16,7 @@ from longarm_client._decision import Decision
 from longarm_client._errors import invalid
 from longarm_client._local.outbox import Outbox
 from longarm_client._local.policy import Policy
-from longarm_client._values import LARGEST_NUMBER, as_context, encode
+from longarm_client._values import as_context, encode
 
 DROPPED = "_"
 """It ends the id of a decision that was dropped."""
@@ -51,8 +50,8 @@ class Deciding:
                 return kept
             more = f',"subject":{encode_basestring_ascii(subject)}'
         if context is not None:
-            context, text = _as_uploaded(context)
-            more += f',"context":{text}'
+            context = as_context(context)  # the server checks the probability with this
+            more += f',"context":{encode(context).decode()}'
         if arms is not None:
             more += f',"arms":{encode(list(arms)).decode()}'
 
@@ -101,32 +100,3 @@ class Deciding:
         self._of_subject[key] = decision
         if len(self._of_subject) > _REMEMBERED_SUBJECTS:
             self._of_subject.popitem(last=False)
-
-
-def _as_uploaded(context: Mapping[str, Any]) -> tuple[Mapping[str, Any], str]:
-    """The context as the server will read it, since it checks the probability; and its JSON."""
-    if type(context) is dict and _is_flat(context):
-        return context, encode(context).decode()
-    if not isinstance(context, Mapping):
-        raise invalid("context: it must be a mapping of names to values")
-    text = encode({"context": as_context(context)}).decode()[len('{"context":') : -1]
-    return json.loads(text, parse_float=_bounded), text
-
-
-def _is_flat(context: dict[Any, Any]) -> bool:
-    for key, value in context.items():
-        kind = type(value)
-        if kind is float or kind is int:
-            if not -LARGEST_NUMBER <= value <= LARGEST_NUMBER:
-                return False
-        elif not (kind is str or kind is bool or value is None):
-            return False
-        if type(key) is not str:
-            return False
-    return True
-
-
-def _bounded(text: str) -> float:
-    if abs(number := float(text)) > LARGEST_NUMBER:
-        raise invalid(f"context: numbers may be at most {LARGEST_NUMBER:.0e} in size")
-    return number

@@ -2,9 +2,9 @@
 
 import threading
 
-from longarm_client._acting import logger, status_of
-from longarm_client._batches import batched
+from longarm_client._acting import logger
 from longarm_client._errors import AccessError, LongarmError, UnavailableError
+from longarm_client._private.batches import batched
 from longarm_client._private.reporting import report
 from longarm_client._private.store import Store
 from longarm_client._runners import SyncRunner
@@ -43,8 +43,8 @@ class Courier:
 
     def _deliver(self) -> Steps[None]:
         while due := self._store.seal_due(_MOST_AT_ONCE):
-            reports = [status_of(report(key.decision_id, noised)) for key, noised in due]
-            results = yield from batched("/feedback/batch", reports)
+            reports = [report(key.decision_id, noised) for key, noised in due]
+            results = yield from batched("/feedback", reports)
             waiting = {}
             for (key, _), result in zip(due, results, strict=True):
                 if isinstance(result, UnavailableError | AccessError):

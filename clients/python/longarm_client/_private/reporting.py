@@ -8,9 +8,10 @@ from dataclasses import astuple, dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from longarm_client._acting import Requests, fall_back, logger, status_of
-from longarm_client._batches import batched
-from longarm_client._decision import Decision
+from longarm_client._acting import Requests, fall_back, logger, only, status_of
+from longarm_client._batches import send_alone
+from longarm_client._bodies import act_body
+from longarm_client._decision import Decision, from_answer
 from longarm_client._errors import (
     InvalidRequestError,
     LongarmError,
@@ -18,13 +19,14 @@ from longarm_client._errors import (
     UnavailableError,
     WindowClosedError,
 )
-from longarm_client._outages import Outages, Request
+from longarm_client._outages import Outages
+from longarm_client._private.batches import batched
 from longarm_client._private.noise import Noise, Privacy
 from longarm_client._private.store import Key, Store
 from longarm_client._process import PerProcess, this_process
-from longarm_client._steps import Call, Steps, locally, new_id, post
-from longarm_client._values import as_context, as_subject
-from longarm_client.types import Arms, Id, PrivateStatus
+from longarm_client._steps import Steps, locally, new_id, post
+from longarm_client._values import as_subject
+from longarm_client.types import Arms, Id, PrivateStatus, Status
 
 ABSENT: Any = object()  # None is an outcome like any other: it gets the stand-in
 
@@ -73,14 +75,7 @@ class Reporting:
     ) -> Steps[Decision]:
         subject = as_subject(subject)
         self._check_schedule(report_after, default)
-        request = Request(experiment, new_id())
-        call = post(
-            "/act",
-            **request._asdict(),
-            context=as_context(context),
-            arms=arms,
-            subject=subject,
-        )
+        body = act_body(experiment, context=context, arms=arms, subject=subject)
         ticket = self._issue(experiment, subject, report_after)
         if not (yield from self._charge(subject, 1)):
             if known := (yield from self._stored(ticket)):
@@ -88,8 +83,8 @@ class Reporting:
             spent = PrivacyError("this person's privacy budget is spent", "budget_spent")
             return fall_back(experiment, fallback, spent)
         try:
-            answer = yield from self._outages.get().act(call, request, bool(fallback), False)
-            decision = PrivateDecision._from_answer(answer, _ticket=ticket)
+            answer = only((yield from self._outages.get().act(send_alone, [body], [fallback])))
+            decision = _with_ticket(answer, ticket)
             self._check_terms(experiment, decision)
         except LongarmError as error:
             yield from self._charge(subject, -1)
@@ -116,7 +111,7 @@ class Reporting:
             wrong = f"{named}: this experiment's objective is `{decision.objective}`"
             raise InvalidRequestError(wrong, "invalid_request")
         if ticket.slot is None:
-            return (yield from status_of(report(decision_id, ticket.freeze(outcome))))
+            return (yield from report(decision_id, ticket.freeze(outcome)))
         key = Key(ticket.slot, decision_id)
         if ticket.due is not None:
             in_time = yield from locally(self._store.revise, key, ticket.noise.apply(outcome))
@@ -124,13 +119,13 @@ class Reporting:
         noised = yield from locally(self._store.seal, key, ticket.freeze(outcome))
         if noised is None:
             raise WindowClosedError("the decision's window has closed", "window_closed")
-        return (yield from status_of(report(decision_id, noised)))
+        return (yield from report(decision_id, noised))
 
     def act_batch(self, requests: Requests) -> Steps[list[Decision | LongarmError]]:
-        return batched("/act/batch", (self.act(**request) for request in requests))
+        return batched("/act", (self.act(**request) for request in requests))
 
     def feedback_batch(self, requests: Requests) -> Steps[list[PrivateStatus | LongarmError]]:
-        return batched("/feedback/batch", (self.feedback(**request) for request in requests))
+        return batched("/feedback", (self.feedback(**request) for request in requests))
 
     def _ticket_of(self, decision: Decision) -> _Ticket:
         if not isinstance(decision, PrivateDecision) or decision._ticket.issuer is not self:
@@ -167,7 +162,7 @@ class Reporting:
 
     def _stored(self, ticket: _Ticket) -> Steps[Decision | None]:
         answer = ticket.slot and (yield from locally(self._store.open_answer, ticket.slot))
-        return PrivateDecision._from_answer(answer, _ticket=ticket) if answer else None
+        return _with_ticket(answer, ticket) if answer else None
 
     def _charge(self, subject: str | None, reports: int) -> Steps[bool]:
         if self._budget is None:
@@ -191,5 +186,9 @@ class Reporting:
         return new
 
 
-def report(decision_id: str, noised: int) -> Call:
-    return post("/feedback", decision_id=decision_id, noised=noised)
+def report(decision_id: str, noised: int) -> Steps[Status]:
+    return only([status_of((yield post("/feedback", decision_id=decision_id, noised=noised)))])
+
+
+def _with_ticket(answer: Any, ticket: _Ticket) -> PrivateDecision:
+    return PrivateDecision(**vars(only([from_answer(answer)])), _ticket=ticket)

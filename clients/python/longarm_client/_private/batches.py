@@ -1,0 +1,44 @@
+"""Runs many private operations side by side, and sends their calls together."""
+
+import json
+from collections.abc import Iterable
+from typing import Any, Generic
+
+from longarm_client._batches import send_batch
+from longarm_client._errors import LongarmError
+from longarm_client._steps import Call, Steps, T
+
+
+class _Item(Generic[T]):
+    """An operation that makes at most one call."""
+
+    body: bytes = b""
+    result: T | LongarmError
+
+    def __init__(self, steps: Steps[T]) -> None:
+        self._steps = steps
+
+    def resume(self, answer: Any = None) -> Steps[None]:
+        """Go on until the operation makes its call or ends."""
+        try:
+            failed = isinstance(answer, LongarmError)
+            step = self._steps.throw(answer) if failed else self._steps.send(answer)
+            while not isinstance(step, Call):
+                step = self._steps.send((yield step))
+            self.body = step.body or b""
+        except StopIteration as finished:
+            self.result = finished.value
+        except LongarmError as error:
+            self.result = error
+
+
+def batched(path: str, operations: Iterable[Steps[T]]) -> Steps[list[T | LongarmError]]:
+    """Each operation's result, or the error that it would have raised alone."""
+    items = [_Item(steps) for steps in operations]
+    for item in items:
+        yield from item.resume()
+    calling = [item for item in items if item.body]
+    answers = yield from send_batch(path, [json.loads(item.body) for item in calling])
+    for item, answer in zip(calling, answers, strict=True):
+        yield from item.resume(answer)
+    return [item.result for item in items]
