@@ -24,13 +24,10 @@ time.time = lambda: time.time_ns() / 1e9
 
 
 class Clock:
-    def __init__(self, folder: Path, start: float | None = None, startup: str = "") -> None:
-        """It keeps its files under `folder`. `start` is in seconds since 1970; by default, now.
-
-        `startup` is more code for those processes to run as they start.
-        """
+    def __init__(self, folder: Path, start: float | None = None) -> None:
+        """It keeps its files under `folder`. `start` is in seconds since 1970; by default, now."""
         self._folder = Path(tempfile.mkdtemp(prefix="clock-", dir=folder))
-        (self._folder / "sitecustomize.py").write_text(_SITECUSTOMIZE + startup)
+        (self._folder / "sitecustomize.py").write_text(_SITECUSTOMIZE)
         self._offset = 0
         self.move(0 if start is None else start - self.time())
 
