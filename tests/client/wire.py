@@ -4,6 +4,7 @@ import json
 import threading
 import time
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -11,6 +12,8 @@ from itertools import count
 
 HANG_UP = "hang up"
 STALL = "stall"
+SLOW_HEAD = "slow head"
+SLOW_BODY = "slow body"
 
 
 def problem(status, code, **headers):
@@ -34,6 +37,7 @@ class Wire(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.seen = []
         """All but withdrawals, which come in the background."""
+        self.withdrawn = []
         self.mishaps = deque()
         self.decision = {}
         self.closing = threading.Event()
@@ -62,12 +66,16 @@ class _Handler(BaseHTTPRequestHandler):
         wire = self.server
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         mishap = None
-        if self.path != "/withdraw":
+        if self.path == "/withdraw":
+            wire.withdrawn += json.loads(body)["requests"]
+        else:
             mishap = wire.mishaps.popleft() if wire.mishaps else None
             wire.seen.append(Seen(self.path, body, self.headers.get("Authorization"), time.time()))
         if mishap == STALL:
             wire.closing.wait()
-        if mishap in (HANG_UP, STALL):
+        if mishap in (SLOW_HEAD, SLOW_BODY):
+            self._trickle(b"Content-Length: 9999\r\n\r\n" if mishap == SLOW_BODY else b"Slow: ")
+        if isinstance(mishap, str):
             return
         answer = mishap or (200, json.dumps(wire.reply(self.path, json.loads(body or "{}"))), {})
         status, text, headers = answer
@@ -76,6 +84,13 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(text.encode())
+
+    def _trickle(self, head):
+        with suppress(ConnectionError):
+            self.wfile.write(b"HTTP/1.1 200 OK\r\n" + head)
+            for _ in range(1_000):
+                if not self.server.closing.wait(0.02):
+                    self.wfile.write(b" ")
 
     do_GET = do_POST = do_PUT = do_DELETE = _handle  # noqa: N815
 
