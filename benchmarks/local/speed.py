@@ -62,6 +62,12 @@ def main(turns: Annotated[int, typer.Option(min=1)] = 100, outcomes: int = 4_000
             eppo, growthbook = peers.eppo(_ARMS, _KEYS), peers.growthbook(_ARMS)
             cases: list[tuple[str, Act, str, Act]] = [
                 ("context", lambda _, c: local.act("contextual", context=c).arm, "Eppo", eppo),
+                (
+                    "context, with a subject",
+                    lambda s, c: local.act("contextual", context=c, subject=s).arm,
+                    "Eppo",
+                    eppo,
+                ),
                 ("no context", lambda *_: local.act("plain").arm, "GrowthBook", growthbook),
                 (
                     "no context, with a subject",

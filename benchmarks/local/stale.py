@@ -45,6 +45,6 @@ class Stale(InMemory):
         sdk = Deciding(Outbox(1), self._draw)
         sdk.act("run", self._policy, question.context, offered, question.subject, False)
         claim = LocalDecision(**json.loads(sdk.outbox.waiting()[0].decisions[0]))
-        chosen = as_chosen(self.published, self._arms, claim, question.pending)
+        chosen = as_chosen(self.published, self._policy, self._arms, claim, question.pending)
         chosen.draw = question.draw
         return [chosen]

@@ -1,16 +1,20 @@
 """What the plain clients do when the network or the server misbehaves."""
 
+import asyncio
 import json
+import os
 import socket
 from datetime import date
 from decimal import Decimal
 from uuid import UUID
 
+import httpx
 import numpy as np
 import pytest
 
 import longarm_client as sdk
-from tests.client.wire import HANG_UP, STALL, problem
+from longarm_client._runners import _proxy
+from tests.client.wire import HANG_UP, SLOW_BODY, SLOW_HEAD, STALL, problem
 
 
 def test_a_retry_sends_the_same_bytes(connect, wire):
@@ -76,6 +80,56 @@ def test_an_outage_gives_the_fallback_whose_feedback_sends_nothing(connect, wire
     assert client.feedback_batch([{"decision": decision, "reward": 1}]) == ["ignored"]
     assert wire.bodies("/feedback") == []
     assert "fallback arm of 'checkout'" in caplog.text
+
+
+@pytest.mark.parametrize("mishap", [SLOW_HEAD, SLOW_BODY])
+def test_the_timeout_is_a_deadline_for_an_answer_that_trickles_in(connect, wire, mishap):
+    wire.mishaps += [mishap]
+    with pytest.raises(sdk.UnavailableError) as caught:
+        connect(wire.url, timeout=0.3, retries=0).act("checkout")
+    assert caught.value.code == "timeout"
+
+
+def test_a_private_decisions_bare_id_is_sent_no_outcome(connect, wire):
+    client = connect(wire.url)
+    with pytest.raises(sdk.PrivacyError):
+        client.feedback("private-abc", reward=1)
+    [result] = client.feedback_batch([{"decision": "private-abc", "reward": 1}])
+    assert isinstance(result, sdk.PrivacyError)
+    assert wire.seen == []
+
+
+def test_an_async_client_works_on_one_event_loop_after_another(sqlite_api):
+    privacy = {"epsilon": 1, "low": 0, "high": 1}
+    for client, name in [
+        (sdk.AsyncClient(sqlite_api.url, retries=0), sqlite_api.create()),
+        (sdk.AsyncPrivateClient(sqlite_api.url, **privacy), sqlite_api.create(privacy=privacy)),
+    ]:
+        for _ in range(3):
+            decision = asyncio.run(client.act(name))
+            assert asyncio.run(client.feedback(decision, reward=1)) == "accepted"
+        asyncio.run(client.aclose())
+
+
+@pytest.fixture
+def proxies(monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    return monkeypatch.setenv
+
+
+def test_the_environments_proxy_is_used_whatever_no_proxy_holds(connect, wire, proxies):
+    proxies("HTTP_PROXY", wire.url.removeprefix("http://"))
+    proxies("NO_PROXY", "fd00::/8,10.0.0.0/8,.inside.test")
+    connect("http://longarm.test").request("GET", "/healthz")
+    assert [seen.path for seen in wire.seen] == ["http://longarm.test/healthz"]
+    assert _proxy(httpx.URL("http://longarm.inside.test:8000")) is None
+
+
+def test_a_proxy_that_cannot_be_used_is_named_when_the_client_is_made(connect, proxies):
+    proxies("HTTP_PROXY", "gopher://127.0.0.1")
+    with pytest.raises(ValueError, match="proxy cannot be used"):
+        connect("http://longarm.test")
 
 
 def test_a_server_that_is_not_there_is_named_without_its_password(connect):

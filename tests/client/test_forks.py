@@ -68,6 +68,28 @@ def test_each_child_has_its_own_connection_and_so_its_own_answers(sqlite_api):
     assert len({row["request_id"] for row in sqlite_api.log(name)}) == 47
 
 
+@pytest.mark.parametrize("client", ["inherited", "LocalClient(url, experiments=[name])"])
+def test_a_multiprocessing_child_uploads_its_local_decisions_as_it_ends(sqlite_api, client):
+    name = sqlite_api.create()
+    body = f"""
+        import multiprocessing, threading
+        inherited = LocalClient(url, experiments=[name])
+        inherited.ready()
+
+        def work(has_thread):
+            local = {client}
+            local.ready()
+            play = lambda: [local.feedback(local.act(name), reward=1) for _ in range(100)]
+            threading.Timer(0.2, play).start() if has_thread else play()
+
+        for has_thread in (False, True):
+            child = multiprocessing.get_context("fork").Process(target=work, args=[has_thread])
+            child.start(), child.join()
+    """
+    run(body, sqlite_api.url, name)
+    assert [row["reward"] for row in sqlite_api.log(name)] == [1] * 200
+
+
 def test_no_child_reports_with_noise_that_was_drawn_before_the_fork(wire):
     wire.decision["privacy"] = PRIVACY
     body = """

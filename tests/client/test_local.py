@@ -1,7 +1,9 @@
 """`LocalClient` against real servers."""
 
 import asyncio
+import json
 import time
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from random import Random
@@ -11,6 +13,7 @@ import pytest
 
 import longarm_client as sdk
 from longarm_client import LocalClient
+from tests.client.wire import problem
 from tests.support.api import eventually
 from tests.support.processes import frozen
 
@@ -49,6 +52,64 @@ def test_a_subject_has_the_same_group_as_at_act_and_keeps_their_arm(sqlite_api):
         local.feedback(experiment=name, subject=7, reward=5)
     [row] = [row for row in sqlite_api.log(name) if row["status"] == "settled"]
     assert row["decision_id"] == decisions[7].decision_id
+
+
+def test_two_clients_give_a_subject_the_same_arm(sqlite_api):
+    name = sqlite_api.create(feedback={"window_seconds": 30_000_000})
+    with local_client(sqlite_api, name) as one, local_client(sqlite_api, name) as other:
+        arms = [one.act(name, subject=n).arm for n in range(200)]
+        assert [other.act(name, subject=n).arm for n in range(200)] == arms
+    assert arms.count("a") == pytest.approx(100, abs=35)
+
+
+def test_after_a_pause_each_subject_is_back_with_their_own_arm_and_group(sqlite_api):
+    name = sqlite_api.create(holdout={"arm": "a", "share": 0.3})
+    with local_client(sqlite_api, name, refresh_seconds=0.02) as local:
+        own = [local.act(name, subject=n) for n in range(50)]
+        sqlite_api.change(name, paused_on="b")
+        eventually(lambda: [*local.act(name, distribution=True).distribution] == ["b"])
+        assert {local.act(name, subject=n).arm for n in range(100)} == {"b"}
+        sqlite_api.change(name, paused_on=None)
+        eventually(lambda: local.act(name).arm == "a")
+        assert [local.act(name, subject=n) for n in range(50)] == own
+        assert any(local.act(name, subject=n).holdout for n in range(50, 100))
+
+
+def test_a_report_on_a_subject_goes_to_the_decision_that_was_served_last(sqlite_api):
+    name = sqlite_api.create(feedback={"combine": "sum"})
+    with local_client(sqlite_api, name) as local:
+        served = []
+        for arm in "abab":
+            served.append(local.act(name, subject="ada", arms=[arm]).decision_id)
+            local.feedback(experiment=name, subject="ada", reward=1)
+            assert local._deciding().served_last(local._policy(name), "ada").arm == arm
+    assert served[2:] == served[:2]
+
+
+def test_each_decision_has_its_own_payload(sqlite_api):
+    name = sqlite_api.create(arms=[{"name": "a", "payload": {"lines": ["Hello"]}}])
+    with local_client(sqlite_api, name) as local:
+        for subject in (None, None, "ada", "ada", "ada"):
+            payload = local.act(name, subject=subject).payload
+            assert payload == {"lines": ["Hello"]}
+            payload["lines"].append("Ada")
+
+
+def test_a_report_that_was_in_time_outlasts_an_outage_with_its_time(sqlite_api, wire):
+    name = sqlite_api.create(feedback={"window_seconds": 1})
+    wire.mishaps += [(200, sqlite_api.get(f"/experiments/{name}/policy").text, {})]
+    with LocalClient(wire.url, experiments=[name], refresh_seconds=600, retries=0) as local:
+        wire.mishaps += [problem(503, "overloaded")] * 100
+        local.feedback(local.act(name), reward=1)
+        with pytest.raises(sdk.PrivacyError):
+            local.feedback("private-abc", reward=1)
+        time.sleep(1.1)
+        with pytest.raises(sdk.UnavailableError):
+            local.flush()
+        wire.mishaps = deque([(200, '{"decisions": [], "reports": []}', {})])
+    upload = json.loads(wire.seen[-1].body)
+    [decision], [report] = upload["decisions"], upload["reports"]
+    assert report["at"] - decision["at"] < 1_000 < upload["sent_at"] - report["at"]
 
 
 def test_draws_follow_the_caps_and_then_a_pause(sqlite_api):

@@ -6,11 +6,13 @@ import re
 import subprocess
 import sys
 import textwrap
+from datetime import UTC, datetime
 
 import pytest
 
 import longarm_client
 from longarm_client import AsyncClient, AsyncPrivateClient, Client, NotFoundError, PrivateClient
+from longarm_client._decision import from_answer
 
 DECIDING = {"act", "act_batch", "feedback", "feedback_batch"}
 
@@ -55,6 +57,20 @@ def test_importing_it_loads_nothing_of_the_service():
     code = "import sys, longarm_client; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"longarm", "numpy", "fastapi", "pydantic"} & set(loaded)
+
+
+def test_its_pure_parts_load_no_http_library():
+    code = "import sys, longarm_client._bodies, longarm_client._local.policy; print(*sys.modules)"
+    assert "httpx" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+
+def test_a_decision_from_an_answer_is_like_one_from_the_constructor():
+    now = datetime.now(UTC)
+    fields = {"arm": "a", "decision_id": "d", "payload": {"n": 1}, "probability": 0.5}
+    made = from_answer(fields | {"expires_at": now.isoformat()})
+    built = longarm_client.Decision(**fields, expires_at=now)
+    assert (vars(made), hash(made)) == (vars(built), hash(built))
+    assert pickle.loads(pickle.dumps(made)) == built
 
 
 def test_an_error_survives_a_trip_between_processes():

@@ -1,15 +1,16 @@
-"""The shared cases, for the server's reading of a policy and for the Python SDK's."""
+"""The shared cases, for the evaluator that the server and the Python SDK share."""
 
 import json
+import time
+from collections import Counter
+from itertools import product
 from pathlib import Path
 from random import Random
 
 import pytest
+from scipy.stats import chisquare
 
 from longarm.common import lots
-from longarm.common.errors import InvalidRequestError, NoActiveArmError
-from longarm.local import following
-from longarm.local.policy import PublishedPolicy
 from longarm_client import LongarmError
 from longarm_client._local import model
 from longarm_client._local.deciding import Deciding
@@ -24,40 +25,73 @@ CASES = [
 ]
 
 
-def by_the_sdk(published, case):
-    request = (case.get(name) for name in ("context", "arms", "subject"))
-    try:
-        decision = Deciding(Outbox(10**6), Random()).act("any", Policy(published), *request, True)
-    except LongarmError as error:
-        return error.code
+def decide(published, context=None, arms=None, subject=None):
+    deciding = Deciding(Outbox(10**6), Random())
+    return deciding.act("any", Policy(published), context, arms, subject, True)
+
+
+@pytest.mark.parametrize(("published", "case"), CASES)
+def test_a_case(published, case):
+    request = [case.get(name) for name in ("context", "arms", "subject")]
+    if "error" in case:
+        with pytest.raises(LongarmError) as caught:
+            decide(published, *request)
+        assert caught.value.code == case["error"]
+        return
+    decision = decide(published, *request)
+    assert decision.holdout == case.get("holdout", False)
+    assert decision.distribution == pytest.approx(case["probabilities"])
     assert decision.probability == decision.distribution[decision.arm] > 0
     assert decision.payload == published["payloads"][published["arms"].index(decision.arm)]
-    return decision.holdout, decision.distribution
+    if not decision.holdout:
+        policy = Policy(published)
+        rows = policy.distributions(policy.candidates(case.get("arms")), [case.get("context")] * 2)
+        assert rows == [list(decision.distribution.values())] * 2
 
 
-def by_the_server(published, case):
-    policy = PublishedPolicy.model_validate(published)
-    try:
-        places = following.candidates(policy, case.get("arms"))
-    except InvalidRequestError:
-        return "not_local"
-    except NoActiveArmError as error:
-        return error.code
-    names, holdout = [policy.arms[at] for at in places], following.holdout_among(policy, places)
-    if holdout and lots.lot(policy.salt, case["subject"]) < holdout.share:
-        return True, {name: float(name == holdout.arm) for name in names}
-    found = following.probabilities(policy, places, case.get("context"))
-    return False, dict(zip(names, found, strict=True))
+def test_the_arms_of_subjects(monkeypatch):
+    published = SHARED["policy"] | SHARED["draws"]["changes"]
+    for case in SHARED["draws"]["cases"]:
+        monkeypatch.setattr(time, "time", lambda case=case: case["at"] / 1000)
+        assert decide(published, None, case.get("arms"), case["subject"]).arm == case["arm"]
 
 
-@pytest.mark.parametrize("decide", [by_the_sdk, by_the_server])
-@pytest.mark.parametrize(("published", "case"), CASES)
-def test_a_case(decide, published, case):
-    found = decide(published, case)
-    if "error" in case:
-        assert found == case["error"]
-    else:
-        assert found == (case.get("holdout", False), pytest.approx(case["probabilities"]))
+SUBJECTS = [f"user-{number:05}" for number in range(10_000)]
+
+
+def drawn(chances, now=0):
+    policy = Policy(SHARED["policy"])
+    return [policy.draw_for(subject, now, [0, 1, 2], chances) for subject in SUBJECTS]
+
+
+def test_a_subjects_arm_has_its_probability_whatever_their_group_and_their_last_arm():
+    """With a sound hash, this fails for one salt in a thousand."""
+    chances = [0.6, 0.39, 0.01]
+    policy = Policy(SHARED["policy"] | {"holdout": {"arm": "a", "share": 0.3}})
+    groups = map(policy.is_held_out, SUBJECTS)
+    seen = Counter(zip(groups, drawn(chances), drawn([0.5, 0.5, 0], now=60), strict=True))
+    expected = {
+        (group, first, second): len(SUBJECTS) * share * chances[first] / 2
+        for group, share in ((True, 0.3), (False, 0.7))
+        for first, second in product(range(3), range(2))
+    }
+    assert chisquare([seen[cell] for cell in expected], [*expected.values()]).pvalue > 0.001
+
+
+def test_a_stand_in_for_another_offer_has_its_probability(monkeypatch):
+    """With a sound hash, this fails for one salt in 15,000."""
+    monkeypatch.setattr(time, "time", lambda: 4e9)
+    policy = Policy(SHARED["policy"] | {"floor": 1})
+    deciding, stand_ins = Deciding(Outbox(10**8), Random()), []
+    for subject in SUBJECTS[:4_000]:
+        if deciding.act("any", policy, None, ["a", "b"], subject, False).arm == "a":
+            stand_ins.append(deciding.act("any", policy, None, ["b", "c"], subject, False).arm)
+    assert stand_ins.count("b") / len(stand_ins) == pytest.approx(0.5, abs=0.045)
+
+
+def test_a_new_policy_moves_only_the_subjects_that_it_must():
+    before, after = drawn([0.4, 0.3, 0.3]), drawn([0.2, 0.4, 0.4], now=59)
+    assert {old for old, new in zip(before, after, strict=True) if old != new} == {0}
 
 
 @pytest.mark.parametrize("text_hash", [lots.text_hash, model.text_hash])

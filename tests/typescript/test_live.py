@@ -1,5 +1,6 @@
 """The package against the real service."""
 
+from longarm_client import LocalClient
 from tests.typescript.commands import run_script
 
 
@@ -103,3 +104,35 @@ def test_local_decisions_learn_and_drop_whole_when_the_buffer_is_full(package, s
     """
     name = sqlite_api.create(learner={"kind": "auto"})
     run_script(package, body, url=sqlite_api.url, name=name)
+
+
+def test_both_languages_give_a_subject_one_arm_and_node_uploads_as_it_exits(package, sqlite_api):
+    name = sqlite_api.create(
+        arms=list("abcde"),
+        holdout={"arm": "a", "share": 0.2},
+        feedback={"window_seconds": 30_000_000},
+    )
+    body = """
+        const local = new sdk.LocalClient(url, { experiments: [name] });
+        await local.ready();
+        const act = (subject, arms) => local.act(name, { subject, arms }).arm;
+        for (let subject = 0; subject < 200; subject++) console.log(act(subject, ["a", "b", "c"]));
+        for (let subject = 0; subject < 200; subject++) console.log(act(subject, ["e", "d", "c"]));
+    """
+    in_node = run_script(package, body, url=sqlite_api.url, name=name).split()
+    assert len(sqlite_api.log(name)) == 400 - in_node[:200].count("c")
+    with LocalClient(sqlite_api.url, experiments=[name]) as local:
+        offers = [(subject, list(arms)) for arms in ("abc", "edc") for subject in range(200)]
+        assert [local.act(name, subject=one, arms=arms).arm for one, arms in offers] == in_node
+
+
+def test_what_a_platform_lacks_is_named_when_the_client_is_made(package):
+    body = """
+        assert.notEqual(sdk.visitorId(), sdk.visitorId());
+        delete globalThis.crypto;
+        const options = { experiments: ["shop"], epsilon: 1, low: 0, high: 1 };
+        for (const Kind of [sdk.Client, sdk.AdminClient, sdk.LocalClient, sdk.PrivateClient]) {
+            assert.throws(() => new Kind("http://127.0.0.1", options), /`crypto` is missing/);
+        }
+    """
+    run_script(package, body)

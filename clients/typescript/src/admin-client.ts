@@ -81,7 +81,7 @@ export class AdminClient extends Client {
       JSON.parse(JSON.stringify(options)) as Record<string, string>,
     );
     const path = `${experimentPath(name)}/decisions?${query.toString()}`;
-    return (await this.#connection.call("GET", path, undefined, { stream: true })) as Response;
+    return (await this.#connection.call("GET", path, undefined, { as: "stream" })) as Response;
   }
 
   /** Start to score its arms, some learners, and the rules whose arms are in the context's keys. */

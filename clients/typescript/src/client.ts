@@ -138,15 +138,17 @@ async function feedback(request: Feedback & { decision: Target }, post: Post): P
 export function feedbackBody(request: Feedback & { decision: Target }): Json | undefined {
   const { decision, feedbackId, adjusts, ...outcome } = request;
   let target: object;
-  if (typeof decision === "string") {
+  if (
+    typeof decision === "string" ? decision.startsWith("private-") : (decision as Decision).privacy
+  ) {
+    throw new PrivacyError("a private experiment needs a PrivateClient", "private");
+  } else if (typeof decision === "string") {
     target = { decision_id: decision };
   } else if ("experiment" in decision) {
     const { requestId, subject, ...rest } = decision;
     target = { ...rest, subject: asText(subject), request_id: asText(requestId) };
   } else if (decision.isFallback) {
     return undefined;
-  } else if (decision.privacy) {
-    throw new PrivacyError("a private experiment needs a PrivateClient", "private");
   } else {
     target = { decision_id: decision.decisionId };
   }

@@ -14,13 +14,27 @@ export interface ClientOptions {
   retries?: number;
 }
 
+/** The answer's JSON; or its `Response`, when all of it has come, or to read with no deadline. */
+type Reading = "json" | "whole" | "stream";
+
+interface CallOptions {
+  repeatable?: boolean;
+  as?: Reading;
+  /** The body is JSON text already. */
+  encoded?: boolean;
+  etag?: string;
+}
+
 export class Connection {
   readonly url: string;
   readonly #options: ClientOptions;
+  readonly #headers: Headers;
 
   constructor(url: string, options: ClientOptions) {
     if (!/^https?:\/\/./.test(url))
       throw new TypeError("the URL must begin with http:// or https://");
+    if (typeof crypto === "undefined") throw new TypeError("the global `crypto` is missing");
+    this.#headers = new Headers(options.key ? { Authorization: `Bearer ${options.key}` } : {});
     this.url = url.replace(/\/+$/, "");
     this.#options = { ...options };
   }
@@ -30,10 +44,10 @@ export class Connection {
     method: string,
     path: string,
     json?: unknown,
-    { repeatable = true, stream = false, encoded = false, etag = "" } = {},
+    { repeatable = true, as = "json", encoded = false, etag = "" }: CallOptions = {},
   ): Promise<unknown> {
-    const { key, timeoutMs = 5000, retries = 2 } = this.#options;
-    const headers = new Headers(key ? { Authorization: `Bearer ${key}` } : {});
+    const { timeoutMs = 5000, retries = 2 } = this.#options;
+    const headers = new Headers(this.#headers);
     const body = json === undefined ? null : encoded ? (json as string) : encode(json);
     if (etag) headers.set("If-None-Match", etag);
     if (body) headers.set("Content-Type", "application/json");
@@ -44,7 +58,7 @@ export class Connection {
       // A retry goes as a plain request, in case the page had used up that allowance.
       const request = { method, headers, body, keepalive: outlivesPage && !failures };
       try {
-        return await this.#attempt(path, request, deadline, stream);
+        return await this.#attempt(path, request, deadline, as);
       } catch (error) {
         if (!(error instanceof UnavailableError && repeatable && failures < retries)) throw error;
         const pause = (FIRST_PAUSE_MS * 2 ** failures * (1 + uniform())) / 2 + error.retryAfterMs;
@@ -58,7 +72,7 @@ export class Connection {
     path: string,
     request: RequestInit,
     deadline: number,
-    stream: boolean,
+    as: Reading,
   ): Promise<unknown> {
     let response: Response, text: string, answer: unknown;
     // Not AbortSignal.timeout, which older browsers and React Native lack.
@@ -75,7 +89,10 @@ export class Connection {
         credentials: "omit",
         referrerPolicy: "no-referrer",
       });
-      if (stream && response.status < 400) return response;
+      if (as !== "json" && response.status < 400) {
+        if (as === "whole") await response.clone().text();
+        return response;
+      }
       text = await response.text();
     } catch {
       throw timeout.signal.aborted

@@ -63,7 +63,7 @@ export class Outages {
       const requests = due.map(([request]) => request);
       answer = (await this.#connection.call("POST", "/withdraw", { requests })) as typeof answer;
     } catch (error) {
-      // Any other is an older server or a wrong key, where asking again would not help.
+      // Any other is a wrong key, where asking again would not help.
       if (error instanceof UnavailableError) throw error;
     }
     this.#timeouts = 0;

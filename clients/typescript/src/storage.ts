@@ -52,17 +52,20 @@ export class Shelf {
 let unsavedVisitor: string | undefined;
 let warned = false;
 
-/** A random `subject` that this browser keeps; where it may keep nothing, one for this page. */
+/**
+ * A random `subject` that this browser keeps; where it may keep nothing, one for this page. A
+ * server with no `localStorage` gets a new one each time, or all its visitors would count as one.
+ */
 export function visitorId(): string {
   if (typeof document === "undefined" && !warned) {
     warned = true;
-    console.warn("Longarm: visitorId() is for browsers; on a server, all visitors would share it");
+    console.warn("Longarm: visitorId() is for browsers; a server must give each visitor's own id");
   }
   const shelf = new Shelf();
   try {
     if (shelf.get("visitor") === null) shelf.set("visitor", newId());
     return shelf.get("visitor") as string;
   } catch {
-    return (unsavedVisitor ??= newId());
+    return typeof window === "undefined" ? newId() : (unsavedVisitor ??= newId());
   }
 }

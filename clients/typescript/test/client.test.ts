@@ -127,9 +127,9 @@ test("it times out without AbortSignal.timeout", async (t) => {
   await assert.rejects(new Client(url, { timeoutMs: 50 }).act("a"), { code: "timeout" });
 });
 
-test("visitorId warns once outside a browser", (t) => {
+test("outside a browser, visitorId warns once and shares no id", (t) => {
   const warn = t.mock.method(console, "warn", () => undefined);
-  assert.equal(visitorId(), visitorId());
+  assert.notEqual(visitorId(), visitorId());
   assert.equal(warn.mock.callCount(), 1);
-  assert.match(String(warn.mock.calls[0]?.arguments[0]), /all visitors would share it/);
+  assert.match(String(warn.mock.calls[0]?.arguments[0]), /is for browsers/);
 });

@@ -3,17 +3,22 @@
 import hmac
 import math
 
-from longarm.common.errors import DecisionNotFoundError, ForbiddenError, InvalidRequestError
+from longarm.common.errors import (
+    DecisionNotFoundError,
+    ForbiddenError,
+    InvalidRequestError,
+    NoActiveArmError,
+)
 from longarm.common.instants import Instant
-from longarm.common.lots import lot
 from longarm.decisions.model import Chosen, local_log, local_prefix
 from longarm.experiments.candidates import ArmSet, Candidates
 from longarm.experiments.model import Experiment
 from longarm.learners.base import Arm, Choice, Offer, UnsuitableError
-from longarm.local import following
 from longarm.local.making import HOUR, signature
 from longarm.local.policy import Policy
 from longarm.local.schemas import LocalDecision
+from longarm_client import LongarmError
+from longarm_client._local.policy import Policy as Evaluator
 
 _PUBLIC_HOURS = 24
 _ROUNDING = 1e-6
@@ -39,24 +44,30 @@ def arms_of(experiment: Experiment, policy: Policy, public: bool, now: Instant) 
     return ArmSet.of(arms)
 
 
-def as_chosen(policy: Policy, arm_set: ArmSet, claim: LocalDecision, pending: int) -> Chosen:
+def as_chosen(
+    policy: Policy, evaluator: Evaluator, arm_set: ArmSet, claim: LocalDecision, pending: int
+) -> Chosen:
     """With the server's own probabilities."""
     if not (claim.decision_id.startswith(policy.id_prefix) and local_log(claim.decision_id)):
         raise InvalidRequestError("decision_id: it must be `id_prefix` and 22 to 64 characters")
-    places = following.candidates(policy, claim.arms)
-    names, holdout = [policy.arms[at] for at in places], following.holdout_among(policy, places)
-    if holdout and claim.subject:
-        is_held_out = lot(policy.salt, claim.subject) < holdout.share
-    else:
-        is_held_out = bool(holdout) and claim.holdout
+    try:
+        places = evaluator.candidates(claim.arms)
+    except LongarmError as error:
+        kind = NoActiveArmError if error.code == "no_active_arm" else InvalidRequestError
+        raise kind("arms: they are not among the policy's active ones") from None
+    names, control = [policy.arms[at] for at in places], evaluator.control_among(places)
+    holdout = control is not None
+    is_held_out = holdout and (
+        evaluator.is_held_out(claim.subject) if claim.subject else claim.holdout
+    )
     if claim.holdout != is_held_out:
         raise InvalidRequestError("holdout: the policy puts this request in the other group")
 
     context = claim.context or None
     chances = (
-        [float(name == holdout.arm) for name in names]
-        if holdout and is_held_out
-        else following.probabilities(policy, places, context)
+        [float(at == control) for at in places]
+        if is_held_out
+        else evaluator.probabilities(places, context)
     )
     if claim.arm not in names:
         raise InvalidRequestError("arm: it is not among the candidates")
@@ -66,5 +77,5 @@ def as_chosen(policy: Policy, arm_set: ArmSet, claim: LocalDecision, pending: in
     candidates = Candidates(arm_set, None if names == policy.arms else places)
     choice = Choice(Offer(candidates.arms(), context, pending), chances, index)
     return Chosen(
-        candidates, choice, is_held_out, policy.learned, compared=bool(holdout) and len(names) > 1
+        candidates, choice, is_held_out, policy.learned, compared=holdout and len(names) > 1
     )

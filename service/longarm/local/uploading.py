@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from hashlib import blake2b
 from typing import Any
 
@@ -35,6 +35,7 @@ from longarm.runtime.clock import clock
 from longarm.runtime.engine import Engine
 from longarm.runtime.tasks import Task
 from longarm.runtime.unit_of_work import UnitOfWork, View
+from longarm_client._local.policy import Policy as Evaluator
 
 _MOST_CHARGED = 1_000
 
@@ -84,6 +85,11 @@ class _Shared:
     def policy(self) -> Policy:
         assert self._upload.policy
         return self._upload.policy
+
+    @cached_property
+    def evaluator(self) -> Evaluator:
+        """Only for a policy whose signature has been checked."""
+        return Evaluator(self.policy.model_dump())
 
     def age(self, at: int) -> int:
         return max(self._upload.sent_at - at, 0) * 1_000
@@ -142,7 +148,9 @@ class Record(Task[_New | None, Receipt]):
                     raise RequestIdReusedError("decision_id: it was first sent with another body")
                 return None
         arm_set = self._shared.arms(view, experiment, self._public)
-        chosen = as_chosen(policy, arm_set, claim, experiment.traffic.pending)
+        chosen = as_chosen(
+            policy, self._shared.evaluator, arm_set, claim, experiment.traffic.pending
+        )
         who = identify(view, experiment, [claim.subject], self._public) if claim.subject else None
         subject, first = (
             who.subject if who else None,

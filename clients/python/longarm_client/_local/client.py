@@ -129,7 +129,7 @@ class LocalClient:
         if decision is None and adjusts is None:
             policy = self._policy(str(experiment))
             if isinstance(policy, Policy):
-                decision = deciding.open_decision(str(experiment), policy, str(subject))
+                decision = deciding.served_last(policy, str(subject))
         if decision is not None:
             experiment = subject = None
         body = feedback_body(

@@ -5,32 +5,34 @@ import time
 from bisect import bisect_right
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import accumulate
-from json.encoder import encode_basestring_ascii
+from json.encoder import encode_basestring_ascii as _quoted
 from random import Random
-from typing import Any
+from typing import Any, Literal
 
-from longarm_client._decision import Decision
+from longarm_client._decision import Decision, make_decision, with_payload
 from longarm_client._errors import invalid
 from longarm_client._local.outbox import Outbox
 from longarm_client._local.policy import Policy
-from longarm_client._values import as_context, encode
+from longarm_client._values import as_context, copied, encode
 
 DROPPED = "_"
 """It ends the id of a decision that was dropped."""
 
-_REMEMBERED_SUBJECTS = 50_000
+_REMEMBERED = 50_000
 _LONGEST_ID = 256
-_NO_CONTEXT: dict[str, Any] = {}
+
+_Role = Literal["own", "stand-in", "last"]
+"""A subject's own decision is theirs for its window. A stand-in is served while its arm cannot be,
+and during a pause. From then on, the last one that was served is remembered too."""
 
 
 class Deciding:
     def __init__(self, outbox: Outbox, random: Random) -> None:
         self.outbox = outbox
         self._uniform = random.random
-        self._of_subject: OrderedDict[tuple[str, str], Decision] = OrderedDict()
+        self._remembered: OrderedDict[tuple[str, str, _Role], Decision] = OrderedDict()
 
     def act(
         self,
@@ -41,62 +43,102 @@ class Deciding:
         subject: str | None,
         distribution: bool,
     ) -> Decision:
-        places, more = policy.candidates(arms), ""
-        if subject is not None:
-            if not (isinstance(subject, str) and len(subject) <= _LONGEST_ID):
-                raise invalid(f"subject: it must be an id of at most {_LONGEST_ID} characters")
-            kept = self.open_decision(experiment, policy, subject)
-            if kept and policy.places.get(kept.arm) in places:
-                return kept
-            more = f',"subject":{encode_basestring_ascii(subject)}'
+        places = policy.candidates(arms)
+        if subject is None:
+            return self._decide(experiment, policy, places, context, arms, None, distribution)
+        if not (isinstance(subject, str) and len(subject) <= _LONGEST_ID):
+            raise invalid(f"subject: it must be an id of at most {_LONGEST_ID} characters")
+
+        role: _Role = "own"
+        kept = self._open(policy, subject, role)
+        if policy.places.get(kept.arm) not in places if kept else policy.is_paused:
+            kept = self._open(policy, subject, role := "stand-in")
+        if kept and (place := policy.places.get(kept.arm, -1)) in places:
+            decision = with_payload(kept, copied(policy.payloads[place]))
+        else:
+            # That their own arm won an earlier draw says something of the arms that lost it. So a
+            # stand-in for another offer, which may have new arms beside those, is drawn afresh.
+            is_other_offer = role == "stand-in" and arms is not None
+            tag = "".join(f" {one}" for one in sorted(places)) if is_other_offer else ""
+            decision = self._decide(
+                experiment, policy, places, context, arms, subject, distribution, tag
+            )
+            self._remember(policy, subject, role, decision)
+        if role == "stand-in" or (policy.id_prefix, subject, "last") in self._remembered:
+            self._remember(policy, subject, "last", decision)
+        return decision
+
+    def served_last(self, policy: Policy, subject: str) -> Decision | None:
+        """The open decision that a report on this subject goes to."""
+        return self._open(policy, subject, "last") or self._open(policy, subject, "own")
+
+    def _decide(
+        self,
+        experiment: str,
+        policy: Policy,
+        places: list[int],
+        context: Mapping[str, Any] | None,
+        arms: Sequence[str] | None,
+        subject: str | None,
+        distribution: bool,
+        tag: str = "",
+    ) -> Decision:
+        """`tag` is hashed with the subject."""
+        now, more = time.time(), "" if subject is None else f',"subject":{_quoted(subject)}'
         if context is not None:
-            context = as_context(context)  # the server checks the probability with this
+            context = as_context(context)  # as the server reads it, to check the probability
             more += f',"context":{encode(context).decode()}'
         if arms is not None:
             more += f',"arms":{encode(list(arms)).decode()}'
 
-        control = policy.held_out_on(places, subject, self._uniform())
-        if control is None:
-            chances = policy.probabilities(places, context or _NO_CONTEXT)
-        else:
+        control = policy.control_among(places)
+        holdout = control is not None and (
+            self._uniform() < policy.holdout_share
+            if subject is None
+            else policy.is_held_out(subject)
+        )
+        if holdout:
             chances, more = [float(one == control) for one in places], more + ',"holdout":true'
-        # Scaling by the rounded total means that an arm with probability 0 is never drawn.
-        ends = list(accumulate(chances))
-        index = bisect_right(ends, self._uniform() * ends[-1])
+        else:
+            chances = policy.probabilities(places, context)
+        if subject is None:
+            # Scaling by the rounded total means that an arm with probability 0 is never drawn.
+            ends = list(accumulate(chances))
+            index = bisect_right(ends, self._uniform() * ends[-1])
+        else:
+            index = policy.draw_for(subject + tag, now, places, chances)
 
-        id_, now, place = policy.id_prefix + os.urandom(16).hex(), time.time(), places[index]
+        id_, arm = policy.id_prefix + os.urandom(16).hex(), policy.arms[places[index]]
         item = (
-            f'{{"decision_id":"{id_}","at":{int(now * 1000)},"arm":{policy.arms_as_json[place]},'
+            f'{{"decision_id":"{id_}","at":{int(now * 1000)},"arm":{_quoted(arm)},'
             f'"probability":{chances[index]!r}{more}}}'
         )
         is_kept = self.outbox.add_decision(experiment, policy.as_uploaded, item)
-        decision = Decision(
-            arm=policy.arms[place],
-            decision_id=id_ if is_kept else id_ + DROPPED,
-            payload=policy.payloads[place],
-            probability=chances[index],
-            expires_at=datetime.fromtimestamp(now + policy.window_seconds, UTC),
-            holdout=control is not None,
-            objective=policy.objective,
+        return make_decision(
+            arm,
+            id_ if is_kept else id_ + DROPPED,
+            copied(policy.payloads[places[index]]),
+            chances[index],
+            datetime.fromtimestamp(now + policy.window_seconds, UTC),
+            holdout,
+            policy.objective,
+            None,
+            _named(policy, places, chances) if distribution else None,
         )
-        if distribution:
-            names = (policy.arms[one] for one in places)
-            decision = replace(decision, distribution=dict(zip(names, chances, strict=True)))
-        if subject is not None:
-            self._remember((experiment, subject), decision)
-        return decision
 
-    def open_decision(self, experiment: str, policy: Policy, subject: str) -> Decision | None:
-        found = self._of_subject.get((experiment, subject))
-        is_open = found and found.expires_at and datetime.now(UTC) < found.expires_at
+    def _open(self, policy: Policy, subject: str, role: _Role) -> Decision | None:
+        found = self._remembered.get((policy.id_prefix, subject, role))
         return (
-            found
-            if found and is_open and str(found.decision_id).startswith(policy.id_prefix)
-            else None
+            found if found and found.expires_at and datetime.now(UTC) < found.expires_at else None
         )
 
-    def _remember(self, key: tuple[str, str], decision: Decision) -> None:
-        self._of_subject.pop(key, None)
-        self._of_subject[key] = decision
-        if len(self._of_subject) > _REMEMBERED_SUBJECTS:
-            self._of_subject.popitem(last=False)
+    def _remember(self, policy: Policy, subject: str, role: _Role, decision: Decision) -> None:
+        key = policy.id_prefix, subject, role  # a reset changes the prefix
+        self._remembered.pop(key, None)
+        self._remembered[key] = decision
+        if len(self._remembered) > _REMEMBERED:
+            self._remembered.popitem(last=False)
+
+
+def _named(policy: Policy, places: list[int], chances: list[float]) -> dict[str, float]:
+    return {policy.arms[place]: chance for place, chance in zip(places, chances, strict=True)}

@@ -9,7 +9,11 @@ _MISSING = -math.inf
 
 
 def text_hash(salt: str, text: str) -> int:
-    bits = crc32(f"{salt}{text}".encode(errors="replace"))
+    return mix(crc32(f"{salt}{text}".encode("utf-8", "replace")))
+
+
+def mix(bits: int) -> int:
+    """MurmurHash3's last step. A CRC alone is linear, so its values would be related."""
     bits = (bits ^ bits >> 16) * 0x85EBCA6B & 0xFFFFFFFF
     bits = (bits ^ bits >> 13) * 0xC2B2AE35 & 0xFFFFFFFF
     return bits ^ bits >> 16
@@ -20,6 +24,7 @@ class Model:
         self.shares: list[float] = model["shares"]
         self._salt, self._rest = salt, 1 - sum(self.shares)
         self._trees = [_linked(tree, 0 if tree["features"] else -1) for tree in model["trees"]]
+        self.reads_context = bool(self._trees)
         self._powers = [float(votes ** model["power"]) for votes in range(256)]
         self._feature_count = len(model["features"])
         self._numbers: list[tuple[int, str, list[str | int]]] = []
@@ -30,10 +35,6 @@ class Model:
                 self._numbers.append((at, path[0], path[1:]))
             else:
                 self._categories.setdefault(tuple(path), {})[category] = at
-
-    @property
-    def reads_context(self) -> bool:
-        return bool(self._trees)
 
     def weights(self, context: Mapping[str, Any]) -> list[float]:
         if not self._trees:
@@ -56,7 +57,7 @@ class Model:
             values[at] = value if type(value) is float or type(value) is int else _MISSING
         for path, places in self._categories.items():
             found = _find(context, path)
-            for text in map(_as_category, found if type(found) is list else (found,)):
+            for text in map(as_category, found if type(found) is list else (found,)):
                 if text is not None and (bits := text_hash(self._salt, text)) in places:
                     values[places[bits]] = 1
         return values
@@ -80,7 +81,7 @@ def _find(found: Any, path: Any) -> Any:
     return found
 
 
-def _as_category(value: Any) -> str | None:
+def as_category(value: Any) -> str | None:
     if type(value) is str:
         return value
     if type(value) is bool:

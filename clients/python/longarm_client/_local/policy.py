@@ -1,10 +1,16 @@
-"""A published policy, arranged once for the many decisions that it makes."""
+"""A published policy, arranged once for the many decisions that it makes.
+
+The server checks uploads with this same class. `clients/policy-cases.json` holds the TypeScript SDK
+to the same answers.
+"""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
+from math import inf, log
 from typing import Any
 
 from longarm_client._errors import ConflictError, InvalidRequestError, invalid
-from longarm_client._local.model import Model, text_hash
+from longarm_client._local.model import Model, mix, text_hash
 from longarm_client._values import encode
 
 _FORMAT = 1
@@ -20,25 +26,32 @@ class Policy:
     def __init__(self, published: Mapping[str, Any], etag: str | None = None) -> None:
         if published["format"] != _FORMAT:
             raise not_local("the policy has a later format than this SDK can read")
-        self.etag = etag
-        self.as_uploaded = encode({k: v for k, v in published.items() if k != "payloads"})
+        self.etag, self._published = etag, published
         self.id_prefix: str = published["id_prefix"]
         self.objective: str = published["objective"]
         self.window_seconds: float = published["window_seconds"]
         self.arms: list[str] = published["arms"]
-        self.payloads: list[Any] = published["payloads"]
-        self.arms_as_json = [encode(arm).decode() for arm in self.arms]
+        self.payloads: list[Any] = published.get("payloads", [])
         self.places = {arm: place for place, arm in enumerate(self.arms)}
 
         self._salt, self._inactive = published["salt"], set(published["inactive"])
         self._floor, self._caps = published["floor"], published["caps"]
         self._paused_on = self.places.get(published["paused_on"])
+        self.is_paused = self._paused_on is not None
         holdout = published["holdout"] if self._paused_on is None else None
         self._control = self.places.get(holdout["arm"]) if holdout else None
-        self._share: float = holdout["share"] if holdout else 0
+        self.holdout_share: float = holdout["share"] if holdout else 0
         self._model = Model(published["model"], self._salt)
         self._all = list(range(len(self.arms))) if self._paused_on is None else [self._paused_on]
         self._usual = self._spread(self._model.shares, self._all)
+
+    @cached_property
+    def as_uploaded(self) -> bytes:
+        return encode({k: v for k, v in self._published.items() if k != "payloads"})
+
+    @cached_property
+    def _arm_hashes(self) -> list[int]:
+        return [text_hash(self._salt, arm) for arm in self.arms]
 
     def candidates(self, offered: Sequence[str] | None) -> list[int]:
         if offered is None:
@@ -56,18 +69,42 @@ class Policy:
             return places
         return [self._paused_on if self._paused_on in places else places[0]]
 
-    def held_out_on(self, places: list[int], subject: str | None, uniform: float) -> int | None:
-        """The holdout's arm, if this request is in that group."""
-        if self._control is None:
-            return None
-        lot = uniform if subject is None else text_hash(self._salt, subject) / 2**32
-        return self._control if lot < self._share and self._control in places else None
+    def control_among(self, places: list[int]) -> int | None:
+        """The holdout's arm, or None where everyone is in the learner's group."""
+        return self._control if self._control is not None and self._control in places else None
 
-    def probabilities(self, places: list[int], context: Mapping[str, Any]) -> list[float]:
+    def is_held_out(self, subject: str) -> bool:
+        return text_hash(self._salt, subject) / 2**32 < self.holdout_share
+
+    def probabilities(self, places: list[int], context: Mapping[str, Any] | None) -> list[float]:
         """Of the candidates, in the learner's group."""
         if places is self._all and not self._model.reads_context:
             return self._usual
-        return self._spread(self._model.weights(context), places)
+        return self._spread(self._model.weights(context or {}), places)
+
+    def distributions(
+        self, places: list[int], contexts: Sequence[Mapping[str, Any] | None]
+    ) -> list[list[float]]:
+        """`probabilities` for many requests with the same candidates."""
+        if not self._model.reads_context:
+            return [self.probabilities(places, None)] * len(contexts)
+        return [self.probabilities(places, context) for context in contexts]
+
+    def draw_for(self, subject: str, now: float, places: list[int], chances: list[float]) -> int:
+        """The index of the subject's candidate, which is the same in every process.
+
+        Each arm gets an exponential waiting time from a hash, at the rate of its probability, and
+        the first one wins. So a change of the probabilities or of the offer moves few subjects.
+        The hash changes with every window, so that a subject's next decision is a fresh draw.
+        """
+        seed = text_hash(self._salt, f"{int(now / self.window_seconds)} {subject}")
+        hashes, winner, least = self._arm_hashes, 0, inf
+        for index, chance in enumerate(chances):
+            if chance > 0:
+                wait = -log((mix(seed ^ hashes[places[index]]) + 0.5) / 2**32) / chance
+                if wait < least:
+                    winner, least = index, wait
+        return winner
 
     def _spread(self, weights: list[float], places: list[int]) -> list[float]:
         if places is not self._all or self._paused_on is not None:

@@ -5,6 +5,7 @@ import { LongarmError, UnavailableError } from "../errors.js";
 import type { KeyValueStorage } from "../storage.js";
 import { asText, encode, type Id } from "../values.js";
 import { Deciding, DROPPED, type LocalActOptions } from "./deciding.js";
+import { beforeExit, cancelBeforeExit } from "./exit.js";
 import { Handover } from "./handover.js";
 import { Link } from "./link.js";
 import { Outbox, type Batch } from "./outbox.js";
@@ -51,6 +52,13 @@ export class LocalClient {
   #tickAt = 0;
   #refreshAt = 0;
   #uploadAt = 0;
+  #flushesAtExit = false;
+  readonly #lastFlush = () => {
+    this.#flushesAtExit = false;
+    this.#uploadAll().catch((error: unknown) => {
+      console.warn(`Longarm: what waited to be uploaded is lost: ${(error as Error).message}`);
+    });
+  };
 
   /** It starts nothing until it is used, so an edge worker may make it in its global scope. */
   constructor(url: string, options: LocalOptions) {
@@ -144,8 +152,7 @@ export class LocalClient {
       if (!subject)
         throw new LongarmError("subject: required with `experiment`", "invalid_request");
       if (policy instanceof Policy && outcome.adjusts === undefined) {
-        decision =
-          this.#deciding.openDecision(decision.experiment, policy, subject, at) ?? decision;
+        decision = this.#deciding.servedLast(decision.experiment, policy, subject, at) ?? decision;
       }
     }
     if (typeof decision !== "string" && "arm" in decision) checkTakes(decision, outcome, at);
@@ -172,6 +179,7 @@ export class LocalClient {
   async close(): Promise<void> {
     this.#isClosed = true;
     this.#closing?.abort();
+    cancelBeforeExit(this.#lastFlush);
     clearTimeout(this.#timer);
     this.#handover?.leave();
     await this.#uploadAll();
@@ -181,6 +189,8 @@ export class LocalClient {
   #use(now: number): void {
     if (this.#isClosed) throw new TypeError("this LocalClient has been closed");
     if (now > this.#tickAt + this.#tickMs) this.#tickIn(0);
+    if (!this.#flushesAtExit) beforeExit(this.#lastFlush);
+    this.#flushesAtExit = true;
   }
 
   #tickIn(ms: number): void {

@@ -14,6 +14,13 @@ export const DROPPED = "_";
 const REMEMBERED_SUBJECTS = 25_000;
 const LONGEST_ID = 256;
 
+// Between the experiment and the subject in a key. A subject's own decision is theirs for its
+// window. A stand-in is served while its arm cannot be, and during a pause. From then on, the last
+// one that was served is remembered too.
+const OWN = "/";
+const STAND_IN = "+";
+const LAST = "=";
+
 export interface LocalActOptions {
   context?: object;
   /** Some of the experiment's own arms. */
@@ -35,19 +42,62 @@ export class Deciding {
   }
 
   act(experiment: string, policy: Policy, options: LocalActOptions, now: number): Decision {
-    const { arms, payloads, id_prefix, window_seconds, objective } = policy.published;
     const places = policy.candidates(options.arms);
     const subject = checkedSubject(options.subject);
-    const kept = subject && this.openDecision(experiment, policy, subject, now);
-    if (kept && places.includes(arms.indexOf(kept.arm))) return kept;
+    if (!subject) return this.#decide(experiment, policy, places, options, subject, now);
 
+    const { arms, paused_on } = policy.published;
+    const placeOf = (decision: Decision) => arms.indexOf(decision.arm);
+    let key = experiment + OWN + subject;
+    let kept = this.#open(key, policy, now);
+    const standsIn = kept ? !places.includes(placeOf(kept)) : paused_on !== null;
+    if (standsIn) kept = this.#open((key = experiment + STAND_IN + subject), policy, now);
+    let decision: Decision;
+    if (kept && places.includes(placeOf(kept))) {
+      decision = { ...kept, payload: policy.payload(placeOf(kept)) };
+    } else {
+      // That their own arm won an earlier draw says something of the arms that lost it. So a
+      // stand-in for another offer, which may have new arms beside those, is drawn afresh.
+      const tag = standsIn && options.arms ? ` ${[...places].sort((a, b) => a - b).join(" ")}` : "";
+      decision = this.#decide(experiment, policy, places, options, subject, now, tag);
+      this.#remember(key, decision);
+    }
+    const last = experiment + LAST + subject;
+    if (standsIn || this.#open(last, policy, now)) this.#remember(last, decision);
+    return decision;
+  }
+
+  /** The open decision that a report on this subject goes to. */
+  servedLast(
+    experiment: string,
+    policy: Policy,
+    subject: string,
+    now: number,
+  ): Decision | undefined {
+    return (
+      this.#open(experiment + LAST + subject, policy, now) ??
+      this.#open(experiment + OWN + subject, policy, now)
+    );
+  }
+
+  /** `tag` is hashed with the subject. */
+  #decide(
+    experiment: string,
+    policy: Policy,
+    places: number[],
+    options: LocalActOptions,
+    subject: string | undefined,
+    now: number,
+    tag = "",
+  ): Decision {
+    const { arms, id_prefix, window_seconds, objective } = policy.published;
     const context = options.context && asUploaded(options.context);
     const control = policy.heldOutOn(places, subject, uniform);
     const holdout = control >= 0;
     const chances = holdout
       ? places.map((place) => Number(place === control))
       : policy.probabilities(places, context);
-    const index = drawn(chances);
+    const index = subject ? policy.drawFor(subject + tag, now, places, chances) : drawn(chances);
     const place = places[index] as number;
     const [arm, probability] = [arms[place] as string, chances[index] as number];
 
@@ -67,7 +117,7 @@ export class Deciding {
       arm,
       isFallback: false,
       decisionId: isKept ? id : id + DROPPED,
-      payload: payloads[place],
+      payload: policy.payload(place),
       probability,
       expiresAt: new Date(now + window_seconds * 1000),
       holdout,
@@ -80,17 +130,10 @@ export class Deciding {
       );
       decision = { ...decision, distribution: Object.fromEntries(pairs) };
     }
-    if (subject) this.#remember(`${experiment}/${subject}`, decision);
     return decision;
   }
 
-  openDecision(
-    experiment: string,
-    policy: Policy,
-    subject: string,
-    now: number,
-  ): Decision | undefined {
-    const key = `${experiment}/${subject}`;
+  #open(key: string, policy: Policy, now: number): Decision | undefined {
     const found = this.ofSubject.get(key) ?? this.#older.get(key);
     const isOpen = found?.expiresAt && now < found.expiresAt.getTime();
     return isOpen && found.decisionId?.startsWith(policy.published.id_prefix) ? found : undefined;

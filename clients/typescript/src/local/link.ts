@@ -58,7 +58,7 @@ export class Link {
   async #refresh(name: string): Promise<void> {
     const known = this.policies.get(name);
     try {
-      const options = { stream: true, etag: known instanceof Policy ? known.etag : "" };
+      const options = { as: "whole" as const, etag: known instanceof Policy ? known.etag : "" };
       const path = `${experimentPath(name)}/policy`;
       const response = (await this.#connection.call("GET", path, undefined, options)) as Response;
       if (response.status !== 304) {

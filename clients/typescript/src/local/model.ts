@@ -38,7 +38,11 @@ function crc(start: number, text: string): number {
 }
 
 export function textHash(salt: string, text: string): number {
-  let bits = ~crc(crc(-1, salt), text);
+  return mix(~crc(crc(-1, salt), text));
+}
+
+/** MurmurHash3's last step. A CRC alone is linear, so its values would be related. */
+export function mix(bits: number): number {
   bits = Math.imul(bits ^ (bits >>> 16), 0x85ebca6b);
   bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
   return (bits ^ (bits >>> 16)) >>> 0;

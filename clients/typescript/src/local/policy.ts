@@ -2,7 +2,7 @@
 
 import { LongarmError } from "../errors.js";
 import type { Json } from "../values.js";
-import { sum, textHash, weights, type Model } from "./model.js";
+import { mix, sum, textHash, weights, type Model } from "./model.js";
 
 /** docs/reference/local-protocol.md defines it. */
 export interface Published {
@@ -30,6 +30,7 @@ export class Policy {
   readonly #control: number;
   readonly #all: number[];
   readonly #usual: number[];
+  readonly #armHashes: number[];
 
   constructor(
     readonly published: Published,
@@ -41,6 +42,7 @@ export class Policy {
     this.#pausedOn = arms.indexOf(paused_on ?? "");
     this.#control = this.#pausedOn < 0 ? arms.indexOf(holdout?.arm ?? "") : -1;
     this.#all = this.#pausedOn < 0 ? [...arms.keys()] : [this.#pausedOn];
+    this.#armHashes = arms.map((arm) => textHash(published.salt, arm));
     this.#usual = this.#spread(model.shares, this.#all);
   }
 
@@ -82,6 +84,29 @@ export class Policy {
     const { model, salt } = this.published;
     if (places === this.#all && !model.trees.length) return this.#usual;
     return this.#spread(weights(model, salt, context), places);
+  }
+
+  /**
+   * The index of the subject's candidate, which is the same in every process.
+   *
+   * Each arm gets an exponential waiting time from a hash, at the rate of its probability, and the
+   * first one wins. So a change of the probabilities or of the offer moves few subjects. The hash
+   * changes with every window, so that a subject's next decision is a fresh draw.
+   */
+  drawFor(subject: string, now: number, places: number[], chances: number[]): number {
+    const { salt, window_seconds } = this.published;
+    const seed = textHash(salt, `${String(Math.floor(now / 1000 / window_seconds))} ${subject}`);
+    const waits = places.map((place, at) => {
+      const bits = mix(seed ^ (this.#armHashes[place] as number));
+      return -Math.log((bits + 0.5) / 2 ** 32) / (chances[at] as number);
+    });
+    return waits.indexOf(Math.min(...waits));
+  }
+
+  /** A copy, so that a caller may change it. */
+  payload(place: number): unknown {
+    const found = this.published.payloads[place];
+    return found && typeof found === "object" ? JSON.parse(JSON.stringify(found)) : found;
   }
 
   #spread(everyones: number[], places: number[]): number[] {

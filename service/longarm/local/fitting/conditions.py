@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from longarm.common.lots import text_hash
 from longarm.common.values import MAX_NUMBER
-from longarm.local.following import as_category
+from longarm_client._local.model import as_category
 
 Path = tuple[str | int, ...]
 Key = tuple[Path, int | None]

@@ -1,0 +1,27 @@
+/** Work for when Node.js has nothing else to do, and would exit. */
+
+interface Process {
+  once?(event: "beforeExit", listener: () => void): unknown;
+}
+
+const waiting = new Set<() => void>();
+let isListening = false;
+
+/** It is done once, however often it was asked for. Outside Node.js it is never done. */
+export function beforeExit(work: () => void): void {
+  const { process } = globalThis as { process?: Process };
+  if (!process?.once) return;
+  waiting.add(work);
+  if (isListening) return;
+  isListening = true;
+  process.once("beforeExit", () => {
+    const due = [...waiting];
+    waiting.clear();
+    isListening = false;
+    for (const one of due) one();
+  });
+}
+
+export function cancelBeforeExit(work: () => void): void {
+  waiting.delete(work);
+}
