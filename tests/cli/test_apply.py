@@ -104,3 +104,16 @@ def test_a_file_saved_on_windows_reads_the_same(apply, longarm, encoding):
 def test_a_bad_file_is_refused_with_its_cause(longarm, text, cause):
     Path("longarm.yaml").write_text(text)
     assert cause in longarm.refusal("apply longarm.yaml")
+
+
+def test_levels_follow_the_file_but_one_that_was_paused_stays_paused(apply, longarm, own_api):
+    page = "experiments: {page: {factors: {title: [a, b, c], price: {low: 1, high: 2, step: 1}}}}"
+    apply(page)
+    assert "Nothing to change" in apply(page)
+    longarm("experiments level pause page title b")
+    longarm("experiments level add page price 2.5")
+    assert own_api.ok("GET", "/experiments/page")["factors"]["price"] == [1, 2, 2.5]
+    assert "the level 'b' stays paused" in apply(page.replace("c]", "d]"))
+    arms = own_api.ok("GET", "/experiments/page")["arms"]
+    active = [arm["payload"] for arm in arms if arm["status"] == "active"]
+    assert active == [{"title": title, "price": price} for title in "ad" for price in (1, 2)]

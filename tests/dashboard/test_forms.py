@@ -7,6 +7,7 @@ import pytest
 from longarm.dashboard.forms import typed
 from longarm.dashboard.forms.fields import LEARNERS, filled, read
 from longarm.dashboard.forms.form import Form
+from longarm.dashboard.forms.presets import BLANK
 from longarm.experiments.settings import ExperimentSettings
 from tests.dashboard.reading import errors
 
@@ -195,3 +196,18 @@ def test_nothing_is_destroyed_without_its_confirmation(admin_api, intent):
         f"confirm-{intent}"
     ]
     assert admin_api.log(name) == before
+
+
+def test_factors_are_typed_in_and_their_levels_are_steered(admin_api, unique_name):
+    typed = BLANK | {"name": unique_name, "factors": "title: a b, 007\r\nprice: 1 to 2"}
+    assert "a step" in errors(admin_api.post("/dashboard/_new", data=typed))["factors"]
+    admin_api.post("/dashboard/_new", data=typed | {"factors": typed["factors"] + " by 0.5"})
+    page = f"/dashboard/{unique_name}"
+    admin_api.post(page, data={"intent": "add-level", "factor": "price", "new_level": "3"})
+    pause = {"intent": "pause-level", "of_factor": "title"}
+    admin_api.post(page, data=pause | {"level": "a%20b"})
+    assert "active level" in errors(admin_api.post(page, data=pause | {"level": "007"}))["levels"]
+    assert admin_api.change(unique_name)["factors"] == {
+        "title": [{"name": "a b", "status": "paused"}, "007"],
+        "price": [1, 1.5, 2, 3],
+    }

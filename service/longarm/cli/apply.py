@@ -1,6 +1,7 @@
 """`longarm apply`."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -92,14 +93,9 @@ def _plan(found: Experiment, wanted: ExperimentSettings) -> _Plan:
     if "paused_on" not in wanted.model_fields_set and old.paused_on is not None:
         patch["paused_on"] = old.paused_on
         notes.append(f"stays paused on {old.paused_on!r}" + _KEEPS.format("paused_on: null"))
-    statuses = {arm.name: arm.status for arm in old.arms}
-    for arm, change in zip(wanted.arms, patch["arms"], strict=True):
-        status = statuses.pop(arm.name, "active")
-        if "status" not in arm.model_fields_set and status != "active":
-            change["status"] = status
-            notes.append(f"the arm {arm.name!r} stays {status}" + _KEEPS.format("status: active"))
-    if "arms" in wanted.model_fields_set:
-        patch["arms"] += [{"name": name, "status": "removed"} for name in statuses]
+    if old.factors.keys() != wanted.factors.keys():
+        raise CommandError(f"{found['name']}: its factors are fixed; only their levels can change")
+    notes += (_patch_levels if wanted.factors else _patch_arms)(patch, old, wanted)
     if old.seed is None:  # An editor is not shown it.
         del patch["seed"]
     try:
@@ -111,6 +107,37 @@ def _plan(found: Experiment, wanted: ExperimentSettings) -> _Plan:
     patch["arms"] = [arm for arm in patch["arms"] if json.dumps(arm) not in same]
     lines = [edit_text(str(edit.setting), edit.before, edit.after) for edit in edits]
     return _Plan(patch | {"etag": found["etag"]}, lines, notes)
+
+
+def _patch_arms(
+    patch: dict[str, Any], old: ExperimentSettings, wanted: ExperimentSettings
+) -> Iterator[str]:
+    """Gives a note for each arm that stays as it is."""
+    statuses = {arm.name: arm.status for arm in old.arms}
+    for arm, change in zip(wanted.arms, patch["arms"], strict=True):
+        status = statuses.pop(arm.name, "active")
+        if "status" not in arm.model_fields_set and status != "active":
+            change["status"] = status
+            yield f"the arm {arm.name!r} stays {status}" + _KEEPS.format("status: active")
+    if "arms" in wanted.model_fields_set:
+        patch["arms"] += [{"name": name, "status": "removed"} for name in statuses]
+
+
+def _patch_levels(
+    patch: dict[str, Any], old: ExperimentSettings, wanted: ExperimentSettings
+) -> Iterator[str]:
+    """As `_patch_arms`. Only the combinations that the file lists itself are sent."""
+    listed = (arm.model_dump(exclude_unset=True) for arm in wanted.arms)
+    patch["arms"] = [arm for arm in listed if len(arm) > 1]
+    for factor in wanted.factors:
+        before, after = old.levels(factor), wanted.levels(factor)
+        if gone := [{"name": name, "status": "removed"} for name in before if name not in after]:
+            kept = (level.model_dump(exclude_unset=True) for level in after.values())
+            patch["factors"][factor] = [*kept, *gone]
+        for name, level in after.items():
+            is_paused = name in before and before[name].status == "paused"
+            if is_paused and "status" not in level.model_fields_set:
+                yield f"the level {name!r} stays paused" + _KEEPS.format("status: active")
 
 
 def _show(new: list[str], plans: dict[str, _Plan], others: list[str], prune: bool) -> None:

@@ -23,7 +23,7 @@ def nest(assignments: Iterable[str]) -> dict[str, Any]:
                 raise CommandError(f"{key!r} is set twice")
         if last in place:
             raise CommandError(f"{path!r} is set twice")
-        place[last] = _value(path, text)
+        place[last] = parse_value(path, text)
     return settings
 
 
@@ -36,7 +36,7 @@ def flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
             yield prefix + key, value if isinstance(value, str) else json_text(value)
 
 
-def _value(path: str, text: str) -> Any:
+def parse_value(path: str, text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from longarm.cli import arms, history
+from longarm.cli import arms, history, levels
 from longarm.cli.assignments import flatten, nest
 from longarm.cli.connection import DEFAULT_URL, Name, Url, connect
 from longarm.cli.errors import CommandError
@@ -24,6 +24,7 @@ from longarm_client.types import Experiment
 
 experiments = typer.Typer(help="Create, change and delete experiments.")
 experiments.add_typer(arms.commands, name="arm")
+experiments.add_typer(levels.commands, name="level")
 experiments.add_typer(history.commands)
 
 _SETTINGS = typer.Argument(

@@ -25,7 +25,7 @@ MAX_NUMBER = 1e15
 MIB = 2**20
 
 _ERRORS_NAMED = 5
-_LONGEST_NAME = 256
+LONGEST_NAME = 256
 _WITHOUT_NUL = r"^[^\x00]*$"
 _CONTAINERS = dict, list
 _encode_json = msgspec.json.Encoder().encode
@@ -96,14 +96,14 @@ def ids_as_text(value: Any, depth: int = 0) -> Any:
 def _id_schema(*_: object) -> CoreSchema:
     """Text is checked without a call into Python, since a batch holds thousands of ids."""
     text = core_schema.str_schema(
-        min_length=1, max_length=_LONGEST_NAME, pattern=_WITHOUT_NUL, strict=True
+        min_length=1, max_length=LONGEST_NAME, pattern=_WITHOUT_NUL, strict=True
     )
     digits = core_schema.no_info_after_validator_function(str, core_schema.int_schema(strict=True))
     return core_schema.union_schema(
         [text, core_schema.chain_schema([digits, text])],
         mode="left_to_right",
         custom_error_type="id",
-        custom_error_message=f"must be an integer, or text of 1 to {_LONGEST_NAME} characters "
+        custom_error_message=f"must be an integer, or text of 1 to {LONGEST_NAME} characters "
         "with no NUL and no half of a surrogate pair",
         serialization=core_schema.simple_ser_schema("str"),
     )
@@ -152,7 +152,7 @@ def _check_order(bounds: list[float]) -> list[float]:
 
 
 ExperimentName = Annotated[str, Field(max_length=256, pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
-Name = Annotated[str, Field(min_length=1, max_length=_LONGEST_NAME, pattern=_WITHOUT_NUL)]
+Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME, pattern=_WITHOUT_NUL)]
 Id = Annotated[str, GetPydanticSchema(_id_schema)]
 """An application's own id. An integer is taken as its digits, so 42 and "42" are the same."""
 Number = Annotated[float, Field(ge=-MAX_NUMBER, le=MAX_NUMBER)]

@@ -6,22 +6,28 @@ from msgspec import json
 
 from longarm.experiments.arms import ConfiguredArm
 from longarm.experiments.changes.model import Edit
+from longarm.experiments.factors import combinations
 from longarm.experiments.settings import ExperimentSettings
 
 
 def differences(old: ExperimentSettings, new: ExperimentSettings) -> list[Edit]:
-    old_arms, kept = {arm.name: arm for arm in old.arms}, {arm.name for arm in new.arms}
-    edits = [
+    edits = [edit for factor in new.factors for edit in _of_factor(factor, old, new)]
+    # What a level does to its many combinations goes without saying.
+    implied = _implied(old, new) if edits else set()
+    old_arms = {arm.name: arm for arm in old.arms if arm.name not in implied}
+    new_arms = [arm for arm in new.arms if arm.name not in implied]
+    kept = {arm.name for arm in new_arms}
+    edits += [
         Edit(f"Removed the arm {name!r}", f"arms.{name}", _shown(arm), None)
         for name, arm in old_arms.items()
         if name not in kept
     ]
-    edits += [edit for arm in new.arms for edit in _of_arm(old_arms.get(arm.name), arm)]
+    edits += [edit for arm in new_arms for edit in _of_arm(old_arms.get(arm.name), arm)]
     if old.paused_on != new.paused_on:
         summary = f"Paused on the arm {new.paused_on!r}" if new.paused_on else "Resumed"
         edits.append(Edit(summary, "paused_on", old.paused_on, new.paused_on))
     before, after = (
-        one.model_dump(mode="json", exclude={"arms", "paused_on"}) for one in (old, new)
+        one.model_dump(mode="json", exclude={"arms", "factors", "paused_on"}) for one in (old, new)
     )
     return edits + [
         Edit(setting_change(name, new), name, before[name], value)
@@ -33,6 +39,20 @@ def differences(old: ExperimentSettings, new: ExperimentSettings) -> list[Edit]:
 def setting_change(name: str, settings: ExperimentSettings) -> str:
     value = settings.model_dump_json(include={name}).partition(":")[2].removesuffix("}")
     return f"Set {name} to {value}"
+
+
+def _of_factor(factor: str, *versions: ExperimentSettings) -> Iterator[Edit]:
+    old, new = ({name: one.status for name, one in at.levels(factor).items()} for at in versions)
+    for name in old | new:
+        if (before := old.get(name)) != (after := new.get(name)):
+            verb = {"active": "Resumed", "paused": "Paused", None: "Removed"}[after]
+            summary = f"{verb if before else 'Added'} the level {name!r} of {factor!r}"
+            yield Edit(summary, f"factors.{factor}.{name}", before, after)
+
+
+def _implied(*versions: ExperimentSettings) -> set[str]:
+    old, new = ({(arm.name, arm.status) for arm in combinations(at.factors)} for at in versions)
+    return {name for name, _ in old ^ new}
 
 
 def _of_arm(old: ConfiguredArm | None, new: ConfiguredArm) -> Iterator[Edit]:

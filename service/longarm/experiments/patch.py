@@ -6,7 +6,8 @@ from pydantic import ValidationError
 
 from longarm.common.errors import InvalidRequestError
 from longarm.common.values import Name, Strict, Time, explain
-from longarm.experiments.arms import PatchedArms
+from longarm.experiments.arms import ConfiguredArm, PatchedArms
+from longarm.experiments.factor_changes import PatchedFactors, carried_over, patched_factors
 from longarm.experiments.metrics import Metric
 from longarm.experiments.privacy import Privacy
 from longarm.experiments.settings import (
@@ -32,6 +33,8 @@ class ExperimentPatch(Strict):
 
     arms: PatchedArms = []
     """Arms to add or, by name, to change or remove."""
+    factors: PatchedFactors = {}
+    """By factor, levels to add, pause, resume or remove. A range adds the levels that it has."""
     learner: ServedSettings | None = None
     """A new learner. It is trained on the log, and takes over when it has caught up."""
     feedback: FeedbackSettings = FeedbackSettings()
@@ -73,10 +76,14 @@ def patched(settings: ExperimentSettings, patch: ExperimentPatch) -> ExperimentS
             raise InvalidRequestError(f"{name}: this never changes; create another experiment")
     changes = patch.model_dump(exclude_unset=True, exclude={*PERMANENT, *_READ_ONLY})
     changes["arms"] = _patched_arms(settings, changes.get("arms", []))
+    changes["factors"] = patched_factors(settings.factors, patch.factors)
     changes["feedback"] = settings.feedback.model_dump() | changes.get("feedback", {})
     changes["metrics"] = _patched_metrics(settings, changes.get("metrics", {}))
     changes["learner"] = patch.learner or settings.learner
     try:
+        if settings.factors:
+            arms = list(map(ConfiguredArm.model_validate, changes["arms"]))
+            changes["arms"] = carried_over(arms, settings.factors, changes["factors"])
         new = ExperimentSettings.model_validate(settings.model_dump(exclude={"arms"}) | changes)
     except ValidationError as error:
         raise InvalidRequestError(explain(error.errors())) from None
@@ -90,6 +97,8 @@ def _patched_arms(settings: ExperimentSettings, changes: list[dict[str, Any]]) -
     arms: dict[str, Any] = {arm.name: arm for arm in settings.arms}
     for change in changes:
         if change.get("status") == "removed":
+            if settings.factors:
+                raise InvalidRequestError("arms: retire this combination, or remove a level")
             arms.pop(change["name"], None)
         else:
             arms[change["name"]] = dict(arms.get(change["name"], {})) | change

@@ -2,10 +2,18 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from longarm.common.values import MAX_NUMBER, Bounds, Name, Number, Strict
-from longarm.experiments.arms import ConfiguredArms, vector_length
+from longarm.experiments.arms import ConfiguredArm, ConfiguredArms, vector_length
+from longarm.experiments.factors import Factors, Level, arms_of, level_name, levels
 from longarm.experiments.metrics import Metric, Metrics
 from longarm.experiments.privacy import Amount, Privacy
 from longarm.learners.auto import AutoSettings
@@ -60,7 +68,10 @@ class Holdout(Strict):
 
 
 class ExperimentSettings(Strict):
-    arms: ConfiguredArms = []
+    factors: Factors = {}
+    """In place of `arms`: each factor's levels, or a range of numbers. Every combination is an
+    arm, whose payload has its levels."""
+    arms: ConfiguredArms = Field(default=[], validate_default=True)
     """May be left out where every `/act` brings its own."""
     objective: Objective = "reward"
     """`reward` is maximised and `loss` minimised. It names the field that `/feedback` takes."""
@@ -91,6 +102,13 @@ class ExperimentSettings(Strict):
     """Further outcomes to follow, by name."""
     shadow: bool = False
     """While true, everyone gets the request's `baseline`, and the learner only learns."""
+
+    @field_validator("arms")
+    @classmethod
+    def _combine_factors(
+        cls, arms: list[ConfiguredArm], info: ValidationInfo
+    ) -> list[ConfiguredArm]:
+        return arms_of(factors, arms) if (factors := info.data.get("factors")) else arms
 
     @model_validator(mode="after")
     def _named_arms_exist(self) -> Self:
@@ -149,6 +167,14 @@ class ExperimentSettings(Strict):
 
     def active_arms(self) -> tuple[Arm, ...]:
         return tuple(Arm(arm.name, arm.features) for arm in self.arms if arm.status == "active")
+
+    def levels(self, factor: str) -> dict[str, Level]:
+        """In order, by their names as text."""
+        return levels(self.factors[factor])
+
+    def level_by_arm(self, factor: str) -> dict[str, str]:
+        """The name of the level that each combination has."""
+        return {arm.name: level_name(arm.payload[factor]) for arm in self.arms}
 
     def limited_metrics(self) -> dict[str, Metric]:
         return {name: metric for name, metric in self.metrics.items() if metric.limit is not None}

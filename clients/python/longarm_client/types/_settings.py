@@ -18,6 +18,20 @@ class ArmSettings(TypedDict, total=False):
     status: ArmStatus
 
 
+class Level(TypedDict, total=False):
+    name: Required[str | float | bool]
+    status: Literal["active", "paused", "removed"]
+
+
+class Range(TypedDict):
+    low: float
+    high: float
+    step: float
+
+
+Factor: TypeAlias = Sequence[str | float | bool | Level] | Range
+
+
 class LearnerSettings(TypedDict, total=False):
     """Each kind takes some of these."""
 
@@ -61,6 +75,7 @@ class PrivacySettings(TypedDict, total=False):
 
 class _Changeable(TypedDict, total=False):
     arms: Sequence[str | ArmSettings]
+    factors: Mapping[str, Factor]
     learner: LearnerSettings
     feedback: FeedbackSettings
     exploration_floor: float | None
@@ -93,6 +108,7 @@ class Experiment(TypedDict):
     created_at: str
     etag: str
     arms: list[ArmSettings]
+    factors: dict[str, Factor]
     objective: Objective
     learner: LearnerSettings
     feedback: FeedbackSettings

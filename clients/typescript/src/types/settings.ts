@@ -14,6 +14,19 @@ export interface ArmSettings {
   status?: ArmStatus;
 }
 
+export interface Level {
+  name: string | number | boolean;
+  status?: "active" | "paused" | "removed";
+}
+
+export interface Range {
+  low: number;
+  high: number;
+  step: number;
+}
+
+export type Factor = readonly (string | number | boolean | Level)[] | Range;
+
 /** Each kind takes some of these. */
 export interface LearnerSettings {
   kind: "auto" | "uniform" | "ftpl" | "hvt-ucb" | "linucb" | "thompson";
@@ -56,6 +69,7 @@ export interface PrivacySettings {
 
 interface Changeable {
   arms?: readonly (string | ArmSettings)[];
+  factors?: Record<string, Factor>;
   learner?: LearnerSettings;
   feedback?: FeedbackSettings;
   exploration_floor?: number | null;
@@ -88,6 +102,7 @@ export interface Experiment {
   created_at: string;
   etag: string;
   arms: ArmSettings[];
+  factors: Record<string, Factor>;
   objective: Objective;
   learner: LearnerSettings;
   feedback: FeedbackSettings;

@@ -29,6 +29,7 @@ async def create(ctx: RequestContext, form: Form) -> None:
     except ValidationError:
         form.blame("name", NAME_RULE)
     given = fields.read(form) | {"arms": form.parsed("arms", typed.arms) or []}
+    given["factors"] = form.parsed("factors", typed.factors) or {}
     _settle_privacy(form, given)
     if form.errors:
         return
@@ -56,6 +57,8 @@ def _settle_privacy(form: Form, given: dict[str, Any]) -> None:
 
 
 def _locate(form: Form, cause: str) -> tuple[str, str]:
+    if cause.startswith("factors"):
+        return "factors", cause
     if found := _IN_AN_ARM.fullmatch(cause):
         at, key, why = found.groups()
         if why == "unknown field":

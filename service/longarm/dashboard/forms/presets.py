@@ -54,6 +54,22 @@ PRESETS = {
             _WHY_HOLDOUT,
         ),
     ),
+    "page": Preset(
+        "Parts of a page",
+        "The best headline, image and button together, or the best price in a range.",
+        {
+            "factors": "headline: plain, urgent\nimage: people, product\nbutton: green, blue",
+            "feedback.window_seconds": "1 hour",
+            "feedback.default": "0",
+        },
+        (
+            "Every combination is an arm, and a decision’s `payload` has the levels to show.",
+            "Each visitor teaches it about every factor at once, so it needs far less traffic than "
+            "the same number of unrelated arms would.",
+            "Report a reward of 1 for a conversion, or the order’s amount if a factor is a price. "
+            "No report within an hour counts as 0.",
+        ),
+    ),
     "routing": Preset(
         "Routing",
         "The provider, model or region with the least latency or cost.",

@@ -12,8 +12,10 @@ from longarm.dashboard.forms.form import Form, place
 from longarm.dashboard.wording import exact
 from longarm.experiments import service as experiments
 from longarm.experiments.arms import ConfiguredArm
+from longarm.experiments.factors import level_name
 from longarm.experiments.model import Experiment
 from longarm.experiments.patch import ExperimentPatch
+from longarm.experiments.settings import ExperimentSettings
 from longarm.keys.gate import RequestContext
 from longarm.reports.wording import json_text
 
@@ -34,7 +36,10 @@ def showing(arm: ConfiguredArm) -> Form:
 
 async def submit(ctx: RequestContext, experiment: Experiment, form: Form) -> None:
     """Make the change, or leave the reasons why not in `form.errors`."""
-    field, patch = _patch(form, {arm.name for arm in experiment.settings.arms})
+    if form["intent"].endswith("-level"):
+        field, patch = _level_patch(form, experiment.settings)
+    else:
+        field, patch = _patch(form, {arm.name for arm in experiment.settings.arms})
     if not form.errors:
         with form.blaming(lambda cause: _locate(form["intent"], field, cause)):
             wanted = ExperimentPatch.model_validate(patch)
@@ -67,6 +72,22 @@ def _patch(form: Form, arms: set[str]) -> tuple[str, dict[str, Any]]:
     raise InvalidRequestError(
         "the form names a change or an arm that this experiment does not have"
     )
+
+
+def _level_patch(form: Form, settings: ExperimentSettings) -> tuple[str, dict[str, Any]]:
+    if form["intent"] == "add-level":
+        factor, level = unquote(form["factor"]), form.parsed("new_level", typed.level)
+        form.require("new_level", "fill this in")
+        if factor not in settings.factors:
+            form.blame("factor", "choose one")
+        elif level is not None and level_name(level) in settings.levels(factor):
+            form.blame("new_level", "this factor already has this level")
+        return "new_level", {"factors": {factor: [level]}}
+    factor, name = unquote(form["of_factor"]), unquote(form["level"])
+    if factor not in settings.factors or name not in settings.levels(factor):
+        raise InvalidRequestError("the form names a level that this experiment does not have")
+    status = "paused" if form["intent"] == "pause-level" else "active"
+    return "levels", {"factors": {factor: [{"name": name, "status": status}]}}
 
 
 def _locate(intent: str, field: str, cause: str) -> tuple[str, str]:

@@ -12,6 +12,7 @@ from longarm.http.problems import MalformedJsonError
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,3})?", re.ASCII | re.IGNORECASE)
 _THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_RANGE = re.compile(r"(?P<low>[-\d.,]+) to (?P<high>[-\d.,]+) by (?P<step>[\d.,]+)")
 _SECONDS = {"": 1, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3_600, "d": 86_400} | {
     unit + plural: size for unit, size in (*UNITS, ("week", 604_800)) for plural in ("", "s")
 }
@@ -82,6 +83,29 @@ def json_object(text: str) -> dict[str, Any]:
 
 def arms(text: str) -> list[Any]:
     return [_arm(line.strip()) for line in text.split("\n") if line.strip()]
+
+
+def factors(text: str) -> dict[str, Any]:
+    """One a line: its name, a colon, and then its levels or its range."""
+    found: dict[str, Any] = {}
+    for line in filter(str.strip, text.split("\n")):
+        name, _, levels = map(str.strip, line.partition(":"))
+        if not (name and levels) or name in found:
+            raise ValueError("write each factor once, such as `headline: plain, urgent`")
+        if levels.startswith(("[", "{")):
+            found[name] = json(levels)
+        elif ends := _RANGE.fullmatch(levels):
+            found[name] = {key: number(end) for key, end in ends.groupdict().items()}
+        elif re.fullmatch(r"[-\d.]+ to [-\d.]+", levels):
+            raise ValueError(f"give the range a step, such as `{name}: {levels} by 1`")
+        else:
+            found[name] = list(map(level, names(levels)))
+    return found
+
+
+def level(text: str) -> Any:
+    """A number where it is written as JSON would write it, so that `007` stays text."""
+    return json(text) if re.fullmatch(r'-?(0|[1-9]\d*)(\.\d+)?|true|false|".*"', text) else text
 
 
 def _arm(line: str) -> Any:
