@@ -97,7 +97,8 @@ class Tour:
 
     def _new_key(self) -> str:
         """Each has its whole allowance."""
-        return str(self._admin.post("/keys", json={"role": self._shape.role}).json()["key"])
+        request = {"role": self._shape.role, "local": self._shape.role == "client"}
+        return str(self._admin.post("/keys", json=request).json()["key"])
 
     def _export(self, format_: str) -> None:
         self.steps.append((time.monotonic(), f"export as {format_}"))

@@ -26,3 +26,11 @@ def test_a_key_from_its_making_to_its_revoking(longarm, admin_api, monkeypatch):
     longarm("keys revoke --yes", made["id"])
     monkeypatch.setenv("LONGARM_KEY", key)
     assert "revoked" in longarm.refusal("report", name)
+
+
+def test_a_key_for_local_decisions(longarm, admin_api, monkeypatch):
+    monkeypatch.setenv("LONGARM_ADMIN_KEY", admin_api.key)
+    assert longarm.json("keys create client")["local"] is False
+    assert longarm.json("keys create client --local")["local"] is True
+    assert "client, local" in longarm("keys list")
+    assert "for client keys" in longarm.refusal("keys create reader --local")

@@ -58,12 +58,18 @@ def steps(request, release, tmp_path_factory):
     with serving(url, admin_key=ADMIN_KEY, clock=clock) as api:
         player, drawn_in = Player(api, clock), set()
         for then in release.read("transcript.json.xz"):
-            now = player.play(then)
+            now = player.play(as_upgraded(then))
             if "topic" in then:
                 pair = [comparable(step, drawn_in, stopped_at) for step in (then, now)]
                 by_topic[then["topic"]].append(pair)
                 drawn_in |= {request["experiment"] for request in new_acts(then)}
     return dict(by_topic)
+
+
+def as_upgraded(step):
+    """With the steps that the changelog asks of a program."""
+    is_rebuild = step.get("path", "").endswith("/rebuild")
+    return step | {"body": {"forget": True}} if is_rebuild else step
 
 
 def new_acts(step):

@@ -7,7 +7,8 @@ import pytest
 from longarm.dashboard.route import PageRoute
 from longarm.dashboard.routes import router
 from tests.dashboard.reading import errors
-from tests.support.api import Api
+from tests.support.api import Api, serving
+from tests.support.clock import Clock
 
 PAUSE = {"intent": "pause", "paused_on": "a"}
 
@@ -55,6 +56,61 @@ def test_the_cookie_is_hidden_from_scripts_and_opens_only_the_dashboard(visitor,
     assert visitor.get("/experiments", headers={"Cookie": cookie}).status_code == 401
     visitor.post("/dashboard/_sign-out")
     assert visitor.get("/dashboard/").status_code == 303
+
+
+def is_let_in(url, token):
+    with Api(url) as visitor:
+        return visitor.get("/dashboard/", headers={"Cookie": f"longarm_session={token}"}).is_success
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_the_cookie_is_no_key_and_ends_at_signing_out(visitor, admin_api, is_stored):
+    key = new_key(admin_api, "reader") if is_stored else admin_api.key
+    token = sign_in(visitor, key).cookies["longarm_session"]
+    assert key[-24:] not in token
+    assert (
+        visitor.get("/experiments", headers={"Authorization": f"Bearer {token}"}).status_code == 401
+    )
+    assert "wrong" in errors(sign_in(visitor, token))["key"]
+    assert is_let_in(admin_api.url, token)
+    admin_id = admin_api.ok("POST", "/keys", {"role": "admin"})["id"]
+    for forged in (key, f"{token}0", f"{admin_id}.{token.partition('.')[2]}", ".", "x"):
+        assert not is_let_in(admin_api.url, forged)
+    visitor.post("/dashboard/_sign-out")
+    assert not is_let_in(admin_api.url, token)
+
+
+@pytest.mark.thorough
+def test_a_session_works_on_any_replica_until_it_expires_or_its_key_goes(database_url, tmp_path):
+    clock = Clock(tmp_path)
+    with serving(database_url, admin_key="first") as api:
+        revoked = api.ok("POST", "/keys", {"role": "reader"})
+        keys = "first", revoked["key"], new_key(api, "reader")
+        tokens = [sign_in(api, key).cookies["longarm_session"] for key in keys]
+        assert all(is_let_in(api.url, token) for token in tokens)
+        api.ok("DELETE", f"/keys/{revoked['id']}")
+    with serving(database_url, admin_key="second", clock=clock) as api:
+        clock.move(11.9 * 3_600)
+        assert [is_let_in(api.url, token) for token in tokens] == [False, False, True]
+        clock.move(0.1 * 3_600)
+        assert not is_let_in(api.url, tokens[2])
+
+
+def test_a_key_for_local_decisions_is_made_with_a_tick(admin_api):
+    form = {"role": "client", "local": "on"}
+    assert "client with local decisions" in admin_api.post("/dashboard/_keys", data=form).text
+    refused = admin_api.post("/dashboard/_keys", data=form | {"role": "reader"})
+    assert "for client keys" in errors(refused)["local"]
+
+
+def test_only_an_admin_can_type_a_retention(visitor, admin_api):
+    sign_in(visitor, new_key(admin_api, "editor"))
+    for path in (f"/dashboard/{admin_api.create()}/settings", "/dashboard/_new?job=other"):
+        fields = (
+            re.search('<input id="retention_seconds".*?>', one.get(path).text)[0]
+            for one in (visitor, admin_api)
+        )
+        assert ["readonly" in field for field in fields] == [True, False]
 
 
 def test_behind_tls_the_cookie_is_secure(visitor, admin_api):

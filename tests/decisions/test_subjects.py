@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 from longarm.database import tables
 from tests.support.api import Api, assert_refused, eventually, serving
 from tests.support.clock import Clock
-from tests.support.stored import assert_learner_matches_log, query
+from tests.support.stored import assert_learner_matches_log, query, trust_the_clock
 
 HOUR, DAY = 3_600, 86_400
 SUMMED = {"window_seconds": HOUR, "combine": "sum", "default": 0}
@@ -216,6 +216,7 @@ def test_aliases_and_feedback_ids_go_with_their_subject(timed, how):
     else:
         timed.change(name, retention_seconds=HOUR)
         timed.clock.move(2 * DAY)
+        trust_the_clock(timed.database_url)
         eventually(lambda: not timed.log(name))
     assert [rows(timed, table) for table in stored] == before
     assert_refused(report_on(timed, name, "account", reward=1), 404, "decision_not_found")

@@ -283,7 +283,7 @@ def test_retention_deletes_finished_decisions_and_keeps_their_lessons(api):
     assert api.report(name)["learned"] == 600
     assert api.feedback(still_open, reward=1) == "accepted"
 
-    api.finish(name, api.ok("POST", f"/experiments/{name}/rebuild"))
+    api.finish(name, api.ok("POST", f"/experiments/{name}/rebuild", {"forget": True}))
     assert [api.report(name)[n] for n in ("decisions", "learned", "forgotten")] == [601, 0, 600]
     assert "Forgot 600 outcomes" in api.get(f"/experiments/{name}/changes").text
     assert rows_in(api, tables.requests, id_of(api, name)) == 0

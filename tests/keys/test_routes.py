@@ -1,14 +1,20 @@
+import asyncio
 import re
 import secrets
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from longarm.cli.serving import application
+from longarm.common.errors import UnauthorizedError
+from longarm.database.connection import Database
 from longarm.keys import repository as keys
 from longarm.keys.guard import GuardedRoute
+from longarm.keys.service import Keyring
+from longarm.runtime.engine import Engine
 from longarm.server.config import ServerConfig
-from tests.support.api import Api, assert_refused, eventually, serving
+from tests.support.api import Api, assert_refused, eventually, holding, serving
 from tests.support.stored import query
 
 # Patterns of "METHOD path", with 7 for each parameter. A route that is not here is an admin's.
@@ -38,13 +44,6 @@ ALLOWED = {
 }
 
 
-@contextmanager
-def holding(admin, role, *experiments):
-    request = {"role": role, "experiments": list(experiments) or None}
-    with Api(admin.url, role and admin.ok("POST", "/keys", request)["key"]) as api:
-        yield api
-
-
 @pytest.mark.parametrize("role", ALLOWED)
 def test_every_route_with_every_role(admin_api, role):
     routes = [one for one in application(ServerConfig()).routes if one.path != "/openapi.json"]
@@ -53,7 +52,9 @@ def test_every_route_with_every_role(admin_api, role):
     paths["/dashboard/{path:path}"] = "/dashboard/7/7"
     calls = {f"{method} {paths[route.path]}" for route in routes for method in route.methods}
 
-    with holding(admin_api, role, *([] if role == "admin" else ["7"])) as api:
+    with holding(
+        admin_api, role, *([] if role == "admin" else ["7"]), local=role == "client"
+    ) as api:
         api.headers["Origin"] = api.url
         answers = {call: api.request(*call.split()) for call in calls}
 
@@ -136,17 +137,6 @@ def test_a_client_key_never_finds_what_another_role_made(admin_api, field):
     assert admin_api.act(name, **names) == private
 
 
-def test_a_client_key_is_rate_limited(admin_api):
-    name = admin_api.create()
-    with holding(admin_api, "client") as client, holding(admin_api, "server") as server:
-        client.act_many(name, 1000)
-        refused = client.post("/act", json={"experiment": name})
-        server.act_many(name, 1000)
-        server.act(name)
-    assert_refused(refused, 429, "rate_limited")
-    assert 1 <= int(refused.headers["retry-after"]) <= 6
-
-
 def test_a_key_is_stored_hashed_and_revoked_on_every_replica(admin_api):
     with serving(admin_api.database_url, admin_key="secret") as replica:
         replica.ok("GET", "/keys")
@@ -180,6 +170,45 @@ def test_the_first_key_closes_an_open_server_and_cannot_lock_its_owner_out(datab
         assert (
             api.get("/experiments", headers={"Authorization": f"Bearer {key}"}).status_code == 200
         )
+
+
+def test_the_last_admin_key_cannot_be_revoked(database_url):
+    with serving(database_url) as anyone:
+        first = anyone.ok("POST", "/keys", {"role": "admin"})
+        with Api(anyone.url, first["key"]) as admin:
+            for _ in ("alone", "beside a key of another role"):
+                refused = admin.delete(f"/keys/{first['id']}")
+                assert_refused(refused, 409, "last_admin_key", "another first", "LONGARM_ADMIN_KEY")
+                admin.ok("POST", "/keys", {"role": "reader"})
+            form = {"intent": "revoke", "key": first["id"], f"confirm-{first['id']}": "on"}
+            assert "last admin key" in admin.post("/dashboard/_keys", data=form).text
+            assert anyone.get("/experiments").status_code == 401
+
+            second = admin.ok("POST", "/keys", {"role": "admin"})
+            admin.ok("DELETE", f"/keys/{first['id']}")
+    with serving(database_url, admin_key="secret") as owner:
+        owner.ok("DELETE", f"/keys/{second['id']}")
+
+
+def test_a_made_up_key_never_makes_the_server_read_all_keys(admin_api, monkeypatch):
+    real, scans = admin_api.ok("POST", "/keys", {"role": "reader"})["key"], []
+    every = keys.every
+    monkeypatch.setattr(keys, "every", lambda transaction: scans.append(1) or every(transaction))
+
+    async def try_keys(keyring):
+        for key_id in (secrets.token_hex(6), "\0", "é" * 12):
+            with pytest.raises(UnauthorizedError):
+                await keyring.identify(f"longarm_{key_id}_{secrets.token_hex(24)}")
+        assert not scans
+        assert (await keyring.identify(real)).role == "reader"
+        assert scans
+
+    # On a thread of its own, since a browser test may have left a loop running on this one.
+    with (
+        closing(Engine(Database(admin_api.database_url), [], 10)) as engine,
+        ThreadPoolExecutor() as pool,
+    ):
+        pool.submit(asyncio.run, try_keys(Keyring(engine, None, may_be_open=False))).result()
 
 
 def test_a_page_may_send_tracing_and_caching_headers(tmp_path):

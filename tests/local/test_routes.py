@@ -7,30 +7,12 @@ from random import Random
 import pytest
 
 from longarm.decisions.held.repository import overdue
-from tests.support.api import Api, assert_refused, eventually, serving
+from tests.local.uploads import made, policy_of, upload
+from tests.support.api import assert_refused, eventually, holding, serving
 from tests.support.clock import Clock
-from tests.support.stored import query
+from tests.support.stored import query, trust_the_clock
 
 BOUNDED = {"bounds": [0, 1]}
-
-
-def policy_of(api, name):
-    policy = api.ok("GET", f"/experiments/{name}/policy")
-    del policy["payloads"]
-    return policy
-
-
-def made(policy, **fields):
-    id_ = policy["id_prefix"] + secrets.token_urlsafe(16)
-    return {"decision_id": id_, "at": 100_000, "arm": "a", "probability": 0.5} | fields
-
-
-def upload(api, name, policy=None, decisions=(), **rest):
-    """The status of each decision and then of each report, or the detail of its refusal."""
-    body = {"experiment": name, "sent_at": 100_000, "policy": policy, "decisions": decisions}
-    answer = api.ok("POST", "/upload", body | rest)
-    results = answer["decisions"] + answer["reports"]
-    return [one.get("status") or one["error"]["detail"] for one in results]
 
 
 def test_a_policy_is_cached_until_it_changes(api):
@@ -149,8 +131,7 @@ def test_feedback_that_overtakes_its_decision_waits_for_it(api):
 
 def test_a_client_key_keeps_its_limits(admin_api):
     name, unbounded = admin_api.create(feedback=BOUNDED), admin_api.create()
-    key = admin_api.ok("POST", "/keys", {"role": "client", "experiments": [name, unbounded]})["key"]
-    with Api(admin_api.url, key) as page:
+    with holding(admin_api, "client", name, unbounded, local=True) as page:
         policy = policy_of(page, name)
         claims = [made(policy, subject="42"), made(policy, arms=["a", "b"]), made(policy)]
         reports = [{"experiment": name, "subject": "42", "reward": 1, "at": 0}]
@@ -162,10 +143,6 @@ def test_a_client_key_keeps_its_limits(admin_api):
         assert_refused(early, 403, "forbidden", "bounds")
         assert page.get(f"/experiments/{admin_api.create()}/policy").status_code == 403
 
-        # An unlikely arm costs as many requests as it would take to be given it.
-        upload(page, name, policy, [made(policy, probability=1e-4)])
-        assert page.get(f"/experiments/{name}/policy").status_code == 429
-
 
 @pytest.mark.thorough
 def test_what_lasts_only_a_day(database_url, tmp_path):
@@ -176,8 +153,9 @@ def test_what_lasts_only_a_day(database_url, tmp_path):
         api.feedback(decision := made(policy), reward=1)
     clock.move(26 * 3_600)
     with serving(database_url, admin_key=api.key, clock=clock) as api:
-        with Api(api.url, api.ok("POST", "/keys", {"role": "client"})["key"]) as page:
+        with holding(api, "client", local=True) as page:
             assert "a day old" in upload(page, name, policy, [decision])[0]
+        trust_the_clock(database_url)
         eventually(lambda: not query(database_url, lambda db: overdue(db, 2**62, 1)))
         assert upload(api, name, policy, [decision]) == ["accepted"]
         assert api.report(name)["pending"] == 1

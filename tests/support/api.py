@@ -100,6 +100,14 @@ def serving(database, *options, admin_key=None, clock=None):
         yield api
 
 
+@contextmanager
+def holding(admin, role, *experiments, **more):
+    """The same server, with a new key of this role. The role None has no key."""
+    request = {"role": role, "experiments": list(experiments) or None, **more}
+    with Api(admin.url, role and admin.ok("POST", "/keys", request)["key"]) as api:
+        yield api
+
+
 def eventually(check, seconds=60):
     """The first true value of `check()`. The limit only keeps a broken test from hanging."""
     deadline = time.monotonic() + seconds

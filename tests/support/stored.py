@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from longarm.database import codec
+from longarm.database import codec, tables
 from longarm.database.connection import Database
 from longarm.experiments import repository as experiments
 from longarm.history.rebuilds.replay import Replay
@@ -17,6 +17,11 @@ def query(database_url, work):
 
 def execute(database_url, statement):
     query(database_url, lambda transaction: transaction.connection.execute(statement))
+
+
+def trust_the_clock(database_url):
+    """Lets the servers delete by their clock as it is now, as if it had been so for an hour."""
+    execute(database_url, tables.steady_clock.update().values(time=2**62))
 
 
 def read_snapshot(transaction, name):

@@ -219,14 +219,24 @@ class AsyncClient(AsyncRunner):
         body = {"learners": list(learners), "choices": list(choices)}
         return await self._run(managing.write(Job, "POST", route(name, "evaluations"), body))
 
-    async def rebuild(self, name: str) -> Job:
-        """Start to train its learner anew from the log."""
-        return await self._run(managing.write(Job, "POST", route(name, "rebuild")))
+    async def rebuild(self, name: str, *, forget: bool = False) -> Job:
+        """Start to train its learner anew from the log.
 
-    async def void(self, name: str, *, start: datetime | str, end: datetime | str) -> Job:
+        It is refused if retention has deleted outcomes, unless it may `forget` them. So are a void,
+        an import and a change of learner.
+        """
+        return await self._run(
+            managing.write(Job, "POST", route(name, "rebuild"), {"forget": forget})
+        )
+
+    async def void(
+        self, name: str, *, start: datetime | str, end: datetime | str, forget: bool = False
+    ) -> Job:
         """Start to take the decisions from `start` up to `end` out of the learner and report."""
         return await self._run(
-            managing.write(Job, "POST", route(name, "void"), {"start": start, "end": end})
+            managing.write(
+                Job, "POST", route(name, "void"), {"start": start, "end": end, "forget": forget}
+            )
         )
 
     async def erase(self, name: str, *, subject: Id) -> types.Erased:
@@ -247,10 +257,12 @@ class AsyncClient(AsyncRunner):
         path = route(name, "imports", import_id, "rows")
         await self._run(managing.call("POST", path, {"rows": rows}, repeatable=True))
 
-    async def finish_import(self, name: str, import_id: int, *, rows: int) -> Job:
+    async def finish_import(
+        self, name: str, import_id: int, *, rows: int, forget: bool = False
+    ) -> Job:
         """Start to learn from it, if that many rows have arrived."""
         path = route(name, "imports", import_id, "finish")
-        return await self._run(managing.write(Job, "POST", path, {"rows": rows}))
+        return await self._run(managing.write(Job, "POST", path, {"rows": rows, "forget": forget}))
 
     async def get_job(self, name: str, job_id: int) -> Job:
         """How far a rebuild, a void, an import, a change of learner or an evaluation has come."""
@@ -263,10 +275,18 @@ class AsyncClient(AsyncRunner):
         return await self._run(managing.wait_for_job(name, job, progress))
 
     async def create_key(
-        self, role: types.Role, *, experiments: Sequence[str] | None = None, note: str | None = None
+        self,
+        role: types.Role,
+        *,
+        experiments: Sequence[str] | None = None,
+        note: str | None = None,
+        local: bool = False,
     ) -> types.NewKey:
-        """Make a key, for all experiments or only these. Its secret is never shown again."""
-        body = {"role": role, "experiments": experiments, "note": note}
+        """Make a key, for all experiments or only these. Its secret is never shown again.
+
+        With `local`, a client key may read policies and upload.
+        """
+        body = {"role": role, "experiments": experiments, "note": note, "local": local}
         return await self._run(managing.write(types.NewKey, "POST", "/keys", body))
 
     async def list_keys(self) -> list[types.Key]:
@@ -274,7 +294,7 @@ class AsyncClient(AsyncRunner):
         return await self._run(managing.list_keys())
 
     async def revoke_key(self, key_id: str) -> None:
-        """Every replica refuses it within 5 seconds."""
+        """Every replica refuses it within 2 seconds."""
         await self._run(managing.call("DELETE", managing.key_path(key_id)))
 
     async def request(

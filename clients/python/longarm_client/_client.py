@@ -219,14 +219,22 @@ class Client(SyncRunner):
         body = {"learners": list(learners), "choices": list(choices)}
         return self._run(managing.write(Job, "POST", route(name, "evaluations"), body))
 
-    def rebuild(self, name: str) -> Job:
-        """Start to train its learner anew from the log."""
-        return self._run(managing.write(Job, "POST", route(name, "rebuild")))
+    def rebuild(self, name: str, *, forget: bool = False) -> Job:
+        """Start to train its learner anew from the log.
 
-    def void(self, name: str, *, start: datetime | str, end: datetime | str) -> Job:
+        It is refused if retention has deleted outcomes, unless it may `forget` them. So are a void,
+        an import and a change of learner.
+        """
+        return self._run(managing.write(Job, "POST", route(name, "rebuild"), {"forget": forget}))
+
+    def void(
+        self, name: str, *, start: datetime | str, end: datetime | str, forget: bool = False
+    ) -> Job:
         """Start to take the decisions from `start` up to `end` out of the learner and report."""
         return self._run(
-            managing.write(Job, "POST", route(name, "void"), {"start": start, "end": end})
+            managing.write(
+                Job, "POST", route(name, "void"), {"start": start, "end": end, "forget": forget}
+            )
         )
 
     def erase(self, name: str, *, subject: Id) -> types.Erased:
@@ -245,10 +253,10 @@ class Client(SyncRunner):
         path = route(name, "imports", import_id, "rows")
         self._run(managing.call("POST", path, {"rows": rows}, repeatable=True))
 
-    def finish_import(self, name: str, import_id: int, *, rows: int) -> Job:
+    def finish_import(self, name: str, import_id: int, *, rows: int, forget: bool = False) -> Job:
         """Start to learn from it, if that many rows have arrived."""
         path = route(name, "imports", import_id, "finish")
-        return self._run(managing.write(Job, "POST", path, {"rows": rows}))
+        return self._run(managing.write(Job, "POST", path, {"rows": rows, "forget": forget}))
 
     def get_job(self, name: str, job_id: int) -> Job:
         """How far a rebuild, a void, an import, a change of learner or an evaluation has come."""
@@ -261,10 +269,18 @@ class Client(SyncRunner):
         return self._run(managing.wait_for_job(name, job, progress))
 
     def create_key(
-        self, role: types.Role, *, experiments: Sequence[str] | None = None, note: str | None = None
+        self,
+        role: types.Role,
+        *,
+        experiments: Sequence[str] | None = None,
+        note: str | None = None,
+        local: bool = False,
     ) -> types.NewKey:
-        """Make a key, for all experiments or only these. Its secret is never shown again."""
-        body = {"role": role, "experiments": experiments, "note": note}
+        """Make a key, for all experiments or only these. Its secret is never shown again.
+
+        With `local`, a client key may read policies and upload.
+        """
+        body = {"role": role, "experiments": experiments, "note": note, "local": local}
         return self._run(managing.write(types.NewKey, "POST", "/keys", body))
 
     def list_keys(self) -> list[types.Key]:
@@ -272,7 +288,7 @@ class Client(SyncRunner):
         return self._run(managing.list_keys())
 
     def revoke_key(self, key_id: str) -> None:
-        """Every replica refuses it within 5 seconds."""
+        """Every replica refuses it within 2 seconds."""
         self._run(managing.call("DELETE", managing.key_path(key_id)))
 
     def request(

@@ -10,6 +10,11 @@ import { asText, type Id } from "./values.js";
 
 const POLL_MS = 100;
 
+interface MayForget {
+  /** Without it, the call is refused where retention has deleted outcomes that it would forget. */
+  forget?: boolean;
+}
+
 /** A `Client` with the rest of the API. It stands apart so that a visitor's page need not load it. */
 export class AdminClient extends Client {
   readonly #connection: Connection;
@@ -93,12 +98,15 @@ export class AdminClient extends Client {
   }
 
   /** Start to train its learner anew from the log. */
-  async rebuild(name: string): Promise<Job> {
-    return (await this.#call("POST", name, "/rebuild")) as Job;
+  async rebuild(name: string, options: MayForget = {}): Promise<Job> {
+    return (await this.#call("POST", name, "/rebuild", options)) as Job;
   }
 
   /** Start to take the decisions from `start` up to `end` out of the learner and the report. */
-  async void(name: string, span: { start: Date | string; end: Date | string }): Promise<Job> {
+  async void(
+    name: string,
+    span: { start: Date | string; end: Date | string } & MayForget,
+  ): Promise<Job> {
     return (await this.#call("POST", name, "/void", span)) as Job;
   }
 
@@ -118,7 +126,11 @@ export class AdminClient extends Client {
   }
 
   /** Start to learn from it, if that many rows have arrived. */
-  async finishImport(name: string, importId: number, sent: { rows: number }): Promise<Job> {
+  async finishImport(
+    name: string,
+    importId: number,
+    sent: { rows: number } & MayForget,
+  ): Promise<Job> {
     return (await this.#call("POST", name, `/imports/${String(importId)}/finish`, sent)) as Job;
   }
 
@@ -143,10 +155,13 @@ export class AdminClient extends Client {
     return job;
   }
 
-  /** Make a key, for all experiments or only these. Its secret is never shown again. */
+  /**
+   * Make a key, for all experiments or only these. Its secret is never shown again. With `local`, a
+   * client key may read policies and upload.
+   */
   async createKey(
     role: Role,
-    options: { experiments?: readonly string[]; note?: string } = {},
+    options: { experiments?: readonly string[]; note?: string; local?: boolean } = {},
   ): Promise<NewKey> {
     return (await this.request("POST", "/keys", { role, ...options })) as NewKey;
   }
@@ -156,7 +171,7 @@ export class AdminClient extends Client {
     return ((await this.request("GET", "/keys")) as { keys: Key[] }).keys;
   }
 
-  /** Every replica refuses it within 5 seconds. */
+  /** Every replica refuses it within 2 seconds. */
   async revokeKey(keyId: string): Promise<void> {
     await this.request("DELETE", `/keys/${encodeURIComponent(keyId)}`);
   }

@@ -2,6 +2,8 @@
 
 from alembic import op
 
+from longarm_migrations.to_0003 import keys, steady_clock
+
 revision = "0003"
 down_revision = "0002"
 
@@ -11,3 +13,5 @@ def upgrade() -> None:
         # Running replicas lock these first, so this waits for them and cannot deadlock.
         op.execute("LOCK TABLE experiments, states")
         op.execute("SET LOCAL idle_in_transaction_session_timeout = '5min'")
+    keys.upgrade()
+    steady_clock.upgrade()

@@ -10,6 +10,7 @@ from longarm.adapters.wire import Message
 from longarm.common.errors import RefusalError
 from longarm.http.problems import STATUSES, refusal_headers
 from longarm.keys.guard import GuardedRoute
+from longarm.keys.model import Session
 
 _COMMON_CAUSES = {
     401: "The key is missing, wrong or revoked.",
@@ -34,7 +35,7 @@ class AdapterRoute(GuardedRoute):
     @abstractmethod
     def failure(self, request: Request, refusal: RefusalError) -> Message: ...
 
-    def key(self, request: Request) -> str | None:
+    def key(self, request: Request) -> str | Session | None:
         return request.headers.get(self.key_header) or super().key(request)
 
     def refuse(self, request: Request, refusal: RefusalError) -> Response:

@@ -13,7 +13,7 @@ from ruamel.yaml.error import YAMLError
 
 from longarm.cli.connection import DEFAULT_URL, Url, connect
 from longarm.cli.errors import CommandError
-from longarm.cli.terminal import Yes, confirm, edit_text, say
+from longarm.cli.terminal import Forget, Yes, confirm, edit_text, say
 from longarm.cli.waiting import apply_changes
 from longarm.common.errors import InvalidRequestError
 from longarm.common.values import ExperimentName, Strict, explain
@@ -43,6 +43,7 @@ def apply(
         bool, typer.Option("--prune", help="Delete the experiments that the file lacks.")
     ] = False,
     yes: Yes = False,
+    forget: Forget = False,
     url: Url = DEFAULT_URL,
 ) -> None:
     """Make the server's experiments match a file. Nothing is changed unless all of it is valid."""
@@ -63,7 +64,7 @@ def apply(
         for name in new:
             client.create_experiment(name, **wanted[name].model_dump(exclude_unset=True))
         for name, patch in changed.items():
-            apply_changes(client, name, patch)
+            apply_changes(client, name, patch | {"forget": forget})
         for name in gone:
             client.delete_experiment(name)
     say(f"Created {len(new)}, changed {len(changed)} and deleted {len(gone)}.")

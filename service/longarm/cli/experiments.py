@@ -1,6 +1,6 @@
 """`longarm experiments`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,6 +10,7 @@ from longarm.cli.connection import DEFAULT_URL, Name, Url, connect
 from longarm.cli.errors import CommandError
 from longarm.cli.terminal import (
     AsJson,
+    Forget,
     Yes,
     announce,
     confirm,
@@ -79,11 +80,12 @@ def create(
 def change(
     name: Name,
     settings: Annotated[list[str], _SETTINGS],
+    forget: Forget = False,
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:
     """Change settings. A new learner or new segments first read the log."""
-    changes = nest(settings)
+    changes: dict[str, Any] = {"forget": forget} | nest(settings)
     with connect(url) as client:
         learner = changes.get("learner")
         if isinstance(learner, dict) and "kind" not in learner:

@@ -7,6 +7,7 @@ import typer
 from longarm.cli.connection import DEFAULT_URL, Name, Url, connect
 from longarm.cli.terminal import (
     AsJson,
+    Forget,
     Yes,
     announce,
     confirm,
@@ -47,6 +48,7 @@ def void(
     start: Annotated[str, typer.Option(help="A time such as 2026-01-31T09:00:00Z.")],
     end: Annotated[str, typer.Option(help="The first time that is not voided.")],
     yes: Yes = False,
+    forget: Forget = False,
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:
@@ -54,18 +56,23 @@ def void(
     with connect(url) as client:
         client.get_experiment(name)  # so that nobody is asked to confirm a mistyped name
         confirm(f"Void the decisions of {name} from {start} to {end}, for good?", yes)
-        job = wait_for(client, name, client.void(name, start=start, end=end))
+        job = wait_for(client, name, client.void(name, start=start, end=end, forget=forget))
         voided = client.report(name)["voided"]
     announce(f"{job['summary']}. Outcomes voided in all: {voided:,}.", job, as_json)
 
 
 @commands.command()
-def rebuild(name: Name, yes: Yes = False, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
+def rebuild(
+    name: Name,
+    forget: Annotated[
+        bool, typer.Option("--forget", "--yes", help="Forget the outcomes that retention deleted.")
+    ] = False,
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
+) -> None:
     """Train the learner anew from the log, while it keeps serving."""
     with connect(url) as client:
-        if client.get_experiment(name)["retention_seconds"]:
-            confirm(f"Forget what {name} learned from decisions that retention has deleted?", yes)
-        job = wait_for(client, name, client.rebuild(name))
+        job = wait_for(client, name, client.rebuild(name, forget=forget))
     announce(f"{job['summary']}. Outcomes read: {job['done']:,}.", job, as_json)
 
 

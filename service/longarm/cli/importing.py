@@ -16,7 +16,7 @@ from longarm.cli.past.base import Columns, Past
 from longarm.cli.past.opening import open_past
 from longarm.cli.past.options import Arm, Context, Loss, Probability, Reward
 from longarm.cli.reading import Decimal, Encoding, SkipEmpty, Trials, reading
-from longarm.cli.terminal import AsJson, announce
+from longarm.cli.terminal import AsJson, Forget, announce
 from longarm.cli.waiting import wait_for
 from longarm_client import Client, ConflictError, InvalidRequestError
 from longarm_client.types import Experiment
@@ -46,6 +46,7 @@ def import_file(
     skip_empty: SkipEmpty = False,
     decimal: Decimal = None,
     encoding: Encoding = None,
+    forget: Forget = False,
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:
@@ -65,7 +66,7 @@ def import_file(
                 return
             count = _send(client, experiment, import_id, past)
         with _repeated_orders_explained():
-            job = client.finish_import(name, import_id, rows=count)
+            job = client.finish_import(name, import_id, rows=count, forget=forget)
         wait_for(client, name, job)
     sentence = f"Imported {count:,} row{'s' * (count > 1)} into {name}.{_left_out(past)}"
     left_out = {"left_out": past.left_out} if past.left_out else {}

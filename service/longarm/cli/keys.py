@@ -29,12 +29,15 @@ def create(
         list[str] | None, typer.Option(help="Limit it to this experiment; repeat for more.")
     ] = None,
     note: Annotated[str | None, typer.Option(help="What it is for.")] = None,
+    local: Annotated[
+        bool, typer.Option("--local", help="Let a client key read policies and upload.")
+    ] = False,
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:
     """Make a key, and print it. It is never shown again."""
     with connect(url) as client:
-        made = client.create_key(role.value, experiments=experiment, note=note)
+        made = client.create_key(role.value, experiments=experiment, note=note, local=local)
     announce(made["key"], made, as_json)
 
 
@@ -58,7 +61,7 @@ def revoke(
     yes: Yes = False,
     url: Url = DEFAULT_URL,
 ) -> None:
-    """Revoke a key. Every replica refuses it within 5 seconds."""
+    """Revoke a key. Every replica refuses it within 2 seconds."""
     with connect(url) as client:
         roles = {key["id"]: key["role"] for key in client.list_keys()}
         if key_id not in roles:
@@ -71,4 +74,5 @@ def revoke(
 
 def _row(key: Key) -> list[str]:
     reach = ", ".join(key["experiments"] or ["(all)"])
-    return [key["id"], key["role"], reach, time_text(key["created_at"]), key["note"] or ""]
+    role = f"{key['role']}, local" if key["local"] else key["role"]
+    return [key["id"], role, reach, time_text(key["created_at"]), key["note"] or ""]

@@ -18,6 +18,10 @@ from longarm_files.display import printable
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
+Forget = Annotated[
+    bool,
+    typer.Option("--forget", help="Go on even if outcomes that retention deleted are forgotten."),
+]
 
 _UNLIMITED_WIDTH = 10_000
 _LONGEST_VALUE = 200

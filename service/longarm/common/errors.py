@@ -78,6 +78,18 @@ class AlreadyImportedError(RefusalError):
     code = "already_imported"
 
 
+class WouldForgetError(RefusalError):
+    """It would forget what was learned from decisions that retention has deleted."""
+
+    code = "would_forget"
+
+
+class LastAdminKeyError(RefusalError):
+    """No other key could manage this server."""
+
+    code = "last_admin_key"
+
+
 class PreconditionFailedError(RefusalError):
     """The settings have changed since they had this `ETag`."""
 

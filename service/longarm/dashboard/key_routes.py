@@ -26,11 +26,11 @@ async def show_sign_in(request: Request, destination: Destination = HOME) -> Res
     if await gate.keyring.is_open():
         return see_other(destination)
     form = Form()
-    if key := session.remembered_key(request):
+    if current := session.current(request):
         try:
-            await gate.keyring.identify(key)
+            await gate.keyring.identify(current)
         except UnauthorizedError:
-            form.blame("key", "the key that you signed in with was revoked or replaced")
+            form.blame("key", "your session has expired, or its key was revoked or replaced")
     return render(request, "sign_in.html", form=form)
 
 
@@ -48,15 +48,18 @@ async def sign_in(request: Request, destination: Destination = HOME) -> Response
     if form.errors:
         return render(request, "sign_in.html", form=Form(errors=form.errors))
     response = see_other(destination)
-    session.remember_key(request, response, form["key"])
+    session.remember(request, response, await gate.keyring.sign_in(form["key"]))
     return response
 
 
 @router.post("/_sign-out")
 @for_everyone
-async def sign_out() -> Response:
+async def sign_out(request: Request) -> Response:
+    gate: Gate = request.state.gate
+    if current := session.current(request):
+        await gate.keyring.sign_out(current)
     response = see_other(HOME)
-    session.forget_key(response)
+    session.forget(response)
     return response
 
 
@@ -77,7 +80,7 @@ async def change_keys(request: Request, ctx: CurrentContext) -> Response:
     made = await keys.create(keyring, form)
     response = await _keys_page(request, ctx, Form() if made else form, made)
     if made and was_open:  # from now on every page needs a key
-        session.remember_key(request, response, made.key)
+        session.remember(request, response, await keyring.sign_in(made.key))
     return response
 
 

@@ -8,8 +8,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from longarm.dashboard import wording
-from longarm.dashboard.session import remembered_key
+from longarm.dashboard import session, wording
 from longarm.reports.wording import json_text
 
 _templates = Environment(
@@ -40,7 +39,7 @@ def render(request: Request, template: str, **values: Any) -> HTMLResponse:
     ctx = request.scope.get("ctx")
     page = _templates.get_template(template).render(
         viewer=ctx.caller if ctx else None,
-        signed_in=remembered_key(request) is not None,
+        signed_in=session.current(request) is not None,
         **values,
     )
     return HTMLResponse(page)

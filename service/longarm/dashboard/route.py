@@ -7,10 +7,11 @@ from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
 from longarm.common.errors import ForbiddenError, RefusalError, UnauthorizedError
+from longarm.dashboard import session
 from longarm.dashboard.rendering import render
-from longarm.dashboard.session import remembered_key
 from longarm.http.problems import problem, refusal_headers
 from longarm.keys.guard import GuardedRoute, Handler
+from longarm.keys.model import Session
 
 HOME = "/dashboard/"
 
@@ -27,8 +28,8 @@ _HEADERS = {
 
 
 class PageRoute(GuardedRoute):
-    def key(self, request: Request) -> str | None:
-        return super().key(request) or remembered_key(request)
+    def key(self, request: Request) -> str | Session | None:
+        return super().key(request) or session.current(request)
 
     def refuse(self, request: Request, refusal: RefusalError) -> Response:
         if isinstance(refusal, UnauthorizedError) and not super().key(request):

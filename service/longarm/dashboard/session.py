@@ -1,27 +1,28 @@
-"""Being signed in: the key itself, in a cookie that scripts cannot read.
+"""Being signed in: a session's token, in a cookie that scripts cannot read.
 
-The server keeps nothing, so any replica can answer, and a revoked key is signed out.
+A browser sends a cookie to every port of its host, so the cookie must not be the key.
 """
-
-from urllib.parse import quote, unquote
 
 from fastapi import Request, Response
 
-_COOKIE = "longarm_key"
+from longarm.keys.model import Session
+
+_COOKIE = "longarm_session"
 _PATH = "/dashboard"
 
 
-def remembered_key(request: Request) -> str | None:
-    return unquote(request.cookies.get(_COOKIE, "")) or None
+def current(request: Request) -> Session | None:
+    token = request.cookies.get(_COOKIE)
+    return Session(token) if token else None
 
 
-def remember_key(request: Request, response: Response, key: str) -> None:
+def remember(request: Request, response: Response, session: Session) -> None:
     # Behind a proxy that ends TLS, only the browser's own word shows that it is in use.
     secure = request.headers.get("origin", request.url.scheme).startswith("https")
     response.set_cookie(
-        _COOKIE, quote(key, safe=""), path=_PATH, secure=secure, httponly=True, samesite="lax"
+        _COOKIE, session.token, path=_PATH, secure=secure, httponly=True, samesite="lax"
     )
 
 
-def forget_key(response: Response) -> None:
+def forget(response: Response) -> None:
     response.delete_cookie(_COOKIE, path=_PATH)

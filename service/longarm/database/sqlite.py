@@ -22,6 +22,7 @@ from longarm.database.transaction import (
 
 _BUSY_SECONDS = 3
 _MIGRATION_SECONDS = 600
+_CHECKPOINT_WAIT_MILLISECONDS = 100
 _ROWS_AT_ONCE, _KEYS_AT_ONCE = 128, 16
 _PREPARED_STATEMENTS = 256
 
@@ -48,7 +49,8 @@ def _configure(connection: sqlite3.Connection, _: object) -> None:
                 raise
             time.sleep(0.01)
     connection.execute("PRAGMA synchronous = FULL")
-    connection.execute("PRAGMA secure_delete = FAST")
+    # Always, since a page that was freed before an erasure may hold a copy of the erased row.
+    connection.execute("PRAGMA secure_delete = ON")
 
 
 class SqliteTransaction(Transaction):
@@ -63,6 +65,14 @@ class SqliteTransaction(Transaction):
         self._driver.execute(f"PRAGMA busy_timeout = {_MIGRATION_SECONDS * 1000}")
         self.begin_writing()
         self._driver.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+
+    def overwrite_deleted(self) -> bool:
+        # Writers wait for as long as this waits for readers, so it soon gives up.
+        self._driver.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_WAIT_MILLISECONDS}")
+        try:
+            return not self._driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        finally:
+            self._driver.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
 
     def lock_experiments(self, names: Collection[str], ids: Collection[int]) -> list[Locked]:
         rows: set[Any] = set()

@@ -180,7 +180,12 @@ held_reports = _log_table(
 )
 
 # The ids under which SDKs have told of decisions that they dropped, so that each counts once.
-drop_notices = _log_table("drop_notices", _key("id", Text), _required("decisions", BigInteger))
+drop_notices = _log_table(
+    "drop_notices",
+    _key("id", Text),
+    _required("decisions", BigInteger),
+    Column("noticed_at", BigInteger),
+)
 
 # A reader of the log, as it was after the entry whose `settled_order` is `position`.
 readers = _log_table(
@@ -246,4 +251,20 @@ api_keys = Table(
     Column("experiments", Text),
     Column("note", Text),
     _required("created_at", BigInteger),
+    Column("local", Boolean),  # null stands for false
+)
+
+# Who is signed in to the dashboard, by a digest of their cookie and their key.
+sessions = Table(
+    "sessions", metadata, _key("digest", LargeBinary), _required("expires_at", BigInteger)
+)
+
+# One row: the time by which data is deleted. See `runtime/steady_clock`.
+steady_clock = Table(
+    "steady_clock",
+    metadata,
+    _key("id", Integer),
+    _required("time", BigInteger),
+    _required("lag", BigInteger),
+    _required("lagging_since", BigInteger),
 )

@@ -74,6 +74,13 @@ class Transaction(ABC):
     def close_to_others(self, tables: Collection[str]) -> None:  # noqa: B027 - a file has no roles
         """Take back the rights that other roles got on new tables by default."""
 
+    def overwrite_deleted(self) -> bool:
+        """Rid the files of the old versions of rows. False where a reader still needs them.
+
+        It is called in place of `begin_reading`. PostgreSQL leaves this to its own vacuuming.
+        """
+        return True
+
     @abstractmethod
     def lock_experiments(self, names: Collection[str], ids: Collection[int]) -> list[Locked]:
         """Lock those that exist, in id order, so that two writers never wait for each other."""

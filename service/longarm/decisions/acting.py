@@ -65,6 +65,7 @@ class Act(Task[_Earlier | _New, ActAnswer]):
     ) -> None:
         """The acts of one batch share their `room`."""
         permissions.check_act(caller, request)
+        self._caller = caller
         self._weight, self._room = ActWeight(request, slots), room or AnswerRoom()
         self.target = request.experiment
         # An experiment's first vectors fix their length, so other lengths must be checked after.
@@ -106,6 +107,8 @@ class Act(Task[_Earlier | _New, ActAnswer]):
 
         candidates = experiment.catalog.candidates(request.arms)
         _check_shape(experiment, self)
+        if request.deferred:
+            permissions.check_may_take_back(self._caller, experiment.settings, "deferred")
         who = identify(view, experiment, self._subjects, self.public) if self._subjects else None
         if who and (
             group := kept(view, experiment, who, candidates.arms(), self.shape, self.public)

@@ -4,7 +4,8 @@ from msgspec import json
 
 from longarm.common.errors import ForbiddenError
 from longarm.decisions.schemas import ActRequest, DecisionReference, FeedbackRequest
-from longarm.experiments.settings import ExperimentSettings
+from longarm.experiments.metrics import Metric
+from longarm.experiments.settings import ExperimentSettings, FeedbackSettings
 from longarm.keys.model import Caller
 
 _UNGUESSABLE_LENGTH = 22
@@ -30,6 +31,20 @@ def check_public_offer(context: object, arms: object, **ids: str | None) -> None
             raise ForbiddenError(
                 f"{name}: with a client key it must be at least {_UNGUESSABLE_LENGTH} random "
                 "characters, so that no visitor can guess another's"
+            )
+
+
+def check_may_take_back(caller: Caller, settings: ExperimentSettings, field: str) -> None:
+    """Whoever defers or withdraws has seen the arm, and so picks the arms that get the default.
+
+    That is as good as a false report, so it takes the bounds that one would, or a `local` key.
+    """
+    if caller.is_public and not caller.local:
+        outcomes: list[FeedbackSettings | Metric] = [settings.feedback, *settings.metrics.values()]
+        if any(one.default is not None and not one.bounds for one in outcomes):
+            raise ForbiddenError(
+                f"{field}: where an outcome has a `default` and no `bounds`, a client key may not "
+                "pick which decisions count, unless it was made with `local`"
             )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from longarm.common.errors import DecisionNotFoundError, WindowClosedError
-from longarm.decisions import repository, store
+from longarm.decisions import permissions, repository, store
 from longarm.decisions.lifecycle import Transition
 from longarm.decisions.model import Decision, Status
 from longarm.decisions.rows import RequestRow
@@ -30,7 +30,7 @@ class Withdraw(Task[_Plan, Receipt]):
 
     def __init__(self, caller: Caller, request: WithdrawRequest) -> None:
         caller.check_reach(request.experiment)
-        self.target = request.experiment
+        self.target, self._caller = request.experiment, caller
         self._request_id, self._public = request.request_id, caller.is_public
 
     def weight(self, view: View) -> int:
@@ -41,7 +41,9 @@ class Withdraw(Task[_Plan, Receipt]):
             view[Decisions].want_request(experiment.log, self._request_id)
 
     def check(self, view: View) -> _Plan:
-        log, decisions = view[Experiments].named(self.target).log, view[Decisions]
+        experiment, decisions = view[Experiments].named(self.target), view[Decisions]
+        permissions.check_may_take_back(self._caller, experiment.settings, "request_id")
+        log = experiment.log
         request = decisions.seen_request(log, self._request_id, self._public)
         if not (request and (decision := decisions.get(log, request.serial))):
             raise DecisionNotFoundError("request_id: no act has had it, or it was withdrawn")

@@ -1,8 +1,8 @@
 """Changing the settings of a running experiment."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from longarm.common.errors import InvalidRequestError
 from longarm.common.values import Name, Strict, Time, explain
@@ -24,8 +24,13 @@ from longarm.experiments.settings import (
 )
 from longarm.learners.registry import ServedSettings
 
+Forget = Annotated[
+    bool,
+    Field(description="Go on even if retention has deleted outcomes that would then be forgotten."),
+]
+
 PERMANENT = ("objective", "privacy", "holdout", "seed")
-_READ_ONLY = ("name", "created_at", "etag", "job")
+_NOT_SETTINGS = ("name", "created_at", "etag", "job", "forget")
 
 
 class ExperimentPatch(Strict):
@@ -52,6 +57,7 @@ class ExperimentPatch(Strict):
     metrics: dict[Name, Metric | None] = {}
     """Metrics to add, to change or, with null, to remove. A new one counts for new decisions."""
     shadow: bool = False
+    forget: Forget = False
 
     objective: Objective = "reward"
     """This and the next five never change. With them, what GET gave can be sent back."""
@@ -74,7 +80,7 @@ def patched(settings: ExperimentSettings, patch: ExperimentPatch) -> ExperimentS
             None,
         ):
             raise InvalidRequestError(f"{name}: this never changes; create another experiment")
-    changes = patch.model_dump(exclude_unset=True, exclude={*PERMANENT, *_READ_ONLY})
+    changes = patch.model_dump(exclude_unset=True, exclude={*PERMANENT, *_NOT_SETTINGS})
     changes["arms"] = _patched_arms(settings, changes.get("arms", []))
     changes["factors"] = patched_factors(settings.factors, patch.factors)
     changes["feedback"] = settings.feedback.model_dump() | changes.get("feedback", {})

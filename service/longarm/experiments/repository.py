@@ -13,6 +13,7 @@ from longarm.common.logs import Log
 from longarm.database import codec
 from longarm.database.tables import (
     changes,
+    decisions,
     discarded_logs,
     experiments,
     in_log,
@@ -64,6 +65,12 @@ def add(
             (_SAVE_BUCKETS, [(id_, codec.encode({}))]),
         )
     return id_
+
+
+def count_settled(transaction: Transaction, log: Log) -> int:
+    """Of the decisions that are still in the log."""
+    rows = in_log(decisions, log), decisions.c.settled_order.is_not(None)
+    return transaction.connection.scalar(select(func.count()).where(*rows)) or 0
 
 
 def created_with(transaction: Transaction, name: str) -> ExperimentSettings | None:

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, Query, Response
 
-from longarm.common.errors import ExperimentExistsError, PreconditionFailedError
+from longarm.common.errors import ExperimentExistsError, PreconditionFailedError, WouldForgetError
 from longarm.common.values import ExperimentName
 from longarm.experiments import service
 from longarm.experiments.jobs import service as jobs
@@ -66,7 +66,7 @@ async def get_experiment(name: Name, ctx: CurrentContext, response: Response) ->
     "/{name}",
     responses={
         202: {"model": Changed, "description": "The new learner is still catching up."},
-        **_STALE,
+        **documented([PreconditionFailedError, WouldForgetError]),
     },
     openapi_extra=examples.PATCH,
 )

@@ -11,13 +11,14 @@ from typing import TypeVar
 from longarm.common.errors import (
     ExperimentExistsError,
     ExperimentNotFoundError,
+    ForbiddenError,
     InvalidRequestError,
     PreconditionFailedError,
 )
 from longarm.common.instants import from_datetime
 from longarm.common.values import MIB, json_size
 from longarm.database.transaction import Transaction
-from longarm.experiments import repository, store
+from longarm.experiments import forgetting, repository, store
 from longarm.experiments.arms import check_vectors, vector_length
 from longarm.experiments.changes import repository as changes
 from longarm.experiments.changes.model import Author, Edit
@@ -85,6 +86,11 @@ async def names(engine: Engine, caller: Caller, limit: int | None = None) -> Seq
 async def create(engine: Engine, caller: Caller, name: str, settings: ExperimentSettings) -> bool:
     """False where it already exists, and was created with these settings."""
     caller.check_reach(name)
+    if settings.retention_seconds and not caller.is_admin:
+        # An application may repeat, at every start, the settings that an admin created it with.
+        first = await engine.read(partial(repository.created_with, name=name))
+        retention = first.retention_seconds if first else None
+        _check_retention(caller, retention, settings.retention_seconds)
     seed = secrets.token_bytes(32) if settings.seed is None else seed_from(settings.seed)
     traffic = Traffic(vector_length=vector_length(settings.arms, None), local=LocalUse(True))
 
@@ -110,6 +116,10 @@ async def change(
     """Apply a patch. A new learner or new segments need a rebuild, whose job is returned."""
     caller.check_reach(name)
     by = Author.of(caller)
+    if patch.model_fields_set.intersection(REPLAYED) and _learns_again(
+        (await get(engine, caller, name)).settings, patch
+    ):
+        await forgetting.check(engine, caller, name, patch.forget)
 
     def check(view: View) -> tuple[ExperimentSettings, Rebuild | None]:
         experiment = _matching(view, name, if_match, patch.etag or "*")
@@ -117,6 +127,7 @@ async def change(
         old, wanted = experiment.settings, patched(experiment.settings, patch)
         check_vectors(wanted.arms, experiment.traffic.vector_length)
         _check_size(old, wanted)
+        _check_retention(caller, old.retention_seconds, wanted.retention_seconds)
         waiting = [job.changes() for job in jobs.unfinished(view.transaction, experiment.log)]
         # Going back to today's value must undo a change that is still on its way.
         replayed = {
@@ -140,6 +151,17 @@ async def change(
         return jobs.add(work.transaction, experiment.log, rebuild, work.now) if rebuild else None
 
     return await engine.write(Call(name, check, apply))
+
+
+def _learns_again(old: ExperimentSettings, patch: ExperimentPatch) -> bool:
+    """Whether the learner, or the sums of a segment that stays, would be made anew from the log."""
+    keeps_segment = patch.segments != old.segments and {*patch.segments} & {*old.segments}
+    return patch.learner not in (None, old.learner) or bool(keeps_segment)
+
+
+def _check_retention(caller: Caller, old: float | None, new: float | None) -> None:
+    if new != old and not caller.is_admin:
+        raise ForbiddenError("retention_seconds: it deletes data, so only an admin may set it")
 
 
 def _check_size(old: ExperimentSettings, new: ExperimentSettings) -> None:

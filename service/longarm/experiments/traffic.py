@@ -48,7 +48,6 @@ class LocalUse(Struct, array_like=True):
     signing_key: bytes = b""
     published_at: Instant = 0
     """When its policy was last asked for, to within an hour."""
-    dropped: int = 0
 
 
 class Traffic(Struct, array_like=True):

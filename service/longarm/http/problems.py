@@ -55,6 +55,8 @@ STATUSES: dict[type[RefusalError], int] = {
     errors.FeedbackConflictError: 409,
     errors.AlreadyImportedError: 409,
     errors.NoActiveArmError: 409,
+    errors.WouldForgetError: 409,
+    errors.LastAdminKeyError: 409,
     errors.WindowClosedError: 410,
     errors.PreconditionFailedError: 412,
     BodyTooLargeError: 413,

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 from fastapi import Request
 
 from longarm.common.errors import ForbiddenError
-from longarm.keys.model import ADMIN, Caller, Role
-from longarm.keys.rate_limit import RateLimit
+from longarm.keys.model import ADMIN, Caller, Role, Session
+from longarm.keys.rate_limit import RateLimit, Sender, network_of
 from longarm.keys.service import Keyring
 from longarm.runtime.engine import Engine
 
@@ -24,21 +24,28 @@ class RequestContext:
     gate: "Gate"
     engine: Engine
     caller: Caller
-    address: str
+    sender: Sender | None
+    """Only a public key has one, and a rate limit."""
     charged: int = 0
 
     def charge(self, items: int) -> None:
         """Before the work, which it refuses if the caller's allowance is used up."""
-        if self.caller.is_public:
-            self.gate.rate_limit.check(self.caller.key_id, self.address)
-            self.gate.rate_limit.charge(self.caller.key_id, self.address, items)
+        if self.sender:
+            self.gate.rate_limit.take(self.sender, items)
             self.charged += items
+
+    def prepay(self, items: int) -> None:
+        """As `charge`, for work that may not be done on credit."""
+        if self.sender:
+            self.charged += items
+            self.gate.rate_limit.prepay(self.sender, items)
 
     def settle_up(self, body_bytes: int, seconds: float) -> None:
         """After the work: a request that cost more than its items usually do pays the rest."""
-        cost = max(body_bytes / _BYTES_AN_ITEM, seconds / _SECONDS_AN_ITEM)
-        if self.caller.is_public and cost > self.charged:
-            self.gate.rate_limit.charge(self.caller.key_id, self.address, cost - self.charged)
+        if self.sender:
+            cost = max(body_bytes / _BYTES_AN_ITEM, seconds / _SECONDS_AN_ITEM)
+            if cost > self.charged:
+                self.gate.rate_limit.charge(self.sender, cost - self.charged)
 
 
 class Gate:
@@ -51,7 +58,7 @@ class Gate:
         self._allowed_origins = origins
 
     async def admit(
-        self, request: Request, key: str | None, roles: Collection[Role]
+        self, request: Request, key: str | Session | None, roles: Collection[Role]
     ) -> RequestContext:
         if await self.keyring.is_open():
             self._check_is_local(request)
@@ -60,7 +67,11 @@ class Gate:
             caller = await self.keyring.identify(key)
         if not caller.is_admin and caller.role not in roles:
             raise ForbiddenError(f"a {caller.role} key may not use this route")
-        ctx = RequestContext(self, self.engine, caller, (request.scope.get("client") or ("",))[0])
+        sender = None
+        if caller.is_public:
+            sender = caller.key_id, network_of((request.scope.get("client") or ("",))[0])
+            self.rate_limit.check(sender)
+        ctx = RequestContext(self, self.engine, caller, sender)
         ctx.charge(1)
         return ctx
 

@@ -19,7 +19,7 @@ from longarm.common.values import explain
 from longarm.http import problems
 from longarm.http.bodies import BODY_BYTES, parse_json, read_body
 from longarm.keys.gate import Gate, RequestContext
-from longarm.keys.model import Role
+from longarm.keys.model import Role, Session
 from longarm.runtime.failures import log_failure, log_outage
 from longarm.runtime.writer import Waiter, waiter
 
@@ -66,7 +66,7 @@ class GuardedRoute(APIRoute):
         if self.access.needs_key:
             self.openapi_extra = {"security": [{"key": []}]} | (self.openapi_extra or {})
 
-    def key(self, request: Request) -> str | None:
+    def key(self, request: Request) -> str | Session | None:
         scheme, _, key = request.headers.get("authorization", "").partition(" ")
         return key.strip() if scheme.lower() == "bearer" else None
 
@@ -119,9 +119,11 @@ class GuardedRoute(APIRoute):
 
     def endpoint_caller(self) -> Handler:
         call_endpoint = super().get_route_handler()
+        is_optional = self.body_field and not self.body_field.field_info.is_required()
 
         async def with_parsed_body(request: Request) -> Response:
-            return await call_endpoint(_as_json(request, await read_body(request)))
+            body = await read_body(request)
+            return await call_endpoint(_as_json(request, body or b"{}" if is_optional else body))
 
         return with_parsed_body if self.body_field else call_endpoint
 

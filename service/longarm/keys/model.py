@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from typing import NamedTuple
 
 from longarm.common.errors import ForbiddenError
 
@@ -22,6 +23,8 @@ class Caller:
     """None stands for all of them."""
     key_id: str | None = None
     note: str | None = None
+    local: bool = False
+    """Whether a client key may read policies and upload."""
 
     @property
     def is_admin(self) -> bool:
@@ -38,6 +41,19 @@ class Caller:
     def check_reach(self, experiment: str) -> None:
         if self.experiments is not None and experiment not in self.experiments:
             raise ForbiddenError("this key is limited to other experiments")
+
+    def check_may_decide_locally(self) -> None:
+        """Whoever uploads picks the arms, so a public key needs an admin's explicit trust."""
+        if self.is_public and not self.local:
+            raise ForbiddenError(
+                "a client key may read policies and upload only if it was made with `local`"
+            )
+
+
+class Session(NamedTuple):
+    """What the dashboard's cookie holds in place of a key."""
+
+    token: str
 
 
 ADMIN = Caller(Role.ADMIN)

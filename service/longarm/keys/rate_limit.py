@@ -1,27 +1,78 @@
 """A token bucket for each client key and address, so one visitor cannot shut out the rest."""
 
 import time
+from ipaddress import IPv6Address
 
+from longarm.common.errors import ForbiddenError
 from longarm.http.problems import RateLimitedError
 
+Sender = tuple[str | None, str]
+"""A key's id, and a network."""
+
 _BURST_SECONDS = 5
+_MOST_DEBT_SECONDS = 10
+"""Visitors behind one proxy share a bucket, so nobody may make them wait longer than this."""
 _REMEMBERED = 50_000
 
 
 class RateLimit:
     def __init__(self, rate: float) -> None:
         self._rate = rate
-        self._full_at: dict[tuple[str | None, str], float] = {}
+        self._full_at: dict[Sender, float] = {}
+        self._prepaid: dict[Sender, float] = {}
 
-    def check(self, key_id: str | None, address: str) -> None:
-        now = time.monotonic()
-        if (wait := self._full_at.get((key_id, address), now) - now - _BURST_SECONDS) > 0:
+    def check(self, sender: Sender) -> None:
+        """No request is let in while its sender is in debt."""
+        if (wait := self._debt(sender)) > 0:
             raise RateLimitedError(wait)
 
-    def charge(self, key_id: str | None, address: str, items: float) -> None:
-        """A request may overdraw the bucket; its sender then waits that much longer."""
+    def take(self, sender: Sender, items: int) -> None:
+        """A request may overdraw the bucket, and its sender then waits that much longer."""
+        if items >= (most := self._rate * (_BURST_SECONDS + _MOST_DEBT_SECONDS)):
+            raise ForbiddenError(f"with a client key a request must have under {most:,.0f} items")
+        if (wait := self._debt(sender) + items / self._rate - _MOST_DEBT_SECONDS) > 0:
+            raise RateLimitedError(wait)
+        self.charge(sender, items)
+
+    def prepay(self, sender: Sender, items: float) -> None:
+        """For a request that may not overdraw the bucket.
+
+        Where the bucket holds too little, the request is refused and what it paid is kept for the
+        next attempt. So one that costs more than a full bucket still gets through in the end.
+        """
+        paid = self._prepaid.pop(sender, 0)
+        if paid < items:
+            paid += self.charge(sender, items - paid)
+            if (wait := self._debt(sender)) > 0:
+                _remember(self._prepaid, sender, paid)
+                raise RateLimitedError(wait)
+
+    def charge(self, sender: Sender, items: float) -> float:
+        """As many of the items as the limit on debt allows. It gives that number."""
         now = time.monotonic()
-        full_at = max(now, self._full_at.pop((key_id, address), now))
-        self._full_at[key_id, address] = full_at + items / self._rate
-        if len(self._full_at) > _REMEMBERED:
-            del self._full_at[next(iter(self._full_at))]
+        full_at = max(now, self._full_at.pop(sender, now))
+        items = min(items, (now + _BURST_SECONDS + _MOST_DEBT_SECONDS - full_at) * self._rate)
+        _remember(self._full_at, sender, full_at + items / self._rate)
+        return items
+
+    def _debt(self, sender: Sender) -> float:
+        """In seconds. It is negative while the bucket holds something."""
+        now = time.monotonic()
+        return max(self._full_at.get(sender, now) - now, 0) - _BURST_SECONDS
+
+
+def network_of(address: str) -> str:
+    """One IPv6 subscriber has all the addresses of a /64."""
+    if ":" not in address:
+        return address
+    try:
+        parsed = IPv6Address(address)
+    except ValueError:  # a proxy may forward any text
+        return address
+    return str(parsed.ipv4_mapped or parsed.packed[:8].hex())
+
+
+def _remember(values: dict[Sender, float], sender: Sender, value: float) -> None:
+    values[sender] = value
+    if len(values) > _REMEMBERED:
+        del values[next(iter(values))]

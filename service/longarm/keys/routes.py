@@ -2,7 +2,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path
 
+from longarm.common.errors import LastAdminKeyError
 from longarm.common.values import Name
+from longarm.http.problems import documented
 from longarm.keys.guard import ChangingRoute, CurrentContext
 from longarm.keys.schemas import KeyList, KeyRequest, NewKey
 
@@ -21,7 +23,7 @@ async def list_keys(ctx: CurrentContext) -> KeyList:
     return await ctx.gate.keyring.describe_all()
 
 
-@router.delete("/{key_id}", status_code=204)
+@router.delete("/{key_id}", status_code=204, responses=documented([LastAdminKeyError]))
 async def revoke_key(key_id: Annotated[Name, Path()], ctx: CurrentContext) -> None:
     """Revoke a key. Every replica refuses it within 2 seconds."""
     await ctx.gate.keyring.revoke(key_id)

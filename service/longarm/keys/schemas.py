@@ -17,11 +17,15 @@ class KeyRequest(Strict):
     """The experiments that the key is limited to. Left out, it reaches them all."""
     note: Name | None = None
     """What the key is for."""
+    local: bool = False
+    """Lets a `client` key read policies and upload the decisions that it made from them."""
 
     @model_validator(mode="after")
-    def _admin_is_unlimited(self) -> Self:
+    def _suits_the_role(self) -> Self:
         if self.role is Role.ADMIN and self.experiments:
             raise ValueError("experiments: an admin key reaches every experiment")
+        if self.local and self.role is not Role.CLIENT:
+            raise ValueError("local: it is for client keys; a server key always may upload")
         return self
 
 
@@ -30,6 +34,7 @@ class KeyDescription(Answer):
     role: Role
     experiments: list[str] | None
     note: str | None
+    local: bool
     created_at: datetime
 
 

@@ -6,7 +6,7 @@ from longarm.common.errors import ExperimentNotFoundError, NotLocalError
 from longarm.http.parameters import Name
 from longarm.http.problems import documented
 from longarm.keys.guard import CurrentContext, DirectRoute, GuardedRoute, for_applications
-from longarm.local import uploading
+from longarm.local import charging, drop_notices, uploading
 from longarm.local.policy import PublishedPolicy
 from longarm.local.publishing import Publisher
 from longarm.local.schemas import Upload, UploadResults
@@ -27,6 +27,7 @@ async def get_policy(
     if_none_match: Annotated[str, Header()] = "",
 ) -> Response:
     """Read the policy from which an SDK decides by itself."""
+    ctx.caller.check_may_decide_locally()
     publisher: Publisher = request.scope["state"]["publisher"]
     published = await publisher.get(ctx.caller, name)
     headers = {"ETag": published.etag, "Cache-Control": "no-cache"}
@@ -38,7 +39,11 @@ async def get_policy(
 @for_applications
 async def upload(body: Upload, ctx: CurrentContext) -> UploadResults:
     """Record up to 1,000 decisions that a policy made, and reports. It is safe to send again."""
-    ctx.charge(uploading.cost(body))
+    ctx.caller.check_may_decide_locally()
+    if ctx.caller.is_public:
+        ctx.prepay(charging.cost(body))
+    if body.dropped:
+        await drop_notices.receive(ctx.engine, ctx.caller, body.experiment, body.dropped)
     return await uploading.receive(ctx.engine, ctx.caller, body)
 
 

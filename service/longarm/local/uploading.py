@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from hashlib import blake2b
 from typing import Any
 
@@ -24,31 +24,18 @@ from longarm.decisions.subjects.store import Subjects, want_subject
 from longarm.decisions.weights import of_decision
 from longarm.experiments.candidates import ArmSet
 from longarm.experiments.model import Experiment
-from longarm.experiments.service import on_experiment
-from longarm.experiments.store import Experiments, touch
+from longarm.experiments.store import Experiments
 from longarm.keys.model import Caller, Role
-from longarm.local import repository
 from longarm.local.checking import arms_of, as_chosen
 from longarm.local.policy import Policy
-from longarm.local.schemas import Dropped, LocalDecision, LocalReport, Upload, UploadResults
+from longarm.local.schemas import LocalDecision, LocalReport, Upload, UploadResults
 from longarm.runtime.clock import clock
 from longarm.runtime.engine import Engine
 from longarm.runtime.tasks import Task
 from longarm.runtime.unit_of_work import UnitOfWork, View
 from longarm_client._local.policy import Policy as Evaluator
 
-_MOST_CHARGED = 1_000
-
 _log = logging.getLogger(__name__)
-
-
-def cost(upload: Upload) -> int:
-    """For the rate limit. At `/act` an unlikely arm takes many requests to get, so here too."""
-    arms = len(upload.policy.arms) if upload.policy else 0
-    claims = [one for one in upload.decisions if isinstance(one, LocalDecision)]
-    rarities = (min(1 / (max(arms, 1) * one.probability), _MOST_CHARGED) for one in claims)
-    extra = sum(max(rarity - 1, 0) for rarity in rarities)
-    return len(upload.decisions) + len(upload.reports) + round(extra)
 
 
 async def receive(engine: Engine, caller: Caller, upload: Upload) -> UploadResults:
@@ -66,8 +53,6 @@ async def receive(engine: Engine, caller: Caller, upload: Upload) -> UploadResul
     items = [upload.reports[at] for at in early] + upload.decisions
     results = await run_each(engine, caller, make_task, items + [upload.reports[at] for at in late])
     reports = dict(zip(early + late, results[: len(early)] + results[len(items) :], strict=True))
-    if upload.dropped:
-        await engine.write(on_experiment(upload.experiment, partial(_count, upload.dropped)))
     return UploadResults(
         decisions=with_failures(results[len(early) : len(items)]),
         reports=with_failures([reports[at] for at in sorted(reports)]),
@@ -189,9 +174,3 @@ def _apply_held(work: UnitOfWork, made: Sequence[tuple[Decision, Instant]]) -> N
             _log.warning("A report that came before its decision was refused: %s", refusal)
         else:
             task.apply(work, [plan])
-
-
-def _count(dropped: Dropped, work: UnitOfWork, experiment: Experiment) -> None:
-    if repository.add_notice(work.transaction, experiment.log, dropped.id, dropped.decisions):
-        experiment.traffic.local.dropped += dropped.decisions
-        touch(work, experiment)

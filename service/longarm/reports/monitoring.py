@@ -10,6 +10,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from longarm.database.transaction import Transaction
+from longarm.decisions.dropped import repository as drop_notices
 from longarm.experiments import service as experiments
 from longarm.experiments.model import Experiment
 from longarm.experiments.traffic import Traffic
@@ -47,11 +48,14 @@ class Monitor:
 
     def _read(self, caller: Caller, transaction: Transaction) -> "_Figures":
         traffics: dict[str, Traffic] = {}
+        dropped: dict[str, int] = {}
         due, after = [], ""
         while len(traffics) < _MOST_EXPERIMENTS:
             room = _MOST_EXPERIMENTS - len(traffics)
             page, following = experiments.load_page(transaction, caller, after, room)
             traffics |= {one.name: one.traffic for one in page}
+            totals = drop_notices.totals(transaction, (one.log for one in page))
+            dropped |= {one.name: totals.get(one.log, 0) for one in page}
             due += [(self._last(one).at, one.name) for one in page if self._is_due(one)]
             if not (after := following or ""):
                 break
@@ -62,7 +66,7 @@ class Monitor:
         found = {name: self._found.get(name, _Found()) for name in traffics}
         if caller.experiments is None:
             self._found = dict(found)
-        return _Figures(traffics, found, is_whole=not after)
+        return _Figures(traffics, dropped, found, is_whole=not after)
 
     def _last(self, experiment: Experiment) -> _Found:
         return self._found.get(experiment.name, _Found())
@@ -91,6 +95,8 @@ def _find(transaction: Transaction, experiment: Experiment) -> _Found:
 @dataclass
 class _Figures:
     traffics: dict[str, Traffic]
+    dropped: dict[str, int]
+    """With the voided, since a counter must never fall."""
     found: dict[str, _Found]
     is_whole: bool
 
@@ -108,7 +114,7 @@ class _Figures:
             # A withdrawal takes a decision out of the count, and a counter must never fall.
             decisions.add_metric([name], traffic.decisions + traffic.withdrawn)
             feedback.add_metric([name], traffic.feedback)
-            dropped.add_metric([name], traffic.local.dropped)
+            dropped.add_metric([name], self.dropped[name])
             pending.add_metric([name], traffic.pending)
             for labels in self.found[name].warnings:
                 warning.add_metric([name, *labels], 1)

@@ -66,7 +66,7 @@ class Reporter:
             forgotten=forgotten,
             imported=sums.imported,
             deferred=traffic.deferred,
-            dropped=traffic.local.dropped,
+            dropped=snapshot.dropped,
             arms=arm_reports(snapshot, findings),
             leader=findings.lead.arm if findings.lead else None,
             lift=lifts.lift,

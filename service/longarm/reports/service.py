@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from longarm.database.transaction import Transaction
 from longarm.decisions import repository as decisions
+from longarm.decisions.dropped import repository as drop_notices
 from longarm.decisions.readers import repository as readers
 from longarm.decisions.readers.learning import Learning
 from longarm.decisions.readers.repository import Wanted
@@ -63,8 +64,10 @@ def _load_one(transaction: Transaction, caller: Caller, name: str) -> Snapshot:
 def load_snapshots(transaction: Transaction, page: Sequence[Experiment]) -> list[Snapshot]:
     wanted = [Wanted(one, kind, one.traffic.position) for one in page for kind in READERS]
     loaded, found = iter(readers.load(transaction, wanted)), []
+    dropped = drop_notices.unvoided(transaction, page)
     for experiment in page:
         own = [next(loaded) for _ in READERS]
         usable = {type(one.reader): one.reader for one in own if one.reader}
-        found.append(Snapshot(experiment, usable, any(one.broken for one in own)))
+        broken = any(one.broken for one in own)
+        found.append(Snapshot(experiment, usable, broken, dropped=dropped.get(experiment.log, 0)))
     return found

@@ -27,6 +27,8 @@ class Snapshot:
     broken: bool = False
     explanation: Explanation = field(default_factory=Explanation)
     """Only where one experiment is asked for, as it reads the log."""
+    dropped: int = 0
+    """Decisions that SDKs have said they dropped, outside the voided periods."""
 
     def __getitem__(self, kind: type[R]) -> R:
         """An empty one stands in for a missing one, of which a warning tells."""

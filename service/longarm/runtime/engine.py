@@ -17,6 +17,8 @@ from longarm.runtime.writer import DEADLINE_SECONDS, Writer
 
 T = TypeVar("T")
 
+_OVERWRITE_PAUSE_SECONDS = 0.2
+
 
 @asynccontextmanager
 async def database_deadline() -> AsyncIterator[None]:
@@ -53,6 +55,13 @@ class Engine:
         if isinstance(result, RefusalError):
             raise result
         return result
+
+    async def overwrite_deleted(self) -> None:
+        """A long read, such as a backup, can hold it up past the deadline."""
+        attempt = partial(self.database.run, lambda transaction: transaction.overwrite_deleted())
+        async with database_deadline():
+            while not await self._readers.run(attempt):
+                await asyncio.sleep(_OVERWRITE_PAUSE_SECONDS)
 
     async def update_gauges(self) -> bool:
         metrics.share_process_figures()

@@ -16,6 +16,7 @@ from longarm.history.jobs.runner import run_next_job
 from longarm.reports.snapshot import READERS
 from longarm.runtime.background import Loop, running_in_background
 from longarm.runtime.engine import Engine
+from longarm.runtime.steady_clock.service import SteadyClock
 from longarm.runtime.threads import Threads
 from longarm.runtime.unit_of_work import StoreMaker
 
@@ -28,12 +29,13 @@ async def running_engine(database_url: str, queue_limit: int) -> AsyncIterator[E
         closing(Engine(Database(database_url), STORES, queue_limit)) as engine,
         closing(Threads("longarm-jobs", 1)) as job_thread,
     ):
+        steady = SteadyClock(engine)
         loops = [
             Loop(partial(settle_due, engine), rest_seconds=0.25),
             Loop(partial(run_next_job, engine, job_thread), rest_seconds=0.25),
-            Loop(partial(apply_retention, engine), rest_seconds=2),
-            Loop(partial(sweep_garbage, engine), rest_seconds=2),
-            Loop(partial(sweep_held, engine), rest_seconds=10),
+            Loop(partial(apply_retention, engine, steady), rest_seconds=2),
+            Loop(partial(sweep_garbage, engine, steady), rest_seconds=2),
+            Loop(partial(sweep_held, engine, steady), rest_seconds=10),
             Loop(engine.update_gauges, rest_seconds=1),
         ]
         async with running_in_background(loops):

@@ -64,7 +64,7 @@ def fill_late(api):
     api.ok("POST", "/experiments/shop/erase", {"subject": "erased"})
     eventually(lambda: not api.log("forgetful"))
     _play(api, "forgetful", 10, random.Random(1))
-    api.finish("forgetful", api.ok("POST", "/experiments/forgetful/rebuild"))
+    api.finish("forgetful", api.ok("POST", "/experiments/forgetful/rebuild", {"forget": True}))
 
     requests = {
         "summed": {"experiment": "shop", "subject": "buyer", "context": AWKWARD},

@@ -204,7 +204,9 @@ def _rebuild(interview):
     topics = {case.name: "auto" if case.kind == "auto" else "rebuilds" for case in whole}
     topics |= dict.fromkeys(["shop", *_OTHERS], "rebuilds")
     for name, topic in topics.items():
-        interview.post(topic, f"/experiments/{name}/rebuild", fresh=_NEW_JOB, status=202)
+        interview.post(
+            topic, f"/experiments/{name}/rebuild", {"forget": True}, fresh=_NEW_JOB, status=202
+        )
     interview.do(finish=[])
     for name, topic in topics.items():
         interview.get(topic, f"/experiments/{name}/report")

@@ -23,6 +23,7 @@ from tests.compatibility.transcript import Player
 from tests.support.api import serving
 from tests.support.clock import Clock
 from tests.support.postgres import Postgres, find_binaries
+from tests.support.stored import trust_the_clock
 
 
 def record(commit, source, version):
@@ -52,6 +53,7 @@ def _record_data(release, scratch, package):
         known = lifecycle.fill_early(api)
         features.fill_early(api)
         clock.move(3 * 86_400)
+        trust_the_clock(api.database_url)
         learning.fill_late(api)
         known |= lifecycle.fill_late(api) | features.fill_late(api)
         release.write("sdk_stores.json", sdk_stores.fill(api, clock, package, scratch))

@@ -63,6 +63,7 @@ class Key(TypedDict):
     role: Role
     experiments: list[str] | None
     note: str | None
+    local: bool
     created_at: str
 
 

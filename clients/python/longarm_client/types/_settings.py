@@ -101,6 +101,8 @@ class SettingsPatch(_Changeable, total=False):
     """None removes one."""
     etag: str
     """The patch is refused if the settings have changed since they had this."""
+    forget: bool
+    """Lets a new learner forget the outcomes that retention has deleted."""
 
 
 class Experiment(TypedDict):

@@ -91,6 +91,7 @@ export interface Key {
   role: Role;
   experiments: string[] | null;
   note: string | null;
+  local: boolean;
   created_at: string;
 }
 

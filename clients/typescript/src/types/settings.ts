@@ -95,6 +95,8 @@ export interface SettingsPatch extends Changeable {
   metrics?: Record<string, MetricSettings | null>;
   /** The patch is refused if the settings have changed since they had this. */
   etag?: string;
+  /** Lets a new learner forget the outcomes that retention has deleted. */
+  forget?: boolean;
 }
 
 export interface Experiment {

@@ -8,7 +8,7 @@ from longarm.experiments.jobs import service as jobs
 from longarm.history.deletion import service as deletion
 from longarm.history.deletion.schemas import EraseRequest
 from longarm.history.rebuilds import service as rebuilds
-from longarm.history.rebuilds.schemas import VoidRequest
+from longarm.history.rebuilds.schemas import RebuildRequest, VoidRequest
 from longarm.keys.gate import RequestContext
 
 _INTENTS = ("rebuild", "void", "erase", "reset", "delete")
@@ -23,13 +23,15 @@ async def submit(ctx: RequestContext, name: str, form: Form) -> None:
     _check_confirmed(form, name)
     if form.errors:
         return
-    with form.blaming(lambda cause: (_field(intent, cause), cause)):
+    forget = {"forget": bool(form[box := f"forget-{intent}"])}
+    with form.blaming(lambda cause: (_field(intent, cause), cause), box):
         match intent:
             case "rebuild":
-                job = await rebuilds.rebuild(engine, caller, name)
+                job = await rebuilds.rebuild(engine, caller, name, RebuildRequest(**forget))
                 await jobs.wait_briefly(engine, caller, name, job)
             case "void":
-                job = await rebuilds.void(engine, caller, name, VoidRequest.model_validate(times))
+                period = VoidRequest.model_validate(times | forget)
+                job = await rebuilds.void(engine, caller, name, period)
                 await jobs.wait_briefly(engine, caller, name, job)
             case "erase":
                 request = EraseRequest(subject=form["subject"])

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl
 from fastapi import Request
 from pydantic import ValidationError
 
-from longarm.common.errors import InvalidRequestError
+from longarm.common.errors import InvalidRequestError, WouldForgetError
 from longarm.common.values import explain
 from longarm.dashboard.wording import sentence
 from longarm.http.bodies import read_body
@@ -71,8 +71,13 @@ class Form:
         self.errors.setdefault(name, sentence(cause))
 
     @contextmanager
-    def blaming(self, locate: Callable[[str], tuple[str, str]]) -> Iterator[None]:
-        """Turn a refusal into errors. `locate` gives the field and the words for each cause."""
+    def blaming(
+        self, locate: Callable[[str], tuple[str, str]], forget: str = "forget"
+    ) -> Iterator[None]:
+        """Turn a refusal into errors. `locate` gives the field and the words for each cause.
+
+        `forget` names the box that lets a change forget what retention has deleted.
+        """
         try:
             yield
         except ValidationError as invalid:
@@ -80,6 +85,8 @@ class Form:
                 self.blame(*locate(explain([error])))
         except InvalidRequestError as refusal:
             self.blame(*locate(str(refusal)))
+        except WouldForgetError as refusal:
+            self.blame(forget, str(refusal).replace("set `forget`", "tick this"))
 
 
 def place(cause: str) -> str:

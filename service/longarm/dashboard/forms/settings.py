@@ -36,7 +36,7 @@ async def save(ctx: RequestContext, name: str, form: Form) -> bool:
         form.require("retention_seconds.confirm", "tick this to change how long the log is kept")
     if patch and not form.errors:
         with form.blaming(lambda cause: fields.locate(form, cause)):
-            wanted = ExperimentPatch.model_validate(patch)
+            wanted = ExperimentPatch.model_validate(patch | {"forget": bool(form["forget"])})
             if job := await experiments.change(ctx.engine, ctx.caller, name, wanted):
                 await jobs.wait_briefly(ctx.engine, ctx.caller, name, job)
     return bool(patch) and not form.errors

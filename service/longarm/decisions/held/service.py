@@ -13,8 +13,8 @@ from longarm.decisions.model import Decision, local_log
 from longarm.decisions.schemas import ACCEPTED, HELD, FeedbackRequest, Receipt
 from longarm.decisions.subjects.store import Subjects
 from longarm.experiments.model import Experiment
-from longarm.runtime.clock import clock
 from longarm.runtime.engine import Engine
+from longarm.runtime.steady_clock.service import SteadyClock
 from longarm.runtime.tasks import unchecked
 from longarm.runtime.unit_of_work import UnitOfWork, View
 
@@ -77,9 +77,10 @@ def release(
         yield FeedbackRequest(decision_id=str(decision.id), **json.decode(one.report)), one.public
 
 
-async def sweep_held(engine: Engine) -> bool:
+async def sweep_held(engine: Engine, steady: SteadyClock) -> bool:
     """Delete a chunk of the reports whose decisions never came, and say whether there are more."""
-    old = await engine.read(lambda transaction: repository.overdue(transaction, clock(), _CHUNK))
+    now = await steady.now()
+    old = await engine.read(lambda transaction: repository.overdue(transaction, now, _CHUNK))
     if old:
         await engine.write(unchecked(None, lambda work: repository.remove(work.transaction, old)))
     return len(old) == _CHUNK

@@ -32,8 +32,10 @@ _LOG_TABLES = [
 ]
 
 
-def past_retention(transaction: Transaction, now: Instant) -> list[tuple[Log, int]]:
-    """The logs whose first decision is older than their retention, which comes with each."""
+def past_retention(
+    transaction: Transaction, trusted: Instant, now: Instant
+) -> list[tuple[Log, Instant]]:
+    """The logs whose first decision is too old at the `trusted` time, each with its cut-off."""
     own = (decisions.c[name] == states.c[name] for name in Log._fields)
     first = select(decisions.c.made_at).where(*own).order_by(decisions.c.serial).limit(1)
     retention = experiments.c.retention
@@ -41,9 +43,9 @@ def past_retention(transaction: Transaction, now: Instant) -> list[tuple[Log, in
         states.c.experiment_id == experiments.c.id,
         retention.is_not(None),
         # One from the future was made by a clock that was wrong, and older ones may follow it.
-        ~first.scalar_subquery().between(now - retention, now),
+        ~first.scalar_subquery().between(trusted - retention, now),
     )
-    return [(Log(*log), length) for *log, length in transaction.connection.execute(query)]
+    return [(Log(*log), trusted - length) for *log, length in transaction.connection.execute(query)]
 
 
 def exists(transaction: Transaction, now: Instant) -> bool:

@@ -10,6 +10,7 @@ from longarm.decisions.readers.store import checkpoint
 from longarm.decisions.subjects.store import Subjects, detach
 from longarm.experiments.changes import repository as changes
 from longarm.experiments.changes.model import Author, Edit
+from longarm.experiments.jobs import repository as jobs
 from longarm.experiments.model import Experiment
 from longarm.experiments.service import on_experiment
 from longarm.experiments.store import Experiments
@@ -18,6 +19,7 @@ from longarm.history.deletion.schemas import Erased, EraseRequest
 from longarm.keys.model import Caller
 from longarm.runtime.clock import clock
 from longarm.runtime.engine import Engine
+from longarm.runtime.steady_clock.service import SteadyClock
 from longarm.runtime.tasks import unchecked
 from longarm.runtime.unit_of_work import UnitOfWork
 
@@ -40,29 +42,33 @@ async def erase(engine: Engine, caller: Caller, name: str, request: EraseRequest
     total = 0
     while count := await engine.write(on_experiment(name, erase_chunk)):
         total += count
+    await engine.overwrite_deleted()
     return Erased(decisions=total)
 
 
-async def apply_retention(engine: Engine) -> bool:
+async def apply_retention(engine: Engine, steady: SteadyClock) -> bool:
     """Delete a chunk of each log's old decisions, and say whether there may be more."""
-    more, now = False, clock()
-    for log, retention in await engine.read(partial(garbage.past_retention, now=now)):
-        query = partial(decisions.prunable, log=log, before=now - retention, now=now, limit=_CHUNK)
+    more, trusted, now = False, await steady.now(), clock()
+    for log, before in await engine.read(partial(garbage.past_retention, trusted=trusted, now=now)):
+        query = partial(decisions.prunable, log=log, before=before, now=now, limit=_CHUNK)
         if serials := await engine.read(query):
             more |= await engine.write(unchecked(log.experiment_id, partial(_remove, log, serials)))
     return more
 
 
-async def sweep_garbage(engine: Engine) -> bool:
+async def sweep_garbage(engine: Engine, steady: SteadyClock) -> bool:
     """Delete a chunk of the rows that nothing reads, and say whether there may be more."""
-    if found := await engine.read(lambda transaction: garbage.exists(transaction, clock())):
-        sweep = unchecked(None, lambda work: garbage.sweep(work.transaction, work.now))
+    trusted = await steady.now()
+    if found := await engine.read(partial(garbage.exists, now=trusted)):
+        sweep = unchecked(None, lambda work: garbage.sweep(work.transaction, trusted))
         await engine.write(sweep)
     return found
 
 
 def _remove(log: Log, serials: Sequence[int], work: UnitOfWork) -> bool:
     if (experiment := work[Experiments].of_log(log)) is None:
+        return False
+    if jobs.unfinished(work.transaction, log):  # It was let in on the log as it was then.
         return False
     limit = experiment.traffic.rows_at_once(_CHUNK, room=20_000_000)
     checkpoint(work, experiment)

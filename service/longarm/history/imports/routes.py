@@ -1,6 +1,6 @@
 from fastapi import APIRouter
 
-from longarm.common.errors import AlreadyImportedError
+from longarm.common.errors import AlreadyImportedError, WouldForgetError
 from longarm.experiments.jobs.model import Job
 from longarm.history.imports import service
 from longarm.history.imports.model import ImportedRows
@@ -28,7 +28,9 @@ async def add_rows(name: Name, import_id: RowId, body: ImportedRows, ctx: Curren
     await service.add_rows(ctx.engine, name, import_id, body)
 
 
-@router.post("/imports/{import_id}/finish", status_code=202)
+@router.post(
+    "/imports/{import_id}/finish", status_code=202, responses=documented([WouldForgetError])
+)
 async def finish_import(name: Name, import_id: RowId, body: ImportEnd, ctx: CurrentContext) -> Job:
     """Learn from all its rows. They count from the moment that the job is done."""
     return await service.finish(ctx.engine, ctx.caller, name, import_id, body)

@@ -2,6 +2,7 @@ from pydantic import Field
 
 from longarm.common.values import Answer, Name, Strict
 from longarm.experiments.jobs.model import Job
+from longarm.experiments.patch import Forget
 
 
 class ImportStart(Strict):
@@ -18,3 +19,4 @@ class StartedImport(Answer):
 class ImportEnd(Strict):
     rows: int = Field(ge=1, lt=2**53)
     """How many rows were sent. If fewer arrived, nothing is imported."""
+    forget: Forget = False

@@ -3,6 +3,7 @@
 from longarm.common.errors import AlreadyImportedError, InvalidRequestError, NotFoundError
 from longarm.common.logs import Log
 from longarm.common.values import MAX_ARMS
+from longarm.experiments import forgetting
 from longarm.experiments.changes.model import Author
 from longarm.experiments.jobs import repository as jobs
 from longarm.experiments.jobs.model import Job, Rebuild
@@ -91,6 +92,7 @@ async def finish(
         imports.hand_to_job(work.transaction, experiment.log, import_id, job.id, count, arms)
         return job
 
+    await forgetting.check(engine, caller, name, request.forget)
     return await engine.write(Call(name, check, apply))
 
 

@@ -1,9 +1,11 @@
 from fastapi import APIRouter
 
+from longarm.common.errors import WouldForgetError
 from longarm.experiments.jobs.model import Job
 from longarm.history.rebuilds import service
-from longarm.history.rebuilds.schemas import VoidRequest
+from longarm.history.rebuilds.schemas import RebuildRequest, VoidRequest
 from longarm.http.parameters import Name
+from longarm.http.problems import documented
 from longarm.keys.guard import ChangingRoute, CurrentContext
 
 router = APIRouter(
@@ -11,13 +13,13 @@ router = APIRouter(
 )
 
 
-@router.post("/rebuild", status_code=202)
-async def rebuild(name: Name, ctx: CurrentContext) -> Job:
+@router.post("/rebuild", status_code=202, responses=documented([WouldForgetError]))
+async def rebuild(name: Name, ctx: CurrentContext, body: RebuildRequest | None = None) -> Job:
     """Train the learner anew from the log, while it keeps serving."""
-    return await service.rebuild(ctx.engine, ctx.caller, name)
+    return await service.rebuild(ctx.engine, ctx.caller, name, body or RebuildRequest())
 
 
-@router.post("/void", status_code=202)
+@router.post("/void", status_code=202, responses=documented([WouldForgetError]))
 async def void(name: Name, body: VoidRequest, ctx: CurrentContext) -> Job:
     """Take the outcomes of a time range out of the learner and the report."""
     return await service.void(ctx.engine, ctx.caller, name, body)

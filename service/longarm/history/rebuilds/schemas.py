@@ -3,9 +3,14 @@ from typing import Self
 from pydantic import model_validator
 
 from longarm.common.values import Strict, Time
+from longarm.experiments.patch import Forget
 
 
-class VoidRequest(Strict):
+class RebuildRequest(Strict):
+    forget: Forget = False
+
+
+class VoidRequest(RebuildRequest):
     """The decisions made from `start` up to, but not including, `end`."""
 
     start: Time

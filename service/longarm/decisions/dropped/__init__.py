@@ -1,0 +1,1 @@
+"""Decisions that an SDK made, and could not keep until their upload."""

@@ -1,0 +1,31 @@
+"""A rebuild has only the log, so it forgets what was learned from decisions that retention deleted.
+
+It is refused unless an admin has said that this may happen.
+"""
+
+from longarm.common.errors import WouldForgetError
+from longarm.database.transaction import Transaction
+from longarm.experiments import repository
+from longarm.keys.model import Caller
+from longarm.runtime.engine import Engine
+
+
+async def check(engine: Engine, caller: Caller, name: str, forget: bool) -> None:
+    """It counts the log's rows, and so is not done in the writer."""
+
+    def deleted_since_last_rebuild(transaction: Transaction) -> int:
+        return sum(
+            one.traffic.settled
+            - one.sources.forgotten
+            - repository.count_settled(transaction, one.log)
+            for one in repository.by_names(transaction, [name])
+        )
+
+    if forget and caller.is_admin:
+        return
+    if (count := await engine.read(deleted_since_last_rebuild)) > 0:
+        who = "" if caller.is_admin else "an admin must "
+        raise WouldForgetError(
+            f"retention has deleted {count:,} outcome{'s' * (count > 1)} from the log, which this "
+            f"would forget; to go on, {who}set `forget`"
+        )

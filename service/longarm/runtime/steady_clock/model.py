@@ -1,0 +1,21 @@
+from typing import NamedTuple, Self
+
+from longarm.common.instants import SECOND, Instant
+
+TRUSTED_AFTER = 3_600 * SECOND
+_NEGLIGIBLE_LAG = SECOND
+
+
+class Reading(NamedTuple):
+    time: Instant
+    lag: int
+    """The least by which any server's clock has been ahead of `time`, since `lagging_since`."""
+    lagging_since: Instant
+
+    def advanced(self, counted: Instant, system: Instant) -> Self:
+        """`counted` is what one process has counted up to, and `system` is its system's clock."""
+        time = min(max(self.time, counted), system)
+        lag = min(self.lag, system - time)
+        if lag > _NEGLIGIBLE_LAG and time - self.lagging_since < TRUSTED_AFTER:
+            return self._replace(time=time, lag=lag)
+        return self._replace(time=time + lag, lag=system - time - lag, lagging_since=time + lag)
