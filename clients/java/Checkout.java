@@ -31,7 +31,8 @@ public class Checkout {
     public static void main(String[] args) throws IOException, InterruptedException {
         Decision decision = act(args[0], args[1], "control");
         System.out.println("Showing " + decision.arm());
-        System.out.println("The report is " + feedback(decision, 12.5));
+        String order = UUID.randomUUID().toString();
+        System.out.println("The report is " + feedback(decision, 12.5, order));
     }
 
     static Decision act(String experiment, String subject, String fallback)
@@ -61,14 +62,14 @@ public class Checkout {
     }
 
     /** An outage is thrown, so that the caller can keep the report and send it later. */
-    static String feedback(Decision decision, double reward)
+    static String feedback(Decision decision, double reward, String feedbackId)
             throws IOException, InterruptedException {
         if (decision.id() == null) {
             return "ignored";
         }
-        // Every retry has this one id, and so the report counts once.
-        String body = "{\"decision_id\": %s, \"reward\": %s, \"feedback_id\": \"%s\"}"
-                .formatted(quoted(decision.id()), reward, UUID.randomUUID());
+        // However often it is sent with this id, the report counts once.
+        String body = "{\"decision_id\": %s, \"reward\": %s, \"feedback_id\": %s}"
+                .formatted(quoted(decision.id()), reward, quoted(feedbackId));
         return field(post("/feedback", body), "status");
     }
 
