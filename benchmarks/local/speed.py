@@ -9,6 +9,7 @@ from random import Random
 from statistics import median
 from typing import Annotated, Any
 
+import numpy as np
 import typer
 
 from benchmarks.local import peers
@@ -25,8 +26,8 @@ _CALLS_A_TURN = 100
 _draw, _visitors = Random(0), count()
 
 
-def _context() -> dict[str, float]:
-    return {key: _draw.random() for key in _KEYS}
+def _context(number: Callable[[float], float] = float) -> dict[str, float]:
+    return {key: number(_draw.random()) for key in _KEYS}
 
 
 def _teach(client: Client, outcomes: int) -> None:
@@ -43,8 +44,8 @@ def _teach(client: Client, outcomes: int) -> None:
         )
 
 
-def _microseconds(act: Act) -> float:
-    requests = [(f"visitor-{next(_visitors)}", _context()) for _ in range(_CALLS_A_TURN)]
+def _microseconds(act: Act, number: Callable[[float], float] = float) -> float:
+    requests = [(f"visitor-{next(_visitors)}", _context(number)) for _ in range(_CALLS_A_TURN)]
     started = time.thread_time()
     arms = {act(*request) for request in requests}
     spent = time.thread_time() - started
@@ -63,6 +64,12 @@ def main(turns: Annotated[int, typer.Option(min=1)] = 100, outcomes: int = 4_000
             cases: list[tuple[str, Act, str, Act]] = [
                 ("context", lambda _, c: local.act("contextual", context=c).arm, "Eppo", eppo),
                 (
+                    "context of numpy's numbers",
+                    lambda _, c: local.act("contextual", context=c).arm,
+                    "Eppo",
+                    eppo,
+                ),
+                (
                     "context, with a subject",
                     lambda s, c: local.act("contextual", context=c, subject=s).arm,
                     "Eppo",
@@ -77,7 +84,8 @@ def main(turns: Annotated[int, typer.Option(min=1)] = 100, outcomes: int = 4_000
                 ),
             ]
             for case, ours, peer, theirs in cases:
-                times = [(_microseconds(ours), _microseconds(theirs)) for _ in range(turns)]
+                number = np.float64 if "numpy" in case else float
+                times = [(_microseconds(ours, number), _microseconds(theirs)) for _ in range(turns)]
                 own, other = map(median, zip(*times, strict=True))
                 row = f"| Python, {case} | {own:.1f} | {peer} | {other:.1f} | {own / other:.2f} |"
                 print(row, flush=True)

@@ -6,6 +6,8 @@ import os
 import socket
 from datetime import date
 from decimal import Decimal
+from enum import Enum, IntEnum
+from types import MappingProxyType
 from uuid import UUID
 
 import httpx
@@ -14,6 +16,7 @@ import pytest
 
 import longarm_client as sdk
 from longarm_client._runners import _proxy
+from longarm_client._values import as_context
 from tests.client.wire import HANG_UP, SLOW_BODY, SLOW_HEAD, STALL, problem
 
 
@@ -196,6 +199,20 @@ def test_a_name_cannot_reach_another_route(wire, name):
 def test_a_bad_url_is_refused_at_once(url):
     with pytest.raises(ValueError, match="the server's URL"):
         sdk.Client(url)
+
+
+def test_a_context_is_read_as_its_json_would_be():
+    colour, size = Enum("Colour", {"RED": "red"}, type=str).RED, IntEnum("Size", ["S"]).S
+    context = {1: colour, None: (size, np.float64(0.5)), "rows": np.eye(2), "yes": np.True_}
+    context |= {UUID(int=0): MappingProxyType({"price": Decimal("1.5")})}
+    assert repr(as_context(context)) == repr(
+        {"1": "red", "null": [1, 0.5], "rows": [[1.0, 0.0], [0.0, 1.0]], "yes": True}
+        | {str(UUID(int=0)): {"price": 1.5}}
+    )
+    context["itself"] = context
+    for bad in (context, {"x": [float("nan")]}, {"x": {1}}, {(1, 2): 1}, [1]):
+        with pytest.raises(sdk.InvalidRequestError, match="context"):
+            as_context(bad)
 
 
 def test_ids_and_dates_are_sent_as_text(connect, wire):

@@ -49,6 +49,14 @@ def test_a_case(published, case):
         assert rows == [list(decision.distribution.values())] * 2
 
 
+def test_the_floor_is_the_same_whether_or_not_all_the_arms_are_named():
+    for published, case in (one.values for one in CASES):
+        policy, context = Policy(published | {"floor": 0.3}), case.get("context")
+        named, unnamed = policy.candidates(policy.arms), policy.candidates(None)
+        expected = policy.probabilities(named, context)
+        assert policy.probabilities(unnamed, context) == pytest.approx(expected)
+
+
 def test_the_arms_of_subjects(monkeypatch):
     published = SHARED["policy"] | SHARED["draws"]["changes"]
     for case in SHARED["draws"]["cases"]:
@@ -61,7 +69,7 @@ SUBJECTS = [f"user-{number:05}" for number in range(10_000)]
 
 def drawn(chances, now=0):
     policy = Policy(SHARED["policy"])
-    return [policy.draw_for(subject, now, [0, 1, 2], chances) for subject in SUBJECTS]
+    return [policy.subject_draws.draw(subject, now, [0, 1, 2], chances) for subject in SUBJECTS]
 
 
 def test_a_subjects_arm_has_its_probability_whatever_their_group_and_their_last_arm():

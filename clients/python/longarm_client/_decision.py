@@ -65,12 +65,6 @@ def make_decision(
     return decision
 
 
-def with_payload(decision: Decision, payload: Any) -> Decision:
-    copy = _new(Decision)
-    _set(copy, "__dict__", vars(decision) | {"payload": payload})
-    return copy
-
-
 def from_answer(answer: Any) -> Decision | LongarmError:
     """The decision in an answer of `/act`."""
     try:

@@ -29,25 +29,12 @@ def as_subject(id_: Any) -> Any:
 
 def as_context(context: Any) -> dict[str, Any]:
     """A copy, as the server reads it: plain JSON values, with ids as text."""
-    if type(context) is dict:
-        for value in context.values():
-            kind = type(value)
-            if kind is float or kind is int:
-                if not -LARGEST_NUMBER <= value <= LARGEST_NUMBER:
-                    break
-            elif not (kind is str or kind is bool or value is None):
-                break
-        else:
-            try:
-                "".join(context)  # the quickest test that every key is text
-                return context.copy()
-            except TypeError:
-                pass
-    if not isinstance(context, Mapping):
+    if not (type(context) is dict or isinstance(context, Mapping)):
         raise invalid("context: it must be a mapping of names to values")
-    text = encode({"context": _keys_as_text(context)})
-    read: dict[str, Any] = json.loads(text, parse_int=_amount_or_id, parse_float=_amount)["context"]
-    return read
+    try:
+        return _as_object(context, 1)
+    except (TypeError, ValueError) as error:
+        raise invalid(f"`context` cannot be sent as JSON: {error}") from None
 
 
 def copied(value: Any) -> Any:
@@ -57,24 +44,45 @@ def copied(value: Any) -> Any:
     return [copied(item) for item in value] if type(value) is list else value
 
 
-def _keys_as_text(value: Any, depth: int = 0) -> Any:
+def _as_object(mapping: Mapping[Any, Any], depth: int) -> dict[str, Any]:
+    try:
+        "".join(mapping)  # the quickest test that every key is text
+        copy = dict(mapping)
+    except TypeError:
+        copy = {_as_key(key): value for key, value in mapping.items()}
+    for key, value in copy.items():
+        kind = type(value)
+        if kind is float or kind is int:
+            if not -LARGEST_NUMBER <= value <= LARGEST_NUMBER:
+                copy[key] = _as_value(value, depth)
+        elif kind is not str:
+            copy[key] = _as_value(value, depth)
+    return copy
+
+
+def _as_key(key: Any) -> str:
+    [text] = json.loads(_dumps({as_text(key): 0}))
+    return str(text)
+
+
+def _as_value(value: Any, depth: int) -> Any:
+    if isinstance(value, float):
+        if not -LARGEST_NUMBER <= value <= LARGEST_NUMBER:
+            raise ValueError(f"numbers must be finite and at most {LARGEST_NUMBER:.0e} in size")
+        return float(value)
+    if value is None or type(value) is bool:
+        return value
+    if isinstance(value, int):
+        return int(value) if abs(value) <= LARGEST_NUMBER else str(int(value))
+    if isinstance(value, str):
+        return str.__str__(value)  # an enum's own `__str__` would give its name
     if depth > _DEEPEST:
-        return value  # too deep for the server, and perhaps endless
-    if isinstance(value, Mapping):
-        return {as_text(key): _keys_as_text(item, depth + 1) for key, item in value.items()}
+        raise ValueError(f"it nests more than {_DEEPEST} levels deep")
     if isinstance(value, list | tuple):
-        return [_keys_as_text(item, depth + 1) for item in value]
-    return value
-
-
-def _amount_or_id(digits: str) -> int | str:
-    return digits if abs(number := int(digits)) > LARGEST_NUMBER else number
-
-
-def _amount(text: str) -> float:
-    if abs(number := float(text)) > LARGEST_NUMBER:
-        raise invalid(f"context: numbers may be at most {LARGEST_NUMBER:.0e} in size")
-    return number
+        return [_as_value(item, depth + 1) for item in value]
+    if isinstance(value, Mapping):
+        return _as_object(value, depth + 1)
+    return _as_value(_plain(value), depth + 1)
 
 
 def encode(body: Any) -> bytes:
@@ -110,4 +118,6 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"it holds a {type(value).__name__}")
 
 
-_dumps = json.JSONEncoder(allow_nan=False, separators=(",", ":"), default=_plain).encode
+_dumps = json.JSONEncoder(
+    allow_nan=False, check_circular=False, separators=(",", ":"), default=_plain
+).encode

@@ -8,10 +8,11 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import accumulate
 from json.encoder import encode_basestring_ascii as _quoted
+from operator import attrgetter
 from random import Random
 from typing import Any, Literal
 
-from longarm_client._decision import Decision, make_decision, with_payload
+from longarm_client._decision import Decision, make_decision
 from longarm_client._errors import invalid
 from longarm_client._local.outbox import Outbox
 from longarm_client._local.policy import Policy
@@ -27,12 +28,20 @@ _Role = Literal["own", "stand-in", "last"]
 """A subject's own decision is theirs for its window. A stand-in is served while its arm cannot be,
 and during a pause. From then on, the last one that was served is remembered too."""
 
+_Kept = tuple[str, str, float, datetime, bool, Mapping[str, float] | None]
+"""A decision's arm, id, probability, end, group and distribution. As a `Decision` it would take
+several times the memory, and keep the garbage collector busy."""
+
+_fields_to_keep = attrgetter(
+    "arm", "decision_id", "probability", "expires_at", "holdout", "distribution"
+)
+
 
 class Deciding:
     def __init__(self, outbox: Outbox, random: Random) -> None:
         self.outbox = outbox
         self._uniform = random.random
-        self._remembered: OrderedDict[tuple[str, str, _Role], Decision] = OrderedDict()
+        self._remembered: OrderedDict[str, _Kept] = OrderedDict()
 
     def act(
         self,
@@ -53,8 +62,8 @@ class Deciding:
         kept = self._open(policy, subject, role)
         if policy.places.get(kept.arm) not in places if kept else policy.is_paused:
             kept = self._open(policy, subject, role := "stand-in")
-        if kept and (place := policy.places.get(kept.arm, -1)) in places:
-            decision = with_payload(kept, copied(policy.payloads[place]))
+        if kept and policy.places.get(kept.arm) in places:
+            decision = kept
         else:
             # That their own arm won an earlier draw says something of the arms that lost it. So a
             # stand-in for another offer, which may have new arms beside those, is drawn afresh.
@@ -64,7 +73,7 @@ class Deciding:
                 experiment, policy, places, context, arms, subject, distribution, tag
             )
             self._remember(policy, subject, role, decision)
-        if role == "stand-in" or (policy.id_prefix, subject, "last") in self._remembered:
+        if role == "stand-in" or f"{policy.id_prefix}last {subject}" in self._remembered:
             self._remember(policy, subject, "last", decision)
         return decision
 
@@ -106,7 +115,7 @@ class Deciding:
             ends = list(accumulate(chances))
             index = bisect_right(ends, self._uniform() * ends[-1])
         else:
-            index = policy.draw_for(subject + tag, now, places, chances)
+            index = policy.subject_draws.draw(subject + tag, now, places, chances)
 
         id_, arm = policy.id_prefix + os.urandom(16).hex(), policy.arms[places[index]]
         item = (
@@ -127,15 +136,28 @@ class Deciding:
         )
 
     def _open(self, policy: Policy, subject: str, role: _Role) -> Decision | None:
-        found = self._remembered.get((policy.id_prefix, subject, role))
-        return (
-            found if found and found.expires_at and datetime.now(UTC) < found.expires_at else None
+        if not (kept := self._remembered.get(f"{policy.id_prefix}{role} {subject}")):
+            return None
+        arm, id_, probability, end, holdout, distribution = kept
+        if end <= datetime.now(UTC):
+            return None
+        payload = copied(policy.payloads[policy.places[arm]]) if arm in policy.places else None
+        return make_decision(
+            arm,
+            id_,
+            payload,
+            probability,
+            end,
+            holdout,
+            policy.objective,
+            None,
+            copied(distribution),
         )
 
     def _remember(self, policy: Policy, subject: str, role: _Role, decision: Decision) -> None:
-        key = policy.id_prefix, subject, role  # a reset changes the prefix
-        self._remembered.pop(key, None)
-        self._remembered[key] = decision
+        key = f"{policy.id_prefix}{role} {subject}"  # a reset changes the prefix
+        self._remembered[key] = _fields_to_keep(decision)
+        self._remembered.move_to_end(key)
         if len(self._remembered) > _REMEMBERED:
             self._remembered.popitem(last=False)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from copy import copy
 from typing import Any
 from zlib import crc32
 
@@ -12,17 +13,20 @@ def text_hash(salt: str, text: str) -> int:
     return mix(crc32(f"{salt}{text}".encode("utf-8", "replace")))
 
 
-def mix(bits: int) -> int:
-    """MurmurHash3's last step. A CRC alone is linear, so its values would be related."""
-    bits = (bits ^ bits >> 16) * 0x85EBCA6B & 0xFFFFFFFF
-    bits = (bits ^ bits >> 13) * 0xC2B2AE35 & 0xFFFFFFFF
-    return bits ^ bits >> 16
+def mix(bits: int, mask: int = 0xFFFFFFFF) -> int:
+    """MurmurHash3's last step. A CRC alone is linear, so its values would be related.
+
+    It mixes many values at once if each is in 64 bits of its own, of which `mask` has the low 32.
+    """
+    bits = (bits ^ bits >> 16 & mask) * 0x85EBCA6B & mask
+    bits = (bits ^ bits >> 13 & mask) * 0xC2B2AE35 & mask
+    return bits ^ bits >> 16 & mask
 
 
 class Model:
     def __init__(self, model: Mapping[str, Any], salt: str) -> None:
         self.shares: list[float] = model["shares"]
-        self._salt, self._rest = salt, 1 - sum(self.shares)
+        self._salt, self._rest = salt, 1.0 - sum(self.shares)
         self._trees = [_linked(tree, 0 if tree["features"] else -1) for tree in model["trees"]]
         self.reads_context = bool(self._trees)
         self._powers = [float(votes ** model["power"]) for votes in range(256)]
@@ -36,6 +40,13 @@ class Model:
             else:
                 self._categories.setdefault(tuple(path), {})[category] = at
 
+    def with_floor(self, floor: float) -> "Model":
+        """One whose weights have this part spread evenly over all the arms."""
+        model, even = copy(self), floor / len(self.shares)
+        model.shares = [even + (1 - floor) * share for share in self.shares]
+        model._rest = (1 - floor) * self._rest
+        return model
+
     def weights(self, context: Mapping[str, Any]) -> list[float]:
         if not self._trees:
             return self.shares
@@ -48,7 +59,7 @@ class Model:
         table = self._powers
         powers = [table[count] for count in votes.to_bytes(len(self.shares), "little")]
         scale = self._rest / sum(powers)
-        return [share + power * scale for share, power in zip(self.shares, powers, strict=True)]
+        return [share + powers[arm] * scale for arm, share in enumerate(self.shares)]
 
     def _values(self, context: Mapping[str, Any]) -> list[float]:
         values = [0.0] * self._feature_count

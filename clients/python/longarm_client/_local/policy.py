@@ -6,11 +6,11 @@ to the same answers.
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from math import inf, log
 from typing import Any
 
 from longarm_client._errors import ConflictError, InvalidRequestError, invalid
-from longarm_client._local.model import Model, mix, text_hash
+from longarm_client._local.model import Model, text_hash
+from longarm_client._local.subject_draws import SubjectDraws
 from longarm_client._values import encode
 
 _FORMAT = 1
@@ -43,6 +43,9 @@ class Policy:
         self.holdout_share: float = holdout["share"] if holdout else 0
         self._model = Model(published["model"], self._salt)
         self._all = list(range(len(self.arms))) if self._paused_on is None else [self._paused_on]
+        # Where every arm is a candidate and none has a cap, its weights are the probabilities.
+        is_plain = not (self.is_paused or self._caps)
+        self._with_floor = self._model.with_floor(self._floor) if is_plain else None
         self._usual = self._spread(self._model.shares, self._all)
 
     @cached_property
@@ -50,8 +53,8 @@ class Policy:
         return encode({k: v for k, v in self._published.items() if k != "payloads"})
 
     @cached_property
-    def _arm_hashes(self) -> list[int]:
-        return [text_hash(self._salt, arm) for arm in self.arms]
+    def subject_draws(self) -> SubjectDraws:
+        return SubjectDraws(self._salt, self.arms, self.window_seconds)
 
     def candidates(self, offered: Sequence[str] | None) -> list[int]:
         if offered is None:
@@ -80,6 +83,8 @@ class Policy:
         """Of the candidates, in the learner's group."""
         if places is self._all and not self._model.reads_context:
             return self._usual
+        if places is self._all and self._with_floor:
+            return self._with_floor.weights(context or {})
         return self._spread(self._model.weights(context or {}), places)
 
     def distributions(
@@ -89,22 +94,6 @@ class Policy:
         if not self._model.reads_context:
             return [self.probabilities(places, None)] * len(contexts)
         return [self.probabilities(places, context) for context in contexts]
-
-    def draw_for(self, subject: str, now: float, places: list[int], chances: list[float]) -> int:
-        """The index of the subject's candidate, which is the same in every process.
-
-        Each arm gets an exponential waiting time from a hash, at the rate of its probability, and
-        the first one wins. So a change of the probabilities or of the offer moves few subjects.
-        The hash changes with every window, so that a subject's next decision is a fresh draw.
-        """
-        seed = text_hash(self._salt, f"{int(now / self.window_seconds)} {subject}")
-        hashes, winner, least = self._arm_hashes, 0, inf
-        for index, chance in enumerate(chances):
-            if chance > 0:
-                wait = -log((mix(seed ^ hashes[places[index]]) + 0.5) / 2**32) / chance
-                if wait < least:
-                    winner, least = index, wait
-        return winner
 
     def _spread(self, weights: list[float], places: list[int]) -> list[float]:
         if places is not self._all or self._paused_on is not None:
