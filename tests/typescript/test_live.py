@@ -35,6 +35,7 @@ def test_the_whole_api(package, admin_api, unique_name):
       await admin.deleteExperiment(name);
       await assert.rejects(admin.getExperiment(name), { code: "experiment_not_found" });
 
+      assert.equal((await admin.createKey("client", { local: true })).local, true);
       const made = await admin.createKey("reader", { note: name });
       const listed = async () => (await admin.listKeys()).some((each) => each.note === name);
       assert.ok(await listed());
