@@ -7,13 +7,15 @@ from collections import defaultdict
 from datetime import UTC, datetime
 
 import pytest
+from sqlalchemy import text
 
 from tests.compatibility import database
 from tests.compatibility.differences import ROUNDING, assert_none, differences
-from tests.compatibility.releases import ADMIN_KEY, migration_digests
+from tests.compatibility.releases import ADMIN_KEY, RELEASED, Release, migration_digests
 from tests.compatibility.transcript import Player
 from tests.support.api import eventually, serving
 from tests.support.clock import Clock
+from tests.support.stored import execute
 
 pytestmark = pytest.mark.thorough
 
@@ -137,6 +139,18 @@ def test_an_old_experiment_gets_todays_evidence_from_its_log(release, database_u
         names = [one["name"] for one in api.ok("GET", "/experiments")["experiments"]]
         eventually(lambda: all("catching_up" not in str(api.report(name)) for name in names))
         assert any(api.report(name)["leader"] for name in names if "pruned" not in name)
+
+
+def test_decisions_that_were_dropped_under_0_2_0_still_count(database_url):
+    """Its recording has none."""
+    database.load(Release(RELEASED / "0.2.0"), database_url)
+    notice = """
+        INSERT INTO drop_notices SELECT id, generation, 'notice', 7
+        FROM experiments JOIN states ON experiment_id = id WHERE name = 'local'
+    """
+    execute(database_url, text(notice))
+    with serving(database_url, admin_key=ADMIN_KEY) as api:
+        assert api.report("local")["dropped"] == 7
 
 
 def test_no_recorded_topic_goes_unchecked(release):

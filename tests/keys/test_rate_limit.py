@@ -87,6 +87,14 @@ def test_what_is_prepaid_goes_through_once_it_is_paid_for(clock, limit, items, s
     assert clock.now == seconds
 
 
+def test_a_small_upload_does_not_use_up_what_a_large_one_has_paid(clock, limit):
+    with pytest.raises(RateLimitedError):
+        limit.prepay(SENDER, 1_000)
+    clock.now = 6
+    limit.prepay(SENDER, 10)
+    limit.prepay(SENDER, 1_000)
+
+
 def test_the_addresses_of_one_ipv6_subscriber_share_a_bucket():
     assert network_of("2001:db8:0:1::1") == network_of("2001:db8:0:1:ffff::2")
     assert network_of("2001:db8:0:1::1") != network_of("2001:db8:0:2::1")

@@ -40,7 +40,9 @@ class RateLimit:
         Where the bucket holds too little, the request is refused and what it paid is kept for the
         next attempt. So one that costs more than a full bucket still gets through in the end.
         """
-        paid = self._prepaid.pop(sender, 0)
+        # A small one must not use up what another visitor has paid towards a large one.
+        fits = self._debt(sender) + items / self._rate <= 0
+        paid = 0 if fits else self._prepaid.pop(sender, 0)
         if paid < items:
             paid += self.charge(sender, items - paid)
             if (wait := self._debt(sender)) > 0:
