@@ -18,11 +18,11 @@ function microseconds(act: Act): number {
     const context = Object.fromEntries(arms.map((_, at) => [`x${String(at)}`, uniform()]));
     return [`visitor-${String(visitors++)}`, context] as const;
   });
-  const started = performance.now();
+  const started = process.cpuUsage();
   const chosen = requests.map(([subject, context]) => act(subject, context));
-  const spent = performance.now() - started;
+  const { user, system } = process.cpuUsage(started);
   if (new Set(chosen).size < 2) throw new Error("it did not choose among the arms");
-  return (spent / CALLS_A_TURN) * 1000;
+  return (user + system) / CALLS_A_TURN;
 }
 
 const median = (values: number[]) => values.sort((a, b) => a - b)[values.length >> 1] as number;
