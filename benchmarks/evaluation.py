@@ -16,7 +16,8 @@ from benchmarks.play import play
 from longarm.experiments.jobs.model import Evaluate
 from longarm.experiments.settings import ExperimentSettings
 from longarm.history.evaluations.model import Scorer
-from longarm.history.imports.model import ImportArms, ImportedRow
+from longarm.history.imports.entries import ImportReader
+from longarm.history.imports.model import ImportedRow
 from longarm.learners.base import Arm, Offer
 from longarm.statistics.intervals import Interval
 
@@ -72,7 +73,7 @@ def _runs(table: PublicTable, skill: float, rounds: int, seeds: range) -> list[l
 def _run(table: PublicTable, skill: float, rounds: int, seed: int) -> list[_Score]:
     world, rng = table.build(rounds, np.random.default_rng(seed)), np.random.default_rng([seed, 1])
     settings, names = ExperimentSettings(objective=world.objective), [a.name for a in world.arms]
-    scorer, arms = _Watched(settings, _PLAN.learners, ["rule"]), ImportArms([*map(Arm, names)])
+    scorer, arms = _Watched(settings, _PLAN.learners, ["rule"]), ImportReader([*map(Arm, names)])
     terms, outcomes, played = defaultdict(list), [], []
     for round_ in world.rounds:
         best = int(np.argmax(settings.sign * np.array(round_.outcomes)))
@@ -84,7 +85,7 @@ def _run(table: PublicTable, skill: float, rounds: int, seed: int) -> list[_Scor
         row = {"row": 0, "arm": names[arm], "outcome": outcome, "probability": float(chances[arm])}
         logged = arms.decision(ImportedRow.model_validate(row | {"context": round_.context}))
         rule = names[best if rng.random() < _RULE_IS_RIGHT else 0]
-        scorer.add(logged.chosen, outcome, {"rule": rule}, lists_offer=False)
+        scorer.add(logged, outcome, {"rule": rule}, lists_offer=False)
         for name, own in scorer.latest.items():
             terms[name].append([np.dot(own, round_.outcomes), own[arm] / chances[arm] * outcome])
     in_arena: dict[str, float] = {

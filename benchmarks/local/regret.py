@@ -1,33 +1,32 @@
 """Local decisions against `/act` on real tables: `python -m benchmarks.local.regret FOLDER`."""
 
+import time
 from itertools import islice
 from pathlib import Path
 from statistics import fmean, geometric_mean
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import typer
 
 from benchmarks.arena.events import Event, events
-from benchmarks.in_memory import InMemory
 from benchmarks.local.stale import Stale
-from longarm.decisions.lifecycle import FeedbackGiven
-from longarm.decisions.model import OBJECTIVE
+from longarm import Bandit
 from longarm_simulator.regret import Regret
 
 
 def share(event: Event, seed: int, every: int | None) -> float:
     """Regret, as a share of uniform play's. Without `every`, the server decides."""
     environment = event.scenario.build(event.length(None), np.random.default_rng(seed))
-    settings = {"arms": [arm.name for arm in environment.arms], "objective": environment.objective}
-    service = Stale(settings, seed, every) if every else InMemory(settings, seed)
+    arms = [arm.name for arm in environment.arms]
+    settings: Any = {"arms": arms, "objective": environment.objective, "seed": seed}
+    bandit = Stale(every, clock=time.time, **settings) if every else Bandit(**settings)
     regret = Regret(environment.objective)
     while rounds := list(islice(environment.rounds, event.batch)):
-        decisions = [service.decide(0, one.context) for one in rounds]
+        decisions = [bandit.act(context=one.context) for one in rounds]
         for one, decision in zip(rounds, decisions, strict=True):
-            regret.record(one, decision.choice.index)
-            outcome = float(one.outcomes[decision.choice.index])
-            service.apply(decision, FeedbackGiven({OBJECTIVE: outcome}), 0)
+            regret.record(one, played := arms.index(decision.arm))
+            bandit.feedback(decision, **{environment.objective: float(one.outcomes[played])})
     return regret.total / regret.uniform_total
 
 

@@ -1,50 +1,53 @@
-"""An experiment in memory whose arms are drawn by the Python SDK, from policies that age."""
+"""A `Bandit` whose arms are drawn by the Python SDK, from policies that age."""
 
 import json
-from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from itertools import islice
 from random import Random
-from typing import Any
+from typing import Any, Unpack
 
-from benchmarks.in_memory import InMemory
-from longarm.decisions.model import Chosen, Decision
-from longarm.decisions.questions import Question
-from longarm.local.checking import arms_of, as_chosen
+from longarm import Bandit
+from longarm.common.instants import MILLISECOND
 from longarm.local.making import examples_wanted, make_policy
-from longarm.local.schemas import LocalDecision
+from longarm.local.recording import record_local
+from longarm_client import Decision, LongarmError, types
 from longarm_client._local.deciding import Deciding
 from longarm_client._local.outbox import Outbox
 from longarm_client._local.policy import Policy
 
 
-class Stale(InMemory):
+class Stale(Bandit):
     """A policy is made every so many decisions, and at once when the settings change."""
 
-    def __init__(self, settings: Mapping[str, Any], seed: int, every: int) -> None:
-        super().__init__(settings, seed)
-        self.experiment.traffic.local.signing_key = b"any"
-        self._every, self._draw = every, Random(seed)
-        self._recent: deque[Decision] = deque(maxlen=examples_wanted(self.experiment))
-        self.publish()
+    def __init__(
+        self, every: int, *, clock: Callable[[], float], **settings: Unpack[types.Settings]
+    ) -> None:
+        super().__init__(clock=clock, **settings)
+        self._workspace.experiment.state.local.signing_key = b"any"
+        self._every, self._draw = every, Random(settings.get("seed"))
+        self._publish()
 
-    def decide(self, *args: Any, **options: Any) -> Decision:
-        self._recent.appendleft(decision := super().decide(*args, **options))
+    def update(self, **changes: Unpack[types.SettingsPatch]) -> None:
+        super().update(**changes)
+        self._publish()
+
+    def act_batch(self, requests: Iterable[Mapping[str, Any]]) -> list[Decision | LongarmError]:
+        return list(map(self._decide, requests))
+
+    def _decide(self, request: Mapping[str, Any]) -> Decision:
+        space, sdk = self._workspace, Deciding(Outbox(1), self._draw)
+        space.begin(self._now())
+        if space.experiment.state.draws % self._every == 0:
+            self._publish()
+        asked = request.get("context"), request.get("arms"), request.get("subject")
+        decision = sdk.act("run", self._policy, *asked, request.get("distribution", False))
+        made = json.loads(sdk.outbox.waiting()[0].decisions[0])
+        record_local(space, [made], self._published, False, space.now - made["at"] * MILLISECOND)
+        space.end()
         return decision
 
-    def publish(self) -> None:
-        self._settings = self.experiment.settings
-        self.published = make_policy(self.experiment, self._reader, self._recent, now=0)
-        self._policy = Policy(self.published.model_dump())
-        self._arms = arms_of(self.experiment, self.published, public=False, now=0)
-
-    def _choose(self, question: Question) -> list[Chosen]:
-        if question.draw % self._every == 0 or self._settings is not self.experiment.settings:
-            self.publish()
-        names = [arm.name for arm in question.candidates.arms()]
-        offered = None if names == self._policy.arms else names
-        sdk = Deciding(Outbox(1), self._draw)
-        sdk.act("run", self._policy, question.context, offered, question.subject, False)
-        claim = LocalDecision(**json.loads(sdk.outbox.waiting()[0].decisions[0]))
-        chosen = as_chosen(self.published, self._policy, self._arms, claim, question.pending)
-        chosen.draw = question.draw
-        return [chosen]
+    def _publish(self) -> None:
+        space = self._workspace
+        newest = islice(reversed(space.rows.decisions.values()), examples_wanted(space.experiment))
+        self._published = make_policy(space.experiment, space.find, list(newest), space.now)
+        self._policy = Policy(self._published.model_dump())

@@ -3,7 +3,8 @@
 from contextlib import closing
 
 from longarm.database.connection import Database
-from longarm.decisions import repository as decisions
+from longarm.decisions.storage.reading import StoredLog
+from longarm.history.deletion import repository as garbage
 from tests.support.stored import stored_snapshot
 
 
@@ -11,14 +12,14 @@ def steps_of_each_query(api, name):
     experiment = stored_snapshot(api.database_url, name).experiment
     log = experiment.log
     queries = {
-        "subject": lambda t: decisions.of_subjects(t, [(*log, "nobody")], {}),
-        "erasure": lambda t: decisions.some_of_subject(t, log, "nobody", 10),
-        "serial": lambda t: decisions.by_serials(t, [(*log, 1)], {}),
-        "request": lambda t: decisions.seen_requests(t, [(*log, "none")]),
-        "settled": lambda t: decisions.entries_after(t, [(experiment, 0)]),
-        "due": lambda t: decisions.next_to_end(t, log, 0, 2**62, 1, {}),
-        "next due": lambda t: decisions.first_end_after(t, log, 0),
-        "retention": lambda t: decisions.prunable(t, log, 0, 2**62, 10),
+        "subject": lambda t: StoredLog(t, experiment).of_subjects(["nobody"], True),
+        "erasure": lambda t: StoredLog(t, experiment).page_of_subject("nobody"),
+        "serial": lambda t: StoredLog(t, experiment).by_serials([1, 2, 3], True),
+        "request": lambda t: StoredLog(t, experiment).requests(["none", "other"]),
+        "settled": lambda t: StoredLog(t, experiment).entries_after(0),
+        "due": lambda t: StoredLog(t, experiment).next_to_end(0, 2**62, 1),
+        "next due": lambda t: StoredLog(t, experiment).first_end(0),
+        "retention": lambda t: garbage.prunable(t, log, 0, 2**62, 10),
     }
 
     def count_steps(transaction):

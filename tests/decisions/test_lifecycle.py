@@ -2,93 +2,89 @@
 
 import random
 from collections import Counter
+from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from longarm.common.errors import (
-    FeedbackConflictError,
-    InvalidRequestError,
-    RefusalError,
-    WindowClosedError,
-)
-from longarm.common.instants import SECOND
-from longarm.decisions.lifecycle import Activated, WindowEnded
-from longarm.decisions.model import OBJECTIVE, Status
 from longarm.decisions.readers.learning import Learning
-from longarm.reports.totals import Totals
-from tests.support.experiments import given_feedback, new_experiment
+from longarm_client import ConflictError, InvalidRequestError, LongarmError, WindowClosedError
+from tests.support.experiments import new_bandit
 
 SUMMING = {"window_seconds": 10, "combine": "sum"}
 
 
 @pytest.mark.parametrize(
-    ("feedback", "reports", "status_before_the_end", "status", "outcome"),
+    ("feedback", "reports", "pending_before_the_end", "outcome"),
     [
-        ({}, [3], Status.SETTLED, Status.SETTLED, 3),
-        ({}, [], Status.PENDING, Status.EXPIRED, None),
-        ({"default": -1}, [3], Status.PENDING, Status.SETTLED, 3),
-        ({"default": -1}, [0], Status.PENDING, Status.SETTLED, 0),
-        ({"default": -1}, [], Status.PENDING, Status.SETTLED, -1),
-        ({"combine": "sum"}, [3, 3, -1], Status.PENDING, Status.SETTLED, 5),
-        ({"combine": "sum"}, [], Status.PENDING, Status.SETTLED, 0),
-        ({"combine": "sum", "default": -1}, [], Status.PENDING, Status.SETTLED, -1),
-        ({"combine": "sum", "default": -1}, [2], Status.PENDING, Status.SETTLED, 2),
+        ({}, [3], 0, 3),
+        ({}, [], 1, None),
+        ({"default": -1}, [3], 1, 3),
+        ({"default": -1}, [0], 1, 0),
+        ({"default": -1}, [], 1, -1),
+        ({"combine": "sum"}, [3, 3, -1], 1, 5),
+        ({"combine": "sum"}, [], 1, 0),
+        ({"combine": "sum", "default": -1}, [], 1, -1),
+        ({"combine": "sum", "default": -1}, [2], 1, 2),
     ],
 )
-def test_how_a_decision_ends(feedback, reports, status_before_the_end, status, outcome):
-    run = new_experiment(feedback=feedback)
-    decision = run.decide(now=SECOND)
+def test_how_a_decision_ends(feedback, reports, pending_before_the_end, outcome):
+    bandit = new_bandit(arms=["a"], feedback=feedback)
+    decision = bandit.act()
     for value in reports:
-        run.apply(decision, given_feedback(value), 2 * SECOND)
-    assert decision.status is status_before_the_end
+        bandit.feedback(decision, reward=value)
+    assert bandit.report()["pending"] == pending_before_the_end
 
-    run.apply(decision, WindowEnded(), decision.expires_at)
+    bandit.seconds = decision.expires_at.timestamp()
 
-    assert decision.status is status
-    totals = [arm.total for arm in run.snapshot()[Totals].sums.by_arm.values()]
-    assert totals == ([] if outcome is None else [outcome])
+    report = bandit.report()
+    assert (report["pending"], report["expired"]) == (0, outcome is None)
+    assert report["arms"][0]["mean"] == outcome
 
 
-def test_a_window_closes_on_time_even_before_anyone_ends_it():
-    run = new_experiment(feedback=SUMMING)
-    decision = run.decide(now=SECOND)
-    assert run.apply(decision, given_feedback(1), 11 * SECOND - 1)
+def test_a_window_closes_on_time():
+    bandit = new_bandit(feedback=SUMMING)
+    decision = bandit.act()
+    bandit.seconds = decision.expires_at.timestamp() - 1e-6
+    assert bandit.feedback(decision, reward=1) == "accepted"
+    bandit.seconds += 1e-6
     with pytest.raises(WindowClosedError):
-        run.apply(decision, given_feedback(1), 11 * SECOND)
+        bandit.feedback(decision, reward=1)
 
 
-def test_a_window_that_a_faster_clock_has_ended_stays_ended():
-    run = new_experiment(feedback=SUMMING)
-    decision = run.decide(now=SECOND)
-    run.apply(decision, WindowEnded(), 11 * SECOND)
-    with pytest.raises(WindowClosedError):
-        run.apply(decision, given_feedback(1), 10 * SECOND)
+@pytest.mark.parametrize("feedback", [SUMMING, {"window_seconds": 10}])
+def test_a_report_in_time_counts_after_a_clock_that_ran_ahead_has_ended_its_window(feedback):
+    bandit = new_bandit(arms=["a"], feedback=feedback)
+    decision = bandit.act()
+    bandit.seconds += 365 * 86_400
+    assert bandit.report()["pending"] == 0
+    bandit.seconds = 5
+    assert bandit.feedback(decision, reward=7) == "accepted"
+    report = bandit.report()
+    assert (report["arms"][0]["mean"], report["learned"], report["expired"]) == (7, 1, 0)
 
 
 @pytest.mark.parametrize(
-    ("second", "refusal"),
+    ("bounds", "second", "refusal"),
     [
-        (given_feedback(5, feedback_id="order"), FeedbackConflictError),
-        (given_feedback(9e14), InvalidRequestError),
-        (given_feedback(9e14, bounds={OBJECTIVE: [0, 1e15]}), InvalidRequestError),
+        (None, {"reward": 5, "feedback_id": "order"}, ConflictError),
+        (None, {"reward": 9e14}, InvalidRequestError),
+        ([0, 1e15], {"reward": 9e14}, InvalidRequestError),
     ],
 )
-def test_a_refused_report_leaves_the_sum(second, refusal):
-    run = new_experiment(feedback=SUMMING)
-    decision = run.decide(now=SECOND)
-    run.apply(decision, given_feedback(9e14, feedback_id="order"), SECOND)
+def test_a_refused_report_leaves_the_sum(bounds, second, refusal):
+    bandit = new_bandit(arms=["a"], feedback=SUMMING | {"bounds": bounds})
+    decision = bandit.act()
+    bandit.feedback(decision, reward=9e14, feedback_id="order")
     with pytest.raises(refusal):
-        run.apply(decision, second, SECOND)
-    assert decision.outcome == 9e14
+        bandit.feedback(decision, **second)
+    bandit.seconds += 11
+    assert bandit.report()["arms"][0]["mean"] == 9e14
 
 
-events = st.one_of(
-    st.builds(
-        given_feedback, st.sampled_from([0.0, 1.0]), feedback_id=st.sampled_from([None, "x"])
-    ),
-    st.sampled_from([Activated(), WindowEnded()]),
+reports = st.fixed_dictionaries(
+    {"reward": st.sampled_from([0.0, 1.0]), "feedback_id": st.sampled_from([None, "x"])}
 )
 
 
@@ -96,38 +92,39 @@ events = st.one_of(
 @given(
     feedback=st.sampled_from([{}, {"default": 0}, {"combine": "sum"}]),
     deferred=st.lists(st.booleans(), min_size=3, max_size=3),
-    steps=st.lists(st.tuples(st.integers(0, 2), events, st.integers(1, 15)), max_size=15),
+    steps=st.lists(
+        st.tuples(st.integers(0, 2), st.none() | reports, st.integers(3, 15)), max_size=15
+    ),
 )
-def test_the_totals_follow_the_decisions_through_any_events(feedback, deferred, steps):
-    run = new_experiment(feedback=feedback | {"window_seconds": 10})
-    decisions = [run.decide(now=SECOND, deferred=flag) for flag in deferred]
-    for which, event, second in steps:
-        before = repr(decisions[which])
-        try:
-            changed = run.apply(decisions[which], event, second * SECOND)
-        except RefusalError:
-            changed = False
-        assert changed or repr(decisions[which]) == before
+def test_the_counts_follow_the_decisions_through_any_events(feedback, deferred, steps):
+    bandit = new_bandit(feedback=feedback | {"window_seconds": 10})
+    decisions = [bandit.act(deferred=flag) for flag in deferred]
+    for which, report, bandit.seconds in steps:
+        with suppress(LongarmError):
+            if report:
+                bandit.feedback(decisions[which], **report)
+            else:
+                bandit.activate(decisions[which])
 
-    traffic, statuses = run.experiment.traffic, Counter(decision.status for decision in decisions)
-    assert traffic.deferred == statuses[Status.DEFERRED]
-    assert traffic.pending == statuses[Status.PENDING]
-    assert traffic.expired == statuses[Status.EXPIRED]
-    assert run.snapshot()[Learning].policy.updates == traffic.settled == statuses[Status.SETTLED]
-    assert traffic.decisions == traffic.pending + traffic.expired + traffic.settled
+    learned, traffic = bandit.snapshot()[Learning].policy.updates, bandit.experiment.traffic
+    statuses = Counter(one.status for one in bandit._workspace.rows.decisions.values())
+    assert traffic.deferred == statuses["deferred"]
+    assert traffic.pending == statuses["pending"]
+    assert traffic.expired == statuses["expired"]
+    assert learned == traffic.settled == statuses["settled"]
+    assert sum(traffic.missing.values()) == traffic.pending + traffic.expired
 
 
-def play_with_delays(run, report_of, rounds):
+def play_with_delays(bandit, report_of, rounds):
     """One decision a second. `report_of(arm)` gives (delay in seconds, outcome), or None."""
-    agenda, played = {}, []
-    for second in range(1, rounds + 1):
-        for decision, event in agenda.pop(second, []):
-            run.apply(decision, event, second * SECOND)
-        decision = run.decide(now=second * SECOND)
-        played.append(decision.choice.arm.name)
-        agenda.setdefault(decision.expires_at // SECOND, []).append((decision, WindowEnded()))
-        if report := report_of(played[-1]):
-            agenda.setdefault(second + report[0], []).append((decision, given_feedback(report[1])))
+    agenda, played, field = {}, [], bandit.experiment.settings.objective
+    for bandit.seconds in range(1, rounds + 1):
+        bandit.feedback_batch(agenda.pop(bandit.seconds, []))
+        decision = bandit.act()
+        played.append(decision.arm)
+        if report := report_of(decision.arm):
+            due = agenda.setdefault(bandit.seconds + report[0], [])
+            due.append({"decision": decision, field: report[1]})
     return Counter(played[-rounds // 5 :])
 
 
@@ -137,30 +134,28 @@ LEARNERS = [{"kind": "auto"}, {"kind": "thompson"}, {"kind": "ftpl", "horizon": 
 @pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: learner["kind"])
 def test_a_slow_reward_beats_a_quick_small_one(learner):
     draw, reports = random.Random(0), {"a": (1, 1.0), "b": (95, 2.0)}
-    run = new_experiment(learner=learner, feedback={"window_seconds": 100, "default": 0})
-    played = play_with_delays(run, lambda arm: draw.random() < 0.3 and reports[arm], 4000)
+    bandit = new_bandit(learner=learner, feedback={"window_seconds": 100, "default": 0})
+    played = play_with_delays(bandit, lambda arm: draw.random() < 0.3 and reports[arm], 4000)
     assert played["b"] > 3 * played["a"]
 
 
 @pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: learner["kind"])
 def test_arms_that_never_report_lose_their_share(learner):
     draw = random.Random(0)
-    run = new_experiment(
+    bandit = new_bandit(
         arms=["dead", "alive", "gone"],
         objective="loss",
         learner=learner,
         feedback={"window_seconds": 30, "default": 30_000},
     )
-    played = play_with_delays(run, lambda arm: arm == "alive" and (1, draw.random()), 2000)
+    played = play_with_delays(bandit, lambda arm: arm == "alive" and (1, draw.random()), 2000)
     assert played["alive"] > 0.9 * played.total()
 
 
 @pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: learner["kind"])
 def test_an_arm_without_data_is_tried_after_a_long_wait(learner):
-    run = new_experiment(learner=learner)
-    play_with_delays(run, lambda _: (1, 0.5), 500)
-    run.experiment.configure(
-        new_experiment(learner=learner, arms=["a", "b", "new"]).experiment.settings
-    )
-    years_later = 10**8 * SECOND
-    assert "new" in {run.decide(years_later).choice.arm.name for _ in range(50)}
+    bandit = new_bandit(learner=learner)
+    play_with_delays(bandit, lambda _: (1, 0.5), 500)
+    bandit.update(arms=["new"])
+    bandit.seconds = 10**8
+    assert "new" in {bandit.act().arm for _ in range(50)}

@@ -11,19 +11,13 @@ from sqlalchemy import select, update
 
 from longarm.database import codec, tables
 from longarm.database.connection import Database
-from longarm.decisions.acting import Act
-from longarm.decisions.feedback import Feedback
-from longarm.decisions.readers import repository
 from longarm.decisions.readers.learning import Learning
-from longarm.decisions.readers.store import Readers
-from longarm.decisions.schemas import ActRequest, FeedbackRequest
+from longarm.decisions.storage import checkpoints
+from longarm.decisions.storage.workspaces import workspace
 from longarm.experiments.service import on_experiment
-from longarm.keys.model import ADMIN
 from longarm.reports.snapshot import READERS
 from longarm.reports.waits import Waits
-from longarm.runtime import pacing
-from longarm.runtime.committer import Committer
-from longarm.server.engine import STORES
+from longarm.runtime import committer
 from tests.support.api import assert_refused, eventually
 from tests.support.stored import (
     as_bytes,
@@ -33,10 +27,11 @@ from tests.support.stored import (
     stored_readers,
     stored_snapshot,
 )
+from tests.support.writer import acts, committing, report
 
 
 def writers_copy(work, experiment):
-    return as_bytes(work[Readers].get(experiment, kind) for kind in READERS)
+    return as_bytes(workspace(work, experiment).find(kind) for kind in READERS)
 
 
 def learning_row(api, name):
@@ -45,22 +40,20 @@ def learning_row(api, name):
 
 
 def reading_is_slow_after(monkeypatch, shortest):
-    monkeypatch.setattr(repository, "_SHORTEST_READING_SECONDS", shortest)
-    monkeypatch.setattr(repository, "_LONGEST_READING_SECONDS", math.inf)
+    monkeypatch.setattr(checkpoints, "_SHORTEST_READING_SECONDS", shortest)
+    monkeypatch.setattr(checkpoints, "_LONGEST_READING_SECONDS", math.inf)
 
 
 def test_a_copy_loaded_after_any_outcome_equals_the_writers(api, monkeypatch):
     reading_is_slow_after(monkeypatch, math.inf)
-    monkeypatch.setattr(pacing, "TURN_SECONDS", math.inf)  # so two tasks share a transaction
+    monkeypatch.setattr(committer, "TURN_SECONDS", math.inf)  # so two tasks share a transaction
     name, draw, lags = api.create(learner={"kind": "auto"}), random.Random(0), set()
     position = select(tables.readers.c.position).where(learning_row(api, name))
-    with closing(Database(api.database_url)) as database:
-        commit = Committer(database, STORES).commit
+    with closing(Database(api.database_url)) as database, committing(api.database_url) as commit:
         for settled in range(1, 90):
-            request = ActRequest(experiment=name, context={"size": draw.random()})
-            [decision] = commit([Act(ADMIN, request)])
-            outcome = FeedbackRequest(decision_id=decision.decision_id, reward=draw.random())
-            _, kept = commit([Feedback(ADMIN, outcome), on_experiment(name, writers_copy)])
+            [decision] = commit(acts(name, {"context": {"size": draw.random()}}))
+            outcome = report(name, decision, reward=draw.random())
+            _, kept = commit(outcome, on_experiment(name, writers_copy))
             loaded = database.run(partial(read_snapshot, name=name))
             assert as_bytes(loaded.readers.values()) == kept
             lags.add(settled - (database.run(lambda t: t.connection.scalar(position)) or 0))
@@ -85,10 +78,9 @@ def test_a_learner_that_is_loaded_for_each_outcome_is_not_read_again_and_again(a
     monkeypatch.setattr(Learning, "checkpoint_every", 1_000_000)
     monkeypatch.setattr(Learning, "take", lambda *_: time.sleep(0.2))
     name = api.create()
-    with closing(Database(api.database_url)) as database:
-        for decision in api.act_many(name, 3):
-            outcome = FeedbackRequest(decision_id=decision["decision_id"], reward=1)
-            Committer(database, STORES).commit([Feedback(ADMIN, outcome)])
+    for decision in api.act_many(name, 3):
+        with committing(api.database_url) as commit:
+            commit(report(name, decision, reward=1))
     position = select(tables.readers.c.position).where(learning_row(api, name))
     assert query(api.database_url, lambda t: t.connection.scalar(position))
 
@@ -127,8 +119,9 @@ def make_unreadable(api, name, damage):
     execute(api.database_url, update(tables.readers).where(row).values(change))
     # As after another process's rebuild, so that the server lets go of the copy that it has.
     experiment, states = stored_snapshot(api.database_url, name).experiment, tables.states
-    experiment.traffic.rewrites += 1
-    rewritten = {"revision": states.c.revision + 1, "traffic": codec.encode(experiment.traffic)}
+    experiment.state.rewrites += 1
+    blob = codec.encode((experiment.state, experiment.traffic))
+    rewritten = {"revision": states.c.revision + 1, "traffic": blob}
     own = states.c.experiment_id == experiment.log.experiment_id
     execute(api.database_url, update(states).where(own).values(rewritten))
 

@@ -140,8 +140,10 @@ def test_a_subject_keeps_its_arm_while_that_is_on_offer(api):
     assert api.act(name, subject="s", arms=[first["arm"]]) == first
     assert api.report(name)["decisions"] == 2
 
-    api.ok("POST", "/feedback", {"experiment": name, "request_id": "second", "reward": 1})
-    api.ok("POST", "/feedback", {"experiment": name, "subject": "s", "reward": 2})
+    api.ok("POST", "/feedback", {"experiment": name, "subject": "s", "reward": 1})
+    again = {"experiment": name, "request_id": "second", "reward": 1}
+    assert api.ok("POST", "/feedback", again) == {"status": "duplicate"}
+    api.feedback(elsewhere, reward=2)
     assert {arm: of["mean"] for arm, of in api.arms(name).items()} == {first["arm"]: 1, other: 2}
 
     api.change(name, arms=[{"name": other, "status": "paused"}])

@@ -5,7 +5,7 @@ import pytest
 
 from longarm.common.errors import InvalidRequestError
 from longarm.experiments.privacy import STEPS, Privacy
-from tests.support.experiments import new_experiment
+from tests.support.experiments import new_bandit
 
 
 @pytest.mark.parametrize("epsilon", [0.1, 1, 5])
@@ -41,6 +41,6 @@ def test_only_what_no_honest_client_sends_is_refused():
 @pytest.mark.parametrize(("epsilon", "scale"), [(0.5, math.sqrt(3) / 0.5), (2, math.sqrt(1.5))])
 def test_ftpl_takes_its_scale_from_epsilon(epsilon, scale):
     privacy = {"epsilon": epsilon, "low": 0, "high": 100}
-    settings = new_experiment(learner={"kind": "ftpl"}, privacy=privacy).experiment.settings
+    settings = new_bandit(learner={"kind": "ftpl"}, privacy=privacy).experiment.settings
     told = settings.learner.under_noise(settings.privacy.noise_scale, settings.privacy.width)
     assert (told.moment, told.scale) == (2, pytest.approx(scale))

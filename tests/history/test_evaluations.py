@@ -6,10 +6,11 @@ from longarm.database import codec
 from longarm.experiments.jobs.model import Evaluate
 from longarm.experiments.settings import ExperimentSettings
 from longarm.history.evaluations.model import Scorer
-from longarm.history.imports.model import ImportArms, ImportedRow
+from longarm.history.imports.entries import ImportReader
+from longarm.history.imports.model import ImportedRow
 from longarm.learners.base import Arm
 
-ARMS = ImportArms([Arm("a"), Arm("b")])
+ARMS = ImportReader([Arm("a"), Arm("b")])
 
 
 def scorer(*kinds):
@@ -19,7 +20,7 @@ def scorer(*kinds):
 
 def add(scorer, arm, outcome, probability, rule, context=None):
     row = ImportedRow(row=0, arm=arm, outcome=outcome, probability=probability, context=context)
-    scorer.add(ARMS.decision(row).chosen, outcome, {"rule": rule}, lists_offer=False)
+    scorer.add(ARMS.decision(row), outcome, {"rule": rule}, lists_offer=False)
 
 
 def test_one_that_is_stored_and_resumed_ends_the_same():

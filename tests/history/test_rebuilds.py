@@ -269,7 +269,8 @@ def test_erasing_a_subject_leaves_its_outcomes_and_the_other_subjects(api):
         ("bob", None, {"city": "Rome"}, None),
     ]
     assert "ann" not in api.get(f"/experiments/{name}/changes").text
-    assert rows_in(api, tables.requests, id_of(api, name)) == 0
+    by_request = {"experiment": name, "request_id": "ann-1", "reward": 2}
+    assert_refused(api.post("/feedback", json=by_request), 404, "decision_not_found")
 
 
 def test_retention_deletes_finished_decisions_and_keeps_their_lessons(api):

@@ -1,7 +1,7 @@
 from contextlib import closing
 
 from longarm.database.connection import Database
-from longarm.decisions import repository as decisions
+from longarm.decisions.storage.reading import StoredLog
 from longarm.experiments import repository as experiments
 from longarm.history.deletion import repository as garbage
 from tests.support.api import serving
@@ -21,7 +21,7 @@ def test_a_discarded_log_can_be_read_at_every_step_of_its_sweep(database_url, mo
         left = []
         while garbage.exists(transaction, 0):
             garbage.sweep(transaction, 0)
-            left.append(len(decisions.newest(transaction, experiment, 10)))
+            left.append(len(StoredLog(transaction, experiment).newest(10)))
         return left
 
     with closing(Database(database_url)) as database:

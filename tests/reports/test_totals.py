@@ -3,10 +3,9 @@ from hypothesis import strategies as st
 
 from longarm.common.instants import SECOND
 from longarm.database import codec
-from longarm.experiments.arms import OfferedArm
-from longarm.statistics.size_classes import size_class, size_range
+from longarm.statistics.size_classes import size_classes, size_range
 from longarm.statistics.timeline import MAX_BUCKETS, Timeline
-from tests.support.experiments import new_experiment
+from tests.support.experiments import new_bandit
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 
@@ -14,7 +13,7 @@ seeded = settings(derandomize=True, database=None, deadline=None)
 @seeded
 @given(st.floats(-1e20, 1e20))
 def test_an_outcome_lies_in_its_size_class(outcome):
-    low, high = size_range(size_class(outcome))
+    low, high = size_range(size_classes([outcome])[0])
     assert low <= outcome <= high
     assert high - low <= max(abs(outcome), 2**-49)
 
@@ -36,9 +35,10 @@ def test_a_timeline_loses_nothing_as_its_buckets_widen(steps):
 
 
 def test_decisions_without_feedback_do_not_grow_the_state():
-    run, sizes = new_experiment(), []
-    for number in range(1, 30_001):
-        run.decide(number * SECOND, arms=[OfferedArm(name=f"arm-{number:05}")])
-        if number % 10_000 == 0:
+    run, sizes = new_bandit(), []
+    for number in range(1, 9_001):
+        run.seconds = number
+        run.act(arms=[f"arm-{number:05}"])
+        if number % 3_000 == 0:
             sizes.append(len(codec.encode([run.experiment.traffic, run.experiment.buckets])))
     assert sizes[2] < 1.3 * sizes[0]

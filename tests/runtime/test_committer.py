@@ -1,16 +1,9 @@
-from contextlib import closing
-
 import pytest
 
 from longarm.common.errors import FailureError
-from longarm.database.connection import Database
-from longarm.decisions.acting import Act
-from longarm.decisions.schemas import ActRequest
 from longarm.experiments.service import on_experiment
-from longarm.keys.model import ADMIN
-from longarm.runtime.committer import Committer
-from longarm.server.engine import STORES
 from tests.support.stored import assert_learner_matches_log
+from tests.support.writer import acts, committing
 
 
 def corrupt_then_fail(work, experiment):
@@ -18,21 +11,33 @@ def corrupt_then_fail(work, experiment):
     raise ValueError(f"the outcome {12345 / 1000} is secret")
 
 
-@pytest.mark.parametrize("poison", ["a fault in the code", "a value that cannot be stored"])
-def test_a_poison_item_fails_alone(api, caplog, poison):
-    name = api.create()
-    good = Act(ADMIN, ActRequest(experiment=name))
-    unstorable = ActRequest.model_construct(experiment=name, subject="\ud800 12.345")
-    bad = on_experiment(name, corrupt_then_fail) if "fault" in poison else Act(ADMIN, unstorable)
-
-    with closing(Database(api.database_url)) as database:
-        committer, tasks, results = Committer(database, STORES), [good] * 3 + [bad, good, good], []
-        while len(results) < len(tasks):
-            results += committer.commit(tasks[len(results) :])
-
+def assert_only_five_are_stored(api, caplog, name, results):
     assert isinstance(results.pop(3), FailureError)
-    assert [row["decision_id"] for row in api.log(name)] == [one.decision_id for one in results]
+    assert [row["decision_id"] for row in api.log(name)] == [one["decision_id"] for one in results]
     assert api.report(name)["decisions"] == 5
     assert_learner_matches_log(api.database_url, name)
     assert "Unexpected" in caplog.text
     assert "12.345" not in caplog.text
+
+
+def test_a_task_with_a_fault_fails_alone(api, caplog):
+    name, results = api.create(), []
+    good = acts(name, {})
+    tasks = [good] * 3 + [on_experiment(name, corrupt_then_fail), good, good]
+    with committing(api.database_url) as commit:
+        while len(results) < len(tasks):
+            results += commit(*tasks[len(results) :])
+    assert_only_five_are_stored(api, caplog, name, results)
+
+
+@pytest.mark.parametrize("field", ["subject", "context"])
+def test_an_item_that_cannot_be_stored_fails_alone(api, caplog, field):
+    name, results, text = api.create(), [], "\ud800 12.345"
+    task = acts(name, *[{}] * 6)
+    items = task.items
+    items[3] = items[3] | {field: text if field == "subject" else {"key": text}}
+    with committing(api.database_url) as commit:
+        while task.items:
+            results += commit(task)
+            task.items = items[len(results) :]
+    assert_only_five_are_stored(api, caplog, name, results)

@@ -12,13 +12,13 @@ from sqlalchemy import text
 from longarm.common.errors import OverloadedError
 from longarm.database.connection import Database
 from longarm.runtime import writer
-from longarm.runtime.committer import Committer
 from longarm.runtime.pacing import TURN_SECONDS
 from longarm.runtime.tasks import unchecked
 from longarm.server.engine import STORES
 from tests.faults.locks import write_lock
 from tests.support.api import assert_refused, eventually, serving
 from tests.support.stored import assert_learner_matches_log, query
+from tests.support.writer import committing
 
 
 def run_writer(api, main):
@@ -29,11 +29,15 @@ def run_writer(api, main):
         return asyncio.run(main(one))
 
 
+def spin():
+    until = time.thread_time() + TURN_SECONDS
+    while time.thread_time() < until:
+        pass
+
+
 def slow(name, done):
     def work(_):
-        until = time.thread_time() + TURN_SECONDS
-        while time.thread_time() < until:
-            pass
+        spin()
         done.append(name)
 
     return unchecked(name, work)
@@ -54,12 +58,11 @@ def test_a_newcomer_goes_before_the_rest_of_heavy_work(sqlite_api, heavy):
 def test_work_that_fills_a_turn_does_not_join_one_that_has_begun(sqlite_api):
     def lump(_):
         for _ in range(3):
-            slow("a", []).applier(None, None)
+            spin()
 
-    with closing(Database(sqlite_api.database_url)) as database:
-        commit = Committer(database, STORES).commit
-        commit([unchecked("a", lump)])
-        assert commit([unchecked("b", lambda _: "light"), unchecked("a", lump)]) == ["light"]
+    with committing(sqlite_api.database_url) as commit:
+        commit(unchecked("a", lump))
+        assert commit(unchecked("b", lambda _: "light"), unchecked("a", lump)) == ["light"]
 
 
 def test_a_batch_that_was_cut_short_is_not_overtaken_for_ever(sqlite_api):

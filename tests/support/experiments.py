@@ -2,9 +2,7 @@
 
 from typing import get_args
 
-from benchmarks.in_memory import InMemory
-from longarm.decisions.lifecycle import FeedbackGiven
-from longarm.decisions.model import OBJECTIVE
+from longarm import Bandit
 from longarm.learners.registry import ServedSettings
 
 ARMS_WITH_VECTORS = [
@@ -25,9 +23,21 @@ def every_learner():
             yield kind
 
 
-def new_experiment(**given):
-    return InMemory({"arms": ["a", "b"], "learner": {"kind": "uniform"}} | given)
+class Timed(Bandit):
+    """A bandit whose clock stands at `seconds`, which a test sets."""
+
+    def __init__(self, **settings):
+        self.seconds = 1.0
+        super().__init__(clock=lambda: self.seconds, **settings)
+
+    @property
+    def experiment(self):
+        return self._workspace.experiment
+
+    def snapshot(self):
+        self._workspace.begin(self._now())
+        return self._workspace.snapshot()
 
 
-def given_feedback(value, **options):
-    return FeedbackGiven({OBJECTIVE: value}, **options)
+def new_bandit(**given):
+    return Timed(**{"arms": ["a", "b"], "learner": {"kind": "uniform"}, "seed": 0} | given)

@@ -2,7 +2,7 @@
 
 from alembic import op
 
-from longarm_migrations.to_0003 import keys, steady_clock
+from longarm_migrations.to_0003 import keys, log, steady_clock
 
 revision = "0003"
 down_revision = "0002"
@@ -13,5 +13,6 @@ def upgrade() -> None:
         # Running replicas lock these first, so this waits for them and cannot deadlock.
         op.execute("LOCK TABLE experiments, states")
         op.execute("SET LOCAL idle_in_transaction_session_timeout = '5min'")
+    log.upgrade()
     keys.upgrade()
     steady_clock.upgrade()

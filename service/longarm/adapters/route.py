@@ -8,7 +8,7 @@ from starlette.convertors import PathConvertor, register_url_convertor
 
 from longarm.adapters.wire import Message
 from longarm.common.errors import RefusalError
-from longarm.http.problems import STATUSES, refusal_headers
+from longarm.http.problems import refusal_headers
 from longarm.keys.guard import GuardedRoute
 from longarm.keys.model import Session
 
@@ -49,7 +49,7 @@ class AdapterRoute(GuardedRoute):
 
 def status_of(refusal: RefusalError) -> int:
     """The native status, except that both protocols know a bad request only as a 400."""
-    status = STATUSES.get(type(refusal), 400)
+    status = refusal.status
     return 400 if status in (413, 422) else status
 
 

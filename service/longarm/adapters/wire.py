@@ -1,5 +1,7 @@
 """Other protocols' JSON, and the step from it to a native request."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
@@ -8,9 +10,10 @@ from pydantic.alias_generators import to_camel
 from longarm.common.errors import ExperimentNotFoundError, InvalidRequestError
 from longarm.common.values import ExperimentName, Strict, explain
 
-Native = TypeVar("Native", bound=Strict)
+Native = TypeVar("Native")
 
 _experiment_name = TypeAdapter(ExperimentName)
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Body(Strict):
@@ -37,6 +40,7 @@ def native(request: type[Native], experiment: str, **fields: Any) -> Native:
     except ValidationError:
         raise ExperimentNotFoundError(experiment) from None
     try:
-        return request.model_validate({"experiment": experiment, **fields})
+        valid: Native = _adapter(request).validate_python({"experiment": experiment, **fields})
     except ValidationError as invalid:
         raise InvalidRequestError(explain(invalid.errors())) from None
+    return valid

@@ -21,7 +21,7 @@ from longarm.common.values import MAX_ARMS, explain
 from longarm.experiments.jobs.model import Evaluate
 from longarm.experiments.settings import ExperimentSettings
 from longarm.history.evaluations.model import Scorer
-from longarm.history.imports.model import ImportArms
+from longarm.history.imports.entries import ImportReader
 from longarm.learners import base
 from longarm.reports.wording import figure
 from longarm.statistics.intervals import Interval
@@ -93,7 +93,7 @@ def _of_file(past: Past, plan: Evaluate) -> Evaluation:
             past.left_out["imported" if was_imported else row.text("status")] += 1
             continue
         choices = {rule: row.text(rule) for rule in plan.choices if not row.is_blank(rule)}
-        chosen = arms.decision(decision).chosen
+        chosen = arms.decision(decision)
         try:
             scorer.add(chosen, decision.outcome, choices, bool(decision.probabilities))
         except InvalidRequestError as error:
@@ -103,7 +103,7 @@ def _of_file(past: Past, plan: Evaluate) -> Evaluation:
     return scorer.evaluation()
 
 
-def _arms(past: Past) -> ImportArms:
+def _arms(past: Past) -> ImportReader:
     """A table lists no candidates, so they are all the arms that it names."""
     names: set[str] = set()
     for row, decision, _ in past.records():
@@ -111,7 +111,7 @@ def _arms(past: Past) -> ImportArms:
             names.add(decision.arm)
         if len(names) > MAX_ARMS:
             raise row.error(past.column_of("arm"), f"it has over {MAX_ARMS:,} different arms")
-    return ImportArms([base.Arm(name) for name in sorted(names)])
+    return ImportReader([base.Arm(name) for name in sorted(names)])
 
 
 def _print(evaluation: Evaluation, objective: str) -> None:

@@ -3,40 +3,47 @@
 from typing import ClassVar
 
 
+class TooLargeError(Exception):
+    """The rows that a batch needs are too large to read at once. It has changed nothing yet, and
+    is run again in smaller parts, so no caller ever sees this."""
+
+
 class RefusalError(Exception):
     """`code` never changes; the message names the field and the cause, and never a value."""
 
     code: ClassVar[str]
+    status: ClassVar[int] = 400
+    """Of HTTP. The SDKs' classes of error go by it, with or without a server."""
 
 
 class InvalidRequestError(RefusalError):
     """A field is missing, unknown or out of range."""
 
-    code = "invalid_request"
+    code, status = "invalid_request", 422
 
 
 class UnauthorizedError(RefusalError):
     """The key is missing, wrong or revoked."""
 
-    code = "unauthorized"
+    code, status = "unauthorized", 401
 
 
 class ForbiddenError(RefusalError):
     """The key does not allow this."""
 
-    code = "forbidden"
+    code, status = "forbidden", 403
 
 
 class NotFoundError(RefusalError):
     """There is no such route, job, import or key."""
 
-    code = "not_found"
+    code, status = "not_found", 404
 
 
 class ExperimentNotFoundError(RefusalError):
     """There is no such experiment."""
 
-    code = "experiment_not_found"
+    code, status = "experiment_not_found", 404
 
     def __init__(self, name: str) -> None:
         super().__init__(f"there is no experiment named {name!r}")
@@ -45,7 +52,7 @@ class ExperimentNotFoundError(RefusalError):
 class DecisionNotFoundError(RefusalError):
     """There is no such decision, or its experiment was reset or deleted."""
 
-    code = "decision_not_found"
+    code, status = "decision_not_found", 404
 
     def __init__(self, message: str | None = None) -> None:
         super().__init__(
@@ -57,67 +64,67 @@ class DecisionNotFoundError(RefusalError):
 class ExperimentExistsError(RefusalError):
     """The experiment was created with other settings."""
 
-    code = "experiment_exists"
+    code, status = "experiment_exists", 409
 
 
 class RequestIdReusedError(RefusalError):
     """This `request_id` was first sent with another body."""
 
-    code = "request_id_reused"
+    code, status = "request_id_reused", 409
 
 
 class FeedbackConflictError(RefusalError):
     """Another value was already reported."""
 
-    code = "feedback_conflict"
+    code, status = "feedback_conflict", 409
 
 
 class AlreadyImportedError(RefusalError):
     """This file has been imported before."""
 
-    code = "already_imported"
+    code, status = "already_imported", 409
 
 
 class WouldForgetError(RefusalError):
     """It would forget what was learned from decisions that retention has deleted."""
 
-    code = "would_forget"
+    code, status = "would_forget", 409
 
 
 class LastAdminKeyError(RefusalError):
     """No other key could manage this server."""
 
-    code = "last_admin_key"
+    code, status = "last_admin_key", 409
 
 
 class PreconditionFailedError(RefusalError):
     """The settings have changed since they had this `ETag`."""
 
-    code = "precondition_failed"
+    code, status = "precondition_failed", 412
 
 
 class NoActiveArmError(RefusalError):
     """Every candidate is paused or retired."""
 
-    code = "no_active_arm"
+    code, status = "no_active_arm", 409
 
 
 class NotLocalError(RefusalError):
     """The experiment has a setting that an SDK cannot follow by itself."""
 
-    code = "not_local"
+    code, status = "not_local", 422
 
 
 class WindowClosedError(RefusalError):
     """The decision's window has ended."""
 
-    code = "window_closed"
+    code, status = "window_closed", 410
 
 
 class FailureError(RefusalError):
     """A fault in Longarm. The request changed nothing, and the server's log has the trace."""
 
-    code = "internal_error"
+    code, status = "internal_error", 500
 
     def __init__(self) -> None:
         super().__init__("Longarm failed on this request, and changed nothing; see its log")
@@ -126,7 +133,7 @@ class FailureError(RefusalError):
 class UnreadableStateError(RefusalError):
     """What the experiment has learned cannot be read. A rebuild learns it again from the log."""
 
-    code = "unreadable_state"
+    code, status = "unreadable_state", 500
 
 
 class UnavailableError(RefusalError):
@@ -136,10 +143,10 @@ class UnavailableError(RefusalError):
 class OverloadedError(UnavailableError):
     """Too many requests are waiting. Try again."""
 
-    code = "overloaded"
+    code, status = "overloaded", 503
 
 
 class DatabaseUnavailableError(UnavailableError):
     """The database did not answer. Try again."""
 
-    code = "database_unavailable"
+    code, status = "database_unavailable", 503

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 Instant = int
 
 SECOND = 1_000_000
+MILLISECOND = 1_000
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)

@@ -58,15 +58,15 @@ async def experiment_page(
 
     def findings(snapshot: Snapshot) -> tuple[Experiment, dict[str, Any]]:
         reporter, experiment = Reporter(snapshot, clock()), snapshot.experiment
-        summary, past = Summary.of(experiment, reporter.report(), caller), trends(snapshot)
-        report, traffic = summary.report, experiment.traffic
+        summary, past = Summary.of(experiment, reporter.report(), caller), trends(snapshot, clock())
+        report, state = summary.report, experiment.state
         styles, arms = arm_styles(report.arms), arm_listing(report, find, page)
         return experiment, {
             "summary": summary,
             "settings": summary.settings,
             "report": report,
-            "reports": traffic.feedback,
-            "last_report": traffic.last_feedback_at and to_datetime(traffic.last_feedback_at),
+            "reports": state.feedback,
+            "last_report": state.last_feedback_at and to_datetime(state.last_feedback_at),
             "arms": arms,
             "scale": interval_scale(arms.rows),
             "configured": {arm.name: arm for arm in experiment.settings.arms},

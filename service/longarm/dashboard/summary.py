@@ -22,7 +22,7 @@ class Summary:
 
     @classmethod
     def of(cls, experiment: Experiment, report: Report, caller: Caller) -> Self:
-        made_at = experiment.traffic.last_made_at
+        made_at = experiment.state.last_made_at
         return cls(describe(experiment, caller), report, to_datetime(made_at) if made_at else None)
 
     @property

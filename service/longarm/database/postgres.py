@@ -1,11 +1,12 @@
 """PostgreSQL: any number of writers, kept apart by a lock on each experiment's row.
 
-A table's rows travel as one JSON value, and a batch's tables share one statement and round trip.
+A table's rows travel as one JSON value, and the tables of one log share one statement.
 Large rows go on their own, since PostgreSQL is slow to read megabytes of JSON.
 """
 
 from collections.abc import Collection, Sequence
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -15,6 +16,7 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.dialects.postgresql.base import PGDialect
 from sqlalchemy.pool import ConnectionPoolEntry
 
+from longarm.common.logs import Log
 from longarm.database.postgres_schema import create_schema, find_schema, revoke_default_rights
 from longarm.database.transaction import (
     SELECT_LOCKED,
@@ -28,6 +30,7 @@ from longarm.database.transaction import (
 
 _SCHEMA_LOCK = int.from_bytes(b"longarm")
 _RUNS_BEFORE_PREPARING = 5
+_IN_LOG = "experiment_id = %s::integer AND generation = %s::integer"
 
 # Without these, a server that vanished from the network would be waited for without end.
 _DEADLINES = {
@@ -109,18 +112,28 @@ class PostgresTransaction(Transaction):
         )
         return [Locked(*row) for row in rows.fetchall()]
 
-    def look_up(self, lookup: Lookup, keys: Collection[Row]) -> Sequence[Row]:
-        return self._run(_lookup_sql(lookup), _json(list(keys))).fetchall() if keys else []
+    def look_up(self, lookup: Lookup, log: Log, keys: Collection[Any]) -> Sequence[Row]:
+        if not keys:
+            return []
+        parameters = (_json([*keys]), *log) if lookup.one_by_one else (*log, _json([*keys]))
+        return self._run(_lookup_sql(lookup), *parameters).fetchall()
 
     def write(self, *writes: Write) -> None:
-        if small := {
-            upsert: _json(rows) for upsert, rows in writes if rows and not upsert.is_large
-        }:
-            self._run(_write_sql(*small), *small.values())
-        for upsert, rows in writes:
+        small: dict[Log | None, dict[Upsert, Sequence[Any]]] = {}
+        statements: dict[str, list[Sequence[Any]]] = {}
+        for upsert, log, rows in writes:
             if rows and upsert.is_large:
-                marks = ", ".join(["%s"] * len(upsert.fields))
-                self._driver.cursor().executemany(upsert.sql(f"VALUES ({marks})"), rows)
+                same = statements.setdefault(_row_sql(upsert), [])
+                same += [(*(log or ()), *row) for row in rows]
+            elif rows:
+                small.setdefault(log, {})[upsert] = *(log or ()), _json(rows)
+        for tables in small.values():
+            statements.setdefault(_write_sql(*tables), []).append([*chain(*tables.values())])
+        for sql, runs in statements.items():
+            if len(runs) == 1:
+                self._run(sql, *runs[0])
+            else:
+                self._cursor(sql).executemany(sql, runs)  # in one round trip
 
     def insert_if_new(self, table: Table, values: dict[str, Any]) -> int | None:
         statement = insert(table).values(values).on_conflict_do_nothing().returning(table.c.id)
@@ -128,38 +141,50 @@ class PostgresTransaction(Transaction):
         return id_
 
     def _run(self, sql: str, *parameters: object) -> psycopg.Cursor:
-        # A cursor that runs the same statement again keeps what it worked out about its types.
+        prepare = self._driver.prepare_threshold is not None
+        return self._cursor(sql).execute(sql, parameters, prepare=prepare)
+
+    def _cursor(self, sql: str) -> psycopg.Cursor:
+        """One that runs the same statement again keeps what it worked out about its types."""
         cursor: psycopg.Cursor | None = self._pooled.info.get(sql)
         if cursor is None:
             cursor = self._pooled.info[sql] = self._driver.cursor(binary=True)
-        return cursor.execute(sql, parameters, prepare=self._driver.prepare_threshold is not None)
+        return cursor
 
 
-def _json(rows: Sequence[Row]) -> str:
-    return msgspec.json.encode(rows).decode()
+def _json(values: Sequence[Any]) -> str:
+    return msgspec.json.encode(values).decode()
 
 
 @cache
 def _lookup_sql(lookup: Lookup) -> str:
-    keys = "(r->>0)::integer", "(r->>1)::integer", _from_json(2, lookup.key)
+    keys, key = "jsonb_array_elements_text(%s::jsonb) AS wanted", _from_text("wanted", lookup.key)
+    if not lookup.one_by_one:
+        return lookup.sql.format(log=_IN_LOG, key=f"= ANY(ARRAY(SELECT {key} FROM {keys}))")
     # OFFSET 0 makes the planner run the query once for each key, by its index.
-    found = f"{lookup.sql.format(*keys)} OFFSET 0"
-    return f"SELECT found.* FROM jsonb_array_elements(%s::jsonb) AS r, LATERAL ({found}) AS found"
+    found = f"{lookup.sql.format(log=_IN_LOG, key=key)} OFFSET 0"
+    return f"SELECT found.* FROM {keys}, LATERAL ({found}) AS found"
 
 
 @cache
 def _write_sql(*upserts: Upsert) -> str:
-    parts = (f"write_{at} AS ({_upsert_sql(upsert)})" for at, upsert in enumerate(upserts))
+    parts = (f"write_{at} AS ({_rows_sql(upsert)})" for at, upsert in enumerate(upserts))
     return f"WITH {', '.join(parts)} SELECT"
 
 
-def _upsert_sql(upsert: Upsert) -> str:
+def _rows_sql(upsert: Upsert) -> str:
     columns = upsert.table.columns
-    values = ", ".join(_from_json(at, columns[name]) for at, name in enumerate(upsert.fields))
-    return upsert.sql(f"SELECT {values} FROM jsonb_array_elements(%s::jsonb) AS r")
+    values = [_from_text(f"r->>{at}", columns[name]) for at, name in enumerate(upsert.fields)]
+    listed = ", ".join(["%s::integer"] * 2 * upsert.has_log + values)
+    return upsert.sql(f"SELECT {listed} FROM jsonb_array_elements(%s::jsonb) AS r")
 
 
-def _from_json(position: int, column: Column[Any]) -> str:
+@cache
+def _row_sql(upsert: Upsert) -> str:
+    return upsert.sql(f"VALUES ({', '.join(['%s'] * (2 * upsert.has_log + len(upsert.fields)))})")
+
+
+def _from_text(text: str, column: Column[Any]) -> str:
     if isinstance(column.type, LargeBinary):
-        return f"decode(r->>{position}, 'base64')"
-    return f"(r->>{position})::{column.type.compile(PGDialect())}"  # type: ignore[no-untyped-call]
+        return f"decode({text}, 'base64')"
+    return f"({text})::{column.type.compile(PGDialect())}"  # type: ignore[no-untyped-call]

@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import URL, Engine, Table, create_engine, event
 from sqlalchemy.dialects.sqlite import insert
 
+from longarm.common.logs import Log
 from longarm.database.transaction import (
     SELECT_LOCKED,
     Locked,
@@ -23,7 +24,8 @@ from longarm.database.transaction import (
 _BUSY_SECONDS = 3
 _MIGRATION_SECONDS = 600
 _CHECKPOINT_WAIT_MILLISECONDS = 100
-_ROWS_AT_ONCE, _KEYS_AT_ONCE = 128, 16
+_ROWS_AT_ONCE, _QUERIES_AT_ONCE = 128, 16
+_IN_LOG = "experiment_id = ? AND generation = ?"
 _PREPARED_STATEMENTS = 256
 
 
@@ -77,22 +79,26 @@ class SqliteTransaction(Transaction):
     def lock_experiments(self, names: Collection[str], ids: Collection[int]) -> list[Locked]:
         rows: set[Any] = set()
         for column, keys in (("name", names), ("id", ids)):
-            for count, values in _in_statements([(key,) for key in keys], _ROWS_AT_ONCE):
-                sql = f"{SELECT_LOCKED} WHERE {column} IN ({_marks(count)})"
-                rows.update(self._driver.execute(sql, values))
+            for some in _padded([*keys]):
+                sql = f"{SELECT_LOCKED} WHERE {column} IN ({_marks(len(some))})"
+                rows.update(self._driver.execute(sql, some))
         return [Locked(*row) for row in sorted(rows)]
 
-    def look_up(self, lookup: Lookup, keys: Collection[Row]) -> Sequence[Row]:
-        found = []
-        for count, values in _in_statements([*keys], _KEYS_AT_ONCE):
-            found += self._driver.execute(_lookup_sql(lookup, count), values).fetchall()
+    def look_up(self, lookup: Lookup, log: Log, keys: Collection[Any]) -> Sequence[Row]:
+        found, run = [], self._driver.execute
+        if lookup.one_by_one:
+            for count, values in _in_statements([(*log, key) for key in keys], _QUERIES_AT_ONCE):
+                found += run(_union_sql(lookup, count), values).fetchall()
+        else:
+            for some in _padded([*keys]):
+                found += run(_lookup_sql(lookup, len(some)), (*log, *some)).fetchall()
         return found
 
     def write(self, *writes: Write) -> None:
-        for upsert, rows in writes:
+        for upsert, log, rows in writes:
             # A prepared statement keeps a copy of its last values.
             for count, values in _in_statements(rows, 1 if upsert.is_large else _ROWS_AT_ONCE):
-                self._driver.execute(_upsert_sql(upsert, count), values)
+                self._driver.execute(_upsert_sql(upsert, count), (*(log or ()), *values))
 
     def insert_if_new(self, table: Table, values: dict[str, Any]) -> int | None:
         result = self.connection.execute(insert(table).values(values).on_conflict_do_nothing())
@@ -117,16 +123,32 @@ def _in_statements(rows: Sequence[Row], most: int) -> Iterator[tuple[int, list[A
         rows = rows[count:]
 
 
+def _padded(keys: list[Any]) -> Iterator[list[Any]]:
+    """Lists for `IN`, filled up to a power of two with nulls, which match nothing."""
+    for start in range(0, len(keys), _ROWS_AT_ONCE):
+        some = keys[start : start + _ROWS_AT_ONCE]
+        yield some + [None] * ((1 << (len(some) - 1).bit_length()) - len(some))
+
+
 def _marks(count: int) -> str:
     return ", ".join("?" * count)
 
 
 @cache
 def _lookup_sql(lookup: Lookup, keys: int) -> str:
-    return " UNION ALL ".join([f"SELECT * FROM ({lookup.sql.replace('{}', '?')})"] * keys)
+    return lookup.sql.format(log=_IN_LOG, key=f"IN ({_marks(keys)})")
+
+
+@cache
+def _union_sql(lookup: Lookup, keys: int) -> str:
+    return " UNION ALL ".join([f"SELECT * FROM ({lookup.sql.format(log=_IN_LOG, key='?')})"] * keys)
 
 
 @cache
 def _upsert_sql(upsert: Upsert, rows: int) -> str:
-    row = f"({_marks(len(upsert.fields))})"
-    return upsert.sql(f"VALUES {', '.join([row] * rows)}")
+    values = ", ".join([f"({_marks(len(upsert.fields))})"] * rows)
+    if not upsert.has_log:
+        return upsert.sql(f"VALUES {values}")
+    if rows == 1:
+        return upsert.sql(f"VALUES ({_marks(2 + len(upsert.fields))})")
+    return upsert.sql(f"SELECT ?, ?, * FROM (VALUES {values}) WHERE true")

@@ -30,8 +30,6 @@ REVISION = "0003"
 """The latest migration."""
 
 UNFINISHED = "status IN ('pending', 'deferred')"
-IN_LOG = "experiment_id = {} AND generation = {}"
-"""`in_log`, for a `Lookup`."""
 
 
 def in_log(table: Table, log: Log) -> ColumnElement[bool]:
@@ -115,6 +113,8 @@ decisions = _log_table(
     Column("settled_at", BigInteger),
     Column("settled_order", BigInteger),
     _required("position", Integer),
+    Column("served", BigInteger),
+    Column("voided", Boolean),
     _index("decisions_due", "expires_at", where=UNFINISHED),
     _index("decisions_settled", "settled_order"),
     _index("decisions_subject", "subject", "position", "serial"),
@@ -163,7 +163,11 @@ feedback_ids = _log_table(
 
 # The id that a subject got at a login, and the first one, which their decisions are stored under.
 aliases = _log_table(
-    "aliases", _key("alias", Text), Column("subject", Text), _index("aliases_subject", "subject")
+    "aliases",
+    _key("alias", Text),
+    _key("public", Boolean),
+    Column("subject", Text),
+    _index("aliases_subject", "subject"),
 )
 
 # Reports that came before the decision that an SDK made for them.

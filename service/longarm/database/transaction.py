@@ -1,6 +1,7 @@
 """What the queries need from a database, beyond what SQLAlchemy makes the same on both.
 
-Every request runs these few statements, so each dialect spells them in its own fastest way.
+Every request runs these few statements, so each dialect spells them in its own fastest way. One on
+a log names that log as plain parameters, so that a distributed database can route it.
 """
 
 from abc import ABC, abstractmethod
@@ -10,20 +11,31 @@ from typing import Any, NamedTuple, NewType
 
 from sqlalchemy import Column, Connection, Table
 
+from longarm.common.logs import Log
+
 Row = Sequence[Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Lookup:
-    """A query of one log's rows by one more key; `{}` stands for each of the three in turn."""
+    """A query of one log's rows by one more key.
+
+    In its SQL, `{log}` stands for the condition on the log, and `{key}` for what follows the key's
+    column. Either comes once, in that order.
+    """
 
     sql: str
     key: Column[Any]
+    one_by_one: bool = False
+    """It runs once for each key, since it has a `LIMIT`. Then `{key}` is only the value."""
 
 
 @dataclass(frozen=True, eq=False)
 class Upsert:
-    """Inserts rows of these `fields`, or replaces those whose primary key exists."""
+    """Inserts rows of these `fields`, or replaces those whose primary key exists.
+
+    Where the table has a log's two columns, they are left out here and come with each write.
+    """
 
     table: Table
     fields: Sequence[str]
@@ -32,15 +44,20 @@ class Upsert:
     is_large: bool = False
     """A row often has many kilobytes."""
 
+    @property
+    def has_log(self) -> bool:
+        return "generation" in self.table.c
+
     def sql(self, source: str) -> str:
         key = self.table.primary_key.columns.keys()
-        updates = ", ".join(f"{name} = excluded.{name}" for name in self.fields if name not in key)
-        insert = f"INSERT INTO {self.table.name} ({', '.join(self.fields)}) {source}"
+        fields = [*(Log._fields if self.has_log else ()), *self.fields]
+        updates = ", ".join(f"{name} = excluded.{name}" for name in fields if name not in key)
+        insert = f"INSERT INTO {self.table.name} ({', '.join(fields)}) {source}"
         replace = f" ON CONFLICT ({', '.join(key)}) DO UPDATE SET {updates}"
         return insert if self.all_new else insert + replace
 
 
-Write = tuple[Upsert, Sequence[Row]]
+Write = tuple[Upsert, Log | None, Sequence[Row]]
 
 
 class Locked(NamedTuple):
@@ -86,7 +103,7 @@ class Transaction(ABC):
         """Lock those that exist, in id order, so that two writers never wait for each other."""
 
     @abstractmethod
-    def look_up(self, lookup: Lookup, keys: Collection[Row]) -> Sequence[Row]:
+    def look_up(self, lookup: Lookup, log: Log, keys: Collection[Any]) -> Sequence[Row]:
         """The rows of all the keys."""
 
     @abstractmethod

@@ -1,162 +1,275 @@
-"""`/act`: answer with an earlier decision where the request names one, or else make a new one."""
+"""`/act`: answer with an earlier decision where a request names one, or else make a new one."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from msgspec import Struct
+import numpy as np
+from msgspec import json
 
-from longarm.common.errors import InvalidRequestError, RequestIdReusedError
-from longarm.common.instants import to_datetime
-from longarm.common.values import json_size
-from longarm.decisions import permissions, store
-from longarm.decisions.choosing import choose
-from longarm.decisions.lifecycle import Move, activations
-from longarm.decisions.model import Chosen, Decision, Origin
-from longarm.decisions.questions import Question, Slot
-from longarm.decisions.readers.learning import Learning
-from longarm.decisions.readers.store import Readers
-from longarm.decisions.recording import count_subject, record
-from longarm.decisions.rows import RequestRow
-from longarm.decisions.schemas import ActAnswer, ActRequest, ChosenArm
-from longarm.decisions.store import Decisions
+from longarm.common.errors import InvalidRequestError, RefusalError, RequestIdReusedError
+from longarm.decisions import counting, moving, permissions, subjects
+from longarm.decisions.answers import answers, largest_answer
+from longarm.decisions.batches import Results
+from longarm.decisions.choosing import asks_for_one, choose
+from longarm.decisions.model import Decision, SeenRequest
+from longarm.decisions.preparing import Act, ResponseBudget
+from longarm.decisions.questions import Questions, Shape
+from longarm.decisions.recording import Origins, record
+from longarm.decisions.retries import load_requests, seen_request
+from longarm.decisions.schemas import ActAnswer
 from longarm.decisions.strategies import strategy
-from longarm.decisions.subjects.keeping import Who, identify, kept
-from longarm.decisions.subjects.store import Subjects, add_alias, want_subject
-from longarm.decisions.weights import ActWeight, AnswerRoom
-from longarm.experiments.arms import OfferedArm, check_vectors, vector_length
-from longarm.experiments.candidates import Candidates
+from longarm.decisions.subjects import Visit
+from longarm.decisions.workspace import Workspace
+from longarm.experiments.arms import check_vectors, vector_length
 from longarm.experiments.model import Experiment
-from longarm.experiments.store import Experiments, touch
 from longarm.keys.model import Caller
 from longarm.learners.base import UnsuitableError
-from longarm.runtime.tasks import Task
-from longarm.runtime.unit_of_work import UnitOfWork, View
+
+_OF_OFFER = frozenset({"arms", "count", "backups", "baseline", "implied_baseline"})
+_OF_ANSWER = frozenset({"count", "backups", "distribution"})
 
 
-class _Earlier(Struct):
-    """A retry, or a subject who keeps their arms."""
+def act(
+    space: Workspace, requests: Sequence[Act], caller: Caller, prefetches: bool = False
+) -> Results[ActAnswer]:
+    """The results are as if the requests had come one by one.
 
-    act: "Act"
-    who: Who | None
-    group: list[Decision]
-    is_retry: bool
-    activations: list[Move] = []
+    With `prefetches`, what is deferred can be activated at any time.
+    """
+    fields, bounded, public = set[str]().union(*requests), len(requests) > 1, caller.is_public
+    if "request_id" in fields:
+        load_requests(space, _present(requests, "request_id"), bounded)
+    if "subject" in fields:
+        named = _present(requests, "subject") + _present(requests, "previous_subject")
+        subjects.load_subjects(space, named, public, bounded)
+    results: Results[ActAnswer] = []
+    for run in _independent_runs(space, requests, fields, public):
+        results += _Acts(space, run, fields, caller, prefetches).answer()
+    return results
 
 
-class _New(Struct):
-    act: "Act"
-    who: Who | None
-    candidates: Candidates
+def _present(requests: Sequence[Any], field: str) -> list[Any]:
+    return [value for request in requests if (value := request.get(field))]
 
 
-class Act(Task[_Earlier | _New, ActAnswer]):
-    target: str
-    prefetches = False
-    """What it defers can be activated at any time."""
+def _independent_runs(
+    space: Workspace, requests: Sequence[Act], fields: set[str], public: bool
+) -> Iterator[Sequence[Act]]:
+    """In which no request depends on what an earlier one does. Each must be done before the next
+    is asked for, since a login changes who an id stands for."""
+    start = 0
+    if len(requests) > 1 and not fields.isdisjoint(("request_id", "subject")):
+        rows, claimed = space.rows, set[str | bytes]()
+        for at, request in enumerate(requests):
+            ids = [one for one in (request.get("subject"), request.get("previous_subject")) if one]
+            first_ids = subjects.first_ids(space, ids, public) if rows.aliases else ids
+            claims: list[str | bytes] = [*first_ids]
+            if request_id := request.get("request_id"):
+                claims.append(request_id.encode())
+            # An activation can teach the learner.
+            earlier = rows.subjects[first_ids[0]] if ids else ()
+            may_teach = earlier and any(one.status == "deferred" for one in earlier)
+            if at > start and (may_teach or not claimed.isdisjoint(claims)):
+                yield requests[start:at]
+                start, claimed = at, {*subjects.first_ids(space, ids, public)}
+            claimed.update(claims)
+    yield requests[start:]
+
+
+class _Acts:
+    """One experiment's requests as columns. A step is skipped where no request has its fields."""
 
     def __init__(
         self,
+        space: Workspace,
+        requests: Sequence[Act],
+        fields: set[str],
         caller: Caller,
-        request: ActRequest,
-        slots: Sequence[Slot] = (),
-        room: AnswerRoom | None = None,
+        prefetches: bool,
     ) -> None:
-        """The acts of one batch share their `room`."""
-        permissions.check_act(caller, request)
-        self._caller = caller
-        self._weight, self._room = ActWeight(request, slots), room or AnswerRoom()
-        self.target = request.experiment
-        # An experiment's first vectors fix their length, so other lengths must be checked after.
-        self.group = self.target, _first_vector_length(request.arms) if request.arms else 0
-        self._subjects = request.subjects
-        self.request, self.shape = request, request.shape(slots)
-        self.public = caller.is_public
-        self.digest = request.digest(slots) if request.request_id else b""
+        self.space, self.experiment = space, space.experiment
+        self.requests, self.fields = requests, fields
+        self.caller, self.public, self.prefetches = caller, caller.is_public, prefetches
+        catalog, count = self.experiment.catalog, len(requests)
+        self.candidates = [catalog.all_active] * count
+        self.shapes = [Shape(caps=catalog.caps(None))] * count
+        self.visits: list[Visit | None] = [None] * count
+        self.results: list[Any] = [None] * count
+        """A refusal, or the first decision of the answer."""
+        self.open: Sequence[int] = range(count)
+        """The rows that have no result yet."""
 
-    def weight(self, view: View) -> int:
-        return self._weight.of(view[Experiments].find(self.target))
+    def answer(self) -> Results[ActAnswer]:
+        fields, catalog = self.fields, self.experiment.catalog
+        if catalog.payload_bytes > ResponseBudget.NEGLIGIBLE or not fields.isdisjoint(_OF_ANSWER):
+            self._step(self._take_budget)
+        if "request_id" in fields:
+            self._step(self._find_retry)
+        is_plain = catalog.active.arms and not self.experiment.settings.needs_baseline
+        if not (is_plain and fields.isdisjoint(_OF_OFFER)):
+            self._step(self._read_offer)
+        if "deferred" in fields and self.public:
+            self._step(self._check_may_defer)
+        if "subject" in fields:
+            self._step(self._find_subject)
+        if self.open:
+            self._decide_all()
+        return answers(self.space, self.requests, self.results, fields)
 
-    def prefetch(self, view: View) -> None:
-        if experiment := view[Experiments].find(self.target):
-            if self.request.request_id:
-                view[Decisions].want_request(experiment.log, self.request.request_id)
-            for subject in self._subjects:
-                want_subject(view, experiment, subject)
-            view[Readers].want(experiment, Learning)
-
-    def claims(self, view: View) -> list[str]:
-        claims = [self.request.request_id] if self.request.request_id else []
-        if self._subjects and (experiment := view[Experiments].find(self.target)):
-            claims += [view[Subjects].first_id(experiment, one) for one in self._subjects]
-        return claims
-
-    def check(self, view: View) -> _Earlier | _New:
-        experiment = view[Experiments].named(self.target)
-        plan, size = self._plan(view, experiment), self._weight.of_answer(experiment.catalog)
-        if isinstance(plan, _Earlier):
-            size += sum(json_size(decision.origin.payload) for decision in plan.group)
-        self._room.take(self, size)
-        return plan
-
-    def _plan(self, view: View, experiment: Experiment) -> _Earlier | _New:
-        request = self.request
-        if request.request_id and (first_answer := self._first_answer(view, experiment)):
-            return _Earlier(self, None, view[Decisions].group(first_answer), is_retry=True)
-
-        candidates = experiment.catalog.candidates(request.arms)
-        _check_shape(experiment, self)
-        if request.deferred:
-            permissions.check_may_take_back(self._caller, experiment.settings, "deferred")
-        who = identify(view, experiment, self._subjects, self.public) if self._subjects else None
-        if who and (
-            group := kept(view, experiment, who, candidates.arms(), self.shape, self.public)
-        ):
-            moves = [] if request.deferred else activations(group, view.now)
-            return _Earlier(self, who, group, is_retry=False, activations=moves)
-
-        learner = view[Readers].get(experiment, Learning).policy.learner
-        if request.arms is not None:
+    def _step(self, step: Callable[[int, Act], Decision | None]) -> None:
+        requests, results = self.requests, self.results
+        for at in self.open:
             try:
-                learner.check(candidates.arms())
+                results[at] = step(at, requests[at])
+            except RefusalError as refusal:
+                results[at] = refusal.with_traceback(None)
+        self.open = [at for at in self.open if results[at] is None]
+
+    def _take_budget(self, at: int, request: Act, earlier: Decision | None = None) -> None:
+        if budget := request.get("budget"):
+            budget.take(request, largest_answer(self.space, request, earlier))
+
+    def _find_retry(self, at: int, request: Act) -> Decision | None:
+        request_id = request.get("request_id")
+        if not (request_id and (seen := seen_request(self.space, request_id, self.public))):
+            return None
+        if seen.digest not in (request["digest"], b""):
+            raise RequestIdReusedError("request_id: it was first sent with another body")
+        return self.space.rows.decisions.get(seen.serial)
+
+    def _read_offer(self, at: int, request: Act) -> None:
+        catalog, arms = self.experiment.catalog, request.get("arms")
+        self.candidates[at] = catalog.candidates(arms)
+        baseline = request.get("baseline") or request.get("implied_baseline") or ()
+        self.shapes[at] = shape = Shape(
+            request.get("count") or 1,
+            request.get("backups") or 0,
+            [baseline] if isinstance(baseline, str) else baseline,
+            request.get("slots", ()),
+            catalog.caps(arms),
+        )
+        _check_shape(self.experiment, request, shape)
+
+    def _check_may_defer(self, at: int, request: Act) -> None:
+        if request.get("deferred"):
+            permissions.check_may_take_back(self.caller, self.experiment.settings, "deferred")
+
+    def _find_subject(self, at: int, request: Act) -> Decision | None:
+        space, public = self.space, self.public
+        if not (subject := request.get("subject")):
+            return None
+        if previous := request.get("previous_subject"):
+            visit = subjects.identify(space, subject, previous, public)
+        else:
+            subject = subjects.first_ids(space, [subject], public)[0]
+            visit = Visit(subject, space.rows.subjects[subject])
+        self.visits[at] = visit
+        arms, shape = self.candidates[at].arms, self.shapes[at]
+        if not (visit.earlier and (kept := subjects.kept(space, visit, arms, shape, public))):
+            return None
+        if kept.choice.payload or kept.choice.group:
+            self._take_budget(at, request, kept)
+        if (kept.status == "deferred" or kept.choice.group) and not request.get("deferred"):
+            moving.activate(space, moving.ranking_of(space, kept))
+        subjects.note_served(space, visit, kept)
+        self._remember([at], [kept])
+        return kept
+
+    def _check_arms(self, at: int, request: Act) -> None:
+        learner = self.space.learning().policy.learner
+        if request.get("arms") is not None:
+            arms, state = self.candidates[at].arms, self.experiment.state
+            try:
+                learner.check(arms)
             except UnsuitableError as error:
                 raise InvalidRequestError(f"arms: {error}") from None
-            check_vectors(candidates.arms(), experiment.traffic.vector_length)
-        return _New(self, who, candidates)
+            check_vectors(arms, state.vector_length)
+            state.vector_length = vector_length(arms, state.vector_length)
 
-    def apply(self, work: UnitOfWork, plans: Sequence[_Earlier | _New]) -> list[ActAnswer]:
-        experiment, groups = work[Experiments].named(self.target), []
-        for plan in plans:
-            if (who := plan.who) and who.new_alias:
-                add_alias(work, experiment, who.new_alias, who.subject)
-        # An activation can teach the learner, so only the new decisions between two go together.
-        for _, run in groupby(plans, type):
-            new = []
-            for plan in run:
-                if isinstance(plan, _New):
-                    new.append(plan)
-                else:
-                    groups.append(_repeat(work, experiment, plan))
-            groups += _decide(work, experiment, new) if new else []
-        pairs = zip(plans, groups, strict=True)
-        return [_answer(experiment, plan.act.request, group) for plan, group in pairs]
+    def _decide_all(self) -> None:
+        try:
+            self.space.learning()
+        except RefusalError as refusal:
+            self.results = [refusal if one is None else one for one in self.results]
+            return
+        if "arms" in self.fields:
+            self._step(self._check_arms)
+        if self.fields.isdisjoint(_OF_OFFER):
+            self._decide(self.open)
+        else:
+            for _, rows in groupby(self.open, lambda at: asks_for_one(self.shapes[at])):
+                self._decide(list(rows))
 
-    def _first_answer(self, view: View, experiment: Experiment) -> Decision | None:
-        request_id, decisions = self.request.request_id, view[Decisions]
-        seen = request_id and decisions.seen_request(experiment.log, request_id, self.public)
-        if seen and seen.digest != self.digest:
-            raise RequestIdReusedError("request_id: it was first sent with another body")
-        return decisions.get(experiment.log, seen.serial) if seen else None
+    def _decide(self, rows: Sequence[int]) -> None:
+        space, experiment = self.space, self.experiment
+        requests, visits = _at(self.requests, rows), _at(self.visits, rows)
+        shapes = _at(self.shapes, rows)
+
+        def column(field: str) -> list[Any] | None:
+            return [one.get(field) or None for one in requests] if field in self.fields else None
+
+        deferred, nothing = column("deferred"), [None] * len(rows)
+        first_draw, steps = experiment.state.draws, np.arange(len(rows))
+        pending = steps
+        if deferred or "count" in self.fields:
+            pairs = zip(shapes, deferred or nothing, strict=True)
+            pending = np.cumsum([0, *(0 if waits else one.positions for one, waits in pairs)])[:-1]
+        questions = Questions(
+            _at(self.candidates, rows),
+            column("context") or nothing,
+            [visit and visit.subject for visit in visits],
+            shapes,
+            pending + experiment.traffic.pending,
+            steps + first_draw,
+        )
+        learning = space.learning()
+        spread = strategy(experiment, learning, space.find)
+        choices = choose(experiment, learning.policy, spread, questions)
+        origins = Origins(
+            self.public,
+            learning.policy.updates,
+            visits,
+            questions.pending.tolist(),
+            deferred,
+            self.prefetches,
+            column("request_id"),
+        )
+        made = record(space, choices, origins)
+        for at, decision in zip(rows, made, strict=True):
+            self.results[at] = decision
+        if "arms" in self.fields:
+            for request, decision in zip(requests, made, strict=True):
+                _keep_payloads(request, space.rows.group(decision))
+        self._remember(rows, made)
+
+    def _remember(self, rows: Sequence[int], decisions: Sequence[Decision]) -> None:
+        """What these requests said, now that they can no longer be refused."""
+        space, public = self.space, self.public
+        if "request_id" in self.fields:
+            pairs = zip(_at(self.requests, rows), decisions, strict=True)
+            space.rows.add_requests(
+                [
+                    SeenRequest(request_id, public, decision.serial, request["digest"])
+                    for request, decision in pairs
+                    if (request_id := request.get("request_id"))
+                ]
+            )
+        if "subject" in self.fields:
+            visits = [visit for visit in _at(self.visits, rows) if visit]
+            counting.count_subjects(self.experiment, [visit.subject for visit in visits])
+            for visit in visits:
+                if visit.new_alias:
+                    subjects.add_alias(space, visit.new_alias, visit.subject, public)
 
 
-def _first_vector_length(arms: Sequence[OfferedArm]) -> int:
-    return next((len(arm.features) for arm in arms if isinstance(arm.features, list)), 0)
+def _at(column: Sequence[Any], rows: Sequence[int]) -> Sequence[Any]:
+    return column if len(rows) == len(column) else [column[at] for at in rows]
 
 
-def _check_shape(experiment: Experiment, act: Act) -> None:
-    settings, shape, arms = experiment.settings, act.shape, act.request.arms
-    if settings.privacy and act.request.size > 1:
+def _check_shape(experiment: Experiment, request: Act, shape: Shape) -> None:
+    settings, arms = experiment.settings, request.get("arms")
+    if settings.privacy and shape.positions + shape.backups > 1:
         raise InvalidRequestError(
             f"{'backups' if shape.backups else 'count'}: this experiment is private, and which of "
             "several arms get a report would show what happened"
@@ -173,89 +286,8 @@ def _check_shape(experiment: Experiment, act: Act) -> None:
             raise InvalidRequestError(f"baseline: {name!r} is not among the {whose} arms")
 
 
-def _repeat(work: UnitOfWork, experiment: Experiment, plan: _Earlier) -> list[Decision]:
-    for decision, to in plan.activations:
-        store.move(work, experiment, decision, to)
-    if not plan.is_retry:
-        _remember_request(work, plan.act, plan.group[0])
-        count_subject(experiment, plan.group[0].origin.subject)
-        touch(work, experiment)
-    return plan.group
-
-
-def _decide(
-    work: UnitOfWork, experiment: Experiment, plans: Sequence[_New]
-) -> list[list[Decision]]:
-    traffic, questions = experiment.traffic, []
-    pending, salt = traffic.pending, experiment.salt()
-    for draw, plan in enumerate(plans, traffic.draws):
-        request, shape = plan.act.request, plan.act.shape
-        context, subject = request.context or None, plan.who.subject if plan.who else None
-        caps = experiment.catalog.caps(request.arms)
-        questions.append(
-            Question(plan.candidates, context, subject, pending, draw, caps, shape, salt)
-        )
-        pending += 0 if request.deferred else shape.positions
-    traffic.draws += len(plans)
-    learning = work[Readers].get(experiment, Learning)
-    spread = strategy(experiment, learning, partial(work[Readers].find, experiment))
-    answers = choose(learning.policy, spread, experiment.settings, questions)
-    made = [_record(work, experiment, *pair) for pair in zip(plans, answers, strict=True)]
-    store.add(work, experiment, (decision for group in made for decision in group))
-    return made
-
-
-def _record(
-    work: UnitOfWork, experiment: Experiment, plan: _New, group: Sequence[Chosen]
-) -> list[Decision]:
-    act, request, who, traffic = plan.act, plan.act.request, plan.who, experiment.traffic
-    made_at, made = work.tick(), []
-    for chosen in group:
-        first = chosen.compared and not chosen.position and (not who or who.is_new_to_lift)
-        origin = Origin(
-            work.token(), act.public, request.request_id, who.subject if who else None, first
-        )
-        origin.private = experiment.settings.privacy is not None
-        origin.prefetched = act.prefetches and request.deferred
-        if request.arms is not None:
-            name = chosen.choice.arm.name
-            origin.payload = next(arm.payload for arm in request.arms if arm.name == name)
-        if act.shape.slots:
-            origin.slot = act.shape.slots[chosen.position].name
-        made.append(record(experiment, chosen, origin, made_at, request.deferred))
-    if request.arms is not None:
-        traffic.vector_length = vector_length(plan.candidates.arms(), traffic.vector_length)
-    _remember_request(work, act, made[0])
-    return made
-
-
-def _remember_request(work: UnitOfWork, act: Act, decision: Decision) -> None:
-    if request_id := act.request.request_id:
-        row = RequestRow(*decision.log, request_id, act.public, decision.serial, act.digest)
-        store.add_request(work, row)
-
-
-def _answer(experiment: Experiment, request: ActRequest, group: Sequence[Decision]) -> ActAnswer:
-    first, settings = group[0], experiment.settings
-    return ActAnswer(
-        *_chosen_arm(experiment, first),
-        first.choice.distribution() if request.distribution else None,
-        to_datetime(first.expires_at),
-        first.chosen.holdout,
-        settings.objective,
-        settings.privacy,
-        None if request.count is None else _listed(experiment, group, backups=False),
-        None if request.backups is None else _listed(experiment, group, backups=True),
-    )
-
-
-def _listed(experiment: Experiment, group: Sequence[Decision], backups: bool) -> list[ChosenArm]:
-    own = (one for one in group if one.chosen.is_backup == backups)
-    return [ChosenArm(*_chosen_arm(experiment, one)) for one in own]
-
-
-def _chosen_arm(experiment: Experiment, decision: Decision) -> tuple[str, str, Any, float]:
-    choice, payload = decision.choice, decision.origin.payload
-    name = choice.arm.name
-    payload = experiment.catalog.payload(name) if payload is None else payload
-    return str(decision.id), name, payload, choice.probability
+def _keep_payloads(request: Act, group: Sequence[Decision]) -> None:
+    payloads = {arm.name: arm.payload for arm in request.get("arms") or ()}
+    for decision in group:
+        if (payload := payloads.get(decision.arm)) is not None:
+            decision.choice.payload = json.encode(payload).decode()

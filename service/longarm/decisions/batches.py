@@ -1,85 +1,68 @@
-"""The batch forms, in which one item's failure does not touch the others."""
+"""Batches, in which one item's failure does not touch the others."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, Any, TypeVar
 
-from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import (
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
+from pydantic_core import ErrorDetails
 
 from longarm.common.errors import InvalidRequestError, RefusalError
-from longarm.common.values import MAX_BATCH, Answer, Strict, explain
-from longarm.decisions.schemas import (
-    ActAnswer,
-    ActRequest,
-    FeedbackRequest,
-    Receipt,
-    WithdrawRequest,
-)
-from longarm.http.problems import Problem, problem
-from longarm.keys.model import Caller
-from longarm.runtime.engine import Engine
-from longarm.runtime.tasks import Task
+from longarm.common.values import MAX_BATCH, explain
 
-Request = TypeVar("Request")
 T = TypeVar("T")
+U = TypeVar("U")
+
+Results = list[T | RefusalError]
+"""For each item in order, its result or its refusal."""
 
 
-def _or_refusal(item: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+def _with_refusals(items: Any, validate: ValidatorFunctionWrapHandler) -> Any:
     try:
-        return validate(item)
+        return validate(items)
     except ValidationError as invalid:
-        return InvalidRequestError(explain(invalid.errors()))
+        causes: dict[Any, list[ErrorDetails]] = {}
+        for error in invalid.errors():
+            if not error["loc"]:
+                raise
+            causes.setdefault(error["loc"][0], []).append(error | {"loc": error["loc"][1:]})
+    valid = iter(validate([item for at, item in enumerate(items) if at not in causes]))
+    return [
+        InvalidRequestError(explain(causes[at])) if at in causes else next(valid)
+        for at in range(len(items))
+    ]
 
 
-Items = Annotated[list[Annotated[T, WrapValidator(_or_refusal)]], Field(max_length=MAX_BATCH)]
+Checked = Annotated[list[T], WrapValidator(_with_refusals)]
 """An item that is not valid is replaced by its refusal."""
+Items = Annotated[list[T], Field(max_length=MAX_BATCH), WrapValidator(_with_refusals)]
+"""Likewise, for the items of one request."""
 
 
-class ActBatch(Strict):
-    requests: Items[ActRequest]
-
-
-class FeedbackBatch(Strict):
-    requests: Items[FeedbackRequest]
-
-
-class WithdrawBatch(Strict):
-    requests: Items[WithdrawRequest]
-
-
-class Failed(Answer):
-    error: Problem
-
-
-@dataclass
-class ActResults:
-    results: list[ActAnswer | Failed]
-
-
-@dataclass
-class FeedbackResults:
-    results: list[Receipt | Failed]
-
-
-def with_failures(results: Sequence[T | RefusalError]) -> list[T | Failed]:
-    return [Failed(error=problem(r)) if isinstance(r, RefusalError) else r for r in results]
-
-
-async def run_each(
-    engine: Engine,
-    caller: Caller,
-    make_task: Callable[[Caller, Request], Task[Any, T]],
-    requests: Sequence[Request | RefusalError],
-) -> list[T | RefusalError]:
-    """A batch: each request's answer or refusal, in order. One may have been refused already."""
-    items: list[Task[Any, T] | RefusalError] = []
-    for request in requests:
+def each(step: Callable[[T], U], items: Iterable[T | RefusalError]) -> Results[U]:
+    """The step for every item that has not been refused yet."""
+    results: Results[U] = []
+    for item in items:
         try:
-            items.append(
-                request if isinstance(request, RefusalError) else make_task(caller, request)
-            )
+            results.append(item if isinstance(item, RefusalError) else step(item))
         except RefusalError as refusal:
-            items.append(refusal)
-    tasks = [item for item in items if not isinstance(item, RefusalError)]
-    results = iter(await engine.writer.submit(tasks) if tasks else [])
-    return [item if isinstance(item, RefusalError) else next(results) for item in items]
+            results.append(refusal.with_traceback(None))
+    return results
+
+
+def together(step: Callable[[list[T]], Sequence[U]], items: Results[T]) -> Results[U]:
+    """One step for all the items that have not been refused yet."""
+    accepted = [item for item in items if not isinstance(item, RefusalError)]
+    return merged(items, step(accepted) if accepted else [])
+
+
+def merged(items: Results[Any], results: Sequence[U]) -> Results[U]:
+    """The refused items stay, and the others are replaced by the results."""
+    if len(results) == len(items):
+        return list(results)
+    found = iter(results)
+    return [item if isinstance(item, RefusalError) else next(found) for item in items]

@@ -1,188 +1,132 @@
 """Choosing arms: a pure function of a policy and some requests. It records nothing."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
-from msgspec.structs import replace
 
-from longarm.common import lots
-from longarm.decisions.model import ALONE, Chosen, Group
-from longarm.decisions.questions import FixedOrder, Question, holdout_order, order_for_all
-from longarm.experiments.settings import ExperimentSettings
-from longarm.learners.base import Among, Choice, Floats, Offer, Offers
-from longarm.learners.caps import capped
+from longarm.common.lots import lot
+from longarm.decisions.questions import (
+    Choices,
+    FixedOrder,
+    Questions,
+    Shape,
+    Strategy,
+    holdout_order,
+    order_for_all,
+)
+from longarm.decisions.rankings import Ranking, fill
+from longarm.experiments.model import Experiment
+from longarm.learners.base import Floats, Offer, Offers
 from longarm.learners.policy import Policy, with_floor
-from longarm.learners.randomness import Randomness
-
-_SWAPS = 2
-"""Pairs of neighbours in one ranking, at the most."""
-
-
-class Strategy(NamedTuple):
-    """The learner's distributions, or those of what takes its place."""
-
-    distributions: Callable[[Offers], Floats]
-    among: Callable[[Offer], Among]
+from longarm.learners.randomness import Randomness, uniforms
 
 
 def choose(
-    policy: Policy, strategy: Strategy, settings: ExperimentSettings, questions: Sequence[Question]
-) -> list[list[Chosen]]:
-    """For each question its ranking, which is usually of one arm, and then its backups."""
-    choosers = [_Chooser(policy, strategy, settings, question) for question in questions]
-    plain = [chooser for chooser in choosers if chooser.is_plain]
-    offers = Offers.of([one.offer for one in plain])
-    counts = np.array(list(map(len, offers.arms)))
-    matrix = with_floor(strategy.distributions(offers), settings.floor(), counts)
-    drawn = policy.draw(matrix, np.array([one.question.draw for one in plain]))
-    found = zip(matrix.tolist(), drawn.tolist(), strict=True)
-    return [[one.alone(*next(found))] if one.is_plain else one.group() for one in choosers]
+    experiment: Experiment, policy: Policy, strategy: Strategy, questions: Questions
+) -> Choices:
+    """Either every request asks for one arm and has no caps, or none does."""
+    settings, shape = experiment.settings, questions.shapes[0]
+    orders, holdout, compared = _rules(experiment, questions)
+    if asks_for_one(shape):
+        return _one_each(experiment, policy, strategy, questions, orders, holdout, compared)
+
+    is_segmented, rankings = bool(settings.segments), []
+    for at, candidates in enumerate(questions.candidates):
+        pending, draw = int(questions.pending[at]), int(questions.draws[at])
+        offer = Offer(candidates.arms, questions.contexts[at], pending, is_segmented)
+        rules = questions.shapes[at], orders[at], holdout[at], compared[at]
+        rankings.append(Ranking(settings, strategy, candidates, offer, draw, *rules))
+    return fill(policy, rankings)
 
 
-class _Chooser:
-    def __init__(
-        self, policy: Policy, strategy: Strategy, settings: ExperimentSettings, question: Question
-    ) -> None:
-        self.policy, self.strategy = policy, strategy
-        self.settings, self.question = settings, question
-        shape, arms = question.shape, question.candidates.arms()
-        self.offer = Offer(arms, question.context, question.pending, bool(settings.segments))
-        control = holdout_order(settings, shape, arms)
-        self.compared = control is not None and len(arms) > 1
-        self.holdout = control is not None and self._is_held_out()
-        self.order = control if self.holdout else order_for_all(settings, shape)
-        is_alone = shape.positions == 1 and not (shape.backups or shape.slots)
-        self.is_plain = is_alone and not (self.order or question.caps)
+def asks_for_one(shape: Shape) -> bool:
+    return shape.positions == 1 and not (shape.backups or shape.slots or shape.caps)
 
-    def alone(self, probabilities: Sequence[float], index: int) -> Chosen:
-        """The usual case, whose distributions are worked out for a whole batch at once."""
-        policy, question = self.policy, self.question
-        choice, draw = (
-            Choice(self.offer, probabilities[: len(self.offer.arms)], index),
-            question.draw,
-        )
-        return Chosen(question.candidates, choice, False, policy.updates, draw, self.compared)
 
-    def group(self) -> list[Chosen]:
-        shape, left = self.question.shape, list(range(len(self.offer.arms)))
-        made = list(self._ranking(left))
-        ranked = len(made)
-        if not self.order:
-            self._note_swaps(made)
-        made += self._backups(left) if shape.backups else ()
-        group = Group(ranked, len(made), (shape.positions, shape.backups))
-        for position, chosen in enumerate(made):
-            chosen.position, chosen.group = position, ALONE if group == ALONE else group
-            chosen.compared = self.compared and position < ranked
-        return made
+def _rules(
+    experiment: Experiment, questions: Questions
+) -> tuple[Sequence[FixedOrder | None], Sequence[bool], Sequence[bool]]:
+    """For each request: the arms that it gets by rule, if any; whether that is because it is held
+    out; and whether it counts for the lift."""
+    settings, shapes = experiment.settings, questions.shapes
+    nobody = [False] * len(shapes)
+    if settings.paused_on is not None or settings.shadow:
+        return [order_for_all(settings, shape) for shape in shapes], nobody, nobody
+    if settings.holdout is None:
+        return [None] * len(shapes), nobody, nobody
 
-    def _ranking(self, left: list[int]) -> Iterator[Chosen]:
-        """It takes the places that it fills out of `left`."""
-        order = self.order
-        preferred = order.places(self.offer.arms) if order else []
-        for position in range(order.length if order else self.question.shape.positions):
-            if not (places := self._allowed(position, left)):
-                return
-            offer = self._offer_at(position)
-            if order:
-                place = next(filter(set(places).__contains__, preferred))
-                yield self._by_rule(offer, places, place)
-            else:
-                probabilities = self._distribution(offer, places)
-                # A cap stands for a capacity, which independent draws would pass in half of all
-                # bursts.
-                lot = np.array([self.question.draw]), position, bool(self.question.caps)
-                index = self.policy.draw(np.array([probabilities]), *lot).item()
-                choice = Choice(offer.only(places), probabilities, index)
-                place = places[choice.index]
-                yield self._chosen(places, choice)
-            left.remove(place)
+    # Requests among the configured arms share these objects, and so share the work.
+    keys = list(zip(map(id, shapes), map(id, questions.candidates), strict=True))
+    distinct = dict(zip(keys, zip(shapes, questions.candidates, strict=True), strict=True))
+    found = {
+        key: holdout_order(settings, shape, one.arms) for key, (shape, one) in distinct.items()
+    }
+    controls = [found[key] for key in keys]
+    in_holdout = _group_draws(experiment, questions) < settings.holdout.share
+    orders = [
+        one if held else None for one, held in zip(controls, in_holdout.tolist(), strict=True)
+    ]
+    pairs = zip(controls, questions.candidates, strict=True)
+    compared = [control is not None and len(one.arms) > 1 for control, one in pairs]
+    return orders, [order is not None for order in orders], compared
 
-    def _note_swaps(self, ranking: list[Chosen]) -> None:
-        """For the measure of attention. Each pair costs a distribution, so they take turns."""
-        step = (len(ranking) - 2) // _SWAPS + 1
-        for above in range(self.question.draw % step, len(ranking) - 1, step) if step else ():
-            upper, lower = ranking[above], ranking[above + 1]
-            first, second = upper.choice.arm.name, lower.choice.arm.name
-            taken = {second, *(one.choice.arm.name for one in ranking[:above])}
-            arms = self.offer.arms
-            left = [place for place, arm in enumerate(arms) if arm.name not in taken]
-            places = self._allowed(above + 1, left)
-            names = [arms[place].name for place in places]
-            if (swapped := upper.choice.distribution().get(second, 0.0)) and first in names:
-                swapped *= self._distribution(self._offer_at(above + 1), places)[names.index(first)]
-                chance = swapped / (swapped + upper.choice.probability * lower.choice.probability)
-                upper.swaps, lower.swaps = (upper.swaps[0], chance), (chance, 0.0)
 
-    def _offer_at(self, position: int) -> Offer:
-        slots = self.question.shape.slots
-        if slots and slots[position].context != self.offer.context:
-            return replace(self.offer, context=slots[position].context)
-        return self.offer
+def _group_draws(experiment: Experiment, questions: Questions) -> Floats:
+    """A subject's is always the same."""
+    salt, seed = experiment.salt(), experiment.seed
+    values = uniforms(seed, "holdout", questions.draws)
+    for at, subject in enumerate(questions.subjects):
+        if subject is not None and salt:
+            values[at] = lot(salt, subject)
+        elif subject is not None:
+            values[at] = Randomness(seed, f"holdout of {subject}", 0).uniform()
+    return values
 
-    def _allowed(self, position: int, left: list[int]) -> list[int]:
-        shape, arms = self.question.shape, self.offer.arms
-        if not shape.slots:
-            return left.copy()
-        barred = {*shape.slots[position].excluded, *self._reserved[position + 1 :]}
-        return [place for place in left if arms[place].name not in barred]
 
-    @cached_property
-    def _reserved(self) -> list[str | None]:
-        """A slot whose few arms could all be taken by the others has its baseline kept for it."""
-        shape, names = self.question.shape, {arm.name for arm in self.offer.arms}
-        return [
-            baseline if len(names.difference(slot.excluded)) < shape.positions else None
-            for slot, baseline in zip(shape.slots, shape.baseline, strict=True)
-        ]
+def _one_each(
+    experiment: Experiment,
+    policy: Policy,
+    strategy: Strategy,
+    questions: Questions,
+    orders: Sequence[FixedOrder | None],
+    holdout: Sequence[bool],
+    compared: Sequence[bool],
+) -> Choices:
+    settings, candidates = experiment.settings, list(questions.candidates)
+    arms = [one.arms for one in candidates]
+    counts, is_paused = list(map(len, arms)), settings.paused_on is not None
+    agreement: list[float | None] = [None] * len(arms)
+    if is_paused:
+        probabilities, indexes = [[1.0]] * len(arms), [0] * len(arms)
+    else:
+        offers = Offers(arms, questions.contexts, questions.pending, bool(settings.segments))
+        is_ragged = min(counts) < max(counts)
+        matrix = strategy.distributions(offers)
+        matrix = with_floor(matrix, settings.floor(), np.array(counts) if is_ragged else None)
+        probabilities, indexes = _as_lists(matrix), policy.draw(matrix, questions.draws).tolist()
+        if is_ragged:
+            probabilities = [row[:count] for row, count in zip(probabilities, counts, strict=True)]
 
-    def _by_rule(self, offer: Offer, places: list[int], place: int) -> Chosen:
-        if self.settings.paused_on is not None:
-            return self._certain(offer, [place], place)
-        chosen = self._certain(offer, places, place)
-        if self.settings.shadow:
-            chosen.agreement = self._distribution(offer, places)[chosen.choice.index]
-        return chosen
-
-    def _backups(self, left: list[int]) -> Iterator[Chosen]:
-        arms, losses = self.offer.arms, self.policy.learner.expected_losses(self.offer)
-        best = [arms[place].name for place in sorted(left, key=losses.__getitem__)]
-        order = FixedOrder([*(self.order.names if self.order else ()), *best], len(best))
-        places = list(filter(set(left).__contains__, order.places(arms)))
-        for place in places[: self.question.shape.backups]:
-            yield self._certain(self.offer, left.copy(), place)
-            left.remove(place)
-
-    def _distribution(self, offer: Offer, places: list[int]) -> Sequence[float]:
-        among = self._among if offer is self.offer else self.strategy.among(offer)
-        probabilities: list[float] = with_floor(
-            np.array(among(places)), self.settings.floor()
-        ).tolist()
-        if not (caps := self.question.caps):
-            return probabilities
-        most = [caps.get(offer.arms[place].name, 1.0) for place in places]
-        return capped(probabilities, most, lambda some: among([places[at] for at in some]))
-
-    @cached_property
-    def _among(self) -> Among:
-        return self.strategy.among(self.offer)
-
-    def _certain(self, offer: Offer, places: list[int], place: int) -> Chosen:
-        probabilities = [float(other == place) for other in places]
-        return self._chosen(places, Choice(offer.only(places), probabilities, places.index(place)))
-
-    def _chosen(self, places: list[int], choice: Choice) -> Chosen:
-        candidates = self.question.candidates.only(places)
-        return Chosen(candidates, choice, self.holdout, self.policy.updates, self.question.draw)
-
-    def _is_held_out(self) -> bool:
-        assert self.settings.holdout is not None
-        if (subject := self.question.subject) is None:
-            lot = Randomness(self.policy.seed, "holdout", self.question.draw)
-        elif self.question.salt:
-            return lots.lot(self.question.salt, subject) < self.settings.holdout.share
+    for at, order in [(at, order) for at, order in enumerate(orders) if order]:
+        place = order.first_place(arms[at])
+        if is_paused:
+            candidates[at] = candidates[at].only([place])
         else:
-            lot = Randomness(self.policy.seed, f"holdout of {subject}", 0)
-        return lot.uniform() < self.settings.holdout.share
+            agreement[at] = probabilities[at][place] if settings.shadow else None
+            probabilities[at], indexes[at] = _certain(place, counts[at]), place
+    made = candidates, questions.contexts, probabilities, indexes
+    return Choices.one_each(*made, holdout, compared, [is_paused] * len(arms), agreement)
+
+
+def _as_lists(matrix: Floats) -> list[list[float]]:
+    """Without context all the rows are the same, and then one list serves for all."""
+    if len(matrix) > 1 and (matrix[-1] == matrix[0]).all() and (matrix == matrix[0]).all():
+        return [matrix[0].tolist()] * len(matrix)
+    rows: list[list[float]] = matrix.tolist()
+    return rows
+
+
+def _certain(place: int, count: int) -> list[float]:
+    row = [0.0] * count
+    row[place] = 1.0
+    return row

@@ -1,222 +1,228 @@
-"""`/feedback` and `/activate`: find the decision that a request names, and apply an event to it."""
+"""`/feedback` and `/activate`, for the decisions of one experiment."""
 
-from abc import abstractmethod
 from collections.abc import Sequence
-from functools import partial
+from hashlib import blake2b
+from typing import Any
 
-from msgspec import Struct
+from msgspec import structs
 
 from longarm.common.errors import (
     DecisionNotFoundError,
     FeedbackConflictError,
     InvalidRequestError,
+    RefusalError,
     WindowClosedError,
 )
-from longarm.decisions import permissions, store
-from longarm.decisions.held.repository import Held
-from longarm.decisions.held.service import held, hold, may_overtake
-from longarm.decisions.lifecycle import (
-    Activated,
-    Event,
-    FeedbackGiven,
-    Move,
-    activations,
-    is_resent,
-    transition,
-)
-from longarm.decisions.model import OBJECTIVE, Decision, DecisionId, local_log
-from longarm.decisions.schemas import (
-    ACCEPTED,
-    DUPLICATE,
-    DecisionReference,
-    FeedbackRequest,
-    Receipt,
-)
-from longarm.decisions.store import Decisions
-from longarm.decisions.subjects.store import Subjects, add_feedback_id, want_subject
-from longarm.decisions.weights import of_decision
-from longarm.experiments.model import Experiment
-from longarm.experiments.settings import ExperimentSettings
-from longarm.experiments.store import Experiments
+from longarm.decisions import held, moving, permissions
+from longarm.decisions.batches import Results, each
+from longarm.decisions.ids import erased_form
+from longarm.decisions.lifecycle import Feedback, after_feedback, new_values
+from longarm.decisions.model import NOTHING, OBJECTIVE, Decision
+from longarm.decisions.preparing import Reference
+from longarm.decisions.references import find_decisions
+from longarm.decisions.schemas import ACCEPTED, DUPLICATE, Receipt
+from longarm.decisions.workspace import Workspace
 from longarm.keys.model import Caller
-from longarm.runtime.tasks import Target, Task
-from longarm.runtime.unit_of_work import UnitOfWork, View
 
 
-class Plan(Struct, frozen=True):
-    experiment: Experiment
-    moves: Sequence[Move]
-    feedback_id: str | None = None
-    held: Held | None = None
+def activate(space: Workspace, references: Sequence[Reference], caller: Caller) -> Results[Receipt]:
+    def activate_one(named: tuple[Reference, Decision | None]) -> Receipt:
+        reference, decision = named
+        if decision is None:
+            raise _not_found(reference)
+        caller.check_reach(space.experiment.name)
+        which = [decision] if "parsed_id" in reference else moving.ranking_of(space, decision)
+        return ACCEPTED if moving.activate(space, which) else DUPLICATE
+
+    return each(activate_one, zip(references, find_decisions(space, references), strict=True))
 
 
-class _OnDecision(Task[Plan, Receipt]):
-    target: Target
-    _feedback_ids: Sequence[str] = ()
-    """Those to look up among the subject's."""
-
-    def __init__(self, caller: Caller, reference: DecisionReference) -> None:
-        permissions.check_reference(caller, reference)
-        self._caller = caller
-        self._reference = reference
-        text = reference.decision_id
-        local = local_log(text) if text else None
-        self._id = DecisionId.parse(text) if text and not local else None
-        self._request_id = text if local else reference.request_id
-        self._log = self._id.log if self._id else local
-        self.target = self._log.experiment_id if self._log else str(reference.experiment)
-
-    def weight(self, view: View) -> int:
-        return of_decision(view[Experiments].find(self.target))
-
-    def prefetch(self, view: View) -> None:
-        if not (experiment := view[Experiments].find(self.target)):
-            return None
-        want_ids = partial(self._want_ids, view, experiment) if self._feedback_ids else None
-        if self._id:
-            view[Decisions].want(self._id.log, self._id.serial)
-        elif self._request_id:
-            view[Decisions].want_request(experiment.log, self._request_id)
-        else:
-            return want_subject(view, experiment, str(self._reference.subject), then=want_ids)
-        return view.after_fetch(want_ids) if want_ids else None
-
-    def _want_ids(self, view: View, experiment: Experiment) -> None:
-        if (found := self._find(view, experiment)) and found.origin.subject:
-            for feedback_id in self._feedback_ids:
-                view[Subjects].want_id(found, feedback_id)
-
-    def check(self, view: View) -> Plan:
-        experiment, reference = self._experiment(view), self._reference
-        decision = experiment and self._find(view, experiment)
-        if not decision and reference.subject:
-            raise DecisionNotFoundError("subject: they have no decision in this experiment")
-        if not (experiment and decision and reference.experiment in (None, experiment.name)):
-            raise DecisionNotFoundError
-        self._caller.check_reach(experiment.name)
-        return self._plan(view, experiment, decision)
-
-    def apply(self, work: UnitOfWork, plans: Sequence[Plan]) -> list[Receipt]:
-        return [_carry_out(work, plan) for plan in plans]
-
-    @abstractmethod
-    def _plan(self, view: View, experiment: Experiment, decision: Decision) -> Plan: ...
-
-    def _experiment(self, view: View) -> Experiment | None:
-        experiments = view[Experiments]
-        return experiments.of_log(self._log) if self._log else experiments.named(str(self.target))
-
-    def _find(self, view: View, experiment: Experiment) -> Decision | None:
-        decisions, reference, log = view[Decisions], self._reference, experiment.log
-        if id_ := self._id:
-            decision = decisions.get(id_.log, id_.serial)
-            return decision if decision and decision.origin.token == id_.token else None
-        if self._request_id:
-            seen = decisions.seen_request(log, self._request_id, False)
-            seen = seen or decisions.seen_request(log, self._request_id, True)
-            return decisions.get(log, seen.serial) if seen else None
-        subject = view[Subjects].first_id(experiment, str(reference.subject))
-        newest, sticky = decisions.of_subject(log, subject), experiment.settings.sticky_seconds
-        taking = [one for one in newest if one.is_open(view.now) or one.is_sticky(view.now, sticky)]
-        return next(iter(taking or newest), None)
+def report(space: Workspace, requests: Sequence[Reference], caller: Caller) -> Results[Receipt]:
+    """The results are as if the reports had come one by one."""
+    return Intake(space, caller).take_all(requests, find_decisions(space, requests))
 
 
-def _carry_out(work: UnitOfWork, plan: Plan) -> Receipt:
-    if plan.held:
-        return hold(work, plan.held)
-    for decision, to in plan.moves:
-        store.move(work, plan.experiment, decision, to)
-        if plan.feedback_id and decision.origin.subject:
-            add_feedback_id(work, decision, plan.feedback_id)
-    return ACCEPTED if plan.moves else DUPLICATE
+class Intake:
+    """One caller's reports to one experiment."""
 
+    def __init__(self, space: Workspace, caller: Caller) -> None:
+        self._space, self._caller, self._settings = space, caller, space.experiment.settings
+        self._bounds, self._privacy = space.experiment.catalog.bounds, self._settings.privacy
+        self._wanted = "noised" if self._privacy else self._settings.objective
+        unwanted = {"reward", "loss", "scale" if self._privacy else "noised"}
+        self._unwanted = unwanted - {self._wanted}
+        self._is_limited = caller.is_public or caller.experiments is not None
+        self._taken = 0
 
-class Activate(_OnDecision):
-    def _plan(self, view: View, experiment: Experiment, decision: Decision) -> Plan:
-        if self._id:
-            return Plan(experiment, _moves(decision, Activated(), view))
-        return Plan(experiment, activations(view[Decisions].group(decision), view.now))
+    def take_all(
+        self, requests: Sequence[Reference], decisions: Sequence[Decision | None]
+    ) -> Results[Receipt]:
+        space = self._space
+        digests = [
+            _digest(decision.subject, id_)
+            for request, decision in zip(requests, decisions, strict=True)
+            if decision and decision.subject
+            for id_ in (request.get("feedback_id"), request.get("adjusts"))
+            if id_
+        ]
+        if digests:
+            space.rows.load_reported_to(digests, bounded=False)
 
+        results: Results[Receipt] = []
+        for request, decision in zip(requests, decisions, strict=True):
+            try:
+                results.append(self._take(request, decision))
+            except RefusalError as refusal:
+                results.append(refusal.with_traceback(None))
+        if self._taken:
+            state, space.experiment.traffic.unanswered = space.experiment.state, 0
+            state.feedback, state.last_feedback_at = state.feedback + self._taken, space.now
+        return results
 
-class Feedback(_OnDecision):
-    def __init__(self, caller: Caller, request: FeedbackRequest, age: int = 0) -> None:
-        """`age` is how many microseconds it waited in an SDK."""
-        super().__init__(caller, request)
-        self._request, self._age = request, age
-        self._feedback_ids = [*filter(None, (request.feedback_id, request.adjusts))]
+    def try_out(self, request: Reference, decision: Decision) -> None:
+        """Raise what a report with no ids would be refused with, and change nothing."""
+        feedback = self._read(request)
+        if outcomes := new_values(decision, feedback):
+            after_feedback(decision, structs.replace(feedback, outcomes=outcomes))
 
-    def check(self, view: View) -> Plan:
+    def _take(self, request: Reference, decision: Decision | None) -> Receipt:
+        space = self._space
+        if not (decision or held.may_overtake(space, request)):
+            raise _not_found(request)
+        if self._is_limited:
+            self._caller.check_reach(space.experiment.name)
+            permissions.check_feedback(self._caller, request, self._settings)
+        feedback = self._read(request)
+        if decision is None:
+            return held.hold(space, request, self._caller.is_public)
+
+        has_ids = feedback.adjusts or (feedback.feedback_id and decision.subject)
+        if has_ids or decision.choice.erased:
+            decision = self._follow_ids(request, decision, feedback)
+        if decision and decision.received is not NOTHING:
+            feedback.outcomes = new_values(decision, feedback)
+        if not (decision and feedback.outcomes):
+            return DUPLICATE
         try:
-            return super().check(view)
-        except (DecisionNotFoundError, WindowClosedError) as error:
-            experiment, request = self._experiment(view), self._request
-            is_known = request.decision_id and isinstance(error, WindowClosedError)
-            if is_known or not (experiment and may_overtake(experiment, request, view.now)):
-                raise
-        self._caller.check_reach(experiment.name)
-        permissions.check_feedback(self._caller, request, experiment.settings)
-        read_feedback(request, experiment.settings)
-        report = held(view, experiment, request, self._caller.is_public, view.now - self._age)
-        return Plan(experiment, [], held=report)
+            self._apply(decision, feedback)
+        except WindowClosedError:
+            if request.get("subject") and held.may_overtake(space, request):
+                return held.hold(space, request, self._caller.is_public)
+            raise
+        return ACCEPTED
 
-    def _plan(self, view: View, experiment: Experiment, decision: Decision) -> Plan:
-        request, settings, subjects = self._request, experiment.settings, view[Subjects]
-        permissions.check_feedback(self._caller, request, settings)
-        feedback = read_feedback(request, settings)
-        if request.adjusts:
-            decision = self._adjusted(decision, subjects.reported_on(decision, request.adjusts))
-        earlier = request.feedback_id and subjects.reported_on(decision, request.feedback_id)
-        if earlier and earlier.serial not in self._alike(decision):
-            if is_resent(earlier, feedback):
-                return Plan(experiment, [])
-            raise FeedbackConflictError(
-                "feedback_id: this subject first sent it with another value"
-            )
-        is_sticky = decision.is_sticky(view.now, settings.sticky_seconds)
-        feedback.counts_late = feedback.adjusts or is_sticky
-        return Plan(experiment, _moves(decision, feedback, view), request.feedback_id)
+    def _apply(self, decision: Decision, feedback: Feedback) -> None:
+        if feedback.adjusts or self._settings.sticky_seconds:
+            feedback.counts_late = self._counts_late(decision, feedback)
+        moving.move(self._space, decision, after_feedback(decision, feedback))
+        self._taken += 1
+        if feedback.feedback_id and decision.subject:
+            self._note_id(_digest(decision.subject, feedback.feedback_id), decision)
+        if decision.choice.stands_for:
+            self._credit(decision.choice.stands_for, feedback)
 
-    def _alike(self, decision: Decision) -> Sequence[int]:
-        """One event, such as an order, may be reported to several positions by their own ids."""
-        return decision.group_serials if self._id else [decision.serial]
-
-    def _adjusted(self, named: Decision, found: Decision | None) -> Decision:
-        # A page never reaches a decision that a back end made, unless it was handed its id.
-        if found and (found is named or found.origin.public or not self._caller.is_public):
-            return found
-        raise InvalidRequestError(
-            "adjusts: no report of this decision or its subject had that `feedback_id`"
+    def _read(self, request: Any) -> Feedback:
+        if self._privacy or not self._unwanted.isdisjoint(request):
+            self._check_fields(request)
+        outcomes = {}
+        if "metrics" in request:
+            outcomes = dict(request["metrics"])
+            for name in outcomes.keys() - self._settings.metrics.keys():
+                raise InvalidRequestError(
+                    f"metrics.{name}: add it to the experiment's `metrics` first"
+                )
+        if (value := request.get(self._wanted)) is not None:
+            outcomes[OBJECTIVE] = self._privacy.estimate(value) if self._privacy else value
+        elif not outcomes or request.get("scale") is not None:
+            raise InvalidRequestError(f"{self._wanted}: required")
+        return Feedback(
+            outcomes,
+            self._space.now - request.get("age", 0),
+            self._bounds,
+            request.get("scale"),
+            request.get("feedback_id"),
+            request.get("adjusts") is not None,
         )
 
+    def _check_fields(self, request: Any) -> None:
+        for name in sorted(self._unwanted, reverse=True):
+            if request.get(name) is not None:
+                kind = "is private" if self._privacy else f"has the objective {self._wanted!r}"
+                raise InvalidRequestError(
+                    f"{name}: this experiment {kind}, so send `{self._wanted}`"
+                )
+        for name in ("metrics", "adjusts"):
+            if self._privacy and request.get(name):
+                raise InvalidRequestError(
+                    f"{name}: this experiment is private, so it takes one noised report a decision"
+                )
 
-def _moves(decision: Decision, event: Event, view: View) -> list[Move]:
-    to = transition(decision, event, view.now)
-    return [(decision, to)] if to else []
+    def _follow_ids(
+        self, request: Reference, named: Decision, feedback: Feedback
+    ) -> Decision | None:
+        """The decision that the report is for. None where its subject has sent it before."""
+        decision = named
+        if adjusts := request.get("adjusts"):
+            found = self._reported_on(named, self._stored_id(named, adjusts))
+            # A page never reaches a decision that a back end made, unless it was handed its id.
+            if not (
+                found and (found is named or found.choice.public or not self._caller.is_public)
+            ):
+                raise InvalidRequestError(
+                    "adjusts: no report of this decision or its subject had that `feedback_id`"
+                )
+            decision = found
+        if feedback.feedback_id is None:
+            return decision
+        feedback.feedback_id = id_ = self._stored_id(decision, feedback.feedback_id)
+        earlier = self._reported_on(decision, id_)
+        # One event, such as an order, may be reported to several positions by their own ids.
+        alike = decision.group_serials if "parsed_id" in request else [decision.serial]
+        if earlier is None or earlier.serial in alike:
+            return decision
+        if feedback.outcomes.items() <= earlier.received.by_id.get(id_, {}).items():
+            return None
+        raise FeedbackConflictError("feedback_id: this subject first sent it with another value")
+
+    def _stored_id(self, decision: Decision, id_: str) -> str:
+        return erased_form(self._space.experiment, id_) if decision.choice.erased else id_
+
+    def _reported_on(self, decision: Decision, feedback_id: str) -> Decision | None:
+        """The decision, this one or another of its subject's, that has had this id."""
+        if feedback_id in decision.received.by_id:
+            return decision
+        if decision.subject is None:
+            return None
+        rows = self._space.rows
+        serial = rows.reported_to.get(_digest(decision.subject, feedback_id))
+        return None if serial is None else rows.decisions.get(serial)
+
+    def _note_id(self, digest: bytes, decision: Decision) -> None:
+        rows = self._space.rows
+        if digest not in rows.reported_to:
+            rows.reported_to[digest] = rows.unsaved.reported_to[digest] = decision.serial
+
+    def _counts_late(self, decision: Decision, feedback: Feedback) -> bool:
+        sticky = self._settings.sticky_seconds
+        return feedback.adjusts or decision.is_sticky(feedback.given_at, sticky)
+
+    def _credit(self, serial: int, feedback: Feedback) -> None:
+        """The subject's own decision takes what it would have taken, had it been served."""
+        own = self._space.rows.decisions.get(serial)
+        if own is None or (feedback.adjusts and not own.received.with_stand_ins):
+            return
+        credited = structs.replace(feedback, counts_late=self._counts_late(own, feedback))
+        try:
+            moving.move(self._space, own, after_feedback(own, credited, is_own=False))
+        except WindowClosedError:
+            return
 
 
-def read_feedback(request: FeedbackRequest, settings: ExperimentSettings) -> FeedbackGiven:
-    privacy = settings.privacy
-    wanted = "noised" if privacy else settings.objective
-    unwanted = ("reward", "loss", "scale") if privacy else ("reward", "loss", "noised")
-    for name in unwanted:
-        if name != wanted and getattr(request, name) is not None:
-            kind = "is private" if privacy else f"has the objective {wanted!r}"
-            raise InvalidRequestError(f"{name}: this experiment {kind}, so send `{wanted}`")
-    if privacy and (request.metrics or request.adjusts):
-        raise InvalidRequestError(
-            f"{'metrics' if request.metrics else 'adjusts'}: this experiment is private, so it "
-            "takes one noised report a decision"
-        )
+def _not_found(reference: Reference) -> DecisionNotFoundError:
+    if reference.get("subject"):
+        return DecisionNotFoundError("subject: they have no decision in this experiment")
+    return DecisionNotFoundError()
 
-    outcomes, bounds = dict(request.metrics), {OBJECTIVE: settings.feedback.bounds}
-    for name in outcomes:
-        if name not in settings.metrics:
-            raise InvalidRequestError(f"metrics.{name}: add it to the experiment's `metrics` first")
-        bounds[name] = settings.metrics[name].bounds
-    if (value := getattr(request, wanted)) is not None:
-        outcomes[OBJECTIVE] = privacy.estimate(value) if privacy else value
-    elif not outcomes or request.scale is not None:
-        raise InvalidRequestError(f"{wanted}: required")
-    return FeedbackGiven(
-        outcomes, request.scale, request.feedback_id, bounds, request.adjusts is not None
-    )
+
+def _digest(subject: str, feedback_id: str) -> bytes:
+    return blake2b(f"{subject}\0{feedback_id}".encode(), digest_size=16).digest()

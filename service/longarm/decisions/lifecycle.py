@@ -1,4 +1,4 @@
-"""The life of a decision, as one pure function.
+"""The life of a decision, as pure functions that say where an event takes it.
 
     deferred ─┬─ activated ─▶ pending ─┬─ feedback ───────────────▶ settled
               │                        └─ window ends ─┬─ default ─▶ settled
@@ -20,34 +20,36 @@ from msgspec import Struct, structs
 from longarm.common.errors import FeedbackConflictError, InvalidRequestError, WindowClosedError
 from longarm.common.instants import Instant
 from longarm.common.values import MAX_NUMBER
-from longarm.decisions.model import NOTHING, OBJECTIVE, Decision, Outcomes, Received, Status
+from longarm.decisions.model import (
+    NOTHING,
+    OBJECTIVE,
+    UNFINISHED,
+    UNSHOWN,
+    Decision,
+    Outcomes,
+    Received,
+    Status,
+)
 
 MAX_FEEDBACK_IDS = 1_000
 
+Bounds = Mapping[str, Sequence[float]]
 
-class FeedbackGiven(Struct):
+
+class Feedback(Struct, gc=False):
     outcomes: dict[str, float]
+    given_at: Instant
+    """Earlier than now, where it has waited in an SDK."""
+    bounds: Bounds
     scale: float | None = None
     feedback_id: str | None = None
-    bounds: Mapping[str, Sequence[float] | None] = {}
     adjusts: bool = False
     """It is added to what was reported before, however reports are combined."""
     counts_late: bool = False
     """It is taken after the window too."""
 
 
-class Activated:
-    pass
-
-
-class WindowEnded:
-    pass
-
-
-Event = FeedbackGiven | Activated | WindowEnded
-
-
-class Transition(Struct, frozen=True):
+class Transition(Struct, gc=False):
     """The fields of a decision that an event changes, as they are afterwards."""
 
     status: Status
@@ -56,55 +58,31 @@ class Transition(Struct, frozen=True):
     """Only where it changes."""
 
 
-Move = tuple[Decision, Transition]
+def after_window(decision: Decision) -> Transition:
+    """Of one that is unfinished."""
+    if decision.status == "deferred":
+        return Transition("abandoned", decision.received)
+    return Transition("settled" if decision.waits_for_window else "expired", decision.received)
 
 
-def transition(decision: Decision, event: Event, now: Instant) -> Transition | None:
-    """Where the event takes the decision, or None if it has been there already."""
-    status = decision.status
-    if isinstance(event, WindowEnded):
-        ended = Transition(_final_status(decision), decision.received)
-        return ended if decision.unfinished else None
-    if isinstance(event, Activated):
-        return _activated(decision, now) if status in (Status.DEFERRED, Status.ABANDONED) else None
-
-    if not (new := _new_values(decision, event)):
+def after_activation(decision: Decision, now: Instant) -> Transition | None:
+    """None where it is active already."""
+    if decision.status not in UNSHOWN:
         return None
-    if not decision.is_open(now):
-        status = _final_status(decision) if decision.unfinished else status
-        if not event.counts_late or status is Status.ABANDONED:
-            raise WindowClosedError("the decision's window has ended")
-    elif status is Status.DEFERRED and decision.chosen.is_backup:
-        status = Status.PENDING
-    return _settled_if_complete(decision, status, _with_feedback(decision, status, event, new))
-
-
-def activations(group: Sequence[Decision], now: Instant) -> list[Move]:
-    """Of a whole ranking. Its backups wait for their own feedback."""
-    shown = (decision for decision in group if not decision.chosen.is_backup)
-    return [(one, to) for one in shown if (to := transition(one, Activated(), now))]
-
-
-def is_resent(decision: Decision, feedback: FeedbackGiven) -> bool:
-    """Whether this decision has had all these values, under the same `feedback_id`."""
-    before = decision.received.by_id.get(feedback.feedback_id or "", {})
-    return feedback.outcomes.items() <= before.items()
-
-
-def _activated(decision: Decision, now: Instant) -> Transition:
-    to = _settled_if_complete(decision, Status.PENDING, decision.received)
-    if decision.is_open(now):
-        return to
-    if not decision.origin.prefetched:
-        raise WindowClosedError("the decision's window has ended")
-    return structs.replace(to, expires_at=max(now - decision.made_at, 0) + decision.expires_at)
-
-
-def _new_values(decision: Decision, feedback: FeedbackGiven) -> dict[str, float]:
     received = decision.received
-    if received is NOTHING:
-        return feedback.outcomes
-    if decision.sums or feedback.adjusts:
+    is_complete = OBJECTIVE in received.outcomes and not decision.waits_for_window
+    to = Transition("settled" if is_complete else "pending", received)
+    if not decision.is_open(now):
+        if not decision.choice.prefetched:
+            raise WindowClosedError("the decision's window has ended")
+        to.expires_at = max(now - decision.made_at, 0) + decision.expires_at
+    return to
+
+
+def new_values(decision: Decision, feedback: Feedback) -> dict[str, float]:
+    """Those that the decision has not had before."""
+    received = decision.received
+    if decision.choice.sums or feedback.adjusts:
         known = received.by_id.get(feedback.feedback_id or "", {})
     elif OBJECTIVE in feedback.outcomes and received.scale != feedback.scale:
         known = {}
@@ -113,45 +91,65 @@ def _new_values(decision: Decision, feedback: FeedbackGiven) -> dict[str, float]
     return {name: value for name, value in feedback.outcomes.items() if known.get(name) != value}
 
 
-def _final_status(decision: Decision) -> Status:
-    if decision.status is Status.DEFERRED:
-        return Status.ABANDONED
-    return Status.SETTLED if decision.waits_for_window else Status.EXPIRED
+def after_feedback(decision: Decision, feedback: Feedback, is_own: bool = True) -> Transition:
+    """Its outcomes are all new. Unless `is_own`, it was given to a stand-in of this decision."""
+    status, before, choice = decision.status, decision.received, decision.choice
+    if not decision.is_open(feedback.given_at):
+        status = after_window(decision).status if status in UNFINISHED else status
+        # One that was given in time may have waited in an SDK, or a clock may have run ahead.
+        was_in_time = feedback.given_at < decision.expires_at
+        if not (was_in_time or feedback.counts_late) or status == "abandoned":
+            raise WindowClosedError("the decision's window has ended")
+    elif status == "deferred" and decision.is_backup:
+        status = "pending"
+
+    adds, is_settled = choice.sums or feedback.adjusts, status == "settled"
+    received = counted = _added(before, feedback, adds, is_settled) if is_own else before
+    if before.with_stand_ins or not is_own:
+        counted = _credited(before.with_stand_ins or before, feedback, adds, is_settled)
+        received = structs.replace(received, with_stand_ins=counted)
+
+    is_complete = OBJECTIVE in counted.outcomes and not choice.sums and choice.default is None
+    if is_complete and status in ("pending", "expired"):
+        status = "settled"
+    return Transition(status, received)
 
 
-def _settled_if_complete(decision: Decision, status: Status, received: Received) -> Transition:
-    complete = OBJECTIVE in received.outcomes and not decision.waits_for_window
-    settles = complete and status in (Status.PENDING, Status.EXPIRED)
-    return Transition(Status.SETTLED if settles else status, received)
-
-
-def _with_feedback(
-    decision: Decision, status: Status, feedback: FeedbackGiven, new: dict[str, float]
-) -> Received:
-    before, adds = decision.received, decision.sums or feedback.adjusts
-    if not feedback.adjusts:
+def _added(before: Received, feedback: Feedback, adds: bool, is_settled: bool) -> Received:
+    new = outcomes = feedback.outcomes
+    if feedback.bounds and not feedback.adjusts:
         _check_bounds("the outcome", new, feedback.bounds)
     if adds:
-        totals = {name: before.outcomes.get(name, 0.0) + value for name, value in new.items()}
-        _check_bounds("the sum of the reports", totals, feedback.bounds)
-        if any(abs(total) > MAX_NUMBER for total in totals.values()):
-            raise InvalidRequestError(
-                f"the sum of the reports may be at most {MAX_NUMBER:.0e} in size"
-            )
-    elif not before.outcomes.keys().isdisjoint(new):
-        raise FeedbackConflictError("this decision already has another outcome")
-    outcomes = before.outcomes | (totals if adds else new)
-    by_id = _with_id(before.by_id, feedback.feedback_id, new)
-    if status is not Status.SETTLED:
+        outcomes = {name: before.outcomes.get(name, 0.0) + value for name, value in new.items()}
+        _check_bounds("the sum of the reports", outcomes, feedback.bounds)
+    if before is not NOTHING:
+        if not (adds or before.outcomes.keys().isdisjoint(new)):
+            raise FeedbackConflictError("this decision already has another outcome")
+        outcomes = before.outcomes | outcomes
+    by_id = before.by_id
+    if feedback.feedback_id is not None:
+        by_id = _with_id(by_id, feedback.feedback_id, new)
+    if not is_settled:
         return Received(outcomes, feedback.scale or before.scale, by_id)
-    return Received(outcomes, before.scale, by_id, before.settled_with)
+    at_settling = before.outcomes if before.at_settling is None else before.at_settling
+    return Received(outcomes, before.scale, by_id, at_settling)
+
+
+def _credited(before: Received, feedback: Feedback, adds: bool, is_settled: bool) -> Received:
+    """It leaves out what a subject who had kept their decision would have been refused."""
+    values = feedback.outcomes.items()
+    new = {name: value for name, value in values if adds or name not in before.outcomes}
+    before = structs.replace(before, by_id={})
+    try:
+        taken = structs.replace(feedback, outcomes=new, feedback_id=None)
+        return _added(before, taken, adds, is_settled)
+    except InvalidRequestError:
+        return before
 
 
 def _with_id(
-    by_id: dict[str, dict[str, float]], feedback_id: str | None, new: dict[str, float]
+    by_id: dict[str, dict[str, float]], feedback_id: str, new: dict[str, float]
 ) -> dict[str, dict[str, float]]:
-    if feedback_id is None:
-        return by_id
     if not (earlier := by_id.get(feedback_id, {})).keys().isdisjoint(new):
         raise FeedbackConflictError("feedback_id: it was first sent with another value")
     if not earlier and len(by_id) >= MAX_FEEDBACK_IDS:
@@ -159,10 +157,10 @@ def _with_id(
     return by_id | {feedback_id: earlier | new}
 
 
-def _check_bounds(
-    what: str, values: Outcomes, bounds: Mapping[str, Sequence[float] | None]
-) -> None:
+def _check_bounds(what: str, values: Outcomes, bounds: Bounds) -> None:
     for name, value in values.items():
         if (own := bounds.get(name)) and not own[0] <= value <= own[1]:
             setting = f"metrics.{name}" if name else "feedback"
             raise InvalidRequestError(f"{what} is outside {setting}.bounds, {list(own)}")
+        if abs(value) > MAX_NUMBER:
+            raise InvalidRequestError(f"{what} may be at most {MAX_NUMBER:.0e} in size")

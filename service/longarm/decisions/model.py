@@ -1,20 +1,13 @@
-"""One row of the log, and the id by which applications know it."""
+"""One decision of the log, and the entries that it gives rise to."""
 
-import re
-import struct
-from binascii import a2b_base64, b2a_base64
-from collections.abc import Mapping
-from enum import StrEnum
-from typing import Any, NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 from msgspec import Struct
 
-from longarm.common.errors import DecisionNotFoundError
 from longarm.common.instants import SECOND, Instant
-from longarm.common.logs import Log
 from longarm.experiments.candidates import Candidates
 from longarm.experiments.terms import MetricTerms
-from longarm.learners.base import Choice
 
 Outcomes = Mapping[str, float]
 """Numbers by name."""
@@ -22,58 +15,14 @@ Outcomes = Mapping[str, float]
 OBJECTIVE = ""
 """The name of the outcome that the learner works on. No user can give another one this name."""
 
-_PRIVATE = "private-"
-_ID_LAYOUT = struct.Struct(">iiqq")
-_TO_URL, _FROM_URL = bytes.maketrans(b"+/", b"-_"), bytes.maketrans(b"-_", b"+/")
-_LOCAL_ID = re.compile(r"(\d{1,9})\.(\d{1,9})\.[\w-]{22,64}", re.ASCII)
+Status = Literal["deferred", "pending", "settled", "expired", "abandoned"]
+UNFINISHED = frozenset({"pending", "deferred"})
+UNSHOWN = frozenset({"deferred", "abandoned"})
+
+NO_SWAPS = 0.0, 0.0
 
 
-class DecisionId(Struct, frozen=True):
-    """Ordered by time, which keeps inserts cheap, and ending in 64 bits that nobody can guess."""
-
-    log: Log
-    serial: int
-    token: int
-    private: bool = False
-
-    def __str__(self) -> str:
-        packed = _ID_LAYOUT.pack(*self.log, self.serial, self.token)
-        text = b2a_base64(packed, newline=False).translate(_TO_URL).decode()
-        return _PRIVATE + text if self.private else text
-
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        text = text.removeprefix(_PRIVATE)
-        try:
-            packed = a2b_base64(text.encode().translate(_FROM_URL), strict_mode=True)
-            experiment_id, generation, serial, token = _ID_LAYOUT.unpack(packed)
-        except (ValueError, struct.error):
-            raise DecisionNotFoundError from None
-        if text.endswith("="):  # some versions of the decoder pass over padding
-            raise DecisionNotFoundError
-        return cls(Log(experiment_id, generation), serial, token)
-
-
-def local_prefix(log: Log) -> str:
-    """How the ids begin that SDKs make. No other id has a full stop."""
-    return f"{log.experiment_id}.{log.generation}."
-
-
-def local_log(decision_id: str) -> Log | None:
-    """None unless an SDK made this id."""
-    found = _LOCAL_ID.fullmatch(decision_id)
-    return Log(int(found[1]), int(found[2])) if found else None
-
-
-class Status(StrEnum):
-    DEFERRED = "deferred"
-    PENDING = "pending"
-    SETTLED = "settled"
-    EXPIRED = "expired"
-    ABANDONED = "abandoned"
-
-
-class Received(Struct, array_like=True, frozen=True):
+class Received(Struct, array_like=True, frozen=True, omit_defaults=True, gc=False):
     """All the feedback that a decision has had."""
 
     outcomes: dict[str, float] = {}
@@ -82,11 +31,10 @@ class Received(Struct, array_like=True, frozen=True):
     by_id: dict[str, dict[str, float]] = {}
     """The feedback that came with a `feedback_id`."""
     at_settling: dict[str, float] | None = None
-    """The outcomes as the learner got them, where more feedback has come since."""
-
-    @property
-    def settled_with(self) -> dict[str, float]:
-        return self.outcomes if self.at_settling is None else self.at_settling
+    """The outcomes as they were when it settled, where more feedback has come since."""
+    with_stand_ins: "Received | None" = None
+    """What it would have had, had its stand-ins' feedback come to it too. The learner and the
+    comparisons go by this, and the totals do not."""
 
 
 NOTHING = Received()
@@ -107,26 +55,110 @@ class Group(Struct, array_like=True, frozen=True):
 ALONE = Group()
 
 
-class Chosen(Struct):
-    """An arm that was chosen, here or elsewhere, and how."""
+class LoggedChoice(Struct, array_like=True, omit_defaults=True, gc=False):
+    """How a decision was made. Only an erasure changes it.
 
-    candidates: Candidates
-    choice: Choice
-    holdout: bool = False
-    policy_version: int | None = None
+    It is stored as it is, by position, so a new field goes at the end and has a default.
+    """
+
+    token: int
+    """The secret part of the decision's id."""
+    default: float | None
+    sums: bool
+    holdout: bool
+    first: bool
+    """It is its subject's first decision that counts for the lift."""
+    public: bool
+    """It was made with a `client` key."""
+    compared: bool
+    """It counts for the lift: the holdout could have been served, and so could the learner."""
+    policy_version: int | None
     """How many outcomes the learner had learned, where that is known."""
+    request_id: str | None
+    payload: str | None
+    """Only one that the request brought. It is JSON, whose integers may be of any size."""
+    context: Mapping[str, Any] | None
+    arm_set: bytes
+    selection: Sequence[int] | None
+    probabilities: Sequence[float]
+    index: int
+    pending: int
+    """How many earlier decisions were waiting for their outcome."""
+    metrics: Mapping[str, MetricTerms] = {}
     draw: int | None = None
     """The number that its random values came from, where that is known."""
-    compared: bool = False
-    """It counts for the lift: the holdout could have been served, and so could the learner."""
     agreement: float | None = None
     """In shadow, the chance that the learner would have chosen the same."""
-    group: Group = ALONE
-    position: int = 0
-    """Its place in its group, from 0."""
-    swaps: tuple[float, float] = (0.0, 0.0)
+    group: Group | None = None
+    """None where it is alone."""
+    swaps: tuple[float, float] = NO_SWAPS
     """In a ranking, the chances that it would have changed places with the arm above it, and with
     the one below, given that those two were drawn. Each is 0 where it was not worked out."""
+    slot: str | None = None
+    """The caller's name for its position."""
+    prefetched: bool = False
+    """It was deferred for a page that may read it at any time. Read late, it gets a new window."""
+    local_id: str | None = None
+    """The id that an SDK gave a decision of its own. It is kept as a request's id is."""
+    private: bool = False
+    """Its id says that it takes no true outcome, so that no SDK sends one."""
+    upload_delay: int = 0
+    """How long before `made_at` the SDK had made it."""
+    paused: bool = False
+    """The experiment was paused on its arm."""
+    stands_for: int | None = None
+    """Of a stand-in, the serial of the subject's own decision, which could not be served."""
+    repeats_offer: bool = False
+    """Of a stand-in: it had no candidate that the own decision lacked. So it does not teach, as
+    that decision is taught its outcomes."""
+    switched: bool = False
+    """It is the first stand-in that showed its subject another arm than their own."""
+    erased: bool = False
+
+    @property
+    def is_override(self) -> bool:
+        """Everyone got its arm, because of a pause or of shadow."""
+        return self.paused or self.agreement is not None
+
+
+class Decision(Struct, gc=False):
+    serial: int
+    """Its key. It is never below `made_at`, and goes up even where a clock goes back."""
+    made_at: Instant
+    expires_at: Instant
+    status: Status
+    subject: str | None
+    position: int
+    """Its place in its group, from 0."""
+    choice: LoggedChoice
+    candidates: Candidates
+    arm: str
+
+    received: Received = NOTHING
+    settled_at: Instant | None = None
+    settled_order: int = 0
+    """Its place among the entries that readers get, from 1, once it has settled."""
+    served: int | None = None
+    """Where it was served again after a newer decision of its subject: a serial of that time."""
+    voided: bool = False
+    """It has been taken out of the experiment's counts."""
+
+    @property
+    def probability(self) -> float:
+        return self.choice.probabilities[self.choice.index]
+
+    def distribution(self) -> dict[str, float]:
+        names = (arm.name for arm in self.candidates.arms)
+        return dict(zip(names, self.choice.probabilities, strict=True))
+
+    @property
+    def group(self) -> Group:
+        return self.choice.group or ALONE
+
+    @property
+    def group_serials(self) -> range:
+        first = self.serial - self.position
+        return range(first, first + self.group.size)
 
     @property
     def is_backup(self) -> bool:
@@ -137,138 +169,77 @@ class Chosen(Struct):
         return self.position < self.group.ranked > 1
 
     @property
-    def in_shadow(self) -> bool:
-        return self.agreement is not None
+    def waits_for_window(self) -> bool:
+        return self.choice.sums or self.choice.default is not None
 
-    @property
-    def is_learners(self) -> bool:
-        """It comes from the learner's own distribution."""
-        return not (self.holdout or self.in_shadow or self.is_backup)
-
-
-class Origin(Struct):
-    """Who asked for a decision."""
-
-    token: int
-    public: bool = False
-    """It was made with a `client` key."""
-    request_id: str | None = None
-    subject: str | None = None
-    first: bool = False
-    """The subject had no decision before, and could have been in either group."""
-    payload: Any = None
-    """Only a payload that the request brought; the others are in the experiment's settings."""
-    slot: str | None = None
-    """The caller's name for its position."""
-    prefetched: bool = False
-    """It was deferred for a page that may read it at any time. Read late, it gets a new window."""
-    local_id: str | None = None
-    """The id that an SDK gave a decision of its own. It is kept as a request's id is."""
-    private: bool = False
-    """Its id says that its experiment is private, so that no SDK sends it a true outcome."""
-
-
-class Decision(Struct):
-    log: Log
-    serial: int
-    """Its key. It is `made_at`, or the next free number where a clock has gone back."""
-    made_at: Instant
-    chosen: Chosen
-    origin: Origin
-    status: Status
-
-    expires_at: Instant
-    default: float | None
-    sums: bool
-    metrics: Mapping[str, MetricTerms]
-
-    received: Received = NOTHING
-    settled_at: Instant | None = None
-    settled_order: int = 0
-    """Its place among the entries that readers get, from 1, once it has settled."""
-
-    @property
-    def id(self) -> DecisionId | str:
-        origin = self.origin
-        return origin.local_id or DecisionId(self.log, self.serial, origin.token, origin.private)
-
-    @property
-    def group_serials(self) -> range:
-        first = self.serial - self.chosen.position
-        return range(first, first + self.chosen.group.size)
-
-    @property
-    def choice(self) -> Choice:
-        return self.chosen.choice
-
-    @property
-    def outcome(self) -> float:
-        """What it counted as in the objective when it settled."""
-        value = self.received.settled_with.get(OBJECTIVE)
-        return self.default or 0.0 if value is None else value
-
-    @property
-    def defaulted(self) -> bool:
-        return OBJECTIVE not in self.received.settled_with
-
-    @property
-    def scale(self) -> float | None:
-        return self.received.scale
-
-    @property
-    def has_slot(self) -> bool:
-        return bool(self.origin.slot)
-
-    def results(self) -> dict[str, float]:
-        """The outcomes that count in the results by now."""
-        if self.status in (Status.DEFERRED, Status.ABANDONED):
+    def results(self, received: Received) -> dict[str, float]:
+        """The outcomes that count by now, going by this feedback."""
+        if self.status in UNSHOWN:
             return {}
-        found, reported = {}, self.received.outcomes
-        if self.status is Status.SETTLED:
-            found[OBJECTIVE] = reported.get(OBJECTIVE, self.default or 0.0)
-        for name, terms in self.metrics.items():
+        found, reported, choice = {}, received.outcomes, self.choice
+        if self.status == "settled" and (self.waits_for_window or OBJECTIVE in reported):
+            found[OBJECTIVE] = reported.get(OBJECTIVE, choice.default or 0.0)
+        for name, terms in choice.metrics.items():
             # As with the objective, a report must not count sooner than its absence would.
-            if self.sums or terms.default is not None:
-                if not self.unfinished:
+            if choice.sums or terms.default is not None:
+                if self.status not in UNFINISHED:
                     found[name] = reported.get(name, terms.default or 0.0)
             elif name in reported:
                 found[name] = reported[name]
         return found
 
-    @property
-    def waits_for_window(self) -> bool:
-        return self.sums or self.default is not None
-
-    @property
-    def unfinished(self) -> bool:
-        return self.status in (Status.PENDING, Status.DEFERRED)
-
     def is_open(self, now: Instant) -> bool:
         """Its window has not ended, here or in a process whose clock is ahead."""
-        settled_early = self.status is Status.SETTLED and not self.waits_for_window
-        return now < self.expires_at and (self.unfinished or settled_early)
+        if now >= self.expires_at:
+            return False
+        return self.status in UNFINISHED or (self.status == "settled" and not self.waits_for_window)
 
     def is_sticky(self, now: Instant, seconds: float | None) -> bool:
         """Its subject is still within the experiment's `sticky_seconds`."""
-        if seconds is None or self.origin.subject is None or self.status is Status.ABANDONED:
+        if seconds is None or self.subject is None or self.status == "abandoned":
             return False
-        was_shown = self.status is not Status.DEFERRED or now < self.expires_at
+        was_shown = self.status != "deferred" or now < self.expires_at
         return was_shown and now < self.made_at + seconds * SECOND
 
 
-class OutcomeChange(NamedTuple):
+class Change(Struct, array_like=True, frozen=True, omit_defaults=True):
+    before: Outcomes
+    """Of the names in `after`, those that counted already."""
+    after: Outcomes
+    with_stand_ins: "Change | None" = None
+
+
+class OutcomeChange(Struct):
     """Results of a decision that began to count, or changed, other than by its settling."""
 
     decision: Decision
     settled_order: int
-    before: Outcomes
-    """Of the names in `after`, those that counted already."""
-    after: Outcomes
-
-    @property
-    def made_at(self) -> Instant:
-        return self.decision.made_at
+    change: Change
 
 
 Entry = Decision | OutcomeChange
 """What the readers of the log get, in the order of `settled_order`."""
+
+
+class SeenRequest(Struct, gc=False):
+    request_id: str
+    public: bool
+    serial: int
+    """That of the decision it was answered with."""
+    digest: bytes
+    """Of its body. An empty one matches any body."""
+
+
+class HeldReport(Struct):
+    """A report that came before the decision which an SDK has made for it."""
+
+    awaited: bytes
+    """A digest of the decision's id, or of its subject."""
+    digest: bytes
+    """Equal for a report that is sent again."""
+    reported_at: Instant
+    kept_until: Instant
+    public: bool
+    by_subject: bool
+    report: str
+    """As JSON, without what names its decision."""

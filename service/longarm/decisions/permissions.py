@@ -1,5 +1,8 @@
 """What a key may ask for. A `client` key is public, so it is trusted with little."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from msgspec import json
 
 from longarm.common.errors import ForbiddenError
@@ -15,19 +18,18 @@ _IDS = "subject", "previous_subject", "request_id"
 
 
 def check_act(caller: Caller, request: ActRequest) -> None:
-    caller.check_reach(request.experiment)
+    caller.check_reach(request["experiment"])
     if caller.is_public:
-        ids = {name: getattr(request, name) for name in _IDS}
-        check_public_offer(request.context, request.arms, **ids)
+        check_public_offer(request)
 
 
-def check_public_offer(context: object, arms: object, **ids: str | None) -> None:
-    if arms is not None:
+def check_public_offer(request: Mapping[str, Any]) -> None:
+    if request.get("arms") is not None:
         raise ForbiddenError("arms: a client key may not name the candidates")
-    if context and len(json.encode(context)) > _PUBLIC_CONTEXT_BYTES:
+    if (context := request.get("context")) and len(json.encode(context)) > _PUBLIC_CONTEXT_BYTES:
         raise ForbiddenError("context: with a client key it may be at most 4 KiB of JSON")
-    for name, text in ids.items():
-        if text is not None and not _looks_random(text):
+    for name in _IDS:
+        if (text := request.get(name)) is not None and not _looks_random(text):
             raise ForbiddenError(
                 f"{name}: with a client key it must be at least {_UNGUESSABLE_LENGTH} random "
                 "characters, so that no visitor can guess another's"
@@ -49,24 +51,24 @@ def check_may_take_back(caller: Caller, settings: ExperimentSettings, field: str
 
 
 def check_reference(caller: Caller, reference: DecisionReference) -> None:
-    if caller.is_public and reference.decision_id is None:
+    if caller.is_public and reference.get("decision_id") is None:
         raise ForbiddenError("a client key may name a decision only by its `decision_id`")
-    if reference.experiment is not None:
-        caller.check_reach(reference.experiment)
+    if (experiment := reference.get("experiment")) is not None:
+        caller.check_reach(experiment)
 
 
 def check_feedback(caller: Caller, request: FeedbackRequest, settings: ExperimentSettings) -> None:
     if not caller.is_public:
         return
-    if request.scale is not None:
+    if request.get("scale") is not None:
         raise ForbiddenError("scale: a client key may not set it")
-    for name in request.metrics:
+    for name in (metrics := request.get("metrics", {})):
         if name in settings.metrics and not settings.metrics[name].bounds:
             raise ForbiddenError(
                 f"metrics.{name}: a client key may report it only where its `bounds` limit the "
                 "harm that a false report can do"
             )
-    has_objective = not request.metrics or (request.reward, request.loss) != (None, None)
+    has_objective = not metrics or (request.get("reward"), request.get("loss")) != (None, None)
     if has_objective and not (settings.feedback.bounds or settings.privacy):
         raise ForbiddenError(
             "a client key may give feedback only where `feedback.bounds` or `privacy` limits "

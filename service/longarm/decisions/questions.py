@@ -1,46 +1,79 @@
-"""What a request asks for, and what it gets whatever the learner thinks."""
+"""What requests ask for, as columns, and what they get whatever the learner thinks."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from longarm.decisions.model import NO_SWAPS, Group
 from longarm.experiments.candidates import Candidates
 from longarm.experiments.settings import ExperimentSettings
-from longarm.learners.base import Arm
+from longarm.learners.base import Among, Arm, Floats, Ints, Offer, Offers
+
+Context = Mapping[str, Any] | None
 
 
 class Slot(NamedTuple):
     """A position of a ranking that has rules of its own."""
 
     name: str
-    context: Mapping[str, Any] | None
+    context: Context
     """In place of the request's."""
     excluded: Collection[str]
 
 
-class Shape(NamedTuple):
+class Shape(Struct, frozen=True):
     positions: int = 1
     backups: int = 0
     baseline: Sequence[str] = ()
     slots: Sequence[Slot] = ()
     """None, or one for each position, with a baseline that each of them allows."""
+    caps: Mapping[str, float] = {}
+    """Each `max_share`, by arm."""
 
 
-ONE_ARM = Shape()
+class Questions(Struct):
+    """A row for each request that needs a new decision."""
+
+    candidates: Sequence[Candidates]
+    contexts: Sequence[Context]
+    subjects: Sequence[str | None]
+    shapes: Sequence[Shape]
+    pending: Ints
+    draws: Ints
+    """They pick the random values, so no two requests of an experiment share one."""
 
 
-class Question(Struct, frozen=True):
-    candidates: Candidates
-    context: Mapping[str, Any] | None
-    subject: str | None
-    pending: int
-    draw: int
-    """It picks the random values, so no two questions of an experiment share it."""
-    caps: Mapping[str, float]
-    shape: Shape = ONE_ARM
-    salt: str | None = None
-    """It gives a subject their group. Without it, the seed does."""
+class Strategy(NamedTuple):
+    """The learner's distributions, or those of what takes its place."""
+
+    distributions: Callable[[Offers], Floats]
+    among: Callable[[Offer], Among]
+
+
+class Choices(NamedTuple):
+    """A row for each decision. Those of one request follow one another."""
+
+    request: Sequence[int]
+    candidates: Sequence[Candidates]
+    contexts: Sequence[Context]
+    probabilities: Sequence[Sequence[float]]
+    indexes: Sequence[int]
+    holdout: Sequence[bool]
+    compared: Sequence[bool]
+    paused: Sequence[bool]
+    agreement: Sequence[float | None]
+    groups: Sequence[Group | None]
+    positions: Sequence[int]
+    swaps: Sequence[tuple[float, float]]
+    slots: Sequence[str | None]
+
+    @classmethod
+    def one_each(cls, *columns: Sequence[Any]) -> "Choices":
+        """Where no request has more than one. `columns` are from `candidates` to `agreement`."""
+        count = len(columns[0])
+        alone = [None] * count, [0] * count, [NO_SWAPS] * count, [None] * count
+        return cls._make((range(count), *columns, *alone))
 
 
 class FixedOrder(NamedTuple):
@@ -53,6 +86,10 @@ class FixedOrder(NamedTuple):
     def places(self, arms: Sequence[Arm]) -> list[int]:
         ranks = {name: rank for rank, name in enumerate(dict.fromkeys(self.names))}
         return sorted(range(len(arms)), key=lambda at: ranks.get(arms[at].name, len(ranks)))
+
+    def first_place(self, arms: Sequence[Arm]) -> int:
+        names = [arm.name for arm in arms]
+        return next((names.index(name) for name in self.names if name in names), 0)
 
 
 def order_for_all(settings: ExperimentSettings, shape: Shape) -> FixedOrder | None:

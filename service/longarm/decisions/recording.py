@@ -1,127 +1,131 @@
-"""Recording a decision, whoever chose it, and keeping its experiment's counts in step with it."""
+"""Turning chosen arms into decisions of the log, whether they were chosen here or in an SDK."""
 
-from hashlib import blake2b
+import secrets
+from array import array
+from collections.abc import Iterable, Sequence
+from itertools import repeat
+from typing import Any
 
-from longarm.common.instants import Instant
-from longarm.common.values import json_size
-from longarm.decisions.lifecycle import Transition
-from longarm.decisions.model import (
-    OBJECTIVE,
-    Chosen,
-    Decision,
-    Entry,
-    Origin,
-    OutcomeChange,
-    Outcomes,
-    Status,
-)
-from longarm.experiments.model import Experiment
+from msgspec import Struct
+
+from longarm.decisions import counting
+from longarm.decisions.model import Decision, LoggedChoice
+from longarm.decisions.questions import Choices
+from longarm.decisions.subjects import Visit, mark_stand_in
+from longarm.decisions.workspace import Workspace
+
+_FIELDS = LoggedChoice.__struct_fields__
 
 
-def record(
-    experiment: Experiment, chosen: Chosen, origin: Origin, made_at: Instant, deferred: bool
-) -> Decision:
-    traffic, terms = experiment.traffic, experiment.catalog.terms
-    own_bytes = json_size(chosen.choice.offer.context) + json_size(origin.payload)
-    traffic.heaviest = max(traffic.heaviest, own_bytes + chosen.candidates.arm_set.size)
-    traffic.last_made_at = made_at
-    traffic.last_serial = max(made_at, traffic.last_serial + 1)
-    decision = Decision(
-        experiment.log,
-        traffic.last_serial,
-        made_at,
-        chosen,
-        origin,
-        Status.DEFERRED if deferred or chosen.is_backup else Status.PENDING,
-        made_at + terms.window,
-        terms.default,
-        terms.sums,
-        terms.metrics,
+class Origins(Struct):
+    """Who asked. A column has a row for each request."""
+
+    public: bool
+    policy_version: int
+    visits: Sequence[Visit | None]
+    pending: Sequence[int]
+    deferred: Sequence[bool | None] | None = None
+    prefetched: bool = False
+    request_ids: Sequence[str | None] | None = None
+    local_ids: Sequence[str] | None = None
+    upload_delays: Sequence[int] | None = None
+
+
+def record(space: Workspace, choices: Choices, origins: Origins) -> list[Decision]:
+    """Gives the first decision of each request."""
+    experiment, state = space.experiment, space.experiment.state
+    terms, count, requests = experiment.catalog.terms, len(choices.request), len(origins.visits)
+
+    def by_decision(column: Sequence[Any] | None, otherwise: Any = None) -> Iterable[Any]:
+        if column is None:
+            return repeat(otherwise, count)
+        return column if count == requests else [column[at] for at in choices.request]
+
+    start, first_serial = space.now + 1, max(space.now, state.last_serial) + 1
+    made_at = [start + at for at in choices.request]
+    statuses = ["deferred" if one else "pending" for one in by_decision(origins.deferred)]
+    logged = _logged_choices(
+        token=array("q", secrets.token_bytes(8 * count)),
+        default=repeat(terms.default),
+        sums=repeat(terms.sums),
+        holdout=choices.holdout,
+        first=choices.compared,
+        public=repeat(origins.public),
+        compared=choices.compared,
+        policy_version=repeat(origins.policy_version),
+        request_id=by_decision(origins.request_ids),
+        payload=repeat(None),
+        context=choices.contexts,
+        arm_set=[one.arm_set.digest for one in choices.candidates],
+        selection=[one.selection for one in choices.candidates],
+        probabilities=choices.probabilities,
+        index=choices.indexes,
+        pending=by_decision(origins.pending),
+        metrics=repeat(terms.metrics),
+        draw=by_decision(range(state.draws, state.draws + requests)),
+        agreement=choices.agreement,
+        group=choices.groups,
+        swaps=choices.swaps,
+        slot=choices.slots,
+        prefetched=[origins.prefetched and status == "deferred" for status in statuses],
+        local_id=by_decision(origins.local_ids),
+        private=repeat(experiment.settings.privacy is not None),
+        upload_delay=by_decision(origins.upload_delays, 0),
+        paused=choices.paused,
     )
-    _note_due(experiment, decision)
-    if not chosen.position:
-        count_subject(experiment, origin.subject)
-    traffic.has_rankings |= chosen.is_ranked
-    if traffic.removed:  # A request may bring a removed arm back.
-        traffic.removed.pop(chosen.choice.arm.name, None)
-    if decision.status is Status.DEFERRED:
-        traffic.deferred += not chosen.is_backup
-    else:
-        _count_exposure(experiment, decision, made_at)
-    return decision
-
-
-def move(experiment: Experiment, decision: Decision, to: Transition, now: Instant) -> list[Entry]:
-    """Gives the entries that this adds to the log."""
-    traffic, before = experiment.traffic, decision.status
-    may_change = decision.metrics or to.received.at_settling is not None
-    counted = decision.results() if may_change else {}
-    if to.received is not decision.received:
-        traffic.count_feedback(decision.choice.arm.name, now)
-    decision.status, decision.received = to.status, to.received
-    if to.expires_at is not None:
-        decision.expires_at = to.expires_at
-        _note_due(experiment, decision)
-
-    entries: list[Entry] = []
-    if to.status is not before:
-        _count_status(experiment, decision, before, now)
-        if to.status is Status.SETTLED:
-            # One that waits for its window settles when that ends, however late it is noticed.
-            decision.settled_at = (
-                min(now, decision.expires_at) if decision.waits_for_window else now
-            )
-            decision.settled_order, counted[OBJECTIVE] = traffic.position, decision.outcome
-            entries.append(decision)
-    if may_change and (after := _changed(counted, decision.results())):
-        traffic.outcome_changes += 1
-        replaced = {name: counted[name] for name in after if name in counted}
-        entries.append(OutcomeChange(decision, traffic.position, replaced, after))
-    return entries
-
-
-def _note_due(experiment: Experiment, decision: Decision) -> None:
-    if experiment.next_due is None or decision.expires_at < experiment.next_due:
-        experiment.next_due = decision.expires_at
-
-
-def _changed(before: Outcomes, after: Outcomes) -> Outcomes:
-    return {name: value for name, value in after.items() if before.get(name) != value}
-
-
-def _count_status(experiment: Experiment, decision: Decision, before: Status, now: Instant) -> None:
-    traffic = experiment.traffic
-    if before in (Status.DEFERRED, Status.ABANDONED):
-        traffic.deferred -= before is Status.DEFERRED and not decision.chosen.is_backup
-        if decision.status is not Status.ABANDONED:
-            _count_exposure(experiment, decision, now)
-    elif before is Status.EXPIRED:
-        traffic.expired -= 1
-        traffic.pending += 1
-    if decision.status is Status.EXPIRED:
-        traffic.pending -= 1
-        traffic.expired += 1
-    elif decision.status is Status.SETTLED:
-        traffic.count_settled(decision.choice.arm.name)
-
-
-def count_subject(experiment: Experiment, subject: str | None) -> None:
-    """Count a request, whether or not it led to a new decision."""
-    if subject is not None:
-        experiment.traffic.subjects.add(subject_hash(experiment, subject))
-
-
-def subject_hash(experiment: Experiment, subject: str) -> int:
-    return int.from_bytes(
-        blake2b(subject.encode(), key=experiment.seed[:32], digest_size=4).digest()
+    made = list(
+        map(
+            Decision,
+            range(first_serial, first_serial + count),
+            made_at,
+            [time + terms.window for time in made_at],
+            statuses,
+            repeat(None),
+            choices.positions,
+            logged,
+            choices.candidates,
+            [
+                one.arms[at].name
+                for one, at in zip(choices.candidates, choices.indexes, strict=True)
+            ],
+        )
     )
+    if any(choices.groups):
+        _note_groups(space, made)
+    if any(origins.visits):
+        _note_visits(made, by_decision(origins.visits))
+
+    space.now += requests
+    state.draws += requests
+    state.last_serial, state.last_made_at = made[-1].serial, made_at[-1]
+    if state.removed:  # A request may bring a removed arm back.
+        for decision in made:
+            state.removed.pop(decision.arm, None)
+    experiment.note_due(made[0].expires_at)
+    counting.count_new(experiment, made)
+    space.rows.add(made)
+    return made if count == requests else [one for one in made if not one.position]
 
 
-def _count_exposure(experiment: Experiment, decision: Decision, now: Instant) -> None:
-    traffic, chosen = experiment.traffic, decision.chosen
-    experiment.buckets_changed |= traffic.timeline.move_to(now, experiment.buckets)
-    traffic.count_decision(arm := chosen.choice.arm.name)
-    if experiment.settings.paused_on is None:
-        traffic.count_recent(arm, chosen.is_learners)
-    if chosen.agreement is not None:
-        traffic.agreement.add(chosen.agreement)
+def _logged_choices(**columns: Iterable[Any]) -> list[LoggedChoice]:
+    """By position, which is three times as fast as by name."""
+    assert tuple(columns) == _FIELDS[: len(columns)]
+    return list(map(LoggedChoice, *columns.values()))
+
+
+def _note_groups(space: Workspace, made: Sequence[Decision]) -> None:
+    for decision in made:
+        space.experiment.state.has_rankings |= decision.is_ranked
+        decision.choice.first &= not decision.position
+        if decision.is_backup:
+            decision.status = "deferred"
+
+
+def _note_visits(made: Sequence[Decision], visits: Iterable[Visit | None]) -> None:
+    for decision, visit in zip(made, visits, strict=True):
+        if visit:
+            decision.subject = visit.subject
+            if visit.earlier:
+                decision.choice.first &= visit.is_new_to_lift
+            if visit.own:
+                mark_stand_in(decision, visit, visit.own)

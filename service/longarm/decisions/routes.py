@@ -1,30 +1,25 @@
 from functools import partial
 
 from fastapi import APIRouter
+from typing_extensions import TypedDict
 
 from longarm.common import errors
-from longarm.decisions.acting import Act
-from longarm.decisions.batches import (
-    ActBatch,
-    ActResults,
-    FeedbackBatch,
-    FeedbackResults,
-    WithdrawBatch,
-    run_each,
-    with_failures,
-)
-from longarm.decisions.feedback import Activate, Feedback
+from longarm.common.values import Strict
+from longarm.decisions import tasks
+from longarm.decisions.batches import Items, each
+from longarm.decisions.preparing import decisions_in
 from longarm.decisions.schemas import (
     ActAnswer,
     ActRequest,
     DecisionReference,
     FeedbackRequest,
     Receipt,
+    WithdrawRequest,
 )
-from longarm.decisions.weights import AnswerRoom
-from longarm.decisions.withdrawing import Withdraw
+from longarm.decisions.tasks import Activating, Reporting, only
+from longarm.decisions.withdrawing import Withdrawing, prepare_withdrawal
 from longarm.http import examples
-from longarm.http.problems import documented
+from longarm.http.problems import Failed, documented, with_failures
 from longarm.keys.guard import CurrentContext, DirectRoute, for_applications
 
 router = APIRouter(route_class=DirectRoute, tags=["Acting and learning"])
@@ -41,13 +36,33 @@ _DECISION_REFUSALS = [
 ]
 
 
+class ActBatch(Strict):
+    requests: Items[ActRequest]
+
+
+class FeedbackBatch(Strict):
+    requests: Items[FeedbackRequest]
+
+
+class WithdrawBatch(Strict):
+    requests: Items[WithdrawRequest]
+
+
+class ActResults(TypedDict):
+    results: list[ActAnswer | Failed]
+
+
+class FeedbackResults(TypedDict):
+    results: list[Receipt | Failed]
+
+
 @router.post("/act", responses=documented(_ACT_REFUSALS), openapi_extra=examples.ACT)
 @for_applications
 async def act(body: ActRequest, ctx: CurrentContext) -> ActAnswer:
     """Choose an arm, or a ranking of several."""
-    if body.size > 1:
-        ctx.charge(body.size - 1)
-    return await ctx.engine.write(Act(ctx.caller, body))
+    if (size := decisions_in(body)) > 1:
+        ctx.charge(size - 1)
+    return only(await tasks.act(ctx.engine, ctx.caller, [body]))
 
 
 @router.post(
@@ -58,16 +73,16 @@ async def act(body: ActRequest, ctx: CurrentContext) -> ActAnswer:
 @for_applications
 async def feedback(body: FeedbackRequest, ctx: CurrentContext) -> Receipt:
     """Report a decision's outcome."""
-    return await ctx.engine.write(Feedback(ctx.caller, body))
+    return only(await tasks.refer(ctx.engine, ctx.caller, [body], Reporting))
 
 
 @router.post("/act/batch", openapi_extra=examples.ACT_BATCH)
 @for_applications
 async def act_batch(body: ActBatch, ctx: CurrentContext) -> ActResults:
     """Choose up to 1,000 arms. A failed item does not touch the others."""
-    ctx.charge(sum(one.size if isinstance(one, ActRequest) else 1 for one in body.requests))
-    results = await run_each(ctx.engine, ctx.caller, partial(Act, room=AnswerRoom()), body.requests)
-    return ActResults(results=with_failures(results))
+    if ctx.caller.is_public:
+        ctx.charge(sum(decisions_in(one) if isinstance(one, dict) else 1 for one in body.requests))
+    return {"results": with_failures(await tasks.act(ctx.engine, ctx.caller, body.requests))}
 
 
 @router.post("/feedback/batch", openapi_extra=examples.FEEDBACK_BATCH)
@@ -75,15 +90,15 @@ async def act_batch(body: ActBatch, ctx: CurrentContext) -> ActResults:
 async def feedback_batch(body: FeedbackBatch, ctx: CurrentContext) -> FeedbackResults:
     """Report up to 1,000 outcomes. A failed item does not touch the others."""
     ctx.charge(len(body.requests))
-    results = await run_each(ctx.engine, ctx.caller, Feedback, body.requests)
-    return FeedbackResults(results=with_failures(results))
+    results = await tasks.refer(ctx.engine, ctx.caller, body.requests, Reporting)
+    return {"results": with_failures(results)}
 
 
 @router.post("/activate", responses=documented(_DECISION_REFUSALS))
 @for_applications
 async def activate(body: DecisionReference, ctx: CurrentContext) -> Receipt:
     """Say that a deferred decision was put to use. A `request_id` names a whole ranking."""
-    return await ctx.engine.write(Activate(ctx.caller, body))
+    return only(await tasks.refer(ctx.engine, ctx.caller, [body], Activating))
 
 
 @router.post("/withdraw")
@@ -91,5 +106,6 @@ async def activate(body: DecisionReference, ctx: CurrentContext) -> Receipt:
 async def withdraw(body: WithdrawBatch, ctx: CurrentContext) -> FeedbackResults:
     """Take back up to 1,000 acts whose answers never arrived. The SDKs do it by themselves."""
     ctx.charge(len(body.requests))
-    results = await run_each(ctx.engine, ctx.caller, Withdraw, body.requests)
-    return FeedbackResults(results=with_failures(results))
+    requests = each(partial(prepare_withdrawal, ctx.caller), body.requests)
+    results = await tasks.run_batch(ctx.engine, partial(Withdrawing, ctx.caller), requests)
+    return {"results": with_failures(results)}

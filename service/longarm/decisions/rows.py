@@ -1,190 +1,132 @@
-"""A decision as it is stored: a row that changes during its life, and a choice that does not."""
+"""The rows of one experiment's log that are in memory, and those of them that have changed.
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+The service keeps these for the length of a transaction, and reads what is missing from its
+database. A `Bandit` keeps them for good, and has nothing behind them.
+"""
 
-from msgspec import Struct, json, msgpack
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from operator import attrgetter
 
-from longarm.common.logs import Log
-from longarm.database import codec
-from longarm.database.transaction import Row
-from longarm.decisions.model import (
-    ALONE,
-    NOTHING,
-    Chosen,
-    Decision,
-    Group,
-    Origin,
-    OutcomeChange,
-    Received,
-    Status,
-)
-from longarm.experiments.candidates import ArmSet, Candidates
-from longarm.experiments.terms import MetricTerms
-from longarm.learners.base import Choice, Offer
+from longarm.decisions.model import Decision, HeldReport, OutcomeChange, SeenRequest, Status
 
-# A batch makes these two for every item, so they are plain tuples.
-DECISION_FIELDS = (
-    *("experiment_id", "generation", "serial", "made_at", "expires_at", "status", "subject"),
-    *("feedback", "settled_at", "settled_order", "position"),
-)
-CHOICE_FIELDS = "experiment_id", "generation", "serial", "arm_set", "choice"
+NEWEST_OF_SUBJECT = 10
+"""How many of a subject's groups of decisions are searched for one that is still theirs."""
+
+AliasKey = tuple[str, bool]
+"""The id that a subject got at a login, and whether a `client` key said so."""
+
+_serial = attrgetter("serial")
 
 
-class RequestRow(NamedTuple):
-    experiment_id: int
-    generation: int
-    request_id: str
-    public: bool
-    serial: int
-    """That of the decision it was answered with."""
-    digest: bytes
+class Source:
+    """Where the rows are that are not in memory. This one has none.
+
+    With `bounded`, a source raises `TooLargeError` in place of reading many megabytes.
+    """
+
+    def by_serials(self, serials: Collection[int], bounded: bool) -> Sequence[Decision]:
+        return ()
+
+    def of_subjects(self, subjects: Collection[str], bounded: bool) -> Sequence[Decision]:
+        """Of each, the first decisions of their newest groups."""
+        return ()
+
+    def requests(self, ids: Collection[str]) -> Iterable[SeenRequest]:
+        return ()
+
+    def aliases(self, ids: Collection[str]) -> Iterable[tuple[AliasKey, str]]:
+        return ()
+
+    def reported_to(self, digests: Collection[bytes]) -> Iterable[tuple[bytes, int]]:
+        return ()
+
+    def held(self, awaited: Collection[bytes]) -> Iterable[HeldReport]:
+        return ()
 
 
-class ChangeRow(NamedTuple):
-    experiment_id: int
-    generation: int
-    settled_order: int
-    serial: int
-    change: bytes
+@dataclass(slots=True)
+class Unsaved:
+    new: list[Decision] = field(default_factory=list)
+    changed: dict[int, Decision] = field(default_factory=dict)
+    statuses: list[Status] = field(default_factory=list)
+    """Those that decisions have moved to, for the process's own figures."""
+    outcome_changes: list[OutcomeChange] = field(default_factory=list)
+    requests: list[SeenRequest] = field(default_factory=list)
+    aliases: dict[AliasKey, str] = field(default_factory=dict)
+    reported_to: dict[bytes, int] = field(default_factory=dict)
+    held: dict[tuple[bytes, bytes], HeldReport] = field(default_factory=dict)
+    released: set[tuple[bytes, bytes]] = field(default_factory=set)
 
 
-class StoredChoice(Struct, array_like=True, omit_defaults=True):
-    """Stored by position, so a new field goes at the end and has a default."""
+class Rows:
+    """Each `load` method reads a whole column's worth at once, and only what is not yet known."""
 
-    token: int
-    default: float | None
-    sums: bool
-    holdout: bool
-    first: bool
-    public: bool
-    compared: bool
-    policy_version: int | None
-    request_id: str | None
-    payload: str | None
-    """As JSON, whose integers may be of any size."""
-    context: Mapping[str, Any] | None
-    arm_set: bytes
-    selection: Sequence[int] | None
-    probabilities: Sequence[float]
-    index: int
-    pending: int
-    metrics: Mapping[str, MetricTerms] = {}
-    draw: int | None = None
-    agreement: float | None = None
-    group: Group | None = None
-    swaps: tuple[float, float] = (0.0, 0.0)
-    slot: str | None = None
-    prefetched: bool = False
-    local_id: str | None = None
-    private: bool = False
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.unsaved = Unsaved()
+        self.decisions: dict[int, Decision] = {}
+        self.subjects: dict[str, list[Decision]] = {}
+        """The first decisions of a subject's newest groups, the newest first."""
+        self.requests: dict[tuple[str, bool], SeenRequest] = {}
+        self.aliases: dict[AliasKey, str] = {}
+        """The first id of each subject who got another. Their decisions are stored under that."""
+        self.reported_to: dict[bytes, int] = {}
+        """By a digest of a subject and a `feedback_id`, the decision which that report went to."""
 
+    def load(self, serials: Iterable[int], bounded: bool = False) -> None:
+        """With the decisions that they stand in for."""
+        if missing := set(serials).difference(self.decisions):
+            self.track(self.source.by_serials(missing, bounded), bounded)
 
-decode_choice = msgpack.Decoder(StoredChoice).decode
-_decode_received = msgpack.Decoder(Received).decode
-_decode_change = msgpack.Decoder(tuple[dict[str, float], dict[str, float]]).decode
-_STATUSES = {status.value: status for status in Status}
-_TEXTS = {status: status.value for status in Status}
+    def load_subjects(self, subjects: Iterable[str], bounded: bool = False) -> None:
+        if missing := set(subjects).difference(self.subjects):
+            found = self.track(self.source.of_subjects(missing, bounded), bounded)
+            self.subjects.update({subject: [] for subject in missing})
+            for decision in sorted(found, key=_serial, reverse=True):
+                self.subjects[str(decision.subject)].append(decision)
 
+    def load_requests(self, ids: Collection[str], bounded: bool = False) -> None:
+        """With their decisions."""
+        found = self.source.requests(ids)
+        known = [self.requests.setdefault((one.request_id, one.public), one) for one in found]
+        self.load(map(_serial, known), bounded)
 
-def decision_row(decision: Decision) -> Row:
-    return (
-        *decision.log,
-        decision.serial,
-        decision.made_at,
-        decision.expires_at,
-        _TEXTS[decision.status],
-        decision.origin.subject,
-        None if decision.received is NOTHING else codec.encode(decision.received),
-        decision.settled_at,
-        decision.settled_order or None,
-        decision.chosen.position,
-    )
+    def load_aliases(self, ids: Collection[str]) -> None:
+        self.aliases.update(self.source.aliases(ids))
 
+    def load_reported_to(self, digests: Collection[bytes], bounded: bool = False) -> None:
+        """With their decisions."""
+        self.reported_to.update(found := dict(self.source.reported_to(digests)))
+        self.load(found.values(), bounded)
 
-def choice_row(decision: Decision) -> Row:
-    chosen, origin, choice = decision.chosen, decision.origin, decision.choice
-    stored = StoredChoice(
-        token=origin.token,
-        default=decision.default,
-        sums=decision.sums,
-        holdout=chosen.holdout,
-        first=origin.first,
-        public=origin.public,
-        compared=chosen.compared,
-        policy_version=chosen.policy_version,
-        request_id=origin.request_id,
-        payload=None if origin.payload is None else json.encode(origin.payload).decode(),
-        context=choice.offer.context,
-        arm_set=chosen.candidates.arm_set.digest,
-        selection=chosen.candidates.selection,
-        probabilities=choice.probabilities,
-        index=choice.index,
-        pending=choice.offer.pending,
-        metrics=decision.metrics,
-        draw=chosen.draw,
-        agreement=chosen.agreement,
-        group=None if chosen.group is ALONE else chosen.group,
-        swaps=chosen.swaps,
-        slot=origin.slot,
-        prefetched=origin.prefetched,
-        local_id=origin.local_id,
-        private=origin.private,
-    )
-    return *decision.log, decision.serial, stored.arm_set, codec.encode(stored)
+    def track(self, read: Sequence[Decision], bounded: bool = False) -> list[Decision]:
+        """The one copy of each, which may have changed since it was stored."""
+        keep = self.decisions.setdefault
+        if own := [one.choice.stands_for for one in read if one.choice.stands_for]:
+            self.load(own, bounded)
+        return [keep(one.serial, one) for one in read]
 
+    def group(self, decision: Decision) -> list[Decision]:
+        """Those that were made with it, in order, less any that retention has deleted."""
+        if not decision.choice.group:
+            return [decision]
+        self.load(serials := decision.group_serials)
+        return [self.decisions[serial] for serial in serials if serial in self.decisions]
 
-def change_row(change: OutcomeChange) -> ChangeRow:
-    decision, blob = change.decision, codec.encode((change.before, change.after))
-    return ChangeRow(*decision.log, change.settled_order, decision.serial, blob)
+    def add(self, made: Sequence[Decision]) -> None:
+        """Their subjects have been loaded."""
+        self.decisions.update(zip(map(_serial, made), made, strict=True))
+        self.unsaved.new += made
+        for one in made:
+            if one.subject is not None and not one.position:
+                newest = self.subjects[one.subject]
+                self.subjects[one.subject] = [one, *newest[: NEWEST_OF_SUBJECT - 1]]
 
+    def add_requests(self, requests: Sequence[SeenRequest]) -> None:
+        self.requests.update({(one.request_id, one.public): one for one in requests})
+        self.unsaved.requests += requests
 
-def change_from(row: ChangeRow, decision: Decision) -> OutcomeChange:
-    return OutcomeChange(decision, row.settled_order, *_decode_change(row.change))
-
-
-def from_rows(row: Row, stored: StoredChoice, arm_set: ArmSet) -> Decision:
-    """`row` has the `DECISION_FIELDS`, and the blob that `stored` was decoded from."""
-    id_, generation, serial, made_at, expires_at, status, subject, feedback, *rest = row
-    settled_at, settled_order, position, _ = rest
-    candidates = Candidates(arm_set, stored.selection)
-    offer = Offer(candidates.arms(), stored.context, stored.pending)
-    chosen = Chosen(
-        candidates,
-        Choice(offer, stored.probabilities, stored.index),
-        stored.holdout,
-        stored.policy_version,
-        stored.draw,
-        stored.compared,
-        stored.agreement,
-        stored.group or ALONE,
-        position,
-        stored.swaps,
-    )
-    origin = Origin(
-        stored.token,
-        stored.public,
-        stored.request_id,
-        subject,
-        stored.first,
-        stored.payload and json.decode(stored.payload),
-        stored.slot,
-        stored.prefetched,
-        stored.local_id,
-        stored.private,
-    )
-    return Decision(
-        Log(id_, generation),
-        serial,
-        made_at,
-        chosen,
-        origin,
-        _STATUSES[status],
-        expires_at,
-        stored.default,
-        stored.sums,
-        stored.metrics,
-        NOTHING if feedback is None else _decode_received(feedback),
-        settled_at,
-        settled_order or 0,
-    )
+    def take_unsaved(self) -> Unsaved:
+        unsaved, self.unsaved = self.unsaved, Unsaved()
+        return unsaved

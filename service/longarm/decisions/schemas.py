@@ -1,21 +1,18 @@
-"""What applications send to act and to report, and what they are answered."""
+"""What applications send to act and to report, and what they are answered.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+These are typed dictionaries, which pydantic checks four times as fast as models.
+"""
+
 from datetime import datetime
-from hashlib import blake2b
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NotRequired, Required
 
-import msgspec
-from pydantic import AfterValidator, Field, model_validator, with_config
+from pydantic import AfterValidator, Field, with_config
+from typing_extensions import TypedDict
 
 from longarm.common.values import Answer, Context, ExperimentName, Id, Name, Number, Strict
-from longarm.decisions.questions import ONE_ARM, Shape, Slot
 from longarm.experiments.arms import OfferedArms
 from longarm.experiments.privacy import Privacy
 from longarm.experiments.settings import Objective
-
-_canonical_json = msgspec.json.Encoder(order="sorted").encode
 
 MAX_POSITIONS = 50
 
@@ -31,106 +28,68 @@ _Ranking = Annotated[
 ]
 
 
-class ActRequest(Strict):
-    experiment: ExperimentName
-    context: Context | None = None
+@with_config(Strict.model_config)
+class ActRequest(TypedDict, total=False):
+    experiment: Required[ExperimentName]
+    context: Context | None
     """What is known about this request, as named JSON values."""
-    arms: OfferedArms | None = None
+    arms: OfferedArms | None
     """The candidates, as names or as objects. Left out, they are the experiment's active arms."""
-    request_id: Id | None = None
+    request_id: Id | None
     """The same id gets the same decision, so a retry is safe."""
-    subject: Id | None = None
+    subject: Id | None
     """Who the decision is for. They keep their arm for `sticky_seconds`, or else its window."""
-    previous_subject: Id | None = None
+    previous_subject: Id | None
     """The id that this subject had before a login. They keep that id's arm, group and totals."""
-    deferred: bool = False
-    """The decision counts, and can teach, only once `/activate` is called for it."""
-    distribution: bool = False
-    """Answer with every candidate's probability, and not only the chosen one's."""
-    count: int | None = Field(default=None, ge=1, le=MAX_POSITIONS)
+    deferred: bool
+    """If true, the decision counts, and can teach, only once `/activate` is called for it."""
+    distribution: bool
+    """If true, answer with every candidate's probability, and not only the chosen one's."""
+    count: Annotated[int, Field(ge=1, le=MAX_POSITIONS)] | None
     """Answer with a `ranking` of this many distinct arms, or of all if fewer are offered."""
-    backups: int | None = Field(default=None, ge=0, le=MAX_POSITIONS)
+    backups: Annotated[int, Field(ge=0, le=MAX_POSITIONS)] | None
     """Answer with this many further arms to try, the best first. One counts if it gets feedback."""
-    baseline: Name | _Ranking | None = None
+    baseline: Name | _Ranking | None
     """What the application would have chosen itself: a name, or a list for a ranking."""
 
-    @model_validator(mode="after")
-    def _previous_needs_subject(self) -> Self:
-        if self.previous_subject is not None and self.subject is None:
-            raise ValueError("subject: required with `previous_subject`")
-        return self
 
-    @property
-    def size(self) -> int:
-        """The most decisions that it can make."""
-        return (self.count or 1) + (self.backups or 0)
-
-    @property
-    def subjects(self) -> Sequence[str]:
-        """The subject's ids, the present one first."""
-        return [*filter(None, (self.subject, self.previous_subject))] if self.subject else ()
-
-    def shape(self, slots: Sequence[Slot] = ()) -> Shape:
-        if not (self.count or self.backups or self.baseline or slots):
-            return ONE_ARM
-        baseline = [self.baseline] if isinstance(self.baseline, str) else self.baseline or ()
-        return Shape(self.count or 1, self.backups or 0, baseline, slots)
-
-    def digest(self, slots: Sequence[Slot] = ()) -> bytes:
-        """Equal for equal requests, however their JSON was laid out."""
-        body = self.model_dump(exclude_defaults=True)
-        if slots:
-            body["slots"] = slots
-        # Personalizer's calls imply this baseline, and their stored digests are without it.
-        if self.arms and self.baseline == self.arms[0].name:
-            del body["baseline"]
-        return blake2b(_canonical_json(body), digest_size=16).digest()
-
-
-class DecisionReference(Strict):
+@with_config(Strict.model_config)
+class DecisionReference(TypedDict, total=False):
     """Names a decision: by `decision_id`, or by `experiment` with `request_id` or `subject`."""
 
-    decision_id: Name | None = None
-    experiment: ExperimentName | None = None
-    request_id: Id | None = None
-    subject: Id | None = None
-    """Stands for the subject's newest open decision."""
-
-    @model_validator(mode="after")
-    def _names_one_decision(self) -> Self:
-        if (self.decision_id, self.request_id, self.subject).count(None) != 2:
-            raise ValueError("give exactly one of `decision_id`, `request_id` and `subject`")
-        if self.decision_id is None and self.experiment is None:
-            raise ValueError("experiment: required with `request_id` or `subject`")
-        return self
+    decision_id: Name | None
+    experiment: ExperimentName | None
+    request_id: Id | None
+    subject: Id | None
+    """Stands for the open decision that the subject was served last."""
 
 
-class FeedbackRequest(DecisionReference):
-    reward: Number | None = None
-    loss: Number | None = None
-    noised: int | None = None
+@with_config(Strict.model_config)
+class FeedbackRequest(DecisionReference, total=False):
+    reward: Number | None
+    loss: Number | None
+    noised: int | None
     """What a private client sends in place of the outcome."""
-    scale: float | None = Field(default=None, ge=1e-15, le=1e15)
+    scale: Annotated[float, Field(ge=1e-15, le=1e15)] | None
     """The size of this outcome's noise, for `hvt-ucb`."""
-    feedback_id: Id | None = None
+    feedback_id: Id | None
     """It counts once for a decision, and once for a subject, so a report is safe to resend."""
-    adjusts: Id | None = None
+    adjusts: Id | None
     """The `feedback_id` of an earlier report. This one is added to the same decision, and counts
     in the results even after its window."""
-    metrics: dict[Name, Number] = Field(default_factory=dict, json_schema_extra={"default": {}})
+    metrics: dict[Name, Number]
     """Values of the experiment's metrics, with or without the objective's."""
 
 
-class WithdrawRequest(Strict):
+@with_config(Strict.model_config)
+class WithdrawRequest(TypedDict):
     experiment: ExperimentName
     request_id: Id
     """That of an `/act` whose answer was never used."""
 
 
-# These are made for every decision, and a dataclass is made and encoded many times faster.
 @with_config(Answer.model_config)
-@dataclass(slots=True)
-class ChosenArm:
+class ChosenArm(TypedDict):
     decision_id: str
     arm: str
     payload: Any
@@ -139,7 +98,7 @@ class ChosenArm:
     ranking given the arms above it."""
 
 
-@dataclass(slots=True)
+@with_config(Answer.model_config)
 class ActAnswer(ChosenArm):
     distribution: dict[str, float] | None
     """Every candidate's chance, where the request asked for it."""
@@ -154,9 +113,10 @@ class ActAnswer(ChosenArm):
     backups: list[ChosenArm] | None
 
 
-class Receipt(Answer):
+@with_config(Answer.model_config)
+class Receipt(TypedDict):
     status: Literal["accepted", "duplicate"]
-    held: bool = Field(default=False, exclude_if=lambda held: not held)
+    held: NotRequired[bool]
     """Only there if the subject has no open decision, and an SDK may yet upload one."""
 
 

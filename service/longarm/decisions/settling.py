@@ -3,9 +3,8 @@
 from functools import partial
 
 from longarm.common.instants import SECOND
-from longarm.decisions import repository, store
-from longarm.decisions.lifecycle import WindowEnded, transition
-from longarm.decisions.store import Decisions
+from longarm.decisions.moving import end_windows
+from longarm.decisions.storage.workspaces import workspace
 from longarm.experiments import repository as experiments
 from longarm.experiments.store import Experiments, touch
 from longarm.runtime import metrics
@@ -15,7 +14,7 @@ from longarm.runtime.pacing import slices
 from longarm.runtime.tasks import unchecked
 from longarm.runtime.unit_of_work import UnitOfWork
 
-_MOST_DECISIONS = 500
+_MOST_DECISIONS = 1_000
 _EXPERIMENTS_AT_ONCE = 20
 
 
@@ -34,25 +33,13 @@ async def settle_due(engine: Engine) -> bool:
 
 def _settle(experiment_id: int, work: UnitOfWork) -> bool:
     experiment = work[Experiments].find(experiment_id)
-    if experiment is None or experiment.next_due is None or experiment.next_due > work.now:
+    if experiment is None or (start := experiment.next_due) is None or start > work.now:
         return False
-    decisions, log, start = work[Decisions], experiment.log, experiment.next_due
-    limit = experiment.traffic.rows_at_once(_MOST_DECISIONS)
-    ending = repository.next_to_end(
-        work.transaction, log, start, work.now, limit, decisions.known_sets
-    )
-    ended = 0
-    for some in slices(ending):
-        for decision in map(decisions.track, some):
-            if to := transition(decision, WindowEnded(), work.now):
-                store.move(work, experiment, decision, to)
+    space = workspace(work, experiment)
+    for some in slices(space.rows.track(space.log.next_to_end(start, work.now, _MOST_DECISIONS))):
+        end_windows(workspace(work, experiment), some)
         work.catch_up()
-        ended += len(some)
-    has_more = ended < len(ending) or ended == limit
-    experiment.next_due = (
-        ending[ended - 1].expires_at
-        if has_more
-        else repository.first_end_after(work.transaction, log, work.now)
-    )
+    work.save()
     touch(work, experiment)
-    return has_more
+    experiment.next_due = space.log.first_end(start)
+    return experiment.next_due is not None and experiment.next_due <= work.now

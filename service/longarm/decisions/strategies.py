@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from longarm.decisions.choosing import Strategy
 from longarm.decisions.findings import Findings
+from longarm.decisions.questions import Strategy
 from longarm.decisions.readers.base import Reader
 from longarm.decisions.readers.evidence import Evidence
 from longarm.decisions.readers.learning import Learning
@@ -42,7 +42,7 @@ def _allocation(
     experiment: Experiment, evidence: Evidence, segments: Segments | None
 ) -> Allocation | None:
     """It goes by full blocks of outcomes, so it is worked out once for each."""
-    settings, removed = experiment.settings, experiment.traffic.removed
+    settings, removed = experiment.settings, experiment.state.removed
     findings, closed = _latest.get(evidence), evidence.series().closed
     if not (findings and findings.tally is closed and findings.settings is settings):
         splits = segments.series().closed if segments else {}

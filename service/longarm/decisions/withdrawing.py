@@ -1,72 +1,54 @@
 """`/withdraw`: take back an act whose answer never arrived, so that nothing is credited to it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import partial
 
 from longarm.common.errors import DecisionNotFoundError, WindowClosedError
-from longarm.decisions import permissions, repository, store
+from longarm.decisions import moving, permissions
+from longarm.decisions.batches import Results, each
+from longarm.decisions.erasing import anonymise
 from longarm.decisions.lifecycle import Transition
-from longarm.decisions.model import Decision, Status
-from longarm.decisions.rows import RequestRow
+from longarm.decisions.model import UNFINISHED
 from longarm.decisions.schemas import ACCEPTED, Receipt, WithdrawRequest
-from longarm.decisions.store import Decisions
-from longarm.decisions.subjects.store import detach
-from longarm.decisions.weights import of_decision
-from longarm.experiments.model import Experiment
-from longarm.experiments.store import Experiments
+from longarm.decisions.storage import writing
+from longarm.decisions.storage.workspaces import StoredWorkspace
+from longarm.decisions.tasks import LogTask
 from longarm.keys.model import Caller
-from longarm.runtime.tasks import Task
-from longarm.runtime.unit_of_work import UnitOfWork, View
+from longarm.runtime.unit_of_work import UnitOfWork
 
 
-class _Plan(NamedTuple):
-    request: RequestRow
-    group: list[Decision]
+def prepare_withdrawal(caller: Caller, request: WithdrawRequest) -> WithdrawRequest:
+    caller.check_reach(request["experiment"])
+    return request
 
 
-class Withdraw(Task[_Plan, Receipt]):
-    target: str
-    runs_queries = True
+class Withdrawing(LogTask[Receipt]):
+    def run(self, work: UnitOfWork, items: Sequence[WithdrawRequest]) -> Results[Receipt]:
+        work.save()  # It runs queries of its own.
+        return super().run(work, items)
 
-    def __init__(self, caller: Caller, request: WithdrawRequest) -> None:
-        caller.check_reach(request.experiment)
-        self.target, self._caller = request.experiment, caller
-        self._request_id, self._public = request.request_id, caller.is_public
-
-    def weight(self, view: View) -> int:
-        return of_decision(view[Experiments].find(self.target))
-
-    def prefetch(self, view: View) -> None:
-        if experiment := view[Experiments].find(self.target):
-            view[Decisions].want_request(experiment.log, self._request_id)
-
-    def check(self, view: View) -> _Plan:
-        experiment, decisions = view[Experiments].named(self.target), view[Decisions]
-        permissions.check_may_take_back(self._caller, experiment.settings, "request_id")
-        log = experiment.log
-        request = decisions.seen_request(log, self._request_id, self._public)
-        if not (request and (decision := decisions.get(log, request.serial))):
-            raise DecisionNotFoundError("request_id: no act has had it, or it was withdrawn")
-        group = decisions.group(decision)
-        if any(not one.unfinished or one.received.outcomes for one in group):
-            raise WindowClosedError("the decision has had feedback, or its window has ended")
-        return _Plan(request, group)
-
-    def apply(self, work: UnitOfWork, plans: Sequence[_Plan]) -> list[Receipt]:
-        for request, group in plans:
-            del work[Decisions].requests[request[:4]]
-            is_last = repository.remove_request(work.transaction, request)
-            # Where another request was answered with it, the subject may have seen it after all.
-            if is_last and group[0].origin.request_id:
-                for decision in group:
-                    _abandon(work, work[Experiments].named(self.target), decision)
-        return [ACCEPTED] * len(plans)
+    def run_in(self, space: StoredWorkspace, items: Sequence[WithdrawRequest]) -> Results[Receipt]:
+        ids = [item["request_id"] for item in items]
+        space.rows.load_requests(ids, bounded=len(ids) > 1)
+        return each(partial(_withdraw, space, self.caller), ids)
 
 
-def _abandon(work: UnitOfWork, experiment: Experiment, decision: Decision) -> None:
-    if decision.status is Status.PENDING:
-        experiment.traffic.uncount_decision(decision.choice.arm.name)
-    store.move(work, experiment, decision, Transition(Status.ABANDONED, decision.received))
-    if subject := decision.origin.subject:
-        detach(work, experiment.log, [decision.serial])
-        store.erase(work, experiment, subject, [decision])
+def _withdraw(space: StoredWorkspace, caller: Caller, request_id: str) -> Receipt:
+    permissions.check_may_take_back(caller, space.experiment.settings, "request_id")
+    rows, log, public = space.rows, space.experiment.log, caller.is_public
+    request = rows.requests.get((request_id, public))
+    if not (request and (decision := rows.decisions.get(request.serial))):
+        raise DecisionNotFoundError("request_id: no act has had it, or it was withdrawn")
+    group = rows.group(decision)
+    if any(one.status not in UNFINISHED or one.received.outcomes for one in group):
+        raise WindowClosedError("the decision has had feedback, or its window has ended")
+
+    del rows.requests[request_id, public]
+    is_last = writing.remove_request(space.transaction, log, request)
+    # Where another request was answered with it, the subject may have seen it after all.
+    if is_last and decision.choice.request_id and not decision.received.with_stand_ins:
+        for one in group:
+            moving.move(space, one, Transition("abandoned", one.received))
+        if decision.subject:
+            anonymise(space, decision.subject, group)
+    return ACCEPTED

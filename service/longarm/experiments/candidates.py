@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from hashlib import blake2b
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from msgspec import Struct, msgpack
 
@@ -33,21 +33,25 @@ class ArmSet(NamedTuple):
         return cls(arms, digest, len(blob) + 9 * len(arms))
 
 
-class Candidates(Struct, frozen=True):
+class Candidates(Struct, frozen=True, gc=False):
     """The arms of one decision: all of a set, or those at the `selection`'s places in it."""
 
     arm_set: ArmSet
-    selection: Sequence[int] | None = None
+    selection: Sequence[int] | None
+    arms: Sequence[Arm]
 
-    def arms(self) -> Sequence[Arm]:
-        arms = self.arm_set.arms
-        return arms if self.selection is None else [arms[place] for place in self.selection]
+    @classmethod
+    def of(cls, arm_set: ArmSet, selection: Sequence[int] | None = None) -> Self:
+        arms = arm_set.arms
+        return cls(
+            arm_set, selection, arms if selection is None else [arms[at] for at in selection]
+        )
 
     def only(self, places: Sequence[int]) -> "Candidates":
-        if len(places) == len(self.selection or self.arm_set.arms):
+        if len(places) == len(self.arms):
             return self
         selection = self.selection
-        return Candidates(self.arm_set, [selection[at] for at in places] if selection else places)
+        return self.of(self.arm_set, [selection[at] for at in places] if selection else places)
 
 
 def encode_arms(arms: Sequence[Arm]) -> bytes:
@@ -63,16 +67,18 @@ class Catalog:
 
     def __init__(self, settings: ExperimentSettings) -> None:
         self.active = ArmSet.of(settings.active_arms())
+        self.all_active = Candidates.of(self.active)
         self._places = {arm.name: place for place, arm in enumerate(self.active.arms)}
-        self._configured = {arm.name: arm for arm in settings.arms}
         self._caps = {arm.name: arm.max_share for arm in settings.arms if arm.max_share}
         self.payload_bytes = max((json_size(arm.payload) for arm in settings.arms), default=0)
         """Of the largest."""
         self.names_bytes = json_size(dict.fromkeys(self._places, 1 / 3))
         """Of a distribution."""
         self.size = self.active.size + sum(json_size(arm.payload) for arm in settings.arms)
-        self.models = 1 + len(settings.limited_metrics())
-        """How many score each arm."""
+        self.payloads = {arm.name: arm.payload for arm in settings.arms}
+        ranges = {"": settings.feedback.bounds} | {n: m.bounds for n, m in settings.metrics.items()}
+        self.bounds = {name: bounds for name, bounds in ranges.items() if bounds}
+        """Of the outcomes that have any. The objective's name is empty."""
         self.terms = Terms.of(settings)
 
     def candidates(self, offered: Sequence[OfferedArm] | None) -> Candidates:
@@ -80,11 +86,11 @@ class Catalog:
         if not arms:
             raise InvalidRequestError("arms: required, since this experiment has none of its own")
         if arms is self.active.arms:
-            return Candidates(self.active)
+            return self.all_active
         places = [self._places[arm.name] for arm in arms if self._is_configured(arm)]
         if len(places) == len(arms):
-            return Candidates(self.active, places)
-        return Candidates(ArmSet.of(arms))
+            return Candidates.of(self.active, places)
+        return Candidates.of(ArmSet.of(arms))
 
     def caps(self, offered: Sequence[OfferedArm] | None) -> Mapping[str, float]:
         """Each `max_share`, by arm."""
@@ -92,10 +98,7 @@ class Catalog:
         return self._caps | own if own else self._caps
 
     def has(self, name: str) -> bool:
-        return name in self._configured
-
-    def payload(self, name: str) -> Any:
-        return self._configured[name].payload if name in self._configured else None
+        return name in self.payloads
 
     def _is_configured(self, arm: Arm) -> bool:
         return arm.name in self._places and arm is self.active.arms[self._places[arm.name]]
@@ -106,7 +109,7 @@ class Catalog:
             place = self._places.get(arm.name)
             if place is not None and arm.features is None:
                 arms.append(self.active.arms[place])
-            elif place is not None or arm.name not in self._configured:
+            elif place is not None or arm.name not in self.payloads:
                 arms.append(Arm(arm.name, arm.features))
         if not arms:
             raise NoActiveArmError("arms: every one of them is paused or retired")

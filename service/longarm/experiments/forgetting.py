@@ -15,7 +15,7 @@ async def check(engine: Engine, caller: Caller, name: str, forget: bool) -> None
 
     def deleted_since_last_rebuild(transaction: Transaction) -> int:
         return sum(
-            one.traffic.settled
+            one.state.settled
             - one.sources.forgotten
             - repository.count_settled(transaction, one.log)
             for one in repository.by_names(transaction, [name])

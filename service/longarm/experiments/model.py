@@ -8,10 +8,13 @@ from msgspec import Struct
 
 from longarm.common.instants import Instant
 from longarm.common.logs import Log
+from longarm.common.values import MAX_ARMS
 from longarm.experiments.arms import vector_length
 from longarm.experiments.candidates import Catalog
 from longarm.experiments.settings import ExperimentSettings
+from longarm.experiments.state import State
 from longarm.experiments.traffic import Traffic
+from longarm.learners.memory import MAX_REMEMBERED_ARMS
 from longarm.statistics.timeline import ClosedBuckets
 
 
@@ -43,6 +46,7 @@ class Experiment:
     settings: ExperimentSettings
     catalog: Catalog
     sources: Sources = field(default_factory=Sources)
+    state: State = field(default_factory=State)
     traffic: Traffic = field(default_factory=Traffic)
     buckets: ClosedBuckets = field(default_factory=dict)
     """Those of the traffic's timeline."""
@@ -51,12 +55,13 @@ class Experiment:
     """No unfinished decision's window ends before this."""
 
     def configure(self, settings: ExperimentSettings) -> None:
-        if self.traffic.local.public_lots is None:
-            self.traffic.local.public_lots = self.settings.holdout is None
-        before, after = ([arm.name for arm in one.arms] for one in (self.settings, settings))
-        self.traffic.change_arms(before, set(after))
-        self.traffic.vector_length = vector_length(settings.arms, self.traffic.vector_length)
+        self._remove_arms(kept={arm.name for arm in settings.arms})
+        self.state.vector_length = vector_length(settings.arms, self.state.vector_length)
         self.settings, self.catalog = settings, Catalog(settings)
+
+    def note_due(self, expires_at: Instant) -> None:
+        if self.next_due is None or expires_at < self.next_due:
+            self.next_due = expires_at
 
     def etag(self) -> str:
         """Of its settings. It leaves the seed out, which could otherwise be guessed from it."""
@@ -65,6 +70,15 @@ class Experiment:
 
     def salt(self) -> str | None:
         """The part of its randomness that may be published, if its holdout goes by that."""
-        if self.settings.holdout and not self.traffic.local.public_lots:
+        if self.state.holdout_by_seed:
             return None
         return blake2b(b"salt", key=self.seed, digest_size=6).hexdigest()
+
+    def _remove_arms(self, kept: set[str]) -> None:
+        """Arms that were removed long ago make room, so that new ones are always counted."""
+        known = *self.state.removed, *(arm.name for arm in self.settings.arms)
+        removed, room = [name for name in known if name not in kept], MAX_REMEMBERED_ARMS - MAX_ARMS
+        for name in removed[:-room]:
+            self.traffic.by_arm.pop(name, None)
+            self.traffic.missing.pop(name, None)
+        self.state.removed = dict.fromkeys(removed[-room:])

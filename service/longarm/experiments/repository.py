@@ -25,13 +25,14 @@ from longarm.database.transaction import Transaction, Upsert, Write, WriteTransa
 from longarm.experiments.candidates import Catalog
 from longarm.experiments.model import Experiment, Sources
 from longarm.experiments.settings import ExperimentSettings
+from longarm.experiments.state import State
 from longarm.experiments.traffic import Traffic
 from longarm.statistics.timeline import ClosedBuckets
 
-_SAVE_STATE = Upsert(states, ["experiment_id", "generation", "revision", "next_due", "traffic"])
+_SAVE_STATE = Upsert(states, ["revision", "next_due", "traffic"])
 _SAVE_BUCKETS = Upsert(traffic_buckets, ["experiment_id", "buckets"], is_large=True)
 
-_decode_traffic = msgpack.Decoder(Traffic).decode
+_decode_state = msgpack.Decoder(tuple[State, Traffic]).decode
 _decode_sources = msgpack.Decoder(Sources).decode
 _decode_buckets = msgpack.Decoder(ClosedBuckets).decode
 
@@ -50,7 +51,7 @@ def add(
     name: str,
     settings: ExperimentSettings,
     seed: bytes,
-    traffic: Traffic,
+    state: State,
     now: Instant,
 ) -> int | None:
     """The new experiment's id, or None if the name is taken."""
@@ -61,8 +62,8 @@ def add(
     last_id = transaction.connection.scalar(earlier)
     if (id_ := transaction.insert_if_new(experiments, row | {"last_id": last_id or 0})) is not None:
         transaction.write(
-            (_SAVE_STATE, [(id_, 1, 0, None, codec.encode(traffic))]),
-            (_SAVE_BUCKETS, [(id_, codec.encode({}))]),
+            (_SAVE_STATE, Log(id_, 1), [(0, None, codec.encode((state, Traffic())))]),
+            (_SAVE_BUCKETS, None, [(id_, codec.encode({}))]),
         )
     return id_
 
@@ -87,15 +88,16 @@ def save_settings(transaction: WriteTransaction, experiment: Experiment) -> None
 
 def state_writes(changed: Collection[tuple[Experiment, int]]) -> list[Write]:
     """Each experiment comes with its new revision."""
-    state_rows = [
-        (*one.log, revision, one.next_due, codec.encode(one.traffic)) for one, revision in changed
+    writes: list[Write] = [
+        (_SAVE_STATE, one.log, [(revision, one.next_due, codec.encode((one.state, one.traffic)))])
+        for one, revision in changed
     ]
     bucket_rows = [
         (one.log.experiment_id, codec.encode(one.buckets))
         for one, _ in changed
         if one.buckets_changed
     ]
-    return [(_SAVE_STATE, state_rows), (_SAVE_BUCKETS, bucket_rows)]
+    return [*writes, (_SAVE_BUCKETS, None, bucket_rows)]
 
 
 def next_id(transaction: WriteTransaction, experiment: str | int, count: int = 1) -> int:
@@ -153,7 +155,7 @@ def _load(transaction: Transaction, which: ColumnElement[bool]) -> list[Experime
             row.seed,
             *_parse_settings(row.settings),
             _decode_sources(row.sources),
-            _decode_traffic(row.traffic),
+            *_decode_state(row.traffic),
             _decode_buckets(row.buckets),
             next_due=row.next_due,
         )

@@ -29,8 +29,8 @@ from longarm.experiments.model import Experiment
 from longarm.experiments.patch import ExperimentPatch, patched
 from longarm.experiments.schemas import ExperimentPage, describe
 from longarm.experiments.settings import ExperimentSettings
+from longarm.experiments.state import State
 from longarm.experiments.store import Experiments
-from longarm.experiments.traffic import LocalUse, Traffic
 from longarm.keys.model import Caller
 from longarm.learners.randomness import seed_from
 from longarm.runtime.engine import Engine
@@ -92,11 +92,11 @@ async def create(engine: Engine, caller: Caller, name: str, settings: Experiment
         retention = first.retention_seconds if first else None
         _check_retention(caller, retention, settings.retention_seconds)
     seed = secrets.token_bytes(32) if settings.seed is None else seed_from(settings.seed)
-    traffic = Traffic(vector_length=vector_length(settings.arms, None), local=LocalUse(True))
+    state = State(vector_length=vector_length(settings.arms, None))
 
     # A name that does not exist has no row to lock, so only the insert can tell.
     def insert(work: UnitOfWork) -> tuple[bool, ExperimentSettings | None]:
-        id_ = repository.add(work.transaction, name, settings, seed, traffic, work.now)
+        id_ = repository.add(work.transaction, name, settings, seed, state, work.now)
         if id_ is None:
             return False, repository.created_with(work.transaction, name)
         changes.record(work.transaction, name, work.now, Author.of(caller), [Edit("Created")])
@@ -125,7 +125,7 @@ async def change(
         experiment = _matching(view, name, if_match, patch.etag or "*")
         _check_identity(experiment, patch)
         old, wanted = experiment.settings, patched(experiment.settings, patch)
-        check_vectors(wanted.arms, experiment.traffic.vector_length)
+        check_vectors(wanted.arms, experiment.state.vector_length)
         _check_size(old, wanted)
         _check_retention(caller, old.retention_seconds, wanted.retention_seconds)
         waiting = [job.changes() for job in jobs.unfinished(view.transaction, experiment.log)]

@@ -10,6 +10,7 @@ from longarm.experiments.changes import repository as changes
 from longarm.experiments.changes.model import Author, Edit
 from longarm.experiments.model import Experiment, Sources
 from longarm.experiments.settings import ExperimentSettings
+from longarm.experiments.state import State
 from longarm.experiments.traffic import Traffic
 from longarm.runtime.tasks import Target
 from longarm.runtime.unit_of_work import Store, UnitOfWork, View
@@ -43,9 +44,6 @@ class Experiments(Store):
         """None where it has been reset or deleted since."""
         experiment = self.by_target.get(log.experiment_id)
         return experiment if experiment and experiment.log == log else None
-
-    def fetch(self) -> None:
-        """All were loaded at the start, since every other key begins with an experiment's log."""
 
     def take_writes(self) -> list[Write]:
         unsaved, self.unsaved = self.unsaved, {}
@@ -83,7 +81,7 @@ def reset(work: UnitOfWork, experiment: Experiment, by: Author) -> None:
     repository.discard(work.transaction, experiment.log)
     experiment.log = Log(id_, generation + 1)
     experiment.sources, experiment.traffic, experiment.next_due = Sources(), Traffic(), None
-    experiment.traffic.local.public_lots = True
+    experiment.state = State()
     experiment.buckets, experiment.buckets_changed = {}, True
     work.memories[id_].kept = {Experiments: experiment}
     configure(work, experiment, experiment.settings, by, [Edit("Reset")])

@@ -1,9 +1,9 @@
 """Refusals as RFC 9457 problem documents, in answers and in the OpenAPI schema."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from http import HTTPStatus
-from typing import Any
+from typing import Any, TypeVar
 
 from fastapi import Response
 
@@ -11,63 +11,37 @@ from longarm.common import errors
 from longarm.common.errors import RefusalError
 from longarm.common.values import Answer
 
+T = TypeVar("T")
+
 MEDIA_TYPE = "application/problem+json"
 
 
 class MalformedJsonError(RefusalError):
     """The body is not JSON."""
 
-    code = "malformed_json"
+    code, status = "malformed_json", 400
 
 
 class MethodNotAllowedError(RefusalError):
     """The route does not take this method."""
 
-    code = "method_not_allowed"
+    code, status = "method_not_allowed", 405
 
 
 class BodyTooLargeError(RefusalError):
     """The body is larger than 1 MiB."""
 
-    code = "body_too_large"
+    code, status = "body_too_large", 413
 
 
 class RateLimitedError(RefusalError):
     """This client key is used too often from this address. See `Retry-After`."""
 
-    code = "rate_limited"
+    code, status = "rate_limited", 429
 
     def __init__(self, wait_seconds: float) -> None:
         super().__init__("too many requests with this key from this address")
         self.wait_seconds = wait_seconds
-
-
-STATUSES: dict[type[RefusalError], int] = {
-    MalformedJsonError: 400,
-    errors.UnauthorizedError: 401,
-    errors.ForbiddenError: 403,
-    errors.NotFoundError: 404,
-    errors.ExperimentNotFoundError: 404,
-    errors.DecisionNotFoundError: 404,
-    MethodNotAllowedError: 405,
-    errors.ExperimentExistsError: 409,
-    errors.RequestIdReusedError: 409,
-    errors.FeedbackConflictError: 409,
-    errors.AlreadyImportedError: 409,
-    errors.NoActiveArmError: 409,
-    errors.WouldForgetError: 409,
-    errors.LastAdminKeyError: 409,
-    errors.WindowClosedError: 410,
-    errors.PreconditionFailedError: 412,
-    BodyTooLargeError: 413,
-    errors.InvalidRequestError: 422,
-    errors.NotLocalError: 422,
-    RateLimitedError: 429,
-    errors.FailureError: 500,
-    errors.UnreadableStateError: 500,
-    errors.OverloadedError: 503,
-    errors.DatabaseUnavailableError: 503,
-}
 
 
 class Problem(Answer):
@@ -86,7 +60,7 @@ def reason_of(refusal: RefusalError) -> str:
 
 
 def problem(refusal: RefusalError) -> Problem:
-    status = STATUSES[type(refusal)]
+    status = refusal.status
     detail = reason_of(refusal)
     return Problem(title=HTTPStatus(status).phrase, status=status, code=refusal.code, detail=detail)
 
@@ -110,9 +84,19 @@ def documented(refusals: Iterable[type[RefusalError]]) -> dict[int | str, dict[s
     """The OpenAPI responses of a route that may refuse in these ways."""
     lines: dict[int, list[str]] = {}
     for refusal in refusals:
-        lines.setdefault(STATUSES[refusal], []).append(f"`{refusal.code}`: {refusal.__doc__}")
+        lines.setdefault(refusal.status, []).append(f"`{refusal.code}`: {refusal.__doc__}")
     content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     return {
         status: {"description": "\n\n".join(text), "content": content}
         for status, text in sorted(lines.items())
     }
+
+
+class Failed(Answer):
+    """An item of a batch."""
+
+    error: Problem
+
+
+def with_failures(results: Sequence[T | RefusalError]) -> list[T | Failed]:
+    return [Failed(error=problem(r)) if isinstance(r, RefusalError) else r for r in results]

@@ -9,7 +9,7 @@ import msgspec
 from fastapi import Depends, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
-from pydantic import BaseModel, ValidationError
+from pydantic import TypeAdapter, ValidationError
 from starlette.requests import ClientDisconnect
 from starlette.types import Message
 
@@ -151,11 +151,11 @@ class DirectRoute(GuardedRoute):
     def endpoint_caller(self) -> Handler:
         if list(signature(self.endpoint).parameters) != ["body", "ctx"] or self.dependencies:
             raise TypeError(f"{self.path} would be documented with dependencies that never run")
-        model: type[BaseModel] = self.endpoint.__annotations__["body"]
+        validate = TypeAdapter(self.endpoint.__annotations__["body"]).validator.validate_python
 
         async def call_endpoint(request: Request) -> Response:
             try:
-                body = model.model_validate(parse_json(await read_body(request)))
+                body = validate(parse_json(await read_body(request)))
             except ValidationError as invalid:
                 raise InvalidRequestError(explain(invalid.errors())) from None
             answer = await self.endpoint(body, request.scope["ctx"])

@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ from longarm.common.errors import NotLocalError, UnreadableStateError
 from longarm.common.instants import SECOND, Instant
 from longarm.common.lots import text_hash
 from longarm.decisions.choosing import choose
-from longarm.decisions.model import Decision, local_prefix
-from longarm.decisions.questions import Question
+from longarm.decisions.ids import local_prefix
+from longarm.decisions.model import Decision
+from longarm.decisions.questions import Questions, Shape
 from longarm.decisions.readers.base import Reader
 from longarm.decisions.readers.learning import Learning
 from longarm.decisions.strategies import strategy
@@ -83,14 +85,14 @@ def make_policy(
         floor=settings.floor(),
         caps=[caps.get(arm, 1.0) for arm in arms] if caps else None,
         model=model,
-        payloads=[catalog.payload(arm) for arm in arms],
+        payloads=[catalog.payloads[arm] for arm in arms],
     )
     return policy.model_copy(update={"version": signature(experiment, policy)})
 
 
 def signature(experiment: Experiment, policy: Policy) -> str:
     text = policy.model_dump_json(exclude={"version", "payloads"}, exclude_defaults=True)
-    return hmac.digest(experiment.traffic.local.signing_key, text.encode(), "sha256")[:16].hex()
+    return hmac.digest(experiment.state.local.signing_key, text.encode(), "sha256")[:16].hex()
 
 
 def _model(experiment: Experiment, find: Find, recent: Sequence[Decision]) -> tuple[Model, int]:
@@ -100,22 +102,22 @@ def _model(experiment: Experiment, find: Find, recent: Sequence[Decision]) -> tu
             f"what {experiment.name!r} has learned cannot be read; rebuild it from its log"
         )
     settings, catalog = experiment.settings, experiment.catalog
-    examples = [Example(one.choice.offer.context, one.origin.subject) for one in recent]
+    examples = [Example(one.choice.context, one.subject) for one in recent]
     if not any(one.context for one in examples):
         examples = [Example(None, None)]
-    everyone, caps, pending = (
-        catalog.candidates(None),
-        catalog.caps(None),
-        experiment.traffic.pending,
+    count, caps = len(examples), catalog.caps(None)
+    questions = Questions(
+        [catalog.all_active] * count,
+        [one.context for one in examples],
+        [None] * count,
+        [Shape(caps=caps)] * count,
+        np.full(count, experiment.traffic.pending),
+        np.zeros(count, np.int64),
     )
-    answers = choose(
-        learning.policy,
-        strategy(experiment, learning, find),
-        settings.model_copy(update={"holdout": None}),
-        [Question(everyone, one.context, None, pending, 0, caps) for one in examples],
-    )
+    without_holdout = replace(experiment, settings=settings.model_copy(update={"holdout": None}))
+    spread = strategy(experiment, learning, find)
+    rows = np.array(choose(without_holdout, learning.policy, spread, questions).probabilities)
     # The SDK adds the floor, since it depends on how many arms a request offers.
-    rows = np.array([one.choice.probabilities for [one] in answers])
     rows = np.maximum(rows - settings.floor() / rows.shape[1], 1e-12)
     rows /= rows.sum(axis=1, keepdims=True)
     keeps_means = bool(caps or settings.limited_metrics())

@@ -10,14 +10,13 @@ from typing import Any
 
 from longarm.common.errors import OverloadedError
 from longarm.database.transaction import Transaction
-from longarm.decisions import repository as decisions
 from longarm.decisions.model import Decision
-from longarm.decisions.readers import repository as readers
 from longarm.decisions.readers.base import Reader
 from longarm.decisions.readers.evidence import Evidence
 from longarm.decisions.readers.learning import Learning
-from longarm.decisions.readers.repository import Wanted
 from longarm.decisions.readers.segments import Segments
+from longarm.decisions.storage.checkpoints import load_readers
+from longarm.decisions.storage.reading import StoredLog
 from longarm.experiments import service as experiments
 from longarm.experiments.model import Experiment
 from longarm.experiments.store import touch
@@ -56,7 +55,7 @@ class Publisher:
         """It has today's settings, but may lag behind what was learned."""
         experiment = await experiments.get(self._engine, caller, name)
         check_is_local(experiment)
-        if clock() - experiment.traffic.local.published_at > HOUR:
+        if clock() - experiment.state.local.published_at > HOUR:
             await self._engine.write(experiments.on_experiment(name, _note_publishing))
         latest = self._latest.get(name)
         has_terms = latest and _terms(latest.experiment) == _terms(experiment)
@@ -104,11 +103,11 @@ def _terms(experiment: Experiment) -> Any:
 
 
 def _progress(experiment: Experiment) -> Any:
-    return experiment.traffic.position, experiment.traffic.draws
+    return experiment.state.position, experiment.state.draws
 
 
 def _note_publishing(work: UnitOfWork, experiment: Experiment) -> None:
-    local = experiment.traffic.local
+    local = experiment.state.local
     local.published_at, local.signing_key = work.now, local.signing_key or secrets.token_bytes(16)
     touch(work, experiment)
 
@@ -119,14 +118,13 @@ def _read(
     transaction.begin_reading()
     experiment = experiments.load(transaction, ADMIN, name)
     check_is_local(experiment)
-    if not experiment.traffic.local.signing_key:
+    if not experiment.state.local.signing_key:
         raise OverloadedError("the experiment has just been reset; try again")
     kinds: list[type[Reader]] = [Learning]
     kinds += [Evidence, Segments] if experiment.settings.goal == "decide" else []
-    wanted = [Wanted(experiment, kind, experiment.traffic.position) for kind in kinds]
-    found = dict(zip(kinds, (one.reader for one in readers.load(transaction, wanted)), strict=True))
-    count = examples_wanted(experiment)
-    recent = decisions.newest(transaction, experiment, min(count, _FEW_DECISIONS))
-    if any(one.choice.offer.context for one in recent):
-        recent = decisions.newest(transaction, experiment, count)
+    found = {kind: one.reader for kind, one in load_readers(transaction, experiment, kinds).items()}
+    count, log = examples_wanted(experiment), StoredLog(transaction, experiment)
+    recent = log.newest(min(count, _FEW_DECISIONS))
+    if any(one.choice.context for one in recent):
+        recent = log.newest(count)
     return experiment, found, recent

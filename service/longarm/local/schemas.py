@@ -1,39 +1,45 @@
 """What an SDK uploads."""
 
-from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated, NotRequired, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator, with_config
+from typing_extensions import TypedDict
 
 from longarm.common.values import MAX_ARMS, MAX_BATCH, Context, ExperimentName, Id, Name, Strict
-from longarm.decisions.batches import Failed, Items
+from longarm.decisions.batches import Items
 from longarm.decisions.schemas import FeedbackRequest, Receipt
+from longarm.http.problems import Failed
 from longarm.local.policy import Policy
 
 Milliseconds = Annotated[int, Field(ge=0, le=10**14)]
 """On the sender's clock, which need not be right: only differences are read."""
 
 
-class LocalDecision(Strict):
+def _distinct(arms: list[str]) -> list[str]:
+    if len(set(arms)) < len(arms):
+        raise ValueError("one is listed more than once")
+    return arms
+
+
+_Arms = Annotated[list[Name], Field(min_length=1, max_length=MAX_ARMS), AfterValidator(_distinct)]
+
+
+@with_config(Strict.model_config)
+class LocalDecision(TypedDict):
     decision_id: Name
     """The policy's `id_prefix`, and 22 to 64 random letters, digits, hyphens or underscores."""
     at: Milliseconds
     arm: Name
-    probability: float = Field(gt=0)
-    holdout: bool = False
-    context: Context | None = None
-    subject: Id | None = None
-    arms: list[Name] | None = Field(default=None, min_length=1, max_length=MAX_ARMS)
-
-    @model_validator(mode="after")
-    def _arms_are_distinct(self) -> Self:
-        if self.arms and len(set(self.arms)) < len(self.arms):
-            raise ValueError("arms: one is listed more than once")
-        return self
+    probability: Annotated[float, Field(gt=0)]
+    holdout: NotRequired[bool]
+    context: NotRequired[Context | None]
+    subject: NotRequired[Id | None]
+    arms: NotRequired[_Arms | None]
 
 
+@with_config(Strict.model_config)
 class LocalReport(FeedbackRequest):
-    at: Milliseconds = Field(exclude=True)
+    at: Milliseconds
 
 
 class Dropped(Strict):
@@ -60,7 +66,6 @@ class Upload(Strict):
         return self
 
 
-@dataclass
-class UploadResults:
+class UploadResults(TypedDict):
     decisions: list[Receipt | Failed]
     reports: list[Receipt | Failed]

@@ -1,176 +1,68 @@
 """`/upload`: record the decisions that an SDK made, and the reports on them."""
 
-import logging
 from collections.abc import Sequence
-from functools import cached_property
-from hashlib import blake2b
+from functools import partial
 from typing import Any
 
-from msgspec import Struct
-
-from longarm.common.errors import RefusalError, RequestIdReusedError
-from longarm.common.instants import Instant
-from longarm.decisions import permissions, store
-from longarm.decisions.batches import run_each, with_failures
-from longarm.decisions.feedback import Feedback
-from longarm.decisions.held.service import release
-from longarm.decisions.model import Chosen, Decision, Origin
-from longarm.decisions.recording import record
-from longarm.decisions.rows import RequestRow
-from longarm.decisions.schemas import ACCEPTED, DUPLICATE, Receipt
-from longarm.decisions.store import Decisions
-from longarm.decisions.subjects.keeping import identify
-from longarm.decisions.subjects.store import Subjects, want_subject
-from longarm.decisions.weights import of_decision
-from longarm.experiments.candidates import ArmSet
-from longarm.experiments.model import Experiment
-from longarm.experiments.store import Experiments
-from longarm.keys.model import Caller, Role
-from longarm.local.checking import arms_of, as_chosen
-from longarm.local.policy import Policy
-from longarm.local.schemas import LocalDecision, LocalReport, Upload, UploadResults
+from longarm.common.instants import MILLISECOND, SECOND
+from longarm.decisions import permissions
+from longarm.decisions.batches import Results, each
+from longarm.decisions.preparing import Reference, prepare_reference
+from longarm.decisions.schemas import Receipt
+from longarm.decisions.storage.workspaces import StoredWorkspace
+from longarm.decisions.tasks import LogTask, Reporting, mean_bytes, tasks_for
+from longarm.http.problems import with_failures
+from longarm.keys.model import Caller
+from longarm.local.recording import record_local
+from longarm.local.schemas import LocalDecision, Upload, UploadResults
 from longarm.runtime.clock import clock
 from longarm.runtime.engine import Engine
-from longarm.runtime.tasks import Task
-from longarm.runtime.unit_of_work import UnitOfWork, View
-from longarm_client._local.policy import Policy as Evaluator
 
-_log = logging.getLogger(__name__)
+_OLDEST_PUBLIC = 86_400 * SECOND
+"""A page cannot claim that its report has waited for longer."""
 
 
 async def receive(engine: Engine, caller: Caller, upload: Upload) -> UploadResults:
     caller.check_reach(upload.experiment)
-    shared = _Shared(upload, clock())
-
-    def make_task(caller: Caller, item: LocalDecision | LocalReport) -> Task[Any, Receipt]:
-        if isinstance(item, LocalDecision):
-            return Record(caller, shared, item)
-        return Feedback(caller, item, shared.age(item.at))
-
+    reports = each(partial(_prepare_report, caller, upload.sent_at), upload.reports)
+    decisions = each(partial(_check_is_allowed, caller), upload.decisions)
     # A report by subject must not find a decision that came after it. It is held for one before.
-    early = [at for at, one in enumerate(upload.reports) if getattr(one, "subject", None)]
-    late = sorted({*range(len(upload.reports))} - {*early})
-    items = [upload.reports[at] for at in early] + upload.decisions
-    results = await run_each(engine, caller, make_task, items + [upload.reports[at] for at in late])
-    reports = dict(zip(early + late, results[: len(early)] + results[len(items) :], strict=True))
+    is_early = [isinstance(one, dict) and bool(one.get("subject")) for one in reports]
+    early = [one for one, first in zip(reports, is_early, strict=True) if first]
+    late = [one for one, first in zip(reports, is_early, strict=True) if not first]
+
+    parts = [
+        tasks_for(partial(Reporting, caller), early),
+        tasks_for(partial(Recording, caller, upload), decisions, upload.experiment),
+        tasks_for(partial(Reporting, caller), late),
+    ]
+    tasks = [task for part in parts for task in part.tasks]
+    results = iter(await engine.writer.submit(tasks) if tasks else [])
+    of_early, of_decisions, of_late = (iter(part.in_order(results)) for part in parts)
     return UploadResults(
-        decisions=with_failures(results[len(early) : len(items)]),
-        reports=with_failures([reports[at] for at in sorted(reports)]),
+        decisions=with_failures(list(of_decisions)),
+        reports=with_failures([next(of_early if first else of_late) for first in is_early]),
     )
 
 
-class _Shared:
-    """What the decisions of one upload have in common."""
-
-    def __init__(self, upload: Upload, arrived_at: Instant) -> None:
-        self.experiment, self.arrived_at, self._upload = upload.experiment, arrived_at, upload
-        self._checked: tuple[View, ArmSet | RefusalError] | None = None
-
-    @property
-    def policy(self) -> Policy:
-        assert self._upload.policy
-        return self._upload.policy
-
-    @cached_property
-    def evaluator(self) -> Evaluator:
-        """Only for a policy whose signature has been checked."""
-        return Evaluator(self.policy.model_dump())
-
-    def age(self, at: int) -> int:
-        return max(self._upload.sent_at - at, 0) * 1_000
-
-    def arms(self, view: View, experiment: Experiment, public: bool) -> ArmSet:
-        """The policy is checked once a transaction."""
-        if not self._checked or self._checked[0] is not view:
-            try:
-                self._checked = view, arms_of(experiment, self.policy, public, view.now)
-            except RefusalError as refusal:
-                self._checked = view, refusal
-        if isinstance(found := self._checked[1], RefusalError):
-            raise found
-        return found
+def _prepare_report(caller: Caller, sent_at: int, report: Any) -> Reference:
+    age = max(sent_at - report.pop("at"), 0) * MILLISECOND
+    report["age"] = min(age, _OLDEST_PUBLIC) if caller.is_public else age
+    return prepare_reference(caller, report)
 
 
-class _New(Struct, frozen=True):
-    task: "Record"
-    chosen: Chosen
-    origin: Origin
+def _check_is_allowed(caller: Caller, made: LocalDecision) -> LocalDecision:
+    if caller.is_public:
+        permissions.check_public_offer(made)
+    return made
 
 
-class Record(Task[_New | None, Receipt]):
-    target: str
+class Recording(LogTask[Receipt]):
+    def __init__(self, caller: Caller, upload: Upload, target: Any, items: Sequence[Any]) -> None:
+        super().__init__(caller, target, items)
+        assert upload.policy
+        self.kind, self.item_bytes = None, mean_bytes(items)
+        self._policy, self._epoch = upload.policy, clock() - upload.sent_at * MILLISECOND
 
-    def __init__(self, caller: Caller, shared: _Shared, claim: LocalDecision) -> None:
-        if caller.is_public:
-            permissions.check_public_offer(claim.context, claim.arms, subject=claim.subject)
-        self.target, self.group = shared.experiment, (Record, shared.experiment)
-        self._shared, self._claim, self._public = shared, claim, caller.is_public
-        self.made_at = shared.arrived_at - shared.age(claim.at)
-        text = claim.model_dump_json().encode()
-        self.digest, self._size = blake2b(text, digest_size=16).digest(), len(text)
-
-    def weight(self, view: View) -> int:
-        return self._size + of_decision(view[Experiments].find(self.target))
-
-    def prefetch(self, view: View) -> None:
-        if experiment := view[Experiments].find(self.target):
-            view[Decisions].want_request(experiment.log, self._claim.decision_id)
-            if self._claim.subject:
-                want_subject(view, experiment, self._claim.subject)
-
-    def claims(self, view: View) -> list[str]:
-        claims, subject = [self._claim.decision_id], self._claim.subject
-        if subject and (experiment := view[Experiments].find(self.target)):
-            claims.append(view[Subjects].first_id(experiment, subject))
-        return claims
-
-    def check(self, view: View) -> _New | None:
-        experiment, decisions = view[Experiments].named(self.target), view[Decisions]
-        log, claim, policy = experiment.log, self._claim, self._shared.policy
-        for public in (False, True):
-            if seen := decisions.seen_request(log, claim.decision_id, public):
-                if seen.digest != self.digest:
-                    raise RequestIdReusedError("decision_id: it was first sent with another body")
-                return None
-        arm_set = self._shared.arms(view, experiment, self._public)
-        chosen = as_chosen(
-            policy, self._shared.evaluator, arm_set, claim, experiment.traffic.pending
-        )
-        who = identify(view, experiment, [claim.subject], self._public) if claim.subject else None
-        subject, first = (
-            who.subject if who else None,
-            chosen.compared and (not who or who.is_new_to_lift),
-        )
-        origin = Origin(
-            view.token(), self._public, None, subject, first, local_id=claim.decision_id
-        )
-        return _New(self, chosen, origin)
-
-    def apply(self, work: UnitOfWork, plans: Sequence[_New | None]) -> list[Receipt]:
-        experiment = work[Experiments].named(self.target)
-        if made := [(_record(work, experiment, new), new.task.made_at) for new in plans if new]:
-            store.add(work, experiment, [decision for decision, _ in made])
-            _apply_held(work, made)
-        return [ACCEPTED if plan else DUPLICATE for plan in plans]
-
-
-def _record(work: UnitOfWork, experiment: Experiment, new: _New) -> Decision:
-    """Its window starts now, so that an outage cannot close it on reports that were in time."""
-    task, chosen, origin = new.task, new.chosen, new.origin
-    chosen.draw = experiment.traffic.draws
-    experiment.traffic.draws += 1
-    decision = record(experiment, chosen, origin, work.tick(), deferred=False)
-    row = RequestRow(*decision.log, str(decision.id), origin.public, decision.serial, task.digest)
-    store.add_request(work, row)
-    return decision
-
-
-def _apply_held(work: UnitOfWork, made: Sequence[tuple[Decision, Instant]]) -> None:
-    for request, public in release(work, made):
-        task = Feedback(Caller(Role.CLIENT if public else Role.SERVER), request)
-        try:
-            plan = task.check(work)
-        except RefusalError as refusal:
-            _log.warning("A report that came before its decision was refused: %s", refusal)
-        else:
-            task.apply(work, [plan])
+    def run_in(self, space: StoredWorkspace, items: Sequence[LocalDecision]) -> Results[Receipt]:
+        return record_local(space, items, self._policy, self.caller.is_public, self._epoch)

@@ -10,7 +10,6 @@ from longarm.decisions.readers.evidence import Evidence
 from longarm.decisions.readers.learning import Learning, Treated
 from longarm.decisions.readers.series import Series
 from longarm.experiments.arms import ArmStatus
-from longarm.experiments.traffic import ArmFeedback
 from longarm.reports.schemas import ArmReport, ArmResult
 from longarm.reports.snapshot import Snapshot
 from longarm.reports.totals import ArmSums, Totals
@@ -38,7 +37,7 @@ def arm_reports(snapshot: Snapshot, findings: Findings) -> list[ArmReport]:
             share=shares.get(name, 0.0),
             estimate=estimates.get(name),
             gap=gaps.get(name),
-            missing=traffic.feedback_by_arm.get(name, ArmFeedback()).missing,
+            missing=traffic.missing.get(name, 0),
             clipped=own.clipped,
             skipped=own.skipped,
         )

@@ -4,37 +4,42 @@ In rankings, how often an arm is answered depends on where it stands, so these a
 """
 
 import math
+from collections import Counter
 from statistics import NormalDist
 
 from longarm.common.instants import Instant
 from longarm.experiments.model import Experiment
 from longarm.reports.waits import Waits
+from longarm.statistics.timeline import ClosedBuckets, Timeline
 
 ENOUGH = 50
 USUAL_GAPS = 20
 
-_LONGEST_RUNS = 3
 _FALSE_ALARMS = 0.002
 _LEAST_LOST = 2
 _LEAST_EXCESS = 0.02
 
 
-def silent_arms(experiment: Experiment) -> dict[str, int]:
-    """By arm, its decisions since its last feedback, where that is far longer than is usual."""
-    traffic, inactive = experiment.traffic, _inactive(experiment)
-    found: dict[str, int] = {}
-    if traffic.has_rankings:
-        return found
-    for arm, own in traffic.feedback_by_arm.items():
-        if own.feedback:
-            usual_gap = (own.decisions - own.unanswered) / own.feedback
-        elif traffic.feedback and not experiment.settings.feedback.waits_for_window:
-            usual_gap = (traffic.decisions - own.decisions) / traffic.feedback
-        else:
-            continue
-        limit = max(ENOUGH, USUAL_GAPS * usual_gap, _LONGEST_RUNS * own.longest_unanswered)
-        if own.unanswered >= limit and arm not in inactive:
-            found[arm] = own.unanswered
+def silent_arms(experiment: Experiment, waits: Waits) -> dict[str, int]:
+    """By arm, its decisions since the last that was answered, where that is unusually many."""
+    traffic, found = experiment.traffic, {}
+    if experiment.state.has_rankings or experiment.settings.feedback.waits_for_window:
+        return {}
+    answered = waits.answered.buckets(waits.buckets)
+    for arm in traffic.by_arm.keys() - _inactive(experiment):
+        last = max((start for start, bucket in answered.items() if arm in bucket), default=0)
+        since = _since(traffic.timeline, last + waits.answered.width, experiment.buckets)[arm]
+        usual_gap = (traffic.decisions - since) / max(traffic.settled, 1)
+        if traffic.settled and since >= max(ENOUGH, USUAL_GAPS * usual_gap):
+            found[arm] = since
+    return found
+
+
+def _since(timeline: Timeline, time: Instant, closed: ClosedBuckets) -> Counter[str]:
+    found = Counter[str]()
+    for start, bucket in timeline.buckets(closed).items():
+        if start >= time:
+            found.update({key: round(amount) for key, amount in bucket.items()})
     return found
 
 
@@ -42,7 +47,7 @@ def lossy_arms(
     experiment: Experiment, waits: Waits, due_before: Instant
 ) -> dict[str, tuple[float, float]]:
     """By arm, the share of its outcomes that are overdue and that of the others', if well above."""
-    if experiment.settings.feedback.waits_for_window or experiment.traffic.has_rankings:
+    if experiment.settings.feedback.waits_for_window or experiment.state.has_rankings:
         return {}
     due, inactive = _due_and_lost(experiment, waits, due_before), _inactive(experiment)
     all_due, all_lost = (sum(counts[at] for counts in due.values()) for at in (0, 1))
@@ -64,17 +69,20 @@ def _due_and_lost(
 ) -> dict[str, tuple[int, int]]:
     traffic = experiment.traffic
     cut = due_before - due_before % max(traffic.timeline.width, waits.answered.width)
-    young = traffic.timeline.since(cut, experiment.buckets)
-    answered = waits.answered.since(cut, waits.buckets)
+    young = _since(traffic.timeline, cut, experiment.buckets)
+    answered = _since(waits.answered, cut, waits.buckets)
     found = {}
-    for arm, own in traffic.feedback_by_arm.items():
+    for arm, decisions in traffic.by_arm.items():
         # The timeline pools the least played arms, and any of those may be this one.
         made = young[arm] + young[""]
-        due = max(own.decisions - made, 0)
-        found[arm] = due, min(max(own.missing - max(made - answered[arm], 0), 0), due)
+        due = max(decisions - made, 0)
+        found[arm] = (
+            due,
+            min(max(traffic.missing.get(arm, 0) - max(made - answered[arm], 0), 0), due),
+        )
     return found
 
 
 def _inactive(experiment: Experiment) -> set[str]:
     stopped = (arm.name for arm in experiment.settings.arms if arm.status != "active")
-    return {*stopped, *experiment.traffic.removed}
+    return {*stopped, *experiment.state.removed}

@@ -13,7 +13,6 @@ from longarm.database.transaction import Transaction
 from longarm.decisions.dropped import repository as drop_notices
 from longarm.experiments import service as experiments
 from longarm.experiments.model import Experiment
-from longarm.experiments.traffic import Traffic
 from longarm.keys.model import Caller
 from longarm.reports.report import Reporter
 from longarm.reports.service import load_snapshots
@@ -38,6 +37,13 @@ class _Found(NamedTuple):
     limits: Sequence[tuple[str, float]] = ()
 
 
+class _Counts(NamedTuple):
+    decisions: int
+    """With the withdrawn and the voided, since a counter must never fall."""
+    feedback: int
+    pending: int
+
+
 class Monitor:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -47,15 +53,17 @@ class Monitor:
         return generate_latest(await self._engine.read(partial(self._read, caller)))
 
     def _read(self, caller: Caller, transaction: Transaction) -> "_Figures":
-        traffics: dict[str, Traffic] = {}
+        counts: dict[str, _Counts] = {}
         dropped: dict[str, int] = {}
         due, after = [], ""
-        while len(traffics) < _MOST_EXPERIMENTS:
-            room = _MOST_EXPERIMENTS - len(traffics)
+        while len(counts) < _MOST_EXPERIMENTS:
+            room = _MOST_EXPERIMENTS - len(counts)
             page, following = experiments.load_page(transaction, caller, after, room)
-            traffics |= {one.name: one.traffic for one in page}
-            totals = drop_notices.totals(transaction, (one.log for one in page))
-            dropped |= {one.name: totals.get(one.log, 0) for one in page}
+            counts |= {
+                one.name: _Counts(one.state.shown, one.state.feedback, one.traffic.pending)
+                for one in page
+            }
+            dropped |= {one.name: drop_notices.total(transaction, one.log) for one in page}
             due += [(self._last(one).at, one.name) for one in page if self._is_due(one)]
             if not (after := following or ""):
                 break
@@ -63,10 +71,10 @@ class Monitor:
         for _, name in sorted(due):
             if time.monotonic() < until:
                 self._found[name] = _find(transaction, experiments.load(transaction, caller, name))
-        found = {name: self._found.get(name, _Found()) for name in traffics}
+        found = {name: self._found.get(name, _Found()) for name in counts}
         if caller.experiments is None:
             self._found = dict(found)
-        return _Figures(traffics, dropped, found, is_whole=not after)
+        return _Figures(counts, dropped, found, is_whole=not after)
 
     def _last(self, experiment: Experiment) -> _Found:
         return self._found.get(experiment.name, _Found())
@@ -77,8 +85,8 @@ class Monitor:
 
 
 def _state(experiment: Experiment) -> object:
-    traffic = experiment.traffic
-    return experiment.log, traffic.decisions, traffic.feedback, traffic.pending, traffic.rewrites
+    state = experiment.state
+    return experiment.log, state.shown, state.feedback, experiment.traffic.pending, state.rewrites
 
 
 def _find(transaction: Transaction, experiment: Experiment) -> _Found:
@@ -94,7 +102,7 @@ def _find(transaction: Transaction, experiment: Experiment) -> _Found:
 
 @dataclass
 class _Figures:
-    traffics: dict[str, Traffic]
+    counts: dict[str, _Counts]
     dropped: dict[str, int]
     """With the voided, since a counter must never fall."""
     found: dict[str, _Found]
@@ -110,12 +118,11 @@ class _Figures:
         pending = family(GaugeMetricFamily, "pending", "Decisions that have not settled.")
         warning = family(GaugeMetricFamily, "warning", "1 while the report has it.", "code", "arm")
         used = family(GaugeMetricFamily, "limit_used", "1 at the limit.", "metric")
-        for name, traffic in self.traffics.items():
-            # A withdrawal takes a decision out of the count, and a counter must never fall.
-            decisions.add_metric([name], traffic.decisions + traffic.withdrawn)
-            feedback.add_metric([name], traffic.feedback)
-            dropped.add_metric([name], self.dropped[name])
-            pending.add_metric([name], traffic.pending)
+        for name, own in self.counts.items():
+            decisions.add_metric([name], own.decisions)
+            feedback.add_metric([name], own.feedback)
+            dropped.add_metric([name], self.dropped.get(name, 0))
+            pending.add_metric([name], own.pending)
             for labels in self.found[name].warnings:
                 warning.add_metric([name, *labels], 1)
             for metric, share in self.found[name].limits:

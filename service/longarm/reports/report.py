@@ -9,7 +9,7 @@ from longarm.common.instants import Instant
 from longarm.decisions.findings import Findings
 from longarm.decisions.readers.evidence import Evidence
 from longarm.decisions.readers.segments import POOLED, Segments
-from longarm.experiments.traffic import Agreement
+from longarm.experiments.traffic import Traffic
 from longarm.reports import context, limits, warnings
 from longarm.reports.arms import arm_reports, segment_arms
 from longarm.reports.lift import LiftFindings
@@ -35,7 +35,7 @@ class Reporter:
             snapshot.experiment.settings,
             snapshot[Evidence].current(),
             snapshot[Segments].current(),
-            traffic.removed,
+            snapshot.experiment.state.removed,
             # Good and bad outcomes may take different times, so the first to come can mislead.
             mature_until=due_before if traffic.pending > _FEW_PENDING * traffic.settled else None,
             unreliable={warning.arm for warning in self._missing if warning.arm},
@@ -49,7 +49,8 @@ class Reporter:
             LiftFindings.of(findings),
         )
         traffic, forgotten = experiment.traffic, experiment.sources.forgotten
-        left_out = traffic.settled - forgotten - (sums.count - sums.imported)
+        counted = sums.count - sums.imported + sums.unreported
+        left_out = max(traffic.voided + traffic.settled - forgotten - counted, 0)
         evidence = snapshot[Evidence]
         metrics = [
             MetricFindings.of(name, findings, evidence.current(name), evidence.series(name))
@@ -58,14 +59,15 @@ class Reporter:
         return Report(
             objective=experiment.settings.objective,
             verdict=judge(findings, lifts, traffic.recent_shares(), _harmed(metrics)),
-            decisions=traffic.decisions + sums.imported,
+            decisions=traffic.decisions + traffic.voided + sums.imported,
             learned=sums.count,
             pending=traffic.pending,
-            expired=traffic.expired,
+            expired=traffic.expired + sums.unreported,
             voided=left_out if Totals in snapshot.readers else 0,
             forgotten=forgotten,
             imported=sums.imported,
             deferred=traffic.deferred,
+            switched=traffic.switched,
             dropped=snapshot.dropped,
             arms=arm_reports(snapshot, findings),
             leader=findings.lead.arm if findings.lead else None,
@@ -83,7 +85,7 @@ class Reporter:
             ],
             metrics={metric.name: self._metric(metric) for metric in metrics},
             positions=positions(snapshot),
-            shadow=_shadow(traffic.agreement),
+            shadow=_shadow(traffic),
             context=context.keys(snapshot),
             segments=None if by is None else self.segments(by),
         )
@@ -132,7 +134,9 @@ def _harmed(metrics: Sequence[MetricFindings]) -> list[str]:
     return [metric.name for metric in metrics if metric.harm]
 
 
-def _shadow(found: Agreement) -> Shadow | None:
-    if not found.count:
+def _shadow(traffic: Traffic) -> Shadow | None:
+    if not (count := traffic.shadow.count):
         return None
-    return Shadow(decisions=found.count, agreement=found.overall, recent_agreement=found.recent)
+    overall, recent = traffic.shadow.total / count, traffic.recent_agreement()
+    recent = overall if recent is None else recent
+    return Shadow(decisions=count, agreement=overall, recent_agreement=recent)

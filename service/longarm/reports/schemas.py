@@ -187,6 +187,8 @@ class Report(Answer):
     imported: int
     deferred: int
     """Waiting to be activated, and not yet counted as decisions."""
+    switched: int
+    """Subjects who were shown another arm than their own, as during a pause."""
     dropped: int
     """Made inside an SDK, which could not deliver them. They are in no other figure."""
     arms: list[ArmReport]

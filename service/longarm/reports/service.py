@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import TypeVar
 
 from longarm.database.transaction import Transaction
-from longarm.decisions import repository as decisions
 from longarm.decisions.dropped import repository as drop_notices
-from longarm.decisions.readers import repository as readers
 from longarm.decisions.readers.learning import Learning
-from longarm.decisions.readers.repository import Wanted
+from longarm.decisions.storage.checkpoints import load_readers
+from longarm.decisions.storage.reading import StoredLog
 from longarm.experiments import service as experiments
 from longarm.experiments.model import Experiment
 from longarm.keys.model import Caller
+from longarm.reports.explaining import explanation
 from longarm.reports.report import Reporter
 from longarm.reports.schemas import Report
 from longarm.reports.snapshot import READERS, Snapshot
@@ -22,10 +21,6 @@ from longarm.runtime.clock import clock
 from longarm.runtime.engine import Engine
 
 T = TypeVar("T")
-
-_FEW_REQUESTS, _MOST_REQUESTS = 8, 200
-_MOST_ARMS = 2_000
-"""Over all the requests that the learner is asked to explain."""
 
 
 async def read(
@@ -43,18 +38,13 @@ async def get_report(engine: Engine, caller: Caller, name: str, by: str | None) 
 
 
 async def get_trends(engine: Engine, caller: Caller, name: str) -> History:
-    return await read(engine, caller, name, trends)
+    return await read(engine, caller, name, lambda found: trends(found, clock()))
 
 
 def _explained(transaction: Transaction, caller: Caller, name: str) -> Snapshot:
     found = _load_one(transaction, caller, name)
-    newest = partial(decisions.newest, transaction, found.experiment)
-    offers = [one.choice.offer for one in newest(_FEW_REQUESTS)]
-    if any(offer.context for offer in offers):
-        limit = min(_MOST_REQUESTS, _MOST_ARMS // max(len(offer.arms) for offer in offers))
-        if limit > _FEW_REQUESTS:
-            offers = [one.choice.offer for one in newest(limit)]
-    return replace(found, explanation=found[Learning].policy.learner.explain(offers))
+    newest = StoredLog(transaction, found.experiment).newest
+    return replace(found, explanation=explanation(found[Learning], newest))
 
 
 def _load_one(transaction: Transaction, caller: Caller, name: str) -> Snapshot:
@@ -62,12 +52,11 @@ def _load_one(transaction: Transaction, caller: Caller, name: str) -> Snapshot:
 
 
 def load_snapshots(transaction: Transaction, page: Sequence[Experiment]) -> list[Snapshot]:
-    wanted = [Wanted(one, kind, one.traffic.position) for one in page for kind in READERS]
-    loaded, found = iter(readers.load(transaction, wanted)), []
-    dropped = drop_notices.unvoided(transaction, page)
+    found = []
     for experiment in page:
-        own = [next(loaded) for _ in READERS]
+        own = load_readers(transaction, experiment, READERS).values()
         usable = {type(one.reader): one.reader for one in own if one.reader}
         broken = any(one.broken for one in own)
-        found.append(Snapshot(experiment, usable, broken, dropped=dropped.get(experiment.log, 0)))
+        dropped = drop_notices.total(transaction, experiment.log, experiment.sources.voids)
+        found.append(Snapshot(experiment, usable, broken, dropped=dropped))
     return found

@@ -1,16 +1,18 @@
 """Running totals of the settled outcomes, so that a report never scans the log."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct, convert, field
 
-from longarm.decisions.model import OBJECTIVE, Chosen, Decision, OutcomeChange, Outcomes
-from longarm.decisions.readers.base import Imported, Reader, forget_stale_metrics
+from longarm.decisions.model import OBJECTIVE, Change, Decision
+from longarm.decisions.readers.base import Reader, forget_stale_metrics
 from longarm.decisions.readers.entries import Entries
 from longarm.experiments.model import Experiment
-from longarm.statistics.size_classes import size_class
+from longarm.statistics.size_classes import size_classes
 from longarm.statistics.timeline import ClosedBuckets, Timeline
+
+_GROUPS = "learner", "holdout"
+_KEYS = [(f"{group} count", f"{group} sum") for group in _GROUPS]
 
 
 class ArmSums(Struct):
@@ -31,6 +33,8 @@ class MetricSums(Struct):
 class Sums(Struct):
     count: int = 0
     imported: int = 0
+    unreported: int = 0
+    """Decisions that settled on what a stand-in was told, and have no outcome of their own."""
     by_arm: dict[str, ArmSums] = {}
     by_size: dict[int, int] = {}
     timeline: Timeline = field(default_factory=Timeline)
@@ -49,26 +53,10 @@ class Totals(Reader):
         self.sums = Sums()
 
     def take(self, entries: Entries) -> None:
-        for settles, run in entries.runs():
-            (self._take_settled if settles else self._take_changes)(run)
+        self._count(entries, are_imported=False)
 
-    def _take_settled(self, decisions: Sequence[Decision]) -> None:
-        for decision in decisions:
-            self._count_settled(decision, decision.outcome, 1)
-
-    def _take_changes(self, changes: Sequence[OutcomeChange]) -> None:
-        for decision, _, before, after in changes:
-            if OBJECTIVE in after:
-                self._count_settled(decision, before[OBJECTIVE], -1)
-                self._count_settled(decision, after[OBJECTIVE], 1)
-            self._count_metrics(decision.choice.arm.name, before, after)
-
-    def take_imported(self, rows: Sequence[Imported]) -> None:
-        for row in rows:
-            if row.result is not None:
-                self._count(row.chosen, row.result).imported += 1
-                self.sums.imported += 1
-            self._count_metrics(row.choice.arm.name, {}, row.metrics)
+    def take_imported(self, entries: Entries) -> None:
+        self._count(entries, are_imported=True)
 
     def dump(self) -> Any:
         return self.sums
@@ -76,38 +64,49 @@ class Totals(Reader):
     def restore(self, state: Any) -> None:
         self.sums = convert(state, Sums)
 
-    def _count_settled(self, decision: Decision, outcome: float, times: int) -> None:
-        timeline, chosen = self.sums.timeline, decision.chosen
-        self._count(chosen, outcome, times)
-        if not chosen.is_backup:
-            assert decision.settled_at is not None
-            timeline.move_to(decision.settled_at, self.sums.buckets)
-            timeline.add(f"{_group(chosen)} count", times)
-            timeline.add(f"{_group(chosen)} sum", times * outcome)
+    def _count(self, entries: Entries, are_imported: bool) -> None:
+        """Row by row, so that the sums are the same to the last bit however the log is split."""
+        sums, by_arm, timeline = self.sums, self.sums.by_arm, self.sums.timeline
+        groups = (~entries.is_learners).tolist()
+        columns = entries.reported_at_settling, entries.reported_changes, groups
+        outcomes, counts = [], []
+        for decision, settled, change, group in zip(entries.decisions, *columns, strict=True):
+            for outcome, times in self._changed(decision, change) if change else [(settled, 1)]:
+                if outcome is None:
+                    sums.unreported += times
+                    continue
+                outcomes.append(outcome)
+                counts.append(times)
+                of_arm = by_arm.get(decision.arm) or self.of_arm(by_arm, decision.arm, ArmSums)
+                of_arm.count += times
+                of_arm.total += times * outcome
+                of_arm.imported += are_imported
+                if decision.choice.group and decision.is_ranked:
+                    self._count_position(decision.position, _GROUPS[group], outcome, times)
+                if (time := decision.settled_at) and not (decision.position and decision.is_backup):
+                    if not timeline.start <= time < timeline.start + timeline.width:
+                        timeline.move_to(time, sums.buckets)
+                    count_key, sum_key = _KEYS[group]
+                    timeline.open[count_key] = timeline.open.get(count_key, 0.0) + times
+                    timeline.open[sum_key] = timeline.open.get(sum_key, 0.0) + times * outcome
+        sums.count += sum(counts)
+        sums.imported += are_imported * len(counts)
+        for size, times in zip(size_classes(outcomes), counts, strict=True):
+            sums.by_size[size] = sums.by_size.get(size, 0) + times
 
-    def _count(self, chosen: Chosen, outcome: float, times: int = 1) -> ArmSums:
-        """Count an outcome, or with -1 take it back, and give its arm's sums."""
-        sums, size = self.sums, size_class(outcome)
-        sums.count += times
-        sums.by_size[size] = sums.by_size.get(size, 0) + times
-        if chosen.is_ranked:
-            groups = sums.by_position.setdefault(chosen.position, {})
-            own = groups.setdefault(_group(chosen), ArmSums())
-            own.count, own.total = own.count + times, own.total + times * outcome
-        of_arm = self.of_arm(sums.by_arm, chosen.choice.arm.name, ArmSums)
-        of_arm.count += times
-        of_arm.total += times * outcome
-        return of_arm
-
-    def _count_metrics(self, arm: str, before: Outcomes, after: Outcomes) -> None:
-        for name, value in after.items():
+    def _changed(self, decision: Decision, change: Change) -> list[tuple[float | None, int]]:
+        """Count its metrics, and give the objective's outcomes to take back and to count."""
+        for name, value in change.after.items():
             if name != OBJECTIVE:
                 metric = self.sums.metrics.setdefault(name, MetricSums())
-                for sums in (metric.overall, self.of_arm(metric.by_arm, arm, ArmSums)):
-                    sums.count += name not in before
-                    sums.total += value - before.get(name, 0.0)
-        forget_stale_metrics(self.sums.metrics, after)
+                for sums in (metric.overall, self.of_arm(metric.by_arm, decision.arm, ArmSums)):
+                    sums.count += name not in change.before
+                    sums.total += value - change.before.get(name, 0.0)
+        forget_stale_metrics(self.sums.metrics, change.after)
+        if OBJECTIVE not in change.after:
+            return []
+        return [(change.before.get(OBJECTIVE), -1), (change.after[OBJECTIVE], 1)]
 
-
-def _group(chosen: Chosen) -> str:
-    return "learner" if chosen.is_learners else "holdout"
+    def _count_position(self, position: int, group: str, outcome: float, times: int) -> None:
+        sums = self.sums.by_position.setdefault(position, {}).setdefault(group, ArmSums())
+        sums.count, sums.total = sums.count + times, sums.total + times * outcome

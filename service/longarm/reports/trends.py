@@ -2,13 +2,15 @@
 
 from datetime import datetime
 
-from longarm.common.instants import SECOND, to_datetime
+from longarm.common.instants import SECOND, Instant, to_datetime
 from longarm.common.values import Answer
 from longarm.decisions.readers.learning import Learning, Treated
 from longarm.reports.snapshot import Snapshot
 from longarm.reports.totals import Totals
 from longarm.statistics.size_classes import size_range
 from longarm.statistics.timeline import Bucket
+
+_SKEW = 60 * SECOND
 
 
 class TrafficBucket(Answer):
@@ -51,28 +53,31 @@ class History(Answer):
     distribution: list[SizeClass]
 
 
-def trends(snapshot: Snapshot) -> History:
+def trends(snapshot: Snapshot, now: Instant) -> History:
     experiment, sums = snapshot.experiment, snapshot[Totals].sums
-    traffic, outcomes = experiment.traffic.timeline, sums.timeline
+    # A decision from a clock that was far off would squeeze all the others into one bucket.
+    period = experiment.created_at - _SKEW, now + _SKEW
+    traffic_width, traffic = experiment.traffic.timeline.between(*period, experiment.buckets)
+    outcomes_width, outcomes = sums.timeline.between(*period, sums.buckets)
     treated = snapshot[Learning].by_size
     return History(
         traffic=[
             TrafficBucket(
                 start=to_datetime(start),
-                seconds=traffic.width // SECOND,
+                seconds=traffic_width // SECOND,
                 decisions={arm: int(count) for arm, count in bucket.items() if arm},
                 others=int(bucket.get("", 0)),
             )
-            for start, bucket in traffic.buckets(experiment.buckets).items()
+            for start, bucket in traffic.items()
         ],
         outcomes=[
             OutcomeBucket(
                 start=to_datetime(start),
-                seconds=outcomes.width // SECOND,
+                seconds=outcomes_width // SECOND,
                 learner=_group_mean(bucket, "learner"),
                 holdout=_group_mean(bucket, "holdout"),
             )
-            for start, bucket in outcomes.buckets(sums.buckets).items()
+            for start, bucket in outcomes.items()
         ],
         distribution=[
             SizeClass(low=low, high=high, count=count, clipped=of.clipped, skipped=of.skipped)

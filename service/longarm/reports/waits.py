@@ -1,12 +1,11 @@
 """The reader that keeps how long feedback takes, so that a late outcome is told from a lost one."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 from msgspec import convert
 
-from longarm.decisions.readers.base import Imported, Reader
+from longarm.decisions.readers.base import Reader
 from longarm.decisions.readers.entries import Entries
 from longarm.experiments.model import Experiment
 from longarm.statistics.timeline import ClosedBuckets, Timeline
@@ -35,10 +34,7 @@ class Waits(Reader):
                 step = math.ceil(_STEPS_TO_A_DOUBLING * math.log2(wait))
                 self._lengths[step] = self._lengths.get(step, 0) + 1
                 self.answered.move_to(decision.made_at, self.buckets)
-                self.answered.add(decision.choice.arm.name, 1)
-
-    def take_imported(self, rows: Sequence[Imported]) -> None:
-        """They have no times."""
+                self.answered.add(decision.arm, 1)
 
     def overdue_after(self) -> int:
         """Well over the time within which nearly all feedback has come."""

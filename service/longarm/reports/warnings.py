@@ -6,7 +6,7 @@ from longarm.common.instants import SECOND, Instant, to_datetime
 from longarm.decisions.findings import Findings
 from longarm.decisions.readers.evidence import Evidence
 from longarm.decisions.readers.learning import Learning
-from longarm.experiments.traffic import Traffic
+from longarm.experiments.model import Experiment
 from longarm.reports.lift import LiftFindings
 from longarm.reports.missing import ENOUGH, USUAL_GAPS, lossy_arms, silent_arms
 from longarm.reports.schemas import Caution
@@ -38,7 +38,7 @@ def of_state(snapshot: Snapshot) -> Iterator[Caution]:
 
 def of_traffic(snapshot: Snapshot, now: Instant) -> Iterator[Caution]:
     traffic, learned = snapshot.experiment.traffic, snapshot[Totals].sums.count
-    yield from _silence(traffic, now)
+    yield from _silence(snapshot.experiment, now)
     if traffic.expired > max(traffic.settled, ENOUGH):
         share = traffic.expired / (traffic.expired + traffic.settled)
         message = (
@@ -65,7 +65,7 @@ def of_traffic(snapshot: Snapshot, now: Instant) -> Iterator[Caution]:
 
 def of_missing_outcomes(snapshot: Snapshot, due_before: Instant) -> Iterator[Caution]:
     experiment = snapshot.experiment
-    silent = silent_arms(experiment)
+    silent = silent_arms(experiment, snapshot[Waits])
     for arm, count in silent.items():
         message = f"{quoted(arm)} is silent: no feedback came during its last {count:,} decisions."
         yield Caution(code="arm_silent", message=message, arm=arm)
@@ -117,15 +117,15 @@ def of_lift(findings: Findings, lifts: LiftFindings) -> Iterator[Caution]:
         yield Caution(code="too_few_large_outcomes", message=message)
 
 
-def _silence(traffic: Traffic, now: Instant) -> Iterator[Caution]:
-    unanswered = traffic.decisions - traffic.decisions_at_last_feedback
-    if traffic.last_feedback_at is None:
+def _silence(experiment: Experiment, now: Instant) -> Iterator[Caution]:
+    state, unanswered = experiment.state, experiment.traffic.unanswered
+    if state.last_feedback_at is None:
         if unanswered >= 10 * ENOUGH:
             message = f"None of the {unanswered:,} decisions has had feedback yet."
             yield Caution(code="no_feedback", message=message)
         return
-    usual_gap = traffic.decisions_at_last_feedback / traffic.feedback
-    is_quiet = now - traffic.last_feedback_at >= _QUIET_TIME
+    usual_gap = (experiment.traffic.decisions - unanswered) / state.feedback
+    is_quiet = now - state.last_feedback_at >= _QUIET_TIME
     if is_quiet and unanswered >= max(ENOUGH, USUAL_GAPS * usual_gap):
         message = f"Feedback has stopped: {unanswered:,} decisions were made since the last report."
         yield Caution(code="feedback_stopped", message=message)

@@ -1,22 +1,41 @@
 """Group commit: many tasks, one transaction."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from cachetools import FIFOCache
 
-from longarm.common.errors import DatabaseUnavailableError, FailureError, RefusalError
+from longarm.common.errors import DatabaseUnavailableError, FailureError, TooLargeError
 from longarm.database.connection import Database
 from longarm.database.migrations import check_revision
 from longarm.database.transaction import Transaction
 from longarm.runtime import metrics
 from longarm.runtime.failures import log_failure, log_outage
-from longarm.runtime.pacing import Pace
-from longarm.runtime.tasks import Target, Task, groups
+from longarm.runtime.pacing import TURN_SECONDS, Pace
+from longarm.runtime.tasks import Target, Task
 from longarm.runtime.unit_of_work import Memory, StoreMaker, UnitOfWork
 
 _REMEMBERED_BYTES = 50_000_000
 """As stored. In memory that takes two or three times as much."""
+
+
+@dataclass(slots=True)
+class Batch:
+    """The waiting items of all the tasks of one kind and target."""
+
+    task: Task[Any]
+    """The one of them with the largest items."""
+    items: list[Any]
+    results: list[Any] = field(default_factory=list)
+    """For the first items: the result, or the `RefusalError`."""
+    seconds: float = 0.0
+    """The processor time that those took."""
+
+    @property
+    def kind(self) -> Hashable:
+        return type(self.task), self.task.target
 
 
 class Committer:
@@ -30,41 +49,64 @@ class Committer:
             _REMEMBERED_BYTES, getsizeof=lambda one: min(one.size, _REMEMBERED_BYTES)
         )
 
-    def commit(self, tasks: Sequence[Task[Any, Any]]) -> list[Any]:
-        """For as many of the tasks as fit into a turn: the result, or the `RefusalError`."""
+    def commit(self, batches: Sequence[Batch]) -> None:
+        """Give results to as many of the batches' items as fit into a turn, in order."""
         try:
-            work, results = self._database.run(lambda transaction: self._run(transaction, tasks))
+            work = self._database.run(lambda transaction: self._run(transaction, batches))
         except DatabaseUnavailableError as error:
             log_outage(error)
-            return [error] * len(tasks)
+            for batch in batches:
+                batch.results = [error] * len(batch.items)
         except Exception as error:
-            if len(tasks) == 1:
-                log_failure(error)
-                return [FailureError()]
-            # One task broke the batch. Halving finds it, and lets the others through.
-            return self.commit(tasks[: len(tasks) // 2])
+            self._find_the_fault(batches, error)
+        else:
+            self._memories.update(work.memories)
+            metrics.BATCH_SIZE.observe(sum(len(batch.results) for batch in batches))
+            work.committed()
 
-        self._memories.update(work.memories)
-        metrics.BATCH_SIZE.observe(len(results))
-        work.committed()
-        return results
+    def _find_the_fault(self, batches: Sequence[Batch], error: Exception) -> None:
+        """One item broke the transaction. Halving finds it, and lets the others through."""
+        for batch in batches:
+            batch.results = []
+        if len(batches) > 1:
+            self.commit(batches[: len(batches) // 2])
+        elif len((batch := batches[0]).items) > 1:
+            batch.items = batch.items[: len(batch.items) // 2]
+            self.commit(batches)
+        else:
+            log_failure(error)
+            batch.results = [FailureError()]
 
-    def _run(
-        self, transaction: Transaction, tasks: Sequence[Task[Any, Any]]
-    ) -> tuple[UnitOfWork, list[Any]]:
+    def _run(self, transaction: Transaction, batches: Sequence[Batch]) -> UnitOfWork:
         transaction.begin_writing()
-        memories = self._lock(transaction, {task.target for task in tasks})
+        memories = self._lock(transaction, {batch.task.target for batch in batches})
         work = UnitOfWork(transaction, memories, self._stores)
-        results: list[Any] = []
-        for chunk in self._pace.chunks(work, tasks):
-            for task in chunk:
-                task.prefetch(work)
-            work.fetch()
-            for group in groups(work, chunk):
-                results += _run_group(work, group)
-            work.catch_up()
+        for batch in batches:
+            batch.results, batch.seconds = [], 0.0
+        until = time.monotonic() + TURN_SECONDS
+        for at, batch in enumerate(batches):
+            # Those before it may have waited for one like it already.
+            if at and (time.monotonic() > until or self._pace.fills_a_turn(batch.kind)):
+                break
+            self._run_slice(work, batch)
+            while len(batch.results) < len(batch.items) and time.monotonic() < until:
+                self._run_slice(work, batch)
         work.save()
-        return work, results
+        return work
+
+    def _run_slice(self, work: UnitOfWork, batch: Batch) -> None:
+        started, start, weight = time.thread_time(), len(batch.results), batch.task.weight(work)
+        count = max(int(self._pace.fitting(batch.kind, weight)), 1)
+        while True:
+            items = batch.items[start : start + count]
+            try:
+                batch.results += batch.task.run(work, items)
+                break
+            except TooLargeError:
+                count = len(items) // 2
+        work.catch_up()
+        batch.seconds += (seconds := time.thread_time() - started)
+        self._pace.learn(batch.kind, len(items), weight, seconds)
 
     def _lock(self, transaction: Transaction, targets: set[Target | None]) -> dict[int, Memory]:
         names = [target for target in targets if isinstance(target, str)]
@@ -77,18 +119,3 @@ class Committer:
             is_fresh = memory.revision == revision
             memories[id_] = memory if is_fresh else Memory(revision, outdated=memory.kept)
         return memories
-
-
-def _run_group(work: UnitOfWork, group: Sequence[Task[Any, Any]]) -> list[Any]:
-    if group[0].runs_queries:
-        work.save()
-    plans, refusals = [], []
-    for at, task in enumerate(group):
-        try:
-            plans.append(task.check(work))
-        except RefusalError as refusal:
-            refusals.append((at, refusal.with_traceback(None)))
-    results = group[0].apply(work, plans) if plans else []
-    for at, refused in refusals:
-        results.insert(at, refused)
-    return results

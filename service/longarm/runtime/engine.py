@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from longarm.common.errors import DatabaseUnavailableError, RefusalError
 from longarm.database.connection import Database
@@ -50,7 +50,7 @@ class Engine:
         async with database_deadline():
             return await threads.run(partial(self.database.run, run))
 
-    async def write(self, task: Task[Any, T]) -> T:
+    async def write(self, task: Task[T]) -> T:
         [result] = await self.writer.submit([task])
         if isinstance(result, RefusalError):
             raise result

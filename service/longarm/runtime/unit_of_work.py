@@ -1,7 +1,5 @@
 """One write transaction: its locked experiments, and the stores that gather its changes."""
 
-import secrets
-import struct
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -35,10 +33,6 @@ class Store(ABC):
     """
 
     @abstractmethod
-    def fetch(self) -> None:
-        """Load what the tasks have said that they want, with one query for each kind."""
-
-    @abstractmethod
     def take_writes(self) -> list[Write]:
         """The rows that have changed since this was last called."""
 
@@ -64,8 +58,6 @@ class View:
         self.memories = memories
         self.now = clock()
         self._stores: dict[type[Store], Any] = {}
-        self._later: list[Callable[[], None]] = []
-        self._tokens: list[int] = []
         for make in stores:
             store = make(self)
             self._stores[type(store)] = store
@@ -73,16 +65,6 @@ class View:
     def __getitem__(self, kind: type[S]) -> S:
         store: S = self._stores[kind]
         return store
-
-    def token(self) -> int:
-        """64 secret bits. Many are drawn at once, since each draw lets go of the interpreter."""
-        if not self._tokens:
-            self._tokens = list(struct.unpack("64q", secrets.token_bytes(512)))
-        return self._tokens.pop()
-
-    def after_fetch(self, prefetch: Callable[[], None]) -> None:
-        """For a task that can name more rows only once it has seen those that it asked for."""
-        self._later.append(prefetch)
 
 
 class UnitOfWork(View):
@@ -94,15 +76,6 @@ class UnitOfWork(View):
         """The time, and never the same twice, so that times keep the order of the tasks."""
         self.now += 1
         return self.now
-
-    def fetch(self) -> None:
-        for store in self._stores.values():
-            store.fetch()
-        if later := self._later:
-            self._later = []
-            for prefetch in later:
-                prefetch()
-            self.fetch()
 
     def catch_up(self) -> None:
         for store in self._stores.values():

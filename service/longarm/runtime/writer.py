@@ -5,7 +5,7 @@ Experiments take turns: whichever has lately had the least of the writer's time 
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
@@ -19,7 +19,7 @@ from longarm.common.errors import (
 )
 from longarm.database.connection import Database
 from longarm.runtime import metrics
-from longarm.runtime.committer import Committer
+from longarm.runtime.committer import Batch, Committer
 from longarm.runtime.tasks import Target, Task
 from longarm.runtime.threads import Threads
 from longarm.runtime.unit_of_work import StoreMaker
@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 DEADLINE_SECONDS = 4.0
 
-_BATCH_TASKS = 1_000
+_ITEMS_A_TURN = 1_000
 _PATIENCE_SECONDS = 0.1
 """After waiting this long, a request is asked whether its caller is still there."""
 _GATHERING_SECONDS = 0.02
@@ -52,19 +52,37 @@ waiter: ContextVar[Waiter | None] = ContextVar("waiter", default=None)
 
 @dataclass(slots=True, eq=False)
 class _Submission:
-    tasks: Sequence[Task[Any, Any]]
+    tasks: Sequence[Task[Any]]
+    size: int
+    """How many items they have."""
     answer: asyncio.Future[list[Any]]
     waiter: Waiter | None
     since: float = field(default_factory=time.monotonic)
     results: list[Any] = field(default_factory=list)
+    """For the first items, task after task."""
     seconds: float = 0.0
 
+    def waiting(self) -> Iterator[tuple[Task[Any], Sequence[Any]]]:
+        done = len(self.results)
+        for task in self.tasks:
+            if done < len(task.items):
+                yield task, task.items[done:]
+            done = max(done - len(task.items), 0)
+
+    def take(self, results: Sequence[Any]) -> None:
+        if isinstance(results[0], DatabaseUnavailableError):
+            self.give_up(results[0])
+        elif not self.answer.done():
+            self.results += results
+            if len(self.results) == self.size:
+                self.answer.set_result(self.results)
+
     def give_up(self, error: UnavailableError) -> None:
-        """The tasks that have been committed keep their results."""
+        """The items that have been committed keep their results."""
         if self.answer.done():
             return
         if self.results:
-            self.answer.set_result(self.results + [error] * (len(self.tasks) - len(self.results)))
+            self.answer.set_result(self.results + [error] * (self.size - len(self.results)))
         else:
             self.answer.set_exception(type(error)(*error.args))
 
@@ -85,14 +103,18 @@ class Writer:
         """For how long it has had work, and has not ended a transaction."""
         return time.monotonic() - self._committed_at if self._draining else 0.0
 
-    async def submit(self, tasks: Sequence[Task[Any, T]]) -> list[T | RefusalError]:
-        """Commit the tasks in order, with whatever else is waiting, in one turn or in several."""
-        if self._unanswered and self._unanswered + len(tasks) > self._queue_limit:
+    async def submit(self, tasks: Sequence[Task[T]]) -> list[T | RefusalError]:
+        """Commit the tasks in order, with whatever else is waiting, in one turn or in several.
+
+        Gives the results of all their items in one list.
+        """
+        size = sum([len(task.items) for task in tasks])
+        if self._unanswered and self._unanswered + size > self._queue_limit:
             raise OverloadedError("too many requests are waiting; try again")
         loop = asyncio.get_running_loop()
-        submission = _Submission(tasks, loop.create_future(), waiter.get())
+        submission = _Submission(tasks, size, loop.create_future(), waiter.get())
         self._queue[submission] = None
-        self._unanswered += len(tasks)
+        self._unanswered += size
         self._submitted += 1
         deadline = loop.call_later(DEADLINE_SECONDS, self._time_out, submission)
         if self._draining is None:
@@ -102,7 +124,7 @@ class Writer:
         finally:
             deadline.cancel()
             del self._queue[submission]
-            self._unanswered -= len(tasks)
+            self._unanswered -= size
             if submission.waiter:
                 submission.waiter.seconds += submission.seconds
 
@@ -128,7 +150,7 @@ class Writer:
         """Let in the requests that have reached the event loop. They share the commit's cost, and
         do not vie with the writer's thread for the interpreter, which would slow both."""
         until, before = time.monotonic() + _GATHERING_SECONDS, -1
-        while before < self._submitted and self._unanswered < _BATCH_TASKS:
+        while before < self._submitted and self._unanswered < _ITEMS_A_TURN:
             if time.monotonic() > until:
                 return
             before = self._submitted
@@ -145,30 +167,50 @@ class Writer:
         def used(one: _Submission) -> float:
             # Without credit for waiting, a batch that was cut short would yield to every newer one.
             own = one.seconds and max(one.seconds - (now - one.since) / (2 * len(self._queue)), 0)
-            return self._used.get(one.tasks[len(one.results)].target, 0.0) + own
+            return self._used.get(next(one.waiting())[0].target, 0.0) + own
 
         return sorted((one for one in self._queue if not one.answer.done()), key=used)
 
     async def _take_turn(self, waiting: Sequence[_Submission]) -> None:
-        tasks: list[Task[Any, Any]] = []
-        owners: list[_Submission] = []
-        for one in waiting:
-            if len(tasks) < _BATCH_TASKS:
-                tasks += (own := one.tasks[len(one.results) :])
-                owners += [one] * len(own)
-        results = await self._thread.run(partial(self._committer.commit, tasks))
+        batches, owners = _joined(waiting)
+        await self._thread.run(partial(self._committer.commit, batches))
 
         used = self._used = {
             target: seconds * _MEMORY_OF_USE
             for target, seconds in self._used.items()
             if seconds > _NEGLIGIBLE_SECONDS
         }
-        for task, owner, result in zip(tasks, owners, results, strict=False):
-            used[task.target] = used.get(task.target, 0.0) + task.seconds
-            owner.seconds += task.seconds
-            if isinstance(result, DatabaseUnavailableError):
-                owner.give_up(result)
-            elif not owner.answer.done():
-                owner.results.append(result)
-                if len(owner.results) == len(owner.tasks):
-                    owner.answer.set_result(owner.results)
+        for batch, shares in zip(batches, owners, strict=True):
+            used[batch.task.target] = used.get(batch.task.target, 0.0) + batch.seconds
+            start = 0
+            for owner, count in shares:
+                if results := batch.results[start : start + count]:
+                    owner.seconds += batch.seconds * len(results) / len(batch.results)
+                    owner.take(results)
+                start += count
+
+
+def _joined(
+    waiting: Sequence[_Submission],
+) -> tuple[list[Batch], list[list[tuple[_Submission, int]]]]:
+    """A turn's batches, and whose items each holds. A submission's tasks keep their order."""
+    batches: list[Batch] = []
+    owners: list[list[tuple[_Submission, int]]] = []
+    places: dict[Hashable, int] = {}
+    size = 0
+    for one in waiting:
+        if size >= _ITEMS_A_TURN:
+            break
+        last = -1
+        for task, items in one.waiting():
+            key = task.kind, task.target
+            if task.kind is None or places.get(key, -1) <= last:
+                places[key] = len(batches)
+                batches.append(Batch(task, []))
+                owners.append([])
+            batch = batches[last := places[key]]
+            batch.items += items
+            batch.task = task if task.item_bytes > batch.task.item_bytes else batch.task
+            owners[last].append((one, len(items)))
+            size += len(items)
+    return batches, owners

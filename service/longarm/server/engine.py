@@ -5,13 +5,10 @@ from contextlib import asynccontextmanager, closing
 from functools import partial
 
 from longarm.database.connection import Database
-from longarm.decisions.held.service import sweep_held
-from longarm.decisions.readers.store import Readers
 from longarm.decisions.settling import settle_due
-from longarm.decisions.store import Decisions
-from longarm.decisions.subjects.store import Subjects
+from longarm.decisions.storage.workspaces import Workspaces
 from longarm.experiments.store import Experiments
-from longarm.history.deletion.service import apply_retention, sweep_garbage
+from longarm.history.deletion.service import apply_retention, sweep_garbage, sweep_held
 from longarm.history.jobs.runner import run_next_job
 from longarm.reports.snapshot import READERS
 from longarm.runtime.background import Loop, running_in_background
@@ -20,7 +17,7 @@ from longarm.runtime.steady_clock.service import SteadyClock
 from longarm.runtime.threads import Threads
 from longarm.runtime.unit_of_work import StoreMaker
 
-STORES: list[StoreMaker] = [Experiments, Decisions, Subjects, partial(Readers, kinds=READERS)]
+STORES: list[StoreMaker] = [Experiments, partial(Workspaces, kinds=READERS)]
 
 
 @asynccontextmanager

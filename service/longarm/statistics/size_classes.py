@@ -1,16 +1,19 @@
 """Classes of outcomes by size, for a histogram that needs no scale."""
 
 import math
+from collections.abc import Sequence
+
+import numpy as np
 
 _SMALLEST_EXPONENT = -50
 
 
-def size_class(outcome: float) -> int:
+def size_classes(outcomes: Sequence[float]) -> list[int]:
     """0 for 0; otherwise a number with the outcome's sign that grows by 1 as it doubles."""
-    if outcome == 0:
-        return 0
-    size = max(math.frexp(outcome)[1] - _SMALLEST_EXPONENT, 1)
-    return size if outcome > 0 else -size
+    values = np.array(outcomes, float)
+    sizes = np.maximum(np.frexp(values)[1] - _SMALLEST_EXPONENT, 1) * np.sign(values)
+    found: list[int] = sizes.astype(int).tolist()
+    return found
 
 
 def size_range(size: int) -> tuple[float, float]:

@@ -1,7 +1,5 @@
 """Sums over time, for charts, in a bounded number of buckets however long the experiment runs."""
 
-from collections import Counter
-
 from msgspec import Struct
 
 from longarm.common.instants import SECOND, Instant
@@ -15,7 +13,10 @@ ClosedBuckets = dict[Instant, Bucket]
 
 
 class Timeline(Struct, array_like=True):
-    """The open bucket. Whenever there are too many closed ones, all become twice as wide."""
+    """The open bucket. Whenever there are too many closed ones, all become twice as wide.
+
+    That goes by their number and not by their span, so a clock that jumps adds only one.
+    """
 
     width: int = SECOND
     start: Instant = 0
@@ -30,26 +31,48 @@ class Timeline(Struct, array_like=True):
             return False
         if self.open:
             closed[self.start] = _merged({}, self.open)
-        while closed and max(time, *closed) - min(time, *closed) >= MAX_BUCKETS * self.width:
+        while len(closed) >= MAX_BUCKETS:
             self.width *= 2
-            for start, bucket in [(start, closed.pop(start)) for start in sorted(closed)]:
-                wider = start - start % self.width
-                closed[wider] = _merged(closed.get(wider, {}), bucket)
+            wider = _widened(closed, self.width)
+            closed.clear()
+            closed.update(wider)
         self.start = time - time % self.width
         self.open = closed.pop(self.start, {})
         return True
 
-    def since(self, time: Instant, closed: ClosedBuckets) -> Counter[str]:
-        """The sums of the buckets that start then or later."""
-        found = Counter[str]()
-        for start, bucket in self.buckets(closed).items():
-            if start >= time:
-                found.update({key: round(amount) for key, amount in bucket.items()})
-        return found
+    def take_back(self, time: Instant, key: str, closed: ClosedBuckets) -> None:
+        """One that was added under this key at that time."""
+        start = time - time % self.width
+        bucket = self.open if start == self.start else closed.get(start, {})
+        key = key if key in bucket else ""
+        if bucket.get(key, 0) > 1:
+            bucket[key] -= 1
+        else:
+            bucket.pop(key, None)
+        if not bucket:
+            closed.pop(start, None)
 
     def buckets(self, closed: ClosedBuckets) -> ClosedBuckets:
         """All of them, the earliest first."""
         return dict(sorted(({**closed, self.start: self.open} if self.open else closed).items()))
+
+    def between(
+        self, start: Instant, end: Instant, closed: ClosedBuckets
+    ) -> tuple[int, ClosedBuckets]:
+        """For a chart: a width, and the buckets of that time, widened until they span few."""
+        width, every = self.width, self.buckets(closed).items()
+        found = {time: bucket for time, bucket in every if start - width < time <= end}
+        while found and max(found) - min(found) >= MAX_BUCKETS * width:
+            width *= 2
+            found = _widened(found, width)
+        return width, found
+
+
+def _widened(buckets: ClosedBuckets, width: int) -> ClosedBuckets:
+    wider: ClosedBuckets = {}
+    for start, bucket in sorted(buckets.items()):
+        _merged(wider.setdefault(start - start % width, {}), bucket)
+    return wider
 
 
 def _merged(bucket: Bucket, other: Bucket) -> Bucket:

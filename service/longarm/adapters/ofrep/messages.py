@@ -86,8 +86,8 @@ class EvaluationSuccess(Message):
         return cls(
             key=flag,
             reason="SPLIT",
-            variant=answer.arm,
-            value=answer.arm if answer.payload is None else answer.payload,
+            variant=answer["arm"],
+            value=answer["arm"] if answer["payload"] is None else answer["payload"],
             metadata=FlagMetadata.model_validate(answer, from_attributes=True),
         )
 

@@ -1,10 +1,9 @@
 from collections.abc import Sequence
-from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Request
 
-from longarm.adapters.ofrep.evaluating import Evaluate
+from longarm.adapters.ofrep.evaluating import Evaluating
 from longarm.adapters.ofrep.messages import (
     BulkEvaluation,
     EvaluationFailure,
@@ -14,8 +13,7 @@ from longarm.adapters.ofrep.messages import (
 from longarm.adapters.route import AdapterRoute, documented
 from longarm.common.errors import ForbiddenError, InvalidRequestError, RefusalError
 from longarm.common.values import MAX_BATCH
-from longarm.decisions.batches import run_each
-from longarm.decisions.weights import AnswerRoom
+from longarm.decisions.tasks import act, only
 from longarm.experiments import service as experiments
 from longarm.keys.gate import RequestContext
 from longarm.keys.guard import CurrentContext, for_applications
@@ -49,8 +47,8 @@ async def evaluate_flag(
     key: Annotated[str, Path(examples=["checkout"])], body: EvaluationRequest, ctx: CurrentContext
 ) -> EvaluationSuccess:
     """Give the subject's arm in one experiment, and count it as shown."""
-    answer = await ctx.engine.write(Evaluate(ctx.caller, body.to_act(key, deferred=False)))
-    return EvaluationSuccess.of(key, answer)
+    results = await act(ctx.engine, ctx.caller, [body.to_act(key, deferred=False)], Evaluating)
+    return EvaluationSuccess.of(key, only(results))
 
 
 @router.post("/flags")
@@ -60,7 +58,7 @@ async def evaluate_flags(body: EvaluationRequest, ctx: CurrentContext) -> BulkEv
     flags = await _flags_of(ctx)
     ctx.charge(len(flags))
     requests = [body.to_act(flag, deferred=True) for flag in flags]
-    results = await run_each(ctx.engine, ctx.caller, partial(Evaluate, room=AnswerRoom()), requests)
+    results = await act(ctx.engine, ctx.caller, requests, Evaluating)
     return BulkEvaluation(
         flags=[
             EvaluationFailure.of(flag, result)

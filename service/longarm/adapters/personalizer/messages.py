@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from longarm.adapters.personalizer.features import FeatureList, merged
 from longarm.adapters.wire import Body, Message, native
 from longarm.common.values import MAX_ARMS, Name, Number
+from longarm.decisions.preparing import Act
 from longarm.decisions.schemas import ActAnswer, ActRequest
 
 
@@ -45,8 +46,8 @@ class Event(Body):
 
     def _act(
         self, experiment: str, event_id: str, actions: Sequence[RankableAction], **more: Any
-    ) -> ActRequest:
-        return native(
+    ) -> Act:
+        request: Any = native(
             ActRequest,
             experiment,
             arms=[{"name": one.id, "features": merged(one.features)} for one in actions],
@@ -55,6 +56,8 @@ class Event(Body):
             deferred=bool(self.defer_activation),
             **more,
         )
+        act: Act = request
+        return act
 
 
 class RankRequest(Event):
@@ -66,16 +69,18 @@ class RankRequest(Event):
             raise ValueError("excludedActions: it leaves no action to choose")
         return self
 
-    def to_act(self, experiment: str, event_id: str) -> ActRequest:
+    def to_act(self, experiment: str, event_id: str) -> Act:
         actions = self._candidates()
-        return self._act(experiment, event_id, actions, baseline=actions[0].id, distribution=True)
+        request = self._act(experiment, event_id, actions, distribution=True)
+        request["implied_baseline"] = actions[0].id
+        return request
 
     def ranked_by(self, answer: ActAnswer, event_id: str) -> RankResponse:
         """An action that was excluded, or whose arm is not active, stays in with no chance."""
-        chances = answer.distribution or {}
+        chances = answer["distribution"] or {}
         ranking = [RankedAction(id=a.id, probability=chances.get(a.id, 0)) for a in self.actions]
-        ranking.sort(key=lambda action: (action.id != answer.arm, -action.probability))
-        return RankResponse(ranking=ranking, event_id=event_id, reward_action_id=answer.arm)
+        ranking.sort(key=lambda action: (action.id != answer["arm"], -action.probability))
+        return RankResponse(ranking=ranking, event_id=event_id, reward_action_id=answer["arm"])
 
     def _candidates(self) -> list[RankableAction]:
         excluded = set(self.excluded_actions or ())

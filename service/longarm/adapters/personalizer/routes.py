@@ -28,9 +28,8 @@ from longarm.common.errors import (
     WindowClosedError,
 )
 from longarm.common.values import Name
-from longarm.decisions.acting import Act
-from longarm.decisions.feedback import Activate, Feedback
 from longarm.decisions.schemas import DecisionReference, FeedbackRequest
+from longarm.decisions.tasks import Activating, Reporting, act, only, refer
 from longarm.http.problems import reason_of
 from longarm.keys.guard import CurrentContext, for_servers
 
@@ -70,7 +69,7 @@ EventId = Annotated[Name, Path(alias="eventId")]
 async def rank(body: RankRequest, loop: Loop, ctx: CurrentContext) -> RankResponse:
     """Choose an action, in the one experiment of the key in `Ocp-Apim-Subscription-Key`."""
     event_id = body.event_id or uuid4().hex
-    answer = await ctx.engine.write(Act(ctx.caller, body.to_act(loop, event_id)))
+    answer = only(await act(ctx.engine, ctx.caller, [body.to_act(loop, event_id)]))
     return body.ranked_by(answer, event_id)
 
 
@@ -79,7 +78,7 @@ async def reward(event_id: EventId, body: RewardRequest, loop: Loop, ctx: Curren
     """Report a reward. One that is late, or second where the first counts, is dropped."""
     request = native(FeedbackRequest, loop, request_id=event_id, reward=body.value)
     with suppress(WindowClosedError, FeedbackConflictError):
-        await ctx.engine.write(Feedback(ctx.caller, request))
+        only(await refer(ctx.engine, ctx.caller, [request], Reporting))
 
 
 @for_servers
@@ -88,7 +87,7 @@ async def rank_slots(
 ) -> MultiSlotRankResponse:
     """Choose a different action for each slot."""
     event_id = body.event_id or uuid4().hex
-    answer = await ctx.engine.write(Act(ctx.caller, *body.to_act(loop, event_id)))
+    answer = only(await act(ctx.engine, ctx.caller, [body.to_act(loop, event_id)]))
     return body.filled_by(answer, event_id)
 
 
@@ -98,7 +97,8 @@ async def reward_slots(
 ) -> None:
     """Report the rewards of some slots. Late and second ones are dropped, as for a single slot."""
     event = native(DecisionReference, loop, request_id=event_id)
-    await ctx.engine.write(RewardSlots(ctx.caller, str(event.experiment), event_id, body.reward))
+    ctx.caller.check_reach(loop)
+    await ctx.engine.write(RewardSlots(ctx.caller, loop, [(event, body.reward)]))
 
 
 @for_servers
@@ -106,7 +106,7 @@ async def activate_event(event_id: EventId, loop: Loop, ctx: CurrentContext) -> 
     """Say that a deferred event was shown. After its window, this is dropped."""
     reference = native(DecisionReference, loop, request_id=event_id)
     with suppress(WindowClosedError):
-        await ctx.engine.write(Activate(ctx.caller, reference))
+        only(await refer(ctx.engine, ctx.caller, [reference], Activating))
 
 
 @for_servers

@@ -16,15 +16,14 @@ from longarm.common.errors import (
     WindowClosedError,
 )
 from longarm.common.values import Name, Number
-from longarm.decisions.feedback import Feedback, Plan
+from longarm.decisions.batches import Results, each
+from longarm.decisions.feedback import Intake
+from longarm.decisions.preparing import Act, Reference
 from longarm.decisions.questions import Slot
-from longarm.decisions.schemas import MAX_POSITIONS, ActAnswer, ActRequest, FeedbackRequest
-from longarm.decisions.store import Decisions
-from longarm.decisions.weights import of_decision
-from longarm.experiments.store import Experiments
-from longarm.keys.model import Caller
-from longarm.runtime.tasks import Task
-from longarm.runtime.unit_of_work import UnitOfWork, View
+from longarm.decisions.references import find_decisions
+from longarm.decisions.schemas import MAX_POSITIONS, ActAnswer
+from longarm.decisions.storage.workspaces import StoredWorkspace
+from longarm.decisions.tasks import LogTask
 
 
 class SlotRequest(Body):
@@ -61,18 +60,19 @@ class MultiSlotRankRequest(Event):
                 )
         return self
 
-    def to_act(self, experiment: str, event_id: str) -> tuple[ActRequest, list[Slot]]:
+    def to_act(self, experiment: str, event_id: str) -> Act:
         baseline = [slot.baseline_action for slot in self.slots]
         act = self._act(experiment, event_id, self.actions, count=len(baseline), baseline=baseline)
-        return act, [
-            Slot(slot.id, _context(act.context, slot), slot.excluded_actions or ())
+        act["slots"] = [
+            Slot(slot.id, _context(act.get("context"), slot), slot.excluded_actions or ())
             for slot in self.slots
         ]
+        return act
 
     def filled_by(self, answer: ActAnswer, event_id: str) -> MultiSlotRankResponse:
         """Where paused arms leave too few, the last slots are left out."""
-        pairs = zip(self.slots, answer.ranking or (), strict=False)
-        slots = [SlotResponse(id=slot.id, reward_action_id=chosen.arm) for slot, chosen in pairs]
+        pairs = zip(self.slots, answer["ranking"] or (), strict=False)
+        slots = [SlotResponse(id=slot.id, reward_action_id=chosen["arm"]) for slot, chosen in pairs]
         return MultiSlotRankResponse(slots=slots, event_id=event_id)
 
 
@@ -97,41 +97,26 @@ class MultiSlotRewardRequest(Body):
         return self
 
 
-class RewardSlots(Task[list[tuple[Feedback, Plan]], None]):
+class RewardSlots(LogTask[None]):
     """Feedback for several slots of one event. If one is refused, none counts."""
 
-    target: str
+    def run_in(
+        self, space: StoredWorkspace, items: Sequence[tuple[Reference, list[SlotReward]]]
+    ) -> Results[None]:
+        return each(lambda item: self._reward(space, *item), items)
 
-    def __init__(
-        self, caller: Caller, experiment: str, event_id: str, rewards: Sequence[SlotReward]
-    ) -> None:
-        caller.check_reach(experiment)
-        self.target, self._caller = experiment, caller
-        self._event_id, self._rewards = event_id, rewards
-
-    def weight(self, view: View) -> int:
-        return len(self._rewards) * of_decision(view[Experiments].find(self.target))
-
-    def prefetch(self, view: View) -> None:
-        if experiment := view[Experiments].find(self.target):
-            view[Decisions].want_request(experiment.log, self._event_id)
-
-    def check(self, view: View) -> list[tuple[Feedback, Plan]]:
-        log, decisions = view[Experiments].named(self.target).log, view[Decisions]
-        seen = decisions.seen_request(log, self._event_id, public=False)
-        if not (first := seen and decisions.get(log, seen.serial)):
+    def _reward(self, space: StoredWorkspace, event: Reference, rewards: list[SlotReward]) -> None:
+        [first] = find_decisions(space, [event])
+        if first is None or first.choice.public:
             raise DecisionNotFoundError
-        ids, plans = {one.origin.slot: str(one.id) for one in decisions.group(first)}, []
-        for at, reward in enumerate(self._rewards):
-            if reward.slot_id not in ids:
+        by_slot = {one.choice.slot: one for one in space.rows.group(first)}
+        for at, reward in enumerate(rewards):
+            if reward.slot_id not in by_slot:
                 raise InvalidRequestError(f"reward[{at}].slotId: the event has no such slot")
-            request = FeedbackRequest(decision_id=ids[reward.slot_id], reward=reward.value)
+        reports = [Reference(reward=reward.value) for reward in rewards]
+        decisions = [by_slot[reward.slot_id] for reward in rewards]
+        intake = Intake(space, self.caller)
+        for report, decision in zip(reports, decisions, strict=True):
             with suppress(WindowClosedError, FeedbackConflictError):
-                feedback = Feedback(self._caller, request)
-                plans.append((feedback, feedback.check(view)))
-        return plans
-
-    def apply(self, work: UnitOfWork, plans: Sequence[list[tuple[Feedback, Plan]]]) -> list[None]:
-        for feedback, plan in (one for each in plans for one in each):
-            feedback.apply(work, [plan])
-        return [None] * len(plans)
+                intake.try_out(report, decision)
+        intake.take_all(reports, decisions)

@@ -1,37 +1,17 @@
 """What a reader of the log must provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, TypeVar
 
 from longarm.common.versions import Upgrades, upgraded
-from longarm.decisions.model import OBJECTIVE, Chosen, Outcomes
+from longarm.decisions.model import OBJECTIVE
 from longarm.decisions.readers.entries import Entries
 from longarm.experiments.metrics import MAX_METRICS
 from longarm.experiments.model import Experiment
-from longarm.learners.base import Choice
 from longarm.learners.memory import MAX_REMEMBERED_ARMS
 
 T = TypeVar("T")
-
-
-class Imported(NamedTuple):
-    """A decision that was made elsewhere. Fields that a `Decision` has too mean the same."""
-
-    chosen: Chosen
-    result: float | None
-    """What counts in the totals. None where it has only metrics."""
-    metrics: Outcomes
-    outcome: float
-    is_timed: bool = False
-    defaulted: bool = False
-    default: float | None = None
-    scale: float | None = None
-    has_slot: bool = False
-
-    @property
-    def choice(self) -> Choice:
-        return self.chosen.choice
 
 
 class Reader(ABC):
@@ -59,11 +39,9 @@ class Reader(ABC):
 
     def read(self, entries: Entries) -> None:
         """Take in those that it has not read yet."""
-        if not len(entries) or (last := int(entries.order[-1])) <= self.position:
+        if not len(entries := entries.after_position(self.position)):
             return
-        if entries.order[0] <= self.position:
-            entries = entries.where(entries.order > self.position)
-        self.position = last
+        self.position = entries.last_position
         for start, end in self._sources.voids:
             entries = entries.where((entries.made_at < start) | (entries.made_at >= end))
         if len(entries):
@@ -88,8 +66,8 @@ class Reader(ABC):
     def take(self, entries: Entries) -> None:
         """Decisions that settle, their metrics, and reports that came later. At least one."""
 
-    @abstractmethod
-    def take_imported(self, rows: Sequence[Imported]) -> None: ...
+    def take_imported(self, entries: Entries) -> None:  # noqa: B027 - most readers leave them out
+        """Decisions that were made elsewhere. They have no time, subject or place in the log."""
 
     @abstractmethod
     def dump(self) -> Any:

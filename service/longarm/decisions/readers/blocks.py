@@ -3,12 +3,13 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from hashlib import blake2b
+from math import isnan
 from typing import Any, Generic
 
 from msgspec import convert, structs
 
-from longarm.decisions.model import OBJECTIVE, Decision, OutcomeChange
-from longarm.decisions.readers.base import Imported, Reader, forget_stale_metrics
+from longarm.decisions.model import OBJECTIVE, Decision
+from longarm.decisions.readers.base import Reader, forget_stale_metrics
 from longarm.decisions.readers.entries import Entries
 from longarm.decisions.readers.series import Row, S, Series
 from longarm.experiments.model import Experiment
@@ -46,26 +47,22 @@ class BlockReader(Reader, Generic[S]):
         return self.series(name).current(self.added, self._lies)
 
     def take(self, entries: Entries) -> None:
-        for settles, run in entries.runs():
-            (self._take_settled if settles else self._take_changes)(run)
-
-    def _take_settled(self, decisions: Sequence[Decision]) -> None:
-        for decision in decisions:
-            self._add(OBJECTIVE, [self._row(decision, decision.outcome, decision.default)])
-
-    def _take_changes(self, changes: Sequence[OutcomeChange]) -> None:
-        for decision, _, before, after in changes:
-            for name, value in after.items():
-                default = decision.metrics[name].default if name else decision.default
-                rows = [self._row(decision, value, default, is_change=name in before)]
-                if name in before:
-                    old = self._row(decision, before[name], default, is_change=True)
+        befores = {name: entries.before(name).tolist() for name in entries.names}
+        afters = {name: entries.after(name).tolist() for name in entries.names}
+        for at, decision in enumerate(entries.decisions):
+            if decision.choice.stands_for:
+                continue
+            names = [name for name in sorted(afters) if not isnan(afters[name][at])]
+            for name in names:
+                choice, before = decision.choice, befores[name][at]
+                default = choice.metrics[name].default if name else choice.default
+                rows = [self._row(decision, afters[name][at], default, not isnan(before))]
+                if not isnan(before):
+                    old = self._row(decision, before, default, is_change=True)
                     rows.insert(0, structs.replace(old, times=-1))
                 self._add(name, rows)
-            forget_stale_metrics(self._series, after)
-
-    def take_imported(self, rows: Sequence[Imported]) -> None:
-        """Nobody knows how these were chosen, so they prove nothing."""
+            if not entries.settles[at]:
+                forget_stale_metrics(self._series, names)
 
     def dump(self) -> Any:
         return self._series
@@ -90,14 +87,14 @@ class BlockReader(Reader, Generic[S]):
     def _row(
         self, decision: Decision, outcome: float, default: float | None, is_change: bool = False
     ) -> Row:
-        chosen, choice, origin = decision.chosen, decision.choice, decision.origin
+        choice = decision.choice
         # Only the first position offers every arm the same attention, so only it compares them.
-        is_play = chosen.is_learners and not chosen.position
-        arms = choice.offer.arms if is_play else [choice.arm]
+        is_play = not (choice.holdout or choice.agreement is not None or decision.position)
+        arms = decision.candidates.arms if is_play else [Arm(decision.arm)]
         if arms is not self._last_arms[0]:
             self._last_arms = arms, tuple(arm.name for arm in arms)
-        bucket = _bucket(decision) if chosen.compared else None
-        is_predicted = self.predicts and origin.first and bucket is not None and not is_change
+        bucket = _bucket(decision) if choice.compared else None
+        is_predicted = self.predicts and choice.first and bucket is not None and not is_change
         return Row(
             decision.serial,
             self._last_arms[1],
@@ -105,18 +102,18 @@ class BlockReader(Reader, Generic[S]):
             choice.index if is_play else 0,
             outcome,
             outcome == default,
-            chosen.holdout,
+            choice.holdout,
             bucket,
-            origin.first,
-            cells_of(choice.offer.context) if is_predicted else [],
+            choice.first,
+            cells_of(choice.context) if is_predicted else [],
             self.labels(decision),
             1,
             is_change,
-            chosen.position > 0 and not chosen.is_backup,
+            decision.position > 0 and not decision.is_backup,
         )
 
 
 def _bucket(decision: Decision) -> int:
-    draw = decision.chosen.draw
-    unit = decision.origin.subject or str(decision.serial if draw is None else draw)
+    draw = decision.choice.draw
+    unit = decision.subject or str(decision.serial if draw is None else draw)
     return blake2b(unit.encode(), digest_size=1).digest()[0] % BUCKETS

@@ -1,33 +1,50 @@
 """Entries of the log as columns, which is how every reader takes them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import groupby
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from math import nan
 from operator import attrgetter
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from longarm.decisions.model import OBJECTIVE, Decision, Entry, OutcomeChange, Outcomes
+from longarm.common.logs import Log
+from longarm.decisions.ids import ids_of
+from longarm.decisions.model import OBJECTIVE, Change, Decision, Entry, OutcomeChange, Received
 from longarm.experiments.terms import MetricTerms
-from longarm.learners.base import Arm
+from longarm.learners.base import Arm, padded
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
+T = TypeVar("T")
 
-def _array(field: str, dtype: Any) -> "cached_property[Any]":
+
+class _Column(Generic[T]):
+    """Like `cached_property`, which before Python 3.12 takes a lock that all threads share."""
+
+    def __init__(self, make: Callable[["Entries"], T]) -> None:
+        self._make = make
+
+    def __set_name__(self, _: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, entries: "Entries", _: type | None = None) -> T:
+        column = entries.__dict__[self._name] = self._make(entries)
+        return column
+
+
+def _array(field: str, dtype: Any) -> _Column[Any]:
     """In a column of floats, None becomes NaN."""
     read = attrgetter(field)
-    return cached_property(lambda self: np.array(list(map(read, self.decisions)), dtype))
+    return _Column(lambda entries: np.array(list(map(read, entries.decisions)), dtype))
 
 
-def _list(field: str) -> "cached_property[Any]":
+def _list(field: str) -> _Column[Any]:
     read = attrgetter(field)
-    return cached_property(lambda self: list(map(read, self.decisions)))
+    return _Column(lambda entries: list(map(read, entries.decisions)))
 
 
 class Entries:
@@ -37,7 +54,11 @@ class Entries:
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._entries = entries
-        self.decisions = [one if isinstance(one, Decision) else one.decision for one in entries]
+        self.decisions = [one if type(one) is Decision else one.decision for one in entries]  # type: ignore[union-attr]
+
+    @classmethod
+    def joined(cls, parts: Sequence["Entries"]) -> "Entries":
+        return parts[0] if len(parts) == 1 else cls([*chain(*(one._entries for one in parts))])
 
     def __len__(self) -> int:
         return len(self._entries)
@@ -47,96 +68,171 @@ class Entries:
             return self
         return Entries([self._entries[at] for at in np.flatnonzero(rows).tolist()])
 
-    def runs(self) -> Iterator[tuple[bool, list[Any]]]:
-        """For readers that still go row by row: whether a run's entries settle, and the entries."""
-        for kind, run in groupby(self._entries, type):
-            yield kind is Decision, list(run)
+    def after_position(self, position: int) -> "Entries":
+        if not self._entries or self._entries[0].settled_order > position:
+            return self
+        return Entries([one for one in self._entries if one.settled_order > position])
 
-    @cached_property
+    @property
+    def last_position(self) -> int:
+        return self._entries[-1].settled_order
+
+    def decision_id(self, log: Log, row: int) -> str:
+        return ids_of(log, [self.decisions[row]])[0]
+
+    serial: _Column[Ints] = _array("serial", np.int64)
+    """A key, and no time."""
+    made_at: _Column[Ints] = _array("made_at", np.int64)
+    is_timed: _Column[Bools] = _array("made_at", bool)
+    """It comes about in the order of time. Imported history may be sorted by anything."""
+    settled_at: _Column[Floats] = _array("settled_at", float)
+    subject: _Column[list[str | None]] = _list("subject")
+    draw: _Column[list[int | None]] = _list("choice.draw")
+
+    arms: _Column[list[Sequence[Arm]]] = _list("candidates.arms")
+    """The candidates. Decisions among the same configured arms share one object."""
+    context: _Column[list[Mapping[str, Any] | None]] = _list("choice.context")
+    pending: _Column[Ints] = _array("choice.pending", np.int64)
+    index: _Column[Ints] = _array("choice.index", np.int64)
+    """Of the arm that was played, among the candidates."""
+    arm: _Column[list[str]] = _list("arm")
+    policy_version: _Column[list[int | None]] = _list("choice.policy_version")
+
+    holdout: _Column[Bools] = _array("choice.holdout", bool)
+    compared: _Column[Bools] = _array("choice.compared", bool)
+    """It counts for the lift."""
+    first: _Column[Bools] = _array("choice.first", bool)
+    """It is its subject's first decision that does."""
+    stands_in: _Column[Bools] = _array("choice.stands_for", bool)
+    """It was served in place of its subject's own decision, which has its outcomes too. So it is
+    no evidence on the arms."""
+
+    position: _Column[Ints] = _array("position", np.int64)
+    has_slot: _Column[Bools] = _array("choice.slot", bool)
+    swaps: _Column[Floats] = _array("choice.swaps", float)
+
+    default: _Column[Floats] = _array("choice.default", float)
+    metrics: _Column[list[Mapping[str, MetricTerms]]] = _list("choice.metrics")
+
+    @_Column
     def order(self) -> Ints:
         """Each entry's place in the log, from 1."""
         return np.array([one.settled_order for one in self._entries], np.int64)
 
-    serial: "cached_property[Ints]" = _array("serial", np.int64)
-    """A key, and no time."""
-    made_at: "cached_property[Ints]" = _array("made_at", np.int64)
-    settled_at: "cached_property[Floats]" = _array("settled_at", float)
-    subject: "cached_property[list[str | None]]" = _list("origin.subject")
-    draw: "cached_property[list[int | None]]" = _list("chosen.draw")
-
-    arms: "cached_property[list[Sequence[Arm]]]" = _list("chosen.choice.offer.arms")
-    """The candidates. Decisions among the same configured arms share one object."""
-    context: "cached_property[list[Mapping[str, Any] | None]]" = _list(
-        "chosen.choice.offer.context"
-    )
-    pending: "cached_property[Ints]" = _array("chosen.choice.offer.pending", np.int64)
-    index: "cached_property[Ints]" = _array("chosen.choice.index", np.int64)
-    """Of the arm that was played, among the candidates."""
-    arm: "cached_property[list[str]]" = _list("chosen.choice.arm.name")
-    policy_version: "cached_property[list[int | None]]" = _list("chosen.policy_version")
-
-    holdout: "cached_property[Bools]" = _array("chosen.holdout", bool)
-    compared: "cached_property[Bools]" = _array("chosen.compared", bool)
-    """It counts for the lift."""
-    first: "cached_property[Bools]" = _array("origin.first", bool)
-    """It is its subject's first decision that does."""
-    is_learners: "cached_property[Bools]" = _array("chosen.is_learners", bool)
-    in_shadow: "cached_property[Bools]" = _array("chosen.in_shadow", bool)
-
-    position: "cached_property[Ints]" = _array("chosen.position", np.int64)
-    is_ranked: "cached_property[Bools]" = _array("chosen.is_ranked", bool)
-    is_backup: "cached_property[Bools]" = _array("chosen.is_backup", bool)
-    has_slot: "cached_property[Bools]" = _array("has_slot", bool)
-    swaps: "cached_property[Floats]" = _array("chosen.swaps", float)
-
-    default: "cached_property[Floats]" = _array("default", float)
-    defaulted: "cached_property[Bools]" = _array("defaulted", bool)
-    """Nobody had reported the objective when it settled."""
-    waits_for_window: "cached_property[Bools]" = _array("waits_for_window", bool)
-    scale: "cached_property[Floats]" = _array("scale", float)
-    metrics: "cached_property[list[Mapping[str, MetricTerms]]]" = _list("metrics")
-
-    @cached_property
-    def stands_in(self) -> Bools:
-        """It was served in place of its subject's own decision, which has its outcomes too. So it
-        is no evidence on the arms."""
-        return np.zeros(len(self), bool)
-
-    @cached_property
+    @_Column
     def probabilities(self) -> Floats:
         """A row for each entry, with zeros after its last candidate."""
-        rows = [decision.choice.probabilities for decision in self.decisions]
-        matrix = np.zeros((len(rows), max(map(len, rows), default=0)))
-        for at, row in enumerate(rows):
-            matrix[at, : len(row)] = row
-        return matrix
+        return padded([one.choice.probabilities for one in self.decisions])
 
-    @cached_property
+    @_Column
     def settles(self) -> Bools:
         """The decision settles here. Learners take only these, and each decision has one."""
-        return np.array([isinstance(one, Decision) for one in self._entries], bool)
+        return np.array([type(one) is Decision for one in self._entries], bool)
 
-    @cached_property
+    @_Column
+    def teaches(self) -> Bools:
+        choices = [one.choice for one in self.decisions]
+        return np.array([not (one.holdout or one.repeats_offer) for one in choices], bool)
+
+    @_Column
+    def in_shadow(self) -> Bools:
+        return np.array([one.choice.agreement is not None for one in self.decisions], bool)
+
+    @_Column
+    def is_ranked(self) -> Bools:
+        return np.array([one.choice.group and one.is_ranked for one in self.decisions], bool)
+
+    @_Column
+    def is_backup(self) -> Bools:
+        return np.array([one.position and one.is_backup for one in self.decisions], bool)
+
+    @_Column
+    def is_learners(self) -> Bools:
+        """It comes from the learner's own distribution."""
+        return ~(self.holdout | self.in_shadow | self.is_backup)
+
+    @_Column
+    def waits_for_window(self) -> Bools:
+        choices = [one.choice for one in self.decisions]
+        return np.array([one.sums or one.default is not None for one in choices], bool)
+
+    @_Column
+    def scale(self) -> Floats:
+        return np.array([one.scale for one in self._credited], float)
+
+    @_Column
+    def defaulted(self) -> Bools:
+        """Nobody had reported the objective when it settled."""
+        return np.array([value is None for value in self._at_settling], bool)
+
+    @_Column
     def names(self) -> list[str]:
         """Of the outcomes that any of them sets, in the order of their first entries."""
-        return list(dict.fromkeys(name for after in self._afters for name in after))
+        if not self._has_changes:
+            return [OBJECTIVE]
+        changes = self._changes(reported=False)
+        each = ((OBJECTIVE,) if one is None else one.after for one in changes)
+        return list(dict.fromkeys(chain.from_iterable(each)))
 
     def before(self, name: str = OBJECTIVE) -> Floats:
         """The value that the entry replaces. NaN where it replaces none."""
-        befores = (one.before if isinstance(one, OutcomeChange) else {} for one in self._entries)
-        return _values(befores, name)
+        if not self._has_changes:
+            return np.full(len(self), nan)
+        changes = self._changes(reported=False)
+        return np.array([one and one.before.get(name) for one in changes], float)
 
     def after(self, name: str = OBJECTIVE) -> Floats:
         """The value that counts from this entry on. NaN where the entry leaves it as it is."""
-        return _values(self._afters, name)
+        if not self._has_changes:
+            return self._settled_values if name == OBJECTIVE else np.full(len(self), nan)
+        changes = self._changes(reported=False)
+        values = np.array([one and one.after.get(name) for one in changes], float)
+        return np.where(self.settles, self._settled_values, values) if name == OBJECTIVE else values
 
-    @cached_property
-    def _afters(self) -> list[Outcomes]:
+    @_Column
+    def reported_changes(self) -> Sequence[Change | None]:
+        """For the totals, which leave an outcome with the decision that it was reported to. None
+        where the entry settles."""
+        return self._changes(reported=True)
+
+    @_Column
+    def reported_at_settling(self) -> list[float | None]:
+        """Likewise. None where it settled on what a stand-in was told."""
+        values = _objectives_at_settling([one.received for one in self.decisions])
+        if None not in values:
+            return values
         return [
-            {OBJECTIVE: one.outcome} if isinstance(one, Decision) else one.after
-            for one in self._entries
+            (one.choice.default or 0.0) if value is None and waits else value
+            for one, value, waits in zip(
+                self.decisions, values, self.waits_for_window.tolist(), strict=True
+            )
         ]
 
+    @_Column
+    def _has_changes(self) -> bool:
+        return OutcomeChange in map(type, self._entries)
 
-def _values(rows: Iterable[Outcomes], name: str) -> Floats:
-    return np.array([row.get(name, nan) for row in rows], float)
+    def _changes(self, reported: bool) -> list[Change | None]:
+        own = [one.change if isinstance(one, OutcomeChange) else None for one in self._entries]
+        return own if reported else [one and (one.with_stand_ins or one) for one in own]
+
+    @_Column
+    def _credited(self) -> list[Received]:
+        return [one.received.with_stand_ins or one.received for one in self.decisions]
+
+    @_Column
+    def _at_settling(self) -> list[float | None]:
+        return _objectives_at_settling(self._credited)
+
+    @_Column
+    def _settled_values(self) -> Floats:
+        pairs = zip(self.decisions, self._at_settling, strict=True)
+        values = [(one.choice.default or 0.0) if value is None else value for one, value in pairs]
+        return np.array(values, float)
+
+
+def _objectives_at_settling(received: Iterable[Received]) -> list[float | None]:
+    return [
+        (one.outcomes if one.at_settling is None else one.at_settling).get(OBJECTIVE)
+        for one in received
+    ]

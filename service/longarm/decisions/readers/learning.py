@@ -8,17 +8,17 @@ import numpy as np
 from msgspec import Struct, convert
 
 from longarm.decisions.model import OBJECTIVE
-from longarm.decisions.readers.base import Imported, Reader
+from longarm.decisions.readers.base import Reader
 from longarm.decisions.readers.entries import Entries
 from longarm.experiments.model import Experiment
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.base import (
+    Arm,
     Choice,
     Floats,
     Ints,
     Offer,
     Offers,
-    Outcome,
     Outcomes,
     Treatment,
 )
@@ -26,7 +26,7 @@ from longarm.learners.limits import Limit, Limiter, Plan, Terms
 from longarm.learners.policy import Policy
 from longarm.learners.randomness import Randomness
 from longarm.statistics.attention import Attention
-from longarm.statistics.size_classes import size_class
+from longarm.statistics.size_classes import size_classes
 
 
 class Treated(Struct, array_like=True):
@@ -49,12 +49,10 @@ class Learning(Reader):
         self.by_arm: dict[str, Treated] = {}
         self.by_size: dict[int, Treated] = {}
         self._loss = experiment.settings.loss
-        metrics = experiment.settings.metrics.items()
-        self._limits = {name: one.limit for name, one in metrics if one.limit is not None}
 
     def take(self, entries: Entries) -> None:
         values = entries.after()
-        is_taught = entries.settles & ~entries.holdout
+        is_taught = entries.settles & entries.teaches
         if entries.is_ranked.any():
             values, rows = values.copy(), np.flatnonzero(is_taught & entries.is_ranked)
             own_arms = entries.has_slot & ~entries.in_shadow
@@ -92,7 +90,7 @@ class Learning(Reader):
             return
         offers = Offers(entries.arms, entries.context, entries.pending)
         columns = entries.probabilities, entries.index, self._loss(values), entries.scale
-        outcomes = Outcomes(offers, *columns, entries.defaulted, np.ones(len(values), bool))
+        outcomes = Outcomes(offers, *columns, entries.defaulted, entries.is_timed)
         treatments = self.policy.learn(outcomes.take(rows) if len(rows) < len(values) else outcomes)
         if len(odd := treatments.nonzero()[0]):
             reported = entries.after()
@@ -100,20 +98,11 @@ class Learning(Reader):
                 name = entries.arms[row][entries.index[row]].name
                 self._count(treatment, name, reported.item(row))
 
-    def take_imported(self, rows: Sequence[Imported]) -> None:
-        for row in rows:
-            chosen, value = row.chosen, nan if row.result is None else row.outcome
-            if chosen.is_ranked and not (chosen.holdout or isnan(value)):
-                place = chosen.position, chosen.swaps, row.has_slot and not chosen.in_shadow
-                value = self._as_if_seen(value, row.default or 0.0, *place)
-            if not (chosen.holdout or isnan(value)):
-                how = row.scale, row.defaulted, row.is_timed
-                outcomes = Outcomes.of([Outcome(row.choice, self._loss(value), *how)])
-                if treatment := self.policy.learn(outcomes).item():
-                    self._count(treatment, row.choice.arm.name, row.outcome)
-            if self._limits:
-                holdout, version = row.chosen.holdout, row.chosen.policy_version
-                self._spend(row.choice, holdout, version, self._limits, {}, row.metrics)
+    def take_imported(self, entries: Entries) -> None:
+        self.take(entries)
+
+    def forget(self, contexts: Sequence[Mapping[str, Any] | None], arms: Sequence[Arm]) -> None:
+        """Drop what the learner keeps of these erased requests, each with the arm it played."""
 
     def _spend(
         self, choice: Choice, holdout: bool, version: int | None, *figures: Mapping[str, float]
@@ -145,7 +134,7 @@ class Learning(Reader):
         self.by_size = convert(state["by_size"], dict[int, Treated])
 
     def _count(self, treatment: int, arm: str, outcome: float) -> None:
-        of_size = self.by_size.setdefault(size_class(outcome), Treated())
+        of_size = self.by_size.setdefault(size_classes([outcome])[0], Treated())
         for tally in (of_size, self.of_arm(self.by_arm, arm, Treated)):
             tally.clipped += treatment == Treatment.CLIPPED
             tally.skipped += treatment == Treatment.SKIPPED

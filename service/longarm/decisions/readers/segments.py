@@ -63,7 +63,7 @@ class Segments(BlockReader[dict[str, Split]]):
             super().take(entries)
 
     def labels(self, decision: Decision) -> list[str]:
-        context = decision.choice.offer.context or {}
+        context = decision.choice.context or {}
         return [_label(context.get(key)) for key in self._empty]
 
     def added(self, sums: dict[str, Split], block: Block, rows: Sequence[Row]) -> dict[str, Split]:

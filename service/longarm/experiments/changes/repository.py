@@ -28,7 +28,7 @@ def record(
             (name, id_, now, edit.summary, _details(by, edit))
             for id_, edit in enumerate(found, first)
         ]
-        transaction.write((_ADD, rows))
+        transaction.write((_ADD, None, rows))
 
 
 def newest(transaction: Transaction, name: str, before: int | None, limit: int) -> list[Change]:

@@ -1,17 +1,31 @@
 """Rows that nothing reads any more. They go a few at a time, so no request waits for long."""
 
-from bisect import bisect_left
-from itertools import accumulate
+from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, LargeBinary, Table, delete, func, or_, select, tuple_, update
+from sqlalchemy import (
+    ColumnElement,
+    LargeBinary,
+    Table,
+    delete,
+    func,
+    or_,
+    select,
+    text,
+    tuple_,
+    update,
+)
 
 from longarm.common.instants import SECOND, Instant
 from longarm.common.logs import Log
+from longarm.database.pages import fitting
 from longarm.database.tables import (
+    UNFINISHED,
+    choices,
     decisions,
     discarded_logs,
     experiments,
+    held_reports,
     imported_rows,
     imports,
     in_log,
@@ -46,6 +60,43 @@ def past_retention(
         ~first.scalar_subquery().between(trusted - retention, now),
     )
     return [(Log(*log), trusted - length) for *log, length in transaction.connection.execute(query)]
+
+
+def prunable(
+    transaction: Transaction, log: Log, before: Instant, now: Instant, limit: int
+) -> list[int]:
+    """The serials of the oldest decisions from before `before`, of those whose life is over."""
+    serial, made_at = decisions.c.serial, decisions.c.made_at
+    over = (made_at < before) & (decisions.c.expires_at <= now) & text(f"NOT {UNFINISHED}")
+    # Times are not indexed, but they follow the serials. Letting young rows match ends the scan.
+    query = select(serial, made_at).where(
+        in_log(decisions, log), over | made_at.between(before, now)
+    )
+    run, query = transaction.connection.execute, query.order_by(serial)
+    if (head := run(query.limit(1)).first()) is None or head.made_at >= before:
+        return []
+    return [row.serial for row in run(query.limit(limit)) if row.made_at < before]
+
+
+def few(transaction: Transaction, log: Log, serials: Sequence[int]) -> int:
+    """How many of these decisions, in order, are small enough to be deleted at once."""
+    query = select(func.length(choices.c.choice))
+    query = query.where(in_log(choices, log), choices.c.serial.in_(serials))
+    sizes = transaction.connection.scalars(query.order_by(choices.c.serial))
+    return fitting(sizes, _MOST_BYTES) or len(serials)
+
+
+def overdue_reports(
+    transaction: Transaction, now: Instant, limit: int
+) -> dict[Log, list[tuple[bytes, bytes]]]:
+    """The keys of held reports whose decisions never came."""
+    query = select(*held_reports.primary_key).where(held_reports.c.kept_until < now).limit(limit)
+    found: dict[Log, list[tuple[bytes, bytes]]] = {}
+    for row in transaction.connection.execute(query):
+        found.setdefault(Log(row.experiment_id, row.generation), []).append(
+            (row.awaited, row.digest)
+        )
+    return found
 
 
 def exists(transaction: Transaction, now: Instant) -> bool:
@@ -84,6 +135,6 @@ def _delete(transaction: WriteTransaction, table: Table, rows: ColumnElement[boo
         (func.coalesce(func.length(blob), 0) for blob in blobs), start=table.c.generation * 0
     )
     if found := run(select(*key, size).where(rows).order_by(*key).limit(_MOST_ROWS)).all():
-        fitting = found[: bisect_left([*accumulate(row[-1] for row in found)], _MOST_BYTES) + 1]
-        run(delete(table).where(rows, tuple_(*key) <= tuple(fitting[-1][:-1])))
+        last = found[fitting((row[-1] for row in found), _MOST_BYTES) - 1]
+        run(delete(table).where(rows, tuple_(*key) <= tuple(last[:-1])))
     return bool(found)

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 
 from longarm.common.logs import Log
-from longarm.decisions import repository as decisions
-from longarm.decisions import store
-from longarm.decisions.readers.store import checkpoint
-from longarm.decisions.subjects.store import Subjects, detach
+from longarm.decisions import erasing
+from longarm.decisions.storage import writing
+from longarm.decisions.storage.workspaces import workspace
 from longarm.experiments.changes import repository as changes
 from longarm.experiments.changes.model import Author, Edit
 from longarm.experiments.jobs import repository as jobs
@@ -27,21 +26,21 @@ _CHUNK = 500
 
 
 async def erase(engine: Engine, caller: Caller, name: str, request: EraseRequest) -> Erased:
-    def erase_chunk(work: UnitOfWork, experiment: Experiment) -> int:
-        log, subject = experiment.log, work[Subjects].first_id(experiment, request.subject)
-        limit = experiment.traffic.rows_at_once(_CHUNK)
-        theirs = decisions.some_of_subject(work.transaction, log, subject, limit)
-        if count := len(theirs):
-            checkpoint(work, experiment)
-            detach(work, log, [decision.serial for decision in theirs])
-            store.erase(work, experiment, subject, theirs)
+    def find(work: UnitOfWork, experiment: Experiment) -> set[str]:
+        ids = erasing.stored_under(space := workspace(work, experiment), request.subject)
+        erasing.erase_held(space, ids)
+        return ids
+
+    def erase_page(subject: str, work: UnitOfWork, experiment: Experiment) -> int:
+        if count := erasing.erase_page(workspace(work, experiment), subject):
             summary = f"Erased a subject from {count:,} decision{'s' * (count > 1)}"
             changes.record(work.transaction, name, work.now, Author.of(caller), [Edit(summary)])
         return count
 
     total = 0
-    while count := await engine.write(on_experiment(name, erase_chunk)):
-        total += count
+    for subject in await engine.write(on_experiment(name, find)):
+        while count := await engine.write(on_experiment(name, partial(erase_page, subject))):
+            total += count
     await engine.overwrite_deleted()
     return Erased(decisions=total)
 
@@ -50,7 +49,7 @@ async def apply_retention(engine: Engine, steady: SteadyClock) -> bool:
     """Delete a chunk of each log's old decisions, and say whether there may be more."""
     more, trusted, now = False, await steady.now(), clock()
     for log, before in await engine.read(partial(garbage.past_retention, trusted=trusted, now=now)):
-        query = partial(decisions.prunable, log=log, before=before, now=now, limit=_CHUNK)
+        query = partial(garbage.prunable, log=log, before=before, now=now, limit=_CHUNK)
         if serials := await engine.read(query):
             more |= await engine.write(unchecked(log.experiment_id, partial(_remove, log, serials)))
     return more
@@ -65,13 +64,29 @@ async def sweep_garbage(engine: Engine, steady: SteadyClock) -> bool:
     return found
 
 
+async def sweep_held(engine: Engine, steady: SteadyClock) -> bool:
+    """Delete a chunk of the reports whose decisions never came, and say whether there are more."""
+    trusted = await steady.now()
+    if old := await engine.read(partial(garbage.overdue_reports, now=trusted, limit=_CHUNK)):
+
+        def remove(work: UnitOfWork) -> None:
+            for log, keys in old.items():
+                writing.remove_held(work.transaction, log, keys)
+
+        await engine.write(unchecked(None, remove))
+    return sum(map(len, old.values())) == _CHUNK
+
+
 def _remove(log: Log, serials: Sequence[int], work: UnitOfWork) -> bool:
     if (experiment := work[Experiments].of_log(log)) is None:
         return False
     if jobs.unfinished(work.transaction, log):  # It was let in on the log as it was then.
         return False
-    limit = experiment.traffic.rows_at_once(_CHUNK, room=20_000_000)
-    checkpoint(work, experiment)
-    detach(work, log, serials[:limit])
-    store.remove(work, experiment, serials[:limit])
-    return len(serials) >= limit
+    space, some = (
+        workspace(work, experiment),
+        serials[: garbage.few(work.transaction, log, serials)],
+    )
+    space.readers.store_all(work.transaction)
+    writing.remove(work.transaction, log, some)
+    space.forget_rows()
+    return len(some) < len(serials) or len(serials) == _CHUNK

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct, convert
 
 from longarm.common.errors import InvalidRequestError
-from longarm.decisions.model import Chosen
+from longarm.decisions.model import Decision
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.auto.learner import Auto
 from longarm.learners.base import (
@@ -61,15 +61,31 @@ class Scorer:
         self._arms.leave_out(reason)
 
     def add(
-        self, chosen: Chosen, outcome: float, choices: Mapping[str, Any], lists_offer: bool = True
+        self,
+        decision: Decision,
+        outcome: float,
+        choices: Mapping[str, Any],
+        lists_offer: bool = True,
     ) -> None:
-        """`choices` has each rule's arm. Without `lists_offer`, only one probability is known."""
-        marks = {"holdout": chosen.holdout, "shadow": chosen.in_shadow, "backup": chosen.is_backup}
-        marks["below the first position"] = chosen.position > 0
+        """One that has settled."""
+        logged = decision.choice
+        marks = {
+            "holdout": logged.holdout,
+            "shadow": logged.agreement is not None,
+            "backup": decision.is_backup,
+            "below the first position": decision.position > 0,
+            "stand-in": logged.stands_for is not None,
+        }
         if reason := next(filter(marks.get, marks), None):
             self.leave_out(reason)
             return
-        choice = chosen.choice
+        offer = Offer(decision.candidates.arms, logged.context, logged.pending)
+        self._add(Choice(offer, logged.probabilities, logged.index), outcome, choices, lists_offer)
+
+    def _add(
+        self, choice: Choice, outcome: float, choices: Mapping[str, Any], lists_offer: bool = True
+    ) -> None:
+        """`choices` has each rule's arm. Without `lists_offer`, only one probability is known."""
         offer = choice.distribution() if lists_offer else None
         self._arms.add(choice.arm.name, outcome, choice.probability, offer)
         if self._tally.sums:

@@ -5,8 +5,8 @@ from collections import deque
 
 from longarm.database import codec
 from longarm.database.transaction import Transaction
-from longarm.decisions import repository as decisions
-from longarm.decisions.model import OBJECTIVE, Decision, Status
+from longarm.decisions.model import OBJECTIVE, Decision
+from longarm.decisions.storage.reading import StoredLog
 from longarm.experiments.jobs import repository as jobs
 from longarm.experiments.jobs.model import Evaluate
 from longarm.experiments.jobs.repository import Attempt
@@ -25,7 +25,7 @@ class Evaluating:
         self._attempt, self._experiment = attempt, experiment
         self._scorer = Scorer(experiment.settings, plan.learners, plan.choices)
         self._fetched: deque[Decision] = deque()
-        self._next, self._last = 0, experiment.traffic.last_serial
+        self._next, self._last = 0, experiment.state.last_serial
         self.done, self.total = 0, experiment.traffic.decisions
         if saved:
             self.done, self.total, self._next, self._last, state = codec.decode(saved)
@@ -59,14 +59,14 @@ class Evaluating:
 
     def _fetch(self, transaction: Transaction) -> deque[Decision]:
         transaction.begin_reading()
-        page = decisions.page_from(transaction, self._experiment, self._next)
+        page = StoredLog(transaction, self._experiment).page_from(self._next)
         return deque(decision for decision in page if decision.serial <= self._last)
 
     def _take(self, decision: Decision) -> None:
         if self._experiment.sources.is_void(decision.made_at):
             self._scorer.leave_out("voided")
-        elif decision.status is not Status.SETTLED:
-            self._scorer.leave_out(decision.status.value)
+        elif decision.status != "settled":
+            self._scorer.leave_out(decision.status)
         else:
-            context = decision.choice.offer.context or {}
-            self._scorer.add(decision.chosen, decision.results()[OBJECTIVE], context)
+            results = decision.results(decision.received.with_stand_ins or decision.received)
+            self._scorer.add(decision, results[OBJECTIVE], decision.choice.context or {})

@@ -7,7 +7,8 @@ from typing import Any
 from msgspec import Struct
 
 from longarm.common.instants import Instant, to_datetime
-from longarm.decisions.model import OBJECTIVE, Decision, Status
+from longarm.decisions.ids import ids_of
+from longarm.decisions.model import OBJECTIVE, UNFINISHED, Decision
 from longarm.experiments.model import Experiment
 from longarm.history.imports.model import ImportedRow, Learned
 from longarm.keys.model import Caller
@@ -46,50 +47,54 @@ def decision_entry(
     decision: Decision, experiment: Experiment, caller: Caller, now: Instant, imported: int = 0
 ) -> Entry:
     """So many `imported` rows were learned before any decision."""
-    chosen, choice, settled = decision.chosen, decision.choice, decision.status is Status.SETTLED
-    results = decision.results()
+    choice, received, settled = decision.choice, decision.received, decision.status == "settled"
+    results = decision.results(received)
     # With an open decision's id, or a way to ask for it, anyone could report on it.
     is_sticky = decision.is_sticky(now, experiment.settings.sticky_seconds)
-    is_open, is_public = decision.is_open(now) or is_sticky, decision.origin.public
-    takes_more = decision.unfinished or is_sticky or (is_open and bool(decision.metrics))
+    is_open = decision.is_open(now) or is_sticky
+    has_room = bool(choice.metrics) or OBJECTIVE not in results
+    takes_more = decision.status in UNFINISHED or is_sticky or (is_open and has_room)
     hides_id = takes_more and not caller.is_admin
-    hides_names = is_public and is_open and not caller.is_admin
+    hides_names = choice.public and is_open and not caller.is_admin
     outcome = results.pop(OBJECTIVE, None)
     return Entry(
-        decision_id=None if hides_id else str(decision.id),
+        decision_id=None if hides_id else ids_of(experiment.log, [decision])[0],
         made_at=to_datetime(decision.made_at),
-        arm=choice.arm.name,
-        probability=choice.probability,
+        arm=decision.arm,
+        probability=decision.probability,
         outcome=outcome,
-        status=decision.status.value,
-        defaulted=settled and OBJECTIVE not in decision.received.outcomes,
-        holdout=chosen.holdout,
+        status=decision.status,
+        defaulted=outcome is not None and OBJECTIVE not in received.outcomes,
+        holdout=choice.holdout,
         voided=experiment.sources.is_void(decision.made_at),
-        subject=None if hides_names else decision.origin.subject,
-        request_id=None if hides_names else decision.origin.request_id,
-        context=choice.offer.context,
-        arms=choice.offer.arms,
+        subject=None if hides_names else decision.subject,
+        request_id=None if hides_names else choice.request_id,
+        context=choice.context,
+        arms=decision.candidates.arms,
         probabilities=choice.probabilities,
         metrics=results or None,
-        position=chosen.position + 1 if chosen.group.size > 1 else None,
-        backup=chosen.is_backup,
-        shadow=chosen.in_shadow,
+        position=decision.position + 1 if decision.group.size > 1 else None,
+        backup=decision.is_backup,
+        shadow=choice.agreement is not None,
         order=imported + decision.settled_order if settled else None,
         learned=_learned(decision, outcome) if settled else None,
     )
 
 
 def _learned(decision: Decision, result: float | None) -> dict[str, Any]:
-    chosen = decision.chosen
+    choice, received = decision.choice, decision.received.with_stand_ins or decision.received
+    at_settling = received.outcomes if received.at_settling is None else received.at_settling
+    taught = at_settling.get(OBJECTIVE, choice.default or 0.0)
     learned = Learned(
-        outcome=None if decision.outcome == result else decision.outcome,
-        default=decision.default if chosen.is_ranked else None,
-        scale=decision.scale,
-        pending=chosen.choice.offer.pending,
-        version=chosen.policy_version,
-        ranked=chosen.is_ranked,
-        swaps=list(chosen.swaps),
-        has_slot=decision.has_slot,
+        outcome=None if taught == result else taught,
+        default=choice.default if decision.is_ranked else None,
+        scale=received.scale,
+        pending=choice.pending,
+        version=choice.policy_version,
+        ranked=decision.is_ranked,
+        swaps=list(choice.swaps),
+        has_slot=bool(choice.slot),
+        taught=not choice.repeats_offer,
     )
     return learned.model_dump(exclude_defaults=True)
 
@@ -100,7 +105,7 @@ def imported_entry(import_id: int, row: ImportedRow, order: int) -> Entry:
         arm=row.arm,
         probability=row.probability,
         outcome=row.outcome,
-        status=(Status.EXPIRED if row.outcome is None else Status.SETTLED).value,
+        status="expired" if row.outcome is None else "settled",
         defaulted=row.defaulted,
         holdout=row.holdout,
         imported=True,

@@ -8,8 +8,9 @@ from itertools import count
 
 from longarm.common.errors import NotFoundError
 from longarm.common.instants import from_datetime
-from longarm.decisions import repository as decisions
-from longarm.decisions.model import OBJECTIVE
+from longarm.database.transaction import Transaction
+from longarm.decisions.model import OBJECTIVE, Decision
+from longarm.decisions.storage.reading import StoredLog
 from longarm.experiments import service as experiments
 from longarm.experiments.model import Experiment
 from longarm.history.exports.model import Entry, decision_entry, imported_entry
@@ -18,14 +19,12 @@ from longarm.keys.model import Caller
 from longarm.runtime.clock import clock
 from longarm.runtime.engine import Engine
 
-_IMPORTED_AT_ONCE = 1_000
-
 
 async def recent_entries(
     engine: Engine, caller: Caller, experiment: Experiment, limit: int
 ) -> list[tuple[Entry, float | None]]:
     """Each with the outcome that has been reported so far, which may not count yet."""
-    newest = await engine.read(partial(decisions.newest, experiment=experiment, most=limit))
+    newest = await engine.read(lambda transaction: StoredLog(transaction, experiment).newest(limit))
     return [
         (decision_entry(one, experiment, caller, clock()), one.received.outcomes.get(OBJECTIVE))
         for one in newest
@@ -43,17 +42,20 @@ async def entries(
 
     Imported rows have no time, and count as older than any.
     """
-    log, limit = experiment.log, experiment.traffic.rows_at_once(_IMPORTED_AT_ONCE)
+    log = experiment.log
     import_ids, orders = experiment.sources.imports, count(1)
     for import_id in () if since else import_ids:
-        rows_after = partial(imports.rows_after, log=log, import_id=import_id, limit=limit)
+        rows_after = partial(imports.rows_after, log=log, import_id=import_id)
         place = -1
         while rows := await engine.read(partial(rows_after, place=place)):
             yield [imported_entry(import_id, row, next(orders)) for row in rows]
             place = rows[-1].row
 
     imported = await engine.read(partial(imports.total_rows, log=log, import_ids=import_ids))
-    chunk_from = partial(decisions.page_from, experiment=experiment)
+
+    def chunk_from(transaction: Transaction, first: int) -> list[Decision]:
+        return StoredLog(transaction, experiment).page_from(first)
+
     # A serial is never below its decision's time.
     first = start = from_datetime(since) if since else 0
     end = from_datetime(until) if until else math.inf

@@ -7,12 +7,8 @@ from pydantic import Field, model_validator
 
 from longarm.common.errors import InvalidRequestError
 from longarm.common.values import MAX_BATCH, Context, Name, Number, Strict
-from longarm.decisions.model import ALONE, Chosen, Group
-from longarm.decisions.readers.base import Imported
 from longarm.experiments.arms import OfferedArms
-from longarm.experiments.candidates import ArmSet, Candidates
 from longarm.experiments.settings import ExperimentSettings
-from longarm.learners.base import Arm, Choice, Features, Offer
 
 _ROWS_AT_ONCE = 10 * MAX_BATCH
 _MOST_POSITIONS = 100
@@ -35,6 +31,8 @@ class Learned(Strict):
     ranked: bool = False
     swaps: list[Chance] = Field(default=[0.0, 0.0], min_length=2, max_length=2)
     has_slot: bool = False
+    taught: bool = True
+    """False for a stand-in whose outcome its subject's own decision taught."""
 
 
 _UNKNOWN = Learned(in_order=False, ranked=True)
@@ -108,44 +106,3 @@ def check_probability(row: ImportedRow, settings: ExperimentSettings) -> None:
 
 def _is_outside(value: float | None, bounds: Sequence[float] | None) -> bool:
     return bool(bounds and value is not None and not bounds[0] <= value <= bounds[1])
-
-
-class ImportArms:
-    """The arms of one import, with the features that they had by its end."""
-
-    def __init__(self, arms: Sequence[Arm]) -> None:
-        self._arms, self._places = arms, {arm.name: at for at, arm in enumerate(arms)}
-
-    def decision(self, row: ImportedRow) -> Imported:
-        learned, position = row.learned or _UNKNOWN, (row.position or 1) - 1
-        choice = self._choice(row, learned.pending)
-        ranked = position if row.backup else position + 1 + learned.ranked
-        chosen = Chosen(
-            Candidates(ArmSet(choice.offer.arms, b"", 0)),
-            choice,
-            row.holdout,
-            learned.version,
-            agreement=0.0 if row.shadow else None,
-            group=Group(ranked, max(ranked, position + 1)) if row.position else ALONE,
-            position=position,
-            swaps=(learned.swaps[0], learned.swaps[1]),
-        )
-        outcome = row.outcome or 0.0 if learned.outcome is None else learned.outcome
-        how = learned.in_order, row.defaulted, learned.default, learned.scale, learned.has_slot
-        return Imported(chosen, row.outcome, row.metrics or {}, outcome, *how)
-
-    def _choice(self, row: ImportedRow, pending: int) -> Choice:
-        if row.arms:
-            arms: Sequence[Arm] = [self._arm(arm.name, arm.features) for arm in row.arms]
-            index = [arm.name for arm in arms].index(row.arm)
-        else:
-            arms, index = self._arms, self._places[row.arm]
-        if not (probabilities := row.probabilities):
-            chance = row.probability if row.probability and len(arms) > 1 else 1 / len(arms)
-            probabilities = [(1 - chance) / max(len(arms) - 1, 1)] * len(arms)
-            probabilities[index] = chance
-        return Choice(Offer(arms, row.context or None, pending), probabilities, index)
-
-    def _arm(self, name: str, features: Features | None) -> Arm:
-        is_known = features is None and name in self._places
-        return self._arms[self._places[name]] if is_known else Arm(name, features)

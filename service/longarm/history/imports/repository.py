@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, func, insert, select, update
 from longarm.common.instants import Instant
 from longarm.common.logs import Log
 from longarm.database import codec
+from longarm.database.pages import fitting
 from longarm.database.tables import imported_rows, imports, in_log
 from longarm.database.transaction import Transaction, Upsert, WriteTransaction
 from longarm.experiments.candidates import decode_arms, encode_arms
@@ -15,7 +16,8 @@ from longarm.experiments.repository import next_id
 from longarm.history.imports.model import ImportedRow
 from longarm.learners.base import Arm
 
-_SAVE_ROWS = Upsert(imported_rows, imported_rows.columns.keys())
+_SAVE_ROWS = Upsert(imported_rows, imported_rows.columns.keys()[2:])
+_MOST_ROWS, _MOST_BYTES = 1_000, 2_000_000
 
 
 class Import(NamedTuple):
@@ -63,8 +65,8 @@ def save_rows(
     transaction: WriteTransaction, log: Log, import_id: int, rows: Sequence[ImportedRow]
 ) -> None:
     by_place = {row.row: row for row in rows}
-    values = [(*log, import_id, *_columns(row)) for row in by_place.values()]
-    transaction.write((_SAVE_ROWS, values))
+    values = [(import_id, *_columns(row)) for row in by_place.values()]
+    transaction.write((_SAVE_ROWS, log, values))
 
 
 def count_rows(transaction: Transaction, log: Log, import_id: int) -> int:
@@ -77,11 +79,14 @@ def total_rows(transaction: Transaction, log: Log, import_ids: Collection[int]) 
     return sum(transaction.connection.scalars(query))
 
 
-def rows_after(
-    transaction: Transaction, log: Log, import_id: int, place: int, limit: int
-) -> list[ImportedRow]:
-    query = select(imported_rows).where(_rows_of(log, import_id), imported_rows.c.place > place)
-    rows = transaction.connection.execute(query.order_by(imported_rows.c.place).limit(limit)).all()
+def rows_after(transaction: Transaction, log: Log, import_id: int, place: int) -> list[ImportedRow]:
+    """A page of them, which is shorter where they are large."""
+    run, columns = transaction.connection.execute, imported_rows.c
+    query = select(imported_rows).where(_rows_of(log, import_id), columns.place > place)
+    query = query.order_by(columns.place)
+    lengths = (func.coalesce(func.length(one), 0) for one in columns["context", "arms", "details"])
+    sizes = map(sum, run(query.with_only_columns(*lengths).limit(_MOST_ROWS)))
+    rows = run(query.limit(max(fitting(sizes, _MOST_BYTES), 1))).all()
     return [
         ImportedRow.model_validate(
             {"row": place, "arm": arm, "outcome": outcome, "probability": probability}

@@ -8,7 +8,7 @@ from longarm.experiments.changes.model import Author
 from longarm.experiments.jobs import repository as jobs
 from longarm.experiments.jobs.model import Job, Rebuild
 from longarm.experiments.model import Experiment
-from longarm.experiments.store import Experiments, touch
+from longarm.experiments.store import Experiments
 from longarm.history.imports import repository as imports
 from longarm.history.imports.model import ImportedRows, check_importable, check_rows
 from longarm.history.imports.repository import Import
@@ -42,10 +42,6 @@ async def start(engine: Engine, name: str, request: ImportStart) -> StartedImpor
 
 
 async def add_rows(engine: Engine, name: str, import_id: int, request: ImportedRows) -> None:
-    heaviest = max(
-        (len(row.model_dump_json(exclude_defaults=True)) for row in request.rows), default=0
-    )
-
     def check(view: View) -> Experiment:
         experiment = view[Experiments].named(name)
         if _find(view, experiment.log, import_id).job_id is not None:
@@ -55,9 +51,6 @@ async def add_rows(engine: Engine, name: str, import_id: int, request: ImportedR
 
     def apply(work: UnitOfWork, experiment: Experiment) -> None:
         imports.save_rows(work.transaction, experiment.log, import_id, request.rows)
-        if heaviest > experiment.traffic.heaviest:
-            experiment.traffic.heaviest = heaviest
-            touch(work, experiment)
 
     await engine.write(Call(name, check, apply))
 

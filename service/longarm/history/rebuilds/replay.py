@@ -6,15 +6,15 @@ from typing import Any
 
 from longarm.database import codec
 from longarm.database.transaction import Transaction
-from longarm.decisions import repository as decisions
 from longarm.decisions.readers.base import Reader
 from longarm.decisions.readers.entries import Entries
+from longarm.decisions.storage.reading import StoredLog
 from longarm.experiments.model import Experiment
+from longarm.experiments.terms import Terms
 from longarm.history.imports import repository as imports
-from longarm.history.imports.model import ImportArms, check_probability
+from longarm.history.imports.entries import ImportReader
+from longarm.history.imports.model import check_probability
 from longarm.runtime.pacing import slices
-
-_IMPORTED_AT_ONCE = 500
 
 
 class Replay:
@@ -33,8 +33,8 @@ class Replay:
         self._experiment = experiment
         self._imports_done = 0
         self._place = -1
-        self._arms: ImportArms | None = None
-        """Those of the import that is being read."""
+        self._import: ImportReader | None = None
+        """Of the one that is being read."""
 
     @property
     def done(self) -> int:
@@ -48,14 +48,14 @@ class Replay:
         """It fetches nothing only at the end of the log."""
         experiment, log = self._experiment, self._experiment.log
         for import_id in experiment.sources.imports[self._imports_done :]:
-            limit = experiment.traffic.rows_at_once(_IMPORTED_AT_ONCE)
-            self.fetched = imports.rows_after(transaction, log, import_id, self._place, limit)
+            self.fetched = imports.rows_after(transaction, log, import_id, self._place)
             if self.fetched:
-                self._arms = self._arms or ImportArms(imports.arms_of(transaction, log, import_id))
+                if self._import is None:
+                    arms = imports.arms_of(transaction, log, import_id)
+                    self._import = ImportReader(arms, Terms.of(experiment.settings).metrics)
                 return
-            self._imports_done, self._place, self._arms = self._imports_done + 1, -1, None
-        start = experiment, self.readers[0].position
-        self.fetched = decisions.entries_after(transaction, [start])[log]
+            self._imports_done, self._place, self._import = self._imports_done + 1, -1, None
+        self.fetched = StoredLog(transaction, experiment).entries_after(self.readers[0].position)
 
     def feed(self) -> None:
         """As much of what was fetched as a turn has time for."""
@@ -66,12 +66,12 @@ class Replay:
                     reader.read(entries)
                 self.settled += int(entries.settles.sum())
             else:
-                assert self._arms is not None
+                assert self._import is not None
                 for row in part:
                     check_probability(row, self._experiment.settings)
-                rows = list(map(self._arms.decision, part))
-                for reader in self.readers:
-                    reader.take_imported(rows)
+                entries = self._import.entries(part)
+                for reader in self.readers if len(entries) else ():
+                    reader.take_imported(entries)
                 self.imported, self._place = self.imported + len(part), part[-1].row
             self.fetched = self.fetched[len(part) :]
             time.sleep(0)  # Or every request would wait for the interpreter many times over.

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from longarm.common.errors import DatabaseUnavailableError, InvalidRequestError
 from longarm.database.transaction import Transaction
-from longarm.decisions.readers import store as readers
+from longarm.decisions.storage.workspaces import workspace
 from longarm.experiments import repository as experiments
 from longarm.experiments.changes.model import Edit
 from longarm.experiments.differences import differences
@@ -21,6 +21,7 @@ from longarm.experiments.settings import ExperimentSettings
 from longarm.experiments.store import Experiments, configure
 from longarm.history.imports import repository as imports
 from longarm.history.rebuilds.replay import Replay
+from longarm.history.rebuilds.voiding import Voiding
 from longarm.reports.snapshot import READERS
 from longarm.runtime.engine import Engine
 from longarm.runtime.tasks import Call
@@ -50,10 +51,11 @@ class Rebuilding:
         kinds = [kind for kind in READERS if plan.readers is None or kind.name in plan.readers]
         self._attempt, self._plan = attempt, plan
         self._replay = Replay(replace(live, settings=settings, sources=sources), kinds)
+        self._voiding = Voiding(live.log, sources) if plan.readers is None else None
         if saved:
             self._replay.resume(saved)
         self._imported = imports.total_rows(transaction, live.log, sources.imports)
-        self.total = self._imported + live.traffic.settled
+        self.total = self._imported + live.state.settled
         self._closest, self._closest_at = self.total - self.done, time.monotonic()
 
     @property
@@ -68,19 +70,20 @@ class Rebuilding:
             transaction.begin_reading()
             replay.fetch(transaction)
 
-        few = replay.readers[0].traffic.rows_at_once(_FEW_ENTRIES, room=1_000_000)
         while time.monotonic() < deadline:
             if not replay.fetched:
                 if is_near:
                     return True
                 engine.database.run(fetch)
-                is_near = replay.is_past_imports and len(replay.fetched) < few
+                is_near = replay.is_past_imports and len(replay.fetched) < _FEW_ENTRIES
             replay.feed()
         engine.database.run(self._follow_live)
         return False
 
     async def finish(self, engine: Engine) -> bool:
         attempt, plan = self._attempt, self._plan
+        if self._voiding and not await self._voiding.step(engine):
+            return False
         steps = _Finish(attempt, plan, self._replay), partial(_swap, attempt, plan)
         return await engine.write(Call(attempt.log.experiment_id, *steps))
 
@@ -90,7 +93,7 @@ class Rebuilding:
     def _follow_live(self, transaction: Transaction) -> None:
         log, now = self._attempt.log, time.monotonic()
         for live in experiments.by_ids(transaction, [log.experiment_id]):
-            self.total = self._imported + live.traffic.settled
+            self.total = self._imported + live.state.settled
         if self.total - self.done < self._closest or not self._replay.is_past_imports:
             self._closest, self._closest_at = self.total - self.done, now
         elif now - self._closest_at > LOSING_SECONDS:
@@ -136,11 +139,11 @@ def _swap(attempt: Attempt, rebuild: Rebuild, work: UnitOfWork, swap: _Swap | No
     edits = [Edit(rebuild.summary)] if rebuild.readers is None or rebuild.changes() else []
     edits = differences(experiment.settings, settings) or edits
     if rebuild.readers is None:
-        forgotten = experiment.traffic.settled - replay.settled
+        forgotten = experiment.state.settled - replay.settled
         if more := forgotten - experiment.sources.forgotten:
             edits.append(Edit(f"Forgot {more:,} outcomes that retention had deleted from the log"))
         sources = rebuild.sources(experiment.sources)
         experiment.sources = structs.replace(sources, forgotten=forgotten)
-    readers.replace(work, experiment, replay.readers)
+    workspace(work, experiment).readers.replace(replay.readers)
     configure(work, experiment, settings, rebuild.by, edits)
     return True

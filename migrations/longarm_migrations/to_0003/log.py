@@ -1,0 +1,116 @@
+"""The log's new columns, and an experiment's counts apart from the writer's own state."""
+
+import json
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+from msgspec import msgpack
+
+_TRAFFIC: dict[str, Any] = {
+    **dict.fromkeys(["decisions", "pending", "expired", "deferred", "settled"], 0),
+    "by_arm": {},
+    "recent_blocks": [{}, {}],
+    "timeline": [1_000_000, 0, {}],
+    "last_made_at": 0,
+    "feedback": 0,
+    "last_feedback_at": None,
+    "decisions_at_last_feedback": 0,
+    "vector_length": None,
+    **dict.fromkeys(["draws", "last_serial", "heaviest"], 0),
+    "feedback_by_arm": {},
+    "subjects": [0, {}],
+    "outcome_changes": 0,
+    "has_aliases": False,
+    "has_rankings": False,
+    "agreement": [0, 0.0, 0.0],
+    "removed": {},
+    "local": [None, b"", 0, 0],
+    "withdrawn": 0,
+    "rewrites": 0,
+}
+"""The fields of 0.2.0 in their stored order, each with its value where a list ends before it."""
+_BLOCK = 500
+
+
+def upgrade() -> None:
+    op.add_column("decisions", sa.Column("served", sa.BigInteger))
+    op.add_column("decisions", sa.Column("voided", sa.Boolean))
+    _mark_aliases()
+    run = op.get_bind().execute
+    query = "SELECT id, settings FROM experiments"
+    for id_, text in run(sa.text(query)).all():
+        settings, key = json.loads(text), {"id": id_}
+        blob = run(
+            sa.text("SELECT traffic FROM states WHERE experiment_id = :id"), key
+        ).scalar_one()
+        old = _TRAFFIC | dict(zip(_TRAFFIC, msgpack.decode(blob), strict=False))
+        new = msgpack.encode([_state(old, settings), _traffic(old)])
+        run(
+            sa.text("UPDATE states SET traffic = :new WHERE experiment_id = :id"),
+            key | {"new": new},
+        )
+        holdout = settings.get("holdout")
+        if settings.get("shadow") or (holdout and holdout.get("arm") is None):
+            # A baseline that was the first of a request's arms was left out of its digest. An empty
+            # digest matches any body, so a retry of such a request is still answered.
+            blank = "UPDATE requests SET digest = :empty WHERE experiment_id = :id"
+            run(sa.text(blank), key | {"empty": b""})
+
+
+def _mark_aliases() -> None:
+    """Who told of the old ones is not known, so they go on binding everyone."""
+    op.drop_index("aliases_subject")
+    op.rename_table("aliases", "old_aliases")
+    if op.get_bind().dialect.name == "postgresql":
+        op.execute("ALTER INDEX aliases_pkey RENAME TO old_aliases_pkey")
+    key = [("experiment_id", sa.Integer), ("generation", sa.Integer), ("alias", sa.Text)]
+    op.create_table(
+        "aliases",
+        *(sa.Column(*column, primary_key=True, autoincrement=False) for column in key),
+        sa.Column("public", sa.Boolean, primary_key=True),
+        sa.Column("subject", sa.Text),
+        sqlite_with_rowid=False,
+    )
+    op.execute(
+        "INSERT INTO aliases SELECT experiment_id, generation, alias, false, subject "
+        "FROM old_aliases"
+    )
+    op.drop_table("old_aliases")
+    columns, where = ["experiment_id", "generation", "subject"], sa.text("subject IS NOT NULL")
+    op.create_index(
+        "aliases_subject", "aliases", columns, sqlite_where=where, postgresql_where=where
+    )
+
+
+def _state(old: dict[str, Any], settings: dict[str, Any]) -> list[Any]:
+    goes_by_salt, signing_key, published_at, *_ = old["local"]
+    return [
+        *(old[name] for name in ("last_serial", "draws", "settled", "outcome_changes", "rewrites")),
+        old["decisions"] + old["withdrawn"],
+        *(old[name] for name in ("feedback", "last_made_at", "last_feedback_at", "vector_length")),
+        *(old[name] for name in ("removed", "has_rankings", "has_aliases")),
+        False,
+        bool(settings.get("holdout")) and not goes_by_salt,
+        [signing_key, published_at],
+    ]
+
+
+def _traffic(old: dict[str, Any]) -> list[Any]:
+    count, overall, recent = old["agreement"]
+    full, filling = old["recent_blocks"]
+    lately = min(count, _BLOCK)
+    return [
+        *(old[name] for name in ("decisions", "pending", "expired", "deferred")),
+        *(0, 0),
+        max(old["decisions"] - old["decisions_at_last_feedback"], 0),
+        old["by_arm"],
+        {arm: counts[1] for arm, counts in old["feedback_by_arm"].items()},
+        [
+            [0, _BLOCK, full, [lately, lately * recent]],
+            [0, old["decisions"] % _BLOCK, filling, [0, 0.0]],
+        ],
+        [count, count * overall],
+        old["timeline"],
+        old["subjects"],
+    ]

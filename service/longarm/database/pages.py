@@ -1,0 +1,12 @@
+"""Keeping what is read or deleted at once within a number of bytes."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from itertools import accumulate
+
+
+def fitting(sizes: Iterable[int], room: float) -> int:
+    """How many of the first rows to take. The one that fills the room is among them, so that a
+    page always gets further."""
+    totals = list(accumulate(sizes))
+    return min(bisect_right(totals, room) + 1, len(totals))

@@ -1,0 +1,87 @@
+"""Taking a subject off their decisions. What those taught, and what they earned, stays."""
+
+from collections.abc import Collection, Sequence
+
+from msgspec import structs
+
+from longarm.decisions import counting
+from longarm.decisions.held import digest_of
+from longarm.decisions.ids import erased_form
+from longarm.decisions.model import Decision, SeenRequest
+from longarm.decisions.readers.learning import Learning
+from longarm.decisions.storage import writing
+from longarm.decisions.storage.workspaces import StoredWorkspace
+from longarm.experiments.candidates import ArmSet, Candidates
+from longarm.learners.base import Arm
+
+
+def stored_under(space: StoredWorkspace, subject: str) -> set[str]:
+    """The ids that their rows may have: this one, and the first one, whoever told of the login."""
+    return {subject, *(first_id for _, first_id in space.log.aliases([subject]))}
+
+
+def erase_held(space: StoredWorkspace, ids: Collection[str]) -> None:
+    held = space.log.held([digest_of(one) for one in ids])
+    space.rows.unsaved.released.update((one.awaited, one.digest) for one in held)
+
+
+def erase_page(space: StoredWorkspace, subject: str) -> int:
+    """Some of their decisions. Gives how many."""
+    experiment, decisions = space.experiment, space.rows.track(space.log.page_of_subject(subject))
+    if not decisions:
+        return 0
+    for reader in space.readers.store_all(space.transaction, will_change=True):
+        if isinstance(reader, Learning):
+            played = [one.candidates.arms[one.choice.index] for one in decisions]
+            reader.forget([one.choice.context for one in decisions], played)
+    brought = _strip_arms(space, decisions)
+    anonymise(space, subject, decisions)
+    writing.remove_unused_sets(space.transaction, experiment.log, brought)
+
+    # A request that is sent again must not bring the subject back, or count twice.
+    serials = [one.serial for one in decisions]
+    space.rows.requests.clear()
+    space.rows.add_requests(
+        [
+            SeenRequest(erased_form(experiment, one.request_id), one.public, one.serial, b"")
+            for one in writing.remove_requests(space.transaction, experiment.log, serials)
+        ]
+    )
+    experiment.state.has_erasures = True
+    space.forget_stored_sets()
+    return len(decisions)
+
+
+def _strip_arms(space: StoredWorkspace, decisions: Sequence[Decision]) -> set[bytes]:
+    """Leave only the names of the arms that their requests may have brought. Gives the digests of
+    the sets that they named before."""
+    configured, bare = space.experiment.catalog.active.digest, {}
+    for one in decisions:
+        one.choice.payload, arm_set = None, one.candidates.arm_set
+        if arm_set.digest != configured and any(arm.features for arm in arm_set.arms):
+            if arm_set.digest not in bare:
+                bare[arm_set.digest] = ArmSet.of([Arm(arm.name) for arm in arm_set.arms])
+            one.candidates = Candidates.of(bare[arm_set.digest], one.choice.selection)
+            one.choice.arm_set = one.candidates.arm_set.digest
+    writing.save_sets(space.transaction, space.experiment.log, bare.values())
+    return set(bare)
+
+
+def anonymise(space: StoredWorkspace, subject: str, decisions: Sequence[Decision]) -> None:
+    """Take the subject, the context and the caller's ids off some of a subject's decisions."""
+    experiment, rows = space.experiment, space.rows
+    writing.detach(space.transaction, experiment.log, [one.serial for one in decisions])
+    counting.forget_subject(experiment, subject)
+    for one in decisions:
+        one.subject = one.choice.request_id = one.choice.context = None
+        one.choice.erased = True
+        if by_id := one.received.by_id:
+            by_id = {erased_form(experiment, id_): values for id_, values in by_id.items()}
+            one.received = structs.replace(one.received, by_id=by_id)
+        rows.unsaved.changed[one.serial] = one
+    writing.save_choices(space.transaction, experiment.log, decisions)
+    rows.subjects[subject] = [one for one in rows.subjects.get(subject, ()) if one.subject]
+    if not rows.subjects[subject]:
+        del rows.subjects[subject]
+    rows.aliases.clear()
+    rows.reported_to.clear()

@@ -1,0 +1,70 @@
+"""Reports that wait for a decision which an SDK has made, but not yet uploaded."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from hashlib import blake2b
+
+from msgspec import json
+
+from longarm.common.instants import SECOND
+from longarm.decisions.model import Decision, HeldReport
+from longarm.decisions.preparing import Reference
+from longarm.decisions.schemas import ACCEPTED, HELD, Receipt
+from longarm.decisions.subjects import first_ids
+from longarm.decisions.workspace import Workspace
+
+_KEPT = 86_400 * SECOND
+_TRANSIT = 2 * SECOND
+"""An upload's time on the way makes its decisions seem later than they were."""
+_FIELDS = "reward", "loss", "noised", "scale", "feedback_id", "adjusts", "metrics"
+
+
+def may_overtake(space: Workspace, request: Reference) -> bool:
+    experiment = space.experiment
+    published_at = experiment.state.local.published_at
+    if not published_at or request.get("experiment") not in (None, experiment.name):
+        return False
+    if request.get("decision_id"):
+        return "parsed_id" not in request and request["log"] == experiment.log
+    return bool(request.get("subject")) and space.now < published_at + _KEPT
+
+
+def hold(space: Workspace, request: Reference, public: bool) -> Receipt:
+    """An id shows that its decision was made. A subject may never have had one."""
+    subject = request.get("subject")
+    name = first_ids(space, [subject], False)[0] if subject else str(request["decision_id"])
+    values = {field: value for field in _FIELDS if (value := request.get(field)) not in (None, {})}
+    report = json.encode(values).decode()
+    # As on an open decision, equal reports without an id add up where reports are summed.
+    digest = digest_of(report) if request.get("feedback_id") else secrets.token_bytes(16)
+    times = space.now - request.get("age", 0), space.now + _KEPT
+    one = HeldReport(digest_of(name), digest, *times, public, bool(subject), report)
+    space.rows.unsaved.held[one.awaited, one.digest] = one
+    return HELD if subject else ACCEPTED
+
+
+def release(
+    space: Workspace, arrived: Sequence[Decision]
+) -> Iterator[tuple[Reference, Decision, bool]]:
+    """The reports for these decisions in order, each with its decision and whether it is public.
+
+    No two of the decisions have the same subject.
+    """
+    awaited = {digest_of(str(one.choice.local_id)): one for one in arrived}
+    by_subject = {digest_of(one.subject): one for one in arrived if one.subject}
+    unsaved = space.rows.unsaved
+    stored = space.rows.source.held([*awaited, *by_subject])
+    found = {(one.awaited, one.digest): one for one in stored} | unsaved.held
+    for key, one in sorted(found.items(), key=lambda item: item[1].reported_at):
+        decision = (by_subject if one.by_subject else awaited).get(one.awaited)
+        if decision is None or key in unsaved.released:
+            continue
+        waited = one.reported_at - (decision.made_at - decision.choice.upload_delay)
+        if not one.by_subject or -_TRANSIT <= waited < decision.expires_at - decision.made_at:
+            unsaved.held.pop(key, None)
+            unsaved.released.add(key)
+            yield json.decode(one.report), decision, one.public
+
+
+def digest_of(text: str) -> bytes:
+    return blake2b(text.encode(), digest_size=16).digest()

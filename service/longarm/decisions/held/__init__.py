@@ -1,1 +1,0 @@
-"""Reports that wait for a decision which an SDK has made, but not yet uploaded."""

@@ -1,0 +1,84 @@
+"""Carrying out a step in a decision's life: its row, the counts, and the log's entries."""
+
+from collections.abc import Iterable, Sequence
+
+from longarm.decisions import counting
+from longarm.decisions.lifecycle import Transition, after_activation, after_window
+from longarm.decisions.model import (
+    OBJECTIVE,
+    UNFINISHED,
+    Change,
+    Decision,
+    OutcomeChange,
+    Outcomes,
+    Received,
+)
+from longarm.decisions.workspace import Workspace
+
+
+def move(space: Workspace, decision: Decision, to: Transition) -> None:
+    experiment, received, before = space.experiment, to.received, decision.status
+    state, settles = experiment.state, to.status == "settled" != before
+    credited = received.with_stand_ins
+    may_change = credited or decision.choice.metrics or received.at_settling is not None
+    if may_change:
+        earlier = decision.received
+        counted = decision.results(earlier), decision.results(earlier.with_stand_ins or earlier)
+
+    decision.status, decision.received = to.status, received
+    space.rows.unsaved.changed[decision.serial] = decision
+    if to.expires_at is not None:
+        decision.expires_at = to.expires_at
+        experiment.note_due(to.expires_at)
+    if to.status != before:
+        space.rows.unsaved.statuses.append(to.status)
+        if not decision.voided:
+            counting.count_move(experiment, decision, before)
+
+    if settles:
+        # One that waits for its window settles when that ends, however late it is noticed.
+        is_late = space.now > decision.expires_at and decision.waits_for_window
+        decision.settled_at = decision.expires_at if is_late else space.now
+        state.settled += 1
+        decision.settled_order = state.settled + state.outcome_changes
+        space.entries.append(decision)
+    if may_change:
+        own = _change(decision, counted[0], received, settles)
+        shared = Change(*_change(decision, counted[1], credited, settles)) if credited else None
+        if own[1] or (shared and shared.after):
+            state.outcome_changes += 1
+            change = Change(*own, shared)
+            space.entries.append(entry := OutcomeChange(decision, state.position, change))
+            space.rows.unsaved.outcome_changes.append(entry)
+
+
+def _change(
+    decision: Decision, counted: dict[str, float], received: Received, settles: bool
+) -> tuple[Outcomes, Outcomes]:
+    """What now counts otherwise, apart from what the entry of its settling tells."""
+    if settles:
+        then = received if received.at_settling is None else Received(received.at_settling)
+        if OBJECTIVE in (settled_with := decision.results(then)):
+            counted[OBJECTIVE] = settled_with[OBJECTIVE]
+    results = decision.results(received).items()
+    after = {name: value for name, value in results if counted.get(name) != value}
+    return {name: counted[name] for name in after if name in counted}, after
+
+
+def activate(space: Workspace, decisions: Iterable[Decision]) -> bool:
+    """All of them, or none if one is too late. False where all were active already."""
+    moves = [(one, to) for one in decisions if (to := after_activation(one, space.now))]
+    for decision, to in moves:
+        move(space, decision, to)
+    return bool(moves)
+
+
+def ranking_of(space: Workspace, decision: Decision) -> list[Decision]:
+    """Its group without the backups, which wait for feedback of their own."""
+    return [one for one in space.rows.group(decision) if not one.is_backup]
+
+
+def end_windows(space: Workspace, due: Sequence[Decision]) -> None:
+    for decision in due:
+        if decision.status in UNFINISHED and decision.expires_at <= space.now:
+            move(space, decision, after_window(decision))

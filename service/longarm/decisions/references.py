@@ -1,0 +1,51 @@
+"""Finding the decisions that reports and activations name."""
+
+from collections.abc import Sequence
+
+from longarm.decisions import subjects
+from longarm.decisions.model import Decision
+from longarm.decisions.preparing import Reference
+from longarm.decisions.retries import load_requests, seen_request
+from longarm.decisions.workspace import Workspace
+
+
+def find_decisions(space: Workspace, references: Sequence[Reference]) -> list[Decision | None]:
+    rows, bounded = space.rows, len(references) > 1
+    ids = [one.get("parsed_id") for one in references]
+    rows.load([id_[2] for id_ in ids if id_], bounded)
+    if None in ids:
+        _load_others(space, [one for one in references if "parsed_id" not in one], bounded)
+
+    found: list[Decision | None] = []
+    log, name, decisions = space.experiment.log, space.experiment.name, rows.decisions
+    for reference, id_ in zip(references, ids, strict=True):
+        if reference.get("log", log) != log or (reference.get("experiment") or name) != name:
+            found.append(None)
+        elif id_:
+            decision = decisions.get(id_[2])
+            found.append(decision if decision and decision.choice.token == id_[3] else None)
+        elif subject := reference.get("subject"):
+            [first_id] = subjects.first_ids(space, [subject], public=False)
+            found.append(subjects.served_last(space, first_id, space.now - reference.get("age", 0)))
+        else:
+            found.append(_of_request(space, reference))
+    return found
+
+
+def _load_others(space: Workspace, references: Sequence[Reference], bounded: bool) -> None:
+    ids = [id_ for one in references if (id_ := one.get("decision_id") or one.get("request_id"))]
+    if ids:
+        load_requests(space, ids, bounded)
+    if named := [subject for one in references if (subject := one.get("subject"))]:
+        subjects.load_subjects(space, named, False, bounded)
+
+
+def _of_request(space: Workspace, reference: Reference) -> Decision | None:
+    """An SDK's own id outlasts an erasure, as any decision's does. A caller's id does not."""
+    requests = space.rows.requests
+    if local_id := reference.get("decision_id"):
+        seen = seen_request(space, local_id, False) or seen_request(space, local_id, True)
+    else:
+        request_id = reference.get("request_id") or ""
+        seen = requests.get((request_id, False)) or requests.get((request_id, True))
+    return space.rows.decisions.get(seen.serial) if seen else None

@@ -1,0 +1,141 @@
+"""Readers' checkpoints. Loading a reader restores its checkpoint and reads the log from there."""
+
+import logging
+import time
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from longarm.common.logs import Log
+from longarm.common.versions import UnknownVersionError
+from longarm.database import codec
+from longarm.database.tables import readers
+from longarm.database.transaction import Lookup, Transaction, Upsert, Write
+from longarm.decisions.readers.base import Reader
+from longarm.decisions.readers.entries import Entries
+from longarm.decisions.storage.reading import StoredLog
+from longarm.experiments.model import Experiment
+
+_log = logging.getLogger(__name__)
+
+_SHORTEST_READING_SECONDS, _LONGEST_READING_SECONDS = 0.001, 0.1
+
+
+class _Row(NamedTuple):
+    name: str
+    version: int
+    position: int
+    state: bytes
+
+
+_SAVE = Upsert(readers, _Row._fields, is_large=True)
+_BY_NAME = Lookup(
+    f"SELECT {', '.join(_Row._fields)} FROM readers WHERE {{log}} AND name {{key}}", readers.c.name
+)
+_POSITIONS = Lookup("SELECT name, position FROM readers WHERE {log} AND name {key}", readers.c.name)
+
+
+@dataclass(slots=True)
+class Loaded:
+    reader: Reader | None
+    """None where it is broken or was never filled. Either way, a replay makes it anew."""
+    checkpoint: int | None = 0
+    """The position of its stored row. None asks for it to be stored."""
+    broken: bool = False
+    size: int = 0
+    """Of its stored row, in bytes."""
+    unsaved_seconds: float = 0.0
+    """The time that it took to read the entries since then."""
+    most_unsaved_seconds: float = _LONGEST_READING_SECONDS
+
+    def read(self, entries: Entries) -> None:
+        if self.reader:
+            started = time.perf_counter()
+            self.reader.read(entries)
+            self.unsaved_seconds += time.perf_counter() - started
+
+
+def checkpoint(log: Log, loaded: Loaded, reader: Reader) -> Write:
+    state = codec.encode(reader.dump())
+    loaded.checkpoint, loaded.size, loaded.unsaved_seconds = reader.position, len(state), 0
+    loaded.most_unsaved_seconds = _LONGEST_READING_SECONDS
+    return _SAVE, log, [_Row(reader.name, reader.version, reader.position, state)]
+
+
+def load_readers(
+    transaction: Transaction, experiment: Experiment, kinds: Collection[type[Reader]]
+) -> dict[type[Reader], Loaded]:
+    """They have read the whole log, as `experiment` has it."""
+    return load_until(transaction, experiment, experiment.state.position, dict.fromkeys(kinds))
+
+
+def load_until(
+    transaction: Transaction,
+    experiment: Experiment,
+    position: int,
+    wanted: Mapping[type[Reader], Loaded | None],
+) -> dict[type[Reader], Loaded]:
+    """A kind may come with this process's copy from an earlier position, to go on from."""
+    earlier = {kind.name: loaded for kind, loaded in wanted.items() if loaded}
+    kept = _not_overtaken(transaction, experiment.log, earlier)
+    names = [kind.name for kind in wanted if kind.name not in kept]
+    rows = {row[0]: _Row(*row) for row in transaction.look_up(_BY_NAME, experiment.log, names)}
+    found = {
+        kind: kept.get(kind.name) or _restore(experiment, kind, position, rows.get(kind.name))
+        for kind in wanted
+    }
+
+    log = StoredLog(transaction, experiment)
+    while behind := [
+        (loaded, reader)
+        for loaded in found.values()
+        if (reader := loaded.reader) and reader.position < position
+    ]:
+        start = min(reader.position for _, reader in behind)
+        page = log.entries_after(start, expected=position - start)
+        due = Entries([entry for entry in page if entry.settled_order <= position])
+        for loaded, reader in behind:
+            _guard(experiment, reader, loaded, partial(loaded.read, due))
+            if not page or len(due) < len(page):
+                reader.position = position
+    return found
+
+
+def _not_overtaken(
+    transaction: Transaction, log: Log, earlier: dict[str, Loaded]
+) -> dict[str, Loaded]:
+    """Those that are at least as far as their stored rows."""
+    for name, position in transaction.look_up(_POSITIONS, log, earlier):
+        loaded = earlier[name]
+        if not loaded.reader or loaded.reader.position < position:
+            del earlier[name]
+        elif loaded.checkpoint != position:
+            loaded.checkpoint, loaded.unsaved_seconds = position, 0
+    return earlier
+
+
+def _restore(experiment: Experiment, kind: type[Reader], position: int, row: _Row | None) -> Loaded:
+    if row is None and position >= kind.checkpoint_every:
+        return Loaded(None)
+    started, reader = time.perf_counter(), kind(experiment)
+    loaded = Loaded(reader, row.position, size=len(row.state)) if row else Loaded(reader)
+    if row:
+        version, at, state = row[1:]
+        _guard(experiment, reader, loaded, lambda: reader.load(version, at, codec.decode(state)))
+    # It was not in memory, and may not stay: then each use would read the same entries again.
+    loaded.most_unsaved_seconds = max(time.perf_counter() - started, _SHORTEST_READING_SECONDS)
+    return loaded
+
+
+def _guard(
+    experiment: Experiment, reader: Reader, loaded: Loaded, step: Callable[[], None]
+) -> None:
+    """A state that cannot be read must stop nothing but what needs it."""
+    try:
+        step()
+    except Exception as error:
+        loaded.reader, loaded.broken = None, True
+        # Another error's text might quote a user's values.
+        cause = error if isinstance(error, UnknownVersionError) else type(error).__name__
+        _log.error("The stored %s of %r cannot be read: %s", reader.name, experiment.name, cause)

@@ -1,0 +1,116 @@
+"""The workspaces of a transaction: one for each experiment whose log it works on."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+
+from longarm.common.logs import Log
+from longarm.database.transaction import Write, WriteTransaction
+from longarm.decisions.model import UNFINISHED
+from longarm.decisions.readers.base import Reader
+from longarm.decisions.rows import Rows, Unsaved
+from longarm.decisions.storage import writing
+from longarm.decisions.storage.readers import KeptReaders
+from longarm.decisions.storage.reading import StoredLog, stored_sets
+from longarm.decisions.workspace import R, Workspace
+from longarm.experiments.candidates import ArmSet
+from longarm.experiments.model import Experiment
+from longarm.experiments.store import touch
+from longarm.runtime import metrics
+from longarm.runtime.unit_of_work import Memory, Store, UnitOfWork, View
+
+_arm_set = attrgetter("candidates.arm_set")
+
+
+@dataclass(slots=True)
+class _Kept:
+    """Between transactions."""
+
+    readers: KeptReaders
+    stored_set: bytes = b""
+    """The digest of the configured arms, where these are known to be stored."""
+
+
+class StoredWorkspace(Workspace):
+    def __init__(
+        self, transaction: WriteTransaction, experiment: Experiment, memory: Memory, kept: _Kept
+    ) -> None:
+        self.transaction, self.log = transaction, StoredLog(transaction, experiment)
+        self.readers, self._memory, self._kept = kept.readers, memory, kept
+        super().__init__(experiment, Rows(self.log), kept.readers.entries)
+
+    def find(self, kind: type[R]) -> R | None:
+        reader = self.readers.find(self.transaction, kind)
+        return reader if isinstance(reader, kind) else None
+
+    def forget_rows(self) -> None:
+        """After stored decisions were deleted."""
+        self.rows = Rows(self.log)
+        self.forget_stored_sets()
+
+    def forget_stored_sets(self) -> None:
+        """After some may have been deleted."""
+        self._kept.stored_set = b""
+
+    def take_writes(self) -> list[Write]:
+        log, unsaved = self.experiment.log, self.rows.take_unsaved()
+        if unsaved.released:
+            writing.remove_held(self.transaction, log, unsaved.released)
+        writes = writing.writes(log, unsaved, self._new_sets(unsaved)) + self.readers.take_writes()
+        self._memory.sizes[KeptReaders] = self.readers.size
+        return writes
+
+    def _new_sets(self, unsaved: Unsaved) -> list[ArmSet]:
+        sets = {one.digest: one for one in map(_arm_set, unsaved.new)}
+        sets.pop(self._kept.stored_set, None)
+        if not sets:
+            return []
+        if (active := self.experiment.catalog.active.digest) in sets:
+            self._kept.stored_set = active
+        stored = stored_sets(self.transaction, self.experiment.log, sets.keys())
+        return [one for digest, one in sets.items() if digest not in stored]
+
+
+class Workspaces(Store):
+    def __init__(self, view: View, kinds: Sequence[type[Reader]]) -> None:
+        self._kinds = kinds
+        self._all: dict[Log, StoredWorkspace] = {}
+        self._unsaved: dict[Log, StoredWorkspace] = {}
+        self._behind: list[StoredWorkspace] = []
+        self._endings = Counter[str]()
+
+    def open(self, work: UnitOfWork, experiment: Experiment) -> StoredWorkspace:
+        if (space := self._all.get(experiment.log)) is None:
+            memory = work.memories[experiment.log.experiment_id]
+            if (kept := memory.kept.get(Workspaces)) is None:
+                before = memory.outdated.pop(Workspaces, None)
+                readers = KeptReaders(experiment, self._kinds, before and before.readers)
+                kept = memory.kept[Workspaces] = _Kept(readers)
+            space = StoredWorkspace(work.transaction, experiment, memory, kept)
+            self._all[experiment.log] = space
+        self._unsaved[experiment.log], space.now = space, work.now
+        self._behind.append(space)
+        touch(work, experiment)
+        return space
+
+    def catch_up(self) -> None:
+        while self._behind:
+            space = self._behind.pop()
+            # Large rows must not wait in memory.
+            space.readers.catch_up(space.transaction, feed_all=space.log.has_read_large)
+
+    def take_writes(self) -> list[Write]:
+        unsaved, self._unsaved = self._unsaved, {}
+        for space in unsaved.values():
+            self._endings.update(space.rows.unsaved.statuses)
+        return [write for space in unsaved.values() for write in space.take_writes()]
+
+    def committed(self) -> None:
+        for status, count in self._endings.items():
+            if status not in UNFINISHED:
+                metrics.OUTCOMES.labels(status).inc(count)
+
+
+def workspace(work: UnitOfWork, experiment: Experiment) -> StoredWorkspace:
+    return work[Workspaces].open(work, experiment)

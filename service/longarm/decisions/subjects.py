@@ -1,0 +1,172 @@
+"""Who a request is for, and which decision is theirs.
+
+A subject has one decision of their own for their whole stay. While it cannot be served, they get a
+*stand-in*, whose outcomes are credited to it. Otherwise a pause would take the purchases of
+returning visitors from every arm but one.
+
+Which decision is their own depends only on what they were offered, and never on the arm that they
+drew, so the rule treats all arms and both groups alike.
+"""
+
+from collections.abc import Collection, Sequence
+
+from msgspec import Struct
+
+from longarm.common.instants import Instant
+from longarm.decisions.model import UNSHOWN, Decision
+from longarm.decisions.questions import Shape, order_for_all
+from longarm.decisions.rows import NEWEST_OF_SUBJECT
+from longarm.decisions.workspace import Workspace
+from longarm.learners.base import Arm
+
+
+class Visit(Struct, gc=False):
+    subject: str
+    """Their first id, under which all their decisions are stored."""
+    earlier: list[Decision]
+    """The newest first."""
+    new_alias: str | None = None
+    own: Decision | None = None
+    """The decision that a new one would stand in for."""
+
+    @property
+    def is_new_to_lift(self) -> bool:
+        earlier = self.earlier
+        if any(one.choice.compared and one.status != "abandoned" for one in earlier):
+            return False
+        return len(earlier) < NEWEST_OF_SUBJECT or earlier[-1].choice.is_override
+
+
+def load_subjects(space: Workspace, ids: Collection[str], public: bool, bounded: bool) -> None:
+    if space.experiment.state.has_aliases:
+        space.rows.load_aliases(ids)
+    space.rows.load_subjects(first_ids(space, ids, public), bounded)
+
+
+def first_ids(space: Workspace, ids: Collection[str], public: bool) -> list[str]:
+    """Anyone can use a page's key, so what it says of a login binds only other pages."""
+    if not (aliases := space.rows.aliases):
+        return list(ids)
+    if public:
+        return [aliases.get((one, False)) or aliases.get((one, True), one) for one in ids]
+    return [aliases.get((one, False), one) for one in ids]
+
+
+def identify(space: Workspace, subject: str, previous: str, public: bool) -> Visit:
+    """At a login. One who has a past of their own keeps it, as on a second device."""
+    own, other = first_ids(space, [subject, previous], public)
+    earlier, others = space.rows.subjects[own], space.rows.subjects[other]
+    if earlier or own == other or (public and not all(one.choice.public for one in others)):
+        return Visit(own, earlier)
+    return Visit(other, others, new_alias=subject)
+
+
+def add_alias(space: Workspace, alias: str, first_id: str, public: bool) -> None:
+    space.rows.aliases[alias, public] = space.rows.unsaved.aliases[alias, public] = first_id
+    space.experiment.state.has_aliases = True
+
+
+def own_decision(
+    space: Workspace,
+    visit: Visit,
+    arms: Sequence[Arm],
+    shape: Shape,
+    public: bool,
+    upload_delay: int | None = None,
+) -> Decision | None:
+    """Their newest one that is still theirs, and that might have drawn one of these arms.
+
+    For an upload, that goes by when the SDKs made the two decisions.
+    """
+    decisions = space.rows.decisions
+    for one in _followed(visit, public):
+        own = decisions.get(one.choice.stands_for or one.serial)
+        if own is None or own.choice.is_override:
+            continue
+        lead = 0 if upload_delay is None else own.choice.upload_delay - upload_delay
+        if _is_theirs(space, own, shape, space.now + lead):
+            offered = own.candidates.arms
+            if offered is arms or not _names(offered).isdisjoint(_names(arms)):
+                return own
+    return None
+
+
+def kept(
+    space: Workspace, visit: Visit, arms: Sequence[Arm], shape: Shape, public: bool
+) -> Decision | None:
+    """The earlier decision to serve again. Where there is none, it sets `visit.own`."""
+    order = order_for_all(space.experiment.settings, shape)
+    required = [arms[at].name for at in order.places(arms)[: order.length]] if order else []
+
+    def may_be_served(decision: Decision) -> bool:
+        names = [one.arm for one in space.rows.group(decision)]
+        is_offered = decision.candidates.arms is arms or _names(arms).issuperset(names)
+        return is_offered and names[: len(required)] == required
+
+    own = own_decision(space, visit, arms, shape, public)
+    if own and may_be_served(own):
+        return own
+    visit.own = own if own and own.status not in UNSHOWN else None
+    serial = visit.own.serial if visit.own else None
+    for one in _followed(visit, public):
+        # What a pause or shadow gave them ends with it.
+        applies = bool(order) if one.choice.is_override else serial is not None
+        is_theirs = one.choice.stands_for == serial and _is_theirs(space, one, shape, space.now)
+        if applies and is_theirs and may_be_served(one):
+            return one
+    return None
+
+
+def note_served(space: Workspace, visit: Visit, decision: Decision) -> None:
+    """So that a report by subject finds it. It is written only when the subject changes over."""
+    if decision is not max(visit.earlier, key=_served):
+        state = space.experiment.state
+        decision.served = state.last_serial = state.last_serial + 1
+        space.rows.unsaved.changed[decision.serial] = decision
+
+
+def served_last(space: Workspace, subject: str, at: Instant) -> Decision | None:
+    """Of those that still take feedback, or else of any."""
+    newest, decisions = space.rows.subjects[subject], space.rows.decisions
+    if len(newest) < 2:
+        return newest[0] if newest else None
+    owns = [decisions.get(one.choice.stands_for) for one in newest if one.choice.stands_for]
+    theirs, sticky = [*newest, *filter(None, owns)], space.experiment.settings.sticky_seconds
+    taking = [one for one in theirs if one.is_open(at) or one.is_sticky(at, sticky)]
+    return max(taking or theirs, key=_served)
+
+
+def mark_stand_in(decision: Decision, visit: Visit, own: Decision) -> None:
+    choice = decision.choice
+    choice.compared = choice.first = False
+    if decision.is_backup:
+        return
+    choice.stands_for = own.serial + min(decision.position, own.group.ranked - 1)
+    has_news = _names(decision.candidates.arms) - _names(own.candidates.arms)
+    choice.repeats_offer = choice.is_override or not has_news
+    if not decision.position and decision.arm != own.arm:
+        others = (one for one in visit.earlier if one.choice.stands_for == own.serial)
+        choice.switched = all(one.arm == own.arm for one in others)
+
+
+def _followed(visit: Visit, public: bool) -> list[Decision]:
+    """A back end may follow a visitor's page, but prefers its own. A page never follows it."""
+    pages = [one for one in visit.earlier if one.choice.public]
+    if public or not pages:
+        return pages if public else visit.earlier
+    return [one for one in visit.earlier if not one.choice.public] + pages
+
+
+def _is_theirs(space: Workspace, decision: Decision, shape: Shape, at: Instant) -> bool:
+    if decision.group.asked != (shape.positions, shape.backups):
+        return False
+    sticky = space.experiment.settings.sticky_seconds
+    return decision.is_sticky(at, sticky) if sticky else decision.is_open(at)
+
+
+def _served(decision: Decision) -> int:
+    return decision.served or decision.serial
+
+
+def _names(arms: Sequence[Arm]) -> set[str]:
+    return {arm.name for arm in arms}

@@ -1,1 +1,0 @@
-"""What follows a subject from one decision to the next: aliases, and `feedback_id`s."""

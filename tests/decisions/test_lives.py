@@ -1,0 +1,84 @@
+"""Whatever happens to an experiment with equal arms, its books are right and it claims nothing."""
+
+import os
+from collections import Counter
+from random import Random
+
+import pytest
+
+from tests.decisions.lives import ARMS, STEP_SECONDS, WINDOW_SECONDS, Life
+from tests.support.api import serving
+from tests.support.clock import Clock
+from tests.support.stored import assert_learner_matches_log
+
+SEED = int(os.environ.get("LONGARM_TEST_SEED", 0))
+STEPS = 12
+CLAIMS = {"beats_holdout", "trails_holdout", "best_arm", "depends_on_context"}
+
+
+def claims_something(report):
+    lift = report["lift"]
+    return report["verdict"]["code"] in CLAIMS or bool(
+        lift and not lift["low"] <= 0 <= lift["high"]
+    )
+
+
+def assert_books_match(api, life):
+    logged = {row["decision_id"]: (row["arm"], row["reward"]) for row in api.log(life.name)}
+    assert logged == {id_: (one.arm, one.total) for id_, one in life.books.items()}
+
+    counts, totals = Counter(), Counter()
+    for one in life.books.values():
+        if one.step not in life.voided_steps:
+            counts[one.arm] += 1
+            totals[one.arm] += one.total
+    report = api.report(life.name)
+    assert (report["decisions"], report["learned"]) == (len(life.books), counts.total())
+    assert report["voided"] == len(life.books) - counts.total()
+    for arm in report["arms"]:
+        assert (arm["decisions"], arm["missing"]) == (counts[arm["name"]], 0)
+        assert arm["mean"] * arm["decisions"] == pytest.approx(totals[arm["name"]])
+    assert len(report["arms"]) == len(ARMS)
+
+
+def play(database_url, tmp_path, count):
+    """Gives how many of the lives claimed a winner or a lift, at any of three looks."""
+    clock, lives, claimed = Clock(tmp_path), [], set()
+    outage = Random(SEED).randrange(4, STEPS - 4)
+
+    def steps(how_many, is_down=False):
+        for _ in range(how_many):
+            for life in lives:
+                life.step(is_down)
+            clock.move(STEP_SECONDS)
+
+    def look(api):
+        claimed.update(life for life in lives if claims_something(api.report(life.name)))
+
+    with serving(database_url, clock=clock) as api:
+        lives += [Life(api, clock, SEED * count + number) for number in range(count)]
+        steps(outage)
+        look(api)
+    steps(2, is_down=True)
+    with serving(database_url, clock=clock) as api:
+        for life in lives:
+            life.api = api
+        steps(STEPS - outage - 2)
+        look(api)
+        clock.move(WINDOW_SECONDS)
+        for life in lives:
+            api.settle(life.name)
+            assert_books_match(api, life)
+        look(api)
+    assert_learner_matches_log(database_url, lives[0].name)
+    return len(claimed)
+
+
+def test_the_totals_equal_the_callers_own_books(database_url, tmp_path):
+    play(database_url, tmp_path, 4)
+
+
+@pytest.mark.thorough
+def test_equal_arms_seldom_get_a_winner_or_a_lift(database_url, tmp_path):
+    """With claims in 1% of lives it fails 3 times in 1,000."""
+    assert play(database_url, tmp_path, 60) <= 60 * 0.05

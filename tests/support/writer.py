@@ -1,0 +1,35 @@
+"""The writer's committer in the test's own process, on a server's database."""
+
+from contextlib import closing, contextmanager
+
+from longarm.database.connection import Database
+from longarm.decisions.preparing import prepare_act, prepare_reference
+from longarm.decisions.tasks import Acting, Reporting
+from longarm.keys.model import ADMIN
+from longarm.runtime.committer import Batch, Committer
+from longarm.server.engine import STORES
+
+
+@contextmanager
+def committing(database_url):
+    """Gives a function that runs one turn of some tasks, and gives the results of their items."""
+    with closing(Database(database_url)) as database:
+        committer = Committer(database, STORES)
+
+        def commit(*tasks):
+            batches = [Batch(task, list(task.items)) for task in tasks]
+            committer.commit(batches)
+            return [result for batch in batches for result in batch.results]
+
+        yield commit
+
+
+def acts(name, *requests):
+    return Acting(
+        ADMIN, name, [prepare_act(ADMIN, None, {"experiment": name} | r) for r in requests]
+    )
+
+
+def report(name, decision, **values):
+    request = prepare_reference(ADMIN, {"decision_id": decision["decision_id"], **values})
+    return Reporting(ADMIN, name, [request])
