@@ -169,3 +169,23 @@ def test_slots_of_vowpal_wabbit_become_positions_and_its_actions_numbers(longarm
 
     Path("log.json").write_text(json.dumps(line | {"c": {"_multi": []}}))
     assert "row 1: it is not DSJSON" in longarm.refusal("import log.json --experiment", name)
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "csv", "parquet", "dsjson"])
+def test_an_import_of_an_export_teaches_what_the_learner_got(longarm, sqlite_api, name, ending):
+    sqlite_api.feedback(decision := sqlite_api.act(name), reward=30, feedback_id="order")
+    sqlite_api.feedback(decision, reward=-10, adjusts="order")
+    longarm(f"export {name} --output log.{ending}")
+    longarm(f"import log.{ending} --experiment", copy := sqlite_api.create())
+    [row], [original] = sqlite_api.log(copy), sqlite_api.log(name)
+    assert (row["reward"], row["learned"], row["learning"]) == (20, 30, original["learning"])
+
+
+def test_an_export_of_0_2_0_has_an_object_for_learned(longarm, sqlite_api, name):
+    sqlite_api.feedback(sqlite_api.act(name), reward=20)
+    [row] = sqlite_api.log(name)
+    del row["learning"]
+    Path("log.jsonl").write_text(json.dumps(row | {"learned": {"outcome": 30, "pending": 2}}))
+    longarm("import log.jsonl --experiment", copy := sqlite_api.create())
+    [row] = sqlite_api.log(copy)
+    assert (row["reward"], row["learned"], row["learning"]) == (20, 30, {"pending": 2})

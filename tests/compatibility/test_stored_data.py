@@ -92,9 +92,22 @@ def comparable(step, drawn_in, stopped_at):
         answer = list(map(without_draws, requests, answer.get("results", [answer])))
     elif route[-1] == "report":
         answer = only(answer, COUNTS) | ({} if route[2] in drawn_in else means(answer))
-    elif route[-1] == "decisions" and route[2] in drawn_in:
-        answer = [row for row in answer if (row["made_at"] or "") < stopped_at]
+    elif route[-1] == "decisions":
+        is_whole = route[2] not in drawn_in
+        rows = (row for row in answer if is_whole or (row["made_at"] or "") < stopped_at)
+        answer = list(map(with_learned_as_a_number, rows))
     return step | {"answer": answer}
+
+
+def with_learned_as_a_number(row):
+    """0.2.0 exported an object, which had the outcome only where that had changed since."""
+    if isinstance(row.get("learned"), dict):
+        rest, outcome = dict(row["learned"]), row.get("reward", row.get("loss"))
+        return row | {"learned": rest.pop("outcome", outcome), "learning": rest}
+    if row.get("learned", 0) is None and row["imported"]:
+        return row | {"learned": row.get("reward", row.get("loss"))}
+    # CSV has the same values as JSON Lines, where they are compared.
+    return only(row, [name for name in row if not name.endswith(":learned")])
 
 
 def without_draws(request, decision):

@@ -220,3 +220,9 @@ def test_aliases_and_feedback_ids_go_with_their_subject(timed, how):
         eventually(lambda: not timed.log(name))
     assert [rows(timed, table) for table in stored] == before
     assert_refused(report_on(timed, name, "account", reward=1), 404, "decision_not_found")
+
+
+def test_an_answer_says_whether_it_is_repeated_only_when_asked(sqlite_api):
+    request = {"experiment": sqlite_api.create(), "subject": "ada", "repeated": True}
+    answers = sqlite_api.batch("/act", [request, request, request | {"repeated": False}])
+    assert [answer.get("repeated") for answer in answers] == [False, True, None]

@@ -74,3 +74,13 @@ def test_a_context_gives_vowpal_wabbit_no_instructions(sqlite_api):
     [line] = dsjson_lines(sqlite_api, name)
     plain = {"-_label": 1, "tags": {"x": True, "-_multi": True}, "at": [1, 2.5]}
     assert line["c"]["context"] == plain
+
+
+def test_learned_is_the_outcome_before_any_late_report(sqlite_api):
+    name = sqlite_api.create()
+    refunded, plain, _ = sqlite_api.act_many(name, 3)
+    sqlite_api.feedback(refunded, reward=30, feedback_id="order")
+    sqlite_api.feedback(refunded, reward=-10, adjusts="order")
+    sqlite_api.feedback(plain, reward=0)
+    found = [(row["reward"], row["learned"]) for row in sqlite_api.log(name)]
+    assert found == [(20, 30), (0, 0), (None, None)]

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-
 from benchmarks.in_memory import InMemory
+
 from benchmarks.limits.cases import made_up
 from benchmarks.limits.runs import play, waves
 from longarm.decisions.lifecycle import FeedbackGiven

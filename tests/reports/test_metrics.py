@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-
 from benchmarks.in_memory import InMemory
+
 from longarm.decisions.lifecycle import FeedbackGiven
 from longarm.decisions.model import OBJECTIVE
 from tests.support.api import assert_refused

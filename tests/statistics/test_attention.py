@@ -3,8 +3,8 @@
 from random import Random
 
 import pytest
-
 from benchmarks.in_memory import InMemory
+
 from longarm.decisions.lifecycle import FeedbackGiven
 from longarm.decisions.model import OBJECTIVE
 from longarm.decisions.questions import Shape

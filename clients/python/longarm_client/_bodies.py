@@ -5,6 +5,7 @@ costs one test.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
 from typing import Any, TypeAlias, TypeVar
 
 from longarm_client._decision import Decision
@@ -67,6 +68,7 @@ def feedback_body(  # noqa: C901
     scale: float | None = None,
     feedback_id: Id | None = None,
     adjusts: Id | None = None,
+    at: datetime | str | None = None,
     experiment: str | None = None,
     request_id: Id | None = None,
     subject: Id | None = None,
@@ -92,6 +94,8 @@ def feedback_body(  # noqa: C901
         body["feedback_id"] = as_text(feedback_id)
     if adjusts is not None:
         body["adjusts"] = as_text(adjusts)
+    if at is not None:
+        body["at"] = at.isoformat() if isinstance(at, datetime) else at
     if experiment is not None:
         body["experiment"] = experiment
     if request_id is not None:

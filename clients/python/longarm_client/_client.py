@@ -88,6 +88,7 @@ class Client(SyncRunner):
         scale: float | None = None,
         feedback_id: Id | None = None,
         adjusts: Id | None = None,
+        at: datetime | str | None = None,
         experiment: str | None = None,
         request_id: Id | None = None,
         subject: Id | None = None,
@@ -101,6 +102,7 @@ class Client(SyncRunner):
             scale: The size of this outcome's noise, for a learner that uses it.
             feedback_id: The same one counts once.
             adjusts: The `feedback_id` of an earlier report, to whose decision this one goes.
+            at: When it happened, with a time zone. It goes to the decision of that time.
         """
         steps = self._acting.feedback(
             decision,
@@ -110,6 +112,7 @@ class Client(SyncRunner):
             scale=scale,
             feedback_id=feedback_id,
             adjusts=adjusts,
+            at=at,
             experiment=experiment,
             request_id=request_id,
             subject=subject,
@@ -126,6 +129,7 @@ class Client(SyncRunner):
         metrics: Mapping[str, float] | None = None,
         feedback_id: Id | None = None,
         adjusts: Id | None = None,
+        at: datetime | str | None = None,
     ) -> dict[str, types.TrackStatus]:
         """Report one event to several experiments, in one batch, and give each one's status.
 
@@ -140,6 +144,7 @@ class Client(SyncRunner):
             metrics=metrics,
             feedback_id=feedback_id,
             adjusts=adjusts,
+            at=at,
         )
         return self._run(steps)
 

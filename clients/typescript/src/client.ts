@@ -18,6 +18,8 @@ export type Feedback = ({ reward: number } | { loss: number } | { metrics: Metri
   feedbackId?: Id;
   /** The `feedbackId` of an earlier report, to whose decision this one goes. */
   adjusts?: Id;
+  /** When it happened. It goes to the decision of that time. Text needs a time zone. */
+  at?: Date | string;
 };
 
 /** A decision, its id, or what finds it on the server. */

@@ -10,7 +10,7 @@ from pyarrow import parquet
 
 _GROUP_BYTES = 8_000_000
 """Of JSON, to a row group."""
-_AS_JSON = "context", "learned", "features"
+_AS_JSON = "context", "learning", "features"
 
 
 def _schema(objective: str) -> Any:
@@ -22,7 +22,7 @@ def _schema(objective: str) -> Any:
         | {"subject": text, "request_id": text, "context": pa.json_(), "arms": pa.list_(text)}
         | {"features": pa.json_(), "probabilities": pa.list_(number)}
         | {"metrics": pa.map_(text, number), "position": whole, "backup": flag, "shadow": flag}
-        | {"order": whole, "learned": pa.json_()}
+        | {"order": whole, "learned": number, "learning": pa.json_()}
     )
 
 

@@ -115,7 +115,16 @@ class _Acts:
             self._step(self._find_subject)
         if self.open:
             self._decide_all()
-        return answers(self.space, self.requests, self.results, fields)
+        found = answers(self.space, self.requests, self.results, fields)
+        if "repeated" in fields:
+            self._mark_repeats(found)
+        return found
+
+    def _mark_repeats(self, found: Results[ActAnswer]) -> None:
+        new = set(self.open)
+        for at, (request, answer) in enumerate(zip(self.requests, found, strict=True)):
+            if request.get("repeated") and not isinstance(answer, RefusalError):
+                answer["repeated"] = at not in new
 
     def _step(self, step: Callable[[int, Act], Decision | None]) -> None:
         requests, results = self.requests, self.results

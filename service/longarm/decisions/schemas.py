@@ -51,6 +51,8 @@ class ActRequest(TypedDict, total=False):
     """Answer with this many further arms to try, the best first. One counts if it gets feedback."""
     baseline: Name | _Ranking | None
     """What the application would have chosen itself: a name, or a list for a ranking."""
+    repeated: bool
+    """If true, answer with whether the decision had been made before this request."""
 
 
 @with_config(Strict.model_config)
@@ -111,6 +113,8 @@ class ActAnswer(ChosenArm):
     ranking: list[ChosenArm] | None
     """With `count`, a decision for each position. The fields above repeat the first."""
     backups: list[ChosenArm] | None
+    repeated: NotRequired[bool]
+    """Only there if the request asked for it."""
 
 
 @with_config(Answer.model_config)

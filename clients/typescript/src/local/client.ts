@@ -147,6 +147,9 @@ export class LocalClient {
   ): "queued" | "ignored" {
     const at = Date.now();
     this.#use(at);
+    if (outcome.at !== undefined) {
+      throw new LongarmError("at: send a past outcome with a `Client`", "invalid_request");
+    }
     if (typeof decision !== "string" && "experiment" in decision) {
       const [policy, subject] = [this.#policy(decision.experiment), asText(decision.subject)];
       if (!subject)

@@ -13,7 +13,7 @@ from longarm_files.names import positions
 MARKS = "decision_id", "arm", "probability", "status", "voided", "imported", "probabilities"
 
 _FLAGS = "holdout", "shadow", "backup", "defaulted"
-_NESTED = "arms", "probabilities", "metrics", "learned"
+_NESTED = "arms", "probabilities", "metrics"
 _AFTER_ALL = 2**52
 
 
@@ -26,7 +26,7 @@ class Export(Table):
         usual = {"arm": "arm", "probability": "probability", "context": ["context"]}
         left: dict[str, Any] = {k: v for k, v in usual.items() if not getattr(columns, k)}
         super().__init__(file, replace(columns, **left), names)
-        known = *MARKS, *_FLAGS, *_NESTED, "features", "position", "order"
+        known = *MARKS, *_FLAGS, *_NESTED, "features", "position", "order", "learned", "learning"
         self._wanted += [name for name in known if positions(name, names)]
 
     def records(self) -> Iterator[Record]:
@@ -40,9 +40,9 @@ class Export(Table):
                 self.left_out["empty" if status == "settled" else status] += 1
 
     def _fields(self, row: Row) -> dict[str, Any]:
-        fields = {name: json_in(row, name) for name in _NESTED}
-        if not positions(self._outcome, [self._own]):
-            fields["learned"] = None
+        fields: dict[str, Any] = {name: json_in(row, name) for name in _NESTED}
+        if positions(self._outcome, [self._own]):
+            fields["learned"] = _learned(row)
         fields["arms"] = _arms(row, fields["arms"])
         fields["probabilities"] = fields["probabilities"] or None
         if self._fixed or not row.is_blank(str(self.columns.probability)):
@@ -64,6 +64,16 @@ class Export(Table):
         if not isinstance(cell := row.cells[self._arm], str):
             return row.text(self._arm)
         return cell if self.file.layout.is_typed else unguarded(cell)
+
+
+def _learned(row: Row) -> Any:
+    """An export's two fields as the import's one. 0.2.0 wrote that one, and no `learning`."""
+    if "learning" not in row.cells:
+        return json_in(row, "learned")
+    if not isinstance(learning := json_in(row, "learning"), dict):
+        return learning
+    has_outcome = "learned" in row.cells and not row.is_blank("learned")
+    return learning | {"outcome": row.number("learned") if has_outcome else None}
 
 
 def _flag(row: Row, column: str) -> bool:

@@ -18,7 +18,7 @@ Format = Literal["jsonl", "csv", "dsjson"]
 
 MEDIA_TYPES = {"jsonl": "application/jsonl", "csv": "text/csv", "dsjson": "application/jsonl"}
 
-_NOT_IN_DSJSON = "metrics", "position", "backup", "shadow", "defaulted", "order", "learned"
+_NOT_IN_DSJSON = "metrics", "position", "backup", "shadow", "defaulted", "order"
 
 _encode = json.Encoder().encode
 _encode_lines = json.Encoder().encode_lines
@@ -91,6 +91,8 @@ def _dsjson(entry: Entry, objective: Objective) -> dict[str, Any]:
     # The others were not drawn from their distribution, or were seen less.
     skipping = {"_skipLearn": True} if entry.shadow or (entry.position or 1) > 1 else {}
     own = {name: value for name in _NOT_IN_DSJSON if (value := getattr(entry, name))}
+    changed = {} if entry.learned == entry.outcome else {"outcome": entry.learned}
+    own["learned"] = {**(entry.learning or {}), **changed}
     # With the labels after `c`, Vowpal Wabbit learns nothing, and says nothing.
     return skipping | {
         "_label_cost": entry.outcome if objective == "loss" else 0.0 - entry.outcome,

@@ -40,7 +40,10 @@ class Entry(Struct, kw_only=True):
     shadow: bool = False
     order: int | None = None
     """Its place in the order of learning."""
-    learned: Mapping[str, Any] | None = None
+    learned: float | None = None
+    """The outcome as the learner got it, before any late report."""
+    learning: Mapping[str, Any] | None = None
+    """What else an import needs in order to teach the same: the other fields of `Learned`."""
 
 
 def decision_entry(
@@ -57,6 +60,7 @@ def decision_entry(
     hides_id = takes_more and not caller.is_admin
     hides_names = choice.public and is_open and not caller.is_admin
     outcome = results.pop(OBJECTIVE, None)
+    learned = _learned(decision) if settled else None
     return Entry(
         decision_id=None if hides_id else ids_of(experiment.log, [decision])[0],
         made_at=to_datetime(decision.made_at),
@@ -77,16 +81,16 @@ def decision_entry(
         backup=decision.is_backup,
         shadow=choice.agreement is not None,
         order=imported + decision.settled_order if settled else None,
-        learned=_learned(decision, outcome) if settled else None,
+        learned=learned.outcome if learned else None,
+        learning=_besides_outcome(learned),
     )
 
 
-def _learned(decision: Decision, result: float | None) -> dict[str, Any]:
+def _learned(decision: Decision) -> Learned:
     choice, received = decision.choice, decision.received.with_stand_ins or decision.received
     at_settling = received.outcomes if received.at_settling is None else received.at_settling
-    taught = at_settling.get(OBJECTIVE, choice.default or 0.0)
-    learned = Learned(
-        outcome=None if taught == result else taught,
+    return Learned(
+        outcome=at_settling.get(OBJECTIVE, choice.default or 0.0),
         default=choice.default if decision.is_ranked else None,
         scale=received.scale,
         pending=choice.pending,
@@ -96,10 +100,14 @@ def _learned(decision: Decision, result: float | None) -> dict[str, Any]:
         has_slot=bool(choice.slot),
         taught=not choice.repeats_offer,
     )
-    return learned.model_dump(exclude_defaults=True)
+
+
+def _besides_outcome(learned: Learned | None) -> dict[str, Any] | None:
+    return learned.model_dump(exclude_defaults=True, exclude={"outcome"}) if learned else None
 
 
 def imported_entry(import_id: int, row: ImportedRow, order: int) -> Entry:
+    taught = row.learned.outcome if row.learned else None
     return Entry(
         decision_id=f"import-{import_id}-{row.row}",
         arm=row.arm,
@@ -117,5 +125,6 @@ def imported_entry(import_id: int, row: ImportedRow, order: int) -> Entry:
         backup=row.backup,
         shadow=row.shadow,
         order=order,
-        learned=row.learned.model_dump(exclude_defaults=True) if row.learned else None,
+        learned=row.outcome if taught is None else taught,
+        learning=_besides_outcome(row.learned),
     )
