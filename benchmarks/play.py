@@ -1,13 +1,65 @@
-"""Plays a learner in an environment, in process, drawing arms just as the service does."""
+"""Plays an environment in process: through `Bandit`, or with a bare learner.
 
-from collections.abc import Sequence
+The papers' baselines and other libraries cannot be served, so they are played bare.
+"""
+
+from collections.abc import Mapping, Sequence
 from itertools import islice
+from typing import Any
 
+from longarm import Bandit
 from longarm.learners.base import Arm, Learner, Offer, Outcome
 from longarm.learners.player import Player
 from longarm.learners.randomness import seed_from
+from longarm_client import Decision, LongarmError
+from longarm_client.types import ArmSettings, LearnerSettings
 from longarm_simulator.environments import base as simulated
 from longarm_simulator.regret import Regret
+
+
+def play_served(
+    learner: LearnerSettings, environment: simulated.Environment, seed: int, batch: int = 1
+) -> Regret:
+    """As a user would get it, with the traffic that the service spends on a proof."""
+    objective, regret = environment.objective, Regret(environment.objective)
+    arms = list(map(settings_of, environment.arms))
+    bandit = Bandit(arms=arms, objective=objective, learner=learner, seed=seed)
+    while rounds := list(islice(environment.rounds, batch)):
+        requests: list[dict[str, Any]] = [{"context": round_.context} for round_ in rounds]
+        for request, round_ in zip(requests, rounds, strict=True):
+            if round_.arms is not environment.arms:
+                request["arms"] = list(map(settings_of, round_.arms))
+        decisions, outcomes = decided(bandit, requests), []
+        for round_, decision in zip(rounds, decisions, strict=True):
+            index = [arm.name for arm in round_.arms].index(decision.arm)
+            regret.record(round_, index)
+            outcomes.append(round_.outcomes[index])
+        reported(bandit, decisions, objective, outcomes)
+    return regret
+
+
+def settings_of(arm: simulated.Arm) -> ArmSettings:
+    return {"name": arm.name, "features": arm.features}
+
+
+def decided(bandit: Bandit, requests: Sequence[Mapping[str, Any]]) -> list[Decision]:
+    return _unless_refused(bandit.act_batch(requests))
+
+
+def reported(
+    bandit: Bandit, decisions: Sequence[Decision], field: str, outcomes: Sequence[float]
+) -> None:
+    pairs = zip(decisions, outcomes, strict=True)
+    _unless_refused(
+        bandit.feedback_batch([{"decision": one, field: value} for one, value in pairs])
+    )
+
+
+def _unless_refused(results: list[Any]) -> list[Any]:
+    for result in results:
+        if isinstance(result, LongarmError):
+            raise result
+    return results
 
 
 def play(learner: Learner, environment: simulated.Environment, seed: int, batch: int = 1) -> Regret:

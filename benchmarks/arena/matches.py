@@ -12,7 +12,8 @@ import numpy as np
 
 from benchmarks.arena.entrants import ENTRANTS, Briefing
 from benchmarks.arena.events import events
-from benchmarks.play import play
+from benchmarks.play import play, play_served
+from longarm_client.types import LearnerSettings
 
 
 class Match(NamedTuple):
@@ -35,8 +36,13 @@ def run(match: Match, data: Path | None) -> Result:
     started = time.process_time()
     scenario = events(data)[match.scenario].scenario
     environment = scenario.build(match.rounds, np.random.default_rng(match.seed))
-    learner = ENTRANTS[match.learner](Briefing(scenario, environment, match.rounds, match.seed))
-    regret = play(learner, environment, match.seed, match.batch)
+    if match.learner == "auto":
+        contamination = environment.hints.contamination
+        told: LearnerSettings = {"kind": "auto", "contamination": contamination}
+        regret = play_served(told, environment, match.seed, match.batch)
+    else:
+        briefing = Briefing(scenario, environment, match.rounds, match.seed)
+        regret = play(ENTRANTS[match.learner](briefing), environment, match.seed, match.batch)
     return Result(match, regret.total / regret.uniform_total, time.process_time() - started)
 
 

@@ -19,11 +19,13 @@ from benchmarks.arena import awkward, matches
 from benchmarks.arena.cli import HELD_OUT
 from benchmarks.arena.events import events
 from benchmarks.arena.traffic import CASES
-from longarm.learners.auto import level
+from longarm.learners.auto import beliefs
 from longarm.learners.auto.arms import Arms
 from longarm.learners.auto.arrays import no_indices
+from longarm.learners.auto.assumptions import Assumptions
 from longarm.learners.auto.constants import C
 from longarm.learners.auto.context.sparse import Sparse
+from longarm.learners.auto.hurdle import Hurdle
 
 Switch = Callable[[], AbstractContextManager[Any]]
 
@@ -38,25 +40,30 @@ def _replaced(owner: object, name: str, by: Callable[..., Any]) -> Switch:
     return partial(patch.object, owner, name, by)
 
 
-def _no_neighbours(size: int) -> Any:
-    return [np.zeros((C.windows, *shape)) for shape in ([C.medium], [size], [size, size])]
+def _never_apart(hurdle: Hurdle, assumptions: Assumptions) -> None:
+    hurdle.opening, hurdle.left = None, int(_NEVER)
 
 
 PARTS: dict[str, tuple[Switch, str]] = {
-    "Level": (_replaced(level, "_kernels", _no_neighbours), "cycle"),
+    "Level": (_constant(level_evidence=_NEVER), "cycle"),
+    "Sizes apart from rates": (_replaced(Hurdle, "_end_stretch", _never_apart), "revenue"),
     "Tails": (_constant(tail_patience=_NEVER), "stalls"),
     "A new unit": (_constant(new_unit=1e100), "odd-start"),
     "An arm's changes": (_replaced(Arms, "follow_changes", lambda *_: no_indices()), "souring"),
     "An arm's jumps": (_replaced(Arms, "follow_jumps", lambda *_: no_indices()), "outage-over"),
-    "Short memory after a change": (_constant(settling=0), "partial-outage"),
+    "Short memory after a change": (_constant(changed_memory=_NEVER), "partial-outage"),
     "Probes": (_constant(probe=0), "outage-over"),
-    "Doubt after a decline": (_constant(most_doubt=0), "switch"),
+    "Doubt after a decline": (_constant(shift_alarm=_NEVER), "switch"),
     "Search": (_constant(unseen=0), "whales"),
-    "Promise": (_constant(promise=_NEVER), "sleeper"),
+    "Promise": (
+        _replaced(beliefs, "promises", lambda _, centres, *__: np.ones(len(centres))),
+        "sleeper",
+    ),
     "Floor": (_constant(floor=0), "sleeper"),
-    "Optimism": (_constant(optimism=0), "segments-clicks"),
-    "Stakes": (_constant(stakes=_NEVER), "table-shuttle"),
-    "Kernel": (_constant(landmarks=0), "table-magic"),
+    "Optimism": (_constant(optimism_in_context=0), "segments-clicks"),
+    "Less exploring where context decides": (_constant(deciding_gain=_NEVER), "table-shuttle"),
+    "Trust in the context": (_constant(least_odds=C.most_odds), "gaussian-useless-context"),
+    "Kernel": (_constant(most_landmarks=0), "table-magic"),
     "The kernel's focus": (_constant(focus=0), "table-covertype"),
     "Trees": (_constant(forest_share=0), "table-aslib-qbf-2011"),
     "Wide clip": (_constant(reach_steps=C.radius_steps), "table-aslib-graphs-2015"),

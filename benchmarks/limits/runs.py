@@ -1,14 +1,14 @@
 """Playing traffic through the service's own rules."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.in_memory import InMemory
 from benchmarks.limits.cases import Traffic
-from longarm.decisions.lifecycle import FeedbackGiven
-from longarm.decisions.model import OBJECTIVE, Decision
+from benchmarks.play import decided, reported
+from longarm import Bandit
+from longarm_client.types import ArmSettings, MetricSettings
 
 _PROVIDERS = {"fast": 1.0, "middling": 1.2, "slow": 1.5}
 _WAVE, _CAPACITY, _SLOWDOWN = 100, 40, 0.1
@@ -19,44 +19,44 @@ class Result(NamedTuple):
     """The mean that was to be expected of the arms that it played."""
     used: float
     """The mean cost as a share of its limit, for the limit that was used most."""
-    service: InMemory
+    bandit: Bandit
 
 
 def play(traffic: Traffic, rng: np.random.Generator) -> Result:
     rounds, arms = traffic.rewards.shape
-    metrics = {name: {"better": "lower", "limit": limit} for name, limit in traffic.limits.items()}
-    settings = {"arms": [str(arm) for arm in range(arms)], "metrics": metrics}
-    service = InMemory(settings, int(rng.integers(2**32)))
-    due: defaultdict[int, list[tuple[Decision, FeedbackGiven]]] = defaultdict(list)
+    metrics: dict[str, MetricSettings] = {
+        name: {"better": "lower", "limit": limit} for name, limit in traffic.limits.items()
+    }
+    bandit = Bandit(
+        arms=list(map(str, range(arms))), metrics=metrics, seed=int(rng.integers(2**32))
+    )
+    due: defaultdict[int, list[dict[str, Any]]] = defaultdict(list)
     played = []
     for now in range(rounds):
-        decision = service.decide(now, traffic.contexts[now] if traffic.contexts else None)
-        played.append(arm := decision.choice.index)
-        outcomes = {name: costs.item(now, arm) for name, costs in traffic.costs.items()}
-        report = FeedbackGiven(outcomes | {OBJECTIVE: traffic.rewards.item(now, arm)})
-        due[now + int(rng.exponential(traffic.delay))].append((decision, report))
-        for decision, report in due.pop(now, ()):
-            service.apply(decision, report, now)
+        decision = bandit.act(context=traffic.contexts[now] if traffic.contexts else None)
+        played.append(arm := int(decision.arm))
+        spent = {name: costs.item(now, arm) for name, costs in traffic.costs.items()}
+        report = {"decision": decision, "reward": traffic.rewards.item(now, arm), "metrics": spent}
+        due[now + int(rng.exponential(traffic.delay))].append(report)
+        bandit.feedback_batch(due.pop(now, ()))
     own = np.arange(rounds), played
     return Result(
         traffic.expected[own].mean(),
         max(traffic.costs[name][own].mean() / limit for name, limit in traffic.limits.items()),
-        service,
+        bandit,
     )
 
 
-def waves(kind: str, max_share: float | None, count: int, rng: np.random.Generator) -> float:
+def waves(kind: Any, max_share: float | None, count: int, rng: np.random.Generator) -> float:
     """Mean seconds a call, where each call over a provider's capacity slows all of its calls."""
-    arms = [{"name": name, "max_share": max_share} for name in _PROVIDERS]
-    settings = {"arms": arms, "objective": "loss", "learner": {"kind": kind}}
-    service, total = InMemory(settings, int(rng.integers(2**32))), 0.0
-    for now in range(count):
-        wave = [service.decide(now) for _ in range(_WAVE)]
-        played = [decision.choice.index for decision in wave]
-        seconds = _seconds(played, rng)
+    arms: list[ArmSettings] = [{"name": name, "max_share": max_share} for name in _PROVIDERS]
+    seed, total = int(rng.integers(2**32)), 0.0
+    bandit = Bandit(arms=arms, objective="loss", learner={"kind": kind}, seed=seed)
+    for _ in range(count):
+        wave = decided(bandit, [{}] * _WAVE)
+        seconds = _seconds([list(_PROVIDERS).index(decision.arm) for decision in wave], rng)
         total += seconds.mean()
-        for decision, loss in zip(wave, seconds.tolist(), strict=True):
-            service.apply(decision, FeedbackGiven({OBJECTIVE: loss}), now)
+        reported(bandit, wave, "loss", seconds.tolist())
     return total / count
 
 

@@ -1,15 +1,12 @@
 """Longarm and Vowpal Wabbit, each filling a page and learning from what was seen of it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
 
 import numpy as np
 
-from benchmarks.in_memory import InMemory
-from longarm.decisions.lifecycle import FeedbackGiven
-from longarm.decisions.model import OBJECTIVE
-from longarm.decisions.questions import Shape
-from longarm.experiments.patch import ExperimentPatch, patched
+from benchmarks.play import reported, settings_of
+from longarm import Bandit
+from longarm_client.types import ArmSettings
 from longarm_simulator.environments.base import Arm, Round
 from longarm_simulator.environments.rankings import HomePage
 from longarm_simulator.regret import Regret
@@ -32,19 +29,19 @@ class Longarm:
     """The articles are the experiment's own arms, and a patch replaces one."""
 
     def __init__(self, seed: int) -> None:
-        self._service = InMemory({}, seed)
+        self._bandit = Bandit(seed=seed)
+        self._names: list[str] = []
 
     def __call__(self, round_: Round) -> Sequence[int]:
-        experiment, names = self._service.experiment, [arm.name for arm in round_.arms]
-        if new := [asdict(arm) for arm in round_.arms if not experiment.catalog.has(arm.name)]:
-            old = [arm.name for arm in experiment.settings.arms if arm.name not in names]
-            arms = new + [{"name": name, "status": "removed"} for name in old]
-            patch = ExperimentPatch.model_validate({"arms": arms})
-            experiment.configure(patched(experiment.settings, patch))
-        page = self._service.rank(0, Shape(len(round_.attention)), round_.context)
-        played = [names.index(decision.choice.arm.name) for decision in page]
-        for decision, reward in zip(page, _rewards(round_, played), strict=True):
-            self._service.apply(decision, FeedbackGiven({OBJECTIVE: reward}), 0)
+        if (names := [arm.name for arm in round_.arms]) != self._names:
+            new = [settings_of(arm) for arm in round_.arms if arm.name not in self._names]
+            gone = [name for name in self._names if name not in names]
+            removed: list[ArmSettings] = [{"name": name, "status": "removed"} for name in gone]
+            self._bandit.update(arms=new + removed)
+            self._names = names
+        page = self._bandit.act(context=round_.context, count=len(round_.attention)).ranking
+        played = [names.index(decision.arm) for decision in page]
+        reported(self._bandit, page, "reward", _rewards(round_, played))
         return played
 
 

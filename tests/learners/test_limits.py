@@ -6,12 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from benchmarks.in_memory import InMemory
 
 from benchmarks.limits.cases import made_up
 from benchmarks.limits.runs import play, waves
-from longarm.decisions.lifecycle import FeedbackGiven
-from longarm.decisions.model import OBJECTIVE
+from longarm import Bandit
 from longarm.learners.caps import capped
 from tests.learners.driving import SEED
 from tests.support.stored import assert_learner_matches_log
@@ -20,37 +18,36 @@ from tests.support.stored import assert_learner_matches_log
 def test_a_limit_is_kept_by_mixing_arms_and_the_report_says_how_much_is_used():
     rng = np.random.default_rng(SEED)
     traffic = made_up(rng, 2500)
-    reward, used, service = play(traffic, rng)
+    reward, used, bandit = play(traffic, rng)
     assert 0.9 < used < 1.05
     assert traffic.gain(reward) > 0.6
-    assert service.report(0).metrics["cost"].limit.used == pytest.approx(used, abs=0.02)
+    assert bandit.report()["metrics"]["cost"]["limit"]["used"] == pytest.approx(used, abs=0.02)
 
 
 def test_a_limit_out_of_reach_is_neared_with_a_warning():
     rng = np.random.default_rng(SEED)
     traffic = made_up(rng, 800)
-    _, used, service = play(
+    _, used, bandit = play(
         replace(traffic, limits={"cost": traffic.mean_costs["cost"][0] / 2}), rng
     )
-    report = service.report(0)
     assert used > 1.9
-    assert service.decide(0).choice.probabilities[0] > 0.9
-    [warning] = report.warnings
-    assert warning.code == "limit_not_kept"
-    assert "as close as it can" in warning.message
+    assert bandit.act(distribution=True).distribution["0"] > 0.9
+    [warning] = bandit.report()["warnings"]
+    assert warning["code"] == "limit_not_kept"
+    assert "as close as it can" in warning["message"]
 
 
 @pytest.mark.thorough
 def test_the_budget_goes_where_the_context_makes_it_pay():
     limit = {"cheap": {"better": "higher", "limit": 0.5}}
-    service, rng = InMemory({"arms": ["small", "large"], "metrics": limit}), random.Random(SEED)
+    bandit, rng = Bandit(arms=["small", "large"], metrics=limit, seed=SEED), random.Random(SEED)
     large = Counter()
-    for now in range(1500):
+    for _ in range(1500):
         is_hard = rng.random() < 0.5
-        decision = service.decide(now, {"hard": is_hard})
-        is_large = decision.choice.index
+        decision = bandit.act(context={"hard": is_hard})
+        is_large = int(decision.arm == "large")
         quality = rng.gauss(is_large * (1 if is_hard else 0.2), 0.3)
-        service.apply(decision, FeedbackGiven({OBJECTIVE: quality, "cheap": 1 - is_large}), now)
+        bandit.feedback(decision, reward=quality, metrics={"cheap": 1 - is_large})
         large[is_hard] += is_large
     assert large.total() < 1.05 * 750
     assert large[True] > 3 * large[False]

@@ -3,11 +3,8 @@
 from random import Random
 
 import pytest
-from benchmarks.in_memory import InMemory
 
-from longarm.decisions.lifecycle import FeedbackGiven
-from longarm.decisions.model import OBJECTIVE
-from longarm.decisions.questions import Shape
+from longarm import Bandit
 from longarm.statistics.attention import Attention
 from tests.learners.driving import SEED
 
@@ -60,11 +57,11 @@ def test_without_an_effect_nothing_changes_and_a_fixed_order_tells_nothing():
 @pytest.mark.thorough
 def test_a_context_that_decides_the_order_is_not_taken_for_attention():
     arms = [{"name": f"{topic}{n}", "features": {"topic": topic}} for topic in "xy" for n in "12"]
-    service, rng = InMemory({"arms": arms}, SEED), Random(SEED)
+    bandit, rng = Bandit(arms=arms, seed=SEED), Random(SEED)
     for _ in range(3_000):
         likes = rng.choice("xy")
-        page = service.rank(0, Shape(3), {"likes": likes})
+        page = bandit.act(count=3, context={"likes": likes}).ranking
         for decision, seen in zip(page, (1, 0.5, 0.25), strict=True):
-            reward = clicks(rng, 0.8 if likes in decision.choice.arm.name else 0.2, seen)
-            service.apply(decision, FeedbackGiven({OBJECTIVE: reward}), 0)
-    assert service.report(0).positions[1].attention == pytest.approx(0.5, abs=0.12)
+            reward = clicks(rng, 0.8 if likes in decision.arm else 0.2, seen)
+            bandit.feedback(decision, reward=reward)
+    assert bandit.report()["positions"][1]["attention"] == pytest.approx(0.5, abs=0.12)

@@ -2,7 +2,7 @@
 
 from alembic import op
 
-from longarm_migrations.to_0003 import keys, log, steady_clock
+from longarm_migrations.to_0003 import auto, keys, log, steady_clock
 
 revision = "0003"
 down_revision = "0002"
@@ -16,3 +16,4 @@ def upgrade() -> None:
     log.upgrade()
     keys.upgrade()
     steady_clock.upgrade()
+    auto.upgrade()

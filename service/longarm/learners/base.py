@@ -255,6 +255,11 @@ class Learner(ABC):
         That at index n may use `randomness.after(n)`.
         """
 
+    def forget(  # noqa: B027 - most learners keep nothing of a context
+        self, contexts: Sequence[Mapping[str, Any] | None], arms: Sequence[Arm]
+    ) -> None:
+        """Keep nothing that shows these contexts, in which these arms were played."""
+
     def explain(self, offers: Sequence[Offer]) -> Explanation:
         """What it makes of these recent offers' contexts. This must not change the state."""
         return Explanation()

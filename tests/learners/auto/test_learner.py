@@ -12,8 +12,7 @@ from longarm.learners.auto import AutoSettings
 from longarm.learners.base import Arm, Offer, Outcome, Treatment
 from tests.learners.auto.playing import ARMS, gaussian, new_policy, play, report, share
 
-# Until they are ruled out, two rivals keep 7% each for the verdict's sake.
-MOST = 0.75
+MOST = 0.9
 B_IS_BEST = gaussian(a=1, b=0, c=1)
 
 
@@ -40,7 +39,7 @@ def test_a_glitch_neither_buries_the_best_arm_nor_crowns_another(after, size):
     play(player, B_IS_BEST, after)
     report(player, "b", size)
     report(player, "a", -size)
-    assert share(play(player, B_IS_BEST, 800, seed=1)[400:], "b") > MOST
+    assert share(play(player, B_IS_BEST, 1_400, seed=1)[1_000:], "b") > MOST
 
 
 @pytest.mark.parametrize("side", [-1, 1], ids=["whales", "stalls"])

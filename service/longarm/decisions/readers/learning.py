@@ -101,15 +101,17 @@ class Learning(Reader):
     def take_imported(self, entries: Entries) -> None:
         self.take(entries)
 
-    def forget(self, contexts: Sequence[Mapping[str, Any] | None], arms: Sequence[Arm]) -> None:
-        """Drop what the learner keeps of these erased requests, each with the arm it played."""
-
     def _spend(
         self, choice: Choice, holdout: bool, version: int | None, *figures: Mapping[str, float]
     ) -> None:
         if holdout:  # It spends too, and has no choice.
             choice = Choice(Offer([choice.arm], choice.offer.context), [1.0], 0)
         self.limiter.learn(choice, version, *figures)
+
+    def forget(self, contexts: Sequence[Mapping[str, Any] | None], arms: Sequence[Arm]) -> None:
+        """For an erasure: the contexts of the decisions, and the arm that each one played."""
+        self.policy.learner.forget(contexts, arms)
+        self.limiter.forget(contexts, arms)
 
     def plan(self, settings: ExperimentSettings) -> Plan | None:
         """How to keep the limits. None where there are none, or nothing is known of them yet."""

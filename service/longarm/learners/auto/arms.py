@@ -1,25 +1,31 @@
-"""What is known of each arm by its name: sums over several windows, of which the last counts.
+"""What is known of each arm by its name: its record, and the same sums over recent windows.
 
-When a shorter window disagrees with the last, the arm has changed, and that one takes its place.
+When a window disagrees with the record, the arm has changed, and the window takes its place.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from zlib import crc32
 
 import numpy as np
 
 from longarm.learners.auto import tails
+from longarm.learners.auto.arm_features import MAX_ROW_BYTES, Design
 from longarm.learners.auto.arrays import TINY, Array, Indices, clip
+from longarm.learners.auto.block import Block
 from longarm.learners.auto.constants import C
+from longarm.learners.auto.context.features import EMPTY, Row
 from longarm.learners.memory import MAX_REMEMBERED_ARMS
 
-# The weight is how many pulls' worth of comparison with other arms the total holds.
-# An arm has been explored by each pull, as far as that pull was unlikely.
-WEIGHT, TOTAL, PULLS, SQUARES, EXPLORED = range(5)
+# The weight is how many pulls' worth of evidence on the mean the total holds. In a window the older
+# pulls have faded, and then the total's variance is that of fewer: the unfaded ones.
+WEIGHT, TOTAL, UNFADED, PULLS, SQUARES = range(5)
 COUNTS = slice(5, 5 + tails.BANDS)
 EXCESS = slice(COUNTS.stop, COUNTS.stop + tails.BANDS)
 SUMS = EXCESS.stop
+
+WINDOWS, SINCE_SHIFT, RECORD = slice(-2), -2, -1
 
 # The fingerprint is of its last features. The latest losses are less the level and the context.
 # An arm that changes starts to forget, and has fallen by the share of traffic that it then had.
@@ -30,10 +36,12 @@ LATEST = slice(5, None)
 @dataclass
 class Arms:
     names: list[str] = field(default_factory=list)
-    sums: Array = field(default_factory=lambda: np.zeros((0, C.windows + 1, SUMS)))
+    features: list[Row] = field(default_factory=list)
+    """Each one's latest, unless they are many."""
+    sums: Array = field(default_factory=lambda: np.zeros((0, len(C.arm_windows) + 2, SUMS)))
     """By arm and window."""
     notes: Array = field(default_factory=lambda: np.zeros((0, LATEST.start + C.run)))
-    familiarity: float = 1.0
+    repeat_rate: float = 1.0
     """How often a played arm was played before, with the same features. Where arms do not come
     back, exploring one for its own sake teaches nothing. It teaches little in a large catalogue,
     whose features say more than the names."""
@@ -42,110 +50,159 @@ class Arms:
     def index(self) -> dict[str, int]:
         return {name: at for at, name in enumerate(self.names)}
 
+    @cached_property
+    def design(self) -> Design:
+        return Design.of(self.features)
+
     def admit(self, names: Sequence[str], now: int) -> Indices:
-        """Gives their rows. Past the limit, new arms take those of the arms played longest ago."""
+        """Past the limit, new arms take the rows of the arms played longest ago. Gives those."""
         distinct = dict.fromkeys(names)
         self.notes[[self.index[name] for name in distinct if name in self.index], PLAYED_AT] = now
-        if new := [name for name in distinct if name not in self.index]:
-            added = min(len(new), MAX_REMEMBERED_ARMS - len(self.names))
-            idle = self.notes[:, PLAYED_AT].argsort(kind="stable")[: len(new) - added]
-            rows = [*range(len(self.names), len(self.names) + added), *idle]
-            if added:
-                self.names += [""] * added
-                self.sums = np.pad(self.sums, [(0, added), (0, 0), (0, 0)])
-                self.notes = np.pad(self.notes, [(0, added), (0, 0)])
-            for row, name in zip(rows, new, strict=True):
-                self.names[row] = name
-            self.sums[rows], self.notes[rows] = 0, 0
-            self.notes[rows, LAST_LOSS:], self.notes[rows, PLAYED_AT] = np.nan, now
-            del self.index
-        return np.array([self.index[name] for name in names])
+        if not (new := [name for name in distinct if name not in self.index]):
+            return np.zeros(0, np.int64)
+        added = min(len(new), MAX_REMEMBERED_ARMS - len(self.names))
+        idle = self.notes[:, PLAYED_AT].argsort(kind="stable")[: len(new) - added]
+        rows = [*range(len(self.names), len(self.names) + added), *idle]
+        if added:
+            self.names += [""] * added
+            self.features += [EMPTY] * added
+            self.sums = np.pad(self.sums, [(0, added), (0, 0), (0, 0)])
+            self.notes = np.pad(self.notes, [(0, added), (0, 0)])
+        for row, name in zip(rows, new, strict=True):
+            self.names[row], self.features[row] = name, EMPTY
+        self.sums[rows], self.notes[rows] = 0, 0
+        self.notes[rows, LAST_LOSS:], self.notes[rows, PLAYED_AT] = np.nan, now
+        del self.index
+        vars(self).pop("design", None)
+        return idle
 
-    def steps(self, rows: Indices, losses: Array, plays: Sequence[tuple[float, int]]) -> Array:
-        """Note each outcome, and give its distance from the same arm's last.
+    def note(self, rows: Indices, losses: Array, block: Block) -> tuple[Array, bool]:
+        """Gives each loss's distance from the same arm's last, and whether features varied."""
+        prints = self._fingerprints(rows, block.features)
+        order = rows.astype(np.int16).argsort(kind="stable")
+        own, figures = rows[order], np.column_stack([losses, prints])[order]
+        is_first = np.append(True, own[1:] != own[:-1])
+        is_last, columns = np.append(is_first[1:], True), [LAST_LOSS, FINGERPRINT]
+        previous = np.empty_like(figures)
+        previous[order[1:]] = figures[:-1]
+        previous[order[is_first]] = self.notes[own[is_first, None], columns]
+        self.notes[own[is_last, None], columns] = figures[is_last]
 
-        A play has the fingerprint of its arm's features, and the number of arms on offer.
-        """
-        steps, are_few, familiarity = [], len(self.names) <= C.block, self.familiarity
-        last_losses, fingerprints = self.notes[:, [LAST_LOSS, FINGERPRINT]].T.tolist()
-        for row, loss, (fingerprint, offered) in zip(
-            rows.tolist(), losses.tolist(), plays, strict=True
-        ):
-            steps.append(step := abs(loss - last_losses[row]))
-            is_familiar = fingerprints[row] == fingerprint if step >= 0 else are_few
-            share = min(1, C.block / offered) if fingerprint else 1
-            familiarity += (is_familiar * share - familiarity) / C.block
-            last_losses[row], fingerprints[row] = loss, fingerprint
-        self.notes[:, LAST_LOSS], self.notes[:, FINGERPRINT] = last_losses, fingerprints
-        self.familiarity = familiarity
-        return np.array(steps)
+        is_new, is_same = np.isnan(previous[:, 0]), previous[:, 1] == prints
+        repeats = 1.0 * np.where(is_new, len(self.names) <= C.small_catalogue, is_same)
+        if prints.any():
+            repeats *= np.where(
+                prints, np.minimum(1, C.small_catalogue / np.array(block.offered)), 1
+            )
+        gain = -np.expm1(-len(rows) / C.repeat_memory)
+        self.repeat_rate += float(gain * (repeats.mean() - self.repeat_rate))
+        return np.abs(losses - previous[:, 0]), bool(np.mean(~is_new & ~is_same) > 1 / 2)
 
-    def add(self, rows: Indices, sums: Array, is_timed: bool) -> None:
-        """Outcomes of no known time are nobody's latest, so they enter the last window alone."""
+    def _fingerprints(self, rows: Indices, features: Sequence[Row]) -> Array:
+        """Keeps each arm's latest features too."""
+        if features.count(EMPTY) == len(features) and not self.notes[:, FINGERPRINT].any():
+            return np.zeros(len(rows))
+        for row, latest in dict(zip(rows.tolist(), features, strict=True)).items():
+            kept = latest if len(latest.keys) <= MAX_ROW_BYTES else EMPTY
+            if kept != self.features[row]:
+                self.features[row] = kept
+                vars(self).pop("design", None)
+        prints = {one: crc32(one.values, crc32(one.keys)) for one in set(features)}
+        return np.array(list(map(prints.__getitem__, features)), float)
+
+    def add(self, sums: Array, is_timed: bool) -> None:
+        """Outcomes of no known time are nobody's latest, so they enter the record alone."""
+        sums[:, UNFADED] = sums[:, WEIGHT]
         if not is_timed:
-            self.sums[rows, -1] += sums
+            self.sums[:, RECORD] += sums
             return
         if (forgotten := sums[:, PULLS].sum() * self.notes[:, FORGETTING]).any():
-            self.sums *= np.exp(-forgotten)[:, None, None]
-            self.notes[:, FORGETTING] /= 1 + C.settling * forgotten
-        windows = np.append(C.spacing ** np.arange(1, C.windows + 1), np.inf)
-        kept = np.exp(-sums[:, WEIGHT, None] / windows)
-        self.sums[rows] = self.sums[rows] * kept[..., None] + sums[:, None]
+            self._fade(np.exp(-forgotten)[:, None])
+            self.notes[:, FORGETTING] /= 1 + C.memory_growth * forgotten
+        self._fade(np.exp(-sums[:, WEIGHT, None] / [*C.arm_windows, np.inf, np.inf]))
+        self.sums += sums[:, None]
+
+    def _fade(self, kept: Array) -> None:
+        self.sums *= kept[..., None]
+        self.sums[..., UNFADED] *= kept
 
     def shift(self, by: dict[str, float]) -> None:
         for row, distance in ((self.index[name], by[name]) for name in by.keys() & self.index):
             self.sums[row, :, TOTAL] += distance * self.sums[row, :, WEIGHT]
             self.notes[row, LATEST] += distance
 
-    def forget(self, doubt: float) -> None:
-        self.sums[:, :, [WEIGHT, TOTAL]] /= 1 + doubt * self.sums[:, :, WEIGHT, None]
+    def since_shift(self, noises: Array) -> tuple[Array, Array]:
+        """By arm: its mean since the level last shifted less that before, and the variance."""
+        since = self.sums[:, SINCE_SHIFT, [WEIGHT, TOTAL]]
+        both = np.array([since, self.sums[:, RECORD, [WEIGHT, TOTAL]] - since])
+        weights = np.maximum(both[..., 0], 1e-6)
+        means = both[..., 1] / weights
+        return means[0] - means[1], noises * (1 / weights).sum(axis=0)
 
-    def departures(self, noises: Array) -> tuple[Array, Array]:
-        """By arm and window: how far its mean is from the last window's, and the standard error."""
-        weights = self.sums[:, :, WEIGHT] + 1e-9
-        means = self.sums[:, :, TOTAL] / weights
-        return means - means[:, -1:], np.sqrt(noises[:, None] / weights) + TINY
+    def discounted(self, doubt: float) -> Array:
+        """Each record's weight, total and unfaded weight, if the means moved at the last shift.
+
+        `doubt` is the variance of that move, as a share of the noise's.
+        """
+        since = self.sums[:, SINCE_SHIFT, : UNFADED + 1]
+        before = self.sums[:, RECORD, : UNFADED + 1] - since
+        record: Array = since + before / (1 + doubt * np.maximum(before[:, WEIGHT, None], 0))
+        return record
+
+    def discount(self, doubt: float) -> None:
+        figures, record = self.sums[..., : UNFADED + 1], self.discounted(doubt)[:, None]
+        is_longer = figures[..., WEIGHT] >= record[..., WEIGHT]
+        figures[:] = np.where(is_longer[..., None], record, figures)
+
+    def surprises(self, noises: Array, radii: Array) -> Array:
+        """By arm and window: the log likelihood ratio of a change, with the change's sign."""
+        weights = self.sums[..., WEIGHT] + 1e-9
+        means = self.sums[..., TOTAL] / weights
+        departures, weights = means[:, WINDOWS] - means[:, RECORD, None], weights[:, WINDOWS]
+        variances = noises[:, None] * self.sums[:, WINDOWS, UNFADED] / weights**2
+        # Bernstein's term, without which two clicks in a row would be a change.
+        variances += radii[:, None] / 6 * np.abs(departures) / weights
+        ratios: Array = departures * np.abs(departures) / (2 * variances + TINY**2)
+        return ratios
 
     def follow_changes(self, noises: Array, radii: Array) -> Indices:
         """Gives the arms that have changed."""
-        departures, errors = self.departures(noises)
-        # Bernstein's term, without which two clicks in a row would be a change.
-        slack = radii[:, None] / (self.sums[:, :, WEIGHT] + 1e-9)
-        deviations = (np.abs(departures) - slack) / errors
-        deviations = np.maximum(
-            deviations, tails.surprise(self.sums[:, :, COUNTS], self.sums[:, :, PULLS])
-        )
-        changed = np.flatnonzero(deviations.max(axis=1) > C.alarm)
+        sums = self.sums
+        in_tails = tails.surprise(sums[..., COUNTS], sums[..., PULLS])[:, WINDOWS]
+        weights = sums[:, WINDOWS, WEIGHT] + 1e-9
+        evidence = np.maximum(np.abs(self.surprises(noises, radii)), in_tails)
+        # A long record has had many chances to be surprised.
+        evidence -= np.log(np.maximum(sums[:, RECORD, WEIGHT, None] / weights, 1))
+        changed = np.flatnonzero(evidence.max(axis=1) > C.change_evidence)
         for row in changed:
-            window = deviations[row].argmax()
-            self.sums[row, window:] = self.sums[row, window]
+            window = evidence[row].argmax()
+            sums[row, window:] = sums[row, window]
         return changed
 
     def follow_jumps(self, rows: Indices, losses: Array, centres: Array, radii: Array) -> Indices:
         """An arm whose latest losses are all outliers on one side starts again from those."""
         latest = self.notes[:, LATEST]
-        for row in set(rows.tolist()):
+        for row in np.flatnonzero(np.bincount(rows)).tolist():
             latest[row] = np.concatenate([latest[row], losses[rows == row]])[-C.run :]
         offsets, counts = latest - centres[:, None], np.isfinite(latest).sum(axis=1)
-        # A new arm has no past to weigh against them, so two will do.
         outliers = np.maximum(
             *(np.sum(side > radii[:, None], axis=1) for side in (offsets, -offsets))
         )
-        jumped = np.flatnonzero(
-            (outliers == counts) & (counts >= self.sums[:, -1, PULLS].clip(2, C.run))
-        )
-        for row in jumped:
+        # A new arm has no past to weigh against them, so two will do.
+        needed = self.sums[:, RECORD, PULLS].clip(2, C.run)
+        jumped = np.flatnonzero((outliers == counts) & (counts >= needed))
+        for row in jumped.tolist():
             own = latest[row, -counts[row] :]
             centre = np.sort(own)[(len(own) - 1) // 2]
             residuals = clip(own - centre, radii[row])
             self.sums[row] = 0
-            self.sums[row, :, [WEIGHT, PULLS, EXPLORED]] = len(own)
+            self.sums[row, :, [WEIGHT, UNFADED, PULLS]] = len(own)
             self.sums[row, :, TOTAL] = len(own) * centre + residuals.sum()
             self.sums[row, :, SQUARES] = residuals @ residuals
         return jumped
 
     def unsettle(self, changed: Indices, shares: Array) -> None:
         """What has changed may change back."""
-        self.notes[changed, FORGETTING] = C.settling / C.medium
+        self.notes[changed, FORGETTING] = 1 / C.changed_memory
         self.notes[changed, FALLEN] = np.maximum(self.notes[changed, FALLEN], shares)
         self.notes[:, FALLEN] /= max(1, self.notes[:, FALLEN].sum())

@@ -30,7 +30,7 @@ def appended(older: AnyArray, newer: AnyArray, most: int) -> AnyArray:
     return latest
 
 
-def totals(places: Indices, values: Array, count: int) -> Array:
+def totals(places: Indices, values: Array | Mask, count: int) -> Array:
     """The sum of the values at each place."""
     return np.bincount(places, values, count)  # type: ignore[return-value]
 
@@ -49,4 +49,4 @@ def find(known: Indices, keys: Indices) -> tuple[Indices, Mask]:
 
 def widened(prior: Array, estimate: Array, error: Array) -> Array:
     """A prior variance with heavy tails: what stands far from the crowd is not drawn to it."""
-    return prior + np.maximum(estimate * estimate - C.alarm**2 * (prior + error), 0)
+    return prior + np.maximum(estimate * estimate - C.standout**2 * (prior + error), 0)

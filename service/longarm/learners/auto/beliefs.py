@@ -7,7 +7,8 @@ import numpy as np
 from longarm.learners.auto import arms as of
 from longarm.learners.auto import tails
 from longarm.learners.auto.arms import Arms
-from longarm.learners.auto.arrays import TINY, Array, widened
+from longarm.learners.auto.arrays import TINY, Array
+from longarm.learners.auto.assumptions import Assumptions
 from longarm.learners.auto.constants import C
 
 
@@ -15,10 +16,8 @@ def _zero() -> Array:
     return np.zeros(1)
 
 
-@dataclass
+@dataclass(eq=False)
 class Beliefs:
-    spread: float = 0.0
-    """The variance between the arms' true means."""
     centres: Array = field(default_factory=_zero)
     """The mean of the arm's clipped losses, drawn towards the other arms'."""
     noises: Array = field(default_factory=_zero)
@@ -27,59 +26,59 @@ class Beliefs:
     means: Array = field(default_factory=_zero)
     """With its tail."""
     variances: Array = field(default_factory=_zero)
-    """Of the mean."""
-    hopes: Array = field(default_factory=_zero)
-    """More variance, for what no belief accounts for: an unseen tail, or a change."""
+    """Of the mean, as far as the arms' errors are independent."""
+    loadings: Array = field(default_factory=lambda: np.zeros((1, 0)))
+    """The errors that arms share through their features."""
+    unseen: Array = field(default_factory=_zero)
+    """More variance, for a tail that has not shown itself yet."""
     pulls: Array = field(default_factory=_zero)
-    explored: Array = field(default_factory=_zero)
     probes: Array = field(default_factory=_zero)
     """The share of traffic that it keeps, in case it changes back."""
+    promises: Array = field(default_factory=lambda: np.ones(1))
+    """The likelihood ratio that it has lately improved, or 1."""
 
 
-def revised(
-    last: Beliefs, arms: Arms, radius: float, tail_radius: float, contamination: float
-) -> Beliefs:
-    sums = np.vstack([arms.sums[:, -1], np.zeros(of.SUMS)])
-    weights, pulls, squares = sums[:, of.WEIGHT] + 1e-9, sums[:, of.PULLS], sums[:, of.SQUARES]
-    noise = max((squares.sum() + (radius / C.deviations) ** 2) / (pulls.sum() + 1), TINY**2)
-    own_noises = (squares + noise) / (pulls + 1)
+def noise_of(arms: Arms, radius: float, is_private: bool) -> tuple[Array, Array]:
+    """By arm, the variance of the noise and the radius."""
+    pulls, squares = (np.append(arms.sums[:, of.RECORD, at], 0) for at in (of.PULLS, of.SQUARES))
+    pooled = max((squares.sum() + (radius / C.deviations) ** 2) / (pulls.sum() + 1), TINY**2)
+    own = np.full(len(pulls), pooled) if is_private else (squares + pooled) / (pulls + 1)
     # An arm with no click yet is not free of noise: allow for half an unseen large residual.
-    noises = np.maximum(own_noises, np.minimum(noise, own_noises + radius**2 / 2 / (pulls + 1)))
-    radii = np.maximum(radius, C.deviations * np.sqrt(own_noises))
+    noises = np.maximum(own, np.minimum(pooled, own + radius**2 / 2 / (pulls + 1)))
+    return noises, np.maximum(radius, C.deviations * np.sqrt(own))
 
-    # Empirical Bayes: draw each arm towards the others, and learn how much they differ.
-    centre, errors = last.centres[-1], noises / weights
-    offsets = np.where(weights > 1e-6, sums[:, of.TOTAL] / weights - centre, 0)
-    least = C.individuality * max(arms.familiarity, 1 / C.medium) * noises
-    priors = widened(last.spread + least, offsets, errors)
-    trust = priors / (priors + errors)
-    centres = centre + trust * offsets
-    centres[-1] += np.average(offsets, weights=noise / (priors + errors))
-    spread = float(np.sum((trust * offsets) ** 2) / (trust.sum() + 1))
 
-    means, variances = centres.copy(), trust * errors
-    tail = tails.effects(
-        sums[:-1, of.COUNTS], sums[:-1, of.EXCESS], pulls[:-1], contamination, arms.familiarity
-    )
-    means[:-1] += tail[0]
-    variances[:-1] += tail[1]
-    unseen = C.unseen * tail_radius * min(1, C.few_arms / len(arms.names))
-    searched = np.maximum(pulls, sums[:, of.EXPLORED])
-    hopes = (unseen / (searched + C.run)) ** 2 * np.exp(-((searched / C.search) ** 2))
-    hopes[:-1] += _promise(arms, centres[:-1], noises[:-1], radii[:-1])
-    # The longer since an arm's last probe, the likelier the next, so that none is long overdue.
+def tail_effects(arms: Arms, assumptions: Assumptions) -> Array:
+    """The mean and the variance of what each arm's tail adds, as two rows."""
+    effects, record = np.zeros((2, len(arms.names) + 1)), arms.sums[:, of.RECORD]
+    if not assumptions.is_private and record[:, of.COUNTS].any():
+        tallies = record[:, of.COUNTS], record[:, of.EXCESS], record[:, of.PULLS]
+        effects[:, :-1] = tails.effects(*tallies, assumptions.contamination, arms.repeat_rate)
+        effects[0, -1] = np.median(effects[0, :-1])
+    return effects
+
+
+def unseen_tail(pulls: Array, radius: float, outcomes: int) -> Array:
+    """The variance that a few missing windfalls would give each arm's mean."""
+    missing = C.unseen * radius * min(1, outcomes / (C.search_start * (len(pulls) - 1)))
+    variances: Array = (missing / (pulls + C.run)) ** 2 * np.exp(-((pulls / C.search_pulls) ** 2))
+    return variances
+
+
+def probes(arms: Arms) -> Array:
+    """The longer since an arm's last probe, the likelier the next, so that none is long overdue."""
     idle = arms.notes[:, of.PLAYED_AT].max() - arms.notes[:, of.PLAYED_AT]
-    probes = C.probe * arms.notes[:, of.FALLEN] * np.minimum(1.5 * C.probe * idle, C.spacing)
-    explored, probes = sums[:, of.EXPLORED].copy(), np.append(probes, 0)
-    return Beliefs(
-        spread, centres, noises, radii, means, variances, hopes, pulls.copy(), explored, probes
+    return np.append(
+        C.probe
+        * arms.notes[:, of.FALLEN]
+        * np.minimum(C.probe_urgency * C.probe * idle, C.most_urgency),
+        0,
     )
 
 
-def _promise(arms: Arms, centres: Array, noises: Array, radii: Array) -> Array:
-    """After surprisingly good outcomes, as when an arm rises or an outage ends."""
-    departures, errors = arms.departures(noises)
-    rising = np.minimum(departures, 0) ** 2 - (C.promise * errors) ** 2
-    last = arms.notes[:, -1] - centres
-    promise: Array = np.maximum(rising.max(axis=1), np.where(last < -2 * radii, last**2, 0))
-    return promise
+def promises(arms: Arms, centres: Array, noises: Array, radii: Array) -> Array:
+    evidence = -arms.surprises(noises[:-1], radii[:-1]).min(axis=1)
+    # Clipping hides how surprising one far better outcome is, as at the end of an outage.
+    evidence[arms.notes[:, -1] < (centres - C.windfall * radii)[:-1]] = C.change_evidence
+    ratios: Array = np.exp(np.append(evidence, 0).clip(0, C.change_evidence))
+    return ratios

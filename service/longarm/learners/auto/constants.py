@@ -1,7 +1,7 @@
-"""Every number that `auto` was tuned by. None has a unit: sizes are in radii or deviations.
+"""Every number that `auto` was tuned by, each with one meaning.
 
-`python -m benchmarks.arena.parts` changes them, to measure what each part is worth. Limits on the
-size of a request or of the state are not tuning, and stand beside the code that keeps them.
+None has a unit: sizes are in radii or standard deviations of the noise, and spans in outcomes.
+Limits on the size of a request or of the state are not tuning, and stand beside their code.
 """
 
 from dataclasses import dataclass
@@ -9,93 +9,242 @@ from dataclasses import dataclass
 
 @dataclass(slots=True)
 class Constants:
-    # Spans of outcomes. Every memory and every interval is one of these.
-    block: int = 32
-    """Between two reviews; and the fewest outcomes that are taken to show a rate."""
-    short: int = 128
-    medium: int = 512
-    long: int = 2_048
-    longest: int = 20_000
-    spacing: float = 4.0
-    """Each window is this many times the last, and so is each band of a tail."""
-    windows: int = 5
+    # Blocks
+    first_block: int = 6
+    """The fewest outcomes between two reviews."""
+    usual_block: int = 32
+    """The length that blocks soon reach, and return to after a change."""
+    early_growth: float = 1 / 32
+    """Up to that length, a block is this share of the outcomes so far."""
+    block_growth: float = 1 / 40
+    """From there on, it is this share of the outcomes since the last change."""
+    block_per_arm: float = 1 / 8
+    """A review takes time for each arm, so blocks are longer where there are many."""
+    block_in_widths: int = 16
+    """A block spans at most this many widths of the level's window."""
+    outlier_burst: float = 2.0
+    """A block ends early when its outliers are this many times as common as usual."""
+
+    # Rare outcomes that have a size
+    opening: int = 32
+    mostly: float = 2 / 3
+    """If this share of those first outcomes have one value, it means that nothing happened."""
+    sizes_alike: float = 0.6
+    """The prior probability that the arms' sizes do not differ at all."""
+    size_feature_scale: float = 0.2
+    """A feature's prior effect on the sizes, as a share of the typical gap."""
+    size_context_odds: float = -3.0
+    """The prior log odds that the context bears on the sizes."""
 
     # Noise
+    step_memory: int = 512
+    """The radius goes by this many of the latest steps between an arm's successive losses."""
     radius_steps: float = 0.25
-    """The radius is twice the step, between an arm's successive losses, that this share exceed."""
+    """The radius is twice the step that this share exceed."""
     reach_steps: float = 0.035
     """The context is learned with a wider clip: the step that this share exceed."""
-    tight: float = 0.28
-    """Or, where the noise is heavy and symmetric, with this share of the radius."""
     deviations: float = 2.5
     """A noisier arm's radius is this many of its own standard deviations."""
+    noiseless_after: int = 128
+    """After this many outcomes without a step, the differences between arms set the radius."""
     new_unit: float = 30.0
     """Steps that change by this factor are of another unit, and learning starts again."""
+    unit_memory: int = 4_096
+    """Outcomes over which the usual size of the steps is kept."""
+    early_steps: int = 64
+    """Among fewer steps than this, one false report can set the radius."""
+    early_shrinking: float = 8.0
+    """So then, when little is lost by it, learning starts again if they shrink by this factor."""
+    false_beyond: float = 4.0
+    """With `contamination`, an outcome that is this many radii out is skipped."""
 
-    # Change
-    alarm: float = 3.5
-    """Standard errors at which a difference is taken as real."""
-    run: int = 6
-    """This many outliers in a row, on one side, mean that the arm has jumped."""
-    settling: float = 0.5
-    """An arm that has changed has a short memory, which grows by this much with each outcome."""
-    most_doubt: float = 0.1
-    """A decline of the level adds at most this share of the noise's variance to every effect's."""
+    # The level
+    level_widths: tuple[int, ...] = (2, 8, 32, 128, 512, 2_048, 8_192)
+    """Of the windows over which the level may be averaged."""
+    traffic_width: int = 512
+    """The one that tells which arms have lately had the traffic."""
+    level_reach: float = 4.0
+    """An outcome that is this many radii out is left to its arm, and moves no level."""
+    level_evidence: float = 6.0
+    """A moving level must save this many variances of squared error to replace a constant one."""
+    level_memory: float = 0.25
+    """The windows' errors, and the usual level, are kept over this share of all outcomes."""
+    least_level_memory: int = 128
+    most_level_memory: int = 65_536
 
-    # Arms and tails
-    individuality: float = 0.05
-    """The least prior variance of an arm's mean, as a share of the noise's."""
+    # The arms' means
+    typical_gap: float = 0.35
+    """The prior deviation between arms, as a share of the mean rate. For outcomes other than
+    clicks, the variance of the noise over half its radius takes the place of that rate."""
+    gap_in_context: float = 1.2
+    """So much more where the context decides: such arms differ widely on average too."""
+    gap_doubt: float = 0.7
+    """The standard deviation of the logarithm of that deviation."""
+    tempering: float = 0.5
+    """For exploring, each deviation counts by this power of its probability, so that arms which
+    are probably alike still get the pulls to show otherwise."""
+    effects_add_up: float = 0.5
+    """The prior probability that the arms' features leave nothing to their names."""
+    feature_scale: float = 0.6
+    """A feature's prior effect, as a share of the typical gap."""
+    feature_prior_weight: float = 2.0
+    """How many well-determined coefficients that prior counts for."""
+    harmonics: int = 6
+    """A numeric feature's effect is a line plus up to this many cosines."""
+    smoothness: float = 1.5
+    """The prior size of each cosine falls with this power of its frequency."""
+    standout: float = 3.5
+    """An estimate that is this many deviations from the others is not drawn towards them."""
+    repeat_memory: int = 32
+    """Outcomes over which it is noted whether arms come back."""
+    small_catalogue: int = 32
+    """Among more arms than this, their features say more than their names."""
+    least_repeat_rate: float = 1 / 512
+    """Names keep this share of their prior variance, even where they never come back."""
+
+    # Tails
+    band_ratio: float = 4.0
+    """Each band of outliers reaches this many times as far as the last."""
     tail_shape: float = 0.1
     """Of the Gamma prior on an arm's own rate of outliers: mostly absent, or else common."""
     tail_repeats: float = 0.15
     """How many more outliers it takes to believe each further band."""
     tail_patience: float = 0.004
     """And how many more for each band and each √pull, in which it had time to repeat."""
-    few_arms: int = 8
-    """With more arms than this, each is searched less, and less likely to have its own tail."""
+    bad_tail_patience: float = 4.0
+    """Bad outliers need this many times that."""
+    unfamiliar_repeats: float = 3.0
+    """And how many more where arms do not come back."""
+    bad_tail_doubt: float = 0.25
+    """The share of a bad tail's variance that is a reason to explore."""
+    pooling_pulls: int = 128
+    """Arms with more pulls than this count about alike towards the pooled rate of outliers."""
+    arms_with_tails: int = 8
+    """With more arms than this, each is less likely to have a tail of its own."""
+
+    # Change
+    arm_windows: tuple[int, ...] = (1, 4, 16, 64, 256, 1_024, 4_096, 16_384, 65_536)
+    """In an arm's own pulls."""
+    change_evidence: float = 7.0
+    """The log likelihood ratio at which a window replaces an arm's record, beyond the logarithm
+    of how many such windows the record holds."""
+    run: int = 6
+    """This many outliers in a row, on one side, mean that the arm has jumped."""
+    settling: int = 128
+    """Until this many outcomes, arms are only finding their places, and nothing is a change."""
+    changed_memory: int = 1_024
+    """An arm that has changed has this memory, in outcomes."""
+    memory_growth: float = 0.5
+    """That memory grows by this much with each outcome."""
+    shift_windows: tuple[int, ...] = (32, 128, 512, 2_048, 8_192)
+    shift_alarm: float = 4.75
+    """Standard errors at which the level is taken to have shifted."""
+    shift_calm: int = 4_096
+    """A shift after this many calm outcomes is fully suspect."""
+    shift_suspicion: float = 0.5
+    """The probability that such a shift, if it is the first, has changed the order of the arms."""
+    shift_evidence: float = 2.5
+    """The log odds at which that is believed."""
+    most_context_doubt: float = 0.1
+    """A shift adds at most this share of the noise's variance to the context's effects."""
 
     # Exploration
-    optimism: float = 1.0
-    """Standard errors that are taken off each arm's expected loss."""
-    softness: float = 0.27
-    """Standard errors by which an arm may trail and still be played often."""
+    softness: float = 0.53
+    """The width of the probabilities, in standard errors of a gap. Thompson's is about 0.8."""
+    softness_while_moving: float = 0.63
+    """While the level moves, the leader's own pulls teach little, so the others get more."""
+    crowd: int = 8
+    """With more arms than this, their number spreads the traffic, and the width shrinks."""
+    crowd_power: float = 0.2
     softness_in_context: float = 0.18
+    optimism_in_context: float = 1.0
+    """Standard errors that are taken off each arm's expected loss, where the context decides."""
+    least_doubt: float = 1 / 16
+    """The share of the variance that is explored, where arms keep changing and so explore."""
     unseen: float = 14.0
     """Radii of good news that may be missing from the total of an arm with few pulls."""
-    search: float = 100.0
+    search_pulls: float = 100.0
     """Pulls, after which that hope fades."""
-    promise: float = 1.5
-    """An arm that has lately done better by this many standard errors is tried more."""
-    floor: float = 0.015
-    """The share of traffic that is spread over arms whose gap is small beside the noise."""
+    search_start: float = 200.0
+    """It takes full effect after this many outcomes for each arm: a short run cannot repay it."""
+    floor: float = 0.01
+    """The share that is first spread over the arms, in case one improves."""
+    floor_span: int = 10_000
+    """After this many outcomes, it falls with their square root."""
     least_floor: float = 0.001
-    """The same, however large the gap."""
+    """The same, however long the run and however large the gap."""
     probe: float = 0.004
     """The share that an arm keeps if it changed while it had the traffic."""
-    rival: float = 0.07
-    """For the verdict's sake, the share of each of the last two rivals that are not ruled out."""
-    proven: float = 6.5
-    """Standard errors at which a rival is ruled out."""
-    stakes: float = 0.02
-    """Where context gains this many deviations, it spreads the pulls, and fewer are forced."""
+    probe_urgency: float = 1.5
+    """It is multiplied by this for each probe that is due since the arm was last played."""
+    most_urgency: float = 4.0
+    windfall: float = 2.0
+    """A latest outcome that is this many radii better than expected is as surprising as any."""
+    most_promise: float = 0.1
+    """Surprisingly good outcomes raise an arm's floor by their likelihood ratio, up to this."""
+    deciding_gain: float = 0.02
+    """A context that gains this many deviations decides, and spreads the pulls by itself."""
 
-    # Context
+    # Trust in the context
+    least_odds: float = -5.0
+    """The log odds that a part of the context's effect is real stay between these, so that new
+    evidence can turn them."""
+    most_odds: float = 12.0
+    ignored_odds: float = -3.5
+    """Below these, it is not even computed."""
+
+    # The regression on the context
     growth: float = 1.5
     """Columns and landmarks are chosen again each time that the outcomes grow by this factor."""
+    rebuild_span: int = 2_048
+    """Or after this many, if that is sooner."""
     refit: float = 0.035
     """The regression is solved each time that they grow by this share."""
+    refit_span: int = 256
+    """Or after this many."""
+    long_run: int = 12_000
+    """Past this many outcomes, those spans grow in proportion to them."""
+    idle_refit: float = 3.0
+    """It is solved this many times less often while the context decides nothing."""
+    error_memory: int = 512
+    """Outcomes over which its errors are averaged."""
+    test_rows: int = 128
+    """The latest contexts, on which its gain and its slopes are measured."""
     common: float = 0.015
     """A category has a column if this share of the latest outcomes have it."""
-    landmarks: int = 96
-    """At the most. The kernel gets a few for each coefficient of its own that an arm determines."""
+    least_landmarks: int = 16
+    most_landmarks: int = 96
+    landmarks_per_coefficient: float = 4.0
+    """The kernel gets this many more for each of its coefficients that the data determine."""
     focus: float = 0.4
     """The kernel weighs a column by this power of its mean squared slope."""
+    least_relevance: float = 1 / 128
+    """That slope counts as at least this share of the columns' mean."""
+    trend_ridge: float = 32.0
+    """Steadies the fit of the kernel's linear part."""
     stretch: float = 8.0
     """A column keeps its gaps unless one is this many times the usual. Then only ranks count."""
     prior: float = 1.0
     """The variance of the linear effects, and of the kernel's, before any evidence."""
     sparse_prior: float = 0.03
-    """That of each sparse term. Both are shares of the noise's, and fade as outcomes come."""
+    """That of each sparse term. Both are shares of the noise's."""
+    prior_span: int = 32
+    """After this many outcomes, both fade in proportion to them."""
+    kernel_prior: float = 1 / 8
+    """The kernel's faded prior, as a share of the linear effects'."""
+    least_prior: float = 1 / 16
+    """The data can take a prior down to this share of its faded value."""
+    noise_prior_weight: float = 6.0
+    """Outcomes' worth of the plain variance that keep a fit with no error from being sure."""
+    standout_weight: float = 32.0
+    """A sparse term needs this many outcomes before it can stand out from its field."""
+    tight: float = 0.28
+    """Where the noise is heavy and symmetric, the clip is this share of the radius."""
+    heavy_share: float = 1 / 128
+    """The noise is heavy if this share of the outcomes lie beyond the radius on each side."""
+    symmetry: float = 0.25
+    """It is symmetric if the rarer side has this share of the other's outliers."""
+    clip_memory: int = 2_048
 
     # Trees
     trees: int = 16
@@ -104,8 +253,17 @@ class Constants:
     """Random ones, of which each node takes the best."""
     leaf_prior: float = 1.5
     """Outcomes' worth of its parent's mean that a node starts with."""
+    regrow: float = 0.14
+    """They are grown again each time that the outcomes grow by this share."""
+    regrow_span: int = 1_024
+    """Or after this many."""
     forest_share: float = 0.6
     """The most that the trees count for in a prediction, beside the regression."""
+    least_forest_share: float = 0.1
+    """With less, they wait for the next basis to be grown again."""
+    forest_doubt: float = 4.0
+    """Variances of dissent from the regression that they must show to earn half their share."""
+    forest_memory: int = 2_048
 
 
 C = Constants()

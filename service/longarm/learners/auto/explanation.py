@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from longarm.learners.auto.context import features
 from longarm.learners.auto.context.basis import MAX_COLUMNS
-from longarm.learners.auto.model import Model
-from longarm.learners.base import Explanation, Influence, Offer
+from longarm.learners.auto.hurdle import Hurdle
+from longarm.learners.base import Explanation, Influence, Offer, Offers
 
 # Arms that are scored for one explanation, times the values that each is scored by.
 _MOST_WORK = 400_000
@@ -17,26 +17,27 @@ _FEWEST_OFFERS = 8
 _SURE = 2.0
 
 
-def explain(model: Model, offers: Sequence[Offer]) -> Explanation:
+def explain(model: Hurdle, offers: Sequence[Offer]) -> Explanation:
     """A key matters as far as picks get surely worse when it has another request's value."""
     ignored = sorted({name for offer in offers[:_FEWEST_OFFERS] for name in _ignored(model, offer)})
     offers = [offer for offer in offers if len(offer.arms) == len(offers[0].arms) > 1]
     keys = list(dict.fromkeys(key for offer in offers for key in offer.context or ()))
-    if not (keys and model.context.is_in_use):
+    if not (keys and model.main.context.is_in_use):
         return Explanation([], ignored)
     first = offers[0]
-    values = len(features.read_played(first.context, first.arms[0].features)[0].arrays()[0])
+    rows_read = features.read_played([first.context], first.arms[:1])
+    values = sum(len(row.arrays()[0]) for [row] in rows_read)
     offers = offers[: _MOST_WORK // (len(keys) * len(first.arms) * max(values, 1))]
     if len(offers) < _FEWEST_OFFERS:
         return Explanation([], ignored)
-    means, variances, *_ = model.outlook(offers)
+    means, variances, *_ = model.outlook(Offers.of(offers))
     rows, best = np.arange(len(offers)), means.argmin(axis=1)
     # The same shuffle each time, so that a report changes only when its data do.
     donors = [offers[at] for at in np.random.default_rng(0).permutation(len(offers))]
     influences = []
     for key in keys:
         swapped = [_swapped(*pair, key) for pair in zip(offers, donors, strict=True)]
-        picks = model.outlook(swapped).means.argmin(axis=1)
+        picks = model.outlook(Offers.of(swapped)).means.argmin(axis=1)
         lost = means[rows, picks] - means[rows, best]
         lost *= lost > _SURE * np.sqrt(variances[rows, picks] + variances[rows, best])
         influences.append(Influence(key, float(np.mean(lost > 0)), float(lost.mean())))
@@ -50,8 +51,8 @@ def _swapped(offer: Offer, donor: Offer, key: str) -> Offer:
     return replace(offer, context=context)
 
 
-def _ignored(model: Model, offer: Offer) -> Iterator[str]:
-    columns = model.context.dense.basis.keys
+def _ignored(model: Hurdle, offer: Offer) -> Iterator[str]:
+    columns = model.main.context.dense.basis.keys
     sources: list[tuple[str, int, Any]] = [("context", 0, offer.context)]
     sources += [("features", features.OF_ARM, arm.features) for arm in offer.arms[:_FEWEST_OFFERS]]
     for label, side, json in sources:

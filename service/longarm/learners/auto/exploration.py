@@ -11,52 +11,60 @@ from longarm.learners.auto.constants import C
 class Outlook(NamedTuple):
     means: Array
     variances: Array
+    """As far as the arms' errors are independent."""
+    loadings: Array
+    """Of the errors that they share, along a third axis."""
     noises: Array
-    explored: Array
     probes: Array
-    pulls: Array
+    promises: Array
+
+    @property
+    def errors(self) -> Array:
+        errors: Array = np.sqrt(self.variances + np.vecdot(self.loadings, self.loadings))
+        return errors
 
 
-class Setting(NamedTuple):
-    need: float
-    """From 0 to 1, for the pulls that are forced whatever is believed."""
-    familiarity: float
-    has_context: bool
-    stakes: float
-    """What the context gains, in deviations of the noise."""
+class Situation(NamedTuple):
+    outcomes: int
+    steadiness: float
+    """1 where the same arms compete for every request, and 0 where the context or a change of the
+    arms varies the picks by itself."""
+    doubt: float
+    """The share of the variances that is worth exploring."""
+    context_gain: float
+    """In deviations of the noise."""
+    does_level_move: bool
 
 
-def chances(outlook: Outlook, setting: Setting, is_segmented: bool) -> Array:
-    """An arm's weight falls with how far its optimistic loss trails the leader's."""
-    need, familiarity, has_context, stakes = setting
-    means, variances, noises, explored, probes, pulls = outlook
-    offers, arms = means.shape
-    # Arms that keep changing explore by themselves, and a context varies the picks by itself.
-    variances = variances * max(familiarity, 1 / C.spacing**2)
-    softness = C.softness_in_context if has_context else C.softness
-    hopes = means - C.optimism / (1 + min(stakes, 1)) * np.sqrt(variances)
-    leaders = np.arange(offers)[:, None], hopes.argmin(axis=1, keepdims=True)
-    # Doubt about the leader is the same doubt for all rivals, so it counts for no more than theirs.
-    doubts = variances + np.minimum(variances, variances[leaders])
-    behind = (hopes - hopes[leaders]) / np.sqrt(doubts)
-    weights = np.exp(np.minimum(behind, 30 * softness) ** 2 / (-2 * softness**2))
+def probabilities(outlook: Outlook, situation: Situation) -> Array:
+    """A sharpened form of Thompson's rule: an arm's weight falls with how many standard errors it
+    trails the leader. Where the picks vary by themselves, it is more like a confidence bound.
+    """
+    outcomes, steadiness, doubt, context_gain, does_level_move = situation
+    (offers, arms), means = outlook.means.shape, outlook.means
+    variances = outlook.variances * doubt
+    steady = C.softness_while_moving if does_level_move else C.softness
+    steady *= min(1, C.crowd / arms) ** C.crowd_power
+    softness = steadiness * steady + (1 - steadiness) * C.softness_in_context
+    optimism = (1 - steadiness) * C.optimism_in_context / (1 + min(context_gain, 1))
+    optimistic = means - optimism * np.sqrt(variances)
+    leaders = np.arange(offers)[:, None], optimistic.argmin(axis=1, keepdims=True)
+    theirs = variances[leaders]
+    gap_variances = (
+        variances + steadiness * theirs + (1 - steadiness) * np.minimum(variances, theirs)
+    )
+    if outlook.loadings.size:
+        apart = outlook.loadings - outlook.loadings[leaders]
+        gap_variances += np.vecdot(apart, apart)
+    behind = (optimistic - optimistic[leaders]) / (softness * np.sqrt(gap_variances))
+    weights = np.exp(np.minimum(behind, 30) ** 2 / -2)
 
-    # A change in an arm is seen only if it is played, and a small one takes more pulls.
-    gaps = (means - means.min(axis=1, keepdims=True)) ** 2 / noises
-    shares = need * C.floor / arms
-    # A newcomer is judged against the arm that it would replace, so that must still be played.
-    incumbency = (pulls / (pulls.sum(axis=1, keepdims=True) + C.medium)) ** 2
-    shares += incumbency * (need / 2 * np.exp(pulls[leaders] / -C.medium))
-    floors = np.maximum(shares / (1 + gaps), C.least_floor / arms) + probes
-
-    # A verdict needs more outcomes of a worse arm than learning does. That is dear, so it is spent
-    # in full only where one or two rivals are left, and a verdict is in reach.
-    if is_segmented:  # Only pulls in contexts like this one count, and each segment is a test.
-        need, explored = familiarity, np.minimum(explored, noises / variances / C.spacing)
-    unproven = gaps * explored < C.proven**2
-    unproven[leaders] = False
-    rivals = np.maximum(unproven.sum(axis=1, keepdims=True), 2)
-    floors = np.maximum(floors, unproven * (need * C.rival * 2**4 / rivals**4))
-    rest = (1 - floors.sum(axis=1, keepdims=True)) / weights.sum(axis=1, keepdims=True)
-    probabilities: Array = np.minimum(floors + weights * rest, 1.0)
-    return probabilities
+    # A change in an arm is seen only if it is played, and a large gap needs a large change.
+    gaps = (means - means.min(axis=1, keepdims=True)) ** 2 / outlook.noises
+    share = steadiness * C.floor / (1 + outcomes / C.floor_span) ** 0.5
+    floors = np.maximum(share / (1 + gaps), C.least_floor) / arms + outlook.probes
+    floors = np.minimum(floors * outlook.promises, C.most_promise)
+    total = weights.sum(axis=1, keepdims=True)
+    shares = np.maximum(weights / total, floors)
+    normalised: Array = shares / shares.sum(axis=1, keepdims=True)
+    return normalised

@@ -1,22 +1,23 @@
-"""`auto` as a learner: outcomes wait in a block, and each full block revises the model."""
+"""`auto` as a learner."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
-from itertools import groupby
-from typing import ClassVar, Literal
+from typing import Any, Literal, Self
 
 import msgspec
 import numpy as np
 from pydantic import Field
 
 from longarm.learners.auto.arrays import Array
+from longarm.learners.auto.assumptions import Assumptions
+from longarm.learners.auto.block import Block, block_of
 from longarm.learners.auto.context.features import read_played
 from longarm.learners.auto.explanation import explain
-from longarm.learners.auto.exploration import Outlook, chances
-from longarm.learners.auto.model import Model, Waiting
-from longarm.learners.auto.upgrades import from_version_1
+from longarm.learners.auto.exploration import Outlook, probabilities
+from longarm.learners.auto.hurdle import Hurdle
 from longarm.learners.base import (
     Among,
+    Arm,
     Explanation,
     Ints,
     Learner,
@@ -25,12 +26,11 @@ from longarm.learners.base import (
     Offers,
     Outcomes,
     State,
-    padded,
 )
 from longarm.learners.randomness import Randomness
 
 # Arms that are scored at once. It bounds the memory that a batch takes, and changes no result.
-_MOST_AT_ONCE = 512
+_MOST_AT_ONCE = 2_048
 
 
 class AutoSettings(LearnerSettings):
@@ -42,101 +42,107 @@ class AutoSettings(LearnerSettings):
     """The share of reports that may be lies, such as a bot's. Outliers are ignored unless they
     are over twice as common as this."""
 
+    _is_private: bool = False
+
     @property
     def share_of_lies(self) -> float:
         return self.contamination
 
     def build(self) -> "Auto":
-        return Auto(self.contamination)
+        return Auto(self.contamination, self._is_private)
+
+    def under_noise(self, scale: float, width: float) -> Self:
+        private = self.model_copy()
+        private._is_private = True
+        return private
 
 
 class Auto(Learner):
-    state_version = 2
-    upgrades: ClassVar = {1: from_version_1}
+    state_version = 3
 
-    def __init__(self, contamination: float) -> None:
-        self._contamination = contamination
-        self._model = Model()
-        self._last_answer: tuple[object, Sequence[float]] | None = None
+    def __init__(self, contamination: float, is_private: bool = False) -> None:
+        self._assumptions = Assumptions(contamination, is_private)
+        self._hurdle = Hurdle()
+        self._last_answer: tuple[object, Array] | None = None
 
     def distributions(self, offers: Offers, randomness: Randomness) -> Array:
-        if not self._model.context.is_in_use:
-            is_segmented = offers.is_segmented
-            return offers.by_arm_set(
-                lambda arms: self._without_context(Offer(arms, is_segmented=is_segmented))
-            )
-        return padded(row for alike in _alike(list(offers)) for row in self._chances(alike))
+        if not any(model.context.is_trusted for model in self._hurdle.models):
+            return offers.by_arm_set(self._without_context)
+        counts = np.fromiter(map(len, offers.arms), np.int64, len(offers))
+        matrix = np.zeros((len(offers), counts.max()))
+        for rows in _alike(counts):
+            some = offers if len(rows) == len(offers) else offers.take(rows)
+            matrix[rows, : counts[rows[0]]] = self._probabilities(self._hurdle.outlook(some))
+        return matrix
 
-    def _without_context(self, offer: Offer) -> Sequence[float]:
-        question = offer.arms, offer.is_segmented
+    def _without_context(self, arms: Sequence[Arm]) -> Array:
+        """It holds until the next review."""
+        question = [model.beliefs for model in self._hurdle.models], arms
         if not self._last_answer or self._last_answer[0] != question:
-            self._last_answer = question, tuple(self._chances([offer])[0])
+            outlook = self._hurdle.outlook(Offers.of([Offer(arms)]))
+            self._last_answer = question, self._probabilities(outlook)[0]
         return self._last_answer[1]
 
-    def _chances(self, offers: Sequence[Offer]) -> list[list[float]]:
-        return self._chances_by(self._model.outlook(offers), offers[0].is_segmented)
-
-    def _chances_by(self, outlook: Outlook, is_segmented: bool) -> list[list[float]]:
-        model, (offers, arms) = self._model, outlook.means.shape
-        if not model.noise.radius:
-            return [[1 / arms] * arms for _ in range(offers)]
-        rows: list[list[float]] = chances(outlook, model.setting, is_segmented).tolist()
-        return rows
+    def _probabilities(self, outlook: Outlook) -> Array:
+        if not self._hurdle.main.noise.radius:
+            return np.full(outlook.means.shape, 1 / outlook.means.shape[1])
+        return probabilities(outlook, self._hurdle.situation)
 
     def among(self, offer: Offer, randomness: Randomness) -> Among:
-        whole = np.array(self._model.outlook([offer]))
-        return lambda places: self._chances_by(Outlook(*whole[..., places]), offer.is_segmented)[0]
+        whole = self._hurdle.outlook(Offers.of([offer]))
+
+        def distribution(places: Sequence[int]) -> list[float]:
+            chosen = np.array(places)
+            some = Outlook(*(figures.take(chosen, axis=1) for figures in whole))
+            return list(self._probabilities(some)[0].tolist())
+
+        return distribution
 
     def expected_losses(self, offer: Offer) -> Sequence[float]:
         losses: list[float] = self.forecast(offer)[0].tolist()
         return losses
 
-    def blank(self) -> "Auto":
+    def blank(self) -> Self:
         """One with the same settings that has seen nothing."""
-        return Auto(self._contamination)
+        return type(self)(self._assumptions.contamination)
 
     def forecast(self, offer: Offer) -> Array:
         """Each arm's expected loss, and its standard error, as two rows."""
-        model = self._model
-        outlook = model.outlook([offer])
-        means = outlook.means[0] + model.origin + model.level.usual
-        return np.array([means, np.sqrt(outlook.variances[0])])
+        outlook = self._hurdle.outlook(Offers.of([offer]))
+        return np.array([outlook.means[0], outlook.errors[0]])
 
     def update(self, outcomes: Outcomes, randomness: Randomness) -> Ints:
-        model, treatments, has_lies = self._model, [], bool(self._contamination)
-        for at, outcome in enumerate(outcomes):
-            choice = outcome.choice
-            offer, arm = choice.offer, choice.arm
-            row, fingerprint = read_played(offer.context, arm.features)
-            one = Waiting(
-                arm.name,
-                float(outcome.loss),
-                choice.probability,
-                has_lies and not outcome.defaulted,
-                outcome.is_timed,
-                row,
-                fingerprint,
-                len(offer.arms),
-            )
-            treatments.append(model.receive(one))
-            if model.is_due:
-                model = self._model = model.reviewed(self._contamination, randomness.after(at))
-                self._last_answer = None
-        return np.array(treatments, np.int64)
+        treatments = np.zeros(len(outcomes), np.int64)
+        if treated := self._hurdle.take(block_of(outcomes), self._assumptions):
+            treatments[list(treated)] = list(treated.values())
+        return treatments
+
+    def forget(self, contexts: Sequence[Mapping[str, Any] | None], arms: Sequence[Arm]) -> None:
+        rows, features = read_played(contexts, arms)
+        erased = Block(arms=[arm.name for arm in arms], contexts=rows, features=features)
+        if self._hurdle.opening is not None:
+            self._hurdle.opening.erase(set(rows))
+        for model in self._hurdle.models:
+            model.waiting.erase(set(rows))
+            model.context.erase(erased, model.arms.repeat_rate)
 
     def explain(self, offers: Sequence[Offer]) -> Explanation:
-        return explain(self._model, offers)
+        return explain(self._hurdle, offers)
 
     def dump(self) -> State:
-        return self._model.dump()
+        state: State = msgspec.to_builtins(
+            self._hurdle, builtin_types=(bytes, np.ndarray), enc_hook=np.generic.item
+        )
+        return state
 
     def restore(self, state: State) -> None:
-        self._model = msgspec.convert(deepcopy(state), Model)
+        self._hurdle = msgspec.convert(deepcopy(state), Hurdle)
         self._last_answer = None
+        self._hurdle.main.catch_up(self._assumptions)
 
 
-def _alike(offers: Sequence[Offer]) -> Iterator[Sequence[Offer]]:
-    """Runs of offers with the same number of arms, all segmented or none."""
-    for (arms, _), run in groupby(offers, key=lambda offer: (len(offer.arms), offer.is_segmented)):
-        alike, size = list(run), max(1, _MOST_AT_ONCE // arms)
-        yield from (alike[start : start + size] for start in range(0, len(alike), size))
+def _alike(counts: Ints) -> Iterator[list[int]]:
+    """The rows of offers with the same number of arms."""
+    for count in set(counts.tolist()):
+        rows, size = np.flatnonzero(counts == count).tolist(), max(1, _MOST_AT_ONCE // count)
+        yield from (rows[start : start + size] for start in range(0, len(rows), size))

@@ -1,85 +1,143 @@
 """What all arms have in common just now, such as the hour or a sale.
 
-Each outcome is measured from its neighbours in time, so arms are only compared at like times.
+The level is taken as constant until a moving average predicts better. While it moves, each outcome
+is measured from its neighbours in time, so that arms are only compared at like times.
 """
 
 from dataclasses import dataclass, field
-from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from longarm.learners.auto.arrays import TINY, Array, Indices, appended, clip, empty, no_indices
+from longarm.learners.auto.arrays import TINY, Array, Indices, clip, totals
 from longarm.learners.auto.constants import C
+
+_MOST_BINS = 32
+"""A block is cut into this many bins of time, so that its length costs nothing more."""
+
+
+class Neighbours(NamedTuple):
+    """Those from which a block's outcomes were measured."""
+
+    bins: Indices
+    """Of each outcome."""
+    shares: Array
+    """By bin, each arm's share of the neighbours."""
+    scales: Array
+    """By bin, what makes up for an outcome's being among its own neighbours."""
+
+    def compare(self, rows: Indices, residuals: Array) -> tuple[Array, Array]:
+        """By arm: the pulls' worth of comparison with other arms, and the residuals' total in it.
+
+        An outcome's contrast is 1 for the arm that was played, less each arm's share.
+        """
+        shares, scales = self.shares, self.scales
+        cells = self.bins * shares.shape[1] + rows
+        counts = np.bincount(cells, minlength=shares.size).reshape(shares.shape)
+        sums = totals(cells, residuals, shares.size).reshape(shares.shape)
+        squares = scales**2 @ (counts * (1 - 2 * shares) + counts.sum(axis=1)[:, None] * shares**2)
+        squares = np.maximum(squares, 0)
+        # Arms that were compared with each other share the step, and must not each take all of it.
+        others = np.maximum(squares.sum() - squares, squares) + TINY
+        return squares * (1 + squares / others), scales @ (
+            sums - shares * sums.sum(axis=1)[:, None]
+        )
 
 
 @dataclass
 class Level:
     now: float = 0.0
     usual: float = 0.0
-    """Its slow average."""
+    """Its slow average, which is the level while that is taken as constant."""
+    width: int = 0
+    """Of the window in use, or 0 while it is constant."""
     seen: int = 0
-    arms: Indices = field(default_factory=no_indices)
-    losses: Array = field(default_factory=empty)
-    """The recent ones, less what the context explains."""
-    errors: Array = field(default_factory=lambda: np.zeros(C.windows))
-    """By window: how badly it has lately predicted."""
+    pulls: Array = field(default_factory=lambda: np.zeros((len(C.level_widths), 0)))
+    """By window and arm. The older ones have faded."""
+    losses: Array = field(default_factory=lambda: np.zeros(len(C.level_widths)))
+    """By window, the total of the same outcomes."""
+    errors: Array = field(default_factory=lambda: np.zeros(len(C.level_widths)))
+    """By window, how much worse than a constant it has lately predicted."""
 
     def observe(
-        self, arms: Indices, losses: Array, centres: Array, radius: float
-    ) -> tuple[Array, Indices, Array]:
-        """Gives the level at each loss, the arms of the moment, and each loss's contrast of them.
-
-        A contrast is 1 for the arm that was played, less each arm's share of the neighbours.
-        """
-        count = len(losses)
-        self.arms = appended(self.arms, arms, C.medium + count)
-        self.losses = appended(self.losses, losses, C.medium + count)
-        readings = self.losses - centres[self.arms] - self.now
-        # A jump of many radii is left to the arm that made it.
-        is_near = np.abs(readings) <= C.spacing * radius
+        self, rows: Indices, losses: Array, centres: Array, radius: float, noise: float
+    ) -> tuple[Array, Neighbours | None]:
+        """Gives the level at each loss, and its neighbours unless the level is constant."""
+        count, arms = len(losses), len(centres)
+        if arms > self.pulls.shape[1]:
+            self.pulls = np.pad(self.pulls, [(0, 0), (0, arms - self.pulls.shape[1])])
+        size = min(count, _MOST_BINS)
+        bins, windows = np.arange(count) * size // count, _Windows.of(count, size)
+        readings = losses - centres[rows] - self.now
+        is_near = np.abs(readings) <= C.level_reach * radius
         readings *= is_near
-        sums = _smoothed(np.column_stack([is_near, readings]), count, slice(None))
-        totals = sums[..., 0] + TINY
-        levels = sums[..., 1] / totals
-        misses = (readings[-count:] - levels) * is_near[-count:]
-        self.errors = self.errors * np.exp(-count / C.short) + np.vecdot(misses, misses)
+        pulls = totals(bins * arms + rows, is_near, size * arms).reshape(size, arms)
+        earlier = self.pulls.sum(axis=1)
+        weights = windows.within @ pulls.sum(axis=1) + windows.since * earlier[:, None]
+        others = np.maximum(weights[:, bins] - is_near, 1e-6)
+        past = windows.since * (self.losses - self.pulls @ centres - earlier * self.now)[:, None]
+
+        sums = windows.within @ totals(bins, readings, size) + past
+        levels = (sums[:, bins] - readings) / others
+        constant = self.usual - self.now
+        misses = clip(readings - np.vstack([levels, np.full(count, constant)]), radius) * is_near
+        errors = np.vecdot(misses, misses)
+        self.seen += count
+        memory = min(max(C.level_memory * self.seen, C.least_level_memory), C.most_level_memory)
+        self.errors = self.errors * np.exp(-count / memory) + errors[:-1] - errors[-1]
         best = int(self.errors.argmin())
-        level, total = levels[best], totals[best, :, None]
+        is_moving = self.errors[best] < -C.level_evidence * noise
 
-        # One step towards a robust mean. Only the few readings that may be clipped can move it.
-        is_far = (readings > level.min() + radius) | (readings < level.max() - radius)
-        far = np.flatnonzero(is_far & is_near)
-        past, fading, within = (part[best] for part in _kernels(max(count, C.short)))
-        places = far - (len(readings) - count)
-        earlier = np.outer(fading[:count], past[places[places < 0]])
-        weights = np.hstack([earlier, within[:count, places[places >= 0]]]) / total
-        offsets = readings[far] - level[:, None]
-        level = self.now + level + np.vecdot(weights, clip(offsets, radius) - offsets)
+        # One step towards a robust mean: the neighbours count as they are once clipped.
+        first = levels[best] if is_moving else constant
+        readings = (first + clip(readings - first, radius)) * is_near
+        binned, before = totals(bins, readings, size), self.pulls[best]
+        added = binned + pulls @ (centres + self.now)
+        self.losses = windows.kept * self.losses + windows.until @ added
+        self.pulls = windows.kept[:, None] * self.pulls + windows.until @ pulls
+        if not is_moving:
+            self.now, self.width = self.usual, 0
+            return np.full(count, self.usual), None
 
-        self.now, self.seen = float(level[-1]), self.seen + count
-        memory = max(count, min(self.seen / C.spacing, C.long))
-        self.usual += float(level.mean() - self.usual) * count / memory
-        present = np.flatnonzero(np.bincount(self.arms))
-        played = 1.0 * (self.arms[:, None] == present)
-        [neighbours] = _smoothed(played * is_near[:, None], count, slice(best, best + 1))
-        return level, present, played[-count:] - neighbours / total
+        sums = windows.within[best] @ binned + past[best]
+        level = self.now + (sums[bins] - readings) / others[best]
+        self.now, self.width = float(level[-1]), C.level_widths[best]
+        self.usual += float(level.mean() - self.usual) * min(count / min(memory, self.seen), 1)
+        neighbours = windows.within[best] @ pulls + windows.since[best, :, None] * before
+        total = weights[best] + TINY
+        return level, Neighbours(
+            bins, neighbours / total[:, None], 1 + 1 / np.maximum(total - 1, 1)
+        )
+
+    def shares(self, rows: Indices) -> Array:
+        """Of the recent traffic."""
+        pulls = self.pulls[C.level_widths.index(C.traffic_width)]
+        shares: Array = pulls[rows] / (pulls.sum() + TINY)
+        return shares
+
+    def drop(self, rows: Indices, centres: Array) -> None:
+        """Take out the outcomes of arms whose means no longer fit them."""
+        rows = rows[rows < self.pulls.shape[1]]
+        self.losses = self.losses - self.pulls[:, rows] @ (centres[rows] + self.now)
+        self.pulls[:, rows] = 0
 
 
-def _smoothed(values: Array, count: int, windows: slice) -> Array:
-    """By window, for each of the last `count` rows, the sum of all the others.
+class _Windows(NamedTuple):
+    """Weights that fall exponentially with the distance in time. Each has a row for a width."""
 
-    Weights fall exponentially with the distance, so the earlier rows can be summed once for all.
-    """
-    size, before = max(count, C.short), len(values) - count
-    past, fading, within = (part[windows] for part in _kernels(size))
-    earlier = past[:, None, C.medium - before :] @ values[:before]
-    return fading[:, :count, None] * earlier + within[:, :count, :count] @ values[before:]
+    within: Array
+    """Between two bins of a block."""
+    since: Array
+    """From its start to each bin."""
+    until: Array
+    """From each bin to its end."""
+    kept: Array
+    """From its start to its end."""
 
-
-@lru_cache(maxsize=2)
-def _kernels(size: int) -> tuple[Array, Array, Array]:
-    """By window: weights up to the start of a block, from there on, and between two of its rows."""
-    places, widths = np.arange(size), C.medium / C.spacing ** np.arange(C.windows)[:, None]
-    distances = np.abs(places[:, None] - places)
-    within = np.exp(-distances / widths[..., None]) * (distances > 0)
-    return np.exp(np.arange(-C.medium, 0) / widths), np.exp(-places / widths), within
+    @classmethod
+    def of(cls, count: int, bins: int) -> "_Windows":
+        rates, places = count / bins / np.array(C.level_widths), np.arange(bins)
+        fading = np.exp(-np.minimum(rates[:, None] * places, 100))
+        since = fading * np.exp(-rates / 2)[:, None]
+        within = fading[:, np.abs(places[:, None] - places)]
+        return cls(within, since, since[:, ::-1], np.exp(-rates * bins))

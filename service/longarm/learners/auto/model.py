@@ -1,64 +1,57 @@
-"""loss = level + arm + context + noise, where the noise's tail may be the arm's own."""
+"""loss = level + arm + context + noise, where the noise's tail may be the arm's own.
 
-from collections.abc import Sequence
+Outcomes wait in a block, and each full block revises the model.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
-from msgspec import Struct, to_builtins
 
 from longarm.learners.auto import arms as of
+from longarm.learners.auto import beliefs as judge
 from longarm.learners.auto import tails
+from longarm.learners.auto.arm_features import MAX_ROW_BYTES, Design
 from longarm.learners.auto.arms import Arms
-from longarm.learners.auto.arrays import TINY, Array, Indices, clip
-from longarm.learners.auto.beliefs import Beliefs, revised
+from longarm.learners.auto.arrays import TINY, Array, Indices, clip, totals
+from longarm.learners.auto.assumptions import Assumptions
+from longarm.learners.auto.beliefs import Beliefs
+from longarm.learners.auto.block import Block
 from longarm.learners.auto.constants import C
 from longarm.learners.auto.context.effects import Context
-from longarm.learners.auto.context.features import Row
-from longarm.learners.auto.exploration import Outlook, Setting
-from longarm.learners.auto.level import Level
+from longarm.learners.auto.context.features import EMPTY, read_arm
+from longarm.learners.auto.exploration import Outlook, Situation
+from longarm.learners.auto.level import Level, Neighbours
+from longarm.learners.auto.means import Means, Prior
 from longarm.learners.auto.noise import Noise
 from longarm.learners.auto.shifts import Shifts
-from longarm.learners.base import Offer, State, Treatment
-from longarm.learners.randomness import Randomness
+from longarm.learners.base import Arm, Offers, Treatment
 
-
-class Waiting(Struct, array_like=True):
-    """An outcome, until its block is full."""
-
-    arm: str
-    loss: float
-    probability: float
-    may_lie: bool
-    is_timed: bool
-    row: Row
-    fingerprint: float
-    offered: int = 1
+MAX_BLOCK = 2_048
+_BLOCK_BYTES = 2**18
+"""Of the keys of a block's features. Large contexts make for short blocks."""
 
 
 @dataclass
 class Model:
     outcomes: int = 0
+    changed_at: int = 0
     origin: float = 0.0
     """A typical early loss, from which all are measured."""
-    waiting: list[Waiting] = field(default_factory=list)
+    waiting: Block = field(default_factory=Block)
+    length: int = C.first_block
+    """Of the block, when it is full."""
     outliers: int = 0
     """Among those that wait."""
+    outlier_rate: float = 0.0
     noise: Noise = field(default_factory=Noise)
     level: Level = field(default_factory=Level)
     shifts: Shifts = field(default_factory=Shifts)
     arms: Arms = field(default_factory=Arms)
+    means: Means = field(default_factory=Means)
     beliefs: Beliefs = field(default_factory=Beliefs)
     context: Context = field(default_factory=Context)
-
-    @property
-    def need(self) -> float:
-        """For forced pulls: none where arms do not come back, or the context spreads the pulls."""
-        return self.arms.familiarity / (1 + (self.context.dense.stakes / C.stakes) ** 2)
-
-    @property
-    def setting(self) -> Setting:
-        context = self.context
-        return Setting(self.need, self.arms.familiarity, context.is_in_use, context.dense.stakes)
 
     @property
     def radius(self) -> float:
@@ -66,136 +59,245 @@ class Model:
         return max(self.noise.radius, C.deviations * self.context.dense.evidence.spread, TINY)
 
     @property
-    def is_due(self) -> bool:
-        count = len(self.waiting)
-        if count >= C.run and count >= self.outcomes / C.block:
-            return True
-        # Outliers may be the start of an outage, which should not wait.
-        span = C.block if self.outliers >= C.run else C.short
-        # A review takes time for each arm, so it is rarer where there are many.
-        return count >= span and count >= len(self.arms.names) / C.few_arms
+    def situation(self) -> Situation:
+        gain = self.context.gain
+        repeats = self.arms.repeat_rate if self.context.is_trusted else 1.0
+        steadiness = repeats / (1 + (gain / C.deciding_gain) ** 2)
+        doubt = max(repeats, C.least_doubt)
+        return Situation(self.outcomes, steadiness, doubt, gain, bool(self.level.width))
 
-    def dump(self) -> State:
-        state: State = to_builtins(
-            self, builtin_types=(bytes, np.ndarray), enc_hook=np.generic.item
-        )
-        return state
-
-    def outlook(self, offers: Sequence[Offer]) -> Outlook:
+    def outlook(self, offers: Offers) -> Outlook:
         """The offers have the same number of arms."""
-        beliefs, index = self.beliefs, self.arms.index
-        names = [arm.name for offer in offers for arm in offer.arms]
-        rows = np.array([index.get(name, -1) for name in names]).reshape(len(offers), -1)
-        means = beliefs.means[rows]
-        variances = beliefs.variances[rows] + self.need**2 * beliefs.hopes[rows] + TINY**2
-        if self.context.is_in_use:
-            effects, doubts = self.context.of_offers(offers, names)
-            means += effects.reshape(rows.shape)
-            variances += doubts.reshape(rows.shape)
+        beliefs, index, (sets, numbers) = self.beliefs, self.arms.index, offers.arm_sets()
+        rows = np.array([[index.get(arm.name, -1) for arm in arms] for arms in sets])[numbers]
+        steadiness = self.situation.steadiness
+        means, loadings = beliefs.means[rows], beliefs.loadings[rows]
+        variances = beliefs.variances[rows] + steadiness**2 * beliefs.unseen[rows] + TINY**2
+        if self.context.is_trusted:
+            effects, doubts, is_pooled = self.context.of_offers(offers, sets, numbers)
             # An arm that shares the crowd's response to the context may well have its own.
-            dense = self.context.dense
-            unknown = (self.arms.familiarity - self.need) * dense.evidence.spread**2
-            is_in_crowd = (dense.groups_of(names) == 0).reshape(rows.shape)
-            variances += is_in_crowd * unknown / (beliefs.pulls[rows] + 1)
-        figures = beliefs.noises, beliefs.explored, beliefs.probes, beliefs.pulls
-        return Outlook(means, variances, *(figure[rows] for figure in figures))
+            unknown = (self.arms.repeat_rate - steadiness) * self.context.dense.evidence.spread**2
+            means += effects
+            variances += doubts + is_pooled * unknown / (beliefs.pulls[rows] + 1)
+        elif loadings.size and (is_new := rows < 0).any():
+            new = [sets[numbers[offer]][place] for offer, place in np.argwhere(is_new).tolist()]
+            means[is_new], variances[is_new], loadings[is_new] = self._by_features(new)
+        figures = beliefs.noises, beliefs.probes, beliefs.promises
+        means += self.origin + self.level.usual
+        return Outlook(means, variances, loadings, *(figure[rows] for figure in figures))
 
-    def receive(self, outcome: Waiting) -> Treatment:
-        """The treatment goes by what is expected as it arrives."""
-        self.waiting.append(outcome)
-        row = self.arms.index.get(outcome.arm, -1)
-        size = abs(outcome.loss - self.origin - self.level.now - self.beliefs.centres.item(row))
-        radius = self.beliefs.radii.item(row)
-        if size <= radius or not self.noise.radius:
-            return Treatment.USED
-        self.outliers += 1
-        is_lie = outcome.may_lie and size > C.spacing * radius
-        return Treatment.SKIPPED if is_lie else Treatment.CLIPPED
+    def _by_features(self, arms: Sequence[Arm]) -> tuple[Array, float, Array]:
+        columns = self.arms.design.columns([arm.read_by(read_arm).row for arm in arms])
+        terms, means = np.column_stack([np.ones(len(arms)), columns])[:, None], self.means
+        return (terms @ means.coefficients)[:, 0], means.unplayed, (terms @ means.root)[:, 0]
 
-    def reviewed(self, contamination: float, randomness: Randomness) -> "Model":
-        """Learns the block. Gives itself, or a new model if the outcome has a new unit."""
-        block, self.waiting, self.outliers = self.waiting, [], 0
-        names, losses = [one.arm for one in block], np.array([one.loss for one in block])
-        is_timed, last_radius = all(one.is_timed for one in block), self.noise.radius
-        centres = self.beliefs.centres[[self.arms.index.get(name, -1) for name in names]]
-        is_stale = not last_radius or not self.arms.index.keys() >= set(names)
-        rows = self.arms.admit(names, self.outcomes)
-        steps = self.arms.steps(rows, losses, [(one.fingerprint, one.offered) for one in block])
+    def take(self, block: Block, assumptions: Assumptions) -> dict[int, Treatment]:
+        """Gives the places of the outliers. Each is judged by what is expected as it arrives."""
+        treated: dict[int, Treatment] = {}
+        start = 0
+        while start < len(block):
+            waiting = len(self.waiting)
+            stop, is_burst = min(len(block), start + self.length - waiting), False
+            for at, radii in self._outliers(block, start, stop):
+                is_suspect = assumptions.contamination and block.is_reported[at]
+                skips = is_suspect and radii > C.false_beyond
+                treated[at] = Treatment.SKIPPED if skips else Treatment.CLIPPED
+                self.outliers += 1
+                # A burst of outliers may be the start of an outage, which should not wait.
+                count = waiting + at + 1 - start
+                expected = C.run + C.outlier_burst * self.outlier_rate * count
+                if self.outliers >= expected and count >= C.block_per_arm * len(self.arms.names):
+                    stop, is_burst = at + 1, True
+                    break
+            self.waiting.extend(block.between(start, stop))
+            if is_burst or len(self.waiting) >= self.length:
+                self._review(assumptions)
+            start = stop
+        return treated
+
+    def catch_up(self, assumptions: Assumptions) -> None:
+        """A state may come without its beliefs, and with more than a block of outcomes waiting."""
+        if len(self.beliefs.means) <= len(self.arms.names):
+            self.revise(assumptions)
+        if len(self.waiting) >= self.length:
+            waiting, self.waiting = self.waiting, Block()
+            self.take(waiting, assumptions)
+
+    def _outliers(self, block: Block, start: int, stop: int) -> Iterator[tuple[int, float]]:
+        """Their places, and by how many radii each is off."""
+        if not self.noise.radius:
+            return
+        centres, radii, low, high = self._expected
+        losses = enumerate(block.losses[start:stop], start)
+        for at in [at for at, loss in losses if not low <= loss <= high]:
+            row = self.arms.index.get(block.arms[at], -1)
+            if (distance := abs(block.losses[at] - centres[row])) > radii[row]:
+                yield at, distance / radii[row]
+
+    @cached_property
+    def _expected(self) -> tuple[list[float], list[float], float, float]:
+        """Each arm's loss and radius, and the range in which no arm's loss is an outlier."""
+        centres = self.origin + self.level.now + self.beliefs.centres
+        radii = np.maximum(self.beliefs.radii, self.noise.radius)
+        low, high = float(np.max(centres - radii)), float(np.min(centres + radii))
+        return centres.tolist(), radii.tolist(), low, high
+
+    def _review(self, assumptions: Assumptions) -> None:
+        block, self.waiting, arms = self.waiting, Block(), self.arms
+        losses, is_timed, known = np.array(block.losses), all(block.is_timed), len(arms.names)
+        evicted = arms.admit(block.arms, self.outcomes)
+        self.level.drop(evicted, self.beliefs.centres)
+        rows = np.fromiter(map(arms.index.__getitem__, block.arms), np.int64, len(block))
+        steps, do_features_vary = arms.note(rows, losses, block)
         if not self.outcomes:
             self.origin = float(np.median(losses))
         elif not is_timed:  # Sorted losses make tiny steps.
+            centres = self.beliefs.centres[np.where(rows < known, rows, -1)]
             residuals = losses - self.origin - self.level.now - centres
             steps = np.where(steps > 0, np.maximum(steps, np.abs(residuals)), steps)
-        if self.noise.observe(steps, losses, contamination) and is_timed and self.outcomes:
-            return Model(waiting=block, noise=self.noise).reviewed(contamination, randomness)
+        if assumptions.sizes_from is not None:  # They may be all alike, and yet have a scale.
+            steps = np.abs(losses - assumptions.sizes_from)
+        is_stale = not self.noise.radius or len(arms.names) > known or len(evicted)
+        is_new_unit = self.noise.observe(steps, losses, assumptions.contamination)
+        if is_new_unit and is_timed and self.outcomes:
+            noise = self.noise
+            vars(self).clear()
+            vars(self).update(vars(Model(waiting=block, noise=noise)))
+            self._review(assumptions)
+            return
         self.outcomes += len(block)
+        if not self.context.is_in_use and (do_features_vary or self._needs_context(block)):
+            self.context.start(C.size_context_odds if assumptions.is_of_sizes else 0.0)
         if is_stale:
-            self.revise(contamination)
-        self._learn(block, rows, losses - self.origin, is_timed, randomness)
-        self.revise(contamination)
-        return self
+            self.revise(assumptions)
+        self._learn(block, rows, losses - self.origin, assumptions)
+        self.revise(assumptions)
+        self._plan_block(block)
 
-    def revise(self, contamination: float) -> None:
-        radii = self.radius, self.noise.tail_radius
-        self.beliefs = revised(self.beliefs, self.arms, *radii, contamination)
+    def _needs_context(self, block: Block) -> bool:
+        """Fixed arms with a few fixed features need no more than a regression on their means."""
+        if block.contexts.count(EMPTY) < len(block):
+            return True
+        if block.features.count(EMPTY) == len(block):
+            return False
+        come_and_go = len(self.arms.names) > 2 * max(block.offered)
+        are_many = any(len(row.keys) > MAX_ROW_BYTES for row in set(block.features))
+        return come_and_go or are_many or not self.arms.design.is_complete
 
-    def _learn(
-        self,
-        block: Sequence[Waiting],
-        rows: Indices,
-        losses: Array,
-        is_timed: bool,
-        randomness: Randomness,
-    ) -> None:
+    def _plan_block(self, last: Block) -> None:
+        gain = -np.expm1(-len(last) / C.step_memory)
+        self.outlier_rate += float(gain * (self.outliers / len(last) - self.outlier_rate))
+        size = len(last.contexts[-1].keys) + len(last.features[-1].keys)
+        longest = min(C.block_in_widths * self.level.width or MAX_BLOCK, _BLOCK_BYTES / (size + 1))
+        grown = min(C.block_growth * (self.outcomes - self.changed_at), longest, MAX_BLOCK)
+        usual = max(C.usual_block, C.block_per_arm * len(self.arms.names), grown)
+        self.length = int(max(C.first_block, min(C.early_growth * self.outcomes, usual)))
+        self.outliers = 0
+
+    def revise(self, assumptions: Assumptions) -> None:
+        """Works out the beliefs from the sums."""
+        arms, radius, shifts = self.arms, self.radius, self.shifts
+        noises, radii = judge.noise_of(arms, radius, assumptions.is_private)
+        record = np.vstack([arms.sums[:, of.RECORD], np.zeros(of.SUMS)])
+        if shifts.suspicion:
+            doubt = shifts.suspicion * shifts.variance / noises.item(-1)
+            record[:-1, : of.UNFADED + 1] = arms.discounted(doubt)
+        weights, pulls = record[:, of.WEIGHT] + 1e-9, record[:, of.PULLS].copy()
+        observed = np.where(weights > 1e-6, record[:, of.TOTAL] / weights, self.beliefs.centres[-1])
+        design = arms.design
+        if self.context.is_in_use and arms.repeat_rate < 1 / 2:
+            design = Design.of([EMPTY] * len(arms.names))
+        prior = self._prior(float(noises[-1]), bool(len(design.fields)), assumptions)
+        centres, variances, loadings = self.means.revise(observed, noises / weights, design, prior)
+        tail_means, tail_variances = judge.tail_effects(arms, assumptions)
+        has_no_tail = assumptions.is_private or assumptions.is_of_sizes
+        has_no_tail |= self.noise.has_two_values and not assumptions.hides_sizes
+        self.beliefs = Beliefs(
+            centres,
+            noises,
+            radii,
+            centres + tail_means,
+            variances + tail_variances,
+            loadings,
+            judge.unseen_tail(pulls, 0 if has_no_tail else self.noise.radius, self.outcomes),
+            pulls,
+            judge.probes(arms),
+            judge.promises(arms, centres, noises, radii),
+        )
+        vars(self).pop("_expected", None)
+
+    def _prior(self, noise: float, has_features: bool, assumptions: Assumptions) -> Prior:
+        # For rare clicks this is their rate, whatever their unit and origin.
+        rate = min(noise / (self.radius / 2), self.radius / 2)
+        if assumptions.is_private:
+            mean = np.clip(abs(self.origin + self.level.usual + self.beliefs.centres[-1]), 0.1, 0.9)
+            rate = float(mean * (1 - mean))
+        own_share = max(self.arms.repeat_rate, C.least_repeat_rate) if self.context.is_in_use else 1
+        deciding = 1 - 1 / (1 + (self.context.gain / C.deciding_gain) ** 2)
+        gap = max((C.typical_gap + C.gap_in_context * deciding) * rate, 1e-6 * self.radius)
+        if assumptions.is_of_sizes:
+            return Prior(gap, own_share, C.sizes_alike, C.size_feature_scale)
+        return Prior(gap, own_share, C.effects_add_up * has_features, C.feature_scale)
+
+    def _learn(self, block: Block, rows: Indices, losses: Array, assumptions: Assumptions) -> None:
         arms, centres, radii = self.arms, self.beliefs.centres, self.beliefs.radii
-        played = self.context.meet([one.row for one in block], [one.arm for one in block])
+        played, is_timed = self.context.meet(block), all(block.is_timed)
         losses = losses - played.effects
+        level, neighbours = np.full(len(rows), self.level.now), None
         if is_timed:
-            level, present, contrasts = self.level.observe(rows, losses, centres, radii[-1])
-        else:
-            level, present = np.full(len(rows), self.level.now), np.unique(rows)
-            contrasts = 1.0 * (rows[:, None] == present)
+            scales = float(radii[-1]), float(self.beliefs.noises[-1])
+            level, neighbours = self.level.observe(rows, losses, centres[:-1], *scales)
         residuals = losses - level - centres[rows]
-        is_honest = np.abs(residuals) <= C.spacing * radii[rows]
-        is_honest |= [not one.may_lie for one in block]
-        kept = clip(residuals, radii[rows]) * is_honest
-
-        sums = self._tallies(block, present.searchsorted(rows), len(present), residuals, kept)
-        # Arms that were compared with each other share the step, and must not each take all of it.
-        squares = np.square(contrasts).sum(axis=0)
-        others = np.maximum(squares.sum() - squares, squares) + TINY
-        sums[:, of.WEIGHT] = squares * (1 + is_timed * squares / others)
-        sums[:, of.TOTAL] = kept @ contrasts + sums[:, of.WEIGHT] * centres[present]
-        arms.add(present, sums, is_timed)
+        is_true = np.ones(len(rows), bool)
+        if assumptions.contamination:
+            is_true = np.abs(residuals) <= C.false_beyond * radii[rows]
+            is_true |= np.logical_not(block.is_reported)
+        kept = clip(residuals, radii[rows]) * is_true
+        arms.add(self._sums(rows, residuals, kept, neighbours), is_timed)
         if is_timed:
             self._follow(rows, losses - level, level + kept)
         bases = self.level.usual + centres[rows]
         explained = self.context.learn(
-            played, bases, residuals * is_honest, self.noise, arms.familiarity, randomness
+            played, bases, residuals * is_true, self.noise, arms.repeat_rate
         )
         arms.shift({arm: -more for arm, more in explained.items()})
 
-    def _tallies(
-        self, block: Sequence[Waiting], places: Indices, count: int, residuals: Array, kept: Array
+    def _sums(
+        self, rows: Indices, residuals: Array, kept: Array, neighbours: Neighbours | None
     ) -> Array:
-        each, at = np.zeros((len(block), of.SUMS)), np.arange(len(block))
-        bands = tails.band_of(residuals, self.radius)
-        each[:, of.PULLS], each[:, of.SQUARES] = 1, kept**2
-        each[:, of.EXPLORED] = [1 - one.probability for one in block]
-        each[at, of.COUNTS.start + bands] = kept != residuals
-        each[at, of.EXCESS.start + bands] = residuals - kept
-        sums: Array = (np.arange(count)[:, None] == places) @ each
+        count = len(self.arms.names)
+        sums = np.zeros((count, of.SUMS))
+        pulls = sums[:, of.PULLS] = np.bincount(rows, minlength=count)
+        sums[:, of.SQUARES] = totals(rows, kept**2, count)
+        weights, total = (
+            neighbours.compare(rows, kept) if neighbours else (pulls, totals(rows, kept, count))
+        )
+        sums[:, of.WEIGHT], sums[:, of.TOTAL] = weights, total + weights * self.beliefs.centres[:-1]
+        if len(far := np.flatnonzero(kept != residuals)):
+            bands = tails.band_of(residuals[far], self.radius)
+            np.add.at(sums, (rows[far], of.COUNTS.start + bands), 1)
+            np.add.at(sums, (rows[far], of.EXCESS.start + bands), (residuals - kept)[far])
         return sums
 
     def _follow(self, rows: Indices, losses: Array, readings: Array) -> None:
         """Let go of what has stopped being true: of one arm, or perhaps of all."""
-        arms, beliefs = self.arms, self.beliefs
-        jumped = arms.follow_jumps(rows, losses, beliefs.centres[:-1], beliefs.radii[:-1])
-        changed = np.append(jumped, arms.follow_changes(beliefs.noises[:-1], beliefs.radii[:-1]))
-        if self.outcomes <= C.short:  # Until then, arms are only finding their places.
-            return
+        arms, shifts, beliefs = self.arms, self.shifts, self.beliefs
+        centres, noises, radii = beliefs.centres[:-1], beliefs.noises[:-1], beliefs.radii[:-1]
+        jumped = arms.follow_jumps(rows, losses, centres, radii)
+        changed = np.append(jumped, arms.follow_changes(noises, radii))
         if len(changed):
-            arms.unsettle(changed, (self.level.arms == changed[:, None]).mean(axis=1))
-        if doubt := self.shifts.doubt(readings, beliefs.noises[-1], self.radius):
-            arms.forget(doubt)
-            self.context.forget(doubt)
+            shares = self.level.shares(changed)
+            self.level.drop(changed, centres)
+        if self.outcomes <= C.settling:
+            return
+        noise = float(beliefs.noises[-1])
+        if len(changed):
+            arms.unsettle(changed, shares)
+            self.changed_at = self.outcomes
+        if shifts.suspicion and shifts.weigh(*arms.since_shift(noises)):
+            arms.discount(shifts.variance / noise)
+            self.changed_at = self.outcomes
+        if shifts.observe(readings, noise, self.radius):
+            arms.sums[:, of.SINCE_SHIFT] = 0
+            doubt = min(C.most_context_doubt, shifts.variance / noise)
+            self.context.discount(doubt * shifts.prior / C.shift_suspicion)

@@ -24,33 +24,36 @@ class Noise:
     step_rate: float = 1.0
 
     @property
-    def tail_radius(self) -> float:
-        """The scale of a tail that may be unseen: none if all steps are alike, as clicks' are."""
-        return 0 if len(self.steps) and np.ptp(self.steps) < 1e-6 * self.radius else self.radius
+    def has_two_values(self) -> bool:
+        """All steps are alike, as those of clicks are."""
+        return bool(len(self.steps) and np.ptp(self.steps) < 1e-6 * self.radius)
 
     def observe(self, steps: Array, losses: Array, contamination: float) -> bool:
         """`steps` are NaN for an arm's first loss. Tells whether the unit has changed."""
-        # A repeat is no step, or rare clicks would be outliers.
+        # A loss that equals the last makes no step. Otherwise rare clicks would be outliers.
         steps = steps[steps > 0]
-        self.step_rate += (len(steps) - len(losses) * self.step_rate) / C.medium
+        self.step_rate += (len(steps) - len(losses) * self.step_rate) / max(
+            C.step_memory, len(losses)
+        )
         self.since_step = 0 if len(steps) else self.since_step + len(losses)
-        if not len(steps) and (self.since_step > C.short or not self.radius):
+        if not len(steps) and (self.since_step > C.noiseless_after or not self.radius):
             steps = np.diff(np.unique(losses))  # With no noise, only arms differ.
         if not len(steps):
             return False
-        self.steps = appended(self.steps, steps, C.medium)
-        # Each lie makes two long steps; where honest steps are few, lies may be most of them.
-        lies = min(2 * contamination / max(self.step_rate, TINY), 1 - C.radius_steps)
-        ranks = (1 - np.array([C.radius_steps, C.reach_steps])) * (1 - lies) * (len(self.steps) - 1)
+        self.steps = appended(self.steps, steps, C.step_memory)
+        # Each false report makes two long steps. Where true steps are few, those may be most.
+        false = min(2 * contamination / max(self.step_rate, TINY), 1 - C.radius_steps)
+        quantiles = (1 - np.array([C.radius_steps, C.reach_steps])) * (1 - false)
+        ranks = quantiles * (len(self.steps) - 1)
         sizes = np.maximum(np.sort(self.steps)[np.ceil(ranks).astype(int)], TINY)
         self.radius, self.reach = 2 * float(sizes[0]), float(max(2 * sizes[0], sizes[1]))
 
         usual = self.usual if len(self.usual) else sizes
-        # Among few steps, one lie can set the radius, and what is learned meanwhile is worthless.
-        is_early = len(self.steps) < C.short / 2
-        has_shrunk = C.new_unit * sizes[0 if is_early else 1] < usual[0]
-        is_new = bool(has_shrunk or sizes[0] > C.new_unit * usual[1])
-        self.usual = sizes if is_new else usual * (sizes / usual) ** (1 / C.short)
+        # Among few steps, one false report can set the radius and spoil what is learned meanwhile.
+        is_early = len(self.steps) < C.early_steps
+        shrunk = C.early_shrinking * sizes[0] if is_early else C.new_unit * sizes[1]
+        is_new = bool(shrunk < usual[0] or sizes[0] > C.new_unit * usual[1])
+        self.usual = sizes if is_new else usual * (sizes / usual) ** (len(losses) / C.unit_memory)
         if is_early:
             self.usual[0] = max(self.usual[0], sizes[0])
         return is_new

@@ -1,11 +1,12 @@
 """A model and an account of each limited metric, and a sample of the latest offers to plan on."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from msgspec import convert
 
 from longarm.learners.auto import Auto
-from longarm.learners.base import Choice, Offer, Outcome, Outcomes, State
+from longarm.learners.base import Arm, Choice, Offer, Outcome, Outcomes, State
 from longarm.learners.limits.planning import Forecast, Plan, Terms, make_plan
 from longarm.learners.limits.prices import Array
 from longarm.learners.limits.spending import Spending
@@ -55,6 +56,10 @@ class Limiter:
             self.spending[name] = self.spending[name].then(spent)
             model.learn(Outcomes.of([Outcome(choice, value)]))
         self._add_to_sample(forecast)
+
+    def forget(self, contexts: Sequence[Mapping[str, Any] | None], arms: Sequence[Arm]) -> None:
+        for model in self._models.values():
+            model.learner.forget(contexts, arms)
 
     def plan(self, terms: Terms) -> Plan | None:
         if self._plan is None or self._plan.terms != terms:

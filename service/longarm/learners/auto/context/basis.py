@@ -151,7 +151,7 @@ def _add_kernel(
     at, is_known = find(last.keys, keys)
     basis.weights = np.ones(len(keys))
     if is_known.any() and relevance.any():
-        focused = (relevance / relevance.mean() + 1 / C.short) ** C.focus
+        focused = (relevance / relevance.mean() + C.least_relevance) ** C.focus
         basis.weights[is_known] = focused[at[is_known]]
     basis.weights /= np.sqrt(columns.var(axis=0) @ basis.weights**2) + 1e-9
     points = columns * basis.weights
@@ -169,7 +169,7 @@ def _add_kernel(
     )
     kernel = (nearness - basis.nearness) @ basis.whitening
     basis.trend = np.linalg.solve(
-        columns.T @ columns + C.block * np.eye(len(keys)), columns.T @ kernel
+        columns.T @ columns + C.trend_ridge * np.eye(len(keys)), columns.T @ kernel
     )
 
 

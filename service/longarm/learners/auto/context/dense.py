@@ -15,13 +15,14 @@ from longarm.learners.auto.arrays import TINY, Array, Indices, find
 from longarm.learners.auto.constants import C
 from longarm.learners.auto.context import regression
 from longarm.learners.auto.context.basis import Basis, chosen
+from longarm.learners.auto.context.features import Row
 from longarm.learners.auto.context.forest import Forest, grown
 from longarm.learners.auto.context.huber import Huber
 from longarm.learners.auto.context.regression import Evidence, Fit
 from longarm.learners.auto.context.sample import BASE, DEVIATION, LOSS, MAX_SAMPLE, WEIGHT, Sample
-from longarm.learners.randomness import Randomness
 
 MAX_GROUPS = 32
+_MOST_STRETCH = 32
 
 
 @dataclass
@@ -40,7 +41,7 @@ class Dense:
     """And when the forest was grown."""
     misses: float = TINY**2
     """The mean squared error of recent predictions."""
-    stakes: float = 0.0
+    gain: float = 0.0
     """What the context gains over the best fixed arm, in standard deviations of the noise."""
     trial: Array = field(default_factory=lambda: np.zeros(2))
     """Sums of the forest's dissent from the regression: times the latter's error, and squared."""
@@ -51,71 +52,102 @@ class Dense:
         return max(self.evidence.fit.noise, self.misses / 2)
 
     @property
-    def trust(self) -> float:
+    def forest_share(self) -> float:
         """The forest's share in a prediction: that which would lately have erred least."""
         agreement, dissent = self.trial.tolist()
-        share = agreement / (dissent + C.spacing * self.noise)
+        share = agreement / (dissent + C.forest_doubt * self.noise)
         return min(share, C.forest_share) if self.forest.levels else 0
 
     @property
-    def is_urgent(self) -> bool:
-        """While the features decide nothing, there is no hurry, and no forest."""
-        return self.stakes > C.stakes or bool(self.basis.of_arm.any())
+    def _stretch(self) -> float:
+        """Of the intervals between fits. In a long run, each new outcome changes less."""
+        return min(max(self.evidence.weight / C.long_run, 1), _MOST_STRETCH)
 
-    @property
-    def is_due(self) -> bool:
-        interval = min(C.refit * self.evidence.weight, C.medium / 2) * (1 if self.is_urgent else 3)
+    def is_urgent(self, gain: float) -> bool:
+        """While the features decide nothing, there is no hurry, and no forest."""
+        return gain > C.deciding_gain or bool(self.basis.of_arm.any())
+
+    def is_due(self, is_urgent: bool) -> bool:
+        interval = min(C.refit * self.evidence.weight, C.refit_span * self._stretch)
+        # Those that are not summed yet must still be in the sample.
+        interval = min(interval * (1 if is_urgent else C.idle_refit), MAX_SAMPLE / 2)
         return self.outcomes - self.summed >= interval
 
     def count(self, residuals: Array) -> None:
         self.outcomes += len(residuals)
-        gain = len(residuals) / min(self.outcomes, C.medium)
-        self.misses += gain * (float(np.mean(residuals**2)) + TINY**2 - self.misses)
+        step = len(residuals) / min(self.outcomes, max(C.error_memory, len(residuals)))
+        self.misses += step * (float(np.mean(residuals**2)) + TINY**2 - self.misses)
 
     def groups_of(self, arms: Sequence[str]) -> Indices:
         return np.array([self.groups.get(arm, 0) for arm in arms], np.int64)
 
-    def outlook(self, columns: Array, groups: Indices) -> tuple[Array, Array]:
+    def outlook(
+        self, columns: Array, groups: Indices, shared: float, own: float
+    ) -> tuple[Array, Array]:
         """By row and each of its groups: the effect, and its variance in units of the noise.
 
         An effect has no constant: the arm's own mean holds that, and is what follows its drift.
+        `shared` and `own` are the shares of the effect's two parts that count.
         """
         terms = self.basis.terms(columns, row_by_row=True)
         coefficients = self.evidence.fit.coefficients[groups]
         losses = np.vecdot(terms[:, None], coefficients)
-        if (trust := self.trust) > 0:
-            losses += trust * (self.forest.losses(columns, groups) - losses)
-        return losses - coefficients[..., 0], self.evidence.doubts(terms, groups)
+        if (share := self.forest_share) > 0:
+            losses += share * (self.forest.losses(columns, groups) - losses)
+        mixed = np.vecdot(terms[:, 1:], self.evidence.mixed[1:])[:, None]
+        effects = shared * mixed + own * (losses - coefficients[..., 0] - mixed)
+        return effects, self.evidence.doubts(terms, groups)
 
-    def refit(self, huber: Huber, familiarity: float, randomness: Randomness) -> dict[str, float]:
+    def refit(self, huber: Huber, repeat_rate: float, trust: float) -> dict[str, float]:
         """Gives how much more of each arm's past losses the features now explain."""
-        last, priors, rng = self.evidence.fit, self.evidence.priors, randomness.generator()
+        last, priors, rng = (
+            self.evidence.fit,
+            self.evidence.priors,
+            np.random.default_rng(self.outcomes),
+        )
         if len(self.basis.keys):
             fit, weight = replace(last, noise=self.noise), self.evidence.weight
-            priors = regression.revised_priors(fit, self.basis, familiarity, weight)
-        columns = self._columns(self.outcomes - self.summed)
-        terms = self.basis.terms(columns)
-        if self.forest.levels:
-            self._try_forest(columns, terms)
-        self.evidence = Evidence(
-            self.evidence.moments + self._sums(terms), priors, self.basis.of_arm
-        )
-        self.summed, usual = self.outcomes, self.evidence.usual_effects(last)
+            priors = regression.revised_priors(fit, self.basis, repeat_rate, weight)
+        self._sum_latest(priors)
+        usual = self.evidence.usual_effects(last)
         before = {arm: usual[group] for arm, group in self.groups.items()}
-        if self.outcomes >= min(C.growth * self.rebuilt, self.rebuilt + C.long):
-            before = self._rebuild(last, huber, familiarity, rng) | before
+        if self.outcomes >= min(
+            C.growth * self.rebuilt, self.rebuilt + C.rebuild_span * self._stretch
+        ):
+            before = self._rebuild(last, huber, repeat_rate, rng) | before
 
         fit = self.evidence.fit
         if self.groups:
-            predicted = self.basis.terms(self._columns(C.short)) @ fit.coefficients[1:].T
+            predicted = self.basis.terms(self._columns(C.test_rows)) @ fit.coefficients[1:].T
             gain = predicted.mean(axis=0).min() - predicted.min(axis=1).mean()
-            self.stakes = float(gain / self.noise**0.5)
-        if self.is_urgent and len(self.basis.keys):
+            self.gain = float(gain / self.noise**0.5)
+        if self.is_urgent(self.gain * trust) and len(self.basis.keys):
             self._plant(rng)
         usual = self.evidence.usual_effects(fit)
         return {arm: float(usual[group] - before[arm]) for arm, group in self.groups.items()}
 
-    def forget(self, doubt: float) -> None:
+    def _sum_latest(self, priors: Array) -> None:
+        columns = self._columns(self.outcomes - self.summed)
+        terms = self.basis.terms(columns)
+        if self.forest.levels:
+            self._try_forest(columns, terms)
+        moments = self.evidence.moments + self._sums(terms)
+        self.evidence, self.summed = Evidence(moments, priors, self.basis.of_arm), self.outcomes
+
+    def erase(self, played: Sequence[tuple[str, Row]], huber: Huber, repeat_rate: float) -> None:
+        """The basis and the forest hold single values too, so they are made again in any case."""
+        if self.outcomes > self.summed:
+            self._sum_latest(self.evidence.priors)
+        fit, places = self.evidence.fit, self.sample.find(played)
+        older = self.evidence.moments - self._sums(self.basis.terms(self._columns(MAX_SAMPLE)))
+        self.sample = self.sample.without(places)
+        self.outcomes = self.summed = self.outcomes - len(places)
+        if self.sample.arms:
+            moments = older + self._sums(self.basis.terms(self._columns(MAX_SAMPLE)))
+            self.evidence = replace(self.evidence, moments=moments)
+            self._rebuild(fit, huber, repeat_rate, np.random.default_rng(self.outcomes))
+
+    def discount(self, doubt: float) -> None:
         """The doubt is spread over the coefficients that the outcomes determine."""
         evidence = self.evidence
         kept = 1 / (1 + doubt * evidence.weight / max(evidence.fit.freedom.sum(), 1))
@@ -128,13 +160,15 @@ class Dense:
         fitted = np.vecdot(terms, self.evidence.fit.coefficients[groups])
         dissent = self.forest.losses(columns, groups[:, None])[:, 0] - fitted
         errors = self.sample.figures[-len(terms) :, LOSS] - fitted
-        self.trial *= np.exp(-len(terms) / min(C.long, self.outcomes))
+        self.trial *= np.exp(-len(terms) / min(C.forest_memory, self.outcomes))
         self.trial += dissent @ errors, dissent @ dissent
 
     def _plant(self, rng: np.random.Generator) -> None:
         """Growing is slow, so a forest that has earned little trust waits for the next basis."""
-        interval = min(C.spacing * C.refit * self.planted, C.long / 2)
-        if self.forest.levels and (self.outcomes - self.planted < interval or self.trust < 0.1):
+        interval = min(C.regrow * self.planted, C.regrow_span * self._stretch)
+        if self.forest.levels and (
+            self.outcomes - self.planted < interval or self.forest_share < C.least_forest_share
+        ):
             return
         # An arm starts from its mean over all contexts, not only those that it was played in.
         evidence, sample, self.planted = self.evidence, self.sample, self.outcomes
@@ -154,7 +188,7 @@ class Dense:
         return np.array([own.T @ own for own in members])
 
     def _rebuild(
-        self, fit: Fit, huber: Huber, familiarity: float, rng: np.random.Generator
+        self, fit: Fit, huber: Huber, repeat_rate: float, rng: np.random.Generator
     ) -> dict[str, float]:
         """Gives what the last fit explained of the outcomes of arms that get a group only now."""
         last, last_groups, sample = self.basis, self.groups, self.sample
@@ -167,9 +201,11 @@ class Dense:
         residuals = huber.residuals(sample.figures[:, DEVIATION], effects)
         sample.figures[:, LOSS] = bases + effects + residuals
 
-        relevance = (last.slopes(columns[-C.short :], coefficients) ** 2).mean(axis=(0, 1))
+        relevance = (last.slopes(columns[-C.test_rows :], coefficients) ** 2).mean(axis=(0, 1))
         used = fit.freedom[:, last.fields == -1].sum(axis=1) / [1, max(1, len(last_groups))]
-        landmarks = int(min(C.block / 2 + C.spacing * used.max(), C.landmarks))
+        landmarks = int(
+            min(C.least_landmarks + C.landmarks_per_coefficient * used.max(), C.most_landmarks)
+        )
         basis = self.basis = chosen(sample.table, last, relevance, landmarks, rng)
         # An arm keeps its group while there is room, since its sums reach beyond the sample.
         busiest = [arm for arm, count in Counter(sample.arms).most_common() if count > 1]
@@ -177,7 +213,7 @@ class Dense:
         self.groups = {arm: group for group, arm in enumerate(names, 1)}
         terms = basis.terms(self._columns(MAX_SAMPLE))
         moments = self._sums(terms)
-        if self.outcomes > MAX_SAMPLE:
+        if self.outcomes > len(sample.arms):
             # Each new term as a sum of the old ones, as nearly as the sample shows.
             gram = last_terms.T @ last_terms + 1e-3 * np.eye(last.size)
             change = np.zeros((last.size + 1, basis.size + 1))
@@ -187,7 +223,7 @@ class Dense:
 
         order = last.fields.argsort(kind="stable")
         at, is_known = find(last.fields[order], basis.fields)
-        first = regression.first_priors(basis, familiarity)
+        first = regression.first_priors(basis, repeat_rate)
         priors = np.where(is_known, self.evidence.priors[:, order[at]], first)
         self.evidence, self.forest = Evidence(moments, priors, basis.of_arm), Forest()
         self.rebuilt = self.outcomes

@@ -1,7 +1,8 @@
 """Learns how far a context and an arm's features move the loss from that arm's own mean.
 
 The dense regression explains what it can, and the sparse one what that leaves. Each outcome is
-used as its prediction plus its clipped residual: the one-pass Huber update of Hvt-UCB.
+used as its prediction plus its clipped residual: the one-pass Huber update of Hvt-UCB. Each part
+bears on a choice only as far as it has predicted new outcomes, so useless context costs little.
 """
 
 from collections.abc import Sequence
@@ -10,75 +11,113 @@ from typing import NamedTuple
 
 import numpy as np
 
-from longarm.learners.auto.arrays import Array, Indices, clip
+from longarm.learners.auto.arrays import Array, Indices, Mask, clip
+from longarm.learners.auto.block import Block
 from longarm.learners.auto.context import features
 from longarm.learners.auto.context.dense import Dense
-from longarm.learners.auto.context.features import OF_ARM, Row
+from longarm.learners.auto.context.features import Row
 from longarm.learners.auto.context.huber import Huber
 from longarm.learners.auto.context.sparse import Sparse
 from longarm.learners.auto.context.table import Table
-from longarm.learners.auto.context.terms import sparse_terms
+from longarm.learners.auto.context.terms import possible_keys, sparse_terms
+from longarm.learners.auto.context.trust import Trust
 from longarm.learners.auto.noise import Noise
-from longarm.learners.base import Features, Offer
-from longarm.learners.randomness import Randomness
+from longarm.learners.base import Arm, Offers
 
 
 class Played(NamedTuple):
+    """What the regressions predict of some outcomes, before they are learned."""
+
     table: Table
     arms: Sequence[str]
     sparse_terms: Table
+    shared_effects: Array
+    own_effects: Array
+    """How far the arm's response differs from that of the usual mix of arms."""
     sparse_effects: Array
-    effects: Array
     usual_effects: Array
     """Those of each arm, over its past outcomes."""
+
+    @property
+    def effects(self) -> Array:
+        return self.shared_effects + self.own_effects + self.sparse_effects
 
 
 @dataclass
 class Context:
+    is_in_use: bool = False
     dense: Dense = field(default_factory=Dense)
     sparse: Sparse = field(default_factory=Sparse)
     huber: Huber = field(default_factory=Huber)
+    in_shared: Trust = field(default_factory=Trust)
+    in_own: Trust = field(default_factory=Trust)
+    in_sparse: Trust = field(default_factory=Trust)
+
+    def start(self, odds: float) -> None:
+        self.is_in_use = True
+        self.in_shared, self.in_own, self.in_sparse = Trust(odds), Trust(odds), Trust(odds)
 
     @property
-    def is_in_use(self) -> bool:
-        return self.dense.outcomes > 0
+    def is_trusted(self) -> bool:
+        """Some part of it bears on the choices."""
+        if not self.dense.outcomes:
+            return False
+        features_count = self.in_shared.share and self.dense.basis.of_arm.any()
+        return bool(self.in_own.share or self._sparse_share or features_count)
 
-    def of_offers(self, offers: Sequence[Offer], arms: Sequence[str]) -> tuple[Array, Array]:
-        """The mean and the variance of the effect, for each arm of each offer in turn."""
-        dense, groups = self.dense, self.dense.groups_of(arms)
-        table, rows = _read(offers)
+    @property
+    def gain(self) -> float:
+        """Over the best fixed arm, in standard deviations of the noise."""
+        return self.dense.gain * self.in_own.share
+
+    @property
+    def _sparse_share(self) -> float:
+        return 0.0 if self.sparse.is_idle else self.in_sparse.share
+
+    def of_offers(
+        self, offers: Offers, sets: Sequence[Sequence[Arm]], numbers: Indices
+    ) -> tuple[Array, Array, Mask]:
+        """By offer and arm: the effect, its variance, and whether the arm is in the crowd's group.
+
+        `sets` and `numbers` are the offers' `arm_sets`.
+        """
+        dense, names = self.dense, [[arm.name for arm in arms] for arms in sets]
+        groups = np.array([dense.groups_of(one) for one in names])[numbers]
+        table, rows = _read(offers, any(arm.features for arms in sets for arm in arms))
         common, has_column = dense.basis.scaled(table)
         # Unless the arms' features have columns, the arms of an offer share one row of them.
-        alike = 1 if dense.basis.of_arm.any() else len(offers[0].arms)
-        columns = dense.basis.columns(common)[rows[::alike]]
-        effects, doubts = map(np.ravel, dense.outlook(columns, groups.reshape(-1, alike)))
-        if not self.sparse.is_idle:
-            sparse = sparse_terms(common, table.where(~has_column), rows, arms, groups == 0)
-            more = self.sparse.effects(sparse)
-            effects, doubts = effects + more[0], doubts + more[1]
-        return effects, dense.noise * doubts
+        has_features = dense.basis.of_arm.any()
+        alike = 1 if has_features else groups.shape[1]
+        columns, own = dense.basis.columns(common)[rows[::alike]], self.in_own.share
+        shares = self.in_shared.share, own
+        effects, doubts = map(np.ravel, dense.outlook(columns, groups.reshape(-1, alike), *shares))
+        doubts *= max(shares) if has_features else own
+        if (share := self._sparse_share) and len(self.sparse.keys):
+            arms = [name for number in numbers.tolist() for name in names[number]]
+            terms = sparse_terms(common, table.where(~has_column), rows, arms, groups.ravel() == 0)
+            more = self.sparse.effects(terms)
+            effects, doubts = effects + share * more[0], doubts + share * more[1]
+        return (
+            effects.reshape(groups.shape),
+            dense.noise * doubts.reshape(groups.shape),
+            groups == 0,
+        )
 
-    def meet(self, rows: Sequence[Row], arms: Sequence[str]) -> Played:
-        """What the regressions predict of some outcomes, before they are learned."""
-        count, basis, evidence = len(rows), self.dense.basis, self.dense.evidence
-        if not (self.is_in_use or any(row.keys for row in rows)):
-            return Played(Table(), arms, Table(), *np.zeros((3, count)))
-        table, groups = Table.of(rows), self.dense.groups_of(arms)
+    def meet(self, block: Block) -> Played:
+        count, arms, basis, evidence = len(block), block.arms, self.dense.basis, self.dense.evidence
+        if not self.is_in_use:
+            return Played(Table(), arms, Table(), *np.zeros((4, count)))
+        table, groups = Table.of(_joined(block)), self.dense.groups_of(arms)
         common, has_column = basis.scaled(table)
-        terms = basis.terms(basis.columns(common))
-        effects = np.vecdot(terms[:, 1:], evidence.fit.coefficients[groups, 1:])
+        terms = basis.terms(basis.columns(common))[:, 1:]
+        shared = terms @ evidence.mixed[1:]
+        own = np.vecdot(terms, evidence.fit.coefficients[groups, 1:]) - shared
         sparse = sparse_terms(common, table.where(~has_column), np.arange(count), arms, groups == 0)
         more, usual = self.sparse.effects(sparse)[0], evidence.usual_effects(evidence.fit)[groups]
-        return Played(table, arms, sparse, more, effects + more, usual)
+        return Played(table, arms, sparse, shared, own, more, usual)
 
     def learn(
-        self,
-        played: Played,
-        bases: Array,
-        residuals: Array,
-        noise: Noise,
-        familiarity: float,
-        randomness: Randomness,
+        self, played: Played, bases: Array, residuals: Array, noise: Noise, repeat_rate: float
     ) -> dict[str, float]:
         """A loss is its base, its predicted effect and its residual.
 
@@ -86,42 +125,64 @@ class Context:
         """
         if not played.table.length:
             return {}
-        effects = played.effects - played.usual_effects
+        dense, effects = self.dense, played.effects - played.usual_effects
         # However far an arm lies from the rest, it must not pass for an effect of the context.
         bases, deviations = clip(bases + played.usual_effects, noise.reach), effects + residuals
         self.huber.observe(deviations, effects, noise.radius, noise.reach)
         residuals = self.huber.residuals(deviations, effects)
-        self.dense.sample.add(
-            played.table, played.arms, bases, deviations, bases + effects + residuals
-        )
-        self.dense.count(residuals)
+        dense.sample.add(played.table, played.arms, bases, deviations, bases + effects + residuals)
+        dense.count(residuals)
+        self.in_shared.weigh(played.shared_effects, residuals, dense.misses)
+        self.in_own.weigh(played.own_effects, residuals, dense.misses)
+        self.in_sparse.weigh(played.sparse_effects, residuals, dense.misses)
         if len(played.sparse_terms.keys):
             self.sparse.learn(played.sparse_terms, played.sparse_effects + residuals)
-        if not self.dense.is_due:
+        is_urgent = dense.is_urgent(self.gain)
+        if not dense.is_due(is_urgent):
             return {}
-        explained = self.dense.refit(self.huber, familiarity, randomness)
-        self.sparse.revise_priors(self.dense.misses, self.dense.outcomes)
+        explained = dense.refit(self.huber, repeat_rate, self.in_own.share)
+        self.sparse.revise_priors(dense.misses, dense.outcomes)
         return explained
 
-    def forget(self, doubt: float) -> None:
-        if self.is_in_use:
-            self.dense.forget(doubt)
-            self.sparse.forget(doubt)
+    def discount(self, doubt: float) -> None:
+        """`doubt` is how far any effect may have moved: a variance, as a share of the noise's."""
+        if self.dense.outcomes:
+            self.dense.discount(doubt)
+            self.sparse.discount(doubt)
+
+    def erase(self, erased: Block, repeat_rate: float) -> None:
+        """Keep nothing that shows these contexts, which these arms were played in."""
+        places = [at for at, row in enumerate(erased.contexts) if row.keys]
+        if not (places and self.dense.outcomes):
+            return
+        rows = _joined(erased)
+        self.sparse.erase(
+            np.concatenate([possible_keys(rows[at], erased.arms[at]) for at in places])
+        )
+        self.dense.erase([(erased.arms[at], rows[at]) for at in places], self.huber, repeat_rate)
+        if not self.dense.sample.arms:
+            self.dense = Dense()
 
 
-def _read_arm(json: Features) -> features.Document:
-    return features.read(json, OF_ARM)
+def _joined(block: Block) -> Sequence[Row]:
+    if block.features.count(features.EMPTY) == len(block):
+        return block.contexts
+    return list(map(Row.followed_by, block.contexts, block.features))
 
 
-def _read(offers: Sequence[Offer]) -> tuple[Table, Indices]:
+def _read(offers: Offers, has_features: bool) -> tuple[Table, Indices]:
     """The distinct rows of features, and which of them each arm of each offer has."""
+    if not has_features:
+        plain = Table.of(features.read_contexts(offers.contexts))
+        return plain, np.arange(len(offers)).repeat(len(offers.arms[0]))
     rows: list[Row] = []
     numbers: list[int] = []
-    for offer in offers:
-        context, plain = features.read(offer.context, 0), len(rows)
+    for arms, json in zip(offers.arms, offers.contexts, strict=True):
+        context, first = features.read(json, 0), len(rows)
         rows.append(context.row)
-        for arm in offer.arms:
-            numbers.append(len(rows) if arm.features else plain)
+        for arm in arms:
+            numbers.append(len(rows) if arm.features else first)
             if arm.features:
-                rows.append(features.row_of(context, arm.read_by(_read_arm)))
+                own = arm.read_by(features.read_arm)
+                rows.append(features.with_products(context, own).followed_by(own.row))
     return Table.of(rows), np.array(numbers)

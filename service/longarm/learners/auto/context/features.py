@@ -6,8 +6,10 @@ The lowest bits hold its kind, and whether it is the arm's.
 """
 
 import re
-from collections.abc import Mapping
+from array import array
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from operator import attrgetter
 from struct import pack
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -16,6 +18,7 @@ import numpy as np
 from msgspec import Struct
 
 from longarm.learners.auto.arrays import TINY, Array, Indices
+from longarm.learners.base import Arm, Features
 
 MAX_VALUES = 1_024
 """Of one context or arm, besides its vectors."""
@@ -29,6 +32,8 @@ OF_ARM = 4
 _PART_BITS, FIELD_SHIFT = 3, 32
 _LONGEST_WORD = 64
 _NUMBER_TYPES = frozenset([int, float])
+_FLOAT = frozenset([float])
+_features_of = attrgetter("features")
 _WORDS = re.compile(r"\w+")
 
 
@@ -50,7 +55,7 @@ class Row(NamedTuple):
         return Row(self.keys + other.keys, self.values + other.values)
 
 
-_EMPTY = Row()
+EMPTY = Row()
 
 
 class Document(Struct):
@@ -135,7 +140,33 @@ def _scaled(vector: Array) -> Array:
     return np.concatenate([vector[:LEADING_NUMBERS], rest])
 
 
-def row_of(context: Document, arm: Document) -> Row:
+def read_arm(json: Features) -> Document:
+    return read(json, OF_ARM)
+
+
+def read_contexts(contexts: Sequence[Mapping[str, Any] | None]) -> list[Row]:
+    """As `read` does. A context of floats alone is common, and needs no walk."""
+    rows = []
+    for context in contexts:
+        if not context:
+            rows.append(EMPTY)
+        elif _FLOAT.issuperset(map(type, values := context.values())) and (
+            keys := _float_keys(tuple(context))
+        ):
+            rows.append(Row(keys, array("d", values).tobytes()))
+        else:
+            rows.append(read(context, 0).row)
+    return rows
+
+
+@lru_cache(maxsize=64)
+def _float_keys(names: tuple[str, ...]) -> bytes | None:
+    """None if some name would get no key of its own."""
+    keys = read(dict.fromkeys(names, 0.0), 0).row.keys
+    return keys if len(keys) == 8 * len(names) else None
+
+
+def with_products(context: Document, arm: Document) -> Row:
     """With the dot product of each vector of the context and each of the arm's of its length."""
     products = {
         field_key(f"{path}*{other}", NUMBER, OF_ARM): float(ours @ theirs)
@@ -143,14 +174,17 @@ def row_of(context: Document, arm: Document) -> Row:
         for other, theirs in arm.vectors.items()
         if len(ours) == len(theirs)
     }
-    row = context.row.followed_by(Row.of(products)) if products else context.row
-    return row.followed_by(arm.row)
+    return context.row.followed_by(Row.of(products)) if products else context.row
 
 
-def read_played(context: Any, features: Any) -> tuple[Row, float]:
-    """The row of one arm in one context, and a fingerprint of the arm's own features."""
-    if not features:
-        return read(context, 0).row if context else _EMPTY, 0.0
-    arm = read(features, OF_ARM)
-    keys, values = arm.row.arrays()
-    return row_of(read(context, 0), arm), float(keys @ values)
+def read_played(
+    contexts: Sequence[Mapping[str, Any] | None], arms: Sequence[Arm]
+) -> tuple[list[Row], list[Row]]:
+    """The row of each context, and that of the arm that was played in it."""
+    if not any(map(_features_of, arms)):
+        blank = [EMPTY] * len(arms)
+        return read_contexts(contexts) if any(contexts) else blank.copy(), blank
+    own = [arm.read_by(read_arm) for arm in arms]
+    pairs = zip(contexts, own, strict=True)
+    rows = [with_products(read(context, 0), arm) if context else EMPTY for context, arm in pairs]
+    return rows, [arm.row for arm in own]

@@ -12,6 +12,8 @@ import numpy as np
 from longarm.learners.auto.arrays import Array, Indices, totals
 from longarm.learners.auto.constants import C
 
+_WEIGHT_SETS = 32
+
 
 class Splits(NamedTuple):
     """Of the nodes of one level, in all the trees."""
@@ -80,10 +82,11 @@ def _cuts(
     sizes, members = np.bincount(nodes), rows[nodes.astype(np.uint16).argsort(kind="stable")]
     draws = rng.random((3, C.cuts, len(sizes)))
     one, other = members[sizes.cumsum() - sizes + (draws[:2] * sizes).astype(int)]
-    # Nodes share their luck with the columns, as drawing it for each would be most of the work.
-    luck = rng.random((C.cuts, C.block, len(columns.T))) ** 2
+    # A column is picked by its distance times a random weight. Drawing weights for each node would
+    # be most of the work, so nodes reuse a few sets of them.
+    weights = rng.random((C.cuts, _WEIGHT_SETS, len(columns.T))) ** 2
     across = (
-        np.abs(columns[one] - columns[other]) * luck[:, np.arange(len(sizes)) % C.block]
+        np.abs(columns[one] - columns[other]) * weights[:, np.arange(len(sizes)) % _WEIGHT_SETS]
     ).argmax(axis=2)
     low, high = np.sort([columns[one, across], columns[other, across]], axis=0)
     return across, low + draws[2] * (high - low)

@@ -21,7 +21,7 @@ class Huber:
 
     def observe(self, deviations: Array, effects: Array, radius: float, reach: float) -> None:
         self.wide, self.tight = reach, C.tight * radius
-        self.counts *= np.exp(-len(deviations) / C.long)
+        self.counts *= np.exp(-len(deviations) / C.clip_memory)
         inside = np.abs(deviations - effects) <= self.tight
         self.counts += (
             len(inside),
@@ -33,7 +33,7 @@ class Huber:
         """`deviations` are from the arm's mean. To clip them first keeps any prediction bounded."""
         residuals = clip(deviations, self.wide) - effects
         total, inside, *sides = self.counts
-        if min(sides) <= max(total / C.short, max(sides) / C.spacing):
+        if min(sides) <= max(C.heavy_share * total, C.symmetry * max(sides)):
             return residuals
         # Scaling up makes good the slope that clipping takes away.
         scaled: Array = clip(residuals, self.tight) / max(inside / total, 0.5)

@@ -57,6 +57,12 @@ class Evidence:
         return self.moments[:, 0, :-1] / np.maximum(self.moments[:, :1, 0], 1e-9)
 
     @cached_property
+    def mixed(self) -> Array:
+        """The coefficients of the usual mix of arms."""
+        mixed: Array = self.moments[:, 0, 0] @ self.fit.coefficients / max(self.weight, 1e-9)
+        return mixed
+
+    @cached_property
     def spread(self) -> float:
         """The standard deviation of an arm's losses, the context's effect included."""
         counts, totals = np.maximum(self.moments[:, 0, 0], 1e-9), self.moments[:, 0, -1]
@@ -111,30 +117,33 @@ def _fit(moments: Array, priors: Array, of_arm: Mask) -> Fit:
     both, count, total = shared + own, moments[:, 0, 0].sum(), moments[:, -1, -1].sum()
     rest = total - np.vecdot(both, 2 * targets - (grams @ both[..., None])[..., 0]).sum()
     # A few outcomes' worth of the plain variance keeps a fit with no error from being sure.
-    noise = (max(rest, 0) + C.run * total / (count + 1e-9)) / (
-        max(count - freedom.sum(), 1) + C.run
+    noise = (max(rest, 0) + C.noise_prior_weight * total / (count + 1e-9)) / (
+        max(count - freedom.sum(), 1) + C.noise_prior_weight
     )
     squares = np.array([shared**2, (own**2).sum(axis=0)])
     return Fit(both, covariances, float(noise) + TINY**2, squares, freedom)
 
 
-def first_priors(basis: Basis, familiarity: float) -> Array:
+def first_priors(basis: Basis, repeat_rate: float) -> Array:
     """The constant, the kernel and the linear terms together each start with the same variance."""
     is_number, of_arm = basis.keys & KIND == NUMBER, basis.of_arm
     linear = is_number.sum() + len(np.unique(basis.keys[~is_number] >> FIELD_SHIFT))
     first = C.prior / np.where(basis.fields < 0, 1, max(1, linear))
-    return np.array([first, np.where(of_arm, 1e-9, first * max(familiarity, 1 / C.medium))])
+    return np.array([first, np.where(of_arm, 1e-9, first * max(repeat_rate, C.least_repeat_rate))])
 
 
-def revised_priors(last: Fit, basis: Basis, familiarity: float, outcomes: float) -> Array:
+def revised_priors(last: Fit, basis: Basis, repeat_rate: float, outcomes: float) -> Array:
     """One step towards the prior variances that make the data likeliest."""
-    first, fields, of_arm = first_priors(basis, familiarity), basis.fields, basis.of_arm
-    least, same_field = first * min(1, C.block / (outcomes + 1)), 1.0 * (fields[:, None] == fields)
-    least[:, fields == -1] /= 2 * C.spacing
+    first, fields, of_arm = first_priors(basis, repeat_rate), basis.fields, basis.of_arm
+    least, same_field = (
+        first * min(1, C.prior_span / (outcomes + 1)),
+        1.0 * (fields[:, None] == fields),
+    )
+    least[:, fields == -1] *= C.kernel_prior
     priors = (last.squares @ same_field / last.noise + least) / (last.freedom @ same_field + 1)
     priors[:, 0], priors[OWN, of_arm] = first[:, 0], 1e-9
     if not of_arm.any():
         # Where each arm is played in its own contexts, its effect passes for a shared one.
         priors[SHARED, 1:] = priors[:, 1:].min(axis=0)
-    bounded: Array = priors.clip(least / C.spacing**2, _MOST_PRIOR)
+    bounded: Array = priors.clip(C.least_prior * least, _MOST_PRIOR)
     return bounded

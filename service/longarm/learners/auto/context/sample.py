@@ -1,12 +1,13 @@
 """The latest outcomes, from which the basis is chosen and the forest is grown."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from longarm.learners.auto.arrays import Array, appended
-from longarm.learners.auto.context.features import KIND, SPARSE
+from longarm.learners.auto.arrays import Array, Indices, appended
+from longarm.learners.auto.context.features import KIND, SPARSE, Row
 from longarm.learners.auto.context.table import Table
 
 MAX_SAMPLE = 4_096
@@ -29,3 +30,25 @@ class Sample:
         self.figures = appended(
             self.figures, np.column_stack([*figures, np.ones(len(arms))]), MAX_SAMPLE
         )
+
+    def find(self, played: Sequence[tuple[str, Row]]) -> Indices:
+        """The place of one outcome for each arm and row, where it has one."""
+        wanted = Counter((arm, _without_sparse(row)) for arm, row in played)
+        table, found = self.table, []
+        ends = table.rows.searchsorted(np.arange(table.length + 1)).tolist()
+        for at, arm in enumerate(self.arms):
+            own = slice(ends[at], ends[at + 1])
+            if wanted[one := (arm, Row(table.keys[own].tobytes(), table.values[own].tobytes()))]:
+                wanted[one] -= 1
+                found.append(at)
+        return np.array(found, np.int64)
+
+    def without(self, places: Indices) -> "Sample":
+        kept = np.delete(np.arange(len(self.arms)), places)
+        return Sample(self.table.pick(kept), [self.arms[at] for at in kept], self.figures[kept])
+
+
+def _without_sparse(row: Row) -> Row:
+    keys, values = row.arrays()
+    is_dense = keys & KIND != SPARSE
+    return Row(keys[is_dense].tobytes(), values[is_dense].tobytes())

@@ -14,6 +14,9 @@ from longarm.learners.auto.context.features import FIELD_SHIFT, OF_ARM
 from longarm.learners.auto.context.table import Table
 
 MAX_TERMS = 65_536
+_ROWS_AT_ONCE = 32
+_MANY_OTHERS = 32
+"""A term that this many other outcomes have shaped is about no one person."""
 
 
 @dataclass
@@ -38,7 +41,7 @@ class Sparse:
         at, is_known = find(self.fields, keys >> FIELD_SHIFT)
         priors = np.where(is_known, self.priors[at], C.sparse_prior)
         if has_tails:  # One position of a long vector may matter, though the rest do not.
-            estimates = np.where(weights > C.block, totals / weights / self.noise**0.5, 0)
+            estimates = np.where(weights > C.standout_weight, totals / weights / self.noise**0.5, 0)
             priors = widened(priors, estimates, 1 / weights)
         variances = 1 / (weights + 1 / priors)
         return totals * variances, variances
@@ -52,8 +55,10 @@ class Sparse:
 
     def learn(self, terms: Table, targets: Array) -> None:
         """A few rows at a time, which bounds the matrix of rows by terms."""
-        for start in range(0, terms.length, C.block):
-            some, stop = terms.where(terms.rows // C.block == start // C.block), start + C.block
+        terms = terms.where(terms.rows.argsort(kind="stable"))
+        for start in range(0, terms.length, _ROWS_AT_ONCE):
+            stop = start + _ROWS_AT_ONCE
+            some = terms.where(slice(*terms.rows.searchsorted([start, stop])))
             self._update(some.keys, some.rows - start, some.values, targets[start:stop])
 
     def _update(self, keys: Indices, rows: Indices, values: Array, targets: Array) -> None:
@@ -83,7 +88,16 @@ class Sparse:
     def _prune(self) -> None:
         """Keep the terms that the data have determined most."""
         determined = self.weights * self.posterior(self.keys)[1]
-        kept = np.sort(determined.argsort(kind="stable")[-MAX_TERMS * 3 // 4 :])
+        self._keep(np.sort(determined.argsort(kind="stable")[-MAX_TERMS * 3 // 4 :]))
+
+    def erase(self, keys: Indices) -> None:
+        """`keys` has each term once for each erased outcome that may have had it."""
+        keys, counts = np.unique(keys, return_counts=True)
+        if len(keys):
+            at, is_erased = find(keys, self.keys)
+            self._keep(np.flatnonzero(~is_erased | (self.weights > counts[at] + _MANY_OTHERS)))
+
+    def _keep(self, kept: Indices) -> None:
         self.keys, self.weights, self.totals = (
             self.keys[kept],
             self.weights[kept],
@@ -95,15 +109,15 @@ class Sparse:
         self.noise = noise
         means, variances = self.posterior(self.keys, has_tails=False)
         self.fields, members = np.unique(self.keys >> FIELD_SHIFT, return_inverse=True)
-        least = C.sparse_prior * min(1, C.block / outcomes)
+        least = C.sparse_prior * min(1, C.prior_span / outcomes)
         # Only a term that has repeated can tell an effect from noise.
         repeated = self.weights > 1
         squares = np.bincount(members, repeated * means**2) / noise + least
         freedom = np.bincount(members, repeated * self.weights * variances)
         self.priors = np.minimum(squares / (freedom + 1), C.prior)
         largest = np.abs(self.posterior(self.keys)[0]).max(initial=0)
-        self.is_idle = bool(largest < C.stakes * noise**0.5)
+        self.is_idle = bool(largest < C.deciding_gain * noise**0.5)
 
-    def forget(self, doubt: float) -> None:
+    def discount(self, doubt: float) -> None:
         kept = 1 / (1 + doubt * self.weights)
         self.weights, self.totals = self.weights * kept, self.totals * kept

@@ -23,7 +23,7 @@ class Table:
         numbers = np.arange(len(rows)).repeat([len(packed) // 8 for packed in keys])
         return cls(len(rows), numbers, *Row(b"".join(keys), b"".join(values)).arrays())
 
-    def where(self, wanted: Mask | Indices) -> "Table":
+    def where(self, wanted: Mask | Indices | slice) -> "Table":
         return Table(self.length, self.rows[wanted], self.keys[wanted], self.values[wanted])
 
     def first(self, count: int) -> "Table":

@@ -11,6 +11,7 @@ from longarm.learners.auto.context.features import (
     LEADING_NUMBERS,
     NUMBER,
     OF_ARM,
+    Row,
     text_part,
 )
 from longarm.learners.auto.context.table import Table
@@ -41,6 +42,14 @@ def sparse_terms(
         both = _stacked([common, rest])
         parts.append(_crossed(both.where(both.rows.argsort(kind="stable"))).pick(rows))
     return _stacked(parts)
+
+
+def possible_keys(row: Row, arm: str) -> Indices:
+    """Of the terms that the context's categories in this row can have made, with this arm."""
+    keys = row.arrays()[0]
+    ours = keys[(keys & OF_ARM == 0) & (keys & KIND != NUMBER)]
+    theirs = np.append(keys[keys & OF_ARM > 0], text_part(arm) | _NAME)
+    return np.append(ours, _product(ours[:, None], theirs))
 
 
 def _product(keys: Indices, others: Indices) -> Indices:

@@ -1,0 +1,1 @@
+"""Experiments of real size: rare outcomes, small effects and long runs."""

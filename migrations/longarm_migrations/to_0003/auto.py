@@ -1,0 +1,92 @@
+"""Converts the states of the learner `auto`, of versions 1 and 2, to version 3.
+
+What version 3 works out from its sums is left out, and so is whatever starts afresh.
+"""
+
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+from alembic import op
+from msgspec import msgpack
+
+from longarm_migrations.to_0003 import auto_version_1
+
+_KEYS = sa.text("SELECT experiment_id, generation FROM readers WHERE name = 'learning'")
+_WHERE = "WHERE experiment_id = :experiment_id AND generation = :generation AND name = 'learning'"
+_ARRAY = 1
+_WINDOWS, _RECORD_COLUMNS = 11, [0, 1, 0, 2, 3, *range(5, 37)]
+"""Version 3 has more windows, repeats the weight, and no longer has column 4."""
+_SURE = 12.0
+_DECIDING_GAIN = 0.02
+
+
+def upgrade() -> None:
+    connection = op.get_bind()
+    for key in connection.execute(_KEYS).mappings().all():
+        blob = connection.scalar(sa.text(f"SELECT state FROM readers {_WHERE}"), key)
+        try:
+            converted = _converted(blob)
+        except (ValueError, LookupError, TypeError):
+            continue  # It was unreadable before, and a rebuild still mends it.
+        if converted:
+            update = sa.text(f"UPDATE readers SET state = :state {_WHERE}")
+            connection.execute(update, {**key, "state": converted})
+    # An unfinished job's progress holds such states too, so it starts again.
+    connection.execute(sa.text("UPDATE jobs SET replay = NULL WHERE replay IS NOT NULL"))
+
+
+def _converted(blob: bytes) -> bytes | None:
+    state = msgpack.decode(blob, ext_hook=_to_array)
+    if not {"roster", "beliefs"} & state["policy"]["learner"].keys():
+        return None
+    for policy in [state["policy"], *(state["limiter"] or {"models": {}})["models"].values()]:
+        old = policy["learner"]
+        model = auto_version_1.converted(old) if policy["version"] == 1 else _from_version_2(old)
+        policy["version"], policy["learner"] = 3, {"main": model, "opening": None} if model else {}
+        if model:
+            record = model["arms"]["sums"]
+            model["arms"]["sums"] = np.zeros((len(record), _WINDOWS, len(_RECORD_COLUMNS)))
+            model["arms"]["sums"][:, -1] = record[:, _RECORD_COLUMNS]
+            model["arms"]["features"] = [(b"", b"")] * len(record)
+    return msgpack.encode(state, enc_hook=_from_array)
+
+
+def _from_version_2(old: dict[str, Any]) -> dict[str, Any] | None:
+    """Its `sums` are the arms' records alone, in the old columns."""
+    if not (old["outcomes"] or old["waiting"]):
+        return None
+    arms, context, waiting = old["arms"], old["context"], old["waiting"]
+    dense = context["dense"]
+    dense["gain"] = dense.pop("stakes")
+    own_odds = _SURE if dense["gain"] > _DECIDING_GAIN else 0.0
+    context |= {"in_shared": {"odds": _SURE}, "in_sparse": {"odds": _SURE}}
+    context |= {"in_own": {"odds": own_odds}, "is_in_use": dense["outcomes"] > 0}
+    columns = {"arms": 0, "losses": 1, "is_reported": 3, "is_timed": 4, "contexts": 5, "offered": 7}
+    block = {name: [one[at] for one in waiting] for name, at in columns.items()}
+    return {
+        "outcomes": old["outcomes"],
+        "origin": old["origin"],
+        "waiting": block | {"features": [(b"", b"")] * len(waiting)},
+        "length": 32 if old["outcomes"] else 6,
+        "noise": old["noise"],
+        "level": {name: old["level"][name] for name in ("now", "usual", "seen")},
+        "arms": {
+            "names": arms["names"],
+            "sums": arms["sums"][:, -1],
+            "notes": arms["notes"],
+            "repeat_rate": arms["familiarity"],
+        },
+        "context": context,
+    }
+
+
+def _to_array(code: int, blob: memoryview) -> Any:
+    dtype, shape, data = msgpack.decode(blob)
+    return np.frombuffer(data, dtype).reshape(shape).copy()
+
+
+def _from_array(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    return msgpack.Ext(_ARRAY, msgpack.encode([value.dtype.str, value.shape, value.tobytes()]))

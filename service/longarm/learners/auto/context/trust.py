@@ -1,0 +1,23 @@
+"""Whether a part of the context's effect is real, judged by how it predicts new outcomes."""
+
+import math
+from dataclasses import dataclass
+
+from longarm.learners.auto.arrays import Array
+from longarm.learners.auto.constants import C
+
+
+@dataclass
+class Trust:
+    odds: float = 0.0
+    """Their logarithm."""
+
+    @property
+    def share(self) -> float:
+        """Of the part that counts in a choice."""
+        return 1 / (1 + math.exp(-self.odds)) if self.odds > C.ignored_odds else 0.0
+
+    def weigh(self, part: Array, residuals: Array, noise: float) -> None:
+        """The residuals are those of a prediction that includes the part."""
+        saved = float(part @ (2 * residuals + part))
+        self.odds = min(max(self.odds + saved / (2 * noise), C.least_odds), C.most_odds)

@@ -1,0 +1,131 @@
+"""Outcomes that are mostly nothing, such as revenue: who buys is learned apart from how much.
+
+An order's amount is far noisier than the fact of the order, and is often alike in all arms. So one
+model learns whether anything happens, and another how large it is when it does. The expected loss
+is their product. Any other outcome needs only the first model.
+"""
+
+from collections import Counter
+from copy import deepcopy
+from dataclasses import dataclass, field
+from statistics import median_low
+
+import numpy as np
+from msgspec.structs import replace
+
+from longarm.learners.auto.assumptions import Assumptions
+from longarm.learners.auto.block import Block
+from longarm.learners.auto.constants import C
+from longarm.learners.auto.exploration import Outlook, Situation
+from longarm.learners.auto.model import MAX_BLOCK, Model
+from longarm.learners.base import Offers, Treatment
+
+_MOST_CONTAMINATION = 0.45
+
+
+@dataclass
+class Hurdle:
+    main: Model = field(default_factory=Model)
+    sizes: Model | None = None
+    """From the first event whose size differs from the others'. Clicks never need it."""
+    nothing: float | None = None
+    """The loss when nothing happens, if there is one."""
+    typical: float | None = None
+    """The loss that the main model is given for any event."""
+    opening: Block | None = field(default_factory=Block)
+    """The first outcomes, until they have shown which kind they are."""
+    left: int = C.opening
+    """Outcomes until the end of this stretch, at which the kind is judged."""
+    stretch: int = C.opening
+    events: int = 0
+    """In this stretch."""
+    event_rate: float = 1.0
+    """In the last."""
+
+    @property
+    def models(self) -> list[Model]:
+        return [self.main, self.sizes] if self.sizes else [self.main]
+
+    @property
+    def situation(self) -> Situation:
+        return min((model.situation for model in self.models), key=lambda one: one.steadiness)
+
+    def outlook(self, offers: Offers) -> Outlook:
+        main = self.main.outlook(offers)
+        if not (self.sizes and self.sizes.outcomes):
+            return main
+        assert self.nothing is not None
+        assert self.typical is not None
+        sizes, unit = self.sizes.outlook(offers), self.typical - self.nothing
+        rates, ratios = (main.means - self.nothing) / unit, (sizes.means - self.nothing) / unit
+        loadings = ratios[..., None] * main.loadings, rates[..., None] * sizes.loadings
+        return Outlook(
+            self.nothing + rates * ratios * unit,
+            (ratios**2 + sizes.variances / unit**2) * main.variances + rates**2 * sizes.variances,
+            np.concatenate(loadings, axis=2),
+            ratios**2 * main.noises + np.abs(rates) * sizes.noises,
+            main.probes + sizes.probes,
+            np.maximum(main.promises, sizes.promises),
+        )
+
+    def take(self, block: Block, assumptions: Assumptions) -> dict[int, Treatment]:
+        """Gives the places of the outcomes that were not taken at face value."""
+        treated: dict[int, Treatment] = {}
+        start = 0
+        while start < len(block):
+            part = block.between(start, start + self.left)
+            if self.opening is not None:
+                self.opening.extend(part)
+            for at, treatment in self._learn(part, assumptions).items():
+                treated[start + at] = treatment
+            start, self.left = start + len(part), self.left - len(part)
+            if not self.left:
+                self._end_stretch(assumptions)
+        return treated
+
+    def _learn(self, block: Block, assumptions: Assumptions) -> dict[int, Treatment]:
+        if (nothing := self.nothing) is None:
+            return self.main.take(block, assumptions)
+        losses = block.losses
+        events = [at for at, loss in enumerate(losses) if loss != nothing]
+        if self.typical is None and events:
+            self.typical = losses[events[0]]
+        if self.sizes is None:
+            odd = next((at for at in events if losses[at] != self.typical), None)
+            self.main.take(block.between(0, len(block) if odd is None else odd), assumptions)
+            if odd is None:
+                return {}
+            self.sizes = Model(origin=self.typical or 0.0, noise=deepcopy(self.main.noise))
+            later = self._learn(block.between(odd, len(block)), assumptions)
+            return {odd + at: treatment for at, treatment in later.items()}
+
+        self.events += len(events)
+        treated, flat = {}, losses
+        if events:
+            # False reports are all among the events, of which they are a larger share.
+            share = min(assumptions.contamination / self.event_rate, _MOST_CONTAMINATION)
+            found = self.sizes.take(block.take(events), Assumptions(share, sizes_from=nothing))
+            treated, flat = {events[at]: one for at, one in found.items()}, [nothing] * len(losses)
+            for at in events:
+                if treated.get(at) is not Treatment.SKIPPED and self.typical is not None:
+                    flat[at] = self.typical
+        self.main.take(replace(block, losses=flat), Assumptions(hides_sizes=True))
+        return treated
+
+    def _end_stretch(self, assumptions: Assumptions) -> None:
+        if (opening := self.opening) is not None:
+            self.opening = None
+            [(commonest, count)] = Counter(opening.losses).most_common(1)
+            if count > C.mostly * len(opening) and not assumptions.is_private:
+                events = [loss for loss in opening.losses if loss != commonest]
+                self.main, self.nothing = Model(), commonest
+                self.typical = median_low(events) if events else None
+                self.event_rate = (len(events) + 1) / (len(opening) + 1)
+                self._learn(opening, assumptions)
+        elif self.sizes and self.events == self.stretch >= C.settling:
+            # Something always happens now, so the sizes are the whole of the outcome.
+            self.main, self.sizes, self.nothing = self.sizes, None, None
+        elif self.sizes:
+            self.event_rate = (self.event_rate + (self.events + 1) / (self.stretch + 1)) / 2
+        self.stretch = self.left = min(2 * self.stretch, MAX_BLOCK)
+        self.events = 0
