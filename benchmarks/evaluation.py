@@ -19,7 +19,7 @@ from longarm.history.evaluations.model import Scorer
 from longarm.history.imports.entries import ImportReader
 from longarm.history.imports.model import ImportedRow
 from longarm.learners.base import Arm, Offer
-from longarm.statistics.intervals import Interval
+from longarm.verdict.estimates import Interval
 
 _LEARNERS = "auto", "thompson", "uniform"
 _PLAN = Evaluate.model_validate({"learners": [{"kind": kind} for kind in _LEARNERS]})

@@ -10,10 +10,10 @@ import numpy as np
 import typer
 
 from benchmarks.verdict.runs import Result, Variant, first_named, play
+from benchmarks.verdict.significance import is_too_often
 from benchmarks.verdict.speed import RACES, WAYS
 from benchmarks.verdict.worlds import WORLDS
 
-_ALLOWED = 0.05
 _DECISIONS_A_LOOK = 50
 
 
@@ -39,13 +39,16 @@ def main(
         if not only or "races" in only:
             _races(pool, seeds)
         if failed := _worlds(pool, chosen, seeds, stale):
-            raise SystemExit(f"Too many wrong claims: {', '.join(failed)}")
+            raise SystemExit(f"Too many wrong claims or withdrawals: {', '.join(failed)}")
 
 
 def _worlds(pool: Pool, chosen: Sequence[int], seeds: range, stale: int) -> list[str]:
     if chosen:
-        print("| World | Traffic | Wrong verdict | Any wrong claim | Named rightly | Median |")
-        print("|---|---|--:|--:|--:|--:|")
+        print(
+            "| World | Traffic | Wrong verdict | Any wrong claim | Named rightly | Median | "
+            "Withdrawn |"
+        )
+        print("|---|---|--:|--:|--:|--:|--:|")
     failed = []
     for number in chosen:
         world, results = WORLDS[number], pool.starmap(_play, [(number, s, stale) for s in seeds], 1)
@@ -54,8 +57,10 @@ def _worlds(pool: Pool, chosen: Sequence[int], seeds: range, stale: int) -> list
         named = [one.named_at for one in results if one.named_at]
         median = f"{np.median(named):,.0f}" if named else ""
         shares = " | ".join(f"{n / len(seeds):.1%}" for n in (verdicts, wrong, len(named)))
-        print(f"| {world.name} | {world.story} | {shares} | {median} |", flush=True)
-        if _chance_of_at_least(wrong, len(seeds)) < 0.05 / len(WORLDS):
+        withdrawn = sum(one.is_withdrawn for one in results)
+        again = f"{withdrawn / len(seeds):.1%}" if named and world.is_still else ""
+        print(f"| {world.name} | {world.story} | {shares} | {median} | {again} |", flush=True)
+        if is_too_often(max(wrong, withdrawn), len(seeds)):
             failed.append(world.name)
     return failed
 
@@ -71,7 +76,7 @@ def _races(pool: Pool, seeds: range) -> None:
                 f"{n:,.0f}" if n < math.inf else f"over {world.decisions:,}" for n in ranks
             )
             cells.append(half if half == most else f"{half} ({most})")
-        planned = f"{plan.decisions_to_name_it()['none']:,}" if plan else ""
+        planned = f"{plan.open_ended()['none']:,}" if plan else ""
         print(f"| {world.name} | {' | '.join(cells)} | {planned} |", flush=True)
     print()
 
@@ -85,11 +90,6 @@ def _play(number: int, seed: int, stale: int) -> Result:
 def _race(number: int, way: str, seed: int) -> int | None:
     world = RACES[number].world
     return first_named(world, WAYS[way], seed, world.decisions // _DECISIONS_A_LOOK)
-
-
-def _chance_of_at_least(wrong: int, runs: int) -> float:
-    terms = (math.comb(runs, n) * _ALLOWED**n * (1 - _ALLOWED) ** (runs - n) for n in range(wrong))
-    return 1 - sum(terms)
 
 
 if __name__ == "__main__":

@@ -1,25 +1,22 @@
-"""One seeded run of a world, through the service's own choosing, readers and report."""
+"""One seeded run of a world, through `Bandit`: the service's own choosing, readers and report."""
 
 import heapq
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
-from benchmarks.in_memory import InMemory
 from benchmarks.local.stale import Stale
 from benchmarks.verdict.truth import Truth
 from benchmarks.verdict.world import Audience, World, log_normal
-from longarm.common.instants import SECOND
-from longarm.decisions.lifecycle import Event, FeedbackGiven, WindowEnded
-from longarm.decisions.model import OBJECTIVE, Decision
-from longarm.decisions.questions import Shape
-from longarm.experiments.arms import OfferedArm
-from longarm.experiments.settings import ExperimentSettings
+from longarm import Bandit
 from longarm.reports.schemas import Report
+from longarm_client import Decision
 
 LOOKS = 20
 
+_AT_ONCE = 25
+"""So many requests are made together, at the time of the last."""
 _VISITS_APART = 100
 _LEARNERS = [{"kind": "auto"}, {"kind": "thompson"}, {"kind": "auto"}, {"kind": "uniform"}]
 
@@ -44,110 +41,125 @@ class Variant:
         return cls(settings, late=bool(rest & 2), revenue=bool(rest & 4))
 
 
+class _Visit(NamedTuple):
+    time: int
+    audience: Audience
+    subject: str
+    number: int
+    """Of the subject's visits, from 0."""
+
+
 class Run:
     def __init__(self, world: World, variant: Variant, seed: int) -> None:
         self._world, self._variant, self._draw = world, variant, Random(f"{world.name} {seed}")
-        self._settings = {**variant.settings, **world.settings}
-        first, every = self._settings_at(0), variant.stale
-        self._service = Stale(first, seed, every) if every else InMemory(first, seed)
+        self._settings: dict[str, Any] = {**variant.settings, **world.settings, "seed": seed}
+        if "factors" not in self._settings:
+            self._settings["arms"] = [arm for arm in world.arms if arm not in world.joins]
+        self._now, self._feedback = 0, self._settings.get("feedback", {})
+        if variant.stale:
+            self.bandit: Bandit = Stale(variant.stale, clock=lambda: self._now, **self._settings)
+        else:
+            self.bandit = Bandit(clock=lambda: self._now, **self._settings)
         self._brings_arms = any(len(one.means) < len(world.arms) for one in world.audiences)
-        self._agenda: list[tuple[float, int, Decision, Event]] = []
-        self._subjects: dict[str, tuple[Decision, float]] = {}
-        self.truth = Truth(world, self._service.experiment.settings.tolerance)
+        self._agenda: list[tuple[float, str, float]] = []
+        self._subjects: dict[str, tuple[str, float]] = {}
+        self._seen: set[str | None] = set()
+        self.truth = Truth(world, self._settings.get("tolerance"))
         self.lag = 0
         """How far back a report may have to stop, for outcomes that are still on their way."""
 
     def looks(self, count: int = LOOKS) -> Iterator[tuple[int, Report]]:
-        world, service = self._world, self._service
-        by = next(iter(service.experiment.settings.segments), None)
-        for time in range(1, world.decisions + 1):
-            if time in world.joins.values():
-                settings = ExperimentSettings.model_validate(self._settings_at(time))
-                service.experiment.configure(settings)
-            self._visit(time)
-            while self._agenda and self._agenda[0][0] <= time:
-                when, _, decision, event = heapq.heappop(self._agenda)
-                service.apply(decision, event, round(when * SECOND))
-            if time % (world.decisions // count) == 0:
-                yield time, service.report(time * SECOND, by)
+        world, bandit = self._world, self.bandit
+        by = next(iter(self._settings.get("segments", ())), None)
+        for self._now in range(_AT_ONCE, world.decisions + 1, _AT_ONCE):
+            now = self._now
+            if joining := [arm for arm, time in world.joins.items() if time == now - _AT_ONCE]:
+                bandit.update(arms=joining)
+            visits = [self._visit(time + 1) for time in range(now - _AT_ONCE, now)]
+            for visit, decision in zip(
+                visits, bandit.act_batch(map(self._request, visits)), strict=True
+            ):
+                assert isinstance(decision, Decision), decision
+                self._respond(visit, decision)
+            due = []
+            while self._agenda and self._agenda[0][0] <= now:
+                _, decision_id, outcome = heapq.heappop(self._agenda)
+                due.append(
+                    {"decision": decision_id, "loss" if world.sign < 0 else "reward": outcome}
+                )
+            bandit.feedback_batch(due)
+            if now % (world.decisions // count) == 0:
+                yield now, Report.model_validate(bandit.report(by=by))
 
-    def _settings_at(self, time: int) -> dict[str, Any]:
-        arms = [arm for arm in self._world.arms if time >= self._world.joins.get(arm, 0)]
-        return self._settings | {"arms": arms}
-
-    def _visit(self, time: int) -> None:
+    def _visit(self, time: int) -> _Visit:
         world, draw = self._world, self._draw
         [audience] = draw.choices(world.audiences, [one.share for one in world.audiences])
-        subject, visit = self._subject(time)
-        if subject == "undefined" and subject in self._subjects:
-            return self._service.repeat(subject)
-        arms = [OfferedArm(name=arm) for arm in audience.means] if self._brings_arms else None
-        shape = Shape(len(world.attention))
-        page = self._service.rank(time * SECOND, shape, audience.context, subject, arms)
-        decision = page[0]
-        habit = log_normal(world.habit)(1, draw)
-        first, habit = self._subjects.setdefault(subject, (decision, habit))
-        carried = world.carry_over(first.choice.arm.name, visit) if world.carry_over else 1
-        self._note_truth(time, audience, page, first, visit, habit)
-        for one, seen in zip(page, world.attention, strict=True):
-            mean = audience.mean(one.choice.arm.name, time) * carried * habit
-            is_seen = seen == 1 or draw.random() < seen
-            self._schedule(time, one, world.outcome(mean, draw) if is_seen else 0.0)
-        return None
-
-    def _subject(self, time: int) -> tuple[str, int]:
-        if self._draw.random() < self._world.placeholder:
-            return "undefined", 0
+        if draw.random() < world.placeholder:
+            return _Visit(time, audience, "undefined", 0)
         # Subjects arrive steadily, and each comes back after a while.
-        arrival, visit = divmod(time, self._world.visits)
-        number = arrival - visit * (_VISITS_APART // self._world.visits)
-        return (f"s{number}", visit) if number >= 0 else (f"once{time}", 0)
+        arrival, visit = divmod(time, world.visits)
+        if (number := arrival - visit * (_VISITS_APART // world.visits)) < 0:
+            return _Visit(time, audience, f"once{time}", 0)
+        return _Visit(time, audience, f"s{number}", visit)
 
-    def _note_truth(
-        self,
-        time: int,
-        audience: Audience,
-        page: Sequence[Decision],
-        first: Decision,
-        visit: int,
-        habit: float,
-    ) -> None:
-        decision, attention = page[0], self._world.attention
-        chances, carry_over = decision.choice.distribution(), self._world.carry_over
-        means = {arm: audience.mean(arm, time) * habit for arm in chances}
-        holdout = self._service.experiment.settings.holdout
-        if decision.chosen.holdout:
+    def _request(self, visit: _Visit) -> dict[str, Any]:
+        request: dict[str, Any] = {
+            "context": visit.audience.context,
+            "subject": visit.subject,
+            "distribution": True,
+        }
+        if self._brings_arms:
+            request["arms"] = list(visit.audience.means)
+        positions = len(self._world.attention)
+        return request | {"count": positions} if positions > 1 else request
+
+    def _respond(self, visit: _Visit, decision: Decision) -> None:
+        if decision.decision_id in self._seen:  # Its subject's earlier decision is still open.
             return
-        self.truth.note_offer(time, means)
-        if holdout and holdout.arm in chances and len(chances) > 1:
-            mean = sum(
-                seen * chance * means[arm]
-                for seen, one in zip(attention, page, strict=True)
-                for arm, chance in one.choice.distribution().items()
+        self._seen.add(decision.decision_id)
+        world, draw, is_first = self._world, self._draw, visit.subject not in self._subjects
+        first, habit = self._subjects.setdefault(
+            visit.subject, (decision.arm, log_normal(world.habit)(1, draw))
+        )
+        carried = world.carry_over(first, visit.number) if world.carry_over else 1
+        assert decision.distribution is not None
+        means = {arm: visit.audience.mean(arm, visit.time) * habit for arm in decision.distribution}
+        page = decision.ranking or [decision]
+        if not decision.holdout:
+            self.truth.note_offer(visit.time, means)
+            if (control := self._settings.get("holdout", {}).get("arm")) in means and len(
+                means
+            ) > 1:
+                # Below the first position, the arms that were drawn stand for their expectation.
+                top = sum(chance * means[arm] for arm, chance in decision.distribution.items())
+                own, fixed = [top, *(means[one.arm] for one in page[1:])], {control: 0} | means
+                mean = sum(seen * one for seen, one in zip(world.attention, own, strict=True))
+                usual = sum(
+                    seen * means[arm] for seen, arm in zip(world.attention, fixed, strict=False)
+                )
+                units = is_first if self._feedback.get("combine") == "sum" else 1
+                self.truth.note_lift(visit.time, carried * mean, usual, units)
+        for one, seen in zip(page, world.attention, strict=True):
+            is_seen = seen == 1 or draw.random() < seen
+            self._schedule(
+                visit.time, one, world.outcome(carried * means[one.arm], draw) if is_seen else 0.0
             )
-            order = dict.fromkeys([holdout.arm, *chances])
-            control = sum(seen * means[arm] for seen, arm in zip(attention, order, strict=False))
-            mean *= carry_over(first.choice.arm.name, visit) if carry_over else 1
-            units = decision.origin.first if decision.sums else 1
-            self.truth.note_lift(time, mean, control, units)
 
     def _schedule(self, time: int, decision: Decision, outcome: float) -> None:
-        world, draw, arm = self._world, self._draw, decision.choice.arm.name
+        world, draw, arm = self._world, self._draw, decision.arm
         delay = world.delay(arm, outcome, draw) if world.delay else 0.0
         if self._variant.revenue:
             outcome = log_normal(0.5)(outcome, draw)
         sent = world.reported(arm, time, outcome, draw) if world.reported else outcome
-        if decision.waits_for_window:
-            end = decision.expires_at / SECOND
-            heapq.heappush(self._agenda, (end, decision.serial, decision, WindowEnded()))
-            self.lag = round(end - time)
+        if self._feedback:
+            self.lag = 3 * self._feedback["window_seconds"]
         elif self._variant.late:
             # Every other arm reports more slowly.
             delay += draw.uniform(0, 100 if world.arms.index(arm) % 2 else 300)
         if sent is not None:
+            assert decision.decision_id
             self.lag = max(self.lag, round(3 * delay))
-            event = FeedbackGiven({OBJECTIVE: sent})
-            heapq.heappush(self._agenda, (time + max(delay, 0), decision.serial, decision, event))
+            heapq.heappush(self._agenda, (time + max(delay, 0), decision.decision_id, sent))
 
 
 @dataclass(frozen=True)
@@ -156,10 +168,12 @@ class Result:
     missed_intervals: tuple[str, ...]
     named_at: int | None
     """The first look that named the true winner, or said rightly that it depends."""
+    is_withdrawn: bool
+    """A later look no longer did, though it was still true."""
 
 
 def play(world: World, variant: Variant, seed: int) -> Result:
-    run, named_at = Run(world, variant, seed), None
+    run, named_at, named, is_withdrawn = Run(world, variant, seed), None, None, False
     wrong: dict[str, int] = {}
     missed: dict[str, int] = {}
     for time, report in run.looks():
@@ -169,10 +183,12 @@ def play(world: World, variant: Variant, seed: int) -> Result:
         ):
             for claim in check(report, time, run.lag):
                 found.setdefault(claim, time)
-        if named_at is None and _is_right(run, world, report, time):
-            named_at = time
+        is_right, best = _is_right(run, world, report, time), run.truth.best(world.audiences, time)
+        is_withdrawn |= named_at is not None and named == best and not is_right and world.is_still
+        if named_at is None and is_right:
+            named_at, named = time, best
     claims = (tuple(f"{what} at {when}" for what, when in one.items()) for one in (wrong, missed))
-    return Result(next(claims), next(claims), named_at)
+    return Result(next(claims), next(claims), named_at, is_withdrawn)
 
 
 def first_named(world: World, variant: Variant, seed: int, looks: int) -> int | None:
@@ -184,5 +200,8 @@ def first_named(world: World, variant: Variant, seed: int, looks: int) -> int | 
 def _is_right(run: Run, world: World, report: Report, time: int) -> bool:
     if report.segments:
         return report.verdict.code == "depends_on_context"
+    if report.factors:
+        name, factor = next(iter(report.factors.items()))
+        return factor.verdict.arm in run.truth.best_levels(name)
     arm = report.verdict.arm
     return arm is not None and arm == run.truth.best(world.audiences, time)

@@ -1,6 +1,8 @@
 """What is true of a run, and which claims of a report contradict it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from itertools import combinations
 
 import numpy as np
@@ -8,10 +10,11 @@ import numpy as np
 from benchmarks.verdict.world import Audience, World
 from longarm.common.instants import SECOND, from_datetime
 from longarm.reports.schemas import Lift, Report, Verdict
-from longarm.statistics.intervals import Array, Interval
+from longarm.verdict.estimates import Floats, Interval
 
 GRACE = 500
-"""A verdict may lag a change by this many decisions, and by however late the outcomes are."""
+"""A verdict is held to the period that it states. It is also held to the time from `since` on,
+unless it was right within this many decisions, and however late the outcomes are."""
 
 Range = tuple[float, float]
 
@@ -37,12 +40,24 @@ class Truth:
                 return arm
         return None
 
+    def best_levels(self, factor: str) -> set[str]:
+        """Where the best combination's level is not the best on average, either may be named."""
+        by_level = self._by_level(factor)
+        bests = (
+            {level: rank(means) for level, means in by_level.items()} for rank in (np.mean, np.max)
+        )
+        tops = ([level for level in one if one[level] > max(one.values()) - 1e-9] for one in bests)
+        return {top[0] for top in tops if len(top) == 1}
+
     def wrong_verdicts(self, report: Report, time: int, lag: int) -> Iterator[str]:
         world, times = self._world, range(time, max(time - GRACE - lag // 3, 0) - 1, -50)
         yield from self._wrong_verdict(report.verdict, world.audiences, times)
         for segment in report.segments or ():
             own = [one for one in world.audiences if segment.value in (one.context or {}).values()]
             yield from self._wrong_verdict(segment.verdict, own, times) if own else ()
+        for name, factor in report.factors.items():
+            if factor.verdict.arm not in (None, *self.best_levels(name)):
+                yield "wrong level"
         if report.segments and report.verdict.arm and self._is_divided(time):
             yield "one arm for segments that differ"
         if time >= world.never.get(report.verdict.arm or "", time + 1) + lag // 3:
@@ -65,19 +80,47 @@ class Truth:
             if arm.estimate and _misses(arm.estimate, _ratios(totals, offers, 0, time, lag)):
                 yield "estimate"
             if arm.gap and report.leader:
-                times = [*range(world.joins.get(arm.name, 0), time, 50), time]
+                times = _steps(report.verdict.since, time)
                 gaps = [self._gap(world.audiences, arm.name, report.leader, at) for at in times]
                 known = [world.sign * gap for gap in gaps if gap is not None]
                 if _misses(arm.gap, (min(known), max(known))):
                     yield "gap"
+            if (
+                report.leader
+                and (risk := report.verdict.risk) is not None
+                and arm.name != report.leader
+            ):
+                gaps = [
+                    self._gap(world.audiences, arm.name, report.leader, at)
+                    for at in _steps(report.verdict.since, time)
+                ]
+                if min((gap for gap in gaps if gap is not None), default=0) > risk + 1e-9:
+                    yield "risk"
+        yield from self._missed_levels(report)
+
+    def _missed_levels(self, report: Report) -> Iterator[str]:
+        for name, factor in report.factors.items():
+            by_level = self._by_level(name)
+            for level in factor.levels:
+                if level.gap and factor.leader:
+                    each = by_level[level.name] - by_level[factor.leader]
+                    if _misses(level.gap, (each.min(), each.max())):
+                        yield "gap of a level"
 
     def _wrong_verdict(
         self, verdict: Verdict, audiences: Sequence[Audience], times: range
     ) -> Iterator[str]:
         # Where an arm changes later visits, the world says which may be named.
-        is_judged = verdict.arm and not self._world.carry_over
-        if is_judged and all(self.best(audiences, time) != verdict.arm for time in times):
-            yield "wrong arm"
+        if verdict.arm and verdict.until and not self._world.carry_over:
+            stated = _steps(verdict.since, from_datetime(verdict.until) // SECOND)
+            if not self._is_best_on_average(verdict.arm, audiences, stated):
+                yield "wrong arm"
+            was_best = any(self.best(audiences, time) == verdict.arm for time in times)
+            if not (
+                was_best
+                or self._is_best_on_average(verdict.arm, audiences, _steps(verdict.since, times[0]))
+            ):
+                yield "stale arm"
         if verdict.code == "depends_on_context" and not any(map(self._is_divided, times)):
             yield verdict.code
         if verdict.code == "no_difference":
@@ -99,6 +142,25 @@ class Truth:
     def _lift(self, start: int, time: int, lag: int, over: int) -> Range:
         return _ratios(self._lifts[0], self._lifts[over], start, time, lag)
 
+    def _is_best_on_average(
+        self, arm: str, audiences: Sequence[Audience], times: Sequence[int]
+    ) -> bool:
+        for other in set(self._arms(audiences, times[-1])) - {arm}:
+            joined = max(self._world.joins.get(one, 0) for one in (arm, other))
+            gaps = [self._gap(audiences, arm, other, time) for time in times if time >= joined]
+            if None not in gaps and sum(gap or 0 for gap in gaps) <= 0:
+                return False
+        return True
+
+    def _by_level(self, factor: str) -> dict[str, Floats]:
+        """Each level's means, with the other factors in the same order."""
+        [audience], found = self._world.audiences, defaultdict(list)
+        for arm in audience.means:
+            found[dict(part.split("=") for part in arm.split(","))[factor]].append(
+                audience.mean(arm, 0)
+            )
+        return {level: np.array(means) for level, means in found.items()}
+
     def _is_divided(self, time: int) -> bool:
         return len({self.best([one], time) for one in self._world.audiences} - {None}) > 1
 
@@ -115,7 +177,11 @@ class Truth:
         return self._world.sign * gap / sum(one.share for one in both)
 
 
-def _ratios(above: Array, below: Array, start: int, time: int, lag: int) -> Range:
+def _steps(since: datetime | None, end: int) -> list[int]:
+    return [*range(from_datetime(since) // SECOND if since else 0, end, 25), end]
+
+
+def _ratios(above: Floats, below: Floats, start: int, time: int, lag: int) -> Range:
     """Of the sums from `start` on, up to any time that the report may have reached."""
     tops, bottoms = (
         side[start : time + 1].cumsum()[max(time - lag - start, 0) :] for side in (above, below)

@@ -75,6 +75,12 @@ class World:
         return list(dict.fromkeys(arm for audience in self.audiences for arm in audience.means))
 
     @property
+    def is_still(self) -> bool:
+        """Nothing happens in it for which a winner should be withdrawn."""
+        moves = any(callable(mean) for one in self.audiences for mean in one.means.values())
+        return not (moves or self.never or self.joins)
+
+    @property
     def sign(self) -> int:
         return -1 if self.settings.get("objective") == "loss" else 1
 

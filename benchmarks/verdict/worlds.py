@@ -34,6 +34,12 @@ def _rising(start: float, slope: float) -> Callable[[int], float]:
     return lambda time: start + slope * time
 
 
+def _page(name: str, story: str, mean: Callable[[int, int], float]) -> World:
+    factors = {"title": ["t0", "t1", "t2"], "image": ["i0", "i1"]}
+    means = {f"title=t{t},image=i{i}": mean(t, i) for t in range(3) for i in range(2)}
+    return World(name, story, [Audience(1, means)], normal(1), settings={"factors": factors})
+
+
 WORLDS = [
     World("countries", "A quarter prefer a by far, and the rest prefer b", _COUNTRIES),
     World(
@@ -175,7 +181,7 @@ WORLDS = [
         "Ten visits each, by subjects who differ widely, and no lift",
         everyone(a=5, b=5),
         log_normal(0.5),
-        settings={"holdout": {"arm": "a", "share": 0.2}},
+        settings={"holdout": {"arm": "a", "share": 0.2}, "feedback": {"window_seconds": 20}},
         visits=10,
         habit=0.8,
     ),
@@ -216,5 +222,16 @@ WORLDS = [
         everyone(a=0.3, b=0.3, c=0.3, d=0.3),
         decisions=2_000,
         attention=_SLOTS,
+    ),
+    _page("parts", "Three titles matter, and two images do not", lambda title, _: 5 + title / 2),
+    _page(
+        "matching parts",
+        "The best title gains twice as much beside the second image, which harms the others",
+        lambda title, image: 5 + (0.5 + image / 2 if title == 2 else -image / 4),
+    ),
+    _page(
+        "clashing parts",
+        "Each image suits another title, and neither is better on average",
+        lambda title, image: 5 + (title == image) / 2,
     ),
 ]

@@ -20,8 +20,19 @@ def needed(options):
 
 def test_it_gives_decisions_and_days():
     found = json.loads(run("--mean 0.1 --difference 0.05 --per-day 500 --json"))
-    assert found == {"decisions": {"none": 1_900}, "days": {"none": 4}}
-    assert "1,900" in run("--mean 0.1 --difference 0.05")
+    assert (found["decisions"], found["days"]) == ({"none": 1_500}, {"none": 3})
+    assert found["planned"]["decisions"]["none"] < found["planned"]["planned_decisions"]["none"]
+    assert "1,500" in run("--mean 0.1 --difference 0.05")
+
+
+def test_the_smallest_segment_sets_the_traffic():
+    case = "--mean 0.1 --difference 0.02"
+    whole, even, rare = (
+        needed(f"{case} {more}")["none"]
+        for more in ("", "--segments 4", "--segments 4 --segment-share 0.05")
+    )
+    assert 4 < even / whole < 6
+    assert rare / even == pytest.approx(5, rel=0.1)
 
 
 def test_half_the_difference_takes_about_four_times_as_long():
@@ -44,6 +55,7 @@ def test_privacy_more_arms_and_a_small_holdout_each_cost_traffic():
         ("--mean 0.1 --difference 0", "too near 0"),
         ("--mean 5 --difference nan --deviation 1", "difference"),
         ("--mean 0.1 --difference 0.1 --holdout 10", "--holdout"),
+        ("--mean 0.1 --difference 0.1 --segments 4 --segment-share 0.5", "--segment-share"),
     ],
 )
 def test_an_impossible_case_is_refused_with_its_cause(options, words):

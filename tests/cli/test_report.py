@@ -8,7 +8,8 @@ def test_it_shows_the_verdict_the_arms_and_the_lift(longarm, sqlite_api):
 
     printed = longarm("report", name)
     assert printed.startswith("The learner beats the holdout")
-    [b] = [line.split() for line in printed.splitlines() if line.strip().startswith("b ")]
+    b, sizes = [line.split() for line in printed.splitlines() if line.strip().startswith("b ")]
+    assert sizes == ["b", "7", "7", "7"]
     assert b[2:5] == [str(report["arms"][1]["decisions"])] * 2 + ["7"]
     assert f"Lift over the holdout: {report['lift']['estimate']:.3g} (" in printed
     assert longarm.json("report", name) == report

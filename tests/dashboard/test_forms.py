@@ -136,6 +136,7 @@ EVERYTHING = {
     "retention_seconds": 1_000 * 86_400,
     "sticky_seconds": 90,
     "tolerance": 1234.5,
+    "planned_decisions": 50_000,
     "segments": ["country", "device"],
     "goal": "decide",
     "shadow": True,
@@ -148,7 +149,12 @@ def test_settings_read_back_from_their_fields_as_they_were():
     settings = ExperimentSettings.model_validate(EVERYTHING)
     given = read(Form(filled(settings)))
     assert ExperimentSettings.model_validate(given | {"arms": EVERYTHING["arms"]}) == settings
-    assert {*ExperimentSettings.model_fields} - {*given} == {"arms", "paused_on", "privacy"}
+    assert {*ExperimentSettings.model_fields} - {*given} == {
+        "arms",
+        "factors",
+        "paused_on",
+        "privacy",
+    }
 
 
 @pytest.mark.parametrize(

@@ -12,11 +12,11 @@ from sqlalchemy import select, update
 from longarm.database import codec, tables
 from longarm.database.connection import Database
 from longarm.decisions.readers.learning import Learning
+from longarm.decisions.readers.waits import Waits
 from longarm.decisions.storage import checkpoints
 from longarm.decisions.storage.workspaces import workspace
 from longarm.experiments.service import on_experiment
 from longarm.reports.snapshot import READERS
-from longarm.reports.waits import Waits
 from longarm.runtime import committer
 from tests.support.api import assert_refused, eventually
 from tests.support.stored import (

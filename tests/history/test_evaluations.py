@@ -72,3 +72,23 @@ def test_a_reader_may_ask_and_only_the_newest_are_kept(admin_api):
     assert found == [404] + [200] * 10
     other = admin_api.post(f"/experiments/{admin_api.create()}/evaluations", **options)
     assert other.status_code == 403
+
+
+def test_the_experiments_own_learner_is_not_shown_as_a_better_one(sqlite_api):
+    name, draw = sqlite_api.create(learner={"kind": "auto"}, exploration_floor=0.4), Random(0)
+    sqlite_api.play(name, 400, lambda arm: {"reward": draw.gauss(arm == "b", 1)})
+    body = {"learners": [{"kind": "auto"}, {"kind": "uniform"}]}
+    job = sqlite_api.finish(name, sqlite_api.ok("POST", f"/experiments/{name}/evaluations", body))
+    [limit] = job["evaluation"]["limits"]
+    assert (limit["code"], limit["message"][:4]) == ("own_learner", "auto")
+
+
+def test_a_learner_gets_no_estimate_from_a_log_with_too_few_of_the_arms_that_it_would_try():
+    draw, found = Random(0), scorer("thompson")
+    for _ in range(3_000):
+        arm = "b" if draw.random() < 0.015 else "a"
+        outcome = draw.gauss(0, 1) if arm == "a" else draw.gauss(-0.1, 1)
+        add(found, arm, outcome, 0.015 if arm == "b" else 0.985, None)
+    evaluation = found.evaluation()
+    assert evaluation.policies[0].estimate is None
+    assert any("A live one would learn" in limit.message for limit in evaluation.limits)

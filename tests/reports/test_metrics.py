@@ -1,29 +1,29 @@
 """Metrics beside the objective. A claim is wrong in under 1% of runs of any test here."""
 
-import numpy as np
 import pytest
-from benchmarks.in_memory import InMemory
 
-from longarm.decisions.lifecycle import FeedbackGiven
-from longarm.decisions.model import OBJECTIVE
+from longarm.reports.schemas import Report
 from tests.support.api import assert_refused
+from tests.support.shop import Shop
 from tests.support.stored import assert_learner_matches_log
 
 
 def run(errors, rounds=3000, **settings):
     """`bold` earns more. `errors(arm, country)` gives the metric's mean, or None for no report."""
     given = {"arms": ["plain", "bold"], "metrics": {"errors": {"better": "lower"}}}
-    service = InMemory(given | {"holdout": {"arm": "plain", "share": 0.3}} | settings)
-    rng = np.random.default_rng(0)
-    for now in range(rounds):
-        country = "de" if now % 2 else "fr"
-        decision = service.decide(now, {"country": country})
-        arm = decision.choice.arm.name
-        outcomes = {OBJECTIVE: rng.normal(arm == "bold")}
-        if (mean := errors(arm, country)) is not None:
-            outcomes["errors"] = rng.normal(mean)
-        service.apply(decision, FeedbackGiven(outcomes), now)
-    return service.report(rounds, "country" if "segments" in settings else None)
+    shop = Shop(
+        **given
+        | {"holdout": {"arm": "plain", "share": 0.3}, "learner": {"kind": "auto"}}
+        | settings
+    )
+
+    def outcome(decision, request):
+        mean = errors(decision.arm, request["context"]["country"])
+        metrics = {} if mean is None else {"errors": shop.draw.gauss(mean, 1)}
+        return {"reward": shop.draw.gauss(decision.arm == "bold", 1), "metrics": metrics}
+
+    shop.play(rounds, outcome, lambda number: {"context": {"country": ["de", "fr"][number % 2]}})
+    return Report.model_validate(shop.report(by="country" if "segments" in settings else None))
 
 
 def test_a_harm_is_named_in_the_same_sentence_as_the_gain():
@@ -31,7 +31,7 @@ def test_a_harm_is_named_in_the_same_sentence_as_the_gain():
     gain = report.verdict.sentence.split(". ")[0]
     assert gain.startswith("The learner beats the holdout")
     assert gain.endswith("but the learner is proven worse than the holdout in “errors”")
-    assert [warning.code for warning in report.warnings] == ["metric_worse"]
+    assert {warning.code for warning in report.warnings} == {"metric_worse"}
 
 
 @pytest.mark.parametrize("effect", [0, -1])

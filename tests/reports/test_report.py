@@ -3,24 +3,30 @@ import random
 import pytest
 
 from longarm.common.instants import SECOND
-from longarm.decisions.lifecycle import WindowEnded
+from longarm.reports.schemas import Report
 from longarm.reports.trends import trends
-from tests.support.experiments import given_feedback, new_experiment
+from tests.support.shop import Shop
 
 
-def play(run, rounds, outcome_of, start=0):
-    """One decision a second. Where `outcome_of(decision)` is None, its window ends in silence."""
-    for second in range(start + 1, start + rounds + 1):
-        decision = run.decide(second * SECOND)
-        outcome = outcome_of(decision)
-        event = WindowEnded() if outcome is None else given_feedback(outcome)
-        run.apply(decision, event, second * SECOND)
-    return run.report((start + rounds) * SECOND)
+def play(shop, rounds, outcome_of):
+    """Where `outcome_of(decision)` is None, its window ends in silence."""
+    shop.play(rounds, lambda decision, _: outcome_of(decision), batch=min(rounds, 20) or 1)
+    shop.now += 2
+    return Report.model_validate(shop.report())
+
+
+def new_experiment(**settings):
+    feedback = {"window_seconds": 1} | settings.pop("feedback", {})
+    return Shop(feedback=feedback, **settings)
+
+
+def charts_of(shop):
+    return trends(shop.bandit._workspace.snapshot(), shop.now * SECOND)
 
 
 def noisy(means, seed=0):
     draw = random.Random(seed)
-    return lambda decision: draw.gauss(means[decision.choice.arm.name], 1)
+    return lambda decision: draw.gauss(means[decision.arm], 1)
 
 
 @pytest.mark.parametrize("rounds", [0, 1, 200])
@@ -28,7 +34,7 @@ def test_little_or_identical_data_gives_finite_figures_and_no_verdict(rounds):
     run = new_experiment(holdout={"arm": "a", "share": 0.5})
     result = play(run, rounds, lambda _: 0.1)
     assert result.verdict.code == "too_early"
-    assert "nan" not in repr(result) + repr(trends(run.snapshot()))
+    assert "nan" not in repr(result) + repr(charts_of(run))
 
 
 @pytest.mark.parametrize(("objective", "best"), [("reward", "b"), ("loss", "a")])
@@ -53,17 +59,22 @@ def test_an_unproven_favourite_is_named_as_no_more_than_that():
 
 
 def test_an_arms_estimate_undoes_a_choice_that_followed_the_context():
-    run = new_experiment()
-    for number in range(4000):
-        rich = number % 2
-        decision = run.decide(SECOND, context={"rich": rich})
-        # The learner gives "a" to nine in ten of the rich and one in ten of the rest.
-        chance = 0.9 if rich else 0.1
-        decision.choice.probabilities = [chance, 1 - chance]
-        decision.choice.index = int(number // 2 % 10 >= 10 * chance)
-        run.apply(decision, given_feedback(100.0 * rich), SECOND)
-    arm = run.report(SECOND).arms[0]
-    assert (arm.mean, arm.estimate.estimate) == pytest.approx((90, 50), abs=0.2)
+    shop = Shop(learner={"kind": "auto"}, exploration_floor=0.2)
+
+    def outcome(decision, request):
+        rich = request["context"]["rich"]
+        return 100 * rich + 30 * (rich == (decision.arm == "a")) + shop.draw.random()
+
+    shop.play(4_000, outcome, lambda number: {"context": {"rich": number % 2}})
+    arm = shop.arms()["a"]
+    assert arm["mean"] > 100
+    assert arm["estimate"]["low"] < 65.5 < arm["estimate"]["high"] < 85
+
+
+def test_reporting_only_the_clicks_of_a_ranking_gets_a_warning():
+    shop = Shop(arms=["a", "b", "c"])
+    shop.play(300, lambda *_: 1 if shop.draw.random() < 0.3 else None, lambda _: {"count": 2})
+    assert shop.warned() == [("one_outcome_only", None)]
 
 
 def test_skipped_outcomes_are_counted_shown_and_warned_of():
@@ -75,7 +86,7 @@ def test_skipped_outcomes_are_counted_shown_and_warned_of():
         (arm.learned, 300) for arm in result.arms
     ]
     assert [warning.code for warning in result.warnings] == ["mostly_skipped"]
-    [size] = trends(run.snapshot()).distribution
+    [size] = charts_of(run).distribution
     assert (size.low, size.high, size.count, size.skipped) == (256, 512, 100, 100)
 
 
@@ -85,7 +96,7 @@ def test_warnings_tell_of_missing_feedback():
 
     run = new_experiment()
     assert codes(play(run, 300, lambda _: 1.0)) == []
-    assert codes(play(run, 100, lambda _: None, start=300))[0] == "feedback_stopped"
+    assert codes(play(run, 200, lambda _: None))[0] == "feedback_stopped"
     assert codes(play(new_experiment(), 600, lambda _: None)) == ["no_feedback", "mostly_expired"]
 
 
@@ -93,13 +104,13 @@ def test_rare_purchases_are_not_taken_for_silence():
     draw = random.Random(0)
     run = new_experiment(feedback={"default": 0})
     play(run, 3000, lambda _: 9.0 if draw.random() < 0.02 else None)
-    assert play(run, 200, lambda _: None, start=3000).warnings == []
+    assert play(run, 200, lambda _: None).warnings == []
 
 
 def test_history_adds_up_to_the_report():
     run = new_experiment(holdout={"arm": "a", "share": 0.2})
-    result = play(run, 1000, lambda decision: 1.0 if decision.chosen.holdout else 2.0)
-    charts = trends(run.snapshot())
+    result = play(run, 1000, lambda decision: 1.0 if decision.holdout else 2.0)
+    charts = charts_of(run)
     for arm in result.arms:
         assert sum(bucket.decisions.get(arm.name, 0) for bucket in charts.traffic) == arm.decisions
     assert {bucket.learner.mean for bucket in charts.outcomes} == {2}
@@ -109,9 +120,7 @@ def test_history_adds_up_to_the_report():
 
 def test_constant_outcomes_give_a_verdict_and_intervals_of_some_width():
     run = new_experiment(arms=["a", "b", "c"], holdout={"arm": "a", "share": 0.3})
-    result = play(
-        run, 600, lambda decision: {"a": 0.7, "b": 0.7, "c": 1.1}[decision.choice.arm.name]
-    )
+    result = play(run, 600, lambda decision: {"a": 0.7, "b": 0.7, "c": 1.1}[decision.arm])
     assert (result.verdict.code, result.verdict.arm) == ("beats_holdout", "c")
     a = result.arms[0]
     assert a.estimate.low < 0.7 < a.estimate.high

@@ -186,9 +186,21 @@ class Client(SyncRunner):
         """Delete it, with its decisions."""
         self._run(managing.call("DELETE", route(name)))
 
-    def report(self, name: str, *, by: str | None = None) -> types.Report:
-        """Its verdict, counts and means. `by` adds them for each value of one of its `segments`."""
-        return self._run(managing.read(types.Report, route(name, "report"), by=by))
+    def report(
+        self,
+        name: str,
+        *,
+        by: str | None = None,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+    ) -> types.Report:
+        """Its verdict, counts and means. `by` adds them for each value of one of its `segments`.
+
+        `since` and `until` keep it to the decisions that were made in between.
+        """
+        return self._run(
+            managing.read(types.Report, route(name, "report"), by=by, since=since, until=until)
+        )
 
     def history(self, name: str) -> types.History:
         """Its traffic and outcomes over time, ready to chart."""
@@ -233,14 +245,18 @@ class Client(SyncRunner):
         return self._run(managing.write(Job, "POST", route(name, "rebuild"), {"forget": forget}))
 
     def void(
-        self, name: str, *, start: datetime | str, end: datetime | str, forget: bool = False
+        self,
+        name: str,
+        *,
+        start: datetime | str | None = None,
+        end: datetime | str | None = None,
+        decision_ids: Sequence[str] | None = None,
+        forget: bool = False,
     ) -> Job:
-        """Start to take the decisions from `start` up to `end` out of the learner and report."""
-        return self._run(
-            managing.write(
-                Job, "POST", route(name, "void"), {"start": start, "end": end, "forget": forget}
-            )
-        )
+        """Start to take decisions out of the learner and the report: those made from `start` up to
+        `end`, or else the listed ones. The job's `voided` says how many."""
+        body = managing.query(start=start, end=end, decision_ids=decision_ids, forget=forget)
+        return self._run(managing.write(Job, "POST", route(name, "void"), body))
 
     def erase(self, name: str, *, subject: Id) -> types.Erased:
         """Take a subject's id, contexts and request ids out of its log."""

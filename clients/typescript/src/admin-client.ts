@@ -1,4 +1,4 @@
-import { Client, experimentPath } from "./client.js";
+import { Client, experimentPath, queryOf } from "./client.js";
 import { Connection, type ClientOptions } from "./connection.js";
 import { LongarmError } from "./errors.js";
 import type { Change, Erased, ExportFormat, ImportedRow, Job } from "./types/administration.js";
@@ -82,10 +82,7 @@ export class AdminClient extends Client {
     name: string,
     options: { format?: ExportFormat; since?: Date | string; until?: Date | string } = {},
   ): Promise<Response> {
-    const query = new URLSearchParams(
-      JSON.parse(JSON.stringify(options)) as Record<string, string>,
-    );
-    const path = `${experimentPath(name)}/decisions?${query.toString()}`;
+    const path = `${experimentPath(name)}/decisions${queryOf(options)}`;
     return (await this.#connection.call("GET", path, undefined, { as: "stream" })) as Response;
   }
 
@@ -102,12 +99,13 @@ export class AdminClient extends Client {
     return (await this.#call("POST", name, "/rebuild", options)) as Job;
   }
 
-  /** Start to take the decisions from `start` up to `end` out of the learner and the report. */
+  /** Start to take a period, or the listed decisions, out of the learner and the report. */
   async void(
     name: string,
-    span: { start: Date | string; end: Date | string } & MayForget,
+    which: ({ start: Date | string; end: Date | string } | { decision_ids: readonly string[] }) &
+      MayForget,
   ): Promise<Job> {
-    return (await this.#call("POST", name, "/void", span)) as Job;
+    return (await this.#call("POST", name, "/void", which)) as Job;
   }
 
   /** Take a subject's id, contexts and request ids out of its log. */

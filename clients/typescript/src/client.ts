@@ -88,10 +88,16 @@ export class Client {
     return (await this.request("PUT", experimentPath(name), settings)) as Experiment & Json;
   }
 
-  /** `by` adds the same figures for each value of one of the experiment's `segments`. */
-  async report(name: string, { by }: { by?: string } = {}): Promise<Report & Json> {
-    const query = by === undefined ? "" : `?by=${encodeURIComponent(by)}`;
-    return (await this.request("GET", `${experimentPath(name)}/report${query}`)) as Report & Json;
+  /**
+   * `by` adds the same figures for each value of one of the experiment's `segments`. `since` and
+   * `until` keep it to the decisions that were made in between.
+   */
+  async report(
+    name: string,
+    options: { by?: string; since?: Date | string; until?: Date | string } = {},
+  ): Promise<Report & Json> {
+    const path = `${experimentPath(name)}/report${queryOf(options)}`;
+    return (await this.request("GET", path)) as Report & Json;
   }
 
   /** Call any other route. Only GET and PUT are tried again. */
@@ -168,6 +174,13 @@ function trackStatus(experiment: string, result: Status | LongarmError | undefin
   if (result.code === "window_closed") return result.code;
   result.message = `${experiment}: ${result.message}`;
   throw result;
+}
+
+/** JSON writes a date as the service reads it, and leaves out what is undefined. */
+export function queryOf(options: object): string {
+  const plain = JSON.parse(JSON.stringify(options)) as Record<string, string>;
+  const query = new URLSearchParams(plain).toString();
+  return query && `?${query}`;
 }
 
 export function experimentPath(name: string): string {

@@ -2,7 +2,7 @@
 
 from alembic import op
 
-from longarm_migrations.to_0003 import auto, keys, log, steady_clock
+from longarm_migrations.to_0003 import auto, evidence, keys, log, steady_clock
 
 revision = "0003"
 down_revision = "0002"
@@ -13,6 +13,7 @@ def upgrade() -> None:
         # Running replicas lock these first, so this waits for them and cannot deadlock.
         op.execute("LOCK TABLE experiments, states")
         op.execute("SET LOCAL idle_in_transaction_session_timeout = '5min'")
+    evidence.upgrade()
     log.upgrade()
     keys.upgrade()
     steady_clock.upgrade()

@@ -5,6 +5,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from functools import partial
 from typing import Any, TypeVar, Unpack
 
@@ -29,6 +30,7 @@ from longarm.experiments.state import State
 from longarm.keys.model import ADMIN
 from longarm.learners.randomness import seed_from
 from longarm.reports.report import Reporter
+from longarm.reports.schemas import Dates
 from longarm_client import types
 from longarm_client._bodies import act_body, bodies, feedback_body
 from longarm_client._decision import Decision, make_decision
@@ -104,11 +106,21 @@ class Bandit:
         receipts = self._run(feedback.report, partial(prepare_reference, ADMIN), valid)
         return _with_errors(made, receipts, _status_of)
 
-    def report(self, *, by: str | None = None) -> types.Report:
-        """Its verdict, counts and means. `by` adds them for each value of one of its `segments`."""
+    def report(
+        self,
+        *,
+        by: str | None = None,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+    ) -> types.Report:
+        """Its verdict, counts and means. `by` adds them for each value of one of its `segments`.
+
+        `since` and `until` keep it to the decisions that were made in between.
+        """
         self._workspace.begin(self._now())
         with _sdk_errors():
-            found = Reporter(self._workspace.snapshot(), self._workspace.now).report(by)
+            dates = Dates.model_validate_json(encode({"since": since, "until": until})).instants()
+            found = Reporter(self._workspace.snapshot(), self._workspace.now, *dates).report(by)
         report: types.Report = json.loads(found.model_dump_json())
         return report
 

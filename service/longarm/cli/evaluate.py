@@ -24,8 +24,8 @@ from longarm.history.evaluations.model import Scorer
 from longarm.history.imports.entries import ImportReader
 from longarm.learners import base
 from longarm.reports.wording import figure
-from longarm.statistics.intervals import Interval
-from longarm.statistics.off_policy import Evaluation
+from longarm.verdict.estimates import Interval
+from longarm.verdict.evaluation.arms import Evaluation
 
 
 def evaluate(

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from longarm.cli.connection import DEFAULT_URL, Name, Url, connect
+from longarm.cli.errors import CommandError
 from longarm.cli.terminal import (
     AsJson,
     Forget,
@@ -45,20 +46,34 @@ def _values(change: Change) -> str:
 @commands.command()
 def void(
     name: Name,
-    start: Annotated[str, typer.Option(help="A time such as 2026-01-31T09:00:00Z.")],
-    end: Annotated[str, typer.Option(help="The first time that is not voided.")],
+    start: Annotated[str | None, typer.Option(help="A time such as 2026-01-31T09:00:00Z.")] = None,
+    end: Annotated[str | None, typer.Option(help="The first time that is not voided.")] = None,
+    decision: Annotated[
+        list[str] | None,
+        typer.Option(help="A decision's id, in place of the times; repeat for more."),
+    ] = None,
     yes: Yes = False,
     forget: Forget = False,
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:
-    """Take the decisions made in a time range out of the learner and the report."""
+    """Take the decisions of a time range, or some by id, out of the learner and the report."""
+    if [start, end].count(None) != (2 if decision else 0):
+        raise CommandError("give both --start and --end, or else --decision")
+    which = (
+        f"{len(decision):,} of the decisions of {name}"
+        if decision
+        else f"the decisions of {name} from {start} to {end}"
+    )
     with connect(url) as client:
         client.get_experiment(name)  # so that nobody is asked to confirm a mistyped name
-        confirm(f"Void the decisions of {name} from {start} to {end}, for good?", yes)
-        job = wait_for(client, name, client.void(name, start=start, end=end, forget=forget))
-        voided = client.report(name)["voided"]
-    announce(f"{job['summary']}. Outcomes voided in all: {voided:,}.", job, as_json)
+        confirm(f"Void {which}, for good?", yes)
+        job = wait_for(
+            client,
+            name,
+            client.void(name, start=start, end=end, decision_ids=decision, forget=forget),
+        )
+    announce(f"{job['summary']}. Decisions that it took: {job['voided']:,}.", job, as_json)
 
 
 @commands.command()

@@ -9,6 +9,7 @@ from longarm.cli.errors import CommandError
 from longarm.cli.terminal import AsJson, print_json, print_table, say
 from longarm.common.values import MAX_ARMS
 from longarm.experiments.planning import Plan
+from longarm.verdict.split import MOST_VALUES
 
 
 def plan(
@@ -23,6 +24,13 @@ def plan(
     holdout: Annotated[
         float | None, typer.Option(help="Plan for a lift over a holdout of this share instead.")
     ] = None,
+    segments: Annotated[
+        int,
+        typer.Option(min=1, max=5 * MOST_VALUES, help="Plan for a verdict in so many segments."),
+    ] = 1,
+    segment_share: Annotated[
+        float | None, typer.Option(help="The smallest segment's share. Omit it if all are alike.")
+    ] = None,
     epsilon: Annotated[float | None, typer.Option(help="Also plan with this privacy.")] = None,
     low: Annotated[float, typer.Option(help="The lowest outcome.")] = 0,
     high: Annotated[float, typer.Option(help="The highest outcome.")] = 1,
@@ -31,27 +39,46 @@ def plan(
     """How long will it take? The traffic and the days until a difference shows."""
     if holdout is not None and not 0 < holdout < 1:
         raise CommandError("--holdout: it is a share between 0 and 1, such as 0.1")
-    case = Plan(mean, difference, deviation, arms, epsilon, low, high)
+    if segment_share is not None and not (segments > 1 and 0.01 <= segment_share <= 1 / segments):
+        raise CommandError(
+            "--segment-share: it needs --segments, and runs from 0.01 up to an even share"
+        )
+    case = Plan(
+        mean, difference, deviation, arms, epsilon, low, high, holdout, segments, segment_share
+    )
     try:
-        needed = case.subjects_to_show_a_lift(holdout) if holdout else case.decisions_to_name_it()
+        needed, planned, sooner = (
+            case.open_ended(),
+            case.planned_decisions(),
+            case.with_a_planned_end(),
+        )
     except ValueError as error:
         hint = "" if deviation is not None else "; unless outcomes are yes or no, give --deviation"
         raise CommandError(f"{error}{hint}") from None
-    days = {kind: math.ceil(count / per_day) for kind, count in needed.items()} if per_day else None
+
+    def days(counts: dict[str, int]) -> dict[str, int] | None:
+        return {kind: math.ceil(n / per_day) for kind, n in counts.items()} if per_day else None
+
     if as_json:
-        print_json({"decisions": needed, "days": days})
+        with_an_end = {"planned_decisions": planned, "decisions": sooner, "days": days(sooner)}
+        print_json({"decisions": needed, "days": days(needed), "planned": with_an_end})
         return
 
     change = f"{mean:g} to {mean + difference:g}"
+    where = f" in each of {segments} segments" if segments > 1 else ""
     if holdout:
-        say(f"To show a lift from {change}, with a holdout of {holdout:.0%}:")
+        say(f"To show a lift from {change}{where}, with a holdout of {holdout:.0%}:")
     else:
-        say(f"To name the best of {arms} arms, whose means run from {change}, with goal=decide:")
+        say(
+            f"To name the best of {arms} arms{where}, whose means run from {change}, with "
+            "goal=decide:"
+        )
     rows = (
-        [kind, f"{count:,}", *([f"{days[kind]:,}"] if days else [])]
-        for kind, count in needed.items()
+        [kind, end, f"{count:,}", *([f"{math.ceil(count / per_day):,}"] if per_day else [])]
+        for kind in needed
+        for end, count in (("none", needed[kind]), (str(planned[kind]), sooner[kind]))
     )
-    print_table(
-        rows, ["Privacy"], ["Subjects" if holdout else "Decisions", *(["Days"] if days else [])]
-    )
+    figures = ["planned_decisions", "Subjects" if holdout else "Decisions"]
+    print_table(rows, ["Privacy"], [*figures, *(["Days"] if per_day else [])])
     say("About half of all runs take longer. So do heavy tails, and the default goal, earn.")
+    say("With those planned_decisions, four runs in five have their verdict by that end.")

@@ -7,7 +7,7 @@ import typer
 
 from longarm.cli.connection import DEFAULT_URL, Name, Url, connect
 from longarm.cli.terminal import AsJson, interval_text, print_json, print_table, say, time_text
-from longarm.reports.wording import extra_digits, figure, json_text
+from longarm.reports.wording import chance, extra_digits, figure, json_text
 
 _COUNTS = (
     "decisions",
@@ -18,6 +18,7 @@ _COUNTS = (
     "forgotten",
     "imported",
     "deferred",
+    "switched",
     "dropped",
 )
 
@@ -26,16 +27,36 @@ _EXTRAS = ("missing", "clipped", "skipped")
 By = Annotated[str | None, typer.Option(help="Also report by this one of its segments.")]
 
 
-def report(name: Name, by: By = None, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
+def report(
+    name: Name,
+    by: By = None,
+    since: Annotated[
+        str | None, typer.Option(help="Only decisions made from this date or time on.")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(help="Only decisions made before this date or time.")
+    ] = None,
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
+) -> None:
     """Show an experiment's verdict, arms and warnings."""
     with connect(url) as client:
-        found: dict[str, Any] = dict(client.report(name, by=by))
+        found: dict[str, Any] = dict(client.report(name, by=by, since=since, until=until))
     if as_json:
         print_json(found)
         return
 
+    if covers := found.get("covers"):
+        say(
+            f"Of the decisions made from {time_text(covers['since'])} up to "
+            f"{time_text(covers['until'])}:"
+        )
     say(found["verdict"]["sentence"])
     _print_arms(found, found["objective"])
+    _print_percentiles(found["arms"])
+    for factor, own in found.get("factors", {}).items():
+        say(f"Factor {factor}: {own['verdict']['sentence']}")
+        _print_arms(own | {"arms": own["levels"]}, found["objective"], "Level")
     counts = (f"{key} {found[key]:,}" for key in _COUNTS if found.get(key) or key == "decisions")
     say(f"In all: {', '.join(counts)}.")
     _print_lift(found["lift"])
@@ -59,13 +80,13 @@ def report(name: Name, by: By = None, url: Url = DEFAULT_URL, as_json: AsJson = 
         _print_metrics(segment.get("metrics", {}))
 
 
-def _print_arms(found: dict[str, Any], objective: str) -> None:
+def _print_arms(found: dict[str, Any], objective: str, noun: str = "Arm") -> None:
     extras = [key for key in _EXTRAS if any(arm.get(key) for arm in found["arms"])]
     headings = ["Share", "Decisions", "Learned", f"Mean {objective}", "Estimate (95%)", "Gap (95%)"]
     means = sorted(arm["mean"] for arm in found["arms"] if arm["mean"] is not None)
     digits = extra_digits(pairwise(means))
     rows = (_row(arm, found.get("leader"), extras, digits) for arm in found["arms"])
-    print_table(rows, ["Arm"], [*headings, *map(str.capitalize, extras)])
+    print_table(rows, [noun], [*headings, "Chance best", *map(str.capitalize, extras)])
 
 
 def _row(arm: dict[str, Any], leader: str | None, extras: list[str], digits: int) -> list[str]:
@@ -77,8 +98,17 @@ def _row(arm: dict[str, Any], leader: str | None, extras: list[str], digits: int
         _mean(arm, digits=digits),
         interval_text(arm["estimate"]),
         "reference" if arm["name"] == leader else interval_text(arm.get("gap")),
+        chance(arm["chance_best"]) if leader and arm["status"] == "active" else "-",
         *(f"{arm[key]:,}" for key in extras),
     ]
+
+
+def _print_percentiles(arms: list[dict[str, Any]]) -> None:
+    """Of outcomes that are only yes or no, they would say nothing."""
+    known = {arm["name"]: arm["percentiles"].values() for arm in arms if arm.get("percentiles")}
+    if any(value not in (0, 1) for values in known.values() for value in values):
+        rows = ([name, *map(figure, values)] for name, values in known.items())
+        print_table(rows, ["Arm"], ["Median", "95th percentile", "99th"])
 
 
 def _mean(found: dict[str, Any], key: str = "mean", digits: int = 0) -> str:
@@ -104,6 +134,7 @@ def _print_metrics(metrics: dict[str, dict[str, Any]]) -> None:
             for arm in metric["arms"]
         )
         print_table(rows, ["Arm"], ["Values", "Mean", "Estimate (95%)"])
+        _print_percentiles(metric["arms"])
         _print_lift(metric["lift"])
 
 
@@ -126,7 +157,8 @@ def _print_context(keys: list[dict[str, Any]] | None, objective: str) -> None:
 def _print_lift(lift: dict[str, Any] | None) -> None:
     if lift is None:
         return
-    say(f"Lift over the holdout: {interval_text(lift)} per {lift['per']}.")
+    adjusted = ", adjusted for the context" if lift.get("adjusted") else ""
+    say(f"Lift over the holdout{adjusted}: {interval_text(lift)} per {lift['per']}.")
     if relative := lift["relative"]:
         say(f"In percent: {interval_text({end: 100 * share for end, share in relative.items()})}.")
     say(f"In total: {interval_text(lift['total'])}.")

@@ -5,9 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from fastapi import Request, Response
+from pydantic import ValidationError
 
-from longarm.common.errors import ExperimentNotFoundError
+from longarm.common.errors import ExperimentNotFoundError, InvalidRequestError
 from longarm.common.instants import to_datetime
+from longarm.common.values import explain
 from longarm.dashboard.arm_table import arm_listing, interval_scale
 from longarm.dashboard.charts.distribution import distribution_chart
 from longarm.dashboard.charts.outcomes import outcome_chart
@@ -27,6 +29,7 @@ from longarm.history.exports import service as exports
 from longarm.keys.gate import RequestContext
 from longarm.reports import service as reports
 from longarm.reports.report import Reporter
+from longarm.reports.schemas import Dates
 from longarm.reports.snapshot import Snapshot
 from longarm.reports.trends import trends
 from longarm.runtime.clock import clock
@@ -56,8 +59,14 @@ async def experiment_page(
     engine, caller = ctx.engine, ctx.caller
     url, needs_key = str(request.base_url).rstrip("/"), not await ctx.gate.keyring.is_open()
 
+    asked = {end: text for end in ("since", "until") if (text := request.query_params.get(end))}
+    try:
+        dates = Dates.model_validate(asked)
+    except ValidationError as invalid:
+        raise InvalidRequestError(explain(invalid.errors())) from None
+
     def findings(snapshot: Snapshot) -> tuple[Experiment, dict[str, Any]]:
-        reporter, experiment = Reporter(snapshot, clock()), snapshot.experiment
+        reporter, experiment = Reporter(snapshot, clock(), *dates.instants()), snapshot.experiment
         summary, past = Summary.of(experiment, reporter.report(), caller), trends(snapshot, clock())
         report, state = summary.report, experiment.state
         styles, arms = arm_styles(report.arms), arm_listing(report, find, page)
@@ -67,6 +76,7 @@ async def experiment_page(
             "report": report,
             "reports": state.feedback,
             "last_report": state.last_feedback_at and to_datetime(state.last_feedback_at),
+            "dates": asked,
             "arms": arms,
             "scale": interval_scale(arms.rows),
             "configured": {arm.name: arm for arm in experiment.settings.arms},

@@ -9,6 +9,7 @@ from longarm.experiments.model import Experiment
 from longarm.experiments.schemas import Description, describe
 from longarm.keys.model import Caller
 from longarm.reports.schemas import ArmReport, Report
+from longarm.reports.verdict import AGAINST_THE_LEARNER
 from longarm.runtime.clock import clock
 
 _IDLE_AFTER = timedelta(hours=1)
@@ -49,9 +50,16 @@ class Summary:
         settings, named = self.settings, self.report.verdict.arm
         is_mixed = settings.limited_metrics() or self.report.positions
         is_capped = any(arm.name == named and arm.max_share for arm in settings.arms)
-        if is_mixed or is_capped or settings.paused_on is not None:
+        if is_mixed or is_capped or settings.paused_on is not None or self.report.covers:
             return None
         return named if named in self.pause_choices else None
+
+    @property
+    def winner_has_a_cost(self) -> bool:
+        """It is worse in a metric, or the learner does better by going by the context."""
+        warned = {(one.code, one.arm) for one in self.report.warnings}
+        is_harmful = ("metric_worse", self.winner) in warned
+        return is_harmful or AGAINST_THE_LEARNER in self.report.verdict.sentence
 
     @property
     def pause_choices(self) -> list[str]:

@@ -8,7 +8,7 @@ from longarm.common.instants import to_datetime
 from longarm.reports import wording
 from longarm.reports.schemas import ArmResult, MetricArm
 from longarm.runtime.clock import clock
-from longarm.statistics.intervals import Interval
+from longarm.verdict.estimates import Interval
 
 UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
 _MAGNITUDES = (("T", 1e12), ("B", 1e9), ("M", 1e6), ("k", 1e3))

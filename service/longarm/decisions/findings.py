@@ -1,134 +1,207 @@
-"""What the evidence shows about the arms. The verdict words it, and `goal: "decide"` acts on it."""
+"""From an experiment's readers to its findings, for the report and for the spread of traffic."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
-from longarm.common.instants import Instant
-from longarm.decisions.readers.segments import Split
-from longarm.experiments.settings import ExperimentSettings
-from longarm.statistics.allocation import EVEN, Allocation, all_to_the_leader, towards_a_verdict
-from longarm.statistics.comparisons import Table
-from longarm.statistics.intervals import ALPHA
-from longarm.statistics.leader import Lead, find_lead, lead_of, offered_lately
-from longarm.statistics.periods import Period
-from longarm.statistics.tally import Tally
+import numpy as np
 
-_CHANCE_OF_HOLDING_BACK = 0.2
-"""That luck alone, in some segment, holds back a verdict that is right for all of them."""
+from longarm.common.instants import SECOND, Instant
+from longarm.decisions.model import OBJECTIVE
+from longarm.decisions.readers.evidence import Evidence
+from longarm.decisions.readers.segments import Segments
+from longarm.decisions.readers.waits import Waits
+from longarm.decisions.unanswered import Unanswered
+from longarm.experiments.model import Experiment, Span
+from longarm.verdict.boundary import Boundary
+from longarm.verdict.estimates import Bools, Ints
+from longarm.verdict.findings import Findings, Terms
+from longarm.verdict.missing import Shortfall, outages, underreported
+from longarm.verdict.split import POOLED
+from longarm.verdict.table import Finished, Table, strata
+from longarm.verdict.tally import FIRST, HIGHEST, LAST, LOWEST, REQUESTS, Tally
+
+OTHER_VALUES = ""
+"""The label of a key's rare values. Any other label is a value as JSON."""
+
+_COMPLETE = 0.99
+"""A period is complete once this share of its requests have their outcome."""
 
 
 @dataclass(frozen=True)
-class Findings:
-    """Of a whole experiment, or of one segment."""
-
-    settings: ExperimentSettings
-    tally: Tally
-    splits: Mapping[str, Split]
-    removed: Collection[str] = ()
-    mature_until: Instant | None = None
-    """Later decisions still wait for much of their feedback."""
-    unreliable: Collection[str] = ()
-    """Arms whose outcomes are not coming in as the others' are."""
-    alpha: float = ALPHA
-    seen_elsewhere: Collection[str] = ()
-    """A segment that is not offered one of these arms does not wait for it."""
+class Analysis:
+    experiment: Experiment
+    evidence: Evidence
+    segments: Segments
+    waits: Waits
+    now: Instant
+    asked: Span | None = None
+    """Only the decisions that were made then."""
+    without: int | None = None
+    """The number of a request whose period is left out."""
 
     @cached_property
-    def table(self) -> Table:
-        return Table(self.tally.arms)
+    def findings(self) -> Findings:
+        settings, state = self.experiment.settings, self.experiment.state
+        statuses = {arm.name: arm.status == "active" for arm in settings.arms}
+        terms = Terms(
+            dict.fromkeys(state.removed, False) | statuses,
+            settings.tolerance,
+            settings.holdout.arm if settings.holdout else None,
+            settings.holdout.share if settings.holdout else 0.0,
+            settings.feedback.combine == "sum",
+        )
+        series = self.evidence.current().series
+        return Findings(
+            self._table(OBJECTIVE, series.tally, series.origin),
+            terms,
+            Boundary(planned=None if self.asked else settings.planned_decisions),
+            series.groups,
+            self._missing(terms),
+            {key: self._segment_tables(OBJECTIVE, key) for key in settings.segments},
+        )
+
+    def of_metric(self, name: str, key: str | None = None, label: str = OTHER_VALUES) -> Findings:
+        """Over the whole experiment, or in one segment. The metrics share one chance of error."""
+        objective, series = self.findings, self.evidence.current(name).series
+        table = self._table(name, series.tally, series.origin)
+        if key is not None:
+            objective, table = (
+                objective.segments[key][label],
+                self._segment_tables(name, key)[label],
+            )
+        missing = underreported(self.findings.table.tally, self._table(name, series.tally, 0).tally)
+        return replace(
+            objective,
+            table=table,
+            boundary=Boundary(objective.boundary.alpha / len(self.experiment.settings.metrics)),
+            groups=series.groups,
+            missing={**missing, **objective.missing},
+            by_segment={},
+        )
+
+    def tally(
+        self, name: str = OBJECTIVE, key: str | None = None, label: str = OTHER_VALUES
+    ) -> Tally:
+        """Of all that has settled in the range, with nothing left out."""
+        whole = self.evidence.current(name).series.tally
+        found = whole if key is None else self._segment_tallies(name, key)[label]
+        return found.where(self._is_covered(found))
 
     @cached_property
-    def arms(self) -> list[str]:
-        """Those in the running: the active ones, and those that requests have brought lately."""
-        active = {arm.name: arm.status == "active" for arm in self.settings.arms}
-        awaited = [name for name in active if name not in self.seen_elsewhere]
-        names = dict.fromkeys([*awaited, *offered_lately(self.table)])
-        return [name for name in names if active.get(name, name not in self.removed)]
-
-    @cached_property
-    def lead(self) -> Lead | None:
-        return find_lead(self.table, self.arms, self.mature(self.tally.arms), self.alpha)
-
-    @cached_property
-    def tied(self) -> list[str]:
-        """The best arms, where they are proven to be within the tolerance of each other."""
-        others = self.lead.tied_with(self.settings.tolerance) if self.lead else []
-        tied = sorted([self.lead.arm, *others]) if self.lead and others else []
-        return [] if any(arm in self.unreliable for arm in tied) else tied
-
-    @cached_property
-    def winner(self) -> str | None:
-        """The arm that is proven best on average."""
-        lead = self.lead
-        if lead and lead.is_proven and lead.arm not in self.unreliable:
-            return None if self.may_cost_later_visits else lead.arm
-        return None
-
-    @cached_property
-    def may_cost_later_visits(self) -> bool:
-        """Arms are compared decision by decision. Where subjects come back, and the holdout shows
-        far less gain than that promises, the leader may only be bringing their outcomes forward."""
-        holdout, periods, lead = self.settings.holdout, self.tally.groups, self.lead
-        if not (holdout and periods and lead and holdout.arm and holdout.arm in lead.rivals):
-            return False
-        sums = sum((period.sums for period in periods[1:]), periods[0].sums)
-        summed = self.settings.feedback.combine == "sum"
-        seen = self.settings.sign * sums.gap_per_decision(summed)
-        promised = lead.gain_over(holdout.arm)
-        return sums.subjects_return() and promised > 0 and seen < promised / 2
-
-    @cached_property
-    def segments(self) -> dict[str, dict[str, "Findings"]]:
-        """By key and label. Their claims share one chance of error."""
-        shown = {key: split.shown() for key, split in self.splits.items()}
-        alpha = self.alpha / max(sum(map(len, shown.values())), 1)
-        seen = set(self.table.arms)
-        return {
-            key: {
-                label: replace(self, tally=tally, splits={}, alpha=alpha, seen_elsewhere=seen)
-                for label, tally in tallies.items()
-            }
-            for key, tallies in shown.items()
-        }
-
-    @cached_property
-    def dividing_key(self) -> str | None:
-        """A key by whose values the best arm is proven to differ."""
-        for key, parts in self.segments.items():
-            winners = {self.winner, *(part.winner for part in parts.values() if not part.tied)}
-            if len(winners - {None}) > 1:
-                return key
-        return None
-
-    @cached_property
-    def doubtful_segment(self) -> tuple[str, str] | None:
-        """The key and label of a segment in which the overall leader seems to trail."""
-        parts = list(self._parts())
-        for key, label, part in parts:
-            if self.lead and self.lead.arm in part.table.arms and not part.tied:
-                lead = lead_of(self.lead.arm, part.table, part.arms, len(part.tally.arms))
-                if lead.may_trail(_CHANCE_OF_HOLDING_BACK / len(parts)):
-                    return key, label
-        return None
-
-    def mature(self, periods: Sequence[Period[Any]]) -> int:
-        """How many of these have had nearly all the feedback that they will get."""
-        until = self.mature_until
-        return len(periods) if until is None else sum(period.end <= until for period in periods)
-
-    @cached_property
-    def allocation(self) -> Allocation | None:
-        """For `goal: "decide"`. None hands the choice to the learner, which goes by context."""
-        if self.lead is None:
-            return EVEN
-        if self.dividing_key:
+    def covers(self) -> Span | None:
+        """The range that was asked for, widened until it cuts no period in two."""
+        if self.asked is None:
             return None
-        if self.winner or self.tied:
-            return EVEN if self.doubtful_segment else all_to_the_leader(self.lead)
-        return towards_a_verdict(self.lead)
+        bounds = np.concatenate([tally.bounds for tally in self._all_tallies()])
+        (start, end), firsts, ends = self.asked, bounds[:, FIRST], bounds[:, LAST] + 1
+        while (cut := (firsts < end) & (ends > start) & ((firsts < start) | (ends > end))).any():
+            start, end = min(start, int(firsts[cut].min())), max(end, int(ends[cut].max()))
+        return Span(start, end)
 
-    def _parts(self) -> Iterator[tuple[str, str, "Findings"]]:
-        for key, parts in self.segments.items():
-            yield from ((key, label, part) for label, part in parts.items())
+    @cached_property
+    def unanswered(self) -> Unanswered:
+        found = Unanswered.of(self.experiment, self.waits.answered)
+        return found.between(*self.covers) if self.covers else found
+
+    @cached_property
+    def outages(self) -> list[Ints]:
+        """The bounds of each stretch in which feedback had stopped. It is left out."""
+        tally = self.evidence.current().series.tally
+        edges = np.flatnonzero(np.diff(outages(tally), prepend=False, append=False))
+        return [
+            np.array([one[:, LOWEST].min(), one[:, HIGHEST].max(), one[0, FIRST], one[-1, LAST]])
+            for start, end in edges.reshape(-1, 2).tolist()
+            for one in [tally.bounds[start:end]]
+        ]
+
+    @cached_property
+    def _due_before(self) -> Instant:
+        feedback = self.experiment.settings.feedback
+        if feedback.waits_for_window:
+            return self.now - round(feedback.window_seconds * SECOND)
+        return self.now - self.waits.overdue_after()
+
+    @cached_property
+    def _finished(self) -> Finished:
+        """Good and bad outcomes may take different times to come, so the first ones can mislead.
+        A period counts once it is complete, or its missing outcomes are overdue."""
+        experiment, tally = self.experiment, self.evidence.current().series.tally
+        bounds, state = tally.bounds, experiment.state
+        settled = int(bounds[:, HIGHEST].max(initial=-1)) + 1
+        if experiment.settings.feedback.waits_for_window:  # They settle in order.
+            is_idle = not experiment.traffic.pending
+            return Finished(max(state.draws * is_idle, settled), self._due_before)
+        if not experiment.traffic.pending or state.last_made_at <= self._due_before:
+            return Finished(max(state.draws, settled), self.now)
+        spans = bounds[:, HIGHEST] - bounds[:, LOWEST] + 1
+        is_open = tally.plain[:, REQUESTS].sum(axis=1) < _COMPLETE * spans
+        waiting = bounds[is_open & (bounds[:, LAST] > self._due_before)]
+        return Finished(
+            int(waiting[:, LOWEST].min(initial=settled)),
+            int(waiting[:, FIRST].min(initial=self.now)),
+        )
+
+    def _missing(self, terms: Terms) -> dict[str, Shortfall]:
+        """In rankings, how often an arm is answered depends on where it stands, so none is told."""
+        experiment, tally = self.experiment, self.evidence.current().series.tally
+        traffic, state = experiment.traffic, experiment.state
+        if experiment.settings.feedback.waits_for_window or state.has_rankings:
+            return {}
+        if not (traffic.pending or traffic.expired) or not self.waits.position:
+            return {}
+        finished = self._finished.number
+        early = tally.plain[tally.bounds[:, LOWEST] >= finished, REQUESTS].sum()
+        found = self.unanswered.shortfalls(self._due_before, max(state.draws - finished - early, 0))
+        return {arm: one for arm, one in found.items() if terms.statuses.get(arm, True)}
+
+    def _table(self, name: str, tally: Tally, origin: float) -> Table:
+        settings, series = self.experiment.settings, self.evidence.current(name).series
+        lowest, highest = tally.bounds[:, LOWEST], tally.bounds[:, HIGHEST]
+        kept = self._is_covered(tally) & (highest < self._finished.number)
+        for outage in self.outages:
+            kept &= (highest < outage[LOWEST]) | (lowest > outage[HIGHEST])
+        if self.without is not None:
+            kept &= (highest < self.without) | (lowest > self.without)
+        sign = settings.metrics[name].sign if name else settings.sign
+        periods, checks = strata(tally.where(kept), self._finished)
+        return Table(periods, checks, origin, sign, series.arms, series.is_signed, self._finished)
+
+    def _is_covered(self, tally: Tally) -> Bools:
+        if self.covers is None:
+            return np.ones(len(tally), bool)
+        firsts = tally.bounds[:, FIRST]
+        return (self.covers.start <= firsts) & (firsts < self.covers.end)
+
+    def _segment_tables(self, name: str, key: str) -> dict[str, Table]:
+        origin = self.segments.current(name).screen.origin or 0.0
+        tallies = self._segment_tallies(name, key)
+        return {label: self._table(name, tally, origin) for label, tally in tallies.items()}
+
+    def _segment_tallies(self, name: str, key: str) -> dict[str, Tally]:
+        """The commonest first, and the pooled ones last, if there are any."""
+        if (name, key) not in self._tallies:
+            shown = self.segments.shown(key)
+            found = self.segments.current(name).by_key[key].among(list(shown))
+            if not (
+                OTHER_VALUES in self._segment_tallies(OBJECTIVE, key)
+                if name
+                else found[POOLED].count
+            ):
+                del found[POOLED]
+            self._tallies[name, key] = {
+                shown.get(at, OTHER_VALUES): one for at, one in found.items()
+            }
+        return self._tallies[name, key]
+
+    @cached_property
+    def _tallies(self) -> dict[tuple[str, str], dict[str, Tally]]:
+        return {}
+
+    def _all_tallies(self) -> Iterator[Tally]:
+        settings = self.experiment.settings
+        names: Iterable[str] = OBJECTIVE, *settings.metrics
+        for name in names:
+            yield self.evidence.current(name).series.tally
+            for key in settings.segments:
+                yield from self._segment_tallies(name, key).values()

@@ -1,50 +1,105 @@
-"""What spreads the traffic: the learner, its limits, or with `goal: "decide"` the evidence."""
+"""What spreads the traffic: the learner, its limits, or the evidence behind the verdict."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
-from weakref import WeakKeyDictionary
 
-from longarm.decisions.findings import Findings
+import numpy as np
+from msgspec import structs
+
+from longarm.decisions.findings import Analysis
 from longarm.decisions.questions import Strategy
 from longarm.decisions.readers.base import Reader
 from longarm.decisions.readers.evidence import Evidence
 from longarm.decisions.readers.learning import Learning
 from longarm.decisions.readers.segments import Segments
+from longarm.decisions.readers.waits import Waits
 from longarm.experiments.model import Experiment
-from longarm.learners.base import Arm
-from longarm.statistics.allocation import Allocation
+from longarm.experiments.settings import ExperimentSettings
+from longarm.learners.auto import AutoSettings
+from longarm.learners.base import Among, Arm, Floats, Offer, Offers
+from longarm.learners.policy import Policy
+from longarm.verdict.allocation import EVEN, LEARNERS_OWN, Allocation, raised, to_earn
 
-_latest: WeakKeyDictionary[Evidence, Findings] = WeakKeyDictionary()
+Find = Callable[[type[Reader]], Any]
+
+_LEAST_INTERVAL = {"earn": 256, "decide": 32}
+_LONGEST_INTERVAL = 8_192
+_LOOKS_A_DOUBLING = 16
+"""The findings are worked out anew at such intervals, in entries of the log."""
 
 
-def strategy(
-    experiment: Experiment, learning: Learning, find: Callable[[type[Reader]], Any]
-) -> Strategy:
+def readers_behind(settings: ExperimentSettings) -> list[type[Reader]]:
+    """Those that `strategy` may ask for. A learner that was picked by name is left as it is."""
+    if settings.goal == "earn" and not isinstance(settings.learner, AutoSettings):
+        return []
+    return [Evidence, Waits, Segments] if settings.segments else [Evidence, Waits]
+
+
+def strategy(experiment: Experiment, learning: Learning, find: Find) -> Strategy:
     """`find` loads one of the other readers, or gives None where that cannot be read."""
-    settings = experiment.settings
-    if plan := learning.plan(settings):
+    if plan := learning.plan(experiment.settings):
         return Strategy(plan.distributions, plan.among)
-    if settings.goal == "decide" and (evidence := find(Evidence)):
-        segments = find(Segments) if settings.segments else None
-        if allocation := _allocation(experiment, evidence, segments):
-
-            def allocated(arms: Sequence[Arm]) -> Sequence[float]:
-                return allocation.probabilities([arm.name for arm in arms])
-
-            return Strategy(
-                lambda offers: offers.by_arm_set(allocated),
-                lambda offer: lambda at: allocated(offer.only(at).arms),
-            )
-    return Strategy(learning.policy.distributions, learning.policy.among)
+    policy, allocation = learning.policy, _allocation(experiment, find)
+    if allocation.floor is None:
+        return _allocated(allocation)
+    return (
+        _raised(policy, allocation)
+        if allocation.floor
+        else Strategy(policy.distributions, policy.among)
+    )
 
 
-def _allocation(
-    experiment: Experiment, evidence: Evidence, segments: Segments | None
-) -> Allocation | None:
-    """It goes by full blocks of outcomes, so it is worked out once for each."""
-    settings, removed = experiment.settings, experiment.state.removed
-    findings, closed = _latest.get(evidence), evidence.series().closed
-    if not (findings and findings.tally is closed and findings.settings is settings):
-        splits = segments.series().closed if segments else {}
-        findings = _latest[evidence] = Findings(settings, closed, splits, removed)
-    return findings.allocation
+def _allocation(experiment: Experiment, find: Find) -> Allocation:
+    """It is stored with the experiment, so that a restart changes no choice."""
+    settings, state = experiment.settings, experiment.state
+    if not (kinds := readers_behind(settings)) or settings.limited_metrics():
+        return LEARNERS_OWN
+    least, position = _LEAST_INTERVAL[settings.goal], state.position
+    if position < least:
+        return EVEN if settings.goal == "decide" else to_earn(None)
+    interval = min(
+        max((1 << position.bit_length() - 1) // _LOOKS_A_DOUBLING, least), _LONGEST_INTERVAL
+    )
+    known = state.allocation
+    if (
+        known
+        and known.rewrites == state.rewrites
+        and known.position >= position - position % interval
+    ):
+        return known
+    readers = {kind: find(kind) for kind in kinds}
+    if not all(readers.values()):
+        return LEARNERS_OWN
+    segments = readers.get(Segments) or Segments(experiment)
+    now = max(state.last_made_at, state.last_feedback_at or 0)
+    findings = Analysis(experiment, readers[Evidence], segments, readers[Waits], now).findings
+    found = findings.to_decide() if settings.goal == "decide" else findings.to_earn()
+    state.allocation = structs.replace(found, position=position, rewrites=state.rewrites)
+    return state.allocation
+
+
+def _allocated(allocation: Allocation) -> Strategy:
+    def probabilities(arms: Sequence[Arm]) -> Floats:
+        return allocation.probabilities([arm.name for arm in arms])
+
+    return Strategy(
+        lambda offers: offers.by_arm_set(probabilities),
+        lambda offer: lambda places: probabilities(offer.only(places).arms).tolist(),
+    )
+
+
+def _raised(policy: Policy, allocation: Allocation) -> Strategy:
+    def floors(arms: Sequence[Arm]) -> Floats:
+        return allocation.floors([arm.name for arm in arms])
+
+    def distributions(offers: Offers) -> Floats:
+        own = policy.distributions(offers)
+        return raised(own, offers.by_arm_set(floors)) if len(offers) else own
+
+    def among(offer: Offer) -> Among:
+        own = policy.among(offer)
+        return lambda places: raised(
+            np.array(own(places)), floors(offer.only(places).arms)
+        ).tolist()
+
+    return Strategy(distributions, among)

@@ -26,15 +26,17 @@ class Span(NamedTuple):
 
 
 class Sources(Struct, array_like=True, frozen=True):
-    """What is learned from: these imports in order, then the log without the voided spans."""
+    """What is learned from: these imports in order, then the log without what was voided."""
 
     imports: tuple[int, ...] = ()
     voids: tuple[Span, ...] = ()
     forgotten: int = 0
     """How many settled decisions had left the log by the latest rebuild."""
+    voided: frozenset[int] = frozenset()
+    """The serials of the decisions that were voided one by one."""
 
-    def is_void(self, made_at: Instant) -> bool:
-        return any(start <= made_at < end for start, end in self.voids)
+    def is_void(self, made_at: Instant, serial: int) -> bool:
+        return serial in self.voided or any(start <= made_at < end for start, end in self.voids)
 
 
 @dataclass(slots=True)
@@ -57,6 +59,7 @@ class Experiment:
     def configure(self, settings: ExperimentSettings) -> None:
         self._remove_arms(kept={arm.name for arm in settings.arms})
         self.state.vector_length = vector_length(settings.arms, self.state.vector_length)
+        self.state.allocation = None
         self.settings, self.catalog = settings, Catalog(settings)
 
     def note_due(self, expires_at: Instant) -> None:

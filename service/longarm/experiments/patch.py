@@ -29,7 +29,7 @@ Forget = Annotated[
     Field(description="Go on even if retention has deleted outcomes that would then be forgotten."),
 ]
 
-PERMANENT = ("objective", "privacy", "holdout", "seed")
+PERMANENT = ("objective", "privacy", "holdout", "planned_decisions", "seed")
 _NOT_SETTINGS = ("name", "created_at", "etag", "job", "forget")
 
 
@@ -60,9 +60,10 @@ class ExperimentPatch(Strict):
     forget: Forget = False
 
     objective: Objective = "reward"
-    """This and the next five never change. With them, what GET gave can be sent back."""
+    """This and the next six never change. With them, what GET gave can be sent back."""
     privacy: Privacy | None = None
     holdout: Holdout | None = None
+    planned_decisions: int | None = None
     seed: int | None = None
     name: str | None = None
     created_at: Time | None = None

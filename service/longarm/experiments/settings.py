@@ -30,6 +30,7 @@ _MOST_LIMITS = 5
 
 Goal = Literal["earn", "decide"]
 Tolerance = Annotated[float, Field(gt=0, le=MAX_NUMBER)]
+PlannedDecisions = Annotated[int, Field(ge=100, le=10**12)]
 
 
 def _distinct(keys: list[str]) -> list[str]:
@@ -93,6 +94,8 @@ class ExperimentSettings(Strict):
     then plays the winner."""
     tolerance: Tolerance | None = None
     """A difference between arms, in the outcome's unit, that is too small to matter."""
+    planned_decisions: PlannedDecisions | None = None
+    """How many decisions you mean to wait for. It buys an earlier verdict up to then."""
     segments: SegmentKeys = []
     """Top-level keys of the context to report by."""
     sticky_seconds: StickySeconds | None = None

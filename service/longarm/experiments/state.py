@@ -3,6 +3,7 @@
 from msgspec import Struct, field
 
 from longarm.common.instants import Instant
+from longarm.verdict.allocation import Allocation
 
 
 class LocalUse(Struct, array_like=True):
@@ -39,6 +40,8 @@ class State(Struct, array_like=True):
     holdout_by_seed: bool = False
     """Its holdout dates from 0.1.0, whose groups follow from the secret seed, not from the salt."""
     local: LocalUse = field(default_factory=LocalUse)
+    allocation: Allocation | None = None
+    """How traffic is spread for the sake of the verdict, as that was last worked out."""
 
     @property
     def position(self) -> int:

@@ -12,11 +12,10 @@ from longarm.common.errors import OverloadedError
 from longarm.database.transaction import Transaction
 from longarm.decisions.model import Decision
 from longarm.decisions.readers.base import Reader
-from longarm.decisions.readers.evidence import Evidence
 from longarm.decisions.readers.learning import Learning
-from longarm.decisions.readers.segments import Segments
 from longarm.decisions.storage.checkpoints import load_readers
 from longarm.decisions.storage.reading import StoredLog
+from longarm.decisions.strategies import readers_behind
 from longarm.experiments import service as experiments
 from longarm.experiments.model import Experiment
 from longarm.experiments.store import touch
@@ -121,7 +120,7 @@ def _read(
     if not experiment.state.local.signing_key:
         raise OverloadedError("the experiment has just been reset; try again")
     kinds: list[type[Reader]] = [Learning]
-    kinds += [Evidence, Segments] if experiment.settings.goal == "decide" else []
+    kinds += readers_behind(experiment.settings)
     found = {kind: one.reader for kind, one in load_readers(transaction, experiment, kinds).items()}
     count, log = examples_wanted(experiment), StoredLog(transaction, experiment)
     recent = log.newest(min(count, _FEW_DECISIONS))

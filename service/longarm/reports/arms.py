@@ -1,114 +1,132 @@
-"""Each arm's figures."""
+"""The figures of each arm, and of each level of a factor."""
 
-from collections.abc import Iterable
-from typing import Any, Literal
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Self
 
-import numpy as np
-
-from longarm.decisions.findings import Findings
-from longarm.decisions.readers.evidence import Evidence
-from longarm.decisions.readers.learning import Learning, Treated
-from longarm.decisions.readers.series import Series
 from longarm.experiments.arms import ArmStatus
-from longarm.reports.schemas import ArmReport, ArmResult
-from longarm.reports.snapshot import Snapshot
-from longarm.reports.totals import ArmSums, Totals
-from longarm.statistics.arm_sums import INVERSE, OFFERED, PLAYED, Y
-from longarm.statistics.comparisons import LEAST_SHOWN, Table
-from longarm.statistics.intervals import Interval
-from longarm.statistics.leader import Lead, recent_period
+from longarm.experiments.model import Experiment
+from longarm.reports.schemas import ArmReport, ArmResult, Percentile
+from longarm.reports.totals import ArmSums
+from longarm.verdict import histogram
+from longarm.verdict.estimates import Interval
+from longarm.verdict.findings import Findings
+from longarm.verdict.lead import Lead
+from longarm.verdict.sums import PLAYED, Y
+from longarm.verdict.tally import COUNT, TOTAL, Tally
 
-_LEAST_LATELY = 15
+Status = ArmStatus | Literal["removed"]
+
+_PERCENTILES: tuple[Percentile, ...] = "50", "95", "99"
 
 
-def arm_reports(snapshot: Snapshot, findings: Findings) -> list[ArmReport]:
-    traffic, by_arm = snapshot.experiment.traffic, snapshot[Totals].sums.by_arm
-    statuses = _statuses(findings)
-    estimates, gaps = intervals(findings, findings.lead, snapshot[Evidence].series())
-    shares, treated = traffic.recent_shares(), snapshot[Learning].by_arm
+@dataclass
+class Counts:
+    """What is counted of one arm, rather than estimated."""
 
-    def arm_report(name: str, sums: ArmSums, own: Treated) -> ArmReport:
-        return ArmReport(
-            name=name,
-            status=statuses.get(name, "active"),
-            decisions=traffic.by_arm.get(name, 0) + sums.imported,
-            learned=sums.count,
-            mean=sums.mean,
-            share=shares.get(name, 0.0),
-            estimate=estimates.get(name),
-            gap=gaps.get(name),
-            missing=traffic.missing.get(name, 0),
+    sums: ArmSums = field(default_factory=ArmSums)
+    decisions: int = 0
+    missing: int = 0
+    share: float = 0.0
+    clipped: int = 0
+    skipped: int = 0
+    sizes: Mapping[float, int] = field(default_factory=dict)
+
+    @classmethod
+    def total(cls, parts: Sequence[Self]) -> Self:
+        sums = ArmSums(sum(one.sums.count for one in parts), sum(one.sums.total for one in parts))
+        sizes: Counter[float] = Counter()
+        for one in parts:
+            sizes.update(one.sizes)
+        names = "decisions", "missing", "share", "clipped", "skipped"
+        return cls(sums, sizes=sizes, **{n: sum(getattr(one, n) for one in parts) for n in names})
+
+
+def statuses(experiment: Experiment) -> dict[str, Status]:
+    configured = {arm.name: arm.status for arm in experiment.settings.arms}
+    return {**dict.fromkeys(experiment.state.removed, "removed"), **configured}
+
+
+def arm_reports(
+    findings: Findings, counts: Mapping[str, Counts], status: Mapping[str, Status]
+) -> list[ArmReport]:
+    return [
+        ArmReport(
+            **dict(result),
+            missing=own.missing,
             clipped=own.clipped,
             skipped=own.skipped,
+            percentiles=percentiles(own.sizes),
         )
-
-    imported = (name for name, sums in by_arm.items() if sums.imported)
-    names = dict.fromkeys([*(a.name for a in findings.settings.arms), *traffic.by_arm, *imported])
-    return [arm_report(n, by_arm.get(n, ArmSums()), treated.get(n, Treated())) for n in names]
-
-
-def segment_arms(findings: Findings, series: Series[Any]) -> list[ArmResult]:
-    """Their counts are of the learner's settled decisions."""
-    table, statuses = findings.table, _statuses(findings)
-    estimates, gaps = intervals(findings, findings.lead, series)
-    plain = plain_sums(table, series)
-    recent = _by_arm(table, table.own[PLAYED, recent_period(table) :].sum(axis=0))
-    all_recent = sum(recent.values()) or 1
-    return [
-        ArmResult(
-            name=name,
-            status=statuses.get(name, "active"),
-            decisions=sums.count,
-            learned=sums.count,
-            mean=sums.mean,
-            share=recent.get(name, 0) / all_recent,
-            estimate=estimates.get(name),
-            gap=gaps.get(name),
-        )
-        for name in dict.fromkeys([*(arm.name for arm in findings.settings.arms), *table.arms])
-        for sums in [plain.get(name, ArmSums())]
+        for result, own in zip(arm_results(findings, counts, status), counts.values(), strict=True)
     ]
 
 
-def _statuses(findings: Findings) -> dict[str, ArmStatus | Literal["removed"]]:
-    configured = {arm.name: arm.status for arm in findings.settings.arms}
-    return {**dict.fromkeys(findings.removed, "removed"), **configured}
-
-
-def plain_sums(table: Table, series: Series[Any]) -> dict[str, ArmSums]:
-    counts, totals = table.own[[PLAYED, Y]].sum(axis=1).tolist()
-    return {
-        arm: ArmSums(int(count), count * series.origin + series.sign * total)
-        for arm, count, total in zip(table.arms, counts, totals, strict=True)
-    }
-
-
-def _by_arm(table: Table, values: Iterable[float]) -> dict[str, float]:
-    return dict(zip(table.arms, map(float, values), strict=True))
+def arm_results(
+    findings: Findings, counts: Mapping[str, Counts], status: Mapping[str, Status]
+) -> list[ArmResult]:
+    estimates, gaps = intervals(findings, findings.lead)
+    chances = _chances(findings, [arm for arm in counts if status.get(arm, "active") == "active"])
+    return [
+        ArmResult(
+            name=arm,
+            status=status.get(arm, "active"),
+            decisions=own.decisions,
+            learned=own.sums.count,
+            mean=own.sums.mean,
+            share=own.share,
+            estimate=estimates.get(arm),
+            gap=gaps.get(arm),
+            chance_best=chances.get(arm, 0.0),
+        )
+        for arm, own in counts.items()
+    ]
 
 
 def intervals(
-    findings: Findings, lead: Lead | None, series: Series[Any]
+    findings: Findings, lead: Lead | None
 ) -> tuple[dict[str, Interval], dict[str, Interval]]:
-    """The estimates and the gaps. Those of all the arms hold together."""
-    periods = findings.tally.arms
-    mature = findings.mature(periods)
-    table = findings.table if mature == len(periods) else Table(periods[:mature])
-    if not table.bounds_gaps:
-        return {}, {}
-    means, alpha = table.means(), findings.alpha / max(len(table.arms), 2)
-    # An arm that was hardly played lately may have changed unseen.
-    offered, inverse = table.own[[OFFERED, INVERSE], recent_period(table) :].sum(axis=1)
-    is_known = (means.size >= LEAST_SHOWN) & (offered**2 >= _LEAST_LATELY * inverse)
-    estimates = {
-        arm: means[at].interval(alpha).scaled(series.sign, series.origin)
-        for at, arm in enumerate(table.arms)
-        if table.bounds_means and is_known[at] and arm not in findings.unreliable
-    }
-    if lead is None or lead.arm in findings.unreliable:
-        return estimates, {}
-    return estimates, {
-        arm: lead.gaps[at].interval(lead.alphas[at] / len(lead.rivals)).scaled(-series.sign)
-        for at, arm in enumerate(lead.rivals)
-        if np.isfinite(lead.radii[at]) and arm not in findings.unreliable
-    }
+    """The estimates and the gaps, in the outcome's own sign. All the arms' hold together."""
+    table, missing = findings.table, findings.missing
+    means = table.means(findings.boundary.shared_by(max(len(table.arms), 2)))
+    gaps = lead.intervals() if lead and lead.arm not in missing else {}
+    return (
+        {arm: mean for arm, mean in means.items() if arm not in missing},
+        {arm: gap.scaled(-table.sign) for arm, gap in gaps.items() if arm not in missing},
+    )
+
+
+def percentiles(sizes: Mapping[float, int]) -> dict[Percentile, float] | None:
+    found = histogram.percentiles(sizes, list(map(int, _PERCENTILES)))
+    return dict(zip(_PERCENTILES, found, strict=True)) if found else None
+
+
+def learners_sums(tally: Tally, origin: float) -> dict[str, ArmSums]:
+    """Of the decisions that the learner drew."""
+    counts, totals = tally.own[:, [PLAYED, Y]].sum(axis=0)
+    return _by_arm(tally, counts, totals + counts * origin)
+
+
+def all_sums(tally: Tally) -> dict[str, ArmSums]:
+    return _by_arm(tally, *tally.plain[:, [COUNT, TOTAL]].sum(axis=0))
+
+
+def recent_shares(findings: Findings) -> dict[str, float]:
+    table = findings.table
+    counts = table.own[PLAYED, table.recent :].sum(axis=0)
+    return dict(zip(table.arms, (counts / (counts.sum() or 1)).tolist(), strict=True))
+
+
+def _by_arm(tally: Tally, counts: Iterable[float], totals: Iterable[float]) -> dict[str, ArmSums]:
+    rows = zip(tally.arms, counts, totals, strict=True)
+    return {arm: ArmSums(round(count), float(total)) for arm, count, total in rows}
+
+
+def _chances(findings: Findings, active: Sequence[str]) -> dict[str, float]:
+    """They add up to 1 over the listed arms that are in the running."""
+    known = findings.chances
+    found = {arm: known[arm] for arm in active if arm in known}
+    if not (total := sum(found.values())):
+        return {arm: 1 / len(active) for arm in active}
+    return {arm: chance / total for arm, chance in found.items()}

@@ -1,26 +1,17 @@
 """Each metric's figures, by the same methods as the objective's, and what they warn of."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
 
-import numpy as np
-
-from longarm.decisions.findings import Findings
-from longarm.decisions.readers.series import Series
-from longarm.reports.arms import intervals, plain_sums
+from longarm.reports.arms import intervals, percentiles
 from longarm.reports.lift import LiftFindings
 from longarm.reports.schemas import Caution, Lift, MetricArm, MetricResult
-from longarm.reports.totals import ArmSums, MetricSums
+from longarm.reports.totals import ArmSums
 from longarm.reports.wording import figures, quoted
-from longarm.statistics.arm_sums import INVERSE, OFFERED, W
-from longarm.statistics.leader import lead_of
-from longarm.statistics.lift import DECISIONS, HOLDOUT, OUTCOME
-from longarm.statistics.tally import Tally
-
-_TOO_FEW = 4.5
-"""Standard deviations."""
+from longarm.verdict.estimates import Interval
+from longarm.verdict.findings import Findings
+from longarm.verdict.lead import lead_of
 
 
 @dataclass(frozen=True)
@@ -29,20 +20,7 @@ class MetricFindings:
 
     name: str
     findings: Findings
-    series: Series[Any]
-    leader: str | None
-    """The objective's."""
-    underreported: list[str]
-
-    @classmethod
-    def of(cls, name: str, objective: Findings, tally: Tally, series: Series[Any]) -> Self:
-        alpha = objective.alpha / len(objective.settings.metrics)
-        findings = replace(objective, tally=tally, splits={}, alpha=alpha)
-        underreported = _underreported(findings)
-        if underreported:
-            findings = replace(findings, unreliable={*objective.unreliable, *underreported})
-        leader = objective.lead.arm if objective.lead else None
-        return cls(name, findings, series, leader, underreported)
+    objective: Findings
 
     @cached_property
     def lifts(self) -> LiftFindings:
@@ -51,62 +29,69 @@ class MetricFindings:
     @property
     def harm(self) -> Lift | None:
         """The lift, where it is proven to be on the worse side."""
-        lift, sign = self.lifts.lift, self.findings.settings.metrics[self.name].sign
-        return lift if lift and sign * lift.low < 0 and sign * lift.high < 0 else None
+        return self.lifts.lift if self.lifts.direction == -self.findings.table.sign else None
 
-    def result(self, totals: MetricSums | None = None) -> MetricResult:
-        """Without `totals`, an arm's plain mean is of the learner's decisions alone."""
-        findings, lead, table = self.findings, None, self.findings.table
-        if self.leader is not None and self.leader in table.arms:
-            mature = findings.mature(findings.tally.arms)
-            lead = lead_of(self.leader, table, findings.arms, mature, findings.alpha)
-        estimates, gaps = intervals(findings, lead, self.series)
-        plain = totals.by_arm if totals else plain_sums(table, self.series)
-        arms = [
+    @cached_property
+    def better_than_winner(self) -> tuple[str, Interval] | None:
+        """Of the arms that are proven to do better in it than the winner, the best, and its gap."""
+        sign, gaps = self.findings.table.sign, self._intervals[1] if self.objective.winner else {}
+        ahead = [(arm, gap) for arm, gap in gaps.items() if gap.scaled(sign).low > 0]
+        return max(ahead, key=lambda one: abs(one[1].estimate), default=None)
+
+    def result(
+        self,
+        arms: Iterable[str],
+        by_arm: Mapping[str, ArmSums],
+        overall: ArmSums,
+        sizes: Mapping[str, Mapping[float, int]],
+    ) -> MetricResult:
+        estimates, gaps = self._intervals
+        rows = [
             MetricArm(
                 name=name,
                 learned=sums.count,
                 mean=sums.mean,
                 estimate=estimates.get(name),
                 gap=gaps.get(name),
+                percentiles=percentiles(sizes.get(name, {})),
             )
-            for name in dict.fromkeys([*(arm.name for arm in findings.settings.arms), *plain])
-            for sums in [plain.get(name, ArmSums())]
+            for name in dict.fromkeys([*arms, *by_arm])
+            for sums in [by_arm.get(name, ArmSums())]
         ]
-        overall = totals.overall if totals else self._overall(plain)
-        return MetricResult(mean=overall.mean, lift=self.lifts.lift, arms=arms)
+        return MetricResult(mean=overall.mean, lift=self.lifts.lift, arms=rows)
 
     def warnings(self) -> Iterator[Caution]:
+        name = quoted(self.name)
         if lift := self.harm:
-            size, near, far = figures(abs(lift.estimate), *sorted((abs(lift.low), abs(lift.high))))
             message = (
-                f"{quoted(self.name)} is proven worse with the learner than in the holdout: it is "
-                f"{'higher' if lift.estimate > 0 else 'lower'} by {size} per "
-                f"{lift.per} (95% interval {near} to {far})."
+                f"{name} is proven worse with the learner than in the holdout: "
+                f"{_by(lift, lift.per)}."
             )
             if self.lifts.has_reversed:
                 message += " That is over the whole run, and has not held lately."
             yield Caution(code="metric_worse", message=message)
-        for arm in self.underreported:
+        if (winner := self.objective.winner) and self.better_than_winner:
+            rival, gap = self.better_than_winner
+            worse = f"{name} is proven worse with {quoted(winner)} than with {quoted(rival)}"
+            message = f"{worse}: {_by(gap.scaled(-1), 'decision')}."
+            yield Caution(code="metric_worse", message=message, arm=winner)
+        for arm in sorted(self.findings.missing.keys() - self.objective.missing.keys()):
             message = (
-                f"{quoted(arm)} reports {quoted(self.name)} less often than the other arms, so it "
-                "gets no estimate of that, and no lift is given. If silence has a value, set the "
-                "metric's `default`."
+                f"{quoted(arm)} reports {name} less often than the other arms, so it gets no "
+                "estimate of that, and no lift is given. If silence has a value, set the metric's "
+                "`default`."
             )
             yield Caution(code="metric_missing", message=message, arm=arm)
 
-    def _overall(self, learners: Mapping[str, ArmSums]) -> ArmSums:
-        held_out = sum(
-            (period.sums.sums[:, HOLDOUT].sum(axis=1) for period in self.findings.tally.groups),
-            np.zeros(4),
-        )
-        count = sum(sums.count for sums in learners.values()) + int(held_out[DECISIONS])
-        return ArmSums(count, sum(sums.total for sums in learners.values()) + held_out[OUTCOME])
+    @cached_property
+    def _intervals(self) -> tuple[dict[str, Interval], dict[str, Interval]]:
+        findings, leader, lead = self.findings, self.objective.lead, None
+        if leader and leader.arm in findings.table.arms:
+            lead = lead_of(leader.arm, findings.table, findings.arms, findings.boundary)
+        return intervals(findings, lead)
 
 
-def _underreported(findings: Findings) -> list[str]:
-    """Among the decisions with a value, an arm's weights 1/p add up to its offers, unless whether
-    there is a value depends on the arm."""
-    offered, inverse, weights = findings.table.own[[OFFERED, INVERSE, W]].sum(axis=1)
-    is_short = offered - weights > _TOO_FEW * np.sqrt(np.maximum(inverse - offered, 0)) + 1
-    return [arm for arm, short in zip(findings.table.arms, is_short, strict=True) if short]
+def _by(gap: Interval, unit: str) -> str:
+    size, near, far = figures(abs(gap.estimate), *sorted((abs(gap.low), abs(gap.high))))
+    side = "higher" if gap.estimate > 0 else "lower"
+    return f"it is {side} by {size} per {unit} (95% interval {near} to {far})"

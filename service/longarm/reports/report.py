@@ -1,142 +1,167 @@
 """What an experiment has shown so far."""
 
-from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from msgspec import json
 
 from longarm.common.errors import InvalidRequestError
-from longarm.common.instants import Instant
-from longarm.decisions.findings import Findings
+from longarm.common.instants import Instant, to_datetime
+from longarm.decisions.findings import OTHER_VALUES, Analysis
+from longarm.decisions.model import OBJECTIVE
 from longarm.decisions.readers.evidence import Evidence
-from longarm.decisions.readers.segments import POOLED, Segments
-from longarm.experiments.traffic import Traffic
-from longarm.reports import context, limits, warnings
-from longarm.reports.arms import arm_reports, segment_arms
+from longarm.decisions.readers.segments import Segments
+from longarm.decisions.readers.waits import Waits
+from longarm.experiments.model import Span
+from longarm.reports import arms, context, counts, evidence_warnings, limits, warnings
+from longarm.reports.factors import factor_reports
 from longarm.reports.lift import LiftFindings
 from longarm.reports.metrics import MetricFindings
 from longarm.reports.positions import positions
-from longarm.reports.schemas import MetricReport, Report, Segment, Shadow
+from longarm.reports.schemas import Caution, Covers, MetricReport, Report, Segment, Shadow
 from longarm.reports.snapshot import Snapshot
-from longarm.reports.totals import MetricSums, Totals
-from longarm.reports.verdict import judge
-from longarm.reports.waits import Waits
+from longarm.reports.totals import ArmSums, MetricSums, Totals
+from longarm.reports.verdict import Judge
 from longarm.reports.wording import quoted
-from longarm.statistics.tally import Tally
-
-_FEW_PENDING = 0.01
+from longarm.verdict.findings import Findings
+from longarm.verdict.tally import COUNT, TOTAL, Tally
 
 
 class Reporter:
-    def __init__(self, snapshot: Snapshot, now: Instant) -> None:
-        self._snapshot, self._now = snapshot, now
-        traffic, due_before = snapshot.experiment.traffic, now - snapshot[Waits].overdue_after()
-        self._missing = list(warnings.of_missing_outcomes(snapshot, due_before))
-        self._findings = Findings(
-            snapshot.experiment.settings,
-            snapshot[Evidence].current(),
-            snapshot[Segments].current(),
-            snapshot.experiment.state.removed,
-            # Good and bad outcomes may take different times, so the first to come can mislead.
-            mature_until=due_before if traffic.pending > _FEW_PENDING * traffic.settled else None,
-            unreliable={warning.arm for warning in self._missing if warning.arm},
-        )
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        now: Instant,
+        since: Instant | None = None,
+        until: Instant | None = None,
+    ) -> None:
+        """With `since` or `until`, it is about the decisions that were made in between."""
+        experiment, asked = snapshot.experiment, None
+        if since is not None and until is not None and since >= until:
+            raise InvalidRequestError("since: it must be before `until`")
+        if since is not None or until is not None:
+            end = max(now, since or 0) + 1 if until is None else until
+            asked = Span(min(experiment.created_at, end) if since is None else since, end)
+        readers = snapshot[Evidence], snapshot[Segments], snapshot[Waits]
+        self._snapshot, self._settings = snapshot, experiment.settings
+        self._analysis = Analysis(experiment, *readers, now, asked)
 
     def report(self, by: str | None = None) -> Report:
-        snapshot, findings = self._snapshot, self._findings
-        experiment, sums, lifts = (
-            snapshot.experiment,
-            snapshot[Totals].sums,
-            LiftFindings.of(findings),
+        snapshot, analysis, settings = self._snapshot, self._analysis, self._settings
+        findings, covers, by_arm = (
+            analysis.findings,
+            analysis.covers,
+            counts.of_arms(snapshot, analysis),
         )
-        traffic, forgotten = experiment.traffic, experiment.sources.forgotten
-        counted = sums.count - sums.imported + sums.unreported
-        left_out = max(traffic.voided + traffic.settled - forgotten - counted, 0)
-        evidence = snapshot[Evidence]
         metrics = [
-            MetricFindings.of(name, findings, evidence.current(name), evidence.series(name))
-            for name in experiment.settings.metrics
+            MetricFindings(name, analysis.of_metric(name), findings) for name in settings.metrics
         ]
+        judge = self._judge(findings, metrics)
+        if not covers:
+            shares = {arm: own.share for arm, own in by_arm.items()}
+            judge = replace(judge, shares=shares, explanation=snapshot.explanation)
         return Report(
-            objective=experiment.settings.objective,
-            verdict=judge(findings, lifts, traffic.recent_shares(), _harmed(metrics)),
-            decisions=traffic.decisions + traffic.voided + sums.imported,
-            learned=sums.count,
-            pending=traffic.pending,
-            expired=traffic.expired + sums.unreported,
-            voided=left_out if Totals in snapshot.readers else 0,
-            forgotten=forgotten,
-            imported=sums.imported,
-            deferred=traffic.deferred,
-            switched=traffic.switched,
-            dropped=snapshot.dropped,
-            arms=arm_reports(snapshot, findings),
+            objective=settings.objective,
+            verdict=judge.verdict(),
+            covers=covers
+            and Covers(since=to_datetime(covers.start), until=to_datetime(covers.end)),
+            **counts.of_decisions(snapshot, analysis),
+            arms=arms.arm_reports(findings, by_arm, arms.statuses(snapshot.experiment)),
             leader=findings.lead.arm if findings.lead else None,
-            lift=lifts.lift,
-            noised=experiment.settings.privacy is not None,
-            warnings=[
-                *warnings.of_state(snapshot),
-                *warnings.of_traffic(snapshot, self._now),
-                *self._missing,
-                *warnings.of_arms(snapshot, findings),
-                *warnings.of_lift(findings, lifts),
-                *(warning for metric in metrics for warning in metric.warnings()),
-                *limits.warnings(snapshot),
-                *context.warnings(snapshot.explanation),
-            ],
+            lift=judge.lifts.lift,
+            noised=settings.privacy is not None,
+            warnings=self._warnings(metrics),
             metrics={metric.name: self._metric(metric) for metric in metrics},
-            positions=positions(snapshot),
-            shadow=_shadow(traffic),
-            context=context.keys(snapshot),
+            factors=factor_reports(settings, findings, by_arm),
+            positions=[] if covers else positions(snapshot),
+            shadow=None if covers else self._shadow(),
+            context=None if covers else context.keys(snapshot),
             segments=None if by is None else self.segments(by),
         )
 
     def segments(self, key: str) -> list[Segment]:
-        keys = self._snapshot.experiment.settings.segments
-        if key not in keys:
+        if key not in (keys := self._settings.segments):
             has = f"its `segments` are {quoted(*keys)}" if keys else "it has no `segments`"
             raise InvalidRequestError(f"by: {has}; add the key to that setting first")
-        parts = self._findings.segments.get(key, {})
-        reader, names = self._snapshot[Segments], self._snapshot.experiment.settings.metrics
-        own = [label for label in parts if label != POOLED]
-        tallies = {name: reader.current(name)[key].among(own) for name in names}
+        parts = self._analysis.findings.segments[key]
+        return [self._segment(key, label, part) for label, part in parts.items()]
+
+    def _judge(self, findings: Findings, metrics: list[MetricFindings]) -> Judge:
+        is_live = self._analysis.covers is None
+        return Judge(findings, self._settings, LiftFindings.of(findings), metrics, is_live=is_live)
+
+    def _warnings(self, metrics: list[MetricFindings]) -> list[Caution]:
+        snapshot, analysis = self._snapshot, self._analysis
+        of_evidence = [*evidence_warnings.warnings(analysis)]
+        of_evidence += (warning for metric in metrics for warning in metric.warnings())
+        if analysis.covers:
+            return [*warnings.of_state(snapshot), *of_evidence]
         return [
-            self._segment(label, part, {name: tallies[name][label] for name in names})
-            for label, part in parts.items()
+            *warnings.of_state(snapshot),
+            *warnings.of_traffic(snapshot, analysis.now),
+            *of_evidence,
+            *limits.warnings(snapshot),
+            *context.warnings(snapshot.explanation),
         ]
 
     def _metric(self, found: MetricFindings) -> MetricReport:
-        snapshot, name = self._snapshot, found.name
-        result = found.result(snapshot[Totals].sums.metrics.get(name, MetricSums()))
-        better = snapshot.experiment.settings.metrics[name].better
-        return MetricReport(**dict(result), better=better, limit=limits.use(snapshot, name))
+        snapshot, analysis, name = self._snapshot, self._analysis, found.name
+        sums, limit = (
+            snapshot[Totals].sums.metrics.get(name, MetricSums()),
+            limits.use(snapshot, name),
+        )
+        if analysis.covers:
+            tally = analysis.tally(name)
+            sums, limit = MetricSums(_overall(tally), arms.all_sums(tally)), None
+        result = found.result(self._arms, sums.by_arm, sums.overall, counts.sizes(analysis, name))
+        return MetricReport(**dict(result), better=self._settings.metrics[name].better, limit=limit)
 
-    def _segment(self, label: str, findings: Findings, tallies: Mapping[str, Tally]) -> Segment:
-        reader = self._snapshot[Segments]
-        arms, lifts = segment_arms(findings, reader.series()), LiftFindings.of(findings)
+    def _segment(self, key: str, label: str, findings: Findings) -> Segment:
+        """An arm's counts there are of the learner's settled decisions."""
+        analysis, shares = self._analysis, arms.recent_shares(findings)
         metrics = [
-            MetricFindings.of(name, findings, tally, reader.series(name))
-            for name, tally in tallies.items()
+            MetricFindings(name, analysis.of_metric(name, key, label), findings)
+            for name in self._settings.metrics
         ]
+        judge, tally = self._judge(findings, metrics), analysis.tally(OBJECTIVE, key, label)
+        sums = dict.fromkeys(self._arms, ArmSums()) | arms.learners_sums(
+            tally, findings.table.origin
+        )
+        by_arm = {
+            arm: arms.Counts(own, own.count, share=shares.get(arm, 0)) for arm, own in sums.items()
+        }
         return Segment(
-            value="other" if label == POOLED else json.decode(label),
-            pooled=label == POOLED,
-            decisions=findings.tally.count,
-            # A segment's shares count what a pause forced, so they are not the learner's picks.
-            verdict=judge(findings, lifts, {}, _harmed(metrics)),
+            value="other" if label == OTHER_VALUES else json.decode(label),
+            pooled=label == OTHER_VALUES,
+            decisions=tally.count,
+            verdict=judge.verdict(),
             leader=findings.lead.arm if findings.lead else None,
-            lift=lifts.lift,
-            arms=arms,
-            metrics={metric.name: metric.result() for metric in metrics},
+            lift=judge.lifts.lift,
+            arms=arms.arm_results(findings, by_arm, arms.statuses(self._snapshot.experiment)),
+            metrics={
+                one.name: one.result(
+                    self._arms,
+                    arms.learners_sums(own, one.findings.table.origin),
+                    _overall(own),
+                    {},
+                )
+                for one in metrics
+                for own in [analysis.tally(one.name, key, label)]
+            },
         )
 
+    @property
+    def _arms(self) -> list[str]:
+        return [arm.name for arm in self._settings.arms]
 
-def _harmed(metrics: Sequence[MetricFindings]) -> list[str]:
-    return [metric.name for metric in metrics if metric.harm]
+    def _shadow(self) -> Shadow | None:
+        traffic = self._snapshot.experiment.traffic
+        if not (count := traffic.shadow.count):
+            return None
+        overall, recent = traffic.shadow.total / count, traffic.recent_agreement()
+        recent = overall if recent is None else recent
+        return Shadow(decisions=count, agreement=overall, recent_agreement=recent)
 
 
-def _shadow(traffic: Traffic) -> Shadow | None:
-    if not (count := traffic.shadow.count):
-        return None
-    overall, recent = traffic.shadow.total / count, traffic.recent_agreement()
-    recent = overall if recent is None else recent
-    return Shadow(decisions=count, agreement=overall, recent_agreement=recent)
+def _overall(tally: Tally) -> ArmSums:
+    count, total = tally.plain[:, [COUNT, TOTAL]].sum(axis=(0, 2))
+    return ArmSums(round(count), float(total))

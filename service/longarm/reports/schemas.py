@@ -1,14 +1,16 @@
 """A report, in the objective's own units and sign."""
 
+import re
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import JsonValue
+from pydantic import BaseModel, BeforeValidator, ConfigDict, JsonValue
 
-from longarm.common.values import Answer
+from longarm.common.instants import Instant, from_datetime
+from longarm.common.values import Answer, Time
 from longarm.experiments.arms import ArmStatus
 from longarm.experiments.settings import Objective
-from longarm.statistics.intervals import Interval
+from longarm.verdict.estimates import Interval
 
 VerdictCode = Literal[
     "too_early",
@@ -18,9 +20,12 @@ VerdictCode = Literal[
     "depends_on_context",
     "no_difference",
 ]
+Percentile = Literal["50", "95", "99"]
 WarningCode = Literal[
     "no_feedback",
     "feedback_stopped",
+    "feedback_gap",
+    "one_outcome_only",
     "mostly_expired",
     "mostly_skipped",
     "unreadable_state",
@@ -39,19 +44,46 @@ WarningCode = Literal[
 ]
 
 
+def _with_midnight(time: object) -> object:
+    is_date = isinstance(time, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", time)
+    return f"{time}T00:00:00Z" if is_date else time
+
+
+class Dates(BaseModel):
+    """The range that a report is asked for."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    since: Annotated[Time, BeforeValidator(_with_midnight)] | None = None
+    """Only the decisions made from then on. A date alone means its start, in UTC."""
+    until: Annotated[Time, BeforeValidator(_with_midnight)] | None = None
+    """Only those made before then."""
+
+    def instants(self) -> list[Instant | None]:
+        return [None if time is None else from_datetime(time) for time in (self.since, self.until)]
+
+
 class Verdict(Answer):
     code: VerdictCode
     sentence: str
     arm: str | None = None
-    """The arm that is proven best now."""
+    """The arm that is proven best, and has shown no change since."""
     decisions_needed: int | None = None
     """While it is too early, a rough count still to go at today's spread of traffic."""
+    risk: float | None = None
+    """The most by which the leader may trail the best arm, at 95%, in the outcome's unit."""
+    since: datetime | None = None
+    """The start of the period that it is about. It moves on when the arms change."""
+    until: datetime | None = None
+    """When the proof of `arm` was complete."""
 
 
 class Caution(Answer):
     code: WarningCode
     message: str
     arm: str | None = None
+    decision_id: str | None = None
+    """The one decision that it is about, if any."""
 
 
 class RecentLift(Interval):
@@ -64,6 +96,8 @@ class Lift(Interval):
     """The learner's mean less the holdout's. Its 95% intervals may be read at any time."""
 
     per: Literal["subject", "decision", "ranking"]
+    adjusted: bool
+    """What the context predicts was taken out, so it is not quite the plain difference."""
     relative: Interval | None
     """As a share of the holdout's mean. Null while that mean may be 0."""
     total: Interval
@@ -83,7 +117,9 @@ class ArmResult(Answer):
     estimate: Interval | None
     """Its mean, had it got every request so far that offered it."""
     gap: Interval | None
-    """Its mean less the leader's, on requests that offered both, since that last changed."""
+    """Its mean less the leader's, on requests that offered both, since `verdict.since`."""
+    chance_best: float
+    """A best guess, and no proof, of the chance that it is the best arm. They add up to 1."""
 
 
 class ArmReport(ArmResult):
@@ -92,6 +128,8 @@ class ArmReport(ArmResult):
     clipped: int
     skipped: int
     """Outcomes that the learner cut down or passed over."""
+    percentiles: dict[Percentile, float] | None
+    """Of its outcomes, to within 2%."""
 
 
 class MetricArm(Answer):
@@ -102,6 +140,7 @@ class MetricArm(Answer):
     estimate: Interval | None
     gap: Interval | None
     """Its mean less that of the objective's leader."""
+    percentiles: dict[Percentile, float] | None
 
 
 class MetricResult(Answer):
@@ -137,6 +176,20 @@ class Segment(Answer):
     lift: Lift | None
     arms: list[ArmResult]
     metrics: dict[str, MetricResult]
+
+
+class FactorReport(Answer):
+    verdict: Verdict
+    """Its `arm` is a level."""
+    leader: str | None
+    levels: list[ArmReport]
+
+
+class Covers(Answer):
+    """The range that was used. It holds the one that was asked for."""
+
+    since: datetime
+    until: datetime
 
 
 class ContextKey(Answer):
@@ -175,6 +228,8 @@ class Shadow(Answer):
 class Report(Answer):
     objective: Objective
     verdict: Verdict
+    covers: Covers | None = None
+    """Null unless the report is for a range of dates."""
     decisions: int
     """The sum of `learned`, `pending`, `expired`, `voided` and `forgotten`."""
     learned: int
@@ -199,6 +254,7 @@ class Report(Answer):
     """The experiment is private, so every figure is an estimate from noised reports."""
     warnings: list[Caution]
     metrics: dict[str, MetricReport] = {}
+    factors: dict[str, FactorReport] = {}
     positions: list[Position] = []
     shadow: Shadow | None = None
     """Null unless some decisions were made in shadow."""

@@ -14,7 +14,7 @@ from longarm.experiments.model import Experiment
 from longarm.keys.model import Caller
 from longarm.reports.explaining import explanation
 from longarm.reports.report import Reporter
-from longarm.reports.schemas import Report
+from longarm.reports.schemas import Dates, Report
 from longarm.reports.snapshot import READERS, Snapshot
 from longarm.reports.trends import History, trends
 from longarm.runtime.clock import clock
@@ -31,10 +31,13 @@ async def read(
     return await engine.read(lambda transaction: use(load(transaction, caller, name)))
 
 
-async def get_report(engine: Engine, caller: Caller, name: str, by: str | None) -> Report:
-    return await read(
-        engine, caller, name, lambda found: Reporter(found, clock()).report(by), explained=True
-    )
+async def get_report(
+    engine: Engine, caller: Caller, name: str, by: str | None, dates: Dates
+) -> Report:
+    def report(found: Snapshot) -> Report:
+        return Reporter(found, clock(), *dates.instants()).report(by)
+
+    return await read(engine, caller, name, report, explained=True)
 
 
 async def get_trends(engine: Engine, caller: Caller, name: str) -> History:

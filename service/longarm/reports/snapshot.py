@@ -8,10 +8,10 @@ from longarm.decisions.readers.base import Reader
 from longarm.decisions.readers.evidence import Evidence
 from longarm.decisions.readers.learning import Learning
 from longarm.decisions.readers.segments import Segments
+from longarm.decisions.readers.waits import Waits
 from longarm.experiments.model import Experiment
 from longarm.learners.base import Explanation
 from longarm.reports.totals import Totals
-from longarm.reports.waits import Waits
 
 R = TypeVar("R", bound=Reader)
 

@@ -1,106 +1,254 @@
-"""Is it working, and what should be shipped? It claims only what the evidence supports now."""
+"""Is it working, and what should be shipped? This puts the findings into words."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
-from longarm.decisions.findings import Findings
+from longarm.common.instants import to_datetime
+from longarm.experiments.settings import ExperimentSettings
+from longarm.learners.base import Explanation
 from longarm.reports.lift import LiftFindings
+from longarm.reports.metrics import MetricFindings
 from longarm.reports.schemas import Lift, Verdict, VerdictCode
-from longarm.reports.wording import figure, figures, listed, quoted, segment_name
-from longarm.statistics.arm_sums import PLAYED, Y
-from longarm.statistics.leader import Lead
+from longarm.reports.wording import figure, figures, listed, period, quoted, segment_name
+from longarm.verdict.findings import Findings, Reason, Tie
+from longarm.verdict.lead import Lead
+from longarm.verdict.sums import PLAYED
+from longarm.verdict.tally import COUNT, REQUESTS
+
+AGAINST_THE_LEARNER = "But the learner picks by"
 
 _FAVOURED = 0.75
 _TOO_MANY = 1e12
+_DECIDES_PICKS = 0.05
+"""A key of the context is named if it decides this share of the learner's picks."""
 
 
-def judge(
-    findings: Findings, lifts: LiftFindings, shares: Mapping[str, float], harmed: Sequence[str]
-) -> Verdict:
-    """`harmed` are the metrics that are proven worse than the holdout's."""
-    harm = harmed and f"the learner is proven worse than the holdout in {quoted(*harmed)}"
-    but = f", but {harm}" if harmed else ""
-    lift = lifts.lift if lifts.lift and (lifts.lift.low > 0 or lifts.lift.high < 0) else None
-    better = lift is not None and findings.settings.sign * lift.estimate > 0
-    # The first gain that it names carries the harm, so that neither is quoted without the other.
-    code, sentence, arm = _on_arms(findings, "" if better and not lifts.has_reversed else but)
-    if lift and lifts.has_reversed:
-        sentence += " The whole run’s difference from the holdout has not held lately."
-    elif lift:
-        on_lift = f"{_on_lift(findings, lift, better)}{but if better else ''}."
-        if better and code == "depends_on_context":
-            sentence += f" {on_lift}"
-        else:
-            sentence = on_lift if code == "too_early" else f"{on_lift} {sentence}"
-            code = "beats_holdout" if better else "trails_holdout"
-    if harmed and but not in sentence:
-        sentence += f" Also, {harm}."
-    if arm and (limited := findings.settings.limited_metrics()):
-        sentence += f" That is without regard to the limit on {quoted(*limited)}."
-    needed, lead = None, findings.lead
-    if findings.settings.shadow:
-        sentence += " In shadow everyone gets the baseline, which adds nothing to this evidence."
-    elif code == "too_early" and lead and not (lead.was_proven or lead.arm in findings.unreliable):
-        needed = _decisions_needed(findings, lead)
-        sentence += _what_would_help(findings, lead, shares, needed)
-    return Verdict(code=code, sentence=sentence, arm=arm, decisions_needed=needed)
+@dataclass(frozen=True)
+class Judge:
+    findings: Findings
+    settings: ExperimentSettings
+    lifts: LiftFindings = field(default_factory=LiftFindings)
+    metrics: Sequence[MetricFindings] = ()
+    shares: Mapping[str, float] = field(default_factory=dict)
+    explanation: Explanation = field(default_factory=Explanation)
+    factor: str | None = None
+    """Its arms are the levels of this."""
+    is_live: bool = True
+    """More decisions are to come, as they are not for a range of dates."""
 
-
-def _on_arms(findings: Findings, but: str) -> tuple[VerdictCode, str, str | None]:
-    lead, settings = findings.lead, findings.settings
-    if key := findings.dividing_key:
-        winners = {label: part.winner for label, part in findings.segments[key].items()}
-        return "depends_on_context", _on_segments(key, winners, findings.winner), None
-    if lead is None or not (findings.winner or findings.tied):
-        return "too_early", f"Too early to tell: {_why_not(findings)}.", None
-    if where := findings.doubtful_segment:
-        sentence = (
-            f"Too early to tell: {quoted(lead.arm)} does well on average, but perhaps not where "
-            f"{where[0]} is {segment_name(where[1])}."
+    def verdict(self) -> Verdict:
+        findings, lifts, settings = self.findings, self.lifts, self.settings
+        harmed = [metric.name for metric in self.metrics if metric.harm]
+        harm = harmed and f"the learner is proven worse than the holdout in {quoted(*harmed)}"
+        but, lift = f", but {harm}" if harmed else "", lifts.lift if lifts.direction else None
+        better = lifts.direction == settings.sign
+        # The first gain that it names carries the harm, so neither is quoted without the other.
+        code, sentence = self._on_arms("" if better and not lifts.has_reversed else but)
+        arm, lead, needed = findings.winner if code == "best_arm" else None, findings.lead, None
+        if code == "too_early" and lead and findings.reason is Reason.UNPROVEN and self.is_live:
+            needed = self._decisions_needed(lead)
+            sentence += self._what_would_help(lead, needed)
+        if lift and lifts.has_reversed:
+            sentence += " The whole run’s difference from the holdout has not held lately."
+        elif lift:
+            on_lift = f"{self._on_lift(lift, better)}{but if better else ''}."
+            if better and code == "depends_on_context":
+                sentence += f" {on_lift}"
+            else:
+                on_arms = self._best_guess() if code == "too_early" else f" {sentence}"
+                sentence, needed = on_lift + on_arms, None
+                code = "beats_holdout" if better else "trails_holdout"
+        if harmed and but not in sentence:
+            sentence += f" Also, {harm}."
+        if arm and (limited := settings.limited_metrics()):
+            sentence += f" That is without regard to the limit on {quoted(*limited)}."
+        if settings.shadow and self.is_live:
+            sentence += (
+                " In shadow everyone gets the baseline, which adds nothing to this evidence."
+            )
+        return Verdict(
+            code=code,
+            sentence=sentence,
+            arm=arm,
+            decisions_needed=needed,
+            risk=lead.risk if lead and not findings.unjudged else None,
+            since=to_datetime(lead.since) if lead else None,
+            until=to_datetime(lead.until) if lead and arm else None,
         )
-        return "too_early", sentence, None
-    if not findings.tied:
-        return "best_arm", _on_winner(findings, lead, but), lead.arm
-    rest = ", and the other arms are worse" if len(findings.tied) < len(findings.arms) else ""
-    sentence = (
-        f"No difference that matters: {quoted(*findings.tied)} are within "
-        f"{figure(settings.tolerance or 0)} of each other in mean {settings.objective}{rest}."
-    )
-    return "no_difference", sentence, None
 
+    @property
+    def _noun(self) -> str:
+        return "level" if self.factor else "arm"
 
-def _why_not(findings: Findings) -> str:
-    lead = findings.lead
-    if lead and lead.arm in findings.unreliable:
-        return f"too many outcomes of {quoted(lead.arm)} are missing to judge it"
-    if not (lead and lead.was_proven):
-        return "no arm is proven better than all the others yet"
-    if lead.in_doubt:
-        return f"{quoted(lead.arm)} was ahead, but its latest outcomes do not bear that out"
-    if untried := lead.untried():
+    def _on_arms(self, but: str) -> tuple[VerdictCode, str]:
+        findings = self.findings
+        if key := findings.dividing_key:
+            winners = {label: part.winner for label, part in findings.segments[key].items()}
+            overall = findings.lead.arm if findings.lead and findings.lead.is_proven else None
+            return "depends_on_context", _on_segments(key, winners, overall)
+        if findings.lead and findings.winner:
+            return "best_arm", self._on_winner(findings.lead, but)
+        if findings.tie:
+            return "no_difference", self._on_tie(findings.tie)
+        return "too_early", f"Too early to tell: {self._why_not()}.{self._best_guess()}"
+
+    def _why_not(self) -> str:
+        findings = self.findings
+        leader = quoted(findings.lead.arm) if findings.lead else ""
+        if findings.reason is Reason.MISSING_OUTCOMES:
+            return (
+                f"too many outcomes of {quoted(*findings.unjudged)} are missing for a fair "
+                "comparison"
+            )
+        if findings.reason is Reason.SEGMENT_DISAGREES and (where := findings.doubtful_segment):
+            key, label = where
+            return (
+                f"{leader} does well on average, but perhaps not where {key} is "
+                f"{segment_name(label)}"
+            )
+        if findings.reason is Reason.MAY_COST_LATER_VISITS:
+            return (
+                f"{leader} does best decision by decision, but the holdout does not show that gain "
+                "over all of a subject’s visits"
+            )
+        if not leader:
+            return f"there are no complete outcomes to compare the {self._noun}s by yet"
+        return f"no {self._noun} is proven better than all the others yet"
+
+    def _best_guess(self) -> str:
+        findings, lead = self.findings, self.findings.lead
+        if not (lead and findings.reason is Reason.UNPROVEN and lead.has_evidence):
+            return ""
+        chance = findings.chances[lead.arm]
+        odds = "over 99%" if chance > 0.99 else f"about {chance:.0%}"
+        text = (
+            f" The best guess, which is no proof, is {quoted(lead.arm)}: its chance of being the "
+            f"best is {odds}"
+        )
+        if not (risk := lead.risk):
+            return f"{text}."
         return (
-            f"{quoted(lead.arm)} was proven best, but {quoted(*untried)} had next to no chance "
-            "lately, and may have changed. An exploration floor keeps a verdict up to date"
+            f"{text}, and choosing it now could cost up to {figure(risk)} in mean "
+            f"{self.settings.objective}."
         )
-    return (
-        f"{quoted(lead.arm)} does best decision by decision, but the holdout does not show that "
-        "gain over all of a subject’s visits"
-    )
 
+    def _on_winner(self, lead: Lead, but: str) -> str:
+        sentence = f"{quoted(lead.arm)} has the best mean {self.settings.objective}"
+        if lead.table.tally.plain[:, REQUESTS].sum() < lead.table.tally.count:
+            sentence += " in the first position"
+        if self.settings.learner.share_of_lies:
+            sentence += ", extreme outcomes aside"
+        worse = [(one.name, found[0]) for one in self.metrics if (found := one.better_than_winner)]
+        if worse:
+            harms = listed([f"{quoted(rival)} in {quoted(name)}" for name, rival in worse])
+            but = f", but it is proven worse than {harms}{but.replace(', but', ', and', 1)}"
+        sentence += f": it is proven better than every other active {self._noun}{but}."
+        others = (
+            ", with the other factors alike"
+            if self.factor and len(self.settings.factors) > 1
+            else ""
+        )
+        sentence += f" That is on average {period(lead.since, lead.until)}{others}"
+        if untried := lead.untried():
+            sentence += (
+                f". A later change in {quoted(*untried)} would not show, for lack of traffic."
+            )
+        else:
+            sentence += ", and nothing since shows a change."
+        return sentence + ("" if self.factor else self._against_the_learner(lead))
 
-def _on_winner(findings: Findings, lead: Lead, but: str) -> str:
-    sentence = f"{quoted(lead.arm)} has the best mean {findings.settings.objective}"
-    if findings.tally.lower:
-        sentence += " in the first position"
-    if findings.settings.learner.share_of_lies:
-        sentence += ", extreme outcomes aside"
-    sentence += f": it is proven better than every other active arm{but}."
-    table = findings.table
-    own = table.means()[table.arms.index(lead.arm)]
-    if own.size >= 1 and table.own[Y].sum() / table.own[PLAYED].sum() > own.value + own.radius():
-        sentence += " But the learner’s mix of arms has done better than it would have alone."
-    if untried := lead.untried(below=1):
-        sentence += f" A recent change in {quoted(*untried)} would not show, for lack of traffic."
-    return sentence
+    def _against_the_learner(self, lead: Lead) -> str:
+        """A learner that goes by the context may well beat the arm that is best on average."""
+        keys = [key for key, share, _ in self.explanation.influences if share >= _DECIDES_PICKS]
+        loss = self.findings.loss_of_one_arm()
+        if not (keys or (loss and loss.low > 0)):
+            return ""
+        by = quoted(*keys) if keys else "the context"
+        text = f" {AGAINST_THE_LEARNER} {by}, and giving {quoted(lead.arm)} to everyone"
+        if loss is None:
+            return f"{text} may do worse than that."
+        size, low, high = figures(loss.estimate, loss.low, loss.high)
+        if loss.high <= 0:
+            return ""
+        if loss.estimate <= 0:
+            return f"{text} could lose up to {high} a decision against it."
+        return (
+            f"{text} would lose about {size} a decision against it (95% interval {low} to {high})."
+        )
+
+    def _on_tie(self, tie: Tie) -> str:
+        leader, *near = tie.arms
+        objective, within = self.settings.objective, figure(tie.within)
+        is_all = len(tie.arms) == len(self.findings.arms)
+        rest = "" if is_all else f", and the other {self._noun}s are worse"
+        if len(near) == 1:
+            alike = f"{quoted(*sorted(tie.arms))} are within {within} of each other"
+        else:
+            alike = f"{quoted(*near)} are within {within} of {quoted(leader)}"
+        if not tie.is_planned_end:
+            return f"No difference that matters: {alike} in mean {objective}{rest}."
+        return (
+            f"The planned {self.settings.planned_decisions:,} decisions showed no difference "
+            "larger "
+            f"than {within}: {alike} in mean {objective}{rest}. If one must be chosen, the best "
+            f"guess is {quoted(leader)}."
+        )
+
+    def _on_lift(self, lift: Lift, better: bool) -> str:
+        size, near, far = figures(abs(lift.estimate), *sorted((abs(lift.low), abs(lift.high))))
+        percent = f", or {figure(100 * abs(lift.relative.estimate))}%" if lift.relative else ""
+        side = "higher" if lift.estimate > 0 else "lower"
+        return (
+            f"The learner {'beats' if better else 'does worse than'} the holdout: its "
+            f"{self.settings.objective} per {lift.per} is {side} "
+            f"by {size} (95% interval {near} to {far}){percent}"
+        )
+
+    def _decisions_needed(self, lead: Lead) -> int | None:
+        outcomes, settings, table = (
+            lead.outcomes_needed(self.settings.tolerance),
+            self.settings,
+            lead.table,
+        )
+        if (
+            not outcomes
+            or outcomes > _TOO_MANY
+            or settings.paused_on is not None
+            or settings.shadow
+        ):
+            return None
+        recent = table.recent
+        useful = table.own[PLAYED, recent:].sum() / table.tally.plain[recent:, COUNT].sum()
+        return max(int(float(f"{outcomes / useful:.2g}")), 10) if useful > 0 else None
+
+    def _what_would_help(self, lead: Lead, needed: int | None) -> str:
+        settings, text = self.settings, ""
+        if settings.paused_on is not None or settings.shadow:
+            return text
+        if (share := self.shares.get(lead.arm, 0)) >= _FAVOURED:
+            text += f" {quoted(lead.arm)} gets {share:.0%} of the recent picks."
+        if needed:
+            text += f" A proof may take about {needed:,} more decisions."
+        if apart := lead.never_together():
+            return (
+                f"{text} {quoted(lead.arm)} cannot be compared with {quoted(*apart)}: they were "
+                "not "
+                "offered together, or the offers change among too many arms."
+            )
+        if lead.unseen:
+            return (
+                f"{text} No outcome has come yet from a request that offered "
+                f"{quoted(*lead.unseen)}."
+            )
+        is_slow = share >= _FAVOURED or lead.untried()
+        if (
+            settings.goal == "earn"
+            and not settings.limited_metrics()
+            and is_slow
+            and lead.table.tally.count > 200
+        ):
+            text += " With the goal “decide”, the others would be tried more, for a verdict sooner."
+        return text
 
 
 def _on_segments(key: str, winners: dict[str, str | None], overall: str | None) -> str:
@@ -112,50 +260,3 @@ def _on_segments(key: str, winners: dict[str, str | None], overall: str | None) 
     if overall is not None and overall not in places:
         parts.append(f"{quoted(overall)} on average")
     return f"The best arm depends on {key}: it is {'; '.join(parts)}."
-
-
-def _on_lift(findings: Findings, lift: Lift, better: bool) -> str:
-    size, near, far = figures(abs(lift.estimate), *sorted((abs(lift.low), abs(lift.high))))
-    percent = f", or {figure(100 * abs(lift.relative.estimate))}%" if lift.relative else ""
-    side = "higher" if lift.estimate > 0 else "lower"
-    return (
-        f"The learner {'beats' if better else 'does worse than'} the holdout: its "
-        f"{findings.settings.objective} per {lift.per} is {side} "
-        f"by {size} (95% interval {near} to {far}){percent}"
-    )
-
-
-def _decisions_needed(findings: Findings, lead: Lead) -> int | None:
-    outcomes, holdout = lead.outcomes_needed(findings.settings.tolerance), findings.settings.holdout
-    if not outcomes or outcomes > _TOO_MANY or findings.settings.paused_on is not None:
-        return None
-    count = findings.tally.count
-    useful = (1 - holdout.share if holdout else 1) * max(count - findings.tally.lower, 1) / count
-    return max(int(float(f"{outcomes / useful:.2g}")), 10)
-
-
-def _what_would_help(
-    findings: Findings, lead: Lead, shares: Mapping[str, float], needed: int | None
-) -> str:
-    settings, text = findings.settings, ""
-    if settings.paused_on is not None:
-        return text
-    if (share := shares.get(lead.arm, 0)) >= _FAVOURED:
-        text += f" {quoted(lead.arm)} gets {share:.0%} of the recent picks."
-    if needed:
-        text += f" It may take about {needed:,} more decisions."
-    if apart := lead.never_together():
-        return (
-            f"{text} {quoted(lead.arm)} cannot be compared with {quoted(*apart)}: they were not "
-            "offered together, or the offers change among too many arms."
-        )
-    if lead.unseen:
-        return f"{text} No outcome has come yet from a request that offered {quoted(*lead.unseen)}."
-    if (
-        settings.goal == "earn"
-        and not settings.limited_metrics()
-        and (share >= _FAVOURED or lead.untried(below=1))
-        and findings.tally.count > 200
-    ):
-        text += " With the goal “decide”, the others would be tried more, for a verdict sooner."
-    return text

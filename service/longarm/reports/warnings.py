@@ -2,24 +2,17 @@
 
 from collections.abc import Iterator
 
-from longarm.common.instants import SECOND, Instant, to_datetime
-from longarm.decisions.findings import Findings
-from longarm.decisions.readers.evidence import Evidence
+from longarm.common.instants import SECOND, Instant
 from longarm.decisions.readers.learning import Learning
 from longarm.experiments.model import Experiment
-from longarm.reports.lift import LiftFindings
-from longarm.reports.missing import ENOUGH, USUAL_GAPS, lossy_arms, silent_arms
 from longarm.reports.schemas import Caution
 from longarm.reports.snapshot import READERS, Snapshot
 from longarm.reports.totals import Totals
-from longarm.reports.waits import Waits
-from longarm.reports.wording import quoted
+from longarm.verdict.missing import ENOUGH, USUAL_GAPS
 
 _QUIET_TIME = 60 * SECOND
 _FREQUENT_REQUESTS = 200
 _FREQUENT_SHARE = 0.05
-_EXTREMES = 3
-_MANY = 1_000
 
 
 def of_state(snapshot: Snapshot) -> Iterator[Caution]:
@@ -61,60 +54,6 @@ def of_traffic(snapshot: Snapshot, now: Instant) -> Iterator[Caution]:
             "get one decision: leave `subject` out for them."
         )
         yield Caution(code="frequent_subject", message=message)
-
-
-def of_missing_outcomes(snapshot: Snapshot, due_before: Instant) -> Iterator[Caution]:
-    experiment = snapshot.experiment
-    silent = silent_arms(experiment, snapshot[Waits])
-    for arm, count in silent.items():
-        message = f"{quoted(arm)} is silent: no feedback came during its last {count:,} decisions."
-        yield Caution(code="arm_silent", message=message, arm=arm)
-    for arm, (share, theirs) in lossy_arms(experiment, snapshot[Waits], due_before).items():
-        if arm not in silent:
-            message = (
-                f"{quoted(arm)} is missing about {share:.0%} of its outcomes, against "
-                f"{theirs:.0%} for the other arms, so it is not judged and no lift is given. If "
-                "silence is an outcome, set `feedback.default`."
-            )
-            yield Caution(code="arm_missing_outcomes", message=message, arm=arm)
-
-
-def of_arms(snapshot: Snapshot, findings: Findings) -> Iterator[Caution]:
-    if lead := findings.lead:
-        for arm, time in lead.overtaken():
-            message = (
-                f"{quoted(arm)} was better than {quoted(lead.arm)} until about "
-                f"{to_datetime(time):%Y-%m-%d %H:%M} UTC, and has not been since."
-            )
-            yield Caution(code="arm_overtaken", message=message, arm=arm)
-        if lead.was_proven and lead.in_doubt:
-            message = f"{quoted(lead.arm)} has done worse lately, and may have been overtaken."
-            yield Caution(code="arm_overtaken", message=message, arm=lead.arm)
-    for arm, count in snapshot[Evidence].series().set_aside.items():
-        if count >= _EXTREMES:
-            message = (
-                f"{count:,} outcomes of {quoted(arm)} are so extreme that they may be false. Its "
-                "plain mean counts them; the estimates, the lift and the verdict do not."
-            )
-            yield Caution(code="extreme_outcomes", message=message, arm=arm)
-
-
-def of_lift(findings: Findings, lifts: LiftFindings) -> Iterator[Caution]:
-    if lifts.odd_share is not None and (holdout := findings.settings.holdout):
-        message = (
-            f"The holdout has {lifts.odd_share:.1%} of the subjects with an outcome, and should "
-            f"have {holdout.share:.1%}, so no lift is given. Check that feedback and activation "
-            "do not depend on the arm."
-        )
-        yield Caution(code="holdout_share", message=message)
-    table = findings.table
-    arms_lack = findings.tally.count >= _MANY and table.noise.variance and not table.bounds_gaps
-    if lifts.lacks_large_outcomes or arms_lack:
-        message = (
-            "Too few large outcomes have been seen to give intervals: a handful make up most of "
-            "the spread. More traffic helps, and so does capping the outcome before it is sent."
-        )
-        yield Caution(code="too_few_large_outcomes", message=message)
 
 
 def _silence(experiment: Experiment, now: Instant) -> Iterator[Caution]:

@@ -7,7 +7,8 @@ from json import dumps
 
 from msgspec import json
 
-from longarm.decisions.readers.segments import POOLED
+from longarm.common.instants import Instant, to_datetime
+from longarm.decisions.findings import OTHER_VALUES
 
 _NAMES_SHOWN = 3
 _ROUNDING_ERROR = 1e-11
@@ -40,6 +41,22 @@ def figures(*values: float) -> list[str]:
     return [figure(value, extra) for value in values]
 
 
+def chance(share: float) -> str:
+    """A guess is never certain."""
+    return "<1%" if share < 0.01 else ">99%" if share > 0.99 else f"{share:.0%}"
+
+
+def moment(time: Instant) -> str:
+    return f"{to_datetime(time):%Y-%m-%d %H:%M} UTC"
+
+
+def period(start: Instant, end: Instant) -> str:
+    first, last = (f"{to_datetime(time):%Y-%m-%d %H:%M:%S}" for time in (start, end))
+    if first[:10] == last[:10]:
+        return f"on {first[:10]} from {first[11:]} to {last[11:]} UTC"
+    return f"from {first[:16]} to {last[:16]} UTC"
+
+
 def json_text(value: object) -> str:
     return "" if value is None else dumps(value, ensure_ascii=False)
 
@@ -55,7 +72,7 @@ def quoted(*names: str) -> str:
 
 
 def segment_name(label: str) -> str:
-    if label == POOLED:
+    if label == OTHER_VALUES:
         return "one of the rarer values"
     value = json.decode(label)
     return "missing" if value is None else quoted(value) if isinstance(value, str) else label

@@ -17,6 +17,7 @@ class Job(TypedDict):
     total: int
     error: str | None
     created_at: str
+    voided: int | None
     evaluation: Evaluation | None
 
 

@@ -12,6 +12,7 @@ class RecentLift(Interval):
 
 class Lift(Interval):
     per: Literal["subject", "decision", "ranking"]
+    adjusted: bool
     relative: Interval | None
     total: Interval
     recent: RecentLift | None
@@ -22,15 +23,22 @@ class Verdict(TypedDict):
     sentence: str
     arm: str | None
     decisions_needed: int | None
+    risk: float | None
+    since: str | None
+    until: str | None
 
 
 class Caution(TypedDict):
     code: str
     message: str
     arm: str | None
+    decision_id: str | None
 
 
-class MetricArm(TypedDict):
+Percentiles = dict[Literal["50", "95", "99"], float]
+
+
+class _Estimated(TypedDict):
     name: str
     learned: int
     mean: float | None
@@ -38,16 +46,22 @@ class MetricArm(TypedDict):
     gap: Interval | None
 
 
-class ArmResult(MetricArm):
+class MetricArm(_Estimated):
+    percentiles: Percentiles | None
+
+
+class ArmResult(_Estimated):
     status: ArmStatus
     decisions: int
     share: float
+    chance_best: float
 
 
 class ArmReport(ArmResult):
     missing: int
     clipped: int
     skipped: int
+    percentiles: Percentiles | None
 
 
 class MetricResult(TypedDict):
@@ -78,6 +92,17 @@ class Segment(TypedDict):
     metrics: dict[str, MetricResult]
 
 
+class FactorReport(TypedDict):
+    verdict: Verdict
+    leader: str | None
+    levels: list[ArmReport]
+
+
+class Covers(TypedDict):
+    since: str
+    until: str
+
+
 class ContextKey(TypedDict):
     key: str
     share: float
@@ -101,6 +126,7 @@ class Shadow(TypedDict):
 class Report(TypedDict):
     objective: Objective
     verdict: Verdict
+    covers: Covers | None
     decisions: int
     learned: int
     pending: int
@@ -109,6 +135,7 @@ class Report(TypedDict):
     forgotten: int
     imported: int
     deferred: int
+    switched: int
     dropped: int
     arms: list[ArmReport]
     leader: str | None
@@ -116,6 +143,7 @@ class Report(TypedDict):
     noised: bool
     warnings: list[Caution]
     metrics: dict[str, MetricReport]
+    factors: dict[str, FactorReport]
     positions: list[Position]
     shadow: Shadow | None
     context: list[ContextKey] | None

@@ -92,6 +92,7 @@ class Settings(_Changeable, total=False):
     objective: Objective
     holdout: HoldoutSettings | None
     privacy: PrivacySettings | None
+    planned_decisions: int | None
     seed: int | None
     metrics: Mapping[str, MetricSettings]
 
@@ -122,6 +123,7 @@ class Experiment(TypedDict):
     retention_seconds: float | None
     goal: Goal
     tolerance: float | None
+    planned_decisions: int | None
     segments: list[str]
     sticky_seconds: float | None
     metrics: dict[str, MetricSettings]

@@ -14,6 +14,7 @@ export interface Job {
   total: number;
   error: string | null;
   created_at: string;
+  voided: number | null;
   evaluation: Evaluation | null;
 }
 

@@ -14,6 +14,7 @@ export interface RecentLift extends Interval {
 
 export interface Lift extends Interval {
   per: "subject" | "decision" | "ranking";
+  adjusted: boolean;
   relative: Interval | null;
   total: Interval;
   recent: RecentLift | null;
@@ -24,15 +25,21 @@ export interface Verdict {
   sentence: string;
   arm: string | null;
   decisions_needed: number | null;
+  risk: number | null;
+  since: string | null;
+  until: string | null;
 }
 
 export interface Caution {
   code: string;
   message: string;
   arm: string | null;
+  decision_id: string | null;
 }
 
-export interface MetricArm {
+export type Percentiles = Record<"50" | "95" | "99", number>;
+
+interface Estimated {
   name: string;
   learned: number;
   mean: number | null;
@@ -40,16 +47,22 @@ export interface MetricArm {
   gap: Interval | null;
 }
 
-export interface ArmResult extends MetricArm {
+export interface MetricArm extends Estimated {
+  percentiles: Percentiles | null;
+}
+
+export interface ArmResult extends Estimated {
   status: ArmStatus;
   decisions: number;
   share: number;
+  chance_best: number;
 }
 
 export interface ArmReport extends ArmResult {
   missing: number;
   clipped: number;
   skipped: number;
+  percentiles: Percentiles | null;
 }
 
 export interface MetricResult {
@@ -80,6 +93,17 @@ export interface Segment {
   metrics: Record<string, MetricResult>;
 }
 
+export interface FactorReport {
+  verdict: Verdict;
+  leader: string | null;
+  levels: ArmReport[];
+}
+
+export interface Covers {
+  since: string;
+  until: string;
+}
+
 export interface ContextKey {
   key: string;
   share: number;
@@ -103,6 +127,7 @@ export interface Shadow {
 export interface Report {
   objective: Objective;
   verdict: Verdict;
+  covers: Covers | null;
   decisions: number;
   learned: number;
   pending: number;
@@ -111,6 +136,7 @@ export interface Report {
   forgotten: number;
   imported: number;
   deferred: number;
+  switched: number;
   dropped: number;
   arms: ArmReport[];
   leader: string | null;
@@ -118,6 +144,7 @@ export interface Report {
   noised: boolean;
   warnings: Caution[];
   metrics: Record<string, MetricReport>;
+  factors: Record<string, FactorReport>;
   positions: Position[];
   shadow: Shadow | null;
   context: ContextKey[] | null;

@@ -86,6 +86,7 @@ export interface Settings extends Changeable {
   objective?: Objective;
   holdout?: HoldoutSettings | null;
   privacy?: PrivacySettings | null;
+  planned_decisions?: number | null;
   seed?: number | null;
   metrics?: Record<string, MetricSettings>;
 }
@@ -116,6 +117,7 @@ export interface Experiment {
   retention_seconds: number | null;
   goal: Goal;
   tolerance: number | null;
+  planned_decisions: number | null;
   segments: string[];
   sticky_seconds: number | null;
   shadow: boolean;

@@ -20,6 +20,7 @@ async def submit(ctx: RequestContext, name: str, form: Form) -> None:
     if intent not in _INTENTS:
         raise InvalidRequestError("the form names no change that can be made here")
     times = {end: form.parsed(end, typed.time) for end in ("start", "end")}
+    ids = form["decision_ids"].replace(",", " ").split() or None
     _check_confirmed(form, name)
     if form.errors:
         return
@@ -30,8 +31,8 @@ async def submit(ctx: RequestContext, name: str, form: Form) -> None:
                 job = await rebuilds.rebuild(engine, caller, name, RebuildRequest(**forget))
                 await jobs.wait_briefly(engine, caller, name, job)
             case "void":
-                period = VoidRequest.model_validate(times | forget)
-                job = await rebuilds.void(engine, caller, name, period)
+                which = VoidRequest.model_validate(times | forget | {"decision_ids": ids})
+                job = await rebuilds.void(engine, caller, name, which)
                 await jobs.wait_briefly(engine, caller, name, job)
             case "erase":
                 request = EraseRequest(subject=form["subject"])
@@ -53,5 +54,7 @@ def _check_confirmed(form: Form, name: str) -> None:
 
 def _field(intent: str, cause: str) -> str:
     if intent == "void":
+        if cause.startswith("decision_ids"):
+            return "decision_ids"
         return "end" if place(cause) == "end: " else "start"
     return "subject" if intent == "erase" else "form"

@@ -45,6 +45,7 @@ _FIELDS = {
     "privacy.mechanism": _TEXT,
     "goal": _TEXT,
     "tolerance": _NUMBER,
+    "planned_decisions": Kind(typed.whole_number, str),
     "segments": Kind(typed.names, ", ".join),
     "sticky_seconds": _SECONDS,
     "retention_seconds": _SECONDS,

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, TypeVar
 
+import numpy as np
+
 from longarm.common.versions import Upgrades, upgraded
 from longarm.decisions.model import OBJECTIVE
 from longarm.decisions.readers.entries import Entries
@@ -44,6 +46,10 @@ class Reader(ABC):
         self.position = entries.last_position
         for start, end in self._sources.voids:
             entries = entries.where((entries.made_at < start) | (entries.made_at >= end))
+        if voided := self._sources.voided:
+            entries = entries.where(
+                np.array([one.serial not in voided for one in entries.decisions], bool)
+            )
         if len(entries):
             self.take(entries)
 

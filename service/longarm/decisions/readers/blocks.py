@@ -1,119 +1,162 @@
-"""The base of the readers that keep sums for a verdict, of the objective and of each metric."""
+"""The base of the readers that keep sums for a verdict, of the objective and of each metric.
+
+Rows wait until a block is full, and are then summed together. The log alone says where a block
+ends, so the sums do not depend on how the entries were batched, to the last bit.
+"""
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from hashlib import blake2b
-from math import isnan
-from typing import Any, Generic
+from typing import Any, Generic, TypeVar
+from zlib import crc32
 
-from msgspec import convert, structs
+import numpy as np
+from msgspec import convert
+from numpy.typing import NDArray
 
-from longarm.decisions.model import OBJECTIVE, Decision
+from longarm.decisions.model import OBJECTIVE
 from longarm.decisions.readers.base import Reader, forget_stale_metrics
 from longarm.decisions.readers.entries import Entries
-from longarm.decisions.readers.series import Row, S, Series
 from longarm.experiments.model import Experiment
-from longarm.learners.base import Arm
-from longarm.statistics.lift import BUCKETS
-from longarm.statistics.predictor import cells_of
-from longarm.statistics.tally import Block
+from longarm.verdict.clusters import BUCKETS
+from longarm.verdict.estimates import Ints
+from longarm.verdict.rows import NO_GROUP, Observed, Rows
+
+S = TypeVar("S")
+
+_BLOCK_ROWS = 1_024
+_BLOCK_CANDIDATES = 32 * _BLOCK_ROWS
+"""A block also ends once its rows have so many between them."""
+_MOST_WAITING_CALLS = 16
+"""Entries hold whole contexts, so few may wait to become rows."""
+_SCATTER = 0x9E3779B1
 
 
 class BlockReader(Reader, Generic[S]):
+    version = 2
     checkpoint_every = 256
-    series_type: Any
-    predicts = False
-    """It narrows the lift by the context, which takes whole blocks."""
+    sums_type: Any
 
-    def __init__(self, experiment: Experiment, empty: S) -> None:
+    def __init__(self, experiment: Experiment) -> None:
         super().__init__(experiment)
-        self._settings, self._empty = experiment.settings, empty
-        self._lies = experiment.settings.learner.share_of_lies
-        self._series: dict[str, Series[S]] = {}
-        self._last_arms: tuple[Sequence[Arm], tuple[str, ...]] = (), ()
+        self.contamination = experiment.settings.learner.share_of_lies
+        self._closed: dict[str, S] = {}
+        self._rows: list[Rows] = []
+        self._waiting: list[Entries] = []
+        self._current: dict[str, S] = {}
 
     @abstractmethod
-    def added(self, sums: S, block: Block, rows: Sequence[Row]) -> S:
+    def empty(self) -> S: ...
+
+    @abstractmethod
+    def added(self, name: str, sums: S, observed: Observed) -> S:
         """It leaves `sums` as they are."""
 
-    def labels(self, decision: Decision) -> list[str]:
-        return []
+    @abstractmethod
+    def of_contexts(
+        self, entries: Entries, numbers: Ints
+    ) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
+        """The rows' `context` and `labels`. It gets each entry once, in order."""
 
-    def series(self, name: str = OBJECTIVE) -> Series[S]:
-        return self._series.get(name) or self._new_series(name, 0.0)
+    def take(self, entries: Entries) -> None:
+        self._waiting.append(entries)
+        self._current = {}
+        waiting = self._waiting
+        if len(waiting) >= _MOST_WAITING_CALLS or sum(map(len, waiting)) >= _BLOCK_ROWS:
+            self._make_rows()
 
     def current(self, name: str = OBJECTIVE) -> S:
         """The sums of all that it has read."""
-        return self.series(name).current(self.added, self._lies)
-
-    def take(self, entries: Entries) -> None:
-        befores = {name: entries.before(name).tolist() for name in entries.names}
-        afters = {name: entries.after(name).tolist() for name in entries.names}
-        for at, decision in enumerate(entries.decisions):
-            if decision.choice.stands_for:
-                continue
-            names = [name for name in sorted(afters) if not isnan(afters[name][at])]
-            for name in names:
-                choice, before = decision.choice, befores[name][at]
-                default = choice.metrics[name].default if name else choice.default
-                rows = [self._row(decision, afters[name][at], default, not isnan(before))]
-                if not isnan(before):
-                    old = self._row(decision, before, default, is_change=True)
-                    rows.insert(0, structs.replace(old, times=-1))
-                self._add(name, rows)
-            if not entries.settles[at]:
-                forget_stale_metrics(self._series, names)
+        if name not in self._current:
+            rows, sums = self._open_block(), self._closed.get(name) or self.empty()
+            if rows and name in rows.names:
+                sums = self.added(name, sums, rows.observed(name))
+            self._current[name] = sums
+        return self._current[name]
 
     def dump(self) -> Any:
-        return self._series
+        rows = self._open_block()
+        return {"closed": self._closed, "rows": rows}
 
     def restore(self, state: Any) -> None:
-        self._series = {
-            name: convert(series, self.series_type, dec_hook=lambda _, array: array)
-            for name, series in state.items()
+        self._closed = {
+            name: restored(one, self.sums_type) for name, one in state["closed"].items()
         }
+        self._rows = [restored(state["rows"], Rows)] if state["rows"] else []
 
-    def _new_series(self, name: str, origin: float) -> Series[S]:
-        # A metric's `better` can change, so its sums do not depend on that.
-        return Series(self._empty, origin, 1 if name else self._settings.sign)
+    def _open_block(self) -> Rows | None:
+        self._make_rows()
+        if not self._rows:
+            return None
+        self._rows = [Rows.joined(self._rows)]
+        return self._rows[0]
 
-    def _add(self, name: str, rows: Sequence[Row]) -> None:
-        if name not in self._series:
-            if rows[0].is_change:  # of a metric that was forgotten as stale
+    def _make_rows(self) -> None:
+        if not self._waiting:
+            return
+        entries, self._waiting = Entries.joined(self._waiting), []
+        # A stand-in's outcomes are counted with its subject's own decision.
+        if not len(entries := entries.where(~entries.stands_in)):
+            return
+        rows = self._rows_of(entries)
+        while len(rows):
+            room = _BLOCK_CANDIDATES - sum(int(part.widths().sum()) for part in self._rows)
+            fitting = int(rows.widths().cumsum().searchsorted(room)) + 1
+            end = min(fitting, _BLOCK_ROWS - sum(map(len, self._rows)))
+            if end > len(rows):
+                self._rows.append(rows)
                 return
-            self._series[name] = self._new_series(name, rows[0].outcome)
-        self._series[name].add(rows, self.added, self._lies)
+            self._close(Rows.joined([*self._rows, rows[:end]]))
+            self._rows, rows = [], rows[end:]
 
-    def _row(
-        self, decision: Decision, outcome: float, default: float | None, is_change: bool = False
-    ) -> Row:
-        choice = decision.choice
-        # Only the first position offers every arm the same attention, so only it compares them.
-        is_play = not (choice.holdout or choice.agreement is not None or decision.position)
-        arms = decision.candidates.arms if is_play else [Arm(decision.arm)]
-        if arms is not self._last_arms[0]:
-            self._last_arms = arms, tuple(arm.name for arm in arms)
-        bucket = _bucket(decision) if choice.compared else None
-        is_predicted = self.predicts and choice.first and bucket is not None and not is_change
-        return Row(
-            decision.serial,
-            self._last_arms[1],
-            choice.probabilities if is_play else [],
-            choice.index if is_play else 0,
-            outcome,
-            outcome == default,
-            choice.holdout,
-            bucket,
-            choice.first,
-            cells_of(choice.context) if is_predicted else [],
-            self.labels(decision),
-            1,
-            is_change,
-            decision.position > 0 and not decision.is_backup,
+    def _close(self, block: Rows) -> None:
+        for name in block.names:
+            sums = self._closed.get(name) or self.empty()
+            self._closed[name] = self.added(name, sums, block.observed(name))
+        forget_stale_metrics(self._closed, block.names)
+
+    def _rows_of(self, entries: Entries) -> Rows:
+        distinct = {id(arms): arms for arms in entries.arms}
+        codes = {key: code for code, key in enumerate(distinct)}
+        numbers, is_top = numbers_of(entries), entries.position == 0
+        context, labels = self.of_contexts(entries, numbers)
+        return Rows(
+            offers=[tuple(arm.name for arm in arms) for arms in distinct.values()],
+            names=entries.names,
+            number=numbers,
+            made_at=entries.made_at,
+            offer=np.array(list(map(codes.__getitem__, map(id, entries.arms))), np.int64),
+            index=entries.index,
+            probabilities=entries.probabilities,
+            # Only the first position offers every arm the same attention.
+            is_play=entries.is_learners & is_top,
+            group=np.where(entries.compared, entries.holdout, NO_GROUP).astype(np.int8),
+            is_top=is_top,
+            is_first=entries.first,
+            bucket=(subject_hashes(entries.subject, numbers) % BUCKETS).astype(np.uint16),
+            default=np.where(entries.waits_for_window, np.nan_to_num(entries.default), np.nan),
+            context=context,
+            labels=labels,
+            before=np.column_stack([entries.before(name) for name in entries.names]),
+            after=np.column_stack([entries.after(name) for name in entries.names]),
         )
 
 
-def _bucket(decision: Decision) -> int:
-    draw = decision.choice.draw
-    unit = decision.subject or str(decision.serial if draw is None else draw)
-    return blake2b(unit.encode(), digest_size=1).digest()[0] % BUCKETS
+def numbers_of(entries: Entries) -> Ints:
+    """A decision that an early release logged without its number goes by its place in the log."""
+    if None not in entries.draw:
+        return np.array(entries.draw, np.int64)
+    draws = np.array(entries.draw, float)
+    return np.where(np.isnan(draws), entries.order - 1, draws).astype(np.int64)
+
+
+def subject_hashes(subjects: Sequence[str | None], numbers: Ints) -> Ints:
+    """Of 16 bits, so that many subjects share each. A request without one is somebody new."""
+    if any(subjects):
+        pairs = zip(subjects, numbers.tolist(), strict=True)
+        numbers = np.array([crc32(one.encode()) if one else number for one, number in pairs])
+    found: Ints = numbers * _SCATTER >> 16 & 0xFFFF
+    return found
+
+
+def restored(state: Any, kind: Any) -> Any:
+    return convert(state, kind, dec_hook=lambda _, array: array)

@@ -1,24 +1,98 @@
 """The reader that keeps an experiment's evidence on its arms and its lift."""
 
-from collections.abc import Sequence
+from typing import Any
 
-from longarm.common.values import MAX_ARMS
-from longarm.decisions.readers.blocks import BlockReader
-from longarm.decisions.readers.series import Row, Series
+import numpy as np
+from msgspec import Struct, field
+from numpy.typing import NDArray
+
+from longarm.decisions.model import OBJECTIVE
+from longarm.decisions.readers.base import forget_stale_metrics
+from longarm.decisions.readers.blocks import BlockReader, restored
+from longarm.decisions.readers.entries import Entries
 from longarm.experiments.model import Experiment
-from longarm.statistics.arm_sums import Limits
-from longarm.statistics.tally import Block, Budget, Tally
+from longarm.verdict.context import sketches
+from longarm.verdict.estimates import Ints
+from longarm.verdict.grid import DAY
+from longarm.verdict.histogram import LONG_AGO, Histogram
+from longarm.verdict.rows import Observed
+from longarm.verdict.series import Series
+from longarm.verdict.tally import Tally
 
-BUDGET = Budget(Limits(MAX_ARMS, 40), 40_000, fewest_periods=8, most_periods=48, lift_periods=16)
+
+class Sums(Struct, frozen=True):
+    series: Series
+    histogram: Histogram = field(default_factory=Histogram)
 
 
-class Evidence(BlockReader[Tally]):
+class Extreme(Struct, array_like=True, frozen=True):
+    """The highest or the lowest outcome of the objective."""
+
+    outcome: float
+    arm: str
+    number: int
+    decision_id: str
+
+
+class Evidence(BlockReader[Sums]):
     name = "evidence"
-    series_type = Series[Tally]
-    predicts = True
+    sums_type = Sums
 
     def __init__(self, experiment: Experiment) -> None:
-        super().__init__(experiment, Tally())
+        super().__init__(experiment)
+        self._log, self._planned = experiment.log, experiment.settings.planned_decisions
+        self._extremes: dict[int, Extreme] = {}
+        self.imported: dict[str, Histogram] = {}
+        """Nobody knows how those were chosen, so they prove nothing."""
 
-    def added(self, sums: Tally, block: Block, rows: Sequence[Row]) -> Tally:
-        return sums.with_rows(block, range(len(rows)), BUDGET)
+    def empty(self) -> Sums:
+        return Sums(Series(Tally(planned=self._planned)))
+
+    def added(self, name: str, sums: Sums, observed: Observed) -> Sums:
+        series = sums.series.with_rows(observed, self.contamination, sketched=name == OBJECTIVE)
+        days = observed.rows.made_at // DAY
+        histogram = sums.histogram.with_rows(
+            observed.arms, observed.played, days, observed.outcomes, observed.times
+        )
+        return Sums(series, histogram.within_bounds(set(series.tally.arms)))
+
+    def of_contexts(
+        self, entries: Entries, numbers: Ints
+    ) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
+        self._note_extremes(entries, numbers)
+        return sketches(entries.context), np.zeros((len(entries), 0), np.int32)
+
+    def extremes(self) -> list[Extreme]:
+        """Those that have not been corrected since."""
+        histogram = self.current().histogram
+        return [one for one in self._extremes.values() if histogram.holds(one.arm, one.outcome)]
+
+    def take_imported(self, entries: Entries) -> None:
+        arms, played = np.unique(np.array(entries.arm, object), return_inverse=True)
+        for name in entries.names:
+            has = ~np.isnan(outcomes := entries.after(name))
+            ones = np.ones(int(has.sum()))
+            days = np.full(len(ones), LONG_AGO)
+            old = self.imported.get(name, Histogram())
+            new = old.with_rows(arms.tolist(), played[has], days, outcomes[has], ones)
+            self.imported[name] = new.within_bounds(None)
+        forget_stale_metrics(self.imported, ())
+
+    def dump(self) -> Any:
+        imported = {name: one.in_order() for name, one in sorted(self.imported.items())}
+        return super().dump() | {"extremes": self._extremes, "imported": imported}
+
+    def restore(self, state: Any) -> None:
+        super().restore(state)
+        self._extremes = restored(state["extremes"], dict[int, Extreme])
+        self.imported = restored(state["imported"], dict[str, Histogram])
+
+    def _note_extremes(self, entries: Entries, numbers: Ints) -> None:
+        outcomes = entries.after()
+        for side in () if np.isnan(outcomes).all() else (1, -1):
+            row, known = int(np.nanargmax(side * outcomes)), self._extremes.get(side)
+            if known is None or side * outcomes[row] > side * known.outcome:
+                decision_id, arm = entries.decision_id(self._log, row), entries.arm[row]
+                self._extremes[side] = Extreme(
+                    float(outcomes[row]), arm, int(numbers[row]), decision_id
+                )

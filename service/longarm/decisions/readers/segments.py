@@ -1,106 +1,116 @@
 """The reader that keeps the same evidence for each common value of some keys of the context."""
 
-from collections.abc import Sequence
+from hashlib import blake2b
+from typing import Any
 
-from msgspec import Struct, field, json
+import numpy as np
+from msgspec import Struct, json
+from numpy.typing import NDArray
 
-from longarm.common.instants import Instant
-from longarm.decisions.model import Decision
-from longarm.decisions.readers.blocks import BlockReader
+from longarm.decisions.readers.blocks import BlockReader, restored, subject_hashes
 from longarm.decisions.readers.entries import Entries
-from longarm.decisions.readers.series import Row, Series
 from longarm.experiments.model import Experiment
-from longarm.statistics.arm_sums import Limits
-from longarm.statistics.tally import Block, Budget, Tally
+from longarm.verdict.estimates import Ints
+from longarm.verdict.rows import Observed
+from longarm.verdict.series import Screen
+from longarm.verdict.split import POOLED, Split
+from longarm.verdict.tally import Tally
 
-BUDGET = Budget(Limits(100, 10), 3_000, fewest_periods=4, most_periods=32, lift_periods=4)
-MOST_VALUES = 16
-POOLED = ""
-"""The label of the rare values. Any other label is a value as JSON."""
+LEAST_SUBJECTS = 10
+"""A value is stored only once so many subjects share it. Until then it goes by a short hash."""
 
-_LONGEST_LABEL = 80
-_MOST_WAITING = 200
-_LEAST_SHOWN = 30
-_LEAST_SHARE = 0.01
-
-
-class Split(Struct, array_like=True, frozen=True):
-    """The traffic by the values of one key."""
-
-    tallies: dict[str, Tally] = {}
-    pooled: Tally = field(default_factory=Tally)
-    waiting: dict[str, int] = {}
-    """How often the commonest pooled values were seen. One may take a rarer value's place."""
-    since: dict[str, Instant] = {}
-    """For those that did, from when their decisions are no longer among the pooled."""
-
-    def shown(self) -> dict[str, Tally]:
-        """The commonest first, and the pooled ones last."""
-        total = self.pooled.count + sum(tally.count for tally in self.tallies.values())
-        least = max(_LEAST_SHOWN, _LEAST_SHARE * total)
-        common = [label for label, tally in self.tallies.items() if tally.count >= least]
-        found = self.among(sorted(common, key=lambda label: -self.tallies[label].count))
-        return {label: tally for label, tally in found.items() if tally.count}
-
-    def among(self, labels: Sequence[str]) -> dict[str, Tally]:
-        """These values' tallies, and all the others pooled."""
-        pooled = self.pooled
-        for label, tally in self.tallies.items():
-            if label not in labels:
-                pooled = pooled.joined(tally, BUDGET)
-        return {label: self.tallies.get(label, Tally()) for label in labels} | {POOLED: pooled}
+_LONGEST_VALUE = 80
+_MOST_REMEMBERED = 512
+_USUAL_VALUES = 4
 
 
-class Segments(BlockReader[dict[str, Split]]):
+class Splits(Struct, frozen=True):
+    screen: Screen
+    by_key: dict[str, Split]
+
+
+class Values(Struct):
+    """Of one key."""
+
+    shared: dict[str, int] = {}
+    """The labels of those that enough subjects share, by their JSON."""
+    subjects: dict[int, list[int]] = {}
+    """For the labels of the other recent ones, hashes of the subjects who had them."""
+
+    def label(self, value: object, subject: int, salt: bytes) -> int:
+        if isinstance(value, dict | list):
+            return POOLED
+        plain = int(value) if type(value) is float and value.is_integer() else value
+        if (label := self.shared.get(text := json.encode(plain).decode())) is not None:
+            return label
+        if len(text) > _LONGEST_VALUE:
+            return POOLED
+        label = int.from_bytes(blake2b(text.encode(), key=salt, digest_size=3).digest())
+        if subject not in (seen := self.subjects.pop(label, [])):
+            seen.append(subject)
+        if len(seen) < LEAST_SUBJECTS:
+            _remember(self.subjects, label, seen)
+        else:
+            _remember(self.shared, text, label)
+        return label
+
+
+class Segments(BlockReader[Splits]):
     name = "segments"
-    series_type = Series[dict[str, Split]]
+    sums_type = Splits
 
     def __init__(self, experiment: Experiment) -> None:
-        super().__init__(experiment, {key: Split() for key in experiment.settings.segments})
+        super().__init__(experiment)
+        settings, self._salt = experiment.settings, experiment.seed[:32]
+        self._values = {key: Values() for key in settings.segments}
+        copies = _USUAL_VALUES * len(settings.segments)
+        self._tally = Tally(planned=settings.planned_decisions, copies=copies)
 
     def take(self, entries: Entries) -> None:
-        if self._empty:
+        if self._values:
             super().take(entries)
 
-    def labels(self, decision: Decision) -> list[str]:
-        context = decision.choice.context or {}
-        return [_label(context.get(key)) for key in self._empty]
+    def empty(self) -> Splits:
+        return Splits(Screen(), {key: Split(self._tally) for key in self._values})
 
-    def added(self, sums: dict[str, Split], block: Block, rows: Sequence[Row]) -> dict[str, Split]:
-        return {key: _added(split, block, rows, at) for at, (key, split) in enumerate(sums.items())}
+    def added(self, name: str, sums: Splits, observed: Observed) -> Splits:
+        screen, believed = sums.screen.passed(observed, self.contamination)
+        observed, origin = observed.where(believed), screen.origin or 0.0
+        labels = observed.rows.labels.astype(np.int64)
+        by_key = {
+            key: split.with_rows(observed, labels[:, at], origin)
+            for at, (key, split) in enumerate(sums.by_key.items())
+        }
+        return Splits(screen, by_key)
+
+    def of_contexts(
+        self, entries: Entries, numbers: Ints
+    ) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
+        subjects, salt = subject_hashes(entries.subject, numbers).tolist(), self._salt
+        labels = [
+            [
+                values.label(context.get(key) if context else None, subject, salt)
+                for context, subject in zip(entries.context, subjects, strict=True)
+            ]
+            for key, values in self._values.items()
+        ]
+        return np.zeros((len(entries), 0), np.float32), np.array(labels, np.int32).T
+
+    def shown(self, key: str) -> dict[int, str]:
+        """By label, the JSON of the values that are shown apart, the commonest first."""
+        split = self.current().by_key[key]
+        texts = {label: text for text, label in self._values[key].shared.items()}
+        return {label: texts[label] for label in split.common(texts)}
+
+    def dump(self) -> Any:
+        return super().dump() | {"values": self._values}
+
+    def restore(self, state: Any) -> None:
+        super().restore(state)
+        self._values = restored(state["values"], dict[str, Values])
 
 
-def _label(value: object) -> str:
-    if isinstance(value, dict | list):
-        return POOLED
-    label = json.encode(int(value) if type(value) is float and value.is_integer() else value)
-    return label.decode() if len(label) <= _LONGEST_LABEL else POOLED
-
-
-def _added(split: Split, block: Block, rows: Sequence[Row], key: int) -> Split:
-    tallies, pooled, waiting = dict(split.tallies), split.pooled, dict(split.waiting)
-    since, by_label = dict(split.since), dict[str, list[int]]()
-    for at, row in enumerate(rows):
-        by_label.setdefault(row.labels[key], []).append(at)
-    others = by_label.pop(POOLED, [])
-    for label, own in by_label.items():
-        if label not in tallies and len(tallies) == MOST_VALUES:
-            new = [rows[at].serial for at in own if not rows[at].is_change]
-            waiting[label] = waiting.get(label, 0) + len(new)
-            rarest = min(tallies, key=lambda label: tallies[label].count)
-            if not new or waiting[label] <= 2 * tallies[rarest].count + 2:
-                others += own
-                continue
-            pooled = pooled.joined(tallies.pop(rarest), BUDGET)
-            del waiting[label]
-            since.pop(rarest, None)
-            since[label] = min(new)
-        # A change goes where the outcome that it replaces was counted.
-        earlier = {at for at in own if rows[at].is_change and rows[at].serial < since.get(label, 0)}
-        others += sorted(earlier)
-        later = [at for at in own if at not in earlier]
-        tallies[label] = tallies.get(label, Tally()).with_rows(block, later, BUDGET)
-    if len(waiting) > _MOST_WAITING:
-        waiting = {label: count - 1 for label, count in waiting.items() if count > 1}
-    pooled = pooled.with_rows(block, others, BUDGET) if others else pooled
-    return Split(tallies, pooled, waiting, since)
+def _remember(known: dict[Any, Any], key: object, value: object) -> None:
+    known[key] = value
+    if len(known) > _MOST_REMEMBERED:
+        del known[next(iter(known))]

@@ -11,7 +11,7 @@ from longarm.experiments.model import Sources, Span
 from longarm.experiments.patch import ExperimentPatch, patched
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.registry import ServedSettings
-from longarm.statistics.off_policy import Evaluation
+from longarm.verdict.evaluation.arms import Evaluation
 
 JobStatus = Literal["queued", "running", "done", "failed"]
 
@@ -31,6 +31,9 @@ class Rebuild(Strict):
 
     learner: ServedSettings | None = None
     void: Span | None = None
+    void_serials: list[int] = []
+    voided: int | None = None
+    """How many decisions those two take, for the job's answer."""
     import_id: int | None = None
     segments: list[str] | None = None
     readers: list[str] | None = None
@@ -51,6 +54,7 @@ class Rebuild(Strict):
             current.imports + (() if self.import_id is None else (self.import_id,)),
             current.voids + (() if self.void is None else (self.void,)),
             current.forgotten,
+            current.voided.union(self.void_serials),
         )
 
 
@@ -77,5 +81,7 @@ class Job(Answer):
     total: int
     error: str | None
     created_at: datetime
+    voided: int | None = None
+    """For a void, how many decisions it takes. Those that were void already are not counted."""
     evaluation: Evaluation | None = None
     """What an evaluation found, once it is done."""

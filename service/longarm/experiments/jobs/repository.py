@@ -102,9 +102,11 @@ def _plan(row: Any) -> Plan:
 
 
 def _job(row: Any) -> Job:
+    plan = _plan(row)
     return Job(
         id=row.id,
-        summary=_plan(row).summary,
+        summary=plan.summary,
+        voided=plan.voided if isinstance(plan, Rebuild) else None,
         status=row.status,
         done=row.done,
         total=row.total,

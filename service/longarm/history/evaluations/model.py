@@ -20,20 +20,26 @@ from longarm.learners.base import (
 )
 from longarm.learners.policy import Policy
 from longarm.learners.randomness import seed_from
-from longarm.statistics.comparisons import LEAST_SHOWN
-from longarm.statistics.off_policy import Evaluation, Evaluator, Limit, PolicyValue
-from longarm.statistics.policy_value import PolicySums, Value
-from longarm.statistics.sorting import Sorting
+from longarm.reports.wording import listed
+from longarm.verdict.evaluation.arms import LEAST_SHOWN, Evaluation, Evaluator, Limit, PolicyValue
+from longarm.verdict.evaluation.policies import PolicySums, Value
+from longarm.verdict.evaluation.sorting import Sorting
 
 _SEED = seed_from(0)
 _MOST_UNKNOWN = 0.1
 """Of a policy's choices: with more that the log never made, it gets no estimate."""
 _SLIGHTLY_UNKNOWN = 0.01
+_SELDOM = 0.25
+"""Of an even share."""
+_MOST_UNLEARNED = 0.02
+"""Of the rounds: a learner's tries of such arms, beyond the log's own."""
 
 
 class _Tally(Struct):
     sums: dict[str, PolicySums]
     sorting: Sorting
+    wanted: dict[str, dict[str, float]] = {}
+    """By learner and arm, the sum of its probabilities."""
     rounds: int = 0
     origin: float = 0.0
     """The first outcome. Measuring from it keeps the sums exact around a large mean."""
@@ -45,13 +51,15 @@ class Scorer:
         settings: ExperimentSettings,
         learners: Sequence[LearnerSettings],
         rules: Sequence[str],
+        is_own_log: bool = False,
     ) -> None:
-        """`settings` say what an outcome means."""
+        """`settings` say what an outcome means. With `is_own_log`, they made the log."""
         self._settings, self._rules, self._arms = settings, list(dict.fromkeys(rules)), Evaluator()
         self._learners = {
             _label(one): Policy(settings.model_copy(update={"learner": one}).build_learner(), _SEED)
             for one in learners
         }
+        self._own = _label(settings.learner) if is_own_log else None
         self._predictor = Auto(settings.learner.share_of_lies)
         self._model = Policy(self._predictor, _SEED)
         names = [*self._learners, *map(_rule_label, self._rules)]
@@ -96,7 +104,10 @@ class Scorer:
         for name, sums in tally.sums.items():
             value = sums.value(not tally.sorting.is_sorted) if sums.rounds else None
             limit, stands = self._limit(name, value)
+            if stands and (starved := self._starved(name, found)):
+                limit, stands = starved, False
             found.limits += [limit] if limit else []
+            found.limits += [_on_own_learner(name)] if stands and name == self._own else []
             found.policies.append(
                 PolicyValue(
                     name=name,
@@ -130,6 +141,10 @@ class Scorer:
         for name, chances in self._distributions(offer, choices):
             expected = sum(chance * one for chance, one in zip(chances, predicted, strict=True))
             weight = chances[choice.index] / choice.probability
+            if name in self._learners:
+                wanted = tally.wanted.setdefault(name, {})
+                for arm, chance in zip(offer.arms, chances, strict=True):
+                    wanted[arm.name] = wanted.get(arm.name, 0.0) + chance
             tally.sums[name].add(weight, value, predicted[choice.index], expected)
         self._model.learn(Outcomes.of([Outcome(choice, value)]))
         for policy in self._learners.values():
@@ -147,6 +162,30 @@ class Scorer:
         for rule in self._rules:
             if (arm := choices.get(rule)) is not None:
                 yield _rule_label(rule), [float(one.name == str(arm)) for one in offer.arms]
+
+    def _starved(self, name: str, found: Evaluation) -> Limit | None:
+        """A learner here sees only the log's outcomes. Of an arm that the log seldom played it
+        stays unsure, and keeps trying it, where a live one would soon have known better."""
+        wanted, rounds = self._tally.wanted.get(name, {}), self._tally.rounds
+        if name == "uniform" or not (
+            arms := [
+                arm
+                for arm in found.arms
+                if arm.played < _SELDOM * rounds / len(found.arms)
+                and wanted.get(arm.name, 0) > 2 * arm.played
+            ]
+        ):
+            return None
+        tries, plays = sum(wanted[arm.name] for arm in arms), sum(arm.played for arm in arms)
+        if tries - plays < _MOST_UNLEARNED * rounds:
+            return None
+        message = (
+            f"No estimate for {name}: it would try {listed([repr(arm.name) for arm in arms])} "
+            "about "
+            f"{tries:,.0f} times, and the log has only {plays:,} such outcomes to teach it. A live "
+            "one would learn from its own tries. An `exploration_floor` gives every arm more."
+        )
+        return Limit(code="little_overlap", message=message)
 
     def _limit(self, name: str, value: Value | None) -> tuple[Limit | None, bool]:
         """What the log cannot tell of a policy, and whether its estimate stands all the same."""
@@ -173,6 +212,15 @@ class Scorer:
             message = f"The interval of {name} is wider, since {unknown}."
             return Limit(code="little_overlap", message=message), True
         return None, True
+
+
+def _on_own_learner(name: str) -> Limit:
+    message = (
+        f"{name} is this experiment's own learner, scored here without a holdout, an exploration "
+        "floor, the share that is spent on a proof, pauses or late outcomes. Those are the "
+        "difference from what was played: it is no better learner."
+    )
+    return Limit(code="own_learner", message=message)
 
 
 def _label(learner: LearnerSettings) -> str:

@@ -23,7 +23,7 @@ class Evaluating:
         self, attempt: Attempt, plan: Evaluate, experiment: Experiment, saved: bytes | None
     ) -> None:
         self._attempt, self._experiment = attempt, experiment
-        self._scorer = Scorer(experiment.settings, plan.learners, plan.choices)
+        self._scorer = Scorer(experiment.settings, plan.learners, plan.choices, is_own_log=True)
         self._fetched: deque[Decision] = deque()
         self._next, self._last = 0, experiment.state.last_serial
         self.done, self.total = 0, experiment.traffic.decisions
@@ -63,7 +63,7 @@ class Evaluating:
         return deque(decision for decision in page if decision.serial <= self._last)
 
     def _take(self, decision: Decision) -> None:
-        if self._experiment.sources.is_void(decision.made_at):
+        if self._experiment.sources.is_void(decision.made_at, decision.serial):
             self._scorer.leave_out("voided")
         elif decision.status != "settled":
             self._scorer.leave_out(decision.status)

@@ -70,7 +70,7 @@ def decision_entry(
         status=decision.status,
         defaulted=outcome is not None and OBJECTIVE not in received.outcomes,
         holdout=choice.holdout,
-        voided=experiment.sources.is_void(decision.made_at),
+        voided=experiment.sources.is_void(decision.made_at, decision.serial),
         subject=None if hides_names else decision.subject,
         request_id=None if hides_names else choice.request_id,
         context=choice.context,

@@ -1,11 +1,13 @@
 """Finding the decisions that a void takes."""
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from longarm.common.instants import Instant
 from longarm.common.logs import Log
 from longarm.database.tables import decisions, in_log
 from longarm.database.transaction import Transaction
+from longarm.decisions.model import UNSHOWN
+from longarm.experiments.model import Span
 
 _PAGE = 1_000
 
@@ -18,3 +20,15 @@ def counted_from(transaction: Transaction, log: Log, first: int) -> list[tuple[i
     )
     rows = transaction.connection.execute(query.order_by(serial).limit(_PAGE))
     return [(row.serial, row.made_at) for row in rows]
+
+
+def count(transaction: Transaction, log: Log, span: Span) -> int:
+    """Of those that were made then and shown, and are not void yet."""
+    own = decisions.c
+    query = select(func.count()).where(
+        in_log(decisions, log), own.serial >= span.start, own.voided.is_(None)
+    )
+    query = query.where(
+        own.made_at >= span.start, own.made_at < span.end, own.status.not_in(UNSHOWN)
+    )
+    return transaction.connection.scalar(query) or 0

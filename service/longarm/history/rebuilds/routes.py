@@ -21,5 +21,5 @@ async def rebuild(name: Name, ctx: CurrentContext, body: RebuildRequest | None =
 
 @router.post("/void", status_code=202, responses=documented([WouldForgetError]))
 async def void(name: Name, body: VoidRequest, ctx: CurrentContext) -> Job:
-    """Take the outcomes of a time range out of the learner and the report."""
+    """Take a time range, or some decisions by their ids, out of the learner and the report."""
     return await service.void(ctx.engine, ctx.caller, name, body)

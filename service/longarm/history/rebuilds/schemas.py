@@ -1,8 +1,8 @@
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
-from longarm.common.values import Strict, Time
+from longarm.common.values import MAX_BATCH, Name, Strict, Time
 from longarm.experiments.patch import Forget
 
 
@@ -11,13 +11,16 @@ class RebuildRequest(Strict):
 
 
 class VoidRequest(RebuildRequest):
-    """The decisions made from `start` up to, but not including, `end`."""
+    """The decisions made from `start` up to, but not including, `end`, or else the listed ones."""
 
-    start: Time
-    end: Time
+    start: Time | None = None
+    end: Time | None = None
+    decision_ids: Annotated[list[Name], Field(min_length=1, max_length=MAX_BATCH)] | None = None
 
     @model_validator(mode="after")
-    def _runs_forwards(self) -> Self:
-        if self.start >= self.end:
+    def _names_some_decisions(self) -> Self:
+        if [self.start, self.end].count(None) != (2 if self.decision_ids else 0):
+            raise ValueError("give both `start` and `end`, or else `decision_ids`")
+        if self.start and self.end and self.start >= self.end:
             raise ValueError("`start` must be before `end`")
         return self

@@ -21,7 +21,7 @@ class Voiding:
     def __init__(self, log: Log, sources: Sources) -> None:
         self._log, self._sources = log, sources
         # A serial is never below its decision's time.
-        self._next = min((span.start for span in sources.voids), default=None)
+        self._next = min([*(span.start for span in sources.voids), *sources.voided], default=None)
 
     async def step(self, engine: Engine) -> bool:
         """Go on for a short while. True once the end of the log is reached."""
@@ -30,7 +30,7 @@ class Voiding:
             page = await engine.read(
                 partial(repository.counted_from, log=self._log, first=self._next)
             )
-            serials = [serial for serial, made_at in page if self._sources.is_void(made_at)]
+            serials = [serial for serial, made_at in page if self._sources.is_void(made_at, serial)]
             while serials:
                 take = partial(self._take_out, serials)
                 last = await engine.write(unchecked(self._log.experiment_id, take))

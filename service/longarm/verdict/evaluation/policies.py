@@ -15,7 +15,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct, field
 
-from longarm.statistics.intervals import LEAST_LARGE, Array, Interval, divide, large_outcomes
+from longarm.verdict.estimates import Floats, Interval, divide
+from longarm.verdict.sums import FEW_EVENTS, Noise
 
 _ONE, _WEIGHTED, _WEIGHT, _MODEL, _OUTCOME = range(_TERMS := 5)
 _Z = 2.24
@@ -39,7 +40,7 @@ class Value(NamedTuple):
 class PolicySums(Struct):
     """The terms' products, up to three at a time, from which any mix of them has its moments."""
 
-    products: Array = field(default_factory=lambda: np.zeros((_TERMS,) * 3))
+    products: Floats = field(default_factory=lambda: np.zeros((_TERMS,) * 3))
 
     @property
     def rounds(self) -> int:
@@ -78,14 +79,14 @@ class PolicySums(Struct):
             middle = float(mix @ means)
             return Interval(estimate=middle, low=middle - radius, high=middle + radius)
 
-        is_sound = bool(large_outcomes(np.array(squares), np.array(cubes)) >= LEAST_LARGE)
+        is_sound = bool(count * Noise(np.array([count, squares, cubes])).large_share >= FEW_EVENTS)
         return Value(interval(0), interval(-1), size, shortfall, is_sound)
 
     def _squared_weights(self) -> float:
         pairs = self.products[_ONE]
         return float(pairs[_WEIGHT, _WEIGHT] + 2 * pairs[_ONE, _WEIGHT] + pairs[_ONE, _ONE])
 
-    def _moments(self, mix: Array) -> tuple[float, float]:
+    def _moments(self, mix: Floats) -> tuple[float, float]:
         """The sums of its squares and of its cubes, about its mean."""
         centred = mix.copy()
         centred[_ONE] -= mix @ self.products[_ONE, _ONE] / self.products[_ONE, _ONE, _ONE]

@@ -17,7 +17,9 @@ from typing import Any, Literal
 import numpy as np
 
 from longarm.common.values import Answer
-from longarm.statistics.arm_sums import (
+from longarm.verdict.boundary import Boundary
+from longarm.verdict.estimates import Estimate, Floats, Interval, divide
+from longarm.verdict.sums import (
     INVERSE,
     KINDS,
     OFFERED,
@@ -27,10 +29,14 @@ from longarm.statistics.arm_sums import (
     WY,
     W,
     Y,
+    has_enough_large,
+    own_means,
     played_terms,
+    shifted,
 )
-from longarm.statistics.comparisons import LEAST_SHOWN, arm_means, enough_large, from_level
-from longarm.statistics.intervals import ALPHA, Array, Estimate, Interval, divide
+
+LEAST_SHOWN = 30
+"""With fewer effective outcomes, a policy gets no estimate."""
 
 _SMALLEST_PROBABILITY = 1e-100  # so that a squared weight stays finite
 _ARMS_NAMED = 5
@@ -72,6 +78,7 @@ class Limit(Answer):
         "similar_arms",
         "little_overlap",
         "not_in_order",
+        "own_learner",
     ]
     message: str
 
@@ -92,7 +99,7 @@ class Evaluator:
 
     def __init__(self) -> None:
         self._origin: float | None = None
-        self._sums: defaultdict[str, Array] = defaultdict(lambda: np.zeros(KINDS))
+        self._sums: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(KINDS))
         self._unsummed: list[tuple[str, float, float]] = []
         self._offered: Counter[str] = Counter()
         self._inverses: defaultdict[str, float] = defaultdict(float)
@@ -132,10 +139,11 @@ class Evaluator:
         sums[OFFERED] = [self._offered[name] + self._offered_to_all for name in names]
         sums[INVERSE] = [self._inverses[name] for name in names]
         origin, rounds = self._origin or 0.0, int(sums[PLAYED].sum())
-        means, is_sound = arm_means(sums, origin), enough_large(sums, sums)[1]
-        alpha = ALPHA / max(len(names), 2)
+        means, is_sound = own_means(sums)[0], has_enough_large(sums)
+        means = replace(means, value=means.value + origin)
+        boundary = Boundary().shared_by(max(len(names), 2)) if is_sound else None
         arms = [
-            _value(name, from_level(sums[:, at], -origin), means[at], alpha if is_sound else None)
+            _value(name, shifted(sums[:, at], -origin), means[at], boundary)
             for at, name in enumerate(names)
         ]
         limits = _limits_of_log(rounds, self._left_out, sorted(self._denied)) + _similar(names)
@@ -165,16 +173,17 @@ class Evaluator:
             self._unsummed = []
 
 
-def _value(name: str, sums: Array, mean: Estimate, alpha: float | None) -> ArmValue:
-    """Without an `alpha`, it has no intervals."""
+def _value(name: str, sums: Floats, mean: Estimate, boundary: Boundary | None) -> ArmValue:
+    """Without a `boundary`, it has no intervals."""
     offered, self_normalised, plain = sums[OFFERED], None, None
     # With true probabilities, an arm's weights average 1 over the rounds that offer it.
     weights = _per_round(sums[W], sums[W2], offered, mean)
-    if alpha and mean.size >= LEAST_SHOWN:
-        self_normalised = mean.interval(alpha)
-        if abs(weights.value - 1) <= replace(weights, skew=np.array(0.0)).radius(alpha) + 1e-9:
+    if boundary and mean.size >= LEAST_SHOWN:
+        self_normalised = Interval.around(mean.value, boundary.radius(mean))
+        if abs(weights.value - 1) <= boundary.radius(replace(weights, skew=np.array(0.0))) + 1e-9:
             outcomes = _per_round(sums[WY], sums[W2Y2], offered, mean)
-            plain = replace(outcomes, error=np.maximum(outcomes.error, mean.error)).interval(alpha)
+            outcomes = replace(outcomes, error=np.maximum(outcomes.error, mean.error))
+            plain = Interval.around(outcomes.value, boundary.radius(outcomes))
     return ArmValue(
         name=name,
         offered=int(offered),
@@ -185,7 +194,7 @@ def _value(name: str, sums: Array, mean: Estimate, alpha: float | None) -> ArmVa
     )
 
 
-def _per_round(total: Array, squares: Array, rounds: Array, like: Estimate) -> Estimate:
+def _per_round(total: Floats, squares: Floats, rounds: Floats, like: Estimate) -> Estimate:
     """The mean of terms that are 0 where the arm was not played."""
     mean = divide(total, rounds)
     error = divide(np.sqrt(np.maximum(squares - mean * total, 0)), rounds)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from longarm.statistics.off_policy import Evaluator
+from longarm.verdict.evaluation.arms import Evaluator
 
 ARMS = ["a", "b", "c"]
 # By kind of visitor, of whom there are equally many. The log favours each arm where it does well.

@@ -1,0 +1,1 @@
+"""Experiments of real size: small lifts, up to millions of decisions, and a look each day."""

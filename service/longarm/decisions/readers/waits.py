@@ -1,0 +1,87 @@
+"""The reader that keeps how long feedback takes, so that a late outcome is told from a lost one."""
+
+import math
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from msgspec import Struct, convert
+
+from longarm.common.instants import SECOND, Instant
+from longarm.decisions.readers.base import Reader
+from longarm.decisions.readers.entries import Entries
+from longarm.experiments.model import Experiment
+from longarm.statistics.timeline import MAX_BUCKETS
+
+MOST_ARMS = 50
+"""With more, the traffic's timeline does not keep them apart either."""
+ANY_ARM = ""
+
+_STEPS_TO_A_DOUBLING = 4
+_NEARLY_ALL = 0.99
+_ALLOWANCE = 1.5
+
+
+class Answered(Struct):
+    """Settled decisions by the time when they were made, as the traffic's timeline has them."""
+
+    width: int = SECOND
+    counts: dict[tuple[Instant, str], int] = {}
+    """By the start of a bucket and the arm."""
+    is_by_arm: bool = True
+
+    def add(self, times: list[Instant], arms: list[str]) -> None:
+        new = Counter(zip(times, arms if self.is_by_arm else [ANY_ARM] * len(arms), strict=True))
+        is_known = new.keys() <= self.counts.keys()
+        for key, count in new.items():
+            self.counts[key] = self.counts.get(key, 0) + count
+        if not is_known:
+            self._shrink()
+
+    def _shrink(self) -> None:
+        starts, arms = map(set, zip(*self.counts, strict=True))
+        before = self.width, self.is_by_arm
+        self.is_by_arm &= len(arms) <= MOST_ARMS
+        while len({start // self.width for start in starts}) > MAX_BUCKETS:
+            self.width *= 2
+        if before != (self.width, self.is_by_arm):
+            joined = Counter[tuple[Instant, str]]()
+            for (start, arm), count in self.counts.items():
+                joined[start - start % self.width, arm if self.is_by_arm else ANY_ARM] += count
+            self.counts = dict(joined)
+
+
+class Waits(Reader):
+    name = "waits"
+    version = 2
+    checkpoint_every = 256
+
+    def __init__(self, experiment: Experiment) -> None:
+        super().__init__(experiment)
+        self._lengths: Counter[int] = Counter()
+        self.answered = Answered()
+
+    def take(self, entries: Entries) -> None:
+        if not len(entries := entries.where(entries.settles)):
+            return
+        made_at = entries.made_at
+        self.answered.add((made_at - made_at % self.answered.width).tolist(), entries.arm)
+        # Those that wait for their window all take equally long, whatever their outcome.
+        waits = (entries.settled_at - made_at)[~entries.waits_for_window]
+        steps = np.ceil(_STEPS_TO_A_DOUBLING * np.log2(np.maximum(waits, 1)))
+        self._lengths.update(steps.astype(int).tolist())
+
+    def overdue_after(self) -> int:
+        """Well over the time within which nearly all feedback has come."""
+        left = _NEARLY_ALL * self._lengths.total()
+        for step in sorted(self._lengths):
+            if (left := left - self._lengths[step]) <= 0:
+                return math.ceil(_ALLOWANCE * 2 ** (step / _STEPS_TO_A_DOUBLING)) if step else 0
+        return 0
+
+    def dump(self) -> Any:
+        return dict(self._lengths), self.answered
+
+    def restore(self, state: Any) -> None:
+        lengths, self.answered = convert(state, tuple[dict[int, int], Answered])
+        self._lengths = Counter(lengths)

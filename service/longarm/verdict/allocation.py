@@ -1,0 +1,97 @@
+"""How traffic is spread for the sake of a verdict.
+
+To decide, it goes to the leader and to the rivals that may yet be better, as in top-two Thompson
+sampling (Russo, 2016). The leader's share is the root of the sum of their squared shares, which is
+where the comparisons narrow fastest (Glynn and Juneja, 2004).
+
+To earn, the learner chooses, and the arms that are not yet beaten keep a small share.
+"""
+
+import math
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from longarm.verdict.comparison import LEAST_SIZE
+from longarm.verdict.estimates import Bools, Floats, divide
+from longarm.verdict.lead import Lead
+
+EVEN_SHARE = 0.05
+"""To decide, this much is always spread evenly, so that a change in any arm can show."""
+PROOF_SHARE = 0.05
+"""To earn, the rivals that are not yet beaten keep this much between them."""
+PROOF_OUTCOMES = 2_000
+"""After so many, that share falls with the root of the outcomes, since a small gap is dear to
+prove."""
+
+_STEEPNESS = 4
+
+
+class Allocation(Struct, array_like=True, frozen=True):
+    weights: dict[str, float] = {}
+    """An arm that is not named has the weight 1, which is the most that a rival gets."""
+    floor: float | None = None
+    """None where the weights are the whole distribution. Otherwise the learner chooses, and the
+    rivals whose weight is not 0 keep this share between them."""
+    position: int = 0
+    rewrites: int = 0
+    """Those two say how far the log was when this was worked out."""
+
+    def probabilities(self, arms: Sequence[str]) -> Floats:
+        weights = np.array([self.weights.get(name, 1.0) for name in arms])
+        if not (total := weights.sum()):
+            return np.full(len(arms), 1 / len(arms))
+        found: Floats = EVEN_SHARE / len(arms) + (1 - EVEN_SHARE) * weights / total
+        return found
+
+    def floors(self, arms: Sequence[str]) -> Floats:
+        is_open = np.array([self.weights.get(name, 1.0) > 0 for name in arms])
+        rivals = int(is_open.sum()) - 1
+        return np.where(is_open, (self.floor or 0.0) / rivals if rivals > 0 else 0.0, 0.0)
+
+
+EVEN = Allocation()
+LEARNERS_OWN = Allocation(floor=0.0)
+
+
+def raised(probabilities: Floats, floors: Floats) -> Floats:
+    """Each row with no arm below its floor. The others give up the same share of their excess."""
+    if (probabilities >= floors).all():
+        return probabilities
+    excess = np.maximum(probabilities - floors, 0)
+    room = 1 - floors.sum(axis=-1, keepdims=True)
+    found = floors + excess * (room / excess.sum(axis=-1, keepdims=True))
+    # A row that needs nothing stays as it is to the last bit, whatever its batch holds.
+    return np.where((probabilities >= floors).all(axis=-1, keepdims=True), probabilities, found)
+
+
+def to_decide(lead: Lead, settled: Collection[str]) -> Allocation:
+    """`settled` are the rivals that need no more traffic."""
+    gaps, is_open = lead.gaps, _open(lead, settled)
+    if not (is_open.any() or lead.unseen):
+        return Allocation(dict.fromkeys(lead.rivals, 0.0))
+    progress = np.maximum(divide(gaps.value, lead.radii), 0) * ~lead.doubted
+    weights = np.exp(-_STEEPNESS * np.minimum(progress, 1) ** 2) * is_open
+    weights = np.where(gaps.size < LEAST_SIZE, np.maximum(weights, 0.5), weights)
+    weights = divide(weights, max(weights.max(initial=0), 1.0 if lead.unseen else 0.0))
+    own = float(np.sqrt((weights**2).sum() + len(lead.unseen)))
+    return Allocation(dict(zip(lead.rivals, weights.tolist(), strict=True)) | {lead.arm: own})
+
+
+def to_earn(lead: Lead | None, settled: Collection[str] = ()) -> Allocation:
+    if lead is None:
+        return Allocation(floor=PROOF_SHARE)
+    counts = lead.table.outcomes
+    outcomes = counts[-1] - (counts[lead.start - 1] if lead.start else 0)
+    if lead.rivals and not (lead.unseen or _open(lead, settled).any()):
+        return LEARNERS_OWN
+    closed = [lead.rivals[at] for at in np.flatnonzero(~_open(lead, settled)).tolist()]
+    share = PROOF_SHARE * math.sqrt(PROOF_OUTCOMES / max(outcomes, PROOF_OUTCOMES))
+    return Allocation(dict.fromkeys(closed, 0.0), share)
+
+
+def _open(lead: Lead, settled: Collection[str]) -> Bools:
+    is_settled = np.array([name in settled for name in lead.rivals], bool)
+    found: Bools = ~(lead.beaten | is_settled) | lead.doubted & lead.beaten
+    return found

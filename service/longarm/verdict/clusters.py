@@ -1,0 +1,96 @@
+"""How much less a subject's repeated decisions tell than those of as many different subjects.
+
+Subjects are hashed into buckets. All of a subject's visits fall into one, so the buckets are
+independent however visits hang together (Chamandy and others, "Estimating uncertainty for massive
+data streams", 2012). Their spread, over that which independent decisions would give, is the factor
+by which a variance must grow: the design effect.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct, field
+from numpy.typing import NDArray
+
+from longarm.verdict.estimates import Floats, Ints, divide
+from longarm.verdict.tally import places
+
+BUCKETS = 512
+COUNT, TOTAL, SQUARES = range(3)
+"""A column's plain sums. The buckets have the first two, and then any other units of a mean."""
+
+_FEWEST_BUCKETS = 16
+_MOST_CELLS = 4_096
+_BEYOND_CHANCE = 3.0
+"""In standard errors. A smaller design effect is taken for 1, so that it adds no noise."""
+
+
+class Clusters(Struct, frozen=True):
+    names: list[str] = []
+    plain: Floats = field(default_factory=lambda: np.zeros((3, 0)))
+    """`[kind, column]`"""
+    buckets: Floats = field(default_factory=lambda: np.zeros((2, 0, BUCKETS)))
+    """`[kind, column, bucket]`"""
+
+    def with_rows(
+        self,
+        names: Sequence[str],
+        columns: Ints,
+        buckets: NDArray[np.uint16],
+        terms: Floats,
+        kept: list[str],
+    ) -> "Clusters":
+        """`terms[kind, row]` start with the counts and the outcomes, each times its count.
+        `columns` are places in `names`. Only the names in `kept` stay."""
+        width = self.buckets.shape[2]
+        while width > _FEWEST_BUCKETS and width * len(kept) > _MOST_CELLS:
+            width //= 2
+        cells, size = columns * width + buckets % width, len(names) * width
+        new = np.array([np.bincount(cells, kind, size) for kind in terms], float)
+        squares = np.bincount(columns, terms[COUNT] * terms[TOTAL] ** 2, len(names))
+        new = new.reshape(len(terms), len(names), width)
+        parts = [(names, np.array([*new[:SQUARES].sum(axis=2), squares]), new)]
+        if self.names:
+            folded = self.buckets.reshape(len(terms), len(self.names), -1, width).sum(axis=2)
+            parts.append((self.names, self.plain, folded))
+        plain, sums, known = (
+            np.zeros((3, len(kept))),
+            np.zeros((len(terms), len(kept), width)),
+            set(kept),
+        )
+        for own_names, own_plain, own_sums in parts:
+            stays = [name in known for name in own_names]
+            at = places([name for name in own_names if name in known], kept)
+            plain[:, at] += own_plain[:, stays]
+            sums[:, at] += own_sums[:, stays]
+        return Clusters(kept, plain, sums)
+
+    def of_means(self, names: Sequence[str]) -> Floats:
+        residuals, independent = self._residuals(names, COUNT)
+        return self._if_beyond_chance(divide((residuals**2).sum(axis=1), independent))
+
+    def of_gaps(self, name: str, others: Sequence[str], unit: int = COUNT) -> Floats:
+        """For means over other units than decisions, it is against the decisions' own noise, each
+        scaled by its group's decisions to a unit, and it may well be under 1."""
+        residuals, independent = self._residuals([name, *others], unit)
+        spread = ((residuals[1:] - residuals[0]) ** 2).sum(axis=1)
+        effects = divide(spread, independent[1:] + independent[0])
+        return self._if_beyond_chance(effects) if unit == COUNT else np.where(effects, effects, 1)
+
+    def _residuals(self, names: Sequence[str], unit: int) -> tuple[Floats, Floats]:
+        """Each bucket's part in each mean's error, and the variance had decisions been apart."""
+        if not set(names) <= set(self.names):
+            return np.zeros((len(names), 1)), np.zeros(len(names))
+        at = places(names, self.names)
+        (count, total, squares), units = self.plain[:, at], self.buckets[unit, at]
+        all_units = units.sum(axis=1)
+        residuals = self.buckets[TOTAL, at] - units * divide(total, all_units)[:, None]
+        spread = squares - divide(total**2, count)
+        return divide(residuals, all_units[:, None]), divide(
+            spread * (spread > 1e-12 * squares), all_units**2
+        )
+
+    def _if_beyond_chance(self, effects: Floats) -> Floats:
+        least = 1 + _BEYOND_CHANCE * math.sqrt(2 / self.buckets.shape[2])
+        return np.where(effects > least, effects, 1.0)

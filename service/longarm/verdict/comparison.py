@@ -1,0 +1,83 @@
+"""One arm beside some others, or the learner beside the holdout, and the one test of a gap."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from longarm.verdict.boundary import Boundary
+from longarm.verdict.estimates import Bools, Estimate, Floats, divide
+from longarm.verdict.sums import INVERSE, OFFERED, Mean, Noise, difference
+
+LEAST_SIZE = 20
+"""With fewer effective outcomes on either side, nothing is proven."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Its estimates say how much better the first side is."""
+
+    mine: Floats
+    """`[kind, period, rival]`"""
+    theirs: Floats
+    sign: int
+    unexplained: tuple[Floats, Floats]
+    """Of each side's variance, the share that the context has left."""
+    inflation: Floats
+    """By rival, the design effect of subjects who return."""
+
+    def since(self, period: int) -> Self:
+        return replace(self, mine=self.mine[:, period:], theirs=self.theirs[:, period:])
+
+    @cached_property
+    def information(self) -> Floats:
+        """`[period, rival]`. A gap's variance is about an outcome's over the sum of this."""
+        return divide(self.mine[OFFERED] ** 2, self.mine[INVERSE] + self.theirs[INVERSE])
+
+    @cached_property
+    def running(self) -> Estimate:
+        """`[period, rival]`: the gaps as they stood at the end of each period."""
+        return self._gaps(self.mine.cumsum(axis=1), self.theirs.cumsum(axis=1))
+
+    @cached_property
+    def means(self) -> tuple[Mean, Mean]:
+        return self._means(self.mine.sum(axis=1), self.theirs.sum(axis=1))
+
+    @cached_property
+    def gaps(self) -> Estimate:
+        return self._gaps(self.mine.sum(axis=1), self.theirs.sum(axis=1))
+
+    def endings(self) -> Estimate:
+        """`[period, rival]`: the gaps from each period on. A short ending may have met no large
+        outcome, so none is taken to be less noisy than the whole."""
+        mine, theirs = (side[:, ::-1].cumsum(axis=1)[:, ::-1] for side in (self.mine, self.theirs))
+        return self._gaps(mine, theirs, Noise(self.means[0].moments + self.means[1].moments))
+
+    def checked(
+        self, boundary: Boundary, checks: Bools, decisions: Floats
+    ) -> tuple[Floats, Floats]:
+        """`[check, rival]`: the gaps at the checks, and how far luck could have carried them."""
+        gaps = self.running[checks]
+        totals = self.information.cumsum(axis=0)[checks]
+        steps = divide(np.diff(totals, axis=0, prepend=0), totals)
+        radii = gaps.margin(boundary.at_a_check(gaps.events, steps, decisions[checks, None]))
+        return gaps.value, np.where(is_known(gaps), radii, np.inf)
+
+    def _means(self, mine: Floats, theirs: Floats) -> tuple[Mean, Mean]:
+        return Mean(mine, self.unexplained[0]), Mean(theirs, self.unexplained[1])
+
+    def _gaps(self, mine: Floats, theirs: Floats, least: Noise | None = None) -> Estimate:
+        found, more = difference(*self._means(mine, theirs), least), np.maximum(self.inflation, 1)
+        error = found.error * np.sqrt(self.inflation)
+        return Estimate(
+            self.sign * found.value,
+            error,
+            found.size / more,
+            found.skew * more,
+            found.events / more,
+        )
+
+
+def is_known(gaps: Estimate) -> Bools:
+    return (gaps.size >= LEAST_SIZE) & (gaps.error > 0)

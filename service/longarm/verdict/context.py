@@ -1,0 +1,111 @@
+"""Taking out of the outcomes what the context predicts, as CUPED does (Deng and others, 2013).
+
+A context is hashed into a short vector, and outcomes are regressed on that within each arm. The
+model need not be right: the weights 1/p give every arm the same contexts on average, so whatever is
+subtracted biases no gap.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import islice
+from typing import Any, NamedTuple
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from longarm.verdict.estimates import Floats, divide
+
+WIDTH = 24
+
+_MOST_VALUES = 32
+_LONGEST_TEXT = 64
+_OUTCOMES_A_COLUMN = 10
+_LEAST_EXPLAINED = 0.02
+_ROUNDING = 1e-9
+
+
+def sketches(contexts: Sequence[Mapping[str, Any] | None]) -> NDArray[np.float32]:
+    """A row for each context. A value adds to two columns, so that a collision loses little."""
+    if not any(contexts):
+        return np.zeros((len(contexts), 0), np.float32)
+    hashes: list[int] = []
+    amounts: list[float] = []
+    ends = []
+    for context in contexts:
+        for key, value in _values(context) if context else ():
+            kind = type(value)
+            if kind is float or kind is int:
+                hashes.append(_hash(key[:_LONGEST_TEXT], None))
+                amounts.append(value)
+            elif kind is not list:
+                hashes.append(_hash(key[:_LONGEST_TEXT], str(value)[:_LONGEST_TEXT]))
+                amounts.append(1.0)
+        ends.append(len(hashes))
+    codes, size = np.array(hashes, np.int64), len(contexts) * WIDTH
+    rows = np.repeat(np.arange(0, size, WIDTH), np.diff(ends, prepend=0))
+    first = codes % WIDTH
+    second = (first + 1 + (codes >> 8) % (WIDTH - 1)) % WIDTH
+    found = np.bincount(rows + first, amounts, size)
+    found += np.bincount(rows + second, np.where(codes >> 31, -1.0, 1.0) * amounts, size)
+    return found.reshape(-1, WIDTH).astype(np.float32)
+
+
+def _values(context: Mapping[str, Any]) -> Any:
+    is_plain = len(context) <= _MOST_VALUES and dict not in map(type, context.values())
+    return context.items() if is_plain else islice(_flattened("", context), _MOST_VALUES)
+
+
+def _flattened(path: str, context: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in context.items():
+        if isinstance(value, dict):
+            yield from _flattened(f"{path}{key}.", value)
+        else:
+            yield path + key, value
+
+
+@lru_cache(maxsize=4_096)
+def _hash(key: str, text: str | None) -> int:
+    return crc32(f"{key}={text}".encode()) * 0x9E3779B1 >> 16 & 0xFFFFFFFF
+
+
+def products(context: NDArray[np.float32], outcomes: Floats, times: Floats) -> Floats:
+    """The sums of products of 1, the sketch's columns and the outcome."""
+    columns = np.zeros((len(outcomes), WIDTH + 2))
+    columns[:, 0], columns[:, 1 : 1 + context.shape[1]], columns[:, -1] = 1, context, outcomes
+    found: Floats = (columns.T * times) @ columns
+    return found
+
+
+class Adjustment(NamedTuple):
+    slopes: Floats
+    usual: float
+    """The mean of what they predict."""
+    unexplained: Floats
+    """For each arm, the share of its variance that is left."""
+
+
+def adjustment(by_arm: Floats) -> Adjustment | None:
+    """From each arm's `products`. None where the context predicts too little to be worth it."""
+    counts, totals = by_arm[:, 0, 0], by_arm[:, 0, 1:]
+    means = divide(totals, counts[:, None])
+    spreads = by_arm[:, 1:, 1:] - totals[:, :, None] * means[:, None]
+    pooled, count = spreads.sum(axis=0), counts.sum()
+    varies = pooled.diagonal() > _ROUNDING * by_arm.sum(axis=0).diagonal()[1:]
+    used = np.flatnonzero(varies[:-1])
+    if not (len(used) and varies[-1]) or count < _OUTCOMES_A_COLUMN * (len(used) + len(counts)):
+        return None
+    units, slopes = np.sqrt(pooled.diagonal()[used]), np.zeros(WIDTH)
+    correlations = pooled[np.ix_(used, used)] / units / units[:, None]
+    fitted, _, rank, _ = np.linalg.lstsq(correlations, pooled[used, -1] / units, _ROUNDING)
+    slopes[used] = fitted / units
+    residual = np.append(-slopes, 1)
+    # The slopes were fitted to these very outcomes, which flatters them by about this much.
+    left = np.maximum(spreads @ residual @ residual, 0) * (count + rank) / (count - rank)
+    if left.sum() > (1 - _LEAST_EXPLAINED) * pooled[-1, -1]:
+        return None
+    whole = spreads[:, -1, -1]
+    shares = np.where(counts > _OUTCOMES_A_COLUMN, divide(left, whole), 1.0)
+    if ((whole <= 0) & (left > 0) & (counts > 1)).any():
+        return None  # An arm whose outcomes are constant would only gain noise.
+    return Adjustment(slopes, float(totals.sum(axis=0)[:-1] @ slopes / count), shares)

@@ -1,0 +1,64 @@
+"""An estimate with what is known of its error, and the interval that a user sees."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from longarm.common.values import Answer
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+_TINY = 1e-300
+
+
+class Interval(Answer):
+    estimate: float
+    low: float
+    high: float
+
+    @classmethod
+    def around(cls, value: float | Floats, radius: float | Floats) -> "Interval":
+        return cls(estimate=float(value), low=float(value - radius), high=float(value + radius))
+
+    def scaled(self, factor: float, offset: float = 0.0) -> "Interval":
+        low, high = sorted((factor * self.low + offset, factor * self.high + offset))
+        return Interval(estimate=factor * self.estimate + offset, low=low, high=high)
+
+    def not_below_zero(self) -> "Interval":
+        return Interval(estimate=max(self.estimate, 0), low=max(self.low, 0), high=self.high)
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """One estimate, or an array of them."""
+
+    value: Floats
+    error: Floats
+    size: Floats
+    """How many equally weighted outcomes would tell as much. Of two groups, the smaller's."""
+    skew: Floats
+    """The estimate's third cumulant over its variance, in size."""
+    events: Floats
+    """`size`, counting only outcomes that are large enough to matter. Where few people buy, it is
+    about the number of purchases."""
+
+    def __getitem__(self, place: Any) -> Self:
+        parts = self.value, self.error, self.size, self.skew, self.events
+        return type(self)(*(part[place] for part in parts))
+
+    def margin(self, z: Floats | float) -> Floats:
+        """How far chance alone moves it, as seldom as a normal value moves `z` deviations.
+
+        The second term is Cornish and Fisher's, which counts while outcomes are rare.
+        """
+        return z * self.error + np.maximum(z * z - 1, 0) / 6 * self.skew
+
+
+def divide(above: Floats | float, below: Floats | float) -> Floats:
+    """0 where there is nothing to divide by. An estimate's `size` is then 0 too."""
+    found: Floats = above / np.where(below > _TINY, below, np.inf)
+    return found

@@ -1,0 +1,1 @@
+"""What each arm, or another policy, would have earned on a log of random choices."""

@@ -1,0 +1,64 @@
+"""The levels of one factor, compared as if they were arms.
+
+Two levels are compared with the other factors held at the same levels, and those gaps are averaged
+by how well each was measured. So a level gets no credit for the company that it was played in.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec import structs
+
+from longarm.verdict.clusters import Clusters
+from longarm.verdict.comparison import Comparison
+from longarm.verdict.estimates import Floats, Ints
+from longarm.verdict.series import Spread
+from longarm.verdict.sums import KINDS
+from longarm.verdict.table import Table
+
+
+@dataclass(frozen=True)
+class FactorTable(Table):
+    """Its `arms` are the levels."""
+
+    combinations: Table
+    members: Ints
+    """`[level, setting of the other factors]` is a place in the combinations' arms, or -1."""
+
+    @classmethod
+    def of(cls, table: Table, arms: Mapping[str, Sequence[str]]) -> "FactorTable":
+        """`arms` has each level's combinations, with the other factors in the same order."""
+        place, levels = {arm: at for at, arm in enumerate(table.arms)}, list(arms)
+        members = np.array([[place.get(arm, -1) for arm in own] for own in arms.values()])
+
+        def by_level(sums: Floats) -> Floats:
+            padded = np.concatenate([sums, np.zeros((*sums.shape[:-1], 1))], axis=-1)
+            found: Floats = padded[..., members].sum(axis=-1)
+            return found
+
+        tally = structs.replace(
+            table.tally,
+            arms=levels,
+            plain=by_level(table.tally.plain),
+            plays=by_level(table.tally.own[:, :KINDS])[..., None],
+        )
+        spread, clusters = Spread(), table.spread.clusters
+        if clusters.names == table.arms:
+            buckets = by_level(clusters.buckets.transpose(0, 2, 1)).transpose(0, 2, 1)
+            spread = Spread(Clusters(levels, by_level(clusters.plain), buckets))
+        terms = table.checks, table.origin, table.sign, spread, table.is_signed, table.finished
+        return cls(tally, *terms, table, members)
+
+    def compare(self, arm: str, rivals: Sequence[str]) -> Comparison:
+        theirs = self.members[[self.arms.index(rival) for rival in rivals]]
+        mine = np.broadcast_to(self.members[self.arms.index(arm)], theirs.shape)
+        is_pair = (mine >= 0) & (theirs >= 0)
+        which = (np.nonzero(is_pair)[0][:, None] == np.arange(len(rivals))).astype(float)
+        first, second = (
+            side @ which for side in self.combinations.sides(mine[is_pair], theirs[is_pair])
+        )
+        fitted = self.combinations.adjustment
+        left = np.array(fitted.unexplained.max() if fitted else 1.0)
+        inflation = self.spread.clusters.of_gaps(arm, rivals)
+        return Comparison(first, second, self.sign, (left, left), inflation)

@@ -1,0 +1,217 @@
+"""What the evidence shows, as typed reasons. The report words them, and traffic goes by them."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from longarm.verdict.allocation import EVEN, LEARNERS_OWN, Allocation, to_decide, to_earn
+from longarm.verdict.boundary import Boundary
+from longarm.verdict.estimates import Interval
+from longarm.verdict.lead import Lead, find_lead, lead_of
+from longarm.verdict.lift import Lift
+from longarm.verdict.missing import Shortfall
+from longarm.verdict.rows import HOLDOUT
+from longarm.verdict.series import Spread
+from longarm.verdict.sums import OFFERED, PLAYED, Y
+from longarm.verdict.table import Table
+from longarm.verdict.tally import SUBJECTS
+
+_CHANCE_OF_HOLDING_BACK = 0.005
+"""That luck alone, at one look, holds back a verdict that is right for every segment."""
+_SHORT_OF_PROMISE = 2.0
+"""Standard errors of the lift."""
+_SHARE_IS_OFF = 4.5
+"""Standard errors of the holdout's share."""
+
+
+class Reason(Enum):
+    """Why no arm is named."""
+
+    UNPROVEN = auto()
+    MISSING_OUTCOMES = auto()
+    SEGMENT_DISAGREES = auto()
+    MAY_COST_LATER_VISITS = auto()
+
+
+class Tie(NamedTuple):
+    arms: list[str]
+    """The leader, and those that are near it."""
+    within: float
+    is_planned_end: bool = False
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What the experiment's settings mean for its verdict."""
+
+    statuses: Mapping[str, bool]
+    """Whether each arm that is configured, or was removed, is active."""
+    tolerance: float | None = None
+    holdout_arm: str | None = None
+    holdout_share: float = 0.0
+    is_summed: bool = False
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Of a whole experiment, or of one segment, metric or factor."""
+
+    table: Table
+    terms: Terms
+    boundary: Boundary
+    groups: Spread = field(default_factory=Spread)
+    missing: Mapping[str, Shortfall] = field(default_factory=dict)
+    """Arms whose outcomes are not coming in as the others' are."""
+    by_segment: Mapping[str, Mapping[str, Table]] = field(default_factory=dict)
+    seen_elsewhere: Collection[str] = ()
+    """A segment that is not offered one of these arms does not wait for it."""
+
+    @cached_property
+    def arms(self) -> list[str]:
+        """Those in the running: the active ones, and those that requests have brought lately."""
+        statuses = self.terms.statuses
+        awaited = [name for name in statuses if name not in self.seen_elsewhere]
+        names = dict.fromkeys([*awaited, *self.table.offered(self.table.recent)])
+        return [name for name in names if statuses.get(name, True)]
+
+    @cached_property
+    def lead(self) -> Lead | None:
+        return find_lead(self.table, self.arms, self.boundary)
+
+    @cached_property
+    def lift(self) -> Lift | None:
+        if self.missing or self.odd_holdout_share is not None:
+            return None
+        return Lift.of(self.table, self.groups, self.terms.is_summed, self.boundary)
+
+    @cached_property
+    def odd_holdout_share(self) -> float | None:
+        """The holdout's share of the subjects, where chance cannot explain it."""
+        units, share = self.table.tally.units, self.terms.holdout_share
+        if not (units.size and share):
+            return None
+        subjects = units[:, SUBJECTS].sum(axis=0)
+        total, held_out = float(subjects.sum()), float(subjects[HOLDOUT])
+        margin = _SHARE_IS_OFF * math.sqrt(total * share * (1 - share)) + _SHARE_IS_OFF**2 / 6
+        return held_out / total if abs(held_out - share * total) > margin else None
+
+    @cached_property
+    def chances(self) -> dict[str, float]:
+        """Of being the best, for the arms that can be judged."""
+        found = self.lead.chances() if self.lead else {}
+        return {arm: chance for arm, chance in found.items() if arm not in self.unjudged}
+
+    @cached_property
+    def unjudged(self) -> list[str]:
+        """Arms that stand in the way of a verdict. What a silent rival showed earlier is sound."""
+        leader = self.lead.arm if self.lead else None
+        found = ((arm, self.missing.get(arm)) for arm in self.arms)
+        return [arm for arm, short in found if short and (arm == leader or not short.silent_for)]
+
+    @cached_property
+    def reason(self) -> Reason | None:
+        """None where there is a winner or a tie."""
+        if self.unjudged:
+            return Reason.MISSING_OUTCOMES
+        if not (self.lead and (self.lead.is_proven or self._tie)):
+            return Reason.UNPROVEN
+        if self.doubtful_segment:
+            return Reason.SEGMENT_DISAGREES
+        return Reason.MAY_COST_LATER_VISITS if self._may_cost_later_visits() else None
+
+    @property
+    def winner(self) -> str | None:
+        """The arm that is proven best on average."""
+        return self.lead.arm if self.lead and self.lead.is_proven and not self.reason else None
+
+    @property
+    def tie(self) -> Tie | None:
+        return None if self.reason else self._tie
+
+    @cached_property
+    def segments(self) -> dict[str, dict[str, "Findings"]]:
+        """By key and label. Their claims share one chance of error."""
+        boundary = self.boundary.shared_by(sum(map(len, self.by_segment.values())))
+        part = replace(self, boundary=boundary, by_segment={}, seen_elsewhere=set(self.table.arms))
+        return {
+            key: {label: replace(part, table=table) for label, table in tables.items()}
+            for key, tables in self.by_segment.items()
+        }
+
+    @cached_property
+    def dividing_key(self) -> str | None:
+        """A key by whose values the best arm is proven to differ."""
+        overall = self.lead.arm if self.lead and self.lead.is_proven else None
+        for key, parts in self.segments.items():
+            if len({overall, *(part.winner for part in parts.values())} - {None}) > 1:
+                return key
+        return None
+
+    @cached_property
+    def doubtful_segment(self) -> tuple[str, str] | None:
+        """The key and label of a segment in which the overall leader seems to trail."""
+        parts = list(self._parts())
+        for key, label, part in parts:
+            if self.lead and self.lead.arm in part.table.offered() and not part._is_tolerated:
+                changes = part.lead.changes if part.lead else ()
+                lead = lead_of(self.lead.arm, part.table, part.arms, part.boundary, changes)
+                if lead.may_trail(_CHANCE_OF_HOLDING_BACK / len(parts)):
+                    return key, label
+        return None
+
+    def loss_of_one_arm(self) -> Interval | None:
+        """How much better the learner did lately than the leader would have done alone."""
+        table, lead = self.table, self.lead
+        if lead is None:
+            return None
+        start = max(int(table.outcomes.searchsorted(table.outcomes[-1] / 2)), lead.start)
+        count, total = table.own[[PLAYED, Y], start:].sum(axis=(1, 2))
+        offered = table.own[OFFERED, start:, table.arms.index(lead.arm)].sum()
+        alone = table.means(self.boundary, start).get(lead.arm) if offered >= count else None
+        return alone and alone.scaled(-table.sign, table.sign * (total / count + table.origin))
+
+    def to_decide(self) -> Allocation:
+        if self.dividing_key:
+            return LEARNERS_OWN  # It goes by the context.
+        if not (self.lead and self.lead.rivals) or self.reason not in (None, Reason.UNPROVEN):
+            return EVEN
+        return to_decide(self.lead, self._tie.arms if self._tie else ())
+
+    def to_earn(self) -> Allocation:
+        if self.dividing_key:
+            return LEARNERS_OWN
+        if self.lead and self.reason is Reason.SEGMENT_DISAGREES:
+            return Allocation(floor=to_earn(self.lead).floor)
+        return to_earn(self.lead, self._tie.arms if self._tie else ())
+
+    @cached_property
+    def _tie(self) -> Tie | None:
+        lead, tolerance = self.lead, self.terms.tolerance
+        if lead is None or lead.is_proven:
+            return None
+        if tolerance and (near := lead.tied_with(tolerance)):
+            return Tie([lead.arm, *near], tolerance)
+        ended = lead.at_the_planned_end()
+        return ended and Tie([lead.arm, *ended[0]], ended[1], is_planned_end=True)
+
+    @property
+    def _is_tolerated(self) -> bool:
+        return bool(self._tie and not self._tie.is_planned_end)
+
+    def _may_cost_later_visits(self) -> bool:
+        """Arms are compared decision by decision. Where subjects come back, and the holdout shows
+        far less gain than that promises, the leader may only be bringing their outcomes forward."""
+        lead, control = self.lead, self.terms.holdout_arm
+        if not (lead and lead.is_proven and control and control in lead.rivals):
+            return False
+        if not (self.lift and self.lift.subjects_return):
+            return False
+        (gap, error), promised = self.lift.for_each_decision(), lead.gain_over(control)
+        return self.table.sign * gap < promised - max(promised / 2, _SHORT_OF_PROMISE * error)
+
+    def _parts(self) -> Iterator[tuple[str, str, "Findings"]]:
+        for key, parts in self.segments.items():
+            yield from ((key, label, part) for label, part in parts.items())

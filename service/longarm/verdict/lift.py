@@ -1,0 +1,132 @@
+"""The learner against the holdout, with the subject as the unit."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+
+from longarm.common.instants import Instant
+from longarm.verdict import clusters
+from longarm.verdict.boundary import Boundary
+from longarm.verdict.changes import Splits
+from longarm.verdict.comparison import Comparison, is_known
+from longarm.verdict.estimates import Floats, Interval, divide
+from longarm.verdict.rows import HOLDOUT, LEARNER
+from longarm.verdict.series import GROUPS, Spread
+from longarm.verdict.sums import KINDS, PLAYED, scaled, shifted
+from longarm.verdict.table import Table, adjustment_of, less_context
+from longarm.verdict.tally import SUBJECTS, TOPS
+
+Unit = Literal["subject", "decision", "ranking"]
+
+_RECENT_SHARE = 0.2
+_RETURNING = 1.05
+"""Subjects return if there are more decisions than this for each."""
+
+
+@dataclass(frozen=True)
+class Lift:
+    """Its figures say how much higher the learner's mean is, whether or not that is better."""
+
+    table: Table
+    comparison: Comparison
+    per: Unit
+    units: Floats
+    """How many of `per` each group has."""
+    offset: float
+    """What the comparison's means are taken from."""
+    is_adjusted: bool
+    boundary: Boundary
+
+    @classmethod
+    def of(cls, table: Table, spread: Spread, is_summed: bool, boundary: Boundary) -> Self | None:
+        tally = table.tally
+        if not tally.groups.size:
+            return None
+        sums = tally.groups.transpose(1, 0, 2)
+        decisions, (tops, subjects) = sums[PLAYED].sum(axis=0), tally.units.sum(axis=0)
+        per: Unit = (
+            "subject" if is_summed else "ranking" if (tops < decisions).any() else "decision"
+        )
+        units, unit = (subjects, SUBJECTS) if is_summed else (tops, TOPS)
+        # A later visit's context may already show the effect of an arm.
+        once = decisions.sum() <= _RETURNING * subjects.sum()
+        fitted = adjustment_of(spread, GROUPS, len(sums)) if once else None
+        sums, offset = less_context(sums, fitted) if fitted else sums[:KINDS], table.origin
+        kind = clusters.COUNT
+        if (units != decisions).any():
+            sums, offset = scaled(shifted(sums, -offset), divide(decisions, units)), 0.0
+            kind = clusters.SQUARES + unit
+        left = fitted.unexplained if fitted else np.ones(2)
+        inflation = spread.clusters.of_gaps(GROUPS[LEARNER], [GROUPS[HOLDOUT]], kind)
+        sides = sums[:, :, [LEARNER]], sums[:, :, [HOLDOUT]]
+        comparison = Comparison(*sides, 1, (left[LEARNER], left[HOLDOUT]), inflation)
+        if not units.all() or not is_known(comparison.gaps)[0]:
+            return None
+        return cls(table, comparison, per, units, offset, bool(fitted), boundary)
+
+    @property
+    def subjects_return(self) -> bool:
+        tops, subjects = self.table.tally.units.sum(axis=(0, 2))
+        return bool(tops > _RETURNING * subjects)
+
+    def direction(self, better: int) -> int:
+        """1 or -1 where the learner is proven higher or lower, and otherwise 0.
+
+        A gain stays proven. A loss must show now, since a learner that pays for exploring at the
+        start is expected to make up for it.
+        """
+        gap = self.comparison.gaps[0]
+        if better * gap.value < 0:
+            return -better if abs(gap.value) > self.boundary.radius(gap) else 0
+        table = self.table
+        values, radii = self.comparison.checked(self.boundary, table.checks, table.decisions)
+        return better if (better * values > radii).any() else 0
+
+    def interval(self, direction: int) -> Interval:
+        gap = self.comparison.gaps[0]
+        return _on_side(Interval.around(gap.value, self.boundary.radius(gap)), direction)
+
+    def relative(self, direction: int) -> Interval | None:
+        """As a share of the holdout's mean (Fieller, 1954). None while that mean may be 0."""
+        gaps, (learner, holdout) = self.comparison.gaps, self.comparison.means
+        gap, base = float(gaps.value[0]), float(holdout.value[0]) + self.offset
+        # The radius is shared out between the groups, so both intervals exclude 0 together.
+        radius2 = float(self.boundary.radius(gaps)[0]) ** 2
+        of_base = radius2 * float(divide(learner.size, learner.size + holdout.size)[0])
+        a, b, c = base**2 - of_base, gap * base + of_base, gap**2 - radius2
+        if a <= 0:
+            return None
+        root = math.sqrt(max(b * b - a * c, 0))
+        found = Interval(estimate=gap / base, low=(b - root) / a, high=(b + root) / a)
+        return _on_side(found.scaled(math.copysign(1, base)), direction)
+
+    def recent(self) -> tuple[Instant, Interval] | None:
+        """For about the last fifth of the decisions, and when that began."""
+        counts = self.table.tally.groups[:, PLAYED].sum(axis=1).cumsum()
+        start = int(counts.searchsorted((1 - _RECENT_SHARE) * counts[-1]))
+        if not start or not is_known(gap := self._splits.after[start - 1, 0]):
+            return None
+        radius = self.boundary.shared_by(4).radius(gap)
+        return self.table.start_of(start), Interval.around(gap.value, radius)
+
+    def has_reversed(self, direction: int) -> bool:
+        found = self._splits.strongest()
+        return found is not None and bool(direction * self._splits.after.value[found] < 0)
+
+    def for_each_decision(self) -> tuple[float, float]:
+        """The gap and its error. One between subjects is spread over their decisions."""
+        gap = self.comparison.gaps[0]
+        share = self.units.sum() / self.table.tally.groups[:, PLAYED].sum()
+        return float(gap.value * share), float(gap.error * share)
+
+    @cached_property
+    def _splits(self) -> Splits:
+        return Splits(self.comparison)
+
+
+def _on_side(interval: Interval, direction: int) -> Interval:
+    """An interval does not take back what a check has proven."""
+    return interval.scaled(direction).not_below_zero().scaled(direction) if direction else interval

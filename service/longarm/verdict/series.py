@@ -1,0 +1,122 @@
+"""All that is kept of one named outcome, the objective or a metric."""
+
+from collections import Counter
+from typing import Self
+
+import numpy as np
+from msgspec import Struct, field, structs
+
+from longarm.verdict.clusters import Clusters
+from longarm.verdict.context import WIDTH, products
+from longarm.verdict.estimates import Bools, Floats, Ints
+from longarm.verdict.fences import Fences
+from longarm.verdict.rows import NO_GROUP, Observed
+from longarm.verdict.sums import KINDS, PLAYED, Y2, Y
+from longarm.verdict.tally import Tally
+
+GROUPS = ["learner", "holdout"]
+
+
+class Screen(Struct, frozen=True):
+    """What outcomes go through before they are summed."""
+
+    origin: float | None = None
+    """A typical outcome, from which the sums are taken."""
+    fences: Fences = field(default_factory=Fences)
+
+    def passed(self, observed: Observed, contamination: float) -> tuple[Self, Bools]:
+        """The screen after these, and which of them are believed."""
+        screen, outcomes = self, observed.outcomes
+        if self.origin is None:
+            middle = len(outcomes) // 2
+            screen = structs.replace(self, origin=float(np.partition(outcomes, middle)[middle]))
+        if not contamination:
+            return screen, np.ones(len(outcomes), bool)
+        fences = self.fences.with_rows(observed, contamination)
+        return structs.replace(screen, fences=fences), fences.believe(observed)
+
+
+class Spread(Struct, frozen=True):
+    """What narrows or widens the intervals of some arms, or of the two groups, over the run."""
+
+    clusters: Clusters = field(default_factory=Clusters)
+    products: dict[str, Floats] = {}
+    """Of the context and the outcome, for a regression."""
+
+
+class Series(Struct, frozen=True):
+    tally: Tally
+    screen: Screen = field(default_factory=Screen)
+    arms: Spread = field(default_factory=Spread)
+    groups: Spread = field(default_factory=Spread)
+    set_aside: dict[str, int] = {}
+    """By arm, the outcomes that were too extreme to believe."""
+    is_signed: bool = False
+    """Some outcome was below 0."""
+
+    @property
+    def origin(self) -> float:
+        return self.screen.origin or 0.0
+
+    def with_rows(self, observed: Observed, contamination: float, sketched: bool) -> "Series":
+        """With `sketched`, it keeps what it takes to adjust for the context."""
+        screen, believed = self.screen.passed(observed, contamination)
+        set_aside = Counter(self.set_aside)
+        for at in np.flatnonzero(~believed).tolist():
+            set_aside[observed.arms[observed.played[at]]] += int(observed.times[at])
+        observed, origin = observed.where(believed), screen.origin or 0.0
+        tally = self.tally.with_rows(observed, origin, sketched)
+        return Series(
+            tally,
+            screen,
+            self._arms_with(observed, origin, tally),
+            self._groups_with(observed, origin, tally),
+            {arm: set_aside[arm] for arm in tally.arms if arm in set_aside},
+            self.is_signed or bool((observed.outcomes < 0).any()),
+        )
+
+    def _arms_with(self, observed: Observed, origin: float, tally: Tally) -> Spread:
+        if not (own := observed.rows.is_play).any():
+            return self.arms
+        names, columns, times = observed.arms, observed.played[own], observed.times[own]
+        terms = np.array([times, times * (observed.outcomes[own] - origin)])
+        buckets = observed.rows.bucket[own]
+        clusters = self.arms.clusters.with_rows(names, columns, buckets, terms, tally.arms)
+        if tally.plays.shape[1] == KINDS:
+            return Spread(clusters)
+        earlier = self.arms.products or _without_context(self.tally.arms, self.tally.own)
+        return Spread(
+            clusters, _with_products(earlier, names, columns, observed.where(own), origin)
+        )
+
+    def _groups_with(self, observed: Observed, origin: float, tally: Tally) -> Spread:
+        if not len(observed := observed.where(observed.rows.group != NO_GROUP)):
+            return self.groups
+        rows, columns = observed.rows, observed.rows.group.astype(np.int64)
+        # A total for each subject has no natural origin but 0.
+        terms = np.array([np.ones(len(rows)), observed.outcomes, rows.is_top, rows.is_first])
+        clusters = self.groups.clusters.with_rows(
+            GROUPS, columns, rows.bucket, terms * observed.times, GROUPS
+        )
+        if tally.groups.shape[1] == KINDS:
+            return Spread(clusters)
+        earlier = self.groups.products or _without_context(GROUPS, self.tally.groups)
+        return Spread(clusters, _with_products(earlier, GROUPS, columns, observed, origin))
+
+
+def _without_context(names: list[str], sums: Floats) -> dict[str, Floats]:
+    """The products of the outcomes that came before any context did."""
+    found = np.zeros((sums.shape[2], WIDTH + 2, WIDTH + 2))
+    found[:, [0, 0, -1, -1], [0, -1, 0, -1]] = sums[:, [PLAYED, Y, Y, Y2]].sum(axis=0).T
+    return dict(zip(names, found, strict=False))
+
+
+def _with_products(
+    earlier: dict[str, Floats], names: list[str], columns: Ints, observed: Observed, origin: float
+) -> dict[str, Floats]:
+    found, context = dict(earlier), observed.rows.context
+    for at in sorted(set(columns.tolist())):
+        own = columns == at
+        new = products(context[own], observed.outcomes[own] - origin, observed.times[own])
+        found[names[at]] = found.get(names[at], 0) + new
+    return found

@@ -1,0 +1,154 @@
+"""The one estimator: an arm's mean, and the gap between two arms, from sums of their outcomes.
+
+An outcome y counts w = 1/p times, where p is the probability that its arm had. That undoes the
+learner's choosing, whatever it went by. The mean is Σwy / Σw (Hájek).
+
+Arrays of sums have the kinds below on their first axis, and any shape after it. `OFFERED` and
+`INVERSE` are Σ1 and Σ1/p over the requests that offered the arm. They show where it had no chance,
+which its outcomes never could. The others are over the requests that played it.
+"""
+
+import math
+
+import numpy as np
+
+from longarm.verdict.estimates import Estimate, Floats, divide
+
+OFFERED, INVERSE, W, WY, W2, W2Y, W2Y2, PLAYED, Y, Y2, Y3 = range(KINDS := 11)
+
+SMALLEST_PROBABILITY = 1e-12
+
+_ROUNDING = 1e-14
+FEW_EVENTS = 12
+"""With about so few large outcomes, much larger ones may be still to come."""
+_SHOWN_OUTCOMES = 30
+"""An arm has shown its own noise after this many outcomes, if enough of them are large."""
+_UNSEEN_TAIL = 60
+"""Widens the mean of a heavy tail, most of which may be in outcomes that have not come yet."""
+
+
+def played_terms(w: Floats, y: Floats) -> Floats:
+    """The kinds from `W` on, for one outcome each."""
+    wy, y2 = w * y, y * y
+    return np.array([w, wy, w * w, w * wy, wy * wy, np.ones_like(y), y, y2, y2 * y])
+
+
+def shifted(sums: Floats, m: Floats | float) -> Floats:
+    """The sums that the outcomes less `m` would have given."""
+    found = sums.copy()
+    found[WY] -= m * sums[W]
+    found[W2Y] -= m * sums[W2]
+    found[W2Y2] += m * (m * sums[W2] - 2 * sums[W2Y])
+    found[Y] -= m * sums[PLAYED]
+    found[Y2] += m * (m * sums[PLAYED] - 2 * sums[Y])
+    found[Y3] += m * (m * (3 * sums[Y] - m * sums[PLAYED]) - 3 * sums[Y2])
+    return found
+
+
+def scaled(sums: Floats, factor: Floats | float) -> Floats:
+    """The sums that the outcomes times `factor` would have given."""
+    found = sums.copy()
+    found[[WY, W2Y, Y]] *= factor
+    found[[W2Y2, Y2]] *= factor**2
+    found[Y3] *= factor**3
+    return found
+
+
+def weighted(sums: Floats, weights: Floats | float) -> Floats:
+    """The sums, had each request counted so many times."""
+    found = sums.copy()
+    found[[OFFERED, W, WY]] *= weights
+    found[[INVERSE, W2, W2Y, W2Y2]] *= weights**2
+    return found
+
+
+class Noise:
+    """How outcomes vary about their arm's mean. `moments` are their count, squares and cubes."""
+
+    def __init__(self, moments: Floats) -> None:
+        self.count, squares, cubes = moments
+        self.variance = divide(squares, self.count)
+        self.skew = divide(cubes, squares)
+        """The third moment over the variance. With a heavy tail, about the largest outcome."""
+        self.large_share = divide(self.variance, self.variance + self.skew**2)
+
+
+class Mean:
+    """`unexplained` is the share of the variance that is left where the context was taken out."""
+
+    def __init__(self, sums: Floats, unexplained: Floats | float = 1.0) -> None:
+        self.value = mean = divide(sums[WY], sums[W])
+        self.size = np.minimum(
+            divide(sums[W] ** 2, sums[W2]), divide(sums[OFFERED] ** 2, sums[INVERSE])
+        )
+        count, plain = sums[PLAYED], divide(sums[Y], sums[PLAYED])
+        squares = np.maximum(sums[Y2] - plain * sums[Y], _ROUNDING * np.abs(sums[Y2]))
+        cubes = sums[Y3] - 3 * plain * sums[Y2] + 2 * count * plain**3
+        # An outcome's distance from its arm's mean is not known more exactly than rounding allows.
+        cubes = np.where(squares > 100 * _ROUNDING * sums[Y2], cubes, 0.0)
+        self.moments = np.array([count, unexplained * squares, unexplained**1.5 * cubes])
+        seen = divide(sums[W2Y2] - 2 * mean * sums[W2Y] + mean**2 * sums[W2], sums[W] ** 2)
+        self.variance = unexplained * np.maximum(seen, divide(squares, count * self.size))
+
+
+def difference(first: Mean, second: Mean, least: Noise | None = None) -> Estimate:
+    """A seldom played arm may not have met the rare, large outcomes that the other has. So the gap
+    is never taken to vary less than it would if the two were alike, or had the noise `least`."""
+    noise = Noise(first.moments + second.moments)
+    variance, skew = noise.variance, np.abs(noise.skew)
+    if least:
+        variance, skew = np.maximum(variance, least.variance), np.maximum(skew, np.abs(least.skew))
+    inverses = divide(1.0, first.size), divide(1.0, second.size)
+    both, size = inverses[0] + inverses[1], np.minimum(first.size, second.size)
+    gap, events = first.value - second.value, divide(2 * noise.large_share, both) * (size > 0)
+    # One outcome like the other arm's is allowed for, so that constant ones give no certainty.
+    error = np.sqrt(
+        np.maximum(first.variance + second.variance, variance * both) + divide(gap, size) ** 2
+    )
+    # The skews of two equal groups cancel, once enough large outcomes have been seen to tell.
+    unseen = both / 2 * FEW_EVENTS / (FEW_EVENTS + events)
+    return Estimate(
+        gap, error, size, skew * np.maximum(np.abs(inverses[0] - inverses[1]), unseen), events
+    )
+
+
+def own_means(sums: Floats) -> tuple[Estimate, Floats]:
+    """From `sums[kind, arm]`, each arm's mean, and 1 or -1 for the side of its longer tail.
+
+    Until an arm has shown its own noise, it is taken to vary at least as the arms do together.
+    """
+    means = Mean(sums)
+    own, pooled = Noise(means.moments), Noise(means.moments.sum(axis=1))
+    overall = Noise(Mean(sums.sum(axis=1)).moments)
+    has_shown = (own.count >= _SHOWN_OUTCOMES) & (own.count * own.large_share >= FEW_EVENTS)
+    # One outcome like the other arms' is allowed for, so that constant ones give no certainty.
+    least = divide(pooled.variance + divide(overall.variance, means.size), means.size)
+    variance = np.where(has_shown, means.variance, np.maximum(means.variance, least))
+    skew = np.where(has_shown | (np.abs(own.skew) > abs(pooled.skew)), own.skew, pooled.skew)
+    large_share = np.where(has_shown, own.large_share, pooled.large_share)
+    # The variance is estimated from the same outcomes, which doubles the term for the skew.
+    doubt = (
+        2 if _has_two_values(sums) else 2 + _UNSEEN_TAIL / np.maximum(own.count * large_share, 1)
+    )
+    tail = doubt * divide(np.abs(skew), means.size)
+    events = means.size * large_share
+    return Estimate(means.value, np.sqrt(variance), means.size, tail, events), np.sign(skew)
+
+
+def large_outcomes(sums: Floats) -> float:
+    """How many equally large outcomes would give the spread and the skew of `sums[kind, arm]`."""
+    noise = Noise(Mean(sums).moments.sum(axis=1))
+    return float(noise.count * noise.large_share)
+
+
+def has_enough_large(sums: Floats) -> bool:
+    """Whether the outcomes vary, and more than a handful of them make up that spread."""
+    noise = Noise(Mean(sums).moments.sum(axis=1))
+    is_constant = noise.variance * noise.count < 100 * _ROUNDING * sums[Y2].sum()
+    return bool(is_constant or noise.count * noise.large_share >= FEW_EVENTS)
+
+
+def _has_two_values(sums: Floats) -> bool:
+    """The sums are taken from one of the outcomes, so that one of the two values is 0."""
+    y, y2, y3 = sums[Y : Y3 + 1].sum(axis=1)
+    return math.isclose(y * y3, y2 * y2, rel_tol=1e-6)

@@ -1,0 +1,211 @@
+"""A tally made ready for comparing arms: its periods as strata, and the points where it is checked.
+
+A gap uses only the requests that offered both arms, and weights a period by
+c = 1 / (mean 1/p(a) + mean 1/p(b)). That weight is the same for both arms and for all the contexts
+of a period. So a shared drift cancels and the mix of contexts is kept, while a period in which one
+arm had little chance adds little noise (Hadad and others, 2021; Zhan and others, 2021).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from longarm.common.instants import Instant
+from longarm.verdict.boundary import Boundary
+from longarm.verdict.comparison import Comparison
+from longarm.verdict.context import WIDTH, Adjustment, adjustment
+from longarm.verdict.estimates import Bools, Floats, Interval, Ints, divide
+from longarm.verdict.grid import DAY
+from longarm.verdict.series import Spread
+from longarm.verdict.sums import (
+    INVERSE,
+    KINDS,
+    OFFERED,
+    PLAYED,
+    WY,
+    W,
+    Y,
+    own_means,
+    shifted,
+    weighted,
+)
+from longarm.verdict.tally import FIRST, HIGHEST, LAST, LOWEST, REQUESTS, Tally, places
+
+_LEAST_REQUESTS = 24
+_MOST_CHECKS_A_DOUBLING = 64
+_LEVEL_OUTCOMES = 64
+_RECENT_SHARE = 0.25
+_LEAST_OUTCOMES, _LEAST_SIZE = 20, 5
+"""With fewer outcomes, or fewer effective ones, an arm's mean gets no interval."""
+
+
+class Finished(NamedTuple):
+    """No more outcomes are expected of the requests below this number, or made before this time."""
+
+    number: int
+    time: Instant
+
+
+def strata(tally: Tally, finished: Finished) -> tuple[Tally, Bools]:
+    """Joins the periods that are too small to be weighted alone, and says where checks are made.
+
+    A check is at the end of a cell or of a day. The sums before it never change again, so a
+    proof that was made there is found there at every later look.
+    """
+    if not len(tally):
+        return tally, np.zeros(0, bool)
+    ends, days = tally.grid.cell(tally.bounds[:, LOWEST])[1], tally.bounds[:, LAST] // DAY
+    ends_cell = (ends <= finished.number) & np.append(ends[1:] != ends[:-1], True)
+    ends_day = ((days + 1) * DAY <= finished.time) & np.append(days[1:] != days[:-1], True)
+    totals = tally.plain[:, REQUESTS].sum(axis=1).cumsum().tolist()
+    is_open, is_planned = (ends > finished.number).tolist(), (ends == tally.planned).tolist()
+    starts, checks, checked, cut = [0], [], 0.0, 0.0
+    for at, (of_cell, of_day) in enumerate(zip(ends_cell.tolist(), ends_day.tolist(), strict=True)):
+        total = totals[at]
+        least = max(_LEAST_REQUESTS, 0 if of_cell else total / _MOST_CHECKS_A_DOUBLING)
+        is_check = ((of_cell or of_day) and total - checked >= least) or (
+            of_cell and is_planned[at]
+        )
+        is_recent = is_open[at] and not of_day and total - cut >= _LEAST_REQUESTS
+        if is_check or is_recent or at == len(totals) - 1:
+            starts.append(at + 1)
+            checks.append(is_check)
+            cut, checked = total, total if is_check else checked
+    merged = (
+        tally if len(checks) == len(tally) else tally.merged(slice(None), np.array(starts[:-1]))
+    )
+    return merged, np.array(checks)
+
+
+def adjustment_of(spread: Spread, names: Sequence[str], kinds: int) -> Adjustment | None:
+    if kinds == KINDS or not spread.products:
+        return None
+    none = np.zeros((WIDTH + 2, WIDTH + 2))
+    return adjustment(np.array([spread.products.get(name, none) for name in names]))
+
+
+def less_context(sums: Floats, fitted: Adjustment) -> Floats:
+    found = sums[:KINDS].copy()
+    found[WY] -= np.tensordot(fitted.slopes, sums[KINDS:], 1) - fitted.usual * sums[W]
+    return found
+
+
+def less_level(sums: Floats, own: Floats) -> Floats:
+    """Takes the level of the time out of `sums[kind, period, …]`, so that a drift adds no noise.
+
+    The level is the mean in `own[kind, period]` just before each period, which its draws cannot
+    have moved. The first few periods have nothing before them, and share their own mean.
+    """
+    counts, totals = (np.concatenate([[0], own[kind].cumsum()]) for kind in (PLAYED, Y))
+    first = min(int(counts.searchsorted(_LEVEL_OUTCOMES / 4)), len(counts) - 1)
+    ends = np.maximum(np.arange(len(counts) - 1), first)
+    starts = np.maximum(counts.searchsorted(counts[ends] - _LEVEL_OUTCOMES, "right") - 1, 0)
+    levels = divide(totals[ends] - totals[starts], counts[ends] - counts[starts])
+    return shifted(sums, levels.reshape(-1, *[1] * (sums.ndim - 2)))
+
+
+@dataclass(frozen=True)
+class Table:
+    tally: Tally
+    checks: Bools
+    """For each period, whether a claim may be proven at its end."""
+    origin: float
+    sign: int
+    """Times this, a higher outcome is better."""
+    spread: Spread
+    is_signed: bool
+    finished: Finished
+
+    @property
+    def arms(self) -> list[str]:
+        return self.tally.arms
+
+    @cached_property
+    def own(self) -> Floats:
+        """`[kind, period, arm]`"""
+        return self.tally.own[:, :KINDS].transpose(1, 0, 2)
+
+    @cached_property
+    def adjustment(self) -> Adjustment | None:
+        return adjustment_of(self.spread, self.arms, self.tally.plays.shape[1])
+
+    @cached_property
+    def outcomes(self) -> Floats:
+        """How many the learner's decisions had by the end of each period."""
+        found: Floats = self.own[PLAYED].sum(axis=1).cumsum()
+        return found
+
+    @cached_property
+    def recent(self) -> int:
+        """The period in which the last quarter of those begins."""
+        counts = self.outcomes
+        return int(counts.searchsorted((1 - _RECENT_SHARE) * counts[-1])) if len(counts) else 0
+
+    @property
+    def decisions(self) -> Floats:
+        """How many requests had been made by the end of each period."""
+        return np.maximum.accumulate(self.tally.bounds[:, HIGHEST]) + 1.0
+
+    def has_reached(self, decisions: int) -> bool:
+        return self.finished.number >= decisions
+
+    def start_of(self, period: int) -> Instant:
+        return int(self.tally.bounds[period, FIRST])
+
+    def end_of(self, period: int) -> Instant:
+        return int(self.tally.bounds[period, LAST])
+
+    def offered(self, start: int = 0) -> list[str]:
+        offers = self.own[OFFERED, start:].sum(axis=0)
+        return [arm for arm, count in zip(self.arms, offers, strict=True) if count > 0]
+
+    def compare(self, arm: str, rivals: Sequence[str]) -> Comparison:
+        place, others = self.arms.index(arm), places(rivals, self.arms)
+        sides, unexplained = self.sides(place, others), np.ones(len(self.arms))
+        if fitted := self.adjustment:
+            unexplained = fitted.unexplained
+        inflation = self.spread.clusters.of_gaps(arm, rivals)
+        return Comparison(*sides, self.sign, (unexplained[place], unexplained[others]), inflation)
+
+    def sides(self, arm: int | Ints, others: Ints) -> tuple[Floats, Floats]:
+        """The weighted sums `[kind, period, pair]` of `arm` beside the others, and of those."""
+        plays, arms = self.tally.plays, np.broadcast_to(arm, others.shape)
+        is_paired = plays.shape[3] > 1
+        mine = plays[:, :, arms, others * is_paired].transpose(1, 0, 2)
+        theirs = plays[:, :, others, arms * is_paired].transpose(1, 0, 2)
+        if fitted := self.adjustment:
+            mine, theirs = less_context(mine, fitted), less_context(theirs, fitted)
+        else:
+            own = self.own[:, :, np.unique(arms)].sum(axis=2)
+            mine, theirs = less_level(mine[:KINDS], own), less_level(theirs[:KINDS], own)
+        together, always = mine[OFFERED], self.tally.always_offered()
+        if not is_paired:
+            together = together * always[:, arms] * always[:, others]
+        weights = divide(together, mine[INVERSE] + theirs[INVERSE])
+        mine[PLAYED:], theirs[PLAYED:] = (side[PLAYED:] * (weights > 0) for side in (mine, theirs))
+        return weighted(mine, weights), weighted(theirs, weights)
+
+    def means(self, boundary: Boundary, start: int = 0) -> dict[str, Interval]:
+        """What each arm would have earned, had it got every request that offered it."""
+        sums = self.own[:, start:].sum(axis=1)
+        means, tails = own_means(sums)
+        inflation = self.spread.clusters.of_means(self.arms)
+        z = boundary.at_any_moment(means.events / inflation)
+        short, long = z * means.error * np.sqrt(inflation), means.margin(z) * np.sqrt(inflation)
+        values = means.value + self.origin
+        lows, highs = (
+            values - np.where(tails < 0, long, short),
+            values + np.where(tails > 0, long, short),
+        )
+        lows = lows if self.is_signed else np.maximum(lows, 0)
+        is_known = (
+            (sums[PLAYED] >= _LEAST_OUTCOMES) & (means.size >= _LEAST_SIZE) & (means.error > 0)
+        )
+        return {
+            arm: Interval(estimate=values[at], low=min(lows[at], values[at]), high=highs[at])
+            for at, arm in enumerate(self.arms)
+            if is_known[at]
+        }
