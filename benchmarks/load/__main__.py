@@ -4,15 +4,19 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
+from itertools import islice
+from pathlib import Path
+from statistics import median
 from typing import Annotated
 
 import typer
 
 from benchmarks.load.echo import echo_server
-from benchmarks.load.rig import Rig, start_rig
+from benchmarks.load.rig import Measured, Rig, start_rig
 from benchmarks.load.traffic import Case, Traffic
+from tests.support.source import extract
 
 StartRig = Callable[[], AbstractContextManager[Rig]]
 
@@ -24,6 +28,7 @@ CASES = [
     Case("batches of 100", "feedback", batch=100, connections=16),
     Case("local decisions", "upload", batch=200, connections=16),
     Case("with context", "both", request_ids=True, context=True),
+    Case("batches, subjects", "both", batch=100, connections=16, context=True, subjects=True),
 ]
 SIZES = [
     Case("10 arms", "both"),
@@ -37,9 +42,11 @@ SIZES = [
 
 def main(
     database: Annotated[str, typer.Option(help="An empty database; else a new SQLite file.")] = "",
-    only: Annotated[str, typer.Option(help="`rates`, `growth`, `scale`, or part of a title.")] = "",
+    only: Annotated[str, typer.Option(help="`rates`, `growth`, `scale`, or parts of titles.")] = "",
     seconds: Annotated[int, typer.Option(min=1, max=60, help="The length of a run.")] = 2,
     turns: Annotated[int, typer.Option(min=1, max=20, help="Runs of each server, a case.")] = 3,
+    against: Annotated[str, typer.Option(help="A commit whose rates are taken in turn.")] = "",
+    its_database: Annotated[str, typer.Option(help="Like --database, for that commit.")] = "",
     quick: Annotated[bool, typer.Option(help="Only check that it all runs.")] = False,
 ) -> None:
     if not shutil.which("wrk"):
@@ -52,18 +59,34 @@ def main(
         if only in ("", "scale"):
             _scale(start, SIZES[-1:] if quick else SIZES, 1_000 if quick else 20_000)
         cases = CASES[-2:] if quick else CASES
-        if chosen := [case for case in cases if only == "rates" or only in case.title]:
-            _rates(start, chosen)
+        if chosen := [case for case in cases if only == "rates" or _is_named(case, only)]:
+            other = None
+            if against:
+                (source := Path(folder, "source")).mkdir()
+                extract(against, source)
+                url = its_database or f"sqlite:///{folder}/other.db"
+                other = partial(start_rig, url, echo_url, *length, source)
+            _rates(start, chosen, other)
 
 
-def _rates(start: StartRig, cases: list[Case]) -> None:
-    print("| Case | Routes | Items a second | Of the echo | p99, ms | p99 over the echo's |")
-    with start() as rig:
+def _is_named(case: Case, only: str) -> bool:
+    return any(part in case.title for part in only.split(","))
+
+
+def _rates(start: StartRig, cases: list[Case], start_other: StartRig | None) -> None:
+    against = " Other version: of the echo | µs | Over its rate |" if start_other else ""
+    print(f"| Case | Routes | Items a second | Of the echo | p99, ms | µs an item |{against}")
+    with start() as rig, start_other() if start_other else nullcontext() as other:
         for case in cases:
-            got = rig.measure(case, Traffic(rig.admin, case))
-            rate = f"{got.items_a_second:,.0f} | {got.of_echo:.2f}"
-            p99 = f"{got.p99_seconds * 1e3:.0f} | {got.p99_of_echo:.1f}"
-            print(f"| {case.title} | {case.routes} | {rate} | {p99} |", flush=True)
+            each = [one.runs(case, Traffic(one.admin, case)) for one in (rig, other) if one]
+            turns = list(islice(zip(*each, strict=True), rig.turns))
+            got, *theirs = (Measured.median(own) for own in zip(*turns, strict=True))
+            row = f"| {case.title} | {case.routes} | {got.items_a_second:,.0f} | {got.of_echo:.2f}"
+            row += f" | {got.p99_seconds * 1e3:.0f} | {got.microseconds:.0f} |"
+            for old in theirs:
+                ratio = median(ours.items_a_second / its.items_a_second for ours, its in turns)
+                row += f" {old.of_echo:.2f} | {old.microseconds:.0f} | {ratio:.2f} |"
+            print(row, flush=True)
         print(f"Resident memory at the end: {rig.megabytes():.0f} MB")
 
 

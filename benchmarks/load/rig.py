@@ -1,28 +1,34 @@
 """A server with keys on and durable commits, measured in turn with the echo."""
 
+import os
 import secrets
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import httpx
 
 from benchmarks.load.traffic import Case, Traffic
 from benchmarks.load.wrk import run_wrk
 from longarm_simulator.server import ServerProcess
+from tests.support.source import importing_from
 
 
-@dataclass(frozen=True)
-class Measured:
-    """The medians of the turns."""
-
+class Measured(NamedTuple):
     items_a_second: float
     of_echo: float
     p99_seconds: float
-    p99_of_echo: float
+    microseconds: float
+    """Of the worker's processor time, for an item. Other work on the machine disturbs it least."""
+
+    @classmethod
+    def median(cls, turns: Sequence[Self]) -> Self:
+        return cls(*map(statistics.median, zip(*turns, strict=True)))
 
 
 @dataclass
@@ -35,24 +41,32 @@ class Rig:
     turns: int
 
     def measure(self, case: Case, traffic: Traffic) -> Measured:
+        return Measured.median(list(islice(self.runs(case, traffic), self.turns)))
+
+    def runs(self, case: Case, traffic: Traffic) -> Iterator[Measured]:
+        """Each follows a run of the echo."""
         key = self.admin.post("/keys", json={"role": "server"}).json()["key"]
-        shape = case.connections, self.seconds
-        turns: list[tuple[float, ...]] = []
-        room = 0
-        while len(turns) < self.turns:
+        shape, room = (case.connections, self.seconds), 0
+        while True:
             echo = run_wrk(self.echo_url, key, [("/echo", {"experiment": "load"})], *shape)
             # Running out of requests would repeat ids, and a repeat is cheaper than the real thing.
-            room = room or round(echo.requests * min(1, 8 / case.batch))
-            requests, before = traffic.requests(room), traffic.total()
+            room = room or round(echo.requests * min(1, 12 / case.batch))
+            requests, before, used = traffic.requests(room), traffic.total(), self._seconds_used()
             run = run_wrk(self.server.url, key, requests, *shape)
+            used, items = self._seconds_used() - used, run.requests * case.batch
             if run.requests + case.connections > room:
                 room *= 2
                 continue
-            if traffic.total() - before < run.requests * case.batch:
+            if traffic.total() - before < items:
                 raise RuntimeError("the reports show fewer items than were acknowledged")
             rate, room = run.rate * case.batch, round(1.3 * run.requests) + case.connections
-            turns.append((rate, rate / echo.rate, run.p99, run.p99 / echo.p99))
-        return Measured(*map(statistics.median, zip(*turns, strict=True)))
+            yield Measured(rate, rate / echo.rate, run.p99, used / items * 1e6)
+
+    def _seconds_used(self) -> float:
+        fields = (
+            Path(f"/proc/{self.server.process.pid}/stat").read_text().rpartition(")")[2].split()
+        )
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
     def report_seconds(self, name: str) -> float:
         times = [self.admin.get(f"/experiments/{name}/report").elapsed for _ in range(101)]
@@ -65,11 +79,15 @@ class Rig:
 
 
 @contextmanager
-def start_rig(database: str, echo_url: str, seconds: int, turns: int) -> Iterator[Rig]:
+def start_rig(
+    database: str, echo_url: str, seconds: int, turns: int, source: Path | None = None
+) -> Iterator[Rig]:
+    """It runs the code in `source`, or else today's."""
     key, started = secrets.token_hex(), time.monotonic()
     headers = {"Authorization": f"Bearer {key}"}
+    environment = {"LONGARM_ADMIN_KEY": key} | (importing_from(source) if source else {})
     with (
-        ServerProcess(database, environment={"LONGARM_ADMIN_KEY": key}) as server,
+        ServerProcess(database, environment=environment) as server,
         httpx.Client(base_url=server.url, headers=headers, timeout=60) as admin,
     ):
         admin.get("/readyz").raise_for_status()

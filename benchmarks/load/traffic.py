@@ -28,6 +28,8 @@ class Case:
     experiments: int = 1
     request_ids: bool = False
     context: bool = False
+    subjects: bool = False
+    """Each act is for a new one, and each report names it."""
     arms: int = 10
     segments: int = 0
     """How many values the reports are split by, over as few keys as take 10 each."""
@@ -97,6 +99,8 @@ class Traffic:
             request: dict[str, Any] = {"experiment": name}
             if self._case.request_ids:
                 request["request_id"] = self._draw.randbytes(16).hex()
+            if self._case.subjects:
+                request["subject"] = self._draw.randbytes(16).hex()
             if self._case.context:
                 request["context"] = {
                     "country": self._draw.choice(["BR", "DE", "IN", "JP", "US"]),
@@ -110,9 +114,15 @@ class Traffic:
             yield request
 
     def _reports(self, count: int) -> list[dict[str, Any]]:
+        acts = list(self._acts(count))
         return [
-            {"decision_id": decision["decision_id"], "reward": self._reward(decision["arm"])}
-            for decision in self._post_all("/act", list(self._acts(count)))
+            {"reward": self._reward(decision["arm"])}
+            | (
+                {"experiment": act["experiment"], "subject": act["subject"]}
+                if self._case.subjects
+                else {"decision_id": decision["decision_id"]}
+            )
+            for act, decision in zip(acts, self._post_all("/act", acts), strict=True)
         ]
 
     def _grouped(self, path: str, items: Sequence[Any]) -> list[Request]:
