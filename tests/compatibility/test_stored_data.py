@@ -19,7 +19,8 @@ from tests.support.stored import execute
 
 pytestmark = pytest.mark.thorough
 
-WORDING = ("title", "detail")
+WORDING = ("title", "detail", "etag")
+"""A tag changes whenever a release adds a setting."""
 TREATMENTS = ("clipped", "skipped")
 """Today's learner decides these for the outcomes that are newer than its stored state."""
 DRAWN = ("arm", "payload", "probability", "distribution", "ranking", "backups")
@@ -92,6 +93,8 @@ def comparable(step, drawn_in, stopped_at):
         answer = list(map(without_draws, requests, answer.get("results", [answer])))
     elif route[-1] == "report":
         answer = only(answer, COUNTS) | ({} if route[2] in drawn_in else means(answer))
+    elif route[-1] == "history" and route[2] == "waiting-void":
+        answer = only(answer, ("outcomes", "distribution"))  # Voids now leave the traffic too.
     elif route[-1] == "decisions":
         is_whole = route[2] not in drawn_in
         rows = (row for row in answer if is_whole or (row["made_at"] or "") < stopped_at)

@@ -1,6 +1,7 @@
 """The log's new columns, and an experiment's counts apart from the writer's own state."""
 
 import json
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -31,6 +32,17 @@ _TRAFFIC: dict[str, Any] = {
 }
 """The fields of 0.2.0 in their stored order, each with its value where a list ends before it."""
 _BLOCK = 500
+_ARM_SET = 11
+"""Its place in a stored choice. The selection, the probabilities and the index follow it."""
+
+_IN_LOG = "experiment_id = :id AND generation = :generation"
+_GENERATION = sa.text("SELECT generation FROM states WHERE experiment_id = :id")
+_ARMS = sa.text(f"SELECT arms FROM arm_sets WHERE {_IN_LOG} AND digest = :digest")
+_REPORTED = sa.text(
+    "SELECT serial, feedback, choice FROM decisions JOIN choices "
+    f"USING (experiment_id, generation, serial) WHERE {_IN_LOG} AND serial > :after "
+    "AND status = 'pending' AND feedback IS NOT NULL ORDER BY serial LIMIT 200"
+)
 
 
 def upgrade() -> None:
@@ -45,7 +57,7 @@ def upgrade() -> None:
             sa.text("SELECT traffic FROM states WHERE experiment_id = :id"), key
         ).scalar_one()
         old = _TRAFFIC | dict(zip(_TRAFFIC, msgpack.decode(blob), strict=False))
-        new = msgpack.encode([_state(old, settings), _traffic(old)])
+        new = msgpack.encode([_state(old, settings), _traffic(old, _so_far(id_))])
         run(
             sa.text("UPDATE states SET traffic = :new WHERE experiment_id = :id"),
             key | {"new": new},
@@ -83,6 +95,29 @@ def _mark_aliases() -> None:
     )
 
 
+def _so_far(experiment_id: int) -> dict[str, list[float]]:
+    """By arm, how many pending decisions have had an outcome, and the sum of those."""
+    connection, serial, found = op.get_bind(), -1, dict[str, list[float]]()
+    key = {"id": experiment_id}
+    key["generation"] = connection.execute(_GENERATION, key).scalar_one()
+
+    @lru_cache(maxsize=16)
+    def names(digest: bytes) -> list[str]:
+        blob = connection.execute(_ARMS, key | {"digest": digest}).scalar_one()
+        return [arm if isinstance(arm, str) else arm[0] for arm in msgpack.decode(blob)]
+
+    while rows := connection.execute(_REPORTED, key | {"after": serial}).all():
+        for row in rows:
+            digest, selection, _, index = msgpack.decode(row.choice)[_ARM_SET : _ARM_SET + 4]
+            if (outcome := msgpack.decode(row.feedback)[0].get("")) is not None:
+                own = found.setdefault(
+                    names(digest)[selection[index] if selection else index], [0, 0.0]
+                )
+                own[:] = own[0] + 1, own[1] + outcome
+        serial = rows[-1].serial
+    return found
+
+
 def _state(old: dict[str, Any], settings: dict[str, Any]) -> list[Any]:
     goes_by_salt, signing_key, published_at, *_ = old["local"]
     return [
@@ -96,7 +131,7 @@ def _state(old: dict[str, Any], settings: dict[str, Any]) -> list[Any]:
     ]
 
 
-def _traffic(old: dict[str, Any]) -> list[Any]:
+def _traffic(old: dict[str, Any], so_far: dict[str, list[float]]) -> list[Any]:
     count, overall, recent = old["agreement"]
     full, filling = old["recent_blocks"]
     lately = min(count, _BLOCK)
@@ -113,4 +148,6 @@ def _traffic(old: dict[str, Any]) -> list[Any]:
         [count, count * overall],
         old["timeline"],
         old["subjects"],
+        {},
+        so_far,
     ]

@@ -105,6 +105,8 @@ class MemoryWorkspace(Workspace):
             key: [one for one in own if one.serial in kept] for key, own in rows.subjects.items()
         }
         rows.subjects = {subject: own for subject, own in theirs.items() if own}
+        older = {key: [one for one in own if one.serial in kept] for key, own in rows.older.items()}
+        rows.older = {subject: own for subject, own in older.items() if own}
         rows.requests = {key: one for key, one in rows.requests.items() if one.serial in kept}
         rows.reported_to = {key: at for key, at in rows.reported_to.items() if at in kept}
         rows.aliases = {key: id_ for key, id_ in rows.aliases.items() if id_ in rows.subjects}

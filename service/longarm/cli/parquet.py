@@ -22,7 +22,7 @@ def _schema(objective: str) -> Any:
         | {"subject": text, "request_id": text, "context": pa.json_(), "arms": pa.list_(text)}
         | {"features": pa.json_(), "probabilities": pa.list_(number)}
         | {"metrics": pa.map_(text, number), "position": whole, "backup": flag, "shadow": flag}
-        | {"order": whole, "learned": number, "learning": pa.json_()}
+        | {"order": whole, "learned": number, "learning": pa.json_(), "so_far": number}
     )
 
 

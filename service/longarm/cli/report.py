@@ -22,7 +22,7 @@ _COUNTS = (
     "dropped",
 )
 
-_EXTRAS = ("missing", "clipped", "skipped")
+_EXTRAS = ("missing", "so_far", "clipped", "skipped")
 
 By = Annotated[str | None, typer.Option(help="Also report by this one of its segments.")]
 
@@ -59,6 +59,8 @@ def report(
         _print_arms(own | {"arms": own["levels"]}, found["objective"], "Level")
     counts = (f"{key} {found[key]:,}" for key in _COUNTS if found.get(key) or key == "decisions")
     say(f"In all: {', '.join(counts)}.")
+    if found.get("so_far"):
+        say(f"So far, a total of {figure(found['so_far'])} has been reported for the pending ones.")
     _print_lift(found["lift"])
     _print_positions(found.get("positions", []), found["objective"])
     if shadow := found.get("shadow"):
@@ -86,7 +88,11 @@ def _print_arms(found: dict[str, Any], objective: str, noun: str = "Arm") -> Non
     means = sorted(arm["mean"] for arm in found["arms"] if arm["mean"] is not None)
     digits = extra_digits(pairwise(means))
     rows = (_row(arm, found.get("leader"), extras, digits) for arm in found["arms"])
-    print_table(rows, [noun], [*headings, "Chance best", *map(str.capitalize, extras)])
+    print_table(
+        rows,
+        [noun],
+        [*headings, "Chance best", *(key.capitalize().replace("_", " ") for key in extras)],
+    )
 
 
 def _row(arm: dict[str, Any], leader: str | None, extras: list[str], digits: int) -> list[str]:
@@ -99,7 +105,7 @@ def _row(arm: dict[str, Any], leader: str | None, extras: list[str], digits: int
         interval_text(arm["estimate"]),
         "reference" if arm["name"] == leader else interval_text(arm.get("gap")),
         chance(arm["chance_best"]) if leader and arm["status"] == "active" else "-",
-        *(f"{arm[key]:,}" for key in extras),
+        *(figure(arm[key]) if key == "so_far" else f"{arm[key]:,}" for key in extras),
     ]
 
 

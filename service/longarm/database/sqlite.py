@@ -95,10 +95,16 @@ class SqliteTransaction(Transaction):
         return found
 
     def write(self, *writes: Write) -> None:
+        single: dict[Upsert, list[Row]] = {}
         for upsert, log, rows in writes:
             # A prepared statement keeps a copy of its last values.
-            for count, values in _in_statements(rows, 1 if upsert.is_large else _ROWS_AT_ONCE):
-                self._driver.execute(_upsert_sql(upsert, count), (*(log or ()), *values))
+            if len(rows) == 1 or upsert.is_large:
+                single.setdefault(upsert, []).extend([(*(log or ()), *row) for row in rows])
+            else:
+                for count, values in _in_statements(rows, _ROWS_AT_ONCE):
+                    self._driver.execute(_upsert_sql(upsert, count), (*(log or ()), *values))
+        for upsert, rows in single.items():
+            self._driver.executemany(_upsert_sql(upsert, 1), rows)
 
     def insert_if_new(self, table: Table, values: dict[str, Any]) -> int | None:
         result = self.connection.execute(insert(table).values(values).on_conflict_do_nothing())

@@ -32,7 +32,7 @@ def answers(
             "payload": payload,
             "probability": one.choice.probabilities[one.choice.index],
             "distribution": None,
-            "expires_at": datetime.fromtimestamp(one.expires_at / SECOND, UTC),
+            "expires_at": datetime.fromtimestamp((one.expires_at - one.choice.lag) / SECOND, UTC),
             "holdout": one.choice.holdout,
             "objective": objective,
             "privacy": privacy,

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from operator import attrgetter
 
-from longarm.decisions.model import UNSHOWN, Decision, Status
+from longarm.decisions.model import OBJECTIVE, UNSHOWN, Decision, Status
 from longarm.experiments.model import Experiment
 from longarm.experiments.traffic import RECENT_BLOCK, Recent
 
@@ -51,8 +51,16 @@ def count_move(experiment: Experiment, decision: Decision, before: Status) -> No
             _uncount_shown(experiment, decision)
 
 
+def count_so_far(experiment: Experiment, decision: Decision, times: int) -> None:
+    """Add what has been reported for it, or with -1 take that away, if it is pending."""
+    reported = decision.received.outcomes.get(OBJECTIVE)
+    if reported is not None and decision.status == "pending" and not decision.voided:
+        experiment.traffic.count_so_far(decision.arm, reported, times)
+
+
 def uncount(experiment: Experiment, decision: Decision) -> None:
     traffic, status = experiment.traffic, decision.status
+    count_so_far(experiment, decision, -1)
     traffic.deferred -= status == "deferred" and not decision.is_backup
     traffic.pending -= status == "pending"
     traffic.expired -= status == "expired"
@@ -60,6 +68,8 @@ def uncount(experiment: Experiment, decision: Decision) -> None:
         traffic.missing[decision.arm] -= 1
     if status not in UNSHOWN:
         traffic.voided += 1
+        if decision.arm in traffic.by_arm:
+            traffic.voided_by_arm[decision.arm] = traffic.voided_by_arm.get(decision.arm, 0) + 1
         _uncount_shown(experiment, decision)
     if decision.subject is not None:
         forget_subject(experiment, decision.subject)

@@ -83,5 +83,6 @@ def anonymise(space: StoredWorkspace, subject: str, decisions: Sequence[Decision
     rows.subjects[subject] = [one for one in rows.subjects.get(subject, ()) if one.subject]
     if not rows.subjects[subject]:
         del rows.subjects[subject]
+    rows.older.pop(subject, None)
     rows.aliases.clear()
     rows.reported_to.clear()

@@ -13,16 +13,19 @@ from longarm.common.errors import (
     RefusalError,
     WindowClosedError,
 )
+from longarm.common.instants import SECOND, from_datetime
 from longarm.decisions import held, moving, permissions
 from longarm.decisions.batches import Results, each
 from longarm.decisions.ids import erased_form
 from longarm.decisions.lifecycle import Feedback, after_feedback, new_values
 from longarm.decisions.model import NOTHING, OBJECTIVE, Decision
 from longarm.decisions.preparing import Reference
-from longarm.decisions.references import find_decisions
+from longarm.decisions.references import find_decisions, happened_at
 from longarm.decisions.schemas import ACCEPTED, DUPLICATE, Receipt
 from longarm.decisions.workspace import Workspace
 from longarm.keys.model import Caller
+
+_CLOCKS_DIFFER = 300 * SECOND
 
 
 def activate(space: Workspace, references: Sequence[Reference], caller: Caller) -> Results[Receipt]:
@@ -103,6 +106,8 @@ class Intake:
             feedback.outcomes = new_values(decision, feedback)
         if not (decision and feedback.outcomes):
             return DUPLICATE
+        if feedback.happened_at < decision.made_at and _precedes(feedback, decision, request):
+            raise DecisionNotFoundError("at: it is before the decision was made")
         try:
             self._apply(decision, feedback)
         except WindowClosedError:
@@ -135,9 +140,15 @@ class Intake:
             outcomes[OBJECTIVE] = self._privacy.estimate(value) if self._privacy else value
         elif not outcomes or request.get("scale") is not None:
             raise InvalidRequestError(f"{self._wanted}: required")
+        happened = arrived = self._space.now - request.get("age", 0)
+        if time := request.get("at"):
+            if from_datetime(time) > arrived + _CLOCKS_DIFFER:
+                raise InvalidRequestError("at: it is in the future")
+            happened = happened_at(self._space, request)
         return Feedback(
             outcomes,
-            self._space.now - request.get("age", 0),
+            happened,
+            arrived,
             self._bounds,
             request.get("scale"),
             request.get("feedback_id"),
@@ -203,8 +214,8 @@ class Intake:
             rows.reported_to[digest] = rows.unsaved.reported_to[digest] = decision.serial
 
     def _counts_late(self, decision: Decision, feedback: Feedback) -> bool:
-        sticky = self._settings.sticky_seconds
-        return feedback.adjusts or decision.is_sticky(feedback.given_at, sticky)
+        times = feedback.happened_at, feedback.arrived_at - decision.choice.lag
+        return feedback.adjusts or decision.is_sticky(max(times), self._settings.sticky_seconds)
 
     def _credit(self, serial: int, feedback: Feedback) -> None:
         """The subject's own decision takes what it would have taken, had it been served."""
@@ -216,6 +227,14 @@ class Intake:
             moving.move(self._space, own, after_feedback(own, credited, is_own=False))
         except WindowClosedError:
             return
+
+
+def _precedes(feedback: Feedback, decision: Decision, request: Reference) -> bool:
+    """Only a time that the caller has stated can. One in whole seconds may have been cut short."""
+    if not (time := request.get("at")) or feedback.adjusts:
+        return False
+    stated, precision = from_datetime(time), 1 if time.microsecond else SECOND
+    return stated + precision <= decision.shown_at
 
 
 def _not_found(reference: Reference) -> DecisionNotFoundError:

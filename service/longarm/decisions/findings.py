@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from longarm.common.instants import SECOND, Instant
+from longarm.common.instants import Instant
 from longarm.decisions.model import OBJECTIVE
 from longarm.decisions.readers.evidence import Evidence
 from longarm.decisions.readers.segments import Segments
@@ -117,10 +117,10 @@ class Analysis:
 
     @cached_property
     def _due_before(self) -> Instant:
-        feedback = self.experiment.settings.feedback
-        if feedback.waits_for_window:
-            return self.now - round(feedback.window_seconds * SECOND)
-        return self.now - self.waits.overdue_after()
+        terms = self.experiment.catalog.terms
+        if self.experiment.settings.feedback.waits_for_window:
+            return self.now - terms.window - terms.lag
+        return self.now - max(self.waits.overdue_after(), terms.lag)
 
     @cached_property
     def _finished(self) -> Finished:

@@ -9,11 +9,13 @@ from msgspec import json
 from longarm.common.instants import SECOND
 from longarm.decisions.model import Decision, HeldReport
 from longarm.decisions.preparing import Reference
+from longarm.decisions.references import happened_at
 from longarm.decisions.schemas import ACCEPTED, HELD, Receipt
 from longarm.decisions.subjects import first_ids
 from longarm.decisions.workspace import Workspace
 
 _KEPT = 86_400 * SECOND
+_UPLOADED_WITHIN = 600 * SECOND
 _TRANSIT = 2 * SECOND
 """An upload's time on the way makes its decisions seem later than they were."""
 _FIELDS = "reward", "loss", "noised", "scale", "feedback_id", "adjusts", "metrics"
@@ -26,7 +28,9 @@ def may_overtake(space: Workspace, request: Reference) -> bool:
         return False
     if request.get("decision_id"):
         return "parsed_id" not in request and request["log"] == experiment.log
-    return bool(request.get("subject")) and space.now < published_at + _KEPT
+    # A report that states its time comes long after an SDK's upload would have.
+    is_fresh = not request.get("at") or space.now - happened_at(space, request) < _UPLOADED_WITHIN
+    return bool(request.get("subject")) and is_fresh and space.now < published_at + _KEPT
 
 
 def hold(space: Workspace, request: Reference, public: bool) -> Receipt:
@@ -37,7 +41,7 @@ def hold(space: Workspace, request: Reference, public: bool) -> Receipt:
     report = json.encode(values).decode()
     # As on an open decision, equal reports without an id add up where reports are summed.
     digest = digest_of(report) if request.get("feedback_id") else secrets.token_bytes(16)
-    times = space.now - request.get("age", 0), space.now + _KEPT
+    times = happened_at(space, request), space.now + _KEPT
     one = HeldReport(digest_of(name), digest, *times, public, bool(subject), report)
     space.rows.unsaved.held[one.awaited, one.digest] = one
     return HELD if subject else ACCEPTED
@@ -59,8 +63,8 @@ def release(
         decision = (by_subject if one.by_subject else awaited).get(one.awaited)
         if decision is None or key in unsaved.released:
             continue
-        waited = one.reported_at - (decision.made_at - decision.choice.upload_delay)
-        if not one.by_subject or -_TRANSIT <= waited < decision.expires_at - decision.made_at:
+        waited = one.reported_at - decision.shown_at
+        if not one.by_subject or -_TRANSIT <= waited < decision.window_ends_at - decision.made_at:
             unsaved.held.pop(key, None)
             unsaved.released.add(key)
             yield json.decode(one.report), decision, one.public

@@ -38,8 +38,9 @@ Bounds = Mapping[str, Sequence[float]]
 
 class Feedback(Struct, gc=False):
     outcomes: dict[str, float]
-    given_at: Instant
-    """Earlier than now, where it has waited in an SDK."""
+    happened_at: Instant
+    arrived_at: Instant
+    """Where an SDK kept it until the server was back, this is when the SDK got it."""
     bounds: Bounds
     scale: float | None = None
     feedback_id: str | None = None
@@ -94,12 +95,8 @@ def new_values(decision: Decision, feedback: Feedback) -> dict[str, float]:
 def after_feedback(decision: Decision, feedback: Feedback, is_own: bool = True) -> Transition:
     """Its outcomes are all new. Unless `is_own`, it was given to a stand-in of this decision."""
     status, before, choice = decision.status, decision.received, decision.choice
-    if not decision.is_open(feedback.given_at):
-        status = after_window(decision).status if status in UNFINISHED else status
-        # One that was given in time may have waited in an SDK, or a clock may have run ahead.
-        was_in_time = feedback.given_at < decision.expires_at
-        if not (was_in_time or feedback.counts_late) or status == "abandoned":
-            raise WindowClosedError("the decision's window has ended")
+    if feedback.arrived_at >= decision.expires_at or not decision.is_open(feedback.happened_at):
+        status = _status_when_late(decision, feedback)
     elif status == "deferred" and decision.is_backup:
         status = "pending"
 
@@ -113,6 +110,23 @@ def after_feedback(decision: Decision, feedback: Feedback, is_own: bool = True) 
     if is_complete and status in ("pending", "expired"):
         status = "settled"
     return Transition(status, received)
+
+
+def _status_when_late(decision: Decision, feedback: Feedback) -> Status:
+    """It is in time after all where the window was ended by a clock that ran ahead, or while it
+    waited in an SDK."""
+    has_lapsed, status = feedback.arrived_at >= decision.expires_at, decision.status
+    if has_lapsed and status in UNFINISHED:
+        status = after_window(decision).status
+    is_within = feedback.happened_at < decision.window_ends_at
+    if status in UNSHOWN or not (is_within or feedback.counts_late):
+        raise WindowClosedError("the decision's window has ended")
+    if has_lapsed and not feedback.counts_late:
+        raise WindowClosedError(
+            "at: it lies within the decision's window, but the report came after that; set "
+            "`feedback.lag_seconds` for reports that come late"
+        )
+    return status
 
 
 def _added(before: Received, feedback: Feedback, adds: bool, is_settled: bool) -> Received:

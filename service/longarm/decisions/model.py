@@ -102,10 +102,12 @@ class LoggedChoice(Struct, array_like=True, omit_defaults=True, gc=False):
     """The id that an SDK gave a decision of its own. It is kept as a request's id is."""
     private: bool = False
     """Its id says that it takes no true outcome, so that no SDK sends one."""
-    upload_delay: int = 0
-    """How long before `made_at` the SDK had made it."""
     paused: bool = False
     """The experiment was paused on its arm."""
+    lag: int = 0
+    """How long after its window it still waits for reports of what happened within it."""
+    upload_delay: int = 0
+    """How long before `made_at` the SDK had made it."""
     stands_for: int | None = None
     """Of a stand-in, the serial of the subject's own decision, which could not be served."""
     repeats_offer: bool = False
@@ -126,6 +128,7 @@ class Decision(Struct, gc=False):
     """Its key. It is never below `made_at`, and goes up even where a clock goes back."""
     made_at: Instant
     expires_at: Instant
+    """When it stops waiting for reports: the end of its window, and then its lag."""
     status: Status
     subject: str | None
     position: int
@@ -188,9 +191,17 @@ class Decision(Struct, gc=False):
                 found[name] = reported[name]
         return found
 
+    @property
+    def window_ends_at(self) -> Instant:
+        return self.expires_at - self.choice.lag
+
+    @property
+    def shown_at(self) -> Instant:
+        return self.made_at - self.choice.upload_delay
+
     def is_open(self, now: Instant) -> bool:
         """Its window has not ended, here or in a process whose clock is ahead."""
-        if now >= self.expires_at:
+        if now >= self.expires_at - self.choice.lag:
             return False
         return self.status in UNFINISHED or (self.status == "settled" and not self.waits_for_window)
 
@@ -198,7 +209,7 @@ class Decision(Struct, gc=False):
         """Its subject is still within the experiment's `sticky_seconds`."""
         if seconds is None or self.subject is None or self.status == "abandoned":
             return False
-        was_shown = self.status != "deferred" or now < self.expires_at
+        was_shown = self.status != "deferred" or now < self.window_ends_at
         return was_shown and now < self.made_at + seconds * SECOND
 
 

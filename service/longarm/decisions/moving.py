@@ -25,8 +25,12 @@ def move(space: Workspace, decision: Decision, to: Transition) -> None:
         earlier = decision.received
         counted = decision.results(earlier), decision.results(earlier.with_stand_ins or earlier)
 
+    if decision.received.outcomes:
+        counting.count_so_far(experiment, decision, -1)
     decision.status, decision.received = to.status, received
     space.rows.unsaved.changed[decision.serial] = decision
+    if to.status == "pending":
+        counting.count_so_far(experiment, decision, 1)
     if to.expires_at is not None:
         decision.expires_at = to.expires_at
         experiment.note_due(to.expires_at)

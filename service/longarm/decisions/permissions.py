@@ -60,8 +60,9 @@ def check_reference(caller: Caller, reference: DecisionReference) -> None:
 def check_feedback(caller: Caller, request: FeedbackRequest, settings: ExperimentSettings) -> None:
     if not caller.is_public:
         return
-    if request.get("scale") is not None:
-        raise ForbiddenError("scale: a client key may not set it")
+    for name in ("scale", "at"):
+        if request.get(name) is not None:
+            raise ForbiddenError(f"{name}: a client key may not set it")
     for name in (metrics := request.get("metrics", {})):
         if name in settings.metrics and not settings.metrics[name].bounds:
             raise ForbiddenError(

@@ -1,10 +1,9 @@
 """Turning chosen arms into decisions of the log, whether they were chosen here or in an SDK."""
 
-import secrets
+import os
 from array import array
 from collections.abc import Iterable, Sequence
-from itertools import repeat
-from typing import Any
+from itertools import compress
 
 from msgspec import Struct
 
@@ -13,8 +12,6 @@ from longarm.decisions.model import Decision, LoggedChoice
 from longarm.decisions.questions import Choices
 from longarm.decisions.subjects import Visit, mark_stand_in
 from longarm.decisions.workspace import Workspace
-
-_FIELDS = LoggedChoice.__struct_fields__
 
 
 class Origins(Struct):
@@ -27,8 +24,6 @@ class Origins(Struct):
     deferred: Sequence[bool | None] | None = None
     prefetched: bool = False
     request_ids: Sequence[str | None] | None = None
-    local_ids: Sequence[str] | None = None
-    upload_delays: Sequence[int] | None = None
 
 
 def record(space: Workspace, choices: Choices, origins: Origins) -> list[Decision]:
@@ -36,68 +31,42 @@ def record(space: Workspace, choices: Choices, origins: Origins) -> list[Decisio
     experiment, state = space.experiment, space.experiment.state
     terms, count, requests = experiment.catalog.terms, len(choices.request), len(origins.visits)
 
-    def by_decision(column: Sequence[Any] | None, otherwise: Any = None) -> Iterable[Any]:
-        if column is None:
-            return repeat(otherwise, count)
-        return column if count == requests else [column[at] for at in choices.request]
-
-    start, first_serial = space.now + 1, max(space.now, state.last_serial) + 1
-    made_at = [start + at for at in choices.request]
-    statuses = ["deferred" if one else "pending" for one in by_decision(origins.deferred)]
-    logged = _logged_choices(
-        token=array("q", secrets.token_bytes(8 * count)),
-        default=repeat(terms.default),
-        sums=repeat(terms.sums),
-        holdout=choices.holdout,
-        first=choices.compared,
-        public=repeat(origins.public),
-        compared=choices.compared,
-        policy_version=repeat(origins.policy_version),
-        request_id=by_decision(origins.request_ids),
-        payload=repeat(None),
-        context=choices.contexts,
-        arm_set=[one.arm_set.digest for one in choices.candidates],
-        selection=[one.selection for one in choices.candidates],
-        probabilities=choices.probabilities,
-        index=choices.indexes,
-        pending=by_decision(origins.pending),
-        metrics=repeat(terms.metrics),
-        draw=by_decision(range(state.draws, state.draws + requests)),
-        agreement=choices.agreement,
-        group=choices.groups,
-        swaps=choices.swaps,
-        slot=choices.slots,
-        prefetched=[origins.prefetched and status == "deferred" for status in statuses],
-        local_id=by_decision(origins.local_ids),
-        private=repeat(experiment.settings.privacy is not None),
-        upload_delay=by_decision(origins.upload_delays, 0),
-        paused=choices.paused,
+    tokens, first_serial = array("q", os.urandom(8 * count)), max(space.now, state.last_serial) + 1
+    start, draws, window = space.now + 1, state.draws, terms.window + terms.lag
+    default, sums, metrics, lag = terms.default, terms.sums, terms.metrics, terms.lag
+    public, version, private = (
+        origins.public,
+        origins.policy_version,
+        bool(experiment.settings.privacy),
     )
-    made = list(
-        map(
-            Decision,
-            range(first_serial, first_serial + count),
-            made_at,
-            [time + terms.window for time in made_at],
-            statuses,
-            repeat(None),
-            choices.positions,
-            logged,
-            choices.candidates,
-            [
-                one.arms[at].name
-                for one, at in zip(choices.candidates, choices.indexes, strict=True)
-            ],
+    request_ids, pending = origins.request_ids or [None] * requests, origins.pending
+    # By position, which is three times as fast as by name.
+    made = [
+        Decision(
+            serial, start + at, start + at + window, "pending", None, position,
+            LoggedChoice(
+                token, default, sums, holdout, compared and not position, public, compared, version,
+                request_ids[at], None, context, candidates.arm_set.digest, candidates.selection,
+                probabilities, index, pending[at], metrics, draws + at, agreement, group, swaps,
+                slot, False, None, private, paused, lag,
+            ),
+            candidates, candidates.arms[index].name,
         )
-    )
+        for (
+            at, candidates, context, probabilities, index, holdout, compared, paused, agreement,
+            group, position, swaps, slot, token, serial,
+        ) in zip(*choices, tokens, range(first_serial, first_serial + count), strict=True)
+    ]  # fmt: skip
+    if origins.deferred:
+        _note_deferred(made, [origins.deferred[at] for at in choices.request], origins.prefetched)
     if any(choices.groups):
         _note_groups(space, made)
     if any(origins.visits):
-        _note_visits(made, by_decision(origins.visits))
+        _note_visits(made, [origins.visits[at] for at in choices.request])
 
     space.now += requests
     state.draws += requests
-    state.last_serial, state.last_made_at = made[-1].serial, made_at[-1]
+    state.last_serial, state.last_made_at = made[-1].serial, made[-1].made_at
     if state.removed:  # A request may bring a removed arm back.
         for decision in made:
             state.removed.pop(decision.arm, None)
@@ -107,16 +76,16 @@ def record(space: Workspace, choices: Choices, origins: Origins) -> list[Decisio
     return made if count == requests else [one for one in made if not one.position]
 
 
-def _logged_choices(**columns: Iterable[Any]) -> list[LoggedChoice]:
-    """By position, which is three times as fast as by name."""
-    assert tuple(columns) == _FIELDS[: len(columns)]
-    return list(map(LoggedChoice, *columns.values()))
+def _note_deferred(
+    made: Sequence[Decision], deferred: Sequence[bool | None], prefetched: bool
+) -> None:
+    for decision in compress(made, deferred):
+        decision.status, decision.choice.prefetched = "deferred", prefetched
 
 
 def _note_groups(space: Workspace, made: Sequence[Decision]) -> None:
     for decision in made:
         space.experiment.state.has_rankings |= decision.is_ranked
-        decision.choice.first &= not decision.position
         if decision.is_backup:
             decision.status = "deferred"
 

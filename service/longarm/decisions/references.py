@@ -2,11 +2,19 @@
 
 from collections.abc import Sequence
 
+from longarm.common.instants import Instant, from_datetime
 from longarm.decisions import subjects
 from longarm.decisions.model import Decision
 from longarm.decisions.preparing import Reference
 from longarm.decisions.retries import load_requests, seen_request
 from longarm.decisions.workspace import Workspace
+
+
+def happened_at(space: Workspace, reference: Reference) -> Instant:
+    """A time a little ahead of ours is taken for a difference between the clocks."""
+    if time := reference.get("at"):
+        return min(from_datetime(time), space.now)
+    return space.now - reference.get("age", 0)
 
 
 def find_decisions(space: Workspace, references: Sequence[Reference]) -> list[Decision | None]:
@@ -26,7 +34,9 @@ def find_decisions(space: Workspace, references: Sequence[Reference]) -> list[De
             found.append(decision if decision and decision.choice.token == id_[3] else None)
         elif subject := reference.get("subject"):
             [first_id] = subjects.first_ids(space, [subject], public=False)
-            found.append(subjects.served_last(space, first_id, space.now - reference.get("age", 0)))
+            is_dated = "age" in reference or reference.get("at")
+            at = happened_at(space, reference) if is_dated else None
+            found.append(subjects.served_last(space, first_id, at))
         else:
             found.append(_of_request(space, reference))
     return found

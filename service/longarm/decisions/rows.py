@@ -5,9 +5,11 @@ database. A `Bandit` keeps them for good, and has nothing behind them.
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
 from operator import attrgetter
 
+from msgspec import Struct
+
+from longarm.common.instants import Instant
 from longarm.decisions.model import Decision, HeldReport, OutcomeChange, SeenRequest, Status
 
 NEWEST_OF_SUBJECT = 10
@@ -32,6 +34,10 @@ class Source:
         """Of each, the first decisions of their newest groups."""
         return ()
 
+    def of_subject_until(self, subject: str, time: Instant) -> Sequence[Decision]:
+        """Likewise, of those that were made by then."""
+        return ()
+
     def requests(self, ids: Collection[str]) -> Iterable[SeenRequest]:
         return ()
 
@@ -45,18 +51,17 @@ class Source:
         return ()
 
 
-@dataclass(slots=True)
-class Unsaved:
-    new: list[Decision] = field(default_factory=list)
-    changed: dict[int, Decision] = field(default_factory=dict)
-    statuses: list[Status] = field(default_factory=list)
+class Unsaved(Struct):
+    new: list[Decision] = []
+    changed: dict[int, Decision] = {}
+    statuses: list[Status] = []
     """Those that decisions have moved to, for the process's own figures."""
-    outcome_changes: list[OutcomeChange] = field(default_factory=list)
-    requests: list[SeenRequest] = field(default_factory=list)
-    aliases: dict[AliasKey, str] = field(default_factory=dict)
-    reported_to: dict[bytes, int] = field(default_factory=dict)
-    held: dict[tuple[bytes, bytes], HeldReport] = field(default_factory=dict)
-    released: set[tuple[bytes, bytes]] = field(default_factory=set)
+    outcome_changes: list[OutcomeChange] = []
+    requests: list[SeenRequest] = []
+    aliases: dict[AliasKey, str] = {}
+    reported_to: dict[bytes, int] = {}
+    held: dict[tuple[bytes, bytes], HeldReport] = {}
+    released: set[tuple[bytes, bytes]] = set()
 
 
 class Rows:
@@ -68,6 +73,8 @@ class Rows:
         self.decisions: dict[int, Decision] = {}
         self.subjects: dict[str, list[Decision]] = {}
         """The first decisions of a subject's newest groups, the newest first."""
+        self.older: dict[str, list[Decision]] = {}
+        """Those that have made room there, the oldest first."""
         self.requests: dict[tuple[str, bool], SeenRequest] = {}
         self.aliases: dict[AliasKey, str] = {}
         """The first id of each subject who got another. Their decisions are stored under that."""
@@ -100,6 +107,15 @@ class Rows:
         self.reported_to.update(found := dict(self.source.reported_to(digests)))
         self.load(found.values(), bounded)
 
+    def of_subject_until(self, subject: str, time: Instant) -> list[Decision]:
+        """Like `subjects`, as of an earlier time. The subject has been loaded."""
+        newest = self.subjects[subject]
+        found = [one for one in newest if one.shown_at <= time]
+        if found or len(newest) < NEWEST_OF_SUBJECT:
+            return found
+        older = [one for one in self.older.get(subject, ()) if one.shown_at <= time]
+        return older[-NEWEST_OF_SUBJECT:] or self.track(self.source.of_subject_until(subject, time))
+
     def track(self, read: Sequence[Decision], bounded: bool = False) -> list[Decision]:
         """The one copy of each, which may have changed since it was stored."""
         keep = self.decisions.setdefault
@@ -122,6 +138,8 @@ class Rows:
             if one.subject is not None and not one.position:
                 newest = self.subjects[one.subject]
                 self.subjects[one.subject] = [one, *newest[: NEWEST_OF_SUBJECT - 1]]
+                if len(newest) == NEWEST_OF_SUBJECT:
+                    self.older.setdefault(one.subject, []).append(newest[-1])
 
     def add_requests(self, requests: Sequence[SeenRequest]) -> None:
         self.requests.update({(one.request_id, one.public): one for one in requests})

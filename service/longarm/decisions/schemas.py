@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, NotRequired, Required
 from pydantic import AfterValidator, Field, with_config
 from typing_extensions import TypedDict
 
-from longarm.common.values import Answer, Context, ExperimentName, Id, Name, Number, Strict
+from longarm.common.values import Answer, Context, ExperimentName, Id, Name, Number, Strict, Time
 from longarm.experiments.arms import OfferedArms
 from longarm.experiments.privacy import Privacy
 from longarm.experiments.settings import Objective
@@ -67,7 +67,7 @@ class DecisionReference(TypedDict, total=False):
 
 
 @with_config(Strict.model_config)
-class FeedbackRequest(DecisionReference, total=False):
+class Reported(DecisionReference, total=False):
     reward: Number | None
     loss: Number | None
     noised: int | None
@@ -81,6 +81,12 @@ class FeedbackRequest(DecisionReference, total=False):
     in the results even after its window."""
     metrics: dict[Name, Number]
     """Values of the experiment's metrics, with or without the objective's."""
+
+
+@with_config(Strict.model_config)
+class FeedbackRequest(Reported, total=False):
+    at: Time | None
+    """When it happened. It is judged by then, and goes to the decision that the subject had."""
 
 
 @with_config(Strict.model_config)

@@ -121,18 +121,24 @@ def note_served(space: Workspace, visit: Visit, decision: Decision) -> None:
     """So that a report by subject finds it. It is written only when the subject changes over."""
     if decision is not max(visit.earlier, key=_served):
         state = space.experiment.state
-        decision.served = state.last_serial = state.last_serial + 1
+        decision.served = state.last_serial = max(state.last_serial + 1, space.now)
         space.rows.unsaved.changed[decision.serial] = decision
 
 
-def served_last(space: Workspace, subject: str, at: Instant) -> Decision | None:
-    """Of those that still take feedback, or else of any."""
-    newest, decisions = space.rows.subjects[subject], space.rows.decisions
+def served_last(space: Workspace, subject: str, until: Instant | None) -> Decision | None:
+    """By then. Without a time, it is the last of those that still take feedback, or else of any."""
+    rows, sticky = space.rows, space.experiment.settings.sticky_seconds
+    newest = rows.subjects[subject]
     if len(newest) < 2:
         return newest[0] if newest else None
-    owns = [decisions.get(one.choice.stands_for) for one in newest if one.choice.stands_for]
-    theirs, sticky = [*newest, *filter(None, owns)], space.experiment.settings.sticky_seconds
-    taking = [one for one in theirs if one.is_open(at) or one.is_sticky(at, sticky)]
+    if until is not None:
+        # Where there is none, the first one is told that the report came before it.
+        newest = rows.of_subject_until(subject, until) or newest[-1:]
+    owns = [rows.decisions.get(one.choice.stands_for) for one in newest if one.choice.stands_for]
+    theirs = [*newest, *filter(None, owns)]
+    if until is not None:
+        return max(theirs, key=lambda one: _served(one) if _served(one) <= until else one.shown_at)
+    taking = [one for one in theirs if one.is_open(space.now) or one.is_sticky(space.now, sticky)]
     return max(taking or theirs, key=_served)
 
 

@@ -1,10 +1,9 @@
 """The core's operations as tasks for the writer, each on one experiment's share of a batch."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import islice
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
@@ -29,9 +28,7 @@ from longarm.runtime.unit_of_work import UnitOfWork, View
 
 T = TypeVar("T")
 
-_encode = msgspec.msgpack.Encoder(
-    enc_hook=lambda other: getattr(other, "__dict__", str(other))
-).encode
+_encode = msgspec.json.Encoder(enc_hook=vars).encode
 
 
 class LogTask(Task[T]):
@@ -39,7 +36,7 @@ class LogTask(Task[T]):
 
     def __init__(self, caller: Caller, target: Target, items: Sequence[Any]) -> None:
         self.caller, self.target, self.items = caller, target, items
-        self.kind = type(self), caller
+        self.kind = type(self), caller.key_id, caller.role
 
     def run(self, work: UnitOfWork, items: Sequence[Any]) -> Results[T]:
         if (experiment := work[Experiments].find(self.target)) is None:
@@ -57,17 +54,13 @@ class LogTask(Task[T]):
 
 
 class Acting(LogTask[ActAnswer]):
-    def __init__(self, caller: Caller, target: Target, items: Sequence[Act]) -> None:
-        super().__init__(caller, target, items)
-        sizes = [decisions_in(one) for one in items if "count" in one or "backups" in one]
-        self._decisions = 1 + (sum(sizes) - len(sizes)) / len(items)
-        self.item_bytes = self._decisions * mean_bytes(items)
+    decisions = 1.0
+    """How many each request asks for, on average."""
 
     def weight(self, view: View) -> float:
         experiment = view[Experiments].find(self.target)
-        return self.item_bytes + self._decisions * (
-            experiment.catalog.active.size if experiment else 0
-        )
+        arms = experiment.catalog.active.size if experiment else 0
+        return self.item_bytes + self.decisions * arms
 
     def run_in(self, space: StoredWorkspace, items: Sequence[Act]) -> Results[ActAnswer]:
         return acting.act(space, items, self.caller)
@@ -84,15 +77,25 @@ class Activating(LogTask[Receipt]):
 
 
 def mean_bytes(items: Sequence[Any]) -> float:
-    return len(_encode(items)) / len(items)
+    return len(_encode(items)) / (len(items) or 1)
 
 
 async def act(
     engine: Engine, caller: Caller, requests: Sequence[Any], kind: type[Acting] = Acting
 ) -> Results[ActAnswer]:
     """Each is an `ActRequest`, or has been refused already."""
+    valid: list[Any] = [one for one in requests if type(one) is dict]
+    sizes = [decisions_in(one) - 1 for one in valid if "count" in one or "backups" in one]
+    decisions = 1 + sum(sizes) / (len(valid) or 1)
+    item_bytes = decisions * mean_bytes(valid)
+
+    def make_task(target: Target, items: list[Act]) -> Acting:
+        task = kind(caller, target, items)
+        task.decisions, task.item_bytes = decisions, item_bytes
+        return task
+
     prepared = each(partial(prepare_act, caller, ResponseBudget()), requests)
-    return await run_batch(engine, partial(kind, caller), prepared)
+    return await run_batch(engine, make_task, prepared)
 
 
 async def refer(
@@ -113,49 +116,44 @@ def only(results: Results[T]) -> T:
 async def run_batch(
     engine: Engine, make_task: Callable[[Target, list[Any]], Task[T]], items: Results[Any]
 ) -> Results[T]:
-    split = tasks_for(make_task, items)
-    return split.in_order(iter(await engine.writer.submit(split.tasks) if split.tasks else []))
+    split = Split(make_task, items)
+    return split.in_order(await engine.writer.submit(split.tasks) if split.tasks else [])
 
 
-class Split(NamedTuple, Generic[T]):
-    """A batch as tasks, one for each experiment."""
+class Split(Generic[T]):
+    """A batch as tasks, one for each experiment. An item that was refused is in none."""
 
-    items: Results[Any]
-    tasks: list[Task[T]]
-    places: Sequence[int]
-    """Of the tasks' items, among those that were not refused."""
+    def __init__(
+        self,
+        make_task: Callable[[Target, list[Any]], Task[T]],
+        items: Results[Any],
+        target: str | None = None,
+    ) -> None:
+        """Unless all are for `target`, each item names its own experiment."""
+        accepted = [item for item in items if type(item) is dict]
+        targets = [
+            target or (one["log"][0] if "log" in one else one["experiment"]) for one in accepted
+        ]
+        self.size, self._items = len(accepted), items
+        self._places: list[int] | None = None
+        if len(set(targets)) == 1:
+            self.tasks = [make_task(targets[0], accepted)]
+        else:
+            shares = _shares(targets)
+            self.tasks = [make_task(own, [accepted[at] for at in places]) for own, places in shares]
+            self._places = [at for _, places in shares for at in places]
 
-    def in_order(self, results: Iterator[T | RefusalError]) -> Results[T]:
-        """It takes its tasks' results, and gives those of all its items."""
-        own = list(islice(results, len(self.places)))
-        if len(self.tasks) > 1:
-            own = [result for _, result in sorted(zip(self.places, own, strict=True))]
-        return merged(self.items, own)
-
-
-def tasks_for(
-    make_task: Callable[[Target, list[Any]], Task[T]],
-    items: Results[Any],
-    target: str | None = None,
-) -> Split[T]:
-    """Unless all are for `target`, each item names its own experiment."""
-    accepted = [item for item in items if not isinstance(item, RefusalError)]
-    if not accepted:
-        return Split(items, [], [])
-    shares = _by_target(accepted) if target is None else [(target, range(len(accepted)))]
-    if len(shares) == 1:
-        return Split(items, [make_task(shares[0][0], accepted)], shares[0][1])
-    tasks = [make_task(own, [accepted[at] for at in places]) for own, places in shares]
-    return Split(items, tasks, [at for _, places in shares for at in places])
+    def in_order(self, results: Results[T]) -> Results[T]:
+        """From its tasks' results, those of all its items."""
+        if self._places:
+            results = [result for _, result in sorted(zip(self._places, results, strict=True))]
+        return results if self.size == len(self._items) else merged(self._items, results)
 
 
-def _by_target(items: Sequence[Any]) -> list[tuple[Target, Sequence[int]]]:
-    """An id and a name may stand for the same experiment, so items never pass from one to the
-    other: an experiment's items keep their order."""
-    targets = [item["log"][0] if "log" in item else item["experiment"] for item in items]
-    if len(set(targets)) == 1:
-        return [(targets[0], range(len(items)))]
-    shares: list[tuple[Target, Sequence[int]]] = []
+def _shares(targets: Sequence[Target]) -> list[tuple[Target, list[int]]]:
+    """The places of each target. An id and a name may stand for the same experiment, so no share
+    reaches past a change from one to the other: an experiment's items keep their order."""
+    shares: list[tuple[Target, list[int]]] = []
     places: dict[Target, list[int]] = {}
     for at, target in enumerate(targets):
         if at and type(target) is not type(targets[at - 1]):

@@ -84,4 +84,5 @@ class Experiment:
         for name in removed[:-room]:
             self.traffic.by_arm.pop(name, None)
             self.traffic.missing.pop(name, None)
+            self.traffic.voided_by_arm.pop(name, None)
         self.state.removed = dict.fromkeys(removed[-room:])

@@ -97,7 +97,7 @@ def state_writes(changed: Collection[tuple[Experiment, int]]) -> list[Write]:
         for one, _ in changed
         if one.buckets_changed
     ]
-    return [*writes, (_SAVE_BUCKETS, None, bucket_rows)]
+    return [*writes, (_SAVE_BUCKETS, None, bucket_rows)] if bucket_rows else writes
 
 
 def next_id(transaction: WriteTransaction, experiment: str | int, count: int = 1) -> int:

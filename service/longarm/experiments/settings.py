@@ -47,6 +47,8 @@ RetentionSeconds = Annotated[float, Field(ge=1, le=100 * _YEAR)]
 class FeedbackSettings(Strict):
     window_seconds: float = Field(default=86_400, ge=1, le=_YEAR)
     """How long a decision takes feedback."""
+    lag_seconds: float = Field(default=0, ge=0, le=_YEAR)
+    """How long after the window a report may still arrive, if its `at` lies within the window."""
     default: Number | None = None
     """The outcome of a decision that gets no feedback. Without one, it teaches nothing."""
     combine: Literal["first", "sum"] = "first"

@@ -20,6 +20,7 @@ class Terms(Struct, frozen=True):
     default: float | None
     sums: bool
     metrics: Mapping[str, MetricTerms]
+    lag: int
 
     @classmethod
     def of(cls, settings: ExperimentSettings) -> Self:
@@ -29,4 +30,5 @@ class Terms(Struct, frozen=True):
             feedback.default,
             feedback.combine == "sum",
             {name: MetricTerms(one.default, one.limit) for name, one in metrics},
+            round(feedback.lag_seconds * SECOND),
         )

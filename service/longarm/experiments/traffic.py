@@ -31,6 +31,11 @@ class Recent(Struct, array_like=True):
     shadow: Agreement = field(default_factory=Agreement)
 
 
+class SoFar(Struct, array_like=True):
+    decisions: int = 0
+    total: float = 0.0
+
+
 class Traffic(Struct, array_like=True):
     decisions: int = 0
     pending: int = 0
@@ -54,6 +59,9 @@ class Traffic(Struct, array_like=True):
     """By arm, at the time when they were made."""
     subjects: Frequent = field(default_factory=Frequent)
     """Salted hashes of those that make the most requests."""
+    voided_by_arm: dict[str, int] = {}
+    so_far: dict[str, SoFar] = {}
+    """By arm, what has been reported for decisions that are still pending."""
 
     @property
     def settled(self) -> int:
@@ -66,6 +74,13 @@ class Traffic(Struct, array_like=True):
         self.by_arm[arm] = self.by_arm.get(arm, 0) + count
         self.missing[arm] = self.missing.get(arm, 0) + count
         return True
+
+    def count_so_far(self, arm: str, total: float, times: int) -> None:
+        """An arm goes with its last such decision, and so does any error of rounding."""
+        own = self.so_far.setdefault(arm if arm in self.by_arm else "", SoFar())
+        own.decisions, own.total = own.decisions + times, own.total + times * total
+        if own.decisions <= 0:
+            del self.so_far[arm if arm in self.by_arm else ""]
 
     def filling_block(self, serial: int) -> Recent:
         """The one that has room for this decision."""

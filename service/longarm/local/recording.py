@@ -84,8 +84,9 @@ def _record(
         [None] * count,
     )
     ids, waiting = [one["decision_id"] for one in made], range(pending, pending + count)
-    origins = Origins(public, policy.learned, visits, waiting, local_ids=ids, upload_delays=delays)
-    decisions = record(space, choices, origins)
+    decisions = record(space, choices, Origins(public, policy.learned, visits, waiting))
+    for decision, id_, delay in zip(decisions, ids, delays, strict=True):
+        decision.choice.local_id, decision.choice.upload_delay = id_, delay
     rows = zip(ids, decisions, digests, strict=True)
     space.rows.add_requests(
         [SeenRequest(id_, public, one.serial, digest) for id_, one, digest in rows]

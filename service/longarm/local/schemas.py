@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from longarm.common.values import MAX_ARMS, MAX_BATCH, Context, ExperimentName, Id, Name, Strict
 from longarm.decisions.batches import Items
-from longarm.decisions.schemas import FeedbackRequest, Receipt
+from longarm.decisions.schemas import Receipt, Reported
 from longarm.http.problems import Failed
 from longarm.local.policy import Policy
 
@@ -38,7 +38,7 @@ class LocalDecision(TypedDict):
 
 
 @with_config(Strict.model_config)
-class LocalReport(FeedbackRequest):
+class LocalReport(Reported):
     at: Milliseconds
 
 

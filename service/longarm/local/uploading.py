@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from longarm.common.instants import MILLISECOND, SECOND
@@ -10,7 +11,7 @@ from longarm.decisions.batches import Results, each
 from longarm.decisions.preparing import Reference, prepare_reference
 from longarm.decisions.schemas import Receipt
 from longarm.decisions.storage.workspaces import StoredWorkspace
-from longarm.decisions.tasks import LogTask, Reporting, mean_bytes, tasks_for
+from longarm.decisions.tasks import LogTask, Reporting, Split, mean_bytes
 from longarm.http.problems import with_failures
 from longarm.keys.model import Caller
 from longarm.local.recording import record_local
@@ -32,13 +33,15 @@ async def receive(engine: Engine, caller: Caller, upload: Upload) -> UploadResul
     late = [one for one, first in zip(reports, is_early, strict=True) if not first]
 
     parts = [
-        tasks_for(partial(Reporting, caller), early),
-        tasks_for(partial(Recording, caller, upload), decisions, upload.experiment),
-        tasks_for(partial(Reporting, caller), late),
+        Split(partial(Reporting, caller), early),
+        Split(partial(Recording, caller, upload), decisions, upload.experiment),
+        Split(partial(Reporting, caller), late),
     ]
     tasks = [task for part in parts for task in part.tasks]
     results = iter(await engine.writer.submit(tasks) if tasks else [])
-    of_early, of_decisions, of_late = (iter(part.in_order(results)) for part in parts)
+    of_early, of_decisions, of_late = (
+        iter(part.in_order(list(islice(results, part.size)))) for part in parts
+    )
     return UploadResults(
         decisions=with_failures(list(of_decisions)),
         reports=with_failures([next(of_early if first else of_late) for first in is_early]),

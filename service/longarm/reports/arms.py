@@ -32,6 +32,7 @@ class Counts:
     clipped: int = 0
     skipped: int = 0
     sizes: Mapping[float, int] = field(default_factory=dict)
+    so_far: float | None = None
 
     @classmethod
     def total(cls, parts: Sequence[Self]) -> Self:
@@ -40,7 +41,10 @@ class Counts:
         for one in parts:
             sizes.update(one.sizes)
         names = "decisions", "missing", "share", "clipped", "skipped"
-        return cls(sums, sizes=sizes, **{n: sum(getattr(one, n) for one in parts) for n in names})
+        total = cls(sums, sizes=sizes, **{n: sum(getattr(one, n) for one in parts) for n in names})
+        if known := [one.so_far for one in parts if one.so_far is not None]:
+            total.so_far = sum(known)
+        return total
 
 
 def statuses(experiment: Experiment) -> dict[str, Status]:
@@ -55,6 +59,7 @@ def arm_reports(
         ArmReport(
             **dict(result),
             missing=own.missing,
+            so_far=own.so_far,
             clipped=own.clipped,
             skipped=own.skipped,
             percentiles=percentiles(own.sizes),

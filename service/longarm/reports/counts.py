@@ -1,12 +1,13 @@
 """What a report counts, over the whole run or over a range of dates."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 
-from longarm.common.instants import SECOND
 from longarm.decisions.findings import Analysis
 from longarm.decisions.model import OBJECTIVE
 from longarm.decisions.readers.learning import Learning, Treated
+from longarm.experiments.traffic import SoFar
 from longarm.reports.arms import Counts, all_sums, recent_shares
 from longarm.reports.snapshot import Snapshot
 from longarm.reports.totals import ArmSums, Totals
@@ -27,7 +28,7 @@ def of_arms(snapshot: Snapshot, analysis: Analysis) -> dict[str, Counts]:
         made = {arm: missing.get(arm, 0) + by_arm.get(arm, ArmSums()).count for arm in names}
         treated: Mapping[str, Treated] = {}
     else:
-        made, missing = traffic.by_arm, traffic.missing
+        made, missing = Counter(traffic.by_arm) + Counter(traffic.voided_by_arm), traffic.missing
         shares, treated = traffic.recent_shares(), snapshot[Learning].by_arm
     return {
         arm: Counts(
@@ -38,6 +39,7 @@ def of_arms(snapshot: Snapshot, analysis: Analysis) -> dict[str, Counts]:
             own.clipped,
             own.skipped,
             by_size.get(arm, {}),
+            None if analysis.covers else traffic.so_far.get(arm, SoFar()).total,
         )
         for arm in names
         for sums, own in [(by_arm.get(arm, ArmSums()), treated.get(arm, Treated()))]
@@ -49,7 +51,7 @@ def of_decisions(snapshot: Snapshot, analysis: Analysis) -> dict[str, int]:
     experiment, sums = snapshot.experiment, snapshot[Totals].sums
     if analysis.covers:
         unanswered, learned = analysis.unanswered, analysis.tally().count
-        window = round(experiment.settings.feedback.window_seconds * SECOND)
+        window = experiment.catalog.terms.window + experiment.catalog.terms.lag
         missing = round(unanswered.missing.sum())
         expired = round(unanswered.between(0, analysis.now - window).missing.sum())
         expired = min(
@@ -75,6 +77,12 @@ def of_decisions(snapshot: Snapshot, analysis: Analysis) -> dict[str, int]:
         "switched": traffic.switched,
         "dropped": snapshot.dropped,
     }
+
+
+def so_far(snapshot: Snapshot, analysis: Analysis) -> float | None:
+    """It is not kept by date, so a range has none."""
+    by_arm = snapshot.experiment.traffic.so_far
+    return None if analysis.covers else math.fsum(own.total for own in by_arm.values())
 
 
 def sizes(analysis: Analysis, name: str = OBJECTIVE) -> dict[str, Mapping[float, int]]:

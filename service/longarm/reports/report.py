@@ -65,6 +65,7 @@ class Reporter:
             covers=covers
             and Covers(since=to_datetime(covers.start), until=to_datetime(covers.end)),
             **counts.of_decisions(snapshot, analysis),
+            so_far=counts.so_far(snapshot, analysis),
             arms=arms.arm_reports(findings, by_arm, arms.statuses(snapshot.experiment)),
             leader=findings.lead.arm if findings.lead else None,
             lift=judge.lifts.lift,

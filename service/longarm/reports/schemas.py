@@ -125,6 +125,8 @@ class ArmResult(Answer):
 class ArmReport(ArmResult):
     missing: int
     """Its decisions that are pending or have expired."""
+    so_far: float | None
+    """The total that has been reported for those that are pending. Null for a range of dates."""
     clipped: int
     skipped: int
     """Outcomes that the learner cut down or passed over."""
@@ -235,6 +237,9 @@ class Report(Answer):
     learned: int
     """Settled outcomes, those that were clipped, skipped or imported too."""
     pending: int
+    so_far: float | None
+    """The total that has been reported for those. No mean or verdict counts it before they settle.
+    Null for a range of dates."""
     expired: int
     voided: int
     forgotten: int

@@ -5,7 +5,7 @@ Experiments take turns: whichever has lately had the least of the writer's time 
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Hashable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
@@ -62,12 +62,13 @@ class _Submission:
     """For the first items, task after task."""
     seconds: float = 0.0
 
-    def waiting(self) -> Iterator[tuple[Task[Any], Sequence[Any]]]:
-        done = len(self.results)
+    def waiting(self) -> list[tuple[Task[Any], Sequence[Any]]]:
+        found, done = [], len(self.results)
         for task in self.tasks:
             if done < len(task.items):
-                yield task, task.items[done:]
+                found.append((task, task.items[done:] if done else task.items))
             done = max(done - len(task.items), 0)
+        return found
 
     def take(self, results: Sequence[Any]) -> None:
         if isinstance(results[0], DatabaseUnavailableError):
@@ -167,7 +168,8 @@ class Writer:
         def used(one: _Submission) -> float:
             # Without credit for waiting, a batch that was cut short would yield to every newer one.
             own = one.seconds and max(one.seconds - (now - one.since) / (2 * len(self._queue)), 0)
-            return self._used.get(next(one.waiting())[0].target, 0.0) + own
+            task = one.waiting()[0][0] if one.results else one.tasks[0]
+            return self._used.get(task.target, 0.0) + own
 
         return sorted((one for one in self._queue if not one.answer.done()), key=used)
 

@@ -59,6 +59,7 @@ class ArmResult(_Estimated):
 
 class ArmReport(ArmResult):
     missing: int
+    so_far: float | None
     clipped: int
     skipped: int
     percentiles: Percentiles | None
@@ -130,6 +131,7 @@ class Report(TypedDict):
     decisions: int
     learned: int
     pending: int
+    so_far: float | None
     expired: int
     voided: int
     forgotten: int

@@ -49,6 +49,7 @@ class LearnerSettings(TypedDict, total=False):
 
 class FeedbackSettings(TypedDict, total=False):
     window_seconds: float
+    lag_seconds: float
     default: float | None
     combine: Literal["first", "sum"]
     bounds: Sequence[float] | None

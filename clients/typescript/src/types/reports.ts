@@ -60,6 +60,7 @@ export interface ArmResult extends Estimated {
 
 export interface ArmReport extends ArmResult {
   missing: number;
+  so_far: number | null;
   clipped: number;
   skipped: number;
   percentiles: Percentiles | null;
@@ -131,6 +132,7 @@ export interface Report {
   decisions: number;
   learned: number;
   pending: number;
+  so_far: number | null;
   expired: number;
   voided: number;
   forgotten: number;

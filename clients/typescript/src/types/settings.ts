@@ -43,6 +43,7 @@ export interface LearnerSettings {
 
 export interface FeedbackSettings {
   window_seconds?: number;
+  lag_seconds?: number;
   default?: number | null;
   combine?: "first" | "sum";
   bounds?: readonly number[] | null;

@@ -37,6 +37,7 @@ _FIELDS = {
     "feedback.bounds": _BOUNDS,
     "feedback.combine": _TEXT,
     "feedback.window_seconds": _SECONDS,
+    "feedback.lag_seconds": Kind(typed.seconds, lambda lag: _SECONDS.show(lag) if lag else ""),
     "holdout.arm": _TEXT,
     "holdout.share": _SHARE,
     "privacy.low": _NUMBER,

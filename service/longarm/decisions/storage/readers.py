@@ -28,6 +28,7 @@ class KeptReaders:
         self._loaded: dict[type[Reader], Loaded] = {}
         self._earlier = before._loaded if before and before._is_behind(experiment) else {}
         self._caught_up = experiment.state.position
+        self._is_unsaved = False
         self._shared: tuple[range, Entries] | None = None
         """The latest that a reader was given, so that the next one shares their columns."""
         self.entries: list[Entry] = []
@@ -51,7 +52,7 @@ class KeptReaders:
         )
         if before == position:
             return
-        self._caught_up = position
+        self._caught_up, self._is_unsaved = position, True
         due = [
             kind for kind in self._kinds if _is_due(log, kind.checkpoint_every, before, position)
         ]
@@ -62,6 +63,9 @@ class KeptReaders:
             self._feed(self._loaded[kind])
 
     def take_writes(self) -> list[Write]:
+        if not self._is_unsaved:
+            return []
+        self._is_unsaved = False
         log, writes, oldest = self._experiment.log, [], self._experiment.state.position
         position = oldest
         for loaded in self._loaded.values():
@@ -82,6 +86,7 @@ class KeptReaders:
             if will_change or (loaded.reader and loaded.reader.position != loaded.checkpoint):
                 loaded.checkpoint = None
         self._experiment.state.rewrites += 1
+        self._is_unsaved = True
         return [loaded.reader for loaded in self._loaded.values() if loaded.reader]
 
     def replace(self, readers: Iterable[Reader]) -> None:
@@ -91,6 +96,7 @@ class KeptReaders:
             reader.traffic = self._experiment.traffic
             self._loaded[type(reader)] = Loaded(reader, checkpoint=None)
         self._experiment.state.rewrites += 1
+        self._is_unsaved = True
 
     def _is_behind(self, now: Experiment) -> bool:
         """Others have done nothing since but add entries."""
@@ -105,6 +111,7 @@ class KeptReaders:
                     earlier.reader.traffic = self._experiment.traffic
             stored = self._experiment.state.position - len(self.entries)
             self._loaded |= load_until(transaction, self._experiment, stored, wanted)
+            self._is_unsaved = True
 
     def _feed(self, loaded: Loaded) -> None:
         position = self._experiment.state.position
@@ -112,6 +119,7 @@ class KeptReaders:
             if not self._shared or self._shared[0] != unread:
                 self._shared = unread, Entries(self.entries[-len(unread) :])
             loaded.read(self._shared[1])
+            self._is_unsaved = True
 
 
 def _should_store(log: Log, loaded: Loaded, reader: Reader) -> bool:

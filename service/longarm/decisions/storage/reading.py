@@ -97,6 +97,13 @@ class StoredLog(Source):
     def of_subjects(self, subjects: Collection[str], bounded: bool) -> list[Decision]:
         return self._all(self._look_up(_BY_SUBJECT, subjects), bounded)
 
+    def of_subject_until(self, subject: str, time: Instant) -> list[Decision]:
+        columns = decisions.c
+        theirs = in_log(decisions, self._log), columns.subject == subject, columns.position == 0
+        query = select(columns.serial).where(*theirs, columns.made_at <= time)
+        rows = self._rows(query.order_by(columns.serial.desc()).limit(NEWEST_OF_SUBJECT))
+        return self.by_serials([serial for (serial,) in rows], bounded=False)
+
     def requests(self, ids: Collection[str]) -> list[SeenRequest]:
         rows = self._look_up(_REQUESTS, ids)
         return [SeenRequest(id_, bool(public), *rest) for id_, public, *rest in rows]

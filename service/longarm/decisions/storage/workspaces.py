@@ -1,13 +1,12 @@
 """The workspaces of a transaction: one for each experiment whose log it works on."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
 from longarm.common.logs import Log
 from longarm.database.transaction import Write, WriteTransaction
-from longarm.decisions.model import UNFINISHED
+from longarm.decisions.model import UNFINISHED, Status
 from longarm.decisions.readers.base import Reader
 from longarm.decisions.rows import Rows, Unsaved
 from longarm.decisions.storage import writing
@@ -57,9 +56,10 @@ class StoredWorkspace(Workspace):
         log, unsaved = self.experiment.log, self.rows.take_unsaved()
         if unsaved.released:
             writing.remove_held(self.transaction, log, unsaved.released)
-        writes = writing.writes(log, unsaved, self._new_sets(unsaved)) + self.readers.take_writes()
-        self._memory.sizes[KeptReaders] = self.readers.size
-        return writes
+        writes = writing.writes(log, unsaved, self._new_sets(unsaved) if unsaved.new else ())
+        if (checkpoints := self.readers.take_writes()) or KeptReaders not in self._memory.sizes:
+            self._memory.sizes[KeptReaders] = self.readers.size
+        return writes + checkpoints
 
     def _new_sets(self, unsaved: Unsaved) -> list[ArmSet]:
         sets = {one.digest: one for one in map(_arm_set, unsaved.new)}
@@ -78,7 +78,7 @@ class Workspaces(Store):
         self._all: dict[Log, StoredWorkspace] = {}
         self._unsaved: dict[Log, StoredWorkspace] = {}
         self._behind: list[StoredWorkspace] = []
-        self._endings = Counter[str]()
+        self._statuses: list[Status] = []
 
     def open(self, work: UnitOfWork, experiment: Experiment) -> StoredWorkspace:
         if (space := self._all.get(experiment.log)) is None:
@@ -103,13 +103,12 @@ class Workspaces(Store):
     def take_writes(self) -> list[Write]:
         unsaved, self._unsaved = self._unsaved, {}
         for space in unsaved.values():
-            self._endings.update(space.rows.unsaved.statuses)
+            self._statuses += space.rows.unsaved.statuses
         return [write for space in unsaved.values() for write in space.take_writes()]
 
     def committed(self) -> None:
-        for status, count in self._endings.items():
-            if status not in UNFINISHED:
-                metrics.OUTCOMES.labels(status).inc(count)
+        for status in set(self._statuses) - UNFINISHED:
+            metrics.OUTCOMES.labels(status).inc(self._statuses.count(status))
 
 
 def workspace(work: UnitOfWork, experiment: Experiment) -> StoredWorkspace:

@@ -44,6 +44,8 @@ class Entry(Struct, kw_only=True):
     """The outcome as the learner got it, before any late report."""
     learning: Mapping[str, Any] | None = None
     """What else an import needs in order to teach the same: the other fields of `Learned`."""
+    so_far: float | None = None
+    """What has been reported for a decision that is still pending."""
 
 
 def decision_entry(
@@ -83,6 +85,7 @@ def decision_entry(
         order=imported + decision.settled_order if settled else None,
         learned=learned.outcome if learned else None,
         learning=_besides_outcome(learned),
+        so_far=received.outcomes.get(OBJECTIVE) if decision.status == "pending" else None,
     )
 
 

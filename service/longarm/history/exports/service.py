@@ -9,7 +9,7 @@ from itertools import count
 from longarm.common.errors import NotFoundError
 from longarm.common.instants import from_datetime
 from longarm.database.transaction import Transaction
-from longarm.decisions.model import OBJECTIVE, Decision
+from longarm.decisions.model import Decision
 from longarm.decisions.storage.reading import StoredLog
 from longarm.experiments import service as experiments
 from longarm.experiments.model import Experiment
@@ -22,13 +22,9 @@ from longarm.runtime.engine import Engine
 
 async def recent_entries(
     engine: Engine, caller: Caller, experiment: Experiment, limit: int
-) -> list[tuple[Entry, float | None]]:
-    """Each with the outcome that has been reported so far, which may not count yet."""
+) -> list[Entry]:
     newest = await engine.read(lambda transaction: StoredLog(transaction, experiment).newest(limit))
-    return [
-        (decision_entry(one, experiment, caller, clock()), one.received.outcomes.get(OBJECTIVE))
-        for one in newest
-    ]
+    return [decision_entry(one, experiment, caller, clock()) for one in newest]
 
 
 async def entries(
