@@ -36,8 +36,8 @@ def assert_books_match(api, life):
     assert (report["decisions"], report["learned"]) == (len(life.books), counts.total())
     assert report["voided"] == len(life.books) - counts.total()
     for arm in report["arms"]:
-        assert (arm["decisions"], arm["missing"]) == (counts[arm["name"]], 0)
-        assert arm["mean"] * arm["decisions"] == pytest.approx(totals[arm["name"]])
+        assert (arm["learned"], arm["missing"]) == (counts[arm["name"]], 0)
+        assert arm["mean"] * arm["learned"] == pytest.approx(totals[arm["name"]])
     assert len(report["arms"]) == len(ARMS)
 
 

@@ -9,12 +9,12 @@ from tests.support.clock import Clock
 from tests.support.stored import query, stored_snapshot
 
 DAY = 86_400
-COUNTS = ["pending", "expired", "deferred", "learned", "switched", "shadow"]
+COUNTS = ["pending", "expired", "deferred", "learned", "switched", "shadow", "so_far"]
 
 
 def counts(api, name):
     report, history = api.report(name), api.ok("GET", f"/experiments/{name}/history")
-    arms = [[arm[key] for key in ("decisions", "missing", "share")] for arm in report["arms"]]
+    arms = [[arm[key] for key in ("learned", "missing", "share")] for arm in report["arms"]]
     traffic = [bucket["decisions"] for bucket in history["traffic"]]
     return [report[key] for key in COUNTS], arms, traffic, report["warnings"]
 
@@ -48,6 +48,7 @@ def test_a_void_undoes_all_that_its_decisions_did(database_url, tmp_path):
         clock.move(101)
         after, report = counts(api, name), api.report(name)
         assert report["decisions"] - report["voided"] == 200
+        assert sum(arm["decisions"] for arm in report["arms"]) == report["decisions"]
         # The latest shares are of the last blocks of decisions, which the voided ones had filled.
         assert [arm[:2] for arm in after[1]] == [arm[:2] for arm in before[1]]
         assert (after[0], *after[2:]) == (before[0], *before[2:])
