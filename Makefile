@@ -54,6 +54,7 @@ benchmarks-quick: .venv/has-dev .venv/has-bench $(NODE_MODULES)
 	$(BIN)/python -m benchmarks.stress --quick
 	$(BIN)/python -m benchmarks.upgrade --quick
 	$(BIN)/python -m benchmarks.dsjson
+	$(BIN)/python -m benchmarks.tables --quick
 
 %/node_modules/.package-lock.json: %/package-lock.json
 	npm --prefix $* ci --silent --no-audit --no-fund

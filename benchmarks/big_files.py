@@ -43,7 +43,7 @@ def _round_trip(folder: Path, rows: int) -> None:
             ["export", "big", "--output", str(exported)],
         ):
             started = time.monotonic()
-            peak = _peak_of_command([*command, "--url", server.url])
+            peak = peak_of_command([*command, "--url", server.url])
             figures = time.monotonic() - started, peak, _peak_of_server(server.process.pid)
             print(f"| {rows:,} | {command[0]} |", *(f"{x:.0f} |" for x in figures), flush=True)
 
@@ -67,8 +67,9 @@ def _count(path: Path) -> int:
     return int(parquet.read_metadata(path).num_rows)
 
 
-def _peak_of_command(arguments: list[str]) -> float:
-    quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+def peak_of_command(arguments: list[str], output: Path = Path(os.devnull)) -> float:
+    """In megabytes."""
+    quiet = [(os.POSIX_SPAWN_OPEN, 1, str(output), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)]
     command = [sys.executable, "-m", "longarm", *arguments]
     _, status, usage = os.wait4(os.posix_spawn(command[0], command, {}, file_actions=quiet), 0)
     if status:

@@ -117,3 +117,20 @@ def test_levels_follow_the_file_but_one_that_was_paused_stays_paused(apply, long
     arms = own_api.ok("GET", "/experiments/page")["arms"]
     active = [arm["payload"] for arm in arms if arm["status"] == "active"]
     assert active == [{"title": title, "price": price} for title in "ad" for price in (1, 2)]
+
+
+def test_names_stay_as_they_were_typed(apply, own_api):
+    apply(
+        """
+        experiments:
+          1.10: &shared
+            arms: [0, null, 010, {name: 1.10, payload: {price: 1.10}}]
+            holdout: {arm: 010, share: 0.1}
+            paused_on: null
+          010: {<<: *shared, paused_on: 0}
+        """
+    )
+    first, second = (own_api.ok("GET", f"/experiments/{name}") for name in ("1.10", "010"))
+    assert [arm["name"] for arm in first["arms"]] == ["0", "null", "010", "1.10"]
+    assert (first["arms"][3]["payload"], first["holdout"]["arm"]) == ({"price": 1.1}, "010")
+    assert (first["paused_on"], second["paused_on"], second["arms"]) == (None, "0", first["arms"])

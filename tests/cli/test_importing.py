@@ -143,10 +143,9 @@ def test_a_personalizer_log_starts_a_loop_warm(longarm, sqlite_api):
     Path("log.json").write_text("\n".join(map(json.dumps, lines)))
 
     left_out = {"not a decision": 1, "not to be learned": 1}
-    assert longarm.json("import log.json --experiment", name) == {
-        "imported": 400,
-        "left_out": left_out,
-    }
+    _, said, notes = longarm.run("import log.json --json --experiment", name)
+    assert json.loads(said) == {"imported": 400, "left_out": left_out}
+    assert notes == "log.json: left out '_id', since its name begins with _.\n"
     row = sqlite_api.log(name)[1]
     assert (row["arm"], row["probabilities"]) == ("soda", [0.25, 0.75])
     assert row["arms"][0] == {"name": "tea", "features": {"served": "hot"}}
@@ -189,3 +188,56 @@ def test_an_export_of_0_2_0_has_an_object_for_learned(longarm, sqlite_api, name)
     longarm("import log.jsonl --experiment", copy := sqlite_api.create())
     [row] = sqlite_api.log(copy)
     assert (row["reward"], row["learned"], row["learning"]) == (20, 30, {"pending": 2})
+
+
+@pytest.mark.parametrize("label", ["Total: Campaigns", "Alle Kampagnen"])
+def test_an_ad_reports_row_of_totals_is_not_taken_for_an_arm(longarm, sqlite_api, label):
+    name = sqlite_api.create(arms=[])
+    content = f"arm,status,shown,paid\nx,on,100,4\ny,on,200,9\n{label}, --, 300, 13\n"
+    refusal = longarm.refusal(importing(name, content, "--trials shown"))
+    assert f"row 4: {label!r} looks like a row of totals" in refusal
+    assert sqlite_api.report(name)["learned"] == 0
+
+
+def test_a_probability_may_be_a_fraction_and_a_context_may_hold_long_ids(longarm, sqlite_api, name):
+    row = json.dumps({"arm": "a", "paid": 1, "shop": 2**63 - 1})
+    longarm(importing(name, row, "--probability 1/3 --context shop"))
+    [row] = sqlite_api.log(name)
+    assert (row["probability"], row["context"]) == (1 / 3, {"shop": str(2**63 - 1)})
+
+
+def importing_dsjson(name, line):
+    Path("log.json").write_text(json.dumps(line))
+    return f"import log.json --experiment {name}"
+
+
+@pytest.mark.parametrize(
+    ("tags", "labels"),
+    [
+        ("ab", {"a": [1, 0], "p": [0.75, 0.25]}),
+        ("ab", {"a": [1, 0], "p": [0.75, 0.25], "_labelIndex": 1}),
+        ("ab", {"a": [2, 1, 2], "p": [0.5, 0.25, 0.25]}),
+        ("abb", {"a": [3, 1, 2], "p": [0.5, 0.25, 0.25], "_labelIndex": 2}),
+    ],
+)
+def test_dsjson_may_count_from_zero_or_list_an_action_twice(
+    longarm, sqlite_api, name, tags, labels
+):
+    line = {"_label_cost": -1, "c": {"_multi": [{"_tag": tag} for tag in tags]}} | labels
+    longarm(importing_dsjson(name, line))
+    [row] = sqlite_api.log(name)
+    assert (row["arm"], row["probability"], row["probabilities"]) == ("b", 0.75, [0.25, 0.75])
+
+
+def test_dsjson_from_apprentice_mode_is_refused(longarm, name):
+    line = personalizer_line("snow", 1)
+    refusal = longarm.refusal(importing_dsjson(name, line | {"_original_label_cost": -1}))
+    assert "row 1: it is from Apprentice mode" in refusal
+    assert longarm.run(importing_dsjson(name, line | {"_original_label_cost": 0}))[0] == 0
+
+
+def test_what_dsjson_holds_and_is_not_used_is_named(longarm, name):
+    shared = {"_text": "hello", "_multi": [{"_tag": "a"}], "_slots": [{"sj": [{"size": 1}]}]}
+    line = {"c": shared, "_outcomes": [{"_label_cost": 0, "_a": [0], "_p": [1]}], "pdrop": 0.5}
+    status, _, notes = longarm.run(importing_dsjson(name, line))
+    assert (status, [word in notes for word in ("_text", "sj", "pdrop")]) == (0, [True] * 3)

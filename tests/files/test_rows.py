@@ -13,9 +13,11 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from longarm_files import File, TableError
+from longarm_files.summary_rows import without_sums
 from longarm_files.totals import MOST_TRIALS, Totals
 
 PLAIN = "arm,wait_time\nCafé,1.5\nbold,-1234.25\n"
+WIDE = b"ab," * 1_300_000 + b"\n"
 
 
 @pytest.fixture
@@ -28,12 +30,14 @@ def file(tmp_path):
     return write
 
 
-def workbook(*sheets):
+def workbook(*sheets, stray=None):
     book, content = openpyxl.Workbook(), io.BytesIO()
     for rows in sheets:
         sheet = book.create_sheet()
         for row in rows:
             sheet.append(row)
+    if stray:
+        sheet[stray] = "x"
     book.save(content)
     return content.getvalue()
 
@@ -108,7 +112,18 @@ def test_a_later_number_or_the_caller_settles_the_decimal_mark(file, cells, opti
         (PLAIN + "Total,5", "row 4: 'Total' looks like a row of totals"),
         ("arm;wait_time\na;1.234", "'1.234' could be 1.234 or 1234"),
         ('arm,wait_time\na,"1,234"', "give --decimal"),
-        (PLAIN.encode() + b"a,1\n" * 20_000 + "thé,1".encode("cp1252"), "save it as UTF-8"),
+        pytest.param(
+            PLAIN.encode() + (b"a" * 5000 + b",1\n") * 1000 + "thé,1".encode("cp1252"),
+            "save it as UTF-8",
+            id="two encodings",
+        ),
+        (PLAIN + "Total: Campaigns,5\nTotal: Account,9", "row 4: 'Total: Campaigns' looks like"),
+        pytest.param(gzip.compress(WIDE * 5), "row 1: a row may have at most 20,000", id="wide"),
+        pytest.param(PLAIN.encode() + b"a,1\n" * 60 + WIDE, "row 64: a row may have", id="wider"),
+        *(
+            pytest.param(workbook(SHEET, stray=cell), "may span at most 20,000,000 cells", id=cell)
+            for cell in ("XFD1048576", "ZZ100000")
+        ),
         (gzip.compress(PLAIN.encode(), mtime=0)[:-9], "damaged or cut short"),
         (b"PAR1...", "cannot be read as Parquet"),
         ("arm,wait_time\na,$1\nb,€2", "'€2' is not in the column's currency, $"),
@@ -169,6 +184,71 @@ def test_parquets_own_types_become_json(file):
     assert [row.value(column) for column in "abcd"] == values
 
 
+def test_parquets_ids_and_nested_nanoseconds_are_read_as_they_are(file):
+    whole = pa.array([Decimal(10**30 + 1)], pa.decimal128(38, 0))
+    nested = pa.struct({"seen": pa.list_(pa.timestamp("ns")), "n": pa.int64()})
+    columns = {"a": whole, "b": [2**63 - 1], "c": pa.array([{"seen": [1], "n": 2}], nested)}
+    (row,) = File(file(parquet_of(**columns))).rows("abc")
+    assert [row.text("a"), row.text("b")] == [str(10**30 + 1), str(2**63 - 1)]
+    assert row.value("c") == {"seen": ["1970-01-01 00:00:00.000000001"], "n": 2}
+
+
+@pytest.mark.parametrize(
+    ("rows", "refused"),
+    [
+        ("a,100,4 b,200,9 合計,300,13", "row 4: '合計'"),
+        ("all,300,13 a,100,4 b,200,9", "row 2: 'all'"),
+        ("a,100,4 b,200,9 shown,300,13 account,900,20", "row 4: 'shown'"),
+        ("a,100,3.33 b,200,3.33 --,300,6.67", "row 4: '--'"),
+        ("a,100,4 b,200,9 c,300,12", None),
+        ("a,100,4 b,100,4", None),
+        ("a,100,4 b,200,9 a,300,13", None),
+        ("a,100,4 b,200,9 known,300,13", None),
+    ],
+)
+def test_a_row_that_sums_the_others_is_refused_whatever_its_label(file, rows, refused):
+    columns = ["arm", "n", "clicks"]
+    found = File(file("\n".join([",".join(columns), *rows.split()]))).rows(columns)
+    checked = without_sums(found, "arm", columns[1:], {"known"})
+    if refused:
+        with pytest.raises(TableError, match=f"{refused} looks like a row of totals"):
+            list(checked)
+    else:
+        assert len(list(checked)) == len(rows.split())
+
+
+CELLS = ["", "0", "7", "-3", "007", "1.5", "1.10", "1.1", "2,5", "1.234", "1,234", "n/a", "$4", "x"]
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(cells=st.lists(st.sampled_from(CELLS), min_size=1, max_size=4), method=st.booleans())
+def test_a_batch_reads_what_its_rows_read(tmp_path_factory, cells, method):
+    path = tmp_path_factory.getbasetemp() / "batch.csv"
+    path.write_text("id;x\n" + "".join(f"a;{cell}\n" for cell in cells))
+
+    def by_row():
+        rows = File(path).rows(["x"])
+        return [None if r.is_blank("x") else (r.number if method else r.value)("x") for r in rows]
+
+    def by_batch():
+        (batch,) = File(path).batches(["x"])
+        return (batch.numbers if method else batch.values)("x")
+
+    def outcome(read):
+        try:
+            return repr(read())
+        except TableError as error:
+            return str(error)
+
+    assert outcome(by_batch) == outcome(by_row)
+
+
+@pytest.mark.parametrize(("last", "first"), [("9", 1), ("0.5", 1.0), ("007", "1")])
+def test_a_cell_far_down_still_sets_the_columns_type(file, last, first):
+    path = file("\n".join(["x", *map(str, range(1, 3000)), last]))
+    assert repr(next(File(path).batches(["x"])).values("x")[0]) == repr(first)
+
+
 def test_it_says_which_encoding_it_took_unless_it_is_told(file):
     path = file(("arm,wait_time\n" + "a,1\n" * 20_000 + "Łódź,1").encode("cp1250"))
     guessing = File(path)
@@ -194,8 +274,9 @@ def test_too_many_trials_are_scaled_down_at_the_same_rate(file):
 def test_it_shows_progress_and_holds_no_rows(file):
     path = file("arm,wait_time\n" + f"{'a' * 200},1\n" * 10_000)
     size, seen = path.stat().st_size, []
+    opened = File(path, encoding="utf-8", progress=lambda *each: seen.append(each))
     tracemalloc.start()
-    count = sum(1 for _ in File(path, progress=lambda *each: seen.append(each)).rows(["arm"]))
+    count = sum(1 for _ in opened.rows(["arm"]))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert count == 10_000

@@ -1,6 +1,7 @@
 """The one type of a column whose cells are text. It is known only once all have been seen."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 from longarm_files.numbers import currency, readings
@@ -15,6 +16,8 @@ NO_NUMBER = frozenset(["na", "n/a", "nan", "null", "none", "?", "-", *_SPREADSHE
 _CODE = re.compile(r"0[0-9]+|[0-9]{16,}|[0-9]+E[0-9]+")
 _VERSION = re.compile(r"([0-9]+\.[0-9]*[1-9])0*")
 _INFINITE = re.compile(r"[+-]?inf(inity)?")
+_PLAIN_WHOLES = re.compile(r"(?:-?(?:0|[1-9][0-9]{0,14})\n)*+")
+_PLAIN_NUMBERS = re.compile(r"(?:-?(?:0|[1-9][0-9]{0,14})(?:[.,][0-9]+)?\n)*+")
 _REMEMBERED = 1_000
 
 
@@ -33,7 +36,21 @@ class ColumnType:
             return "text"
         return "truth" if self._has_truths else "number" if self._has_fractions else "whole"
 
-    def see(self, row: int, text: str) -> None:
+    def see(self, rows: Sequence[int], texts: Sequence[str]) -> None:
+        new = set(texts) - self._seen - {""}
+        if new and not self._are_like_the_rest(new):
+            for row, text in zip(rows, texts, strict=True):
+                self._see_one(row, text)
+
+    def _are_like_the_rest(self, texts: set[str]) -> bool:
+        """A quick test that they could not change the type."""
+        takes_any = self._has_fractions and len(self._versions) >= _REMEMBERED
+        plain, joined = _PLAIN_NUMBERS if takes_any else _PLAIN_WHOLES, "\n".join(texts) + "\n"
+        return (
+            self.has_numbers and joined.count("\n") == len(texts) and bool(plain.fullmatch(joined))
+        )
+
+    def _see_one(self, row: int, text: str) -> None:
         if not text or text in self._seen or (lowered := text.lower()) in NO_NUMBER:
             return
         if len(self._seen) < _REMEMBERED:
@@ -42,7 +59,7 @@ class ColumnType:
             self._has_truths = True
         elif _INFINITE.fullmatch(lowered) or (readings(text) and not self._is_code(text)):
             self.has_numbers = True
-            self._has_fractions |= not all(one.is_integer() for one in readings(text).values())
+            self._has_fractions |= not all(map(_is_whole, readings(text).values()))
         else:
             self.reason = self.reason or (row, text)
 
@@ -54,3 +71,8 @@ class ColumnType:
         if (version := _VERSION.fullmatch(text)) and len(self._versions) < _REMEMBERED:
             return self._versions.setdefault(version[1], text) != text
         return bool(_CODE.fullmatch(text))
+
+
+def _is_whole(number: float) -> bool:
+    """A larger integer would be taken for an id."""
+    return number.is_integer() and abs(number) <= 1e15

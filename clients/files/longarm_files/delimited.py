@@ -3,19 +3,27 @@
 import csv
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
-from itertools import islice
+from itertools import islice, takewhile
 
 from clevercsv.consistency import ConsistencyDetector
 from clevercsv.dialect import SimpleDialect
 
-from longarm_files.grid import ROWS_SEARCHED, Header, find_header, records_below
-from longarm_files.layout import Records
+from longarm_files.grid import (
+    MOST_COLUMNS,
+    ROWS_SEARCHED,
+    TOO_WIDE,
+    Header,
+    blocks_below,
+    find_header,
+)
+from longarm_files.layout import Blocks
 from longarm_files.source import LONGEST_LINE, OnProgress, Source
 
 csv.field_size_limit(LONGEST_LINE)
 
 _DIALECTS = [SimpleDialect(separator, '"', "") for separator in ",;\t|"]
 _SAMPLE = 20_000
+_LONGEST_HEAD = 1_000_000
 
 
 class Delimited:
@@ -23,8 +31,10 @@ class Delimited:
 
     def __init__(self, source: Source, labels: Collection[str]) -> None:
         self._source, self._labels = source, labels
+        self._head: list[str] = []
         with closing(source.lines()) as lines:
-            self._head = list(islice(lines, ROWS_SEARCHED))
+            while len(self._head) < ROWS_SEARCHED and sum(map(len, self._head)) < _LONGEST_HEAD:
+                self._head.append(next(lines, ""))
         sample = "".join(self._head)[:_SAMPLE].replace("\0", "")  # the detector refuses a NUL
         scores = ConsistencyDetector(skip=False).compute_consistency_scores(sample, _DIALECTS)
         ranked = sorted(_DIALECTS, key=lambda dialect: -(scores[dialect].Q or 0))
@@ -35,23 +45,25 @@ class Delimited:
         return "," if self._separators[0] == ";" else "."
 
     def names(self, patterns: Sequence[str]) -> list[str]:
-        return [name for name in self._header(patterns).names if name]
+        return self._header(patterns).names
 
-    def records(self, columns: Sequence[str], progress: OnProgress | None = None) -> Records:
+    def blocks(self, columns: Sequence[str], progress: OnProgress | None = None) -> Blocks:
         header = self._header(columns)
         with closing(self._source.lines(progress)) as lines:
             rows = self._rows_below(header.row, lines)
-            yield from records_below(self._source, header, rows, columns, self._labels)
+            yield from blocks_below(self._source, header, rows, columns, self._labels)
 
     def _header(self, patterns: Sequence[str]) -> Header:
         """A title may outweigh a short table, so the wanted columns have the last word."""
         try:
-            found = {
-                one: find_header(_split(self._head, one), patterns) for one in self._separators
-            }
+            heads = {one: list(_split(self._head, one)) for one in self._separators}
         except csv.Error:
             raise self._source.error("it is not CSV, TSV or JSON Lines") from None
+        found = {one: find_header(takewhile(_fits, heads[one]), patterns) for one in heads}
         self._separators.sort(key=lambda one: -found[one].found)
+        for row, cells in enumerate(heads[self._separators[0]], 1):
+            if not _fits(cells):
+                raise self._source.error(TOO_WIDE, row)
         return found[self._separators[0]]
 
     def _rows_below(self, row: int, lines: Iterable[str]) -> Iterator[list[str]]:
@@ -63,6 +75,10 @@ class Delimited:
                 yield cells
         except csv.Error as error:
             raise self._source.error(f"check its quotes ({error})", row + 1) from None
+
+
+def _fits(cells: Sequence[str]) -> bool:
+    return len(cells) <= MOST_COLUMNS
 
 
 def _split(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:

@@ -1,24 +1,19 @@
-"""A file's rows, whose cells are read as text or as numbers."""
+"""A file of any format, as rows or as batches of columns."""
 
-import json
-import math
 import re
-import sys
-import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from longarm_files.column_type import NO_NUMBER, ColumnType
+from longarm_files.batch import Batch
 from longarm_files.delimited import Delimited
-from longarm_files.errors import TableError, quoted
 from longarm_files.json_lines import JsonLines
 from longarm_files.layout import Layout
-from longarm_files.numbers import DecimalMark, currency, readings
+from longarm_files.numbers import DecimalMark
 from longarm_files.parquet import Parquet
+from longarm_files.row import ColumnFacts, Row
 from longarm_files.source import OnProgress, Source
 from longarm_files.workbook import Workbook
 
@@ -56,22 +51,26 @@ class File:
 
     def columns(self, patterns: Sequence[str]) -> list[str]:
         """The names of them all. The header is the row in which most cells fit a pattern."""
-        return self.layout.names(patterns)
+        return [name for name in self.layout.names(patterns) if name]
 
     def rows(
         self,
         columns: Sequence[str],
         outcomes: Sequence[str] = (),
-        needs_none: Callable[["Row"], bool] = lambda row: False,
-    ) -> Iterator["Row"]:
+        needs_none: Callable[[Row], bool] = lambda row: False,
+    ) -> Iterator[Row]:
         """Those that are not empty. Each must have all the `outcomes`, unless it `needs_none`.
 
         A `TableError` may come as late as after the last row, so commit nothing before the end.
         """
-        table, kept, skipped = _Table(self, list(dict.fromkeys(columns)), outcomes), 0, 0
-        with closing(self.layout.records(table.columns, self.progress)) as records:
-            for position, cells in records:
-                row = Row(position, cells, table)
+        columns, kept, skipped = list(dict.fromkeys(columns)), 0, 0
+        facts = ColumnFacts(self.source, self.layout, self.decimal, columns, outcomes)
+        with closing(self.layout.blocks(columns, self.progress)) as blocks:
+            records = (
+                one for rows, block in blocks for one in zip(rows, *block.values(), strict=True)
+            )
+            for position, *cells in records:
+                row = Row(position, dict(zip(columns, cells, strict=True)), facts)
                 if not (empty := next(filter(row.is_blank, outcomes), None)) or needs_none(row):
                     kept += 1
                     yield row
@@ -86,114 +85,12 @@ class File:
         if skipped:
             self.source.note(f"left out {skipped:,} row{'s' * (skipped > 1)} with no outcome")
 
+    def batches(self, columns: Sequence[str], typed: Sequence[str] = ()) -> Iterator[Batch]:
+        """The rows that are not empty, many at a time. Only `typed` columns give their `values`.
 
-@dataclass
-class _Table:
-    """What holds for a whole column, however far down it shows."""
-
-    file: File
-    columns: Sequence[str]
-    outcomes: Sequence[str]
-    marks: dict[str, str | None] = field(default_factory=dict)
-    currencies: dict[str, str] = field(default_factory=dict)
-
-    def decimal_mark(self, column: str) -> str | None:
-        """That of the column's first number that reads only one way."""
-        if column not in self.marks and not self.file.decimal:
-            with closing(self.file.layout.records(self.columns)) as records:
-                texts = (cells[column] for _, cells in records if isinstance(cells[column], str))
-                found = (readings(_text(text)) for text in texts)
-                self.marks[column] = next((min(each) for each in found if len(each) == 1), None)
-        return self.file.decimal or self.marks[column]
-
-    @cached_property
-    def types(self) -> dict[str, ColumnType]:
-        types = {column: ColumnType() for column in self.columns}
-        for position, cells in self.file.layout.records(self.columns):
-            if all(_text(cells[column]) for column in self.outcomes):
-                for column, type_ in types.items():
-                    type_.see(position, _text(cells[column]))
-        return types
-
-
-@dataclass(frozen=True, slots=True)
-class Row:
-    """Its columns go by the names that were asked for."""
-
-    position: int
-    """Its row number in a spreadsheet, or its line in JSON Lines."""
-    cells: dict[str, Any]
-    """Exactly as the file has them."""
-    _table: _Table
-
-    def is_blank(self, column: str) -> bool:
-        cell = self.cells[column]
-        return cell is None or (isinstance(cell, str) and not _text(cell))
-
-    def text(self, column: str) -> str:
-        if text := _text(self.cells[column]):
-            return text
-        raise self.error(column, "it is empty")
-
-    def number(self, column: str) -> float:
-        """A finite number."""
-        cell = self.cells[column]
-        if isinstance(cell, int | float):
-            number = float(cell) if abs(cell) <= sys.float_info.max else math.inf
-        else:
-            number = self._parse(column, self.text(column))
-        if not math.isfinite(number):
-            raise self.error(column, f"{quoted(cell)} is not a finite number")
-        return number
-
-    def value(self, column: str) -> Any:
-        """For a column of any kind, such as context. None where it is missing."""
-        if self.is_blank(column):
-            return None
-        if self._table.file.layout.is_typed:
-            return self.cells[column]
-        text, type_ = self.text(column), self._table.types[column]
-        if type_.kind == "text":
-            if type_.has_numbers and type_.reason and type_.reason[0] == self.position:
-                why = f"row {self.position} has {quoted(text)}"
-                self._table.file.source.note(f"column {column!r} was read as text, since {why}")
-            return text
-        if text.lower() in NO_NUMBER:
-            return None
-        if type_.kind == "truth":
-            return text.lower() == "true"
-        return int(self.number(column)) if type_.kind == "whole" else self.number(column)
-
-    def error(self, column: str | None, cause: str) -> TableError:
-        """An error that names the file, this row and the column."""
-        return self._table.file.source.error(cause, self.position, column)
-
-    def _parse(self, column: str, text: str) -> float:
-        table, found = self._table, readings(text)
-        if not found:
-            raise self.error(column, f"{quoted(text)} is not a number")
-        if (sign := currency(text)) and sign != (
-            usual := table.currencies.setdefault(column, sign)
-        ):
-            raise self.error(column, f"{quoted(text)} is not in the column's currency, {usual}")
-        if found.get(".") == found.get(","):
-            return found["."]
-        mark = table.decimal_mark(column)
-        if mark is None and table.file.layout.usual_decimal_mark() in text:
-            mark = table.file.layout.usual_decimal_mark()
-        if mark is None:
-            raise self.error(
-                column,
-                f"{quoted(text)} could be {found['.']:g} or {found[',']:g}, and no other number "
-                "in the column tells which; give --decimal . or --decimal ,",
-            )
-        if mark not in found:
-            raise self.error(column, f"{quoted(text)} does not have the column's decimal {mark!r}")
-        return found[mark]
-
-
-def _text(cell: Any) -> str:
-    if not isinstance(cell, str):
-        return "" if cell is None else json.dumps(cell)
-    # One name must be one arm, whether it was padded, or typed on a Mac.
-    return unicodedata.normalize("NFC", cell.strip("\0").strip())
+        A `TableError` may come as late as after the last row.
+        """
+        facts = ColumnFacts(self.source, self.layout, self.decimal, columns, typed=typed)
+        with closing(self.layout.blocks(list(dict.fromkeys(columns)), self.progress)) as blocks:
+            for rows, block in blocks:
+                yield Batch(rows, block, facts)

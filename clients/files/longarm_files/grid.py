@@ -3,14 +3,14 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from longarm_files.errors import quoted
-from longarm_files.layout import Records, position
+from longarm_files.layout import BLOCK_CHARACTERS, BLOCK_ROWS, Blocks, position
 from longarm_files.names import count_fitting
 from longarm_files.source import Source
+from longarm_files.summary_rows import STARTS_LIKE_A_TOTAL, is_total, refusal
 
 ROWS_SEARCHED = 50
-
-_TOTALS = frozenset(["total", "totals", "grand total", "sum", "summe", "gesamt", "totaal"])
+MOST_COLUMNS = 20_000
+TOO_WIDE = f"a row may have at most {MOST_COLUMNS:,} cells"
 
 
 class Header(NamedTuple):
@@ -35,29 +35,63 @@ def find_header(rows: Iterable[Sequence[Any]], patterns: Sequence[str]) -> Heade
     )
 
 
-def records_below(
+def blocks_below(
     source: Source,
     header: Header,
     rows: Iterable[list[Any]],
     columns: Sequence[str],
     labels: Collection[str],
-) -> Records:
+) -> Blocks:
     """`labels` are known to be data, even where they look like the label of a row of totals."""
     places = {column: position(source, column, header.names, header.row) for column in columns}
-    width = len(header.names)
-    totals: list[tuple[int, str]] = []
-    last = 0
+    width, totals = len(header.names), _LabelledTotals(labels)
+    numbers: list[int] = []
+    block: list[list[Any]] = []
+    size = last = 0
     for row, cells in enumerate(rows, header.row + 1):
-        if not (label := next(filter(None, (str(cell).strip() for cell in cells)), None)):
+        if not (text := "".join(map(str, cells)).strip()):
             continue
-        if any(str(cell).strip() for cell in cells[width:]):
-            cause = "name that column, or put quotes around a cell that holds the separator"
-            raise source.error(f"it has more cells than the header's {width}; {cause}", row)
-        if label.casefold().rstrip(":") in _TOTALS and label not in labels:
-            totals[1:] = [(row, label)]
-        cells += [""] * (width - len(cells))
-        last = row
-        yield row, {column: cells[index] for column, index in places.items()}
-    if totals and totals[0][0] == last:
-        cause = f"{quoted(totals[0][1])} looks like a row of totals; delete it, or move it up"
-        raise source.error(f"{cause} if it is data", last)
+        if len(cells) != width:
+            cells = _fitted(source, cells, width, row)
+        if STARTS_LIKE_A_TOTAL.match(text):
+            totals.see(row, cells, last)
+        numbers.append(last := row)
+        block.append(cells)
+        size += len(text) + width
+        if size > BLOCK_CHARACTERS or len(block) == BLOCK_ROWS:
+            yield numbers, {name: [one[at] for one in block] for name, at in places.items()}
+            numbers, block, size = [], [], 0
+    # Before the last block, so that this comes ahead of a complaint about the same row's cells.
+    if totals.first and totals.end == last:
+        raise source.error(refusal(totals.first[1]), totals.first[0])
+    if block:
+        yield numbers, {name: [one[at] for one in block] for name, at in places.items()}
+
+
+def _fitted(source: Source, cells: list[Any], width: int, row: int) -> list[Any]:
+    if len(cells) > MOST_COLUMNS:
+        raise source.error(TOO_WIDE, row)
+    if any(str(cell).strip() for cell in cells[width:]):
+        cause = "name that column, or put quotes around a cell that holds the separator"
+        raise source.error(f"it has more cells than the header's {width}; {cause}", row)
+    return cells[:width] + [""] * (width - len(cells))
+
+
+class _LabelledTotals:
+    """The latest run of rows that are labelled as totals. A label that came before it is data."""
+
+    def __init__(self, known: Collection[str]) -> None:
+        self._data, self._run = set(known), set[str]()
+        self.first: tuple[int, str] | None = None
+        self.end = 0
+
+    def see(self, row: int, cells: list[Any], previous_row: int) -> None:
+        label = next(filter(None, (str(cell).strip() for cell in cells)))
+        if not is_total(label):
+            return
+        if self.end != previous_row or label in self._run:
+            self._data |= self._run
+            self._run, self.first = set(), None
+        if label not in self._data:
+            self._run.add(label)
+            self.first, self.end = self.first or (row, label), row

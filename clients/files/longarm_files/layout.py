@@ -7,8 +7,11 @@ from longarm_files.errors import listed
 from longarm_files.names import positions
 from longarm_files.source import OnProgress, Source
 
-Records = Generator[tuple[int, dict[str, Any]], None, None]
-"""Each row's number, and its cells in the wanted columns."""
+Blocks = Generator[tuple[Sequence[int], dict[str, list[Any]]], None, None]
+"""Neighbouring rows: their numbers, and the cells of each wanted column, in the order asked."""
+
+BLOCK_ROWS = 1_000
+BLOCK_CHARACTERS = 100_000
 
 
 class Layout(Protocol):
@@ -16,9 +19,9 @@ class Layout(Protocol):
     """Its cells say whether they are numbers or text."""
 
     def names(self, patterns: Sequence[str]) -> list[str]:
-        """Those of all its columns. The patterns help to find the header."""
+        """Of all its columns, or "" for one with none. The patterns help to find the header."""
 
-    def records(self, columns: Sequence[str], progress: OnProgress | None = None) -> Records: ...
+    def blocks(self, columns: Sequence[str], progress: OnProgress | None = None) -> Blocks: ...
 
     def usual_decimal_mark(self) -> str: ...
 

@@ -8,10 +8,10 @@ from importlib.util import find_spec
 from typing import Any
 
 from longarm_files.errors import TableError
-from longarm_files.layout import Records, position
+from longarm_files.layout import BLOCK_ROWS, Blocks, position
 from longarm_files.source import OnProgress, Source
 
-_ROWS_AT_ONCE = 1_024
+_TIMES = "timestamp[", "time32[", "time64[", "duration["
 
 
 def require_pyarrow() -> None:
@@ -33,17 +33,22 @@ class Parquet:
         with self._open() as file:
             return list(file.schema_arrow.names)
 
-    def records(self, columns: Sequence[str], progress: OnProgress | None = None) -> Records:
-        names, row = self.names(columns), 0
-        stored = [names[position(self._source, column, names)] for column in columns]
+    def blocks(self, columns: Sequence[str], progress: OnProgress | None = None) -> Blocks:
+        names, row = self.names(columns), 1
+        stored = {column: names[position(self._source, column, names)] for column in columns}
         with self._open() as file:
-            for group in range(file.num_row_groups):
-                for batch in file.iter_batches(_ROWS_AT_ONCE, [group], list({*stored}), False):
-                    for cells in zip(*(_values(batch[name]) for name in stored), strict=True):
-                        row += 1
-                        yield row, dict(zip(columns, cells, strict=True))
-                    if progress:
-                        progress(row, file.metadata.num_rows)
+            for batch in _batches(file, list({*stored.values()}), progress):
+                cells = {column: _values(batch[name]) for column, name in stored.items()}
+                yield range(row, row := row + len(batch)), cells
+
+    def arrow_batches(self, progress: OnProgress | None = None) -> Iterator[Any]:
+        """Every column, with the type that it is stored in."""
+        with self._open() as file:
+            yield from _batches(file, None, progress)
+
+    def arrow_schema(self) -> Any:
+        with self._open() as file:
+            return file.schema_arrow
 
     @contextmanager
     def _open(self) -> Iterator[Any]:
@@ -59,20 +64,48 @@ class Parquet:
             raise self._source.error(f"it cannot be read as Parquet ({error})") from None
 
 
+def _batches(file: Any, columns: list[str] | None, progress: OnProgress | None) -> Iterator[Any]:
+    done = 0
+    for group in range(file.num_row_groups):
+        for batch in file.iter_batches(BLOCK_ROWS, [group], columns, False):
+            yield batch
+            if progress:
+                progress(done := done + len(batch), file.metadata.num_rows)
+
+
 def _values(column: Any) -> list[Any]:
     kind = str(column.type)
-    if kind.startswith(("timestamp", "time", "duration")):  # Python has no nanoseconds.
-        column = column.cast("string")
-    values = column.to_pylist(maps_as_pydicts="strict" if "map<" in kind else None)
+    if any(word in kind for word in _TIMES):
+        column = column.cast(_with_times_as_text(column.type))
+    values: list[Any] = column.to_pylist(maps_as_pydicts="strict" if "map<" in kind else None)
     if kind == "extension<arrow.json>":
         return [None if text is None else json.loads(text) for text in values]
-    return list(map(_plain, values))
+    is_plain = set(map(type, values)) <= {str, int, bool, type(None)}
+    return values if is_plain else list(map(_plain, values))
+
+
+def _with_times_as_text(kind: Any) -> Any:
+    """Python has no nanoseconds."""
+    import pyarrow as pa
+
+    def converted(field: Any) -> Any:
+        return field.with_type(_with_times_as_text(field.type))
+
+    if pa.types.is_struct(kind):
+        return pa.struct(map(converted, kind))
+    if pa.types.is_map(kind):
+        return pa.map_(converted(kind.key_field), converted(kind.item_field))
+    if hasattr(kind, "value_field"):
+        return pa.large_list(converted(kind.value_field))
+    return pa.string() if str(kind).startswith(_TIMES) else kind
 
 
 def _plain(value: Any) -> Any:
     """As JSON would have it."""
     if value is None or isinstance(value, str | int):
         return value
+    if isinstance(value, Decimal) and value.as_tuple().exponent == 0:
+        return int(value)  # a warehouse's type for integers, which a float would round
     if isinstance(value, float | Decimal):
         return float(value) if value == value else None
     if isinstance(value, list):

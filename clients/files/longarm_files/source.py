@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, cast
 
-from charset_normalizer import CharsetMatch, from_bytes
+import chardet
 
 from longarm_files.errors import TableError
 
@@ -18,10 +18,9 @@ OnProgress = Callable[[int, int], None]
 
 LONGEST_LINE = 1 << 22
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_SAMPLE_BYTES = 1 << 16
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_SAMPLE_BYTES = 1 << 22
 _LINES_A_REPORT = 4096
-_NAME_IT = "save it as UTF-8, or name its encoding with --encoding"
 
 
 class Source:
@@ -61,7 +60,8 @@ class Source:
             except LookupError:
                 raise self.error(f"there is no text encoding named {encoding!r}") from None
             except UnicodeError:
-                raise self.error(f"it is not all in {encoding}; {_NAME_IT}") from None
+                remedy = "save it as UTF-8, or name its encoding with --encoding"
+                raise self.error(f"it is not all in {encoding}; {remedy}") from None
         if progress:
             progress(size, size)
 
@@ -69,28 +69,12 @@ class Source:
     def _encoding(self) -> str:
         if self._given:
             return self._given
-        # Cells are not prose, so the library's ranking by odd characters only breaks ties.
-        fitting = from_bytes(
-            self._sample(), cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False
-        )
-        found = max(fitting, key=_likelihood, default=None)
-        if found is None:
-            raise self.error(f"it is not text in UTF-8, UTF-16 or Windows-1252; {_NAME_IT}")
-        if found.encoding == "cp1252":
-            self.note("it was read as Windows-1252; if that is wrong, give --encoding")
-        return found.encoding
-
-    def _sample(self) -> bytes:
-        """The first block that is not plain ASCII, since the file may not fit into memory."""
         with self._open() as (_, content):
-            first = block = content.read(_SAMPLE_BYTES)
-            while block.isascii() and block:
-                block = content.read(_SAMPLE_BYTES)
-            while not block[-2:].isascii() and len(block) < LONGEST_LINE:
-                if not (rest_of_character := content.read(4)):
-                    break
-                block += rest_of_character
-        return block or first
+            start = content.read(_SAMPLE_BYTES)
+        found = chardet.detect(start, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
+        if (name := found["encoding"]) == "Windows-1252":
+            self.note("it was read as Windows-1252; if that is wrong, give --encoding")
+        return name if name and name != "ascii" else "utf-8"
 
     @contextmanager
     def _open(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
@@ -101,8 +85,3 @@ class Source:
                 yield file, cast(IO[bytes], gzip.GzipFile(fileobj=file)) if is_packed else file
             except (gzip.BadGzipFile, EOFError, zlib.error):
                 raise self.error("its gzip compression is damaged or cut short") from None
-
-
-def _likelihood(match: CharsetMatch) -> tuple[bool, ...]:
-    names, start = match.could_be_from_charset, str(match)[:9]
-    return match.bom, "\0" not in start, "utf_8" in names, "cp1252" in names, start.isascii()

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from longarm_files.file import File, Row
+from longarm_files.file import File
+from longarm_files.row import Row
 
 MOST_TRIALS = 1_000_000
 

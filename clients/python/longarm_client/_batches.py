@@ -10,7 +10,7 @@ from longarm_client._values import encode
 
 Send: TypeAlias = Callable[[str, Sequence[Body]], Steps[list[Any]]]
 
-_MOST_ITEMS = 1000
+MOST_ITEMS = 1000
 _MOST_BYTES = 2**20
 
 
@@ -26,8 +26,8 @@ def send_alone(path: str, bodies: Sequence[Body]) -> Steps[list[Any]]:
 
 def send_batch(path: str, bodies: Sequence[Body]) -> Steps[list[Any]]:
     answers = []
-    for start in range(0, len(bodies), _MOST_ITEMS):
-        answers += yield from _send_part(f"{path}/batch", bodies[start : start + _MOST_ITEMS])
+    for start in range(0, len(bodies), MOST_ITEMS):
+        answers += yield from _send_part(f"{path}/batch", bodies[start : start + MOST_ITEMS])
     return answers
 
 

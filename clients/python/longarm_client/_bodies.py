@@ -16,7 +16,7 @@ from longarm_client.types import Arms, Id
 Body: TypeAlias = dict[str, Any]
 T = TypeVar("T")
 
-_PRIVATE = "private-"
+PRIVATE_PREFIX = "private-"
 
 
 def act_body(  # noqa: C901
@@ -79,7 +79,7 @@ def feedback_body(  # noqa: C901
         if decision.decision_id is None:
             return None
         is_private, decision = decision.privacy is not None, decision.decision_id
-    if is_private or (isinstance(decision, str) and decision.startswith(_PRIVATE)):
+    if is_private or (isinstance(decision, str) and decision.startswith(PRIVATE_PREFIX)):
         raise PrivacyError("a private experiment needs a PrivateClient", "private")
     body: Body = {} if decision is None else {"decision_id": decision}
     if reward is not None:

@@ -15,7 +15,10 @@ from longarm_client._decision import Decision
 from longarm_client._errors import LongarmError
 from longarm_client._managing import path as route
 from longarm_client._runners import SyncRunner
-from longarm_client._steps import Call
+from longarm_client._steps import Call, in_turns
+from longarm_client._tables import assigning, reporting
+from longarm_client._tables.table import Frame
+from longarm_client._tables.times import TimeReader
 from longarm_client._values import as_text
 from longarm_client.types import Arms, Id, Job
 
@@ -155,6 +158,72 @@ class Client(SyncRunner):
     def feedback_batch(self, requests: Requests) -> list[types.Status | LongarmError]:
         """`feedback` for each mapping of its arguments. An item's error is returned, not raised."""
         return self._run(self._acting.feedback_batch(requests))
+
+    def assign(
+        self,
+        name: str,
+        frame: Frame,
+        *,
+        subject: str,
+        context: Sequence[str] = (),
+        campaign: str | None = None,
+        progress: Callable[[int, int], object] | None = None,
+    ) -> Frame:
+        """A copy of a pandas, Polars or Arrow table, with each row's decision in new columns.
+
+        Those are `arm`, `decision_id`, `probability`, `holdout` and the payload's keys. A bad row
+        is named before anything is sent. It needs the `tables` extra.
+
+        Args:
+            subject: The column that says who each row is.
+            context: The columns that the learner may choose by.
+            campaign: The same one gives a row the same decision, even after its window.
+            progress: It gets the number of rows that are done, and of all.
+        """
+        work = assigning.assign(
+            self._blocking_copy, name, frame, subject, context, campaign, progress
+        )
+        return self._run(in_turns(work))
+
+    def feedback_table(
+        self,
+        name: str,
+        frame: object,
+        *,
+        reward: str | None = None,
+        loss: str | None = None,
+        metrics: Mapping[str, str] | None = None,
+        subject: str | None = None,
+        decision: str | None = None,
+        at: str | None = None,
+        id: str | None = None,
+        timezone: str | None = None,
+        time_format: str | None = None,
+        skip_empty: bool = False,
+        progress: Callable[[int, int], object] | None = None,
+    ) -> types.FeedbackCounts:
+        """Report each row of a pandas, Polars or Arrow table, and count what became of them.
+
+        A row that was sent before counts once. A bad row is named before anything is sent. It
+        needs the `tables` extra.
+
+        Args:
+            reward: The outcome's column. Or `loss`, whichever is the experiment's objective.
+            metrics: For each metric's name, its column.
+            subject: The column that says who it was. Or else `decision`, with the decisions' ids.
+            at: The column that says when it happened.
+            id: The column that tells one event from another, such as an order's number.
+            timezone: That of the times that have none, such as "UTC" or "Europe/Berlin".
+            time_format: For times that are not in ISO 8601, as `strptime` takes it.
+            skip_empty: Leave out the rows that name nobody or have no outcome.
+            progress: It gets the number of rows that are done, and of all.
+        """
+        columns = reporting.ReportColumns(reward, loss, metrics or {}, subject, decision, at, id)
+        times = TimeReader(timezone, time_format)
+        work = reporting.report(
+            self._blocking_copy, name, frame, columns, times, skip_empty, progress
+        )
+        return self._run(in_turns(work))
 
     def create_experiment(
         self, /, name: str, **settings: Unpack[types.Settings]

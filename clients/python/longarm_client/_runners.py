@@ -71,10 +71,10 @@ class Runner(ABC, Generic[Http]):
     def _prepare(self) -> None:
         """Set up the pools of connections."""
 
-    def _blocking_copy(self) -> "SyncRunner":
+    def _blocking_copy(self, least_timeout: float = 0) -> "SyncRunner":
         """One with connections of its own, for a background thread."""
-        url = str(self._address)
-        return SyncRunner(url, self._key, timeout=self._timeout, retries=self._retries)
+        url, timeout = str(self._address), max(self._timeout, least_timeout)
+        return SyncRunner(url, self._key, timeout=timeout, retries=self._retries)
 
     def _run_apart(self, steps: Steps[None]) -> None:
         with self._blocking_copy() as runner:

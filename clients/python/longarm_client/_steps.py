@@ -32,6 +32,8 @@ class Call:
 
 
 Steps: TypeAlias = Generator[Call | Callable[[], Any], Any, T]
+Work: TypeAlias = Generator[None, None, T]
+"""Blocking work that pauses now and then."""
 
 
 def post(path: str, **fields: Any) -> Call:
@@ -43,6 +45,21 @@ def locally(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Steps[T]
     """Do work that may wait for the disk, which the async runner keeps off its event loop."""
     result: T = yield partial(work, *args, **kwargs)
     return result
+
+
+def in_turns(work: Work[T]) -> Steps[T]:
+    """`locally` for long work. A task that is cancelled stops it at its next pause."""
+
+    def advance() -> list[T]:
+        try:
+            next(work)
+        except StopIteration as finished:
+            return [finished.value]
+        return []
+
+    while not (result := (yield from locally(advance))):
+        pass
+    return result[0]
 
 
 def new_id() -> str:

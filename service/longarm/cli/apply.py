@@ -8,11 +8,11 @@ from typing import Annotated, Any
 
 import typer
 from pydantic import ValidationError
-from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from longarm.cli.connection import DEFAULT_URL, Url, connect
 from longarm.cli.errors import CommandError
+from longarm.cli.settings_file import load_yaml
 from longarm.cli.terminal import Forget, Yes, confirm, edit_text, say
 from longarm.cli.waiting import apply_changes
 from longarm.common.errors import InvalidRequestError
@@ -73,9 +73,7 @@ def apply(
 def _read(file: Path) -> dict[str, ExperimentSettings]:
     try:
         # By way of JSON, so that a date in a payload is text.
-        content = json.loads(
-            json.dumps(YAML(typ="safe", pure=True).load(file.read_bytes()), default=str)
-        )
+        content = json.loads(json.dumps(load_yaml(file.read_bytes()), default=str))
         return _File.model_validate(content).experiments
     except OSError as error:
         raise CommandError(f"cannot read {file}: {error.strerror}") from None

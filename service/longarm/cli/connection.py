@@ -12,6 +12,9 @@ from longarm_client import AccessError, Client, LongarmError
 
 Url = Annotated[str, typer.Option(envvar="LONGARM_URL", help="The server. Set LONGARM_KEY too.")]
 Name = Annotated[str, typer.Argument(help="The experiment.", show_default=False)]
+ExperimentOption = Annotated[
+    str, typer.Option("--experiment", metavar="NAME", help="The experiment.")
+]
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 

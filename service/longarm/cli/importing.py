@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from longarm.cli.connection import DEFAULT_URL, Url, connect
+from longarm.cli.connection import DEFAULT_URL, ExperimentOption, Url, connect
 from longarm.cli.errors import CommandError
 from longarm.cli.past.base import Columns, Past
 from longarm.cli.past.opening import open_past
@@ -36,7 +36,7 @@ def import_file(
             metavar="FILE", help="A table, an export or a DSJSON log.", exists=True, dir_okay=False
         ),
     ],
-    name: Annotated[str, typer.Option("--experiment", metavar="NAME", help="The experiment.")],
+    name: ExperimentOption,
     arm: Arm = None,
     reward: Reward = None,
     loss: Loss = None,

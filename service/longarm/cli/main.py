@@ -18,6 +18,8 @@ _COMMANDS = {
     "report": "report:report",
     "plan": "plan:plan",
     "evaluate": "evaluate:evaluate",
+    "assign": "tables.assign:assign",
+    "feedback": "tables.feedback:feedback",
     "import": "importing:import_file",
     "export": "export:export",
     "backup": "backup:backup",

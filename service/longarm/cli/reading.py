@@ -1,6 +1,6 @@
 """Opening a table, with the options that every command has for it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -10,8 +10,14 @@ import typer
 from longarm.cli.errors import CommandError
 
 if TYPE_CHECKING:
-    from longarm_files import File
+    from longarm_files import File, OnProgress
 
+TableFile = Annotated[
+    Path,
+    typer.Argument(
+        metavar="FILE", help="CSV, JSON Lines, Parquet or a workbook.", exists=True, dir_okay=False
+    ),
+]
 Decimal = Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark, if in doubt.")]
 Encoding = Annotated[str | None, typer.Option(help="The file's, such as cp1250, if in doubt.")]
 SkipEmpty = Annotated[bool, typer.Option("--skip-empty", help="Leave out rows with no outcome.")]
@@ -30,15 +36,28 @@ def reading(
     labels: Collection[str] = (),
 ) -> Iterator["File"]:
     """Under a progress bar. A bad row ends the command. Its notes are told either way."""
+    with reading_in_stages(path, decimal, encoding, skip_empty, labels) as (file, _):
+        yield file
+
+
+@contextmanager
+def reading_in_stages(
+    path: Path,
+    decimal: Literal[".", ","] | None,
+    encoding: str | None,
+    skip_empty: bool = False,
+    labels: Collection[str] = (),
+) -> Iterator[tuple["File", Callable[[str], "OnProgress"]]]:
+    """`reading`, with a way to show later stages of the work on the same bar."""
     from longarm_files import File, TableError
-    from longarm_files.display import printable, progress_bar
+    from longarm_files.display import printable, staged_progress_bar
 
     notes: Collection[str] = ()
     try:
-        with progress_bar(path.name) as progress:
-            file = File(path, decimal, encoding, skip_empty, progress, labels)
+        with staged_progress_bar(path.name) as stage:
+            file = File(path, decimal, encoding, skip_empty, stage(path.name), labels)
             notes = file.source.notes
-            yield file
+            yield file, stage
     except (TableError, CommandError) as error:
         raise CommandError(". ".join([str(error), *notes])) from None
     for note in notes:

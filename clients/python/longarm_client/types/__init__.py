@@ -3,7 +3,14 @@
 A running server describes every field at `/docs`.
 """
 
-from longarm_client.types._acting import Arms, Id, PrivateStatus, Status, TrackStatus
+from longarm_client.types._acting import (
+    Arms,
+    FeedbackCounts,
+    Id,
+    PrivateStatus,
+    Status,
+    TrackStatus,
+)
 from longarm_client.types._administration import (
     Change,
     Erased,
@@ -78,6 +85,7 @@ __all__ = [
     "ExportFormat",
     "Factor",
     "FactorReport",
+    "FeedbackCounts",
     "FeedbackSettings",
     "Goal",
     "GroupMean",

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from longarm_files import File, Row, TableError
 from longarm_files.errors import listed
+from longarm_files.summary_rows import without_sums
 from longarm_files.totals import Totals
 from longarm_simulator.environments.base import Arm, Environment, Hints, Objective, Round, Scenario
 
@@ -56,7 +57,8 @@ def replay(
 
     rows = partial(file.rows, columns, [outcome], needs_none)
     chosen = (row for row in rows() if not needs_none(row))
-    totals = Totals.of(file, chosen, trials, outcome) if trials else None
+    checked = without_sums(chosen, arm, [trials or outcome, outcome], file.labels)
+    totals = Totals.of(file, checked, trials, outcome) if trials else None
     samples: defaultdict[str, array[float]] = defaultdict(lambda: array("d"))
     wanted: dict[str, bool] = {}
     for row in rows():

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from longarm.cli.past.base import Columns, Record
-from longarm.cli.past.table import Table, json_in
+from longarm.cli.past.table import Table
 from longarm.history.exports.cells import unguarded
 from longarm_files import File, Row
 from longarm_files.names import positions
@@ -33,14 +33,14 @@ class Export(Table):
         for row in self.file.rows(self._wanted):
             if _flag(row, "voided"):
                 self.left_out["voided"] += 1
-            elif not (row.is_blank(self._outcome) and not json_in(row, "metrics")):
+            elif not (row.is_blank(self._outcome) and not row.json("metrics")):
                 yield Record(row, self._checked(row, self._fields(row)), _flag(row, "imported"))
             else:
                 status = row.text("status")
                 self.left_out["empty" if status == "settled" else status] += 1
 
     def _fields(self, row: Row) -> dict[str, Any]:
-        fields: dict[str, Any] = {name: json_in(row, name) for name in _NESTED}
+        fields: dict[str, Any] = {name: row.json(name) for name in _NESTED}
         if positions(self._outcome, [self._own]):
             fields["learned"] = _learned(row)
         fields["arms"] = _arms(row, fields["arms"])
@@ -69,8 +69,8 @@ class Export(Table):
 def _learned(row: Row) -> Any:
     """An export's two fields as the import's one. 0.2.0 wrote that one, and no `learning`."""
     if "learning" not in row.cells:
-        return json_in(row, "learned")
-    if not isinstance(learning := json_in(row, "learning"), dict):
+        return row.json("learned")
+    if not isinstance(learning := row.json("learning"), dict):
         return learning
     has_outcome = "learned" in row.cells and not row.is_blank("learned")
     return learning | {"outcome": row.number("learned") if has_outcome else None}
@@ -86,7 +86,7 @@ def _whole(row: Row, column: str) -> int | None:
 
 def _arms(row: Row, arms: Any) -> Any:
     """Parquet has their features in a column of their own."""
-    features = json_in(row, "features")
+    features = row.json("features")
     if isinstance(features, dict) and isinstance(arms, list):
         return [{"name": name, "features": features.get(str(name))} for name in arms]
     return arms or None

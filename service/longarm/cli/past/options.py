@@ -5,12 +5,14 @@ from typing import Annotated, Any
 import typer
 
 
-def _column(help_: str) -> Any:
+def column_option(help_: str) -> Any:
     return typer.Option(metavar="COLUMN", help=help_)
 
 
-Arm = Annotated[str | None, _column("The arm that was played.")]
-Reward = Annotated[str | None, _column("The outcome, if more is better.")]
-Loss = Annotated[str | None, _column("The outcome, if less is better.")]
-Probability = Annotated[str | None, _column("The chance that the arm had; or a number, as 0.5.")]
-Context = Annotated[list[str] | None, _column("A part of the context; repeat for more.")]
+Arm = Annotated[str | None, column_option("The arm that was played.")]
+Reward = Annotated[str | None, column_option("The outcome, if more is better.")]
+Loss = Annotated[str | None, column_option("The outcome, if less is better.")]
+Probability = Annotated[
+    str | None, column_option("The chance that the arm had; or a number, as 1/3.")
+]
+Context = Annotated[list[str] | None, column_option("A part of the context; repeat for more.")]

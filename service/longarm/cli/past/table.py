@@ -1,14 +1,15 @@
 """Any table, whose columns the user names."""
 
-import json
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 from longarm.cli.errors import CommandError
 from longarm.cli.past.base import Columns, Past, Record
-from longarm.common.values import MAX_NUMBER, check_json
+from longarm.common.values import MAX_NUMBER, check_json, ids_as_text
 from longarm_files import File, Row
 from longarm_files.names import positions
+from longarm_files.summary_rows import without_sums
 from longarm_files.totals import Totals
 
 
@@ -42,7 +43,9 @@ class Table(Past):
         return {"arm": self._arm, "outcome": self._outcome}.get(field)
 
     def _rows(self) -> Iterator[Row]:
-        return self.file.rows(self._wanted, [self._outcome])
+        rows = self.file.rows(self._wanted, [self._outcome])
+        summed = [*filter(None, [self.columns.trials]), self._outcome]
+        return without_sums(rows, self._arm, summed, self.file.labels)
 
     def _result(self, row: Row) -> float:
         outcome = row.number(self._outcome)
@@ -61,7 +64,7 @@ class Table(Past):
     def _context(self, row: Row) -> dict[str, Any]:
         context: dict[str, Any] = {}
         for column in self.columns.context:
-            value = self._value(row, column)
+            value = ids_as_text(row.value(column))
             try:
                 check_json(value, depth=2, largest=MAX_NUMBER)
             except ValueError as error:
@@ -72,27 +75,13 @@ class Table(Past):
                 context[column] = value
         return context
 
-    def _value(self, row: Row, column: str) -> Any:
-        cell = row.cells[column]
-        is_object = column == "context" and isinstance(cell, str) and cell.startswith("{")
-        return json_in(row, column) if is_object else row.value(column)
-
-
-def json_in(row: Row, column: str) -> Any:
-    """A list or an object, which CSV holds as text."""
-    cell = row.cells.get(column)
-    try:
-        return json.loads(cell or "null") if isinstance(cell, str) else cell
-    except (ValueError, RecursionError):
-        raise row.error(column, "it is not valid JSON") from None
-
 
 def _fixed_probability(given: str | None, names: list[str]) -> float | None:
     if given is None or positions(given, names):
         return None
     try:
-        number = float(given)
-    except ValueError:
+        number = float(Fraction(given) if "/" in given else given)
+    except (ValueError, ArithmeticError):
         return None
     if not 0 < number <= 1:
         raise CommandError(f"--probability: {given} is not above 0 and at most 1")

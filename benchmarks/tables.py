@@ -1,0 +1,144 @@
+"""`longarm assign` and `longarm feedback`, against the batch routes that they call.
+
+Each run has a new server. The routes get bodies that were encoded beforehand, and nobody reads
+their answers until the clock has stopped, so all of the commands' own work counts against them:
+starting, reading, checking and writing. It reads peak memory as Linux gives it.
+"""
+
+import json
+import random
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from itertools import islice
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import httpx
+import typer
+
+from benchmarks.big_files import peak_of_command
+from longarm_simulator.server import ServerProcess
+
+NAME = "campaign"
+SETTINGS = {
+    "arms": [{"name": f"offer-{n}", "payload": {"percent": 5 * n}} for n in range(4)],
+    "feedback": {"combine": "sum", "default": 0},
+    "seed": 0,
+}
+IN_FLIGHT = 3
+COUNTRIES = "DE", "FR", "GB", "PL", "US"
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float = 0
+
+
+def main(
+    rows: Annotated[int, typer.Option(min=1)] = 1_000_000,
+    turns: Annotated[int, typer.Option(min=1)] = 1,
+    quick: Annotated[bool, typer.Option("--quick", help="Only show that it runs.")] = False,
+) -> None:
+    """With several turns, it gives the medians."""
+    rows = 2_000 if quick else rows
+    pairs = []
+    for _ in range(turns):
+        # In another process, since a command's peak of memory starts at its parent's.
+        with get_context("spawn").Pool(1) as pool:
+            routes = pool.apply(_through_routes, (rows,))
+        pairs.append((routes, _through_commands(rows)))
+
+    print("| Rows | Command | Rows a second | The route's | Ratio | Its peak, MB |")
+    print("|--:|---|--:|--:|--:|--:|")
+    for at, command in enumerate(["assign", "feedback"]):
+        figures = (
+            (rows / own[at].seconds, rows / route[at].seconds, route[at].seconds / own[at].seconds)
+            for route, own in pairs
+        )
+        rate, route_rate, ratio = map(statistics.median, zip(*figures, strict=True))
+        peak = max(own[at].megabytes for _, own in pairs)
+        cells = f"{rate:,.0f} | {route_rate:,.0f} | {ratio:.2f} | {peak:.0f}"
+        print(f"| {rows:,} | `{command}` | {cells} |")
+
+
+def _people(rows: int) -> Iterator[tuple[str, str, int]]:
+    draw = random.Random(0)
+    return ((f"{n:09}", draw.choice(COUNTRIES), draw.randrange(50)) for n in range(rows))
+
+
+def _orders(rows: int) -> Iterator[tuple[str, str, float, str]]:
+    """One for each person, so that the routes have no refusal to answer."""
+    draw, now = random.Random(1), datetime.now(UTC).isoformat()
+    return ((f"order-{n}", f"{n:09}", round(draw.expovariate(0.03), 2), now) for n in range(rows))
+
+
+@contextmanager
+def _new_server() -> Iterator[tuple[httpx.Client, Path]]:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ServerProcess(f"sqlite:///{folder}/longarm.db") as server,
+        httpx.Client(base_url=server.url, timeout=120, trust_env=False) as http,
+    ):
+        http.put(f"/experiments/{NAME}", json=SETTINGS).raise_for_status()
+        yield http, Path(folder)
+
+
+def _through_routes(rows: int) -> list[Run]:
+    with _new_server() as (http, _):
+        acts = (
+            {"subject": subject, "context": {"country": country, "visits": visits}}
+            for subject, country, visits in _people(rows)
+        )
+        acting = _post_all(http, "/act/batch", acts)
+        reports = (
+            {"feedback_id": order, "subject": subject, "reward": paid, "at": at}
+            for order, subject, paid, at in _orders(rows)
+        )
+        return [acting, _post_all(http, "/feedback/batch", reports)]
+
+
+def _post_all(http: httpx.Client, path: str, requests: Iterator[dict[str, Any]]) -> Run:
+    bodies = []
+    while batch := [{"experiment": NAME, **one} for one in islice(requests, 1000)]:
+        bodies.append(json.dumps({"requests": batch}).encode())
+    started = time.monotonic()
+    with ThreadPoolExecutor(IN_FLIGHT) as threads:
+        answers = list(threads.map(lambda body: http.post(path, content=body), bodies))
+    run = Run(time.monotonic() - started)
+    if any(b'"error"' in answer.raise_for_status().content for answer in answers):
+        raise RuntimeError(f"{path} refused an item")
+    return run
+
+
+def _through_commands(rows: int) -> list[Run]:
+    with _new_server() as (http, folder):
+
+        def run(command: str, header: str, table: Iterator[tuple[Any, ...]], options: str) -> Run:
+            source, said = folder / f"{command}.csv", folder / "said.json"
+            with source.open("w") as file:
+                file.write(header + "\n")
+                file.writelines(",".join(map(str, row)) + "\n" for row in table)
+            where = ["--experiment", NAME, "--url", str(http.base_url), "--json"]
+            started = time.monotonic()
+            peak = peak_of_command([command, str(source), *where, *options.split()], said)
+            seconds, counts = time.monotonic() - started, json.loads(said.read_text())
+            if counts.get("new", counts.get("accepted")) != rows:
+                raise RuntimeError(f"of {rows:,} rows, {command} counted {counts}")
+            return Run(seconds, peak)
+
+        assigning = f"--subject id --context country --context visits --output {folder}/out.csv"
+        reporting = "--id order --subject id --reward paid --at time"
+        return [
+            run("assign", "id,country,visits", _people(rows), assigning),
+            run("feedback", "order,id,paid,time", _orders(rows), reporting),
+        ]
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,1 @@
+"""Assigning the rows of a table, and reporting them. Files and data frames share all of it."""

@@ -1,0 +1,113 @@
+"""`assign`: check every row, then ask for all the decisions, and then add them to the table."""
+
+import json
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from hashlib import blake2b
+from itertools import chain, islice
+from typing import Any, TypeAlias, cast
+
+from longarm_client._batches import MOST_ITEMS
+from longarm_client._bodies import Body
+from longarm_client._errors import LongarmError
+from longarm_client._steps import Work
+from longarm_client._tables.assignments import DECISION_COLUMNS, Assignments
+from longarm_client._tables.cells import check_filled, naming_cells, read_context, read_ids
+from longarm_client._tables.frames import FrameTable
+from longarm_client._tables.sending import (
+    TIMEOUT_SECONDS,
+    Batch,
+    Connect,
+    OnProgress,
+    answered,
+    readable_settings,
+)
+from longarm_client._tables.spool import Spool
+from longarm_client._tables.table import AssignableTable, Chunk, Frame, Table
+
+logger = logging.getLogger("longarm_client")
+
+_Checked: TypeAlias = list[Sequence[Any]]
+"""A chunk's row numbers, its subjects, and each column of its contexts."""
+
+_canonical = json.JSONEncoder(sort_keys=True).encode
+
+
+def assign(
+    connect: Connect,
+    name: str,
+    frame: Frame,
+    subject: str,
+    context: Sequence[str],
+    campaign: str | None,
+    progress: OnProgress | None,
+) -> Work[Frame]:
+    table = frame if isinstance(frame, AssignableTable) else FrameTable(frame)
+    context = [context] if isinstance(context, str) else context
+    names = table.names([subject, *context])
+    for taken in names:
+        if taken.casefold() in DECISION_COLUMNS:
+            raise table.error(f"it has a column {taken!r} already; rename it, or leave it out")
+
+    with (
+        connect(TIMEOUT_SECONDS) as runner,
+        closing(Spool[_Checked]()) as checked,
+        closing(Spool[dict[str, list[Any]]]()) as answers,
+    ):
+        assignments, total = Assignments(answers, names), 0
+        if settings := readable_settings(runner, name):
+            assignments.expect([arm.get("payload") for arm in settings["arms"]])
+        for chunk in table.chunks([subject, *context], context):
+            checked.add(_check(table, chunk, subject, context))
+            total += len(chunk.rows)
+            yield
+        for rows, results in answered(runner, "/act", _batches(checked, name, context, campaign)):
+            for row, result in zip(rows, results, strict=True):
+                if isinstance(result, LongarmError):
+                    is_of_row = result.code in ("invalid_request", "body_too_large")
+                    raise table.error(result.detail, row) if is_of_row else result
+            assignments.add(results)
+            if progress:
+                progress(assignments.new + assignments.repeated, total)
+            yield
+        logger.info(
+            "%s: %d new decisions, %d repeated", name, assignments.new, assignments.repeated
+        )
+        return cast(Frame, table.extended(assignments))
+
+
+def _check(table: Table, chunk: Chunk, subject: str, context: Sequence[str]) -> _Checked:
+    with naming_cells(table, chunk, subject):
+        subjects = read_ids(chunk.cells(subject))
+        check_filled(subjects, "")
+    columns: _Checked = [chunk.rows, subjects]
+    for column in context:
+        with naming_cells(table, chunk, column):
+            columns.append(read_context(chunk.values(column)))
+    return columns
+
+
+def _batches(
+    checked: Iterable[_Checked], name: str, context: Sequence[str], campaign: str | None
+) -> Iterator[Batch]:
+    rows = chain.from_iterable(zip(*columns, strict=True) for columns in checked)
+    while batch := list(islice(rows, MOST_ITEMS)):
+        # A subject keeps their decision, so a request can be sent again without an id.
+        bodies: list[Body] = [
+            {"experiment": name, "subject": row[1], "repeated": True} for row in batch
+        ]
+        for body, row in zip(bodies, batch, strict=True):
+            if context:
+                body["context"] = _context(context, row[2:])
+            if campaign is not None:
+                content = _canonical([campaign, row[1], body.get("context")]).encode()
+                body["request_id"] = "row-" + blake2b(content, digest_size=12).hexdigest()
+        yield [row[0] for row in batch], bodies
+
+
+def _context(columns: Sequence[str], values: Sequence[Any]) -> dict[str, Any]:
+    context = {key: value for key, value in zip(columns, values, strict=True) if value is not None}
+    if type(context.get("context")) is dict:
+        context |= context.pop("context")
+    return context
