@@ -17,6 +17,8 @@ DOUBT = 2.8
 
 _LEFT = 0.25
 """A gap has changed if less than this share of it is left, or it has reversed."""
+_LEAST_SIZE = 1.5
+"""One odd outcome is no change."""
 _COLLAPSE = 2.0
 """Standard deviations of an arm's own earlier outcomes."""
 _LEAST_BEFORE, _LEAST_AFTER = 30, 3
@@ -46,11 +48,11 @@ class Splits:
             self.before.value
         )
 
-    def strength(self, z: float) -> Floats:
+    def strength(self, z: float, least_size: float = _LEAST_SIZE) -> Floats:
         """Above 1 where the two sides differ by more than `z` standard errors."""
         before, after, z = self.before, self.after, math.sqrt(z * z + 2 * math.log(self._rivals))
         margin = np.hypot(before.margin(z), after.margin(z))
-        known = np.minimum(before.size, after.size) >= 1
+        known = np.minimum(before.size, after.size) >= least_size
         found: Floats = divide(np.abs(after.value - before.value), margin) * known
         return found
 

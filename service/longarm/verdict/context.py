@@ -6,8 +6,7 @@ subtracted biases no gap.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice, repeat
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -19,7 +18,8 @@ from longarm.verdict.estimates import Floats, divide
 WIDTH = 24
 
 _MOST_VALUES = 32
-_LONGEST_TEXT = 64
+_NUMBER, _CATEGORY, _IGNORED = range(3)
+_KINDS = {int: _NUMBER, float: _NUMBER, str: _CATEGORY, bool: _CATEGORY}
 _OUTCOMES_A_COLUMN = 10
 _LEAST_EXPLAINED = 0.02
 _ROUNDING = 1e-9
@@ -29,31 +29,23 @@ def sketches(contexts: Sequence[Mapping[str, Any] | None]) -> NDArray[np.float32
     """A row for each context. A value adds to two columns, so that a collision loses little."""
     if not any(contexts):
         return np.zeros((len(contexts), 0), np.float32)
-    hashes: list[int] = []
-    amounts: list[float] = []
-    ends = []
-    for context in contexts:
-        for key, value in _values(context) if context else ():
-            kind = type(value)
-            if kind is float or kind is int:
-                hashes.append(_hash(key[:_LONGEST_TEXT], None))
-                amounts.append(value)
-            elif kind is not list:
-                hashes.append(_hash(key[:_LONGEST_TEXT], str(value)[:_LONGEST_TEXT]))
-                amounts.append(1.0)
-        ends.append(len(hashes))
-    codes, size = np.array(hashes, np.int64), len(contexts) * WIDTH
-    rows = np.repeat(np.arange(0, size, WIDTH), np.diff(ends, prepend=0))
+    plain = [context or {} for context in contexts]
+    values = list(chain.from_iterable([context.values() for context in plain]))
+    if max(map(len, plain)) > _MOST_VALUES or dict in map(type, values):
+        plain = [dict(islice(_flattened("", context), _MOST_VALUES)) for context in plain]
+        values = list(chain.from_iterable([context.values() for context in plain]))
+    kinds = np.fromiter(map(_KINDS.get, map(type, values), repeat(_IGNORED)), np.int8, len(values))
+    texts, amounts = np.fromiter(values, object, len(values)), (kinds == _CATEGORY).astype(float)
+    amounts[kinds == _NUMBER] = texts[kinds == _NUMBER]
+    texts[kinds != _CATEGORY] = None
+    pairs = zip(chain.from_iterable(plain), texts.tolist(), strict=True)
+    codes, size = np.fromiter(map(_Hashes().__getitem__, pairs), np.int64), len(plain) * WIDTH
+    rows = np.repeat(np.arange(0, size, WIDTH), list(map(len, plain)))
     first = codes % WIDTH
     second = (first + 1 + (codes >> 8) % (WIDTH - 1)) % WIDTH
-    found = np.bincount(rows + first, amounts, size)
+    found = np.bincount(rows + first, amounts, size).astype(float)
     found += np.bincount(rows + second, np.where(codes >> 31, -1.0, 1.0) * amounts, size)
     return found.reshape(-1, WIDTH).astype(np.float32)
-
-
-def _values(context: Mapping[str, Any]) -> Any:
-    is_plain = len(context) <= _MOST_VALUES and dict not in map(type, context.values())
-    return context.items() if is_plain else islice(_flattened("", context), _MOST_VALUES)
 
 
 def _flattened(path: str, context: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
@@ -64,9 +56,12 @@ def _flattened(path: str, context: Mapping[str, Any]) -> Iterator[tuple[str, Any
             yield path + key, value
 
 
-@lru_cache(maxsize=4_096)
-def _hash(key: str, text: str | None) -> int:
-    return crc32(f"{key}={text}".encode()) * 0x9E3779B1 >> 16 & 0xFFFFFFFF
+class _Hashes(dict[tuple[str, object], int]):
+    """By a key and its category, which is None for a number."""
+
+    def __missing__(self, pair: tuple[str, object]) -> int:
+        self[pair] = crc32(f"{pair[0]}={pair[1]}".encode()) * 0x9E3779B1 >> 16 & 0xFFFFFFFF
+        return self[pair]
 
 
 def products(context: NDArray[np.float32], outcomes: Floats, times: Floats) -> Floats:

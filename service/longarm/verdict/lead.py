@@ -86,7 +86,7 @@ class Lead:
     def doubted(self) -> Bools:
         """Rivals whose latest outcomes hint at a change."""
         splits = self.splits
-        hints = (splits.strength(DOUBT) > 1) & (splits.after.value < 0)
+        hints = (splits.strength(DOUBT, least_size=0) > 1) & (splits.after.value < 0)
         found: Bools = hints.sum(axis=0) > 0
         return found
 

@@ -87,7 +87,7 @@ class Rows(Struct, frozen=True):
 
     def _recoded(self, offers: dict[tuple[str, ...], int], names: list[str]) -> Self:
         codes = np.zeros(len(self.offers), np.int64)
-        for code in dict.fromkeys(self.offer.tolist()):
+        for code in dict.fromkeys((self.offer if len(codes) > 1 else self.offer[:1]).tolist()):
             codes[code] = offers.setdefault(self.offers[code], len(offers))
         if names == self.names:
             return structs.replace(self, offer=codes[self.offer])

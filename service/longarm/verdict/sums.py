@@ -102,9 +102,8 @@ def difference(first: Mean, second: Mean, least: Noise | None = None) -> Estimat
     both, size = inverses[0] + inverses[1], np.minimum(first.size, second.size)
     gap, events = first.value - second.value, divide(2 * noise.large_share, both) * (size > 0)
     # One outcome like the other arm's is allowed for, so that constant ones give no certainty.
-    error = np.sqrt(
-        np.maximum(first.variance + second.variance, variance * both) + divide(gap, size) ** 2
-    )
+    unlike = divide(gap, size) ** 2 * (least.variance <= 0 if least else 1)
+    error = np.sqrt(np.maximum(first.variance + second.variance, variance * both) + unlike)
     # The skews of two equal groups cancel, once enough large outcomes have been seen to tell.
     unseen = both / 2 * FEW_EVENTS / (FEW_EVENTS + events)
     return Estimate(

@@ -220,7 +220,10 @@ class _Block:
         )
         inverse = np.zeros((len(each), count + 1))  # The last column takes the padding.
         probabilities = np.maximum(self._rows.probabilities[chosen], SMALLEST_PROBABILITY)
-        inverse[each[:, None], observed.places[offer]] = 1 / probabilities
+        if len(observed.places) == 1:
+            inverse[:, observed.places[0]] = 1 / probabilities
+        else:
+            inverse[each[:, None], observed.places[offer]] = 1 / probabilities
         inverse = inverse[:, :-1]
         offered = inverse > 0
         is_paired = count <= MOST_PAIRED_ARMS and (was_paired or self._offers_vary())

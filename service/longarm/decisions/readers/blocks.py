@@ -33,7 +33,7 @@ _SCATTER = 0x9E3779B1
 
 class BlockReader(Reader, Generic[S]):
     version = 2
-    checkpoint_every = 256
+    checkpoint_every = _BLOCK_ROWS
     sums_type: Any
 
     def __init__(self, experiment: Experiment) -> None:

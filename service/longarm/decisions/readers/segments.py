@@ -37,7 +37,19 @@ class Values(Struct):
     subjects: dict[int, list[int]] = {}
     """For the labels of the other recent ones, hashes of the subjects who had them."""
 
-    def label(self, value: object, subject: int, salt: bytes) -> int:
+    def labels(self, values: list[object], subjects: list[int], salt: bytes) -> list[int]:
+        found, known = [], dict[object, int]()
+        for value, subject in zip(values, subjects, strict=True):
+            # True equals 1, and a list is no key, so only texts and None take the short way.
+            is_simple = value is None or type(value) is str
+            if not (is_simple and (label := known.get(value)) is not None):
+                label = self._label(value, subject, salt)
+                if is_simple and label not in self.subjects and len(self.shared) < _MOST_REMEMBERED:
+                    known[value] = label
+            found.append(label)
+        return found
+
+    def _label(self, value: object, subject: int, salt: bytes) -> int:
         if isinstance(value, dict | list):
             return POOLED
         plain = int(value) if type(value) is float and value.is_integer() else value
@@ -88,10 +100,9 @@ class Segments(BlockReader[Splits]):
     ) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
         subjects, salt = subject_hashes(entries.subject, numbers).tolist(), self._salt
         labels = [
-            [
-                values.label(context.get(key) if context else None, subject, salt)
-                for context, subject in zip(entries.context, subjects, strict=True)
-            ]
+            values.labels(
+                [one.get(key) if one else None for one in entries.context], subjects, salt
+            )
             for key, values in self._values.items()
         ]
         return np.zeros((len(entries), 0), np.float32), np.array(labels, np.int32).T
