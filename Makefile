@@ -49,6 +49,7 @@ benchmarks-quick: .venv/has-dev .venv/has-bench $(NODE_MODULES)
 	$(BIN)/python -m benchmarks.local.speed --turns 2 --outcomes 300
 	$(BIN)/python -m benchmarks.local.outage --seconds 3
 	$(BIN)/python -m benchmarks.verdict --quick
+	$(BIN)/python -m benchmarks.verdict.real_size --quick
 	$(BIN)/python -m benchmarks.privacy_samplers --quick
 	$(BIN)/python -m benchmarks.load --quick
 	$(BIN)/python -m benchmarks.stress --quick

@@ -14,7 +14,8 @@ from longarm.verdict.estimates import Floats, Interval
 
 GRACE = 500
 """A verdict is held to the period that it states. It is also held to the time from `since` on,
-unless it was right within this many decisions, and however late the outcomes are."""
+unless it says that a change would not show, or it was right within this many decisions, and however
+late the outcomes are."""
 
 Range = tuple[float, float]
 
@@ -115,7 +116,8 @@ class Truth:
             stated = _steps(verdict.since, from_datetime(verdict.until) // SECOND)
             if not self._is_best_on_average(verdict.arm, audiences, stated):
                 yield "wrong arm"
-            was_best = any(self.best(audiences, time) == verdict.arm for time in times)
+            is_blind = "would not show" in verdict.sentence
+            was_best = is_blind or any(self.best(audiences, time) == verdict.arm for time in times)
             if not (
                 was_best
                 or self._is_best_on_average(verdict.arm, audiences, _steps(verdict.since, times[0]))

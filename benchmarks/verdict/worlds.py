@@ -85,6 +85,22 @@ WORLDS = [
         never={"a": 2_500},
     ),
     World(
+        "failing",
+        "The fastest provider fails for good, and each failure is reported as 10,000",
+        everyone(b=188, a=step(125, 10_000, 2_000), c=261),
+        lambda mean, draw: mean if mean == 10_000 else log_normal(0.3)(mean, draw),
+        settings=_LOSS,
+        never={"a": 2_600},
+    ),
+    World(
+        "outage",
+        "Only clicks are reported, and for half of the run none is",
+        everyone(a=0.2, b=0.6),
+        settings=_HALVES
+        | {"feedback": {"default": 0, "window_seconds": 20}, "exploration_floor": 0.2},
+        reported=lambda _, time, click, __: click if click and not 1_000 < time < 3_000 else None,
+    ),
+    World(
         "borrowed",
         "A discount doubles the first of three visits, and empties the others",
         everyone(a=0.3, discount=0.3),

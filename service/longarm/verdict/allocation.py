@@ -19,8 +19,10 @@ from longarm.verdict.lead import Lead
 
 EVEN_SHARE = 0.05
 """To decide, this much is always spread evenly, so that a change in any arm can show."""
-PROOF_SHARE = 0.05
+PROOF_SHARE = 0.025
 """To earn, the rivals that are not yet beaten keep this much between them."""
+SHARE_AFTER_A_CHANGE = 0.12
+"""In its place, once the arms have changed: what was shipped may then have to be replaced."""
 PROOF_OUTCOMES = 2_000
 """After so many, that share falls with the root of the outcomes, since a small gap is dear to
 prove."""
@@ -87,7 +89,8 @@ def to_earn(lead: Lead | None, settled: Collection[str] = ()) -> Allocation:
     if lead.rivals and not (lead.unseen or _open(lead, settled).any()):
         return LEARNERS_OWN
     closed = [lead.rivals[at] for at in np.flatnonzero(~_open(lead, settled)).tolist()]
-    share = PROOF_SHARE * math.sqrt(PROOF_OUTCOMES / max(outcomes, PROOF_OUTCOMES))
+    share = SHARE_AFTER_A_CHANGE if lead.changes else PROOF_SHARE
+    share *= math.sqrt(PROOF_OUTCOMES / max(outcomes, PROOF_OUTCOMES))
     return Allocation(dict.fromkeys(closed, 0.0), share)
 
 
