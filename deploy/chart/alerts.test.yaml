@@ -3,16 +3,20 @@ rule_files: [alerts.yaml]
 tests:
   - interval: 1m
     input_series:
-      - series: up{job="longarm", pod="a"}
+      - series: up{job="longarm", namespace="NAMESPACE", service="SERVICE", pod="a"}
         values: 0x20
-      - series: up{job="longarm", pod="b"}
+      - series: up{job="longarm", namespace="NAMESPACE", service="SERVICE", pod="b"}
         values: 1x10 0x10
+      - series: up{job="longarm", namespace="staging", service="SERVICE", pod="c"}
+        values: 1x20
+      - series: up{job="longarm", namespace="NAMESPACE", service="another", pod="d"}
+        values: 1x20
     alert_rule_test:
       - { alertname: LongarmDown, eval_time: 10m, exp_alerts: [] }
       - alertname: LongarmDown
         eval_time: 15m
         exp_alerts:
-          - exp_labels: { severity: critical }
+          - exp_labels: { severity: critical, namespace: NAMESPACE, service: SERVICE }
             exp_annotations:
               summary: "No replica of Longarm answers a scrape."
   - interval: 1m

@@ -1,11 +1,12 @@
 # Every replica gives the same figures of an experiment, so those rules take `max`.
+# The chart fills in the words in capitals, so that another install hides no dead one.
 groups:
   - name: longarm
     rules:
       - alert: LongarmDown
-        expr: absent(up{job="longarm"} == 1)
+        expr: absent(up{job="longarm", namespace="NAMESPACE", service="SERVICE"} == 1)
         for: 2m
-        labels: { severity: critical }
+        labels: { severity: critical, namespace: "NAMESPACE", service: "SERVICE" }
         annotations:
           summary: No replica of Longarm answers a scrape.
       - alert: LongarmFailing

@@ -8,6 +8,8 @@ image:
 # Keys of Secrets that you make yourself. The chart never sees their values.
 databaseUrl: { name: longarm, key: database-url }
 adminKey: { name: longarm, key: admin-key }
+# With a name, the database's certificate must come from this authority, and be for its host.
+databaseCa: { name: "", key: ca.crt }
 
 replicas: 2
 autoscaling:

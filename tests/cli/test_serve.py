@@ -89,13 +89,16 @@ def test_workers_share_their_metrics_and_log_json_without_secrets(tmp_path):
 
         with ThreadPoolExecutor(8) as pool:
             list(pool.map(visit, range(80)))
-        figures, log = samples(api), api.server.log()
+        figures, log, scraped = samples(api), api.server.log(), api.get("/metrics").text
 
     assert figures["longarm_request_seconds_count", "POST", "/act", "200"] == 80
     assert figures["longarm_request_seconds_count", "POST", "/feedback", "422"] == 80
     assert figures["longarm_outcomes_total", "settled"] == 80
-    assert figures["longarm_batch_size_sum",] == 3 * 80 + 1
+    # Each worker also shares its clock, every few seconds.
+    assert 3 * 80 + 1 <= figures["longarm_batch_size_sum",] < 4 * 80
     assert figures["longarm_queue_depth",] == figures["longarm_settling_lag_seconds",] == 0
+    assert "# TYPE process_cpu_seconds_total counter" in scraped
+    assert figures["process_cpu_seconds_total",] > 1
     assert figures["process_resident_memory_bytes",] > 100e6
     lines = [json.loads(line) for line in log.splitlines()]
     assert len({line["process"] for line in lines if "/act" in line["message"]}) == 2

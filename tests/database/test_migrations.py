@@ -8,7 +8,8 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import text
 
 from longarm.database import tables
-from longarm.database.connection import Database, UnusableDatabaseError
+from longarm.database.connection import Database
+from longarm.database.errors import UnusableDatabaseError
 from longarm.database.migrations import VERSION_TABLE, migrate
 from longarm.keys import repository as keys
 from tests.support.api import assert_refused, serving

@@ -1,10 +1,19 @@
 """A PostgreSQL server that other applications use too."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, nullcontext
+from functools import partial
+
 import psycopg
 import pytest
+from sqlalchemy import text
 
-from tests.support.api import serving
+from longarm.database.connection import Database
+from longarm.database.errors import UnusableDatabaseError
+from longarm.database.migrations import migrate, upgrade
+from tests.support.api import eventually, serving
 from tests.support.pgbouncer import pgbouncer
+from tests.support.stored import query
 
 pytestmark = pytest.mark.thorough
 
@@ -12,6 +21,7 @@ SESSION = """
     SELECT name, setting FROM pg_settings UNION SELECT name, statement FROM pg_prepared_statements
     UNION SELECT locktype, mode FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()
 """
+WAITING_FOR_A_SECOND = "SELECT 1 FROM pg_locks WHERE waitstart < now() - interval '1s'"
 
 
 def run(url, sql):
@@ -63,3 +73,63 @@ def test_tables_stay_in_the_schema_that_they_were_made_in(postgres):
     use(f"{url}?options=-csearch_path%3Dpublic")
     use(url)
     assert schemas(url) == {("public",)}
+
+
+def start(url):
+    """Gives the schema that it then uses."""
+    with closing(Database(url)) as database:
+        migrate(database)
+        return database.run(lambda db: db.connection.scalar(text("SELECT current_schema()")))
+
+
+@pytest.mark.parametrize("is_pooled", [False, True])
+def test_each_install_has_the_schema_that_its_url_chooses(postgres, is_pooled):
+    choices = {
+        "": "longarm",
+        "options=-csearch_path%3Dstaging": "staging",
+        "options=-c%20search_path%3DProd,public": "prod",
+        "schema=Shop-1": "Shop-1",
+    }
+    with pgbouncer(postgres) if is_pooled else nullcontext(str) as through:
+        url = through(postgres.new_database())
+        for _ in range(2):
+            assert {query: start(f"{url}?{query}") for query in choices} == choices
+        assert start(f"{url}?schema=public&connection_limit=1&supa=base-pooler.x") == "longarm"
+        assert schemas(url) == {(name,) for name in choices.values()}
+
+
+def test_each_role_has_the_schema_that_its_search_path_starts_with(postgres):
+    url = postgres.new_database()
+    for name in ("staging", "prod"):
+        run(url, f"CREATE ROLE {name}_app LOGIN IN ROLE longarm")
+        run(url, f"ALTER ROLE {name}_app SET search_path = {name}, public")
+        for _ in range(2):
+            assert start(url.replace("longarm@", f"{name}_app@")) == name
+
+
+def test_a_releases_tables_are_not_hidden_by_a_choice_that_it_passed_over(postgres):
+    url = postgres.new_database()
+    query(url, partial(upgrade, revision="0002"))
+    with pytest.raises(UnusableDatabaseError, match=r"schema prod, but .* in longarm"):
+        start(f"{url}?options=-csearch_path%3Dprod")
+    assert [start(f"{url}?schema={name}") for name in ("longarm", "prod")] == ["longarm", "prod"]
+
+
+def test_a_replica_waits_for_a_migration_despite_its_roles_timeout(postgres):
+    url = postgres.new_database()
+    with ThreadPoolExecutor() as pool:
+
+        def migrate_slowly(transaction):
+            transaction.lock_schema()
+            waiting = pool.submit(start, f"{url}?options=-cstatement_timeout%3D500")
+            eventually(lambda: waiting.done() or run(url, WAITING_FOR_A_SECOND))
+            return waiting
+
+        assert query(url, migrate_slowly).result() == "longarm"
+
+
+@pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
+def test_a_database_that_cannot_hold_all_text_is_refused(postgres, encoding):
+    url = postgres.new_database(f"ENCODING {encoding} LOCALE 'C' TEMPLATE template0")
+    with pytest.raises(UnusableDatabaseError, match=f"encoded in {encoding}.*UTF8"):
+        start(url)

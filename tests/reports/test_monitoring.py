@@ -1,10 +1,14 @@
 import re
+from functools import partial
 from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from longarm.keys.model import Caller, Role
+from longarm.reports import monitoring
 from tests.keys.test_routes import holding
-from tests.support.api import eventually
+from tests.support.api import eventually, serving
+from tests.support.stored import query
 
 ALERTS = Path(__file__).parents[2] / "deploy" / "chart" / "alerts.yaml"
 
@@ -40,3 +44,13 @@ def test_a_silent_arm_and_a_limit_show_in_the_figures_that_the_alerts_read(admin
     assert own["limit_used", "cost", name] == 0.5
     assert all(key[-1] == name for key in own)
     assert set(re.findall(r"longarm_\w+", ALERTS.read_text())) <= {one.name for one in found}
+
+
+def test_the_experiments_without_figures_are_counted(tmp_path, monkeypatch):
+    monkeypatch.setattr(monitoring, "_MOST_EXPERIMENTS", 2)
+    with serving(f"sqlite:///{tmp_path / 'longarm.db'}") as api:
+        for _ in range(5):
+            api.create()
+    read = partial(monitoring.Monitor(None)._read, Caller(Role.ADMIN))
+    *_, left_out = query(api.database_url, read).collect()
+    assert (left_out.name, left_out.samples[0].value) == ("longarm_experiments_left_out", 3)

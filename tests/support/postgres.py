@@ -92,10 +92,10 @@ class Postgres:
         with frozen(processes):
             yield
 
-    def new_database(self) -> str:
+    def new_database(self, options: str = "") -> str:
         name = f"test_{next(self._numbers)}"
         with self._connect() as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} {options}")
         return self._url(name)
 
     def _connect(self) -> psycopg.Connection:

@@ -48,8 +48,12 @@ spec:
               valueFrom:
                 secretKeyRef: {{ toJson .Values.adminKey }}
             {{- $defaults := dict "LONGARM_LOG_FORMAT" "json" "FORWARDED_ALLOW_IPS" (join "," .Values.trustedProxies) }}
+            {{- if .Values.databaseCa.name }}
+            {{- $_ := merge $defaults (dict "PGSSLROOTCERT" "/etc/database-ca/ca.crt" "PGSSLMODE" "verify-full") }}
+            {{- end }}
             {{- range $name, $value := merge (deepCopy .Values.env) $defaults }}
-            - { name: {{ quote $name }}, value: {{ quote $value }} }
+            {{- /* Helm reads a number as a float, which `quote` alone would write as 1e+06. */}}
+            - { name: {{ quote $name }}, value: {{ kindIs "float64" $value | ternary (toJson $value) $value | quote }} }
             {{- end }}
           startupProbe:
             httpGet: { path: /healthz, port: http }
@@ -76,5 +80,14 @@ spec:
             capabilities: { drop: [ALL] }
           volumeMounts:
             - { name: temporary, mountPath: /tmp }
+            {{- if .Values.databaseCa.name }}
+            - { name: database-ca, mountPath: /etc/database-ca, readOnly: true }
+            {{- end }}
       volumes:
         - { name: temporary, emptyDir: {} }
+        {{- if .Values.databaseCa.name }}
+        - name: database-ca
+          secret:
+            secretName: {{ quote .Values.databaseCa.name }}
+            items: [{ key: {{ quote .Values.databaseCa.key }}, path: ca.crt }]
+        {{- end }}

@@ -20,5 +20,5 @@ metadata:
   {{- include "longarm.metadata" . | nindent 2 }}
     {{- with .Values.monitoring.labels }}{{ toYaml . | nindent 4 }}{{ end }}
 spec:
-  {{- .Files.Get "alerts.yaml" | nindent 2 }}
+  {{- .Files.Get "alerts.yaml" | replace "NAMESPACE" .Release.Namespace | replace "SERVICE" (include "longarm.name" .) | nindent 2 }}
 {{- end }}

@@ -14,7 +14,8 @@ from uvicorn.supervisors import Multiprocess
 from longarm.cli.errors import CommandError
 from longarm.cli.logs import LogFormat, log_config
 from longarm.dashboard import routes as dashboard
-from longarm.database.connection import Database, UnusableDatabaseError
+from longarm.database.connection import Database
+from longarm.database.errors import UnusableDatabaseError
 from longarm.database.migrations import migrate
 from longarm.http.protocol import IgnoringUpgrades
 from longarm.keys import repository as keys

@@ -4,13 +4,15 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from longarm.database.connection import Database, UnusableDatabaseError
+from longarm.database.connection import Database
+from longarm.database.errors import UnusableDatabaseError
+from longarm.database.postgres_url import PostgresUrl
 
 
 def copy_database(url: str, target: Path) -> None:
     """`target` must be empty or not exist."""
     with closing(Database(url)) as database:
-        if database.url.get_backend_name() != "sqlite":
+        if isinstance(database.url, PostgresUrl):
             raise UnusableDatabaseError(
                 "only SQLite is backed up here; for PostgreSQL, run: "
                 f"pg_dump --format=custom --file=longarm.dump {database}"

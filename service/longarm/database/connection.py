@@ -1,6 +1,5 @@
 """A database, opened from its URL, and the transactions that it hands out."""
 
-import re
 import sqlite3
 from collections.abc import Callable
 from typing import TypeVar
@@ -9,15 +8,14 @@ import psycopg
 from sqlalchemy import URL, exc, make_url
 
 from longarm.common.errors import DatabaseUnavailableError
+from longarm.database.errors import UnusableDatabaseError
 from longarm.database.postgres import PostgresTransaction, create_postgres_engine
+from longarm.database.postgres_url import PostgresUrl, parse_postgres_url
 from longarm.database.sqlite import SqliteTransaction, create_sqlite_engine
 from longarm.database.transaction import Transaction
 
 T = TypeVar("T")
 
-_SEVERAL_HOSTS = re.compile(
-    r"(?P<start>postgres[\w+]*://(?:.*@)?)(?P<hosts>[^/?@]+,[^/?@]+)(?P<end>(?:[/?][^@]*)?)"
-)
 _OLDEST_SQLITE = 3, 35
 _OUTAGES = (
     sqlite3.OperationalError,
@@ -30,21 +28,17 @@ _OUTAGES = (
 )
 
 
-class UnusableDatabaseError(Exception):
-    """Longarm cannot work with this database. The message says why, without the password."""
-
-
 class Database:
     def __init__(self, url: str) -> None:
         self.url = _parse(url)
         self._transaction: type[Transaction]
-        if self.url.get_backend_name() == "sqlite":
-            self._engine, self._transaction = create_sqlite_engine(self.url), SqliteTransaction
-        else:
+        if isinstance(self.url, PostgresUrl):
             self._engine, self._transaction = create_postgres_engine(self.url), PostgresTransaction
+        else:
+            self._engine, self._transaction = create_sqlite_engine(self.url), SqliteTransaction
 
     def __str__(self) -> str:
-        return self.url.set(query={}).render_as_string(hide_password=True)
+        return str(self.url)
 
     def run(self, work: Callable[[Transaction], T]) -> T:
         """Run `work` in one transaction, and commit it. `work` may be run twice.
@@ -93,23 +87,13 @@ def driver_error(error: BaseException) -> BaseException:
     return error.orig or error if isinstance(error, exc.DBAPIError) else error
 
 
-def _with_hosts(text: str) -> URL:
-    """SQLAlchemy takes several hosts only in the query."""
-    if not (found := _SEVERAL_HOSTS.fullmatch(text)):
-        return make_url(text)
-    hosts = [make_url(f"postgresql://{one}") for one in found["hosts"].split(",")]
-    names, ports = zip(*((one.host or "", str(one.port or 5432)) for one in hosts), strict=True)
-    query = {"host": ",".join(names), "port": ",".join(ports)}
-    return make_url(found["start"] + found["end"]).update_query_dict(query)
-
-
-def _parse(text: str) -> URL:
+def _parse(text: str) -> URL | PostgresUrl:
+    if postgres := parse_postgres_url(text):
+        return postgres
     try:
-        url = _with_hosts(text)
+        url = make_url(text)
     except (exc.ArgumentError, ValueError):
         url = None
-    if url and url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
-        return url.set(drivername="postgresql")
     if url and url.drivername == "sqlite" and not url.host:
         if url.database in (None, "", ":memory:"):
             raise UnusableDatabaseError("SQLite needs a file, as in sqlite:///longarm.db")

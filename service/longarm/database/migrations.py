@@ -11,7 +11,8 @@ from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
 from longarm.common.errors import DatabaseUnavailableError
-from longarm.database.connection import Database, UnusableDatabaseError, driver_error
+from longarm.database.connection import Database, driver_error
+from longarm.database.errors import UnusableDatabaseError
 from longarm.database.tables import REVISION, metadata
 from longarm.database.transaction import Transaction
 

@@ -11,13 +11,15 @@ from typing import Any
 
 import msgspec
 import psycopg
-from sqlalchemy import URL, Column, Connection, Engine, LargeBinary, Table, create_engine, event
+from sqlalchemy import Column, Connection, Engine, LargeBinary, Table, create_engine, event
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.dialects.postgresql.base import PGDialect
 from sqlalchemy.pool import ConnectionPoolEntry
 
 from longarm.common.logs import Log
+from longarm.database.errors import UnusableDatabaseError
 from longarm.database.postgres_schema import create_schema, find_schema, revoke_default_rights
+from longarm.database.postgres_url import PostgresUrl
 from longarm.database.transaction import (
     SELECT_LOCKED,
     Locked,
@@ -51,17 +53,20 @@ _BEGIN = """
     SET LOCAL enable_seqscan = off; SET LOCAL jit = off
 """
 
+# A role's own limits are meant for requests. The last exists only from PostgreSQL 17 on.
+_WITHOUT_TIMEOUTS = """
+    SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0;
+    SELECT set_config(name, '0', true) FROM pg_settings WHERE name = 'transaction_timeout'
+"""
 
-def create_postgres_engine(url: URL) -> Engine:
-    # Prisma's URLs, which hosts hand out, have a mark that is no option of libpq.
-    query = {**_DEADLINES, **url.difference_update_query(["pgbouncer"]).query}
-    if isinstance(hosts := query.get("host", ""), tuple) or "," in hosts:
-        query.setdefault("target_session_attrs", "read-write")
-    url = url.set(drivername="postgresql+psycopg", query=query)
-    arguments = {"prepare_threshold": None}
+
+def create_postgres_engine(url: PostgresUrl) -> Engine:
+    options = _DEADLINES | url.options | {"client_encoding": "UTF8"}
+    if "," in options.get("host", ""):
+        options.setdefault("target_session_attrs", "read-write")
     engine = create_engine(
-        url,
-        connect_args=arguments,
+        "postgresql+psycopg://",
+        connect_args={**options, "prepare_threshold": None},
         isolation_level="AUTOCOMMIT",
         pool_use_lifo=True,
         hide_parameters=True,
@@ -69,7 +74,12 @@ def create_postgres_engine(url: URL) -> Engine:
 
     @event.listens_for(engine, "connect")
     def configure(connection: psycopg.Connection, pooled: ConnectionPoolEntry) -> None:
-        pooled.info["schema"] = find_schema(connection, "search_path" in query.get("options", ""))
+        if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
+            raise UnusableDatabaseError(
+                f"the database {url} is encoded in {encoding}, which cannot hold all text: "
+                "create one with ENCODING 'UTF8'"
+            )
+        pooled.info["schema"] = find_schema(connection, url.search_path)
         # A pooler gives a process id of its own, and may lend each transaction another session.
         if connection.execute("SELECT pg_backend_pid()").fetchone() == (
             connection.info.backend_pid,
@@ -94,7 +104,7 @@ class PostgresTransaction(Transaction):
         pass
 
     def lock_schema(self) -> None:
-        self._run("SET LOCAL lock_timeout = 0")
+        self._driver.execute(_WITHOUT_TIMEOUTS, prepare=False)
         self._run("SELECT pg_advisory_xact_lock(%s)", _SCHEMA_LOCK)
         create_schema(self._driver, self._pooled.info["schema"])
 

@@ -1,30 +1,42 @@
 """Where the tables stand in a PostgreSQL database that other applications may share."""
 
+import re
 from collections.abc import Collection
 
 import psycopg
 
-# Tables stay where they are. New ones go into `longarm`, unless the URL sets a search path, or
-# the role may not make a schema.
-_SCHEMA = """
+from longarm.database.errors import UnusableDatabaseError
+
+_NAME = re.compile(r'"(?:[^"]|"")+"|[^\s,]+')
+_BEFORE_CHOICES_HELD = ("0001", "0002")
+"""The formats of the releases that passed over a chosen schema if it did not exist yet."""
+
+# Tables stay where they are. New ones go into the schema that the role's own search path starts
+# with if nothing else is in it, else into `longarm`, unless the role may not make a schema.
+_UNCHOSEN = """
     SELECT coalesce(
         (
             SELECT relnamespace::regnamespace::text FROM pg_class JOIN pg_namespace AS space
                 ON space.oid = relnamespace
             WHERE relname = 'longarm_version' AND has_schema_privilege(space.oid, 'USAGE')
-                AND (
-                    pg_table_is_visible(pg_class.oid)
-                    OR (NOT %(is_chosen)s AND nspname IN ('longarm', 'public'))
-                )
+                AND (pg_table_is_visible(pg_class.oid) OR nspname IN ('longarm', 'public'))
             ORDER BY pg_table_is_visible(pg_class.oid) DESC, nspname LIMIT 1
         ),
-        CASE WHEN NOT %(is_chosen)s AND (
-            to_regnamespace('longarm') IS NOT NULL
+        CASE WHEN %(own)s <> 'public' AND NOT EXISTS (
+            SELECT FROM pg_class WHERE relnamespace = to_regnamespace(%(own)s)
+        ) THEN %(own)s END,
+        CASE WHEN to_regnamespace('longarm') IS NOT NULL
             OR has_database_privilege(current_database(), 'CREATE')
-        ) THEN 'longarm' END,
+        THEN 'longarm' END,
         quote_ident(current_schema()),
         'longarm'
     )
+"""
+
+_INSTALLS = """
+    SELECT relnamespace::regnamespace::text FROM pg_class
+    WHERE relname = 'longarm_version' AND has_schema_privilege(relnamespace, 'USAGE')
+        AND has_table_privilege(oid, 'SELECT')
 """
 
 _DEFAULT_GRANTEES = """
@@ -34,15 +46,44 @@ _DEFAULT_GRANTEES = """
 """
 
 
-def find_schema(connection: psycopg.Connection, is_chosen: bool) -> str:
-    """Its name, quoted where it must be."""
-    [(name,)] = connection.execute(_SCHEMA, {"is_chosen": is_chosen})
+def find_schema(connection: psycopg.Connection, search_path: str | None) -> str:
+    """Its name, quoted where it must be. `search_path` is the URL's."""
+    if search_path and (names := _names(connection, search_path)):
+        _check_none_is_left_behind(connection, names)
+        return names[0]
+    [(own_path,)] = connection.execute("SHOW search_path")
+    own = next(iter(_names(connection, own_path)), "public")
+    [(name,)] = connection.execute(_UNCHOSEN, {"own": own})
     return str(name)
+
+
+def _names(connection: psycopg.Connection, search_path: str) -> list[str]:
+    names = [
+        name[1:-1].replace('""', '"') if name.startswith('"') else name.lower()
+        for name in _NAME.findall(search_path)
+    ]
+    quoted = "SELECT quote_ident(name) FROM unnest(%s::text[]) AS name WHERE name <> '$user'"
+    return [name for (name,) in connection.execute(quoted, [names])]
+
+
+def _check_none_is_left_behind(connection: psycopg.Connection, path: list[str]) -> None:
+    """Whose such tables are cannot be known, and starting empty beside them would hide them."""
+    installs = {name for (name,) in connection.execute(_INSTALLS)}
+    [(user,)] = connection.execute("SELECT quote_ident(current_user)")
+    for other in () if path[0] in installs else installs & {*path, user, "longarm", "public"}:
+        stored = connection.execute(f"SELECT version_num FROM {other}.longarm_version").fetchone()
+        if stored and stored[0] in _BEFORE_CHOICES_HELD:
+            raise UnusableDatabaseError(
+                f"the URL chooses the schema {path[0]}, but an earlier Longarm has its tables in "
+                f"{other}: choose that schema to go on with them, or upgrade their install first"
+            )
 
 
 def create_schema(connection: psycopg.Connection, name: str) -> None:
     # `IF NOT EXISTS` would need the right to make one even where it exists.
-    if connection.execute("SELECT to_regnamespace(%s)", [name]).fetchone() == (None,):
+    # `to_regnamespace` could answer from before the wait for another's migration.
+    query = "SELECT 1 FROM pg_namespace WHERE quote_ident(nspname) = %s"
+    if not connection.execute(query, [name]).fetchone():
         connection.execute(f"CREATE SCHEMA {name}")
 
 

@@ -3,12 +3,14 @@
 import sqlite3
 import time
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, cached_property
 from itertools import chain
 from typing import Any
 
 from sqlalchemy import URL, Engine, Table, create_engine, event
 from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy.pool import ConnectionPoolEntry
 
 from longarm.common.logs import Log
 from longarm.database.transaction import (
@@ -23,7 +25,7 @@ from longarm.database.transaction import (
 
 _BUSY_SECONDS = 3
 _MIGRATION_SECONDS = 600
-_CHECKPOINT_WAIT_MILLISECONDS = 100
+_CHECKPOINT_WAIT_SECONDS = 0.1
 _ROWS_AT_ONCE, _QUERIES_AT_ONCE = 128, 16
 _IN_LOG = "experiment_id = ? AND generation = ?"
 _PREPARED_STATEMENTS = 256
@@ -36,10 +38,12 @@ def create_sqlite_engine(url: URL) -> Engine:
     # A connection drops its cached pages when another has written, so the writer keeps to one.
     engine = create_engine(url, connect_args=arguments, pool_use_lifo=True, hide_parameters=True)
     event.listen(engine, "connect", _configure)
+    event.listen(engine, "checkin", _end_turn)
+    event.listen(engine, "close", _close_turns)
     return engine
 
 
-def _configure(connection: sqlite3.Connection, _: object) -> None:
+def _configure(connection: sqlite3.Connection, pooled: ConnectionPoolEntry) -> None:
     deadline = time.monotonic() + _BUSY_SECONDS
     while True:
         try:
@@ -53,6 +57,31 @@ def _configure(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA synchronous = FULL")
     # Always, since a page that was freed before an erasure may hold a copy of the erased row.
     connection.execute("PRAGMA secure_delete = ON")
+    [(_, _, path)] = connection.execute("PRAGMA database_list")
+    pooled.info["turns"] = _open_turns(f"{path}-lock")
+
+
+def _open_turns(path: str) -> sqlite3.Connection:
+    """An empty database, which is locked during each write or checkpoint of the real one.
+
+    SQLite's own lock ends before the checkpoint that follows a commit. Before 3.51.3, a write by
+    another connection just then can corrupt the file: https://sqlite.org/wal.html#walresetbug
+    """
+    turns = sqlite3.connect(
+        path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+    )
+    turns.execute("PRAGMA journal_mode = OFF")
+    return turns
+
+
+def _end_turn(_: object, pooled: ConnectionPoolEntry) -> None:
+    if turns := pooled.info.get("turns"):
+        turns.rollback()
+
+
+def _close_turns(_: object, pooled: ConnectionPoolEntry) -> None:
+    if turns := pooled.info.pop("turns", None):
+        turns.close()
 
 
 class SqliteTransaction(Transaction):
@@ -60,21 +89,19 @@ class SqliteTransaction(Transaction):
         self._driver.execute("BEGIN")
 
     def begin_writing(self) -> None:
+        self._turns.execute("BEGIN IMMEDIATE")
         # A plain BEGIN would take the write lock later, when it can no longer wait for it.
         self._driver.execute("BEGIN IMMEDIATE")
 
     def lock_schema(self) -> None:
-        self._driver.execute(f"PRAGMA busy_timeout = {_MIGRATION_SECONDS * 1000}")
-        self.begin_writing()
-        self._driver.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+        with self._waiting(_MIGRATION_SECONDS):
+            self.begin_writing()
 
     def overwrite_deleted(self) -> bool:
+        self._turns.execute("BEGIN IMMEDIATE")
         # Writers wait for as long as this waits for readers, so it soon gives up.
-        self._driver.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_WAIT_MILLISECONDS}")
-        try:
+        with self._waiting(_CHECKPOINT_WAIT_SECONDS):
             return not self._driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
-        finally:
-            self._driver.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
 
     def lock_experiments(self, names: Collection[str], ids: Collection[int]) -> list[Locked]:
         rows: set[Any] = set()
@@ -109,6 +136,23 @@ class SqliteTransaction(Transaction):
     def insert_if_new(self, table: Table, values: dict[str, Any]) -> int | None:
         result = self.connection.execute(insert(table).values(values).on_conflict_do_nothing())
         return result.lastrowid if result.rowcount else None
+
+    @contextmanager
+    def _waiting(self, seconds: float) -> Iterator[None]:
+        def wait(seconds: float) -> None:
+            for connection in (self._driver, self._turns):
+                connection.execute(f"PRAGMA busy_timeout = {round(seconds * 1000)}")
+
+        wait(seconds)
+        try:
+            yield
+        finally:
+            wait(_BUSY_SECONDS)
+
+    @property
+    def _turns(self) -> sqlite3.Connection:
+        turns: sqlite3.Connection = self.connection.connection.info["turns"]
+        return turns
 
     @cached_property
     def _driver(self) -> sqlite3.Connection:

@@ -11,6 +11,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 
 from longarm.database.transaction import Transaction
 from longarm.decisions.dropped import repository as drop_notices
+from longarm.experiments import repository
 from longarm.experiments import service as experiments
 from longarm.experiments.model import Experiment
 from longarm.keys.model import Caller
@@ -74,7 +75,8 @@ class Monitor:
         found = {name: self._found.get(name, _Found()) for name in counts}
         if caller.experiments is None:
             self._found = dict(found)
-        return _Figures(counts, dropped, found, is_whole=not after)
+        left_out = repository.sizes(transaction, after, None, caller.experiments) if after else ()
+        return _Figures(counts, dropped, found, len(left_out))
 
     def _last(self, experiment: Experiment) -> _Found:
         return self._found.get(experiment.name, _Found())
@@ -106,7 +108,7 @@ class _Figures:
     dropped: dict[str, int]
     """With the voided, since a counter must never fall."""
     found: dict[str, _Found]
-    is_whole: bool
+    left_out: int
 
     def collect(self) -> Iterator[Metric]:
         def family(kind: type[_Family], name: str, text: str, *labels: str) -> _Family:
@@ -128,5 +130,5 @@ class _Figures:
             for metric, share in self.found[name].limits:
                 used.add_metric([name, metric], share)
         yield from (decisions, feedback, dropped, pending, warning, used)
-        text = "1 where there are too many experiments for all to have figures."
-        yield GaugeMetricFamily("longarm_experiments_left_out", text, value=int(not self.is_whole))
+        text = "Experiments that have no figures, since there are too many."
+        yield GaugeMetricFamily("longarm_experiments_left_out", text, value=self.left_out)

@@ -45,7 +45,24 @@ def share_process_figures() -> None:
     if SHARED_FOLDER in os.environ:
         for family in ProcessCollector(registry=None).collect():
             for sample in family.samples:
-                _process_gauge(sample.name, family.documentation).set(sample.value)
+                if family.type == "counter":
+                    _process_counter(sample.name, family.documentation).rise_to(sample.value)
+                else:
+                    _process_gauge(sample.name, family.documentation).set(sample.value)
+
+
+class _ProcessCounter:
+    """What a worker has added stays when it dies, so the sum never falls."""
+
+    def __init__(self, name: str, text: str) -> None:
+        self._counter, self._added = Counter(name, text, registry=None), 0.0
+
+    def rise_to(self, total: float) -> None:
+        self._counter.inc(total - self._added)
+        self._added = total
+
+
+_process_counter = cache(_ProcessCounter)
 
 
 @cache
