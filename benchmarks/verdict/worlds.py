@@ -87,7 +87,7 @@ WORLDS = [
     World(
         "failing",
         "The fastest provider fails for good, and each failure is reported as 10,000",
-        everyone(b=188, a=step(125, 10_000, 2_000), c=261),
+        everyone(b=188, a=step(125, 10_000, 2_001), c=261),
         lambda mean, draw: mean if mean == 10_000 else log_normal(0.3)(mean, draw),
         settings=_LOSS,
         never={"a": 2_600},

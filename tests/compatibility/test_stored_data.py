@@ -157,6 +157,36 @@ def test_an_old_experiment_gets_todays_evidence_from_its_log(release, database_u
         assert any(api.report(name)["leader"] for name in names if "pruned" not in name)
 
 
+def test_the_sums_of_0_2_0_carry_over_where_the_log_is_not_whole(database_url, tmp_path):
+    release = Release(RELEASED / "0.2.0")
+    database.load(release, database_url)
+    own = "experiment_id IN (SELECT id FROM experiments WHERE name = 'sticky')"
+    execute(
+        database_url,
+        text(f"DELETE FROM decisions WHERE {own} AND settled_order BETWEEN 200 AND 220"),
+    )
+    path, clock = (
+        "/experiments/sticky/report?by=country",
+        Clock(tmp_path, release.facts["stopped_at"]),
+    )
+    then = next(
+        one["answer"] for one in release.read("transcript.json.xz") if one.get("path") == path
+    )
+    with serving(database_url, admin_key=ADMIN_KEY, clock=clock) as api:
+        now = api.ok("GET", path)
+
+    def figures(report):
+        parts = [report, *report["segments"]]
+        return [
+            [one.get("value"), one["decisions"], [arm["mean"] for arm in one["arms"]]]
+            for one in parts
+        ]
+
+    assert_none(differences(figures(then), figures(now), tolerance=ROUNDING))
+    assert now["lift"]["estimate"] == pytest.approx(then["lift"]["estimate"], rel=0.2)
+    assert now["lift"]["high"] == pytest.approx(then["lift"]["high"], rel=0.3)
+
+
 def test_decisions_that_were_dropped_under_0_2_0_still_count(database_url):
     """Its recording has none."""
     database.load(Release(RELEASED / "0.2.0"), database_url)

@@ -93,6 +93,24 @@ def test_segments_with_different_winners_get_no_single_arm():
     assert "“b” for “US”; “a” for “DE”" in report.verdict.sentence
 
 
+def test_a_small_segment_that_seems_to_disagree_is_named_and_keeps_its_traffic():
+    shop = Shop(goal="decide", segments=["country"])
+
+    def outcome(decision, request):
+        return shop.draw.gauss(
+            (decision.arm == "a") == (request["context"]["country"] == "DE"), 0.3
+        )
+
+    def request(number):
+        return {"context": {"country": "DE" if number % 10 == 0 and number < 300 else "US"}}
+
+    shop.play(300, outcome, request, batch=300)
+    verdict = shop.report()["verdict"]
+    assert verdict["arm"] == "b"
+    assert verdict["sentence"].endswith("But it may not be the best where country is “DE”.")
+    assert shop.bandit.act().probability == 0.5
+
+
 def test_a_segment_is_judged_among_the_arms_that_it_is_offered():
     audiences = [
         Audience(0.5, {"a": 1, "b": 0}, {"country": "DE"}),

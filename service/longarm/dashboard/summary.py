@@ -9,7 +9,7 @@ from longarm.experiments.model import Experiment
 from longarm.experiments.schemas import Description, describe
 from longarm.keys.model import Caller
 from longarm.reports.schemas import ArmReport, Report
-from longarm.reports.verdict import AGAINST_THE_LEARNER
+from longarm.reports.verdict import AGAINST_THE_LEARNER, IN_A_SEGMENT
 from longarm.runtime.clock import clock
 
 _IDLE_AFTER = timedelta(hours=1)
@@ -56,10 +56,11 @@ class Summary:
 
     @property
     def winner_has_a_cost(self) -> bool:
-        """It is worse in a metric, or the learner does better by going by the context."""
+        """It is worse in a metric, or may be worse for some of the contexts."""
         warned = {(one.code, one.arm) for one in self.report.warnings}
+        sentence = self.report.verdict.sentence
         is_harmful = ("metric_worse", self.winner) in warned
-        return is_harmful or AGAINST_THE_LEARNER in self.report.verdict.sentence
+        return is_harmful or AGAINST_THE_LEARNER in sentence or IN_A_SEGMENT in sentence
 
     @property
     def pause_choices(self) -> list[str]:

@@ -16,6 +16,7 @@ from longarm.verdict.sums import PLAYED
 from longarm.verdict.tally import COUNT, REQUESTS
 
 AGAINST_THE_LEARNER = "But the learner picks by"
+IN_A_SEGMENT = "But it may not be the best where"
 
 _FAVOURED = 0.75
 _TOO_MANY = 1e12
@@ -84,8 +85,7 @@ class Judge:
         findings = self.findings
         if key := findings.dividing_key:
             winners = {label: part.winner for label, part in findings.segments[key].items()}
-            overall = findings.lead.arm if findings.lead and findings.lead.is_proven else None
-            return "depends_on_context", _on_segments(key, winners, overall)
+            return "depends_on_context", _on_segments(key, winners, findings.winner)
         if findings.lead and findings.winner:
             return "best_arm", self._on_winner(findings.lead, but)
         if findings.tie:
@@ -99,12 +99,6 @@ class Judge:
             return (
                 f"too many outcomes of {quoted(*findings.unjudged)} are missing for a fair "
                 "comparison"
-            )
-        if findings.reason is Reason.SEGMENT_DISAGREES and (where := findings.doubtful_segment):
-            key, label = where
-            return (
-                f"{leader} does well on average, but perhaps not where {key} is "
-                f"{segment_name(label)}"
             )
         if findings.reason is Reason.MAY_COST_LATER_VISITS:
             return (
@@ -148,13 +142,17 @@ class Judge:
             if self.factor and len(self.settings.factors) > 1
             else ""
         )
-        sentence += f" That is on average {period(lead.since, lead.until)}{others}"
+        sentence += (
+            f" That is on average over the decisions made {period(lead.since, lead.until)}{others}"
+        )
         if untried := lead.untried():
             sentence += (
                 f". A later change in {quoted(*untried)} would not show, for lack of traffic."
             )
         else:
             sentence += ", and nothing since shows a change."
+        if where := self.findings.doubtful_segment:
+            sentence += f" {IN_A_SEGMENT} {where[0]} is {segment_name(where[1])}."
         return sentence + ("" if self.factor else self._against_the_learner(lead))
 
     def _against_the_learner(self, lead: Lead) -> str:

@@ -19,8 +19,8 @@ from longarm.verdict.sums import OFFERED, PLAYED, Y
 from longarm.verdict.table import Table
 from longarm.verdict.tally import SUBJECTS
 
-_CHANCE_OF_HOLDING_BACK = 0.005
-"""That luck alone, at one look, holds back a verdict that is right for every segment."""
+_CHANCE_OF_DOUBT = 0.02
+"""That luck alone, at one look, casts doubt on a leader that is right for every segment."""
 _SHORT_OF_PROMISE = 2.0
 """Standard errors of the lift."""
 _SHARE_IS_OFF = 4.5
@@ -32,7 +32,6 @@ class Reason(Enum):
 
     UNPROVEN = auto()
     MISSING_OUTCOMES = auto()
-    SEGMENT_DISAGREES = auto()
     MAY_COST_LATER_VISITS = auto()
 
 
@@ -118,8 +117,6 @@ class Findings:
             return Reason.MISSING_OUTCOMES
         if not (self.lead and (self.lead.is_proven or self._tie)):
             return Reason.UNPROVEN
-        if self.doubtful_segment:
-            return Reason.SEGMENT_DISAGREES
         return Reason.MAY_COST_LATER_VISITS if self._may_cost_later_visits() else None
 
     @property
@@ -144,9 +141,8 @@ class Findings:
     @cached_property
     def dividing_key(self) -> str | None:
         """A key by whose values the best arm is proven to differ."""
-        overall = self.lead.arm if self.lead and self.lead.is_proven else None
         for key, parts in self.segments.items():
-            if len({overall, *(part.winner for part in parts.values())} - {None}) > 1:
+            if len({self.winner, *(part.winner for part in parts.values())} - {None}) > 1:
                 return key
         return None
 
@@ -158,7 +154,7 @@ class Findings:
             if self.lead and self.lead.arm in part.table.offered() and not part._is_tolerated:
                 changes = part.lead.changes if part.lead else ()
                 lead = lead_of(self.lead.arm, part.table, part.arms, part.boundary, changes)
-                if lead.may_trail(_CHANCE_OF_HOLDING_BACK / len(parts)):
+                if lead.may_trail(_CHANCE_OF_DOUBT / len(parts)):
                     return key, label
         return None
 
@@ -178,13 +174,13 @@ class Findings:
             return LEARNERS_OWN  # It goes by the context.
         if not (self.lead and self.lead.rivals) or self.reason not in (None, Reason.UNPROVEN):
             return EVEN
+        if self.reason is None and self.doubtful_segment:
+            return EVEN
         return to_decide(self.lead, self._tie.arms if self._tie else ())
 
     def to_earn(self) -> Allocation:
         if self.dividing_key:
             return LEARNERS_OWN
-        if self.lead and self.reason is Reason.SEGMENT_DISAGREES:
-            return Allocation(floor=to_earn(self.lead).floor)
         return to_earn(self.lead, self._tie.arms if self._tie else ())
 
     @cached_property
