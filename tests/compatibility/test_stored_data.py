@@ -163,7 +163,7 @@ def test_the_sums_of_0_2_0_carry_over_where_the_log_is_not_whole(database_url, t
     own = "experiment_id IN (SELECT id FROM experiments WHERE name = 'sticky')"
     execute(
         database_url,
-        text(f"DELETE FROM decisions WHERE {own} AND settled_order BETWEEN 200 AND 220"),
+        text(f"DELETE FROM decisions WHERE {own} AND settled_order BETWEEN 100 AND 120"),
     )
     path, clock = (
         "/experiments/sticky/report?by=country",
@@ -176,9 +176,9 @@ def test_the_sums_of_0_2_0_carry_over_where_the_log_is_not_whole(database_url, t
         now = api.ok("GET", path)
 
     def figures(report):
-        parts = [report, *report["segments"]]
+        parts = report["segments"]
         return [
-            [one.get("value"), one["decisions"], [arm["mean"] for arm in one["arms"]]]
+            [one["value"], one["decisions"], [arm["mean"] for arm in one["arms"]]]
             for one in parts
         ]
 

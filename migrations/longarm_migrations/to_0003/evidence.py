@@ -58,9 +58,7 @@ def upgrade() -> None:
 
 def _converted(states: dict[str, bytes], old: sa.Row[Any], traffic: list[Any]) -> dict[str, bytes]:
     """Nothing where a state cannot be read. The log then gives what it can."""
-    converter = sums.Converter(
-        traffic[_DRAWS], bytes(old.seed), json.loads(old.settings).get("segments", [])
-    )
+    converter = sums.Converter(traffic[_DRAWS], bytes(old.seed), json.loads(old.settings))
     try:
         decoded = {
             name: msgpack.decode(state, ext_hook=_to_array) for name, state in states.items()

@@ -51,8 +51,9 @@ class _Row(NamedTuple):
 
 
 class Converter:
-    def __init__(self, draws: int, seed: bytes, keys: list[str]) -> None:
-        self._draws, self._salt, self._keys = draws, seed[:32], keys
+    def __init__(self, draws: int, seed: bytes, settings: dict[str, Any]) -> None:
+        self._draws, self._salt, self._keys = draws, seed[:32], settings.get("segments", [])
+        self._control: str | None = (settings.get("holdout") or {}).get("arm")
 
     def evidence(self, state: dict[str, Any]) -> Any:
         every, closed = {name: _Series(*one) for name, one in state.items()}, {}
@@ -89,6 +90,8 @@ class Converter:
     def _tally(self, tally: list[Any], old: _Series, keys: int = 0) -> dict[str, Any]:
         _, of_arms, of_groups, _ = tally
         arms = sorted({arm for *_, (names, *_) in of_arms for arm in names})
+        if control := self._control if of_groups else None:
+            arms = sorted({*arms, control})
         is_paired = len(arms) <= _MOST_PAIRED_ARMS and any(
             one[3][1].shape[2] > 1 for one in of_arms
         )
@@ -114,6 +117,9 @@ class Converter:
             total, decisions, subjects, _ = sums.sum(axis=2)
             groups[period] = _moments(decisions, total - decisions * old.origin, variances)
             units[period] = decisions, subjects
+            if control:
+                held_out = decisions[1]
+                plain[period, :, arms.index(control)] = held_out, total[1], held_out, held_out
         bounds = np.array([*self._bounds(of_arms), *self._bounds(of_groups)], np.int64).reshape(
             -1, 4
         )

@@ -1,6 +1,6 @@
 """One outcome's tallies for the commonest values of a key of the context."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from msgspec import Struct, structs
@@ -26,12 +26,12 @@ class Split(Struct, frozen=True):
     since: dict[int, int] = {}
     """For those that did, the first request that is no longer among the pooled."""
 
-    def common(self, known: Collection[int]) -> list[int]:
-        """Of these labels, those that are worth showing apart, the commonest first."""
+    def common(self, known: Mapping[int, str]) -> list[int]:
+        """Of the `known` labels, those that are worth showing apart, the commonest first."""
         counts = {label: tally.count for label, tally in self.tallies.items()}
         least = max(_LEAST_SHOWN, _LEAST_SHARE * (self.pooled.count + sum(counts.values())))
         shown = [label for label, count in counts.items() if count >= least and label in known]
-        return sorted(shown, key=lambda label: (-counts[label], label))
+        return sorted(shown, key=lambda label: (-counts[label], known[label]))
 
     def among(self, labels: Sequence[int]) -> dict[int, Tally]:
         """These values' tallies, and then all the others pooled."""
