@@ -178,8 +178,7 @@ def test_the_sums_of_0_2_0_carry_over_where_the_log_is_not_whole(database_url, t
     def figures(report):
         parts = report["segments"]
         return [
-            [one["value"], one["decisions"], [arm["mean"] for arm in one["arms"]]]
-            for one in parts
+            [one["value"], one["decisions"], [arm["mean"] for arm in one["arms"]]] for one in parts
         ]
 
     assert_none(differences(figures(then), figures(now), tolerance=ROUNDING))

@@ -65,6 +65,7 @@ class Boundary:
             # The margin is a/√n + b/n, which is a quadratic in 1/√n.
             a, b = (z + more - _LUCKY_CHECKS) * now.error, (z * z - 1) / 6 * now.skew
             growth = np.sqrt(growth) * (a + np.sqrt(a * a + 4 * b * targets)) / (2 * targets)
+            growth = np.maximum(growth, 1e-9)
         return growth
 
     def at_a_check(self, events: Floats, step: Floats | float, decisions: Floats) -> Floats:

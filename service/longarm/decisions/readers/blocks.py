@@ -24,10 +24,8 @@ from longarm.verdict.rows import NO_GROUP, Observed, Rows
 S = TypeVar("S")
 
 _BLOCK_ROWS = 1_024
-_BLOCK_CANDIDATES = 32 * _BLOCK_ROWS
+_BLOCK_CANDIDATES = 128 * _BLOCK_ROWS
 """A block also ends once its rows have so many between them."""
-_MOST_WAITING_CALLS = 16
-"""Entries hold whole contexts, so few may wait to become rows."""
 _SCATTER = 0x9E3779B1
 
 
@@ -41,7 +39,7 @@ class BlockReader(Reader, Generic[S]):
         self.contamination = experiment.settings.learner.share_of_lies
         self._closed: dict[str, S] = {}
         self._rows: list[Rows] = []
-        self._waiting: list[Entries] = []
+        self._candidates = 0
         self._current: dict[str, S] = {}
 
     @abstractmethod
@@ -58,11 +56,21 @@ class BlockReader(Reader, Generic[S]):
         """The rows' `context` and `labels`. It gets each entry once, in order."""
 
     def take(self, entries: Entries) -> None:
-        self._waiting.append(entries)
-        self._current = {}
-        waiting = self._waiting
-        if len(waiting) >= _MOST_WAITING_CALLS or sum(map(len, waiting)) >= _BLOCK_ROWS:
-            self._make_rows()
+        is_empty = np.isnan([entries.after(name) for name in entries.names]).all(axis=0)
+        # A stand-in's outcomes are counted with its subject's own decision.
+        if not len(entries := entries.where(~(entries.stands_in | is_empty))):
+            return
+        rows, self._current = self._rows_of(entries), {}
+        while len(rows):
+            room = _BLOCK_CANDIDATES - self._candidates
+            fitting = int((candidates := rows.widths().cumsum()).searchsorted(room)) + 1
+            end = min(fitting, _BLOCK_ROWS - sum(map(len, self._rows)))
+            if end > len(rows):
+                self._rows.append(rows)
+                self._candidates += int(candidates[-1])
+                return
+            self._close(Rows.joined([*self._rows, rows[:end]]))
+            self._rows, self._candidates, rows = [], 0, rows[end:]
 
     def current(self, name: str = OBJECTIVE) -> S:
         """The sums of all that it has read."""
@@ -82,31 +90,13 @@ class BlockReader(Reader, Generic[S]):
             name: restored(one, self.sums_type) for name, one in state["closed"].items()
         }
         self._rows = [restored(state["rows"], Rows)] if state["rows"] else []
+        self._candidates = sum(int(part.widths().sum()) for part in self._rows)
 
     def _open_block(self) -> Rows | None:
-        self._make_rows()
         if not self._rows:
             return None
         self._rows = [Rows.joined(self._rows)]
         return self._rows[0]
-
-    def _make_rows(self) -> None:
-        if not self._waiting:
-            return
-        entries, self._waiting = Entries.joined(self._waiting), []
-        # A stand-in's outcomes are counted with its subject's own decision.
-        if not len(entries := entries.where(~entries.stands_in)):
-            return
-        rows = self._rows_of(entries)
-        while len(rows):
-            room = _BLOCK_CANDIDATES - sum(int(part.widths().sum()) for part in self._rows)
-            fitting = int(rows.widths().cumsum().searchsorted(room)) + 1
-            end = min(fitting, _BLOCK_ROWS - sum(map(len, self._rows)))
-            if end > len(rows):
-                self._rows.append(rows)
-                return
-            self._close(Rows.joined([*self._rows, rows[:end]]))
-            self._rows, rows = [], rows[end:]
 
     def _close(self, block: Rows) -> None:
         for name in block.names:

@@ -56,10 +56,6 @@ class Entries:
         self._entries = entries
         self.decisions = [one if type(one) is Decision else one.decision for one in entries]  # type: ignore[union-attr]
 
-    @classmethod
-    def joined(cls, parts: Sequence["Entries"]) -> "Entries":
-        return parts[0] if len(parts) == 1 else cls([*chain(*(one._entries for one in parts))])
-
     def __len__(self) -> int:
         return len(self._entries)
 
