@@ -286,7 +286,8 @@ def test_earn_spends_a_share_on_the_proof_until_it_is_made():
     made = shop.play(4_000, shop.clicks(a=0.1, b=0.3), lambda _: {"distribution": True})
     shares = [one.distribution["a"] for one in made]
     assert shop.report()["verdict"]["arm"] == "b"
-    assert min(shares[:256]) >= 0.03 > shares[-1]
+    assert min(shares[:256]) >= 0.025
+    assert shares[-1] < 0.0175  # what would be left of that share by now
 
 
 def test_arms_within_the_tolerance_make_no_difference():

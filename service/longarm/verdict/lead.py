@@ -86,7 +86,8 @@ class Lead:
     def doubted(self) -> Bools:
         """Rivals whose latest outcomes hint at a change."""
         splits = self.splits
-        hints = (splits.strength(DOUBT, least_size=0) > 1) & (splits.after.value < 0)
+        strength = np.maximum(splits.strength(DOUBT), splits.strength(CHANGE, least_size=0))
+        hints = (strength > 1) & (splits.after.value < 0)
         found: Bools = hints.sum(axis=0) > 0
         return found
 
