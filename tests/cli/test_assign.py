@@ -125,6 +125,7 @@ def test_after_the_window_only_the_same_campaign_repeats(longarm, sqlite_api):
         ("u,1e99", "column 'n': numbers must be finite and at most"),
         ("u,a\0b", "column 'n': text may not hold a NUL"),
         ("u,1,2", "it has more cells"),
+        ("(1200 rows)", "it has one cell, like a footer"),
         ("Total,9", "looks like a row of totals"),
     ],
 )

@@ -1,7 +1,10 @@
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from random import Random
 
 import pytest
+
+from tests.support.api import eventually
 
 SUMMED = {"combine": "sum", "default": 0}
 NOTHING = dict.fromkeys(
@@ -153,3 +156,38 @@ def test_options_that_do_not_suit(longarm, sqlite_api, settings, options, cause)
 def test_a_time_that_is_open_to_doubt_is_refused(longarm, name, time, options, cause):
     command = reporting(name, f"customer,paid,time\n7,1,{time}\n", f"--at time {options}")
     assert cause in longarm.refusal(command)
+
+
+def now(seconds=0):
+    return (datetime.now(UTC) + timedelta(seconds=seconds)).isoformat()
+
+
+def test_an_order_goes_to_the_decision_of_its_time(longarm, sqlite_api):
+    name = sqlite_api.create(feedback={"window_seconds": 1, "lag_seconds": 3600})
+    before = now(-5)
+    first = sqlite_api.act(name, subject="7")
+    eventually(lambda: sqlite_api.act(name, subject="7") != first)
+    times = [datetime.fromisoformat(row["made_at"]) for row in sqlite_api.log(name)]
+    during = [(time + timedelta(milliseconds=1)).isoformat() for time in times]
+    eventually(lambda: datetime.now(UTC) > times[1] + timedelta(seconds=1.1))
+
+    orders = [(20, during[1]), (1, before), (10, during[0]), (2, now())]
+    content = "customer,paid,time\n" + "".join(f"7,{paid},{time}\n" for paid, time in orders)
+    command = reporting(name, content, "--at time")
+    assert counted(longarm, command) == {"accepted": 2, "late": 1, "never_exposed": 1}
+    assert counted(longarm, command) == {"repeated": 2, "late": 1, "never_exposed": 1}
+    assert [row["reward"] for row in sqlite_api.log(name)] == [10, 20]
+
+
+def test_where_only_the_first_outcome_counts_that_is_the_earliest(longarm, sqlite_api, shop):
+    name = shop(["7"], feedback={})
+    earlier, later = now(), now(1)
+    longarm(reporting(name, f"customer,paid,time\n7,9,{later}\n7,5,{earlier}\n", "--at time"))
+    assert rewards(sqlite_api, name) == {"7": 5}
+
+
+def test_with_a_time_the_other_columns_may_change(longarm, shop):
+    name, time = shop(), now()
+    for exported, status in ("Mon", "accepted"), ("Tue", "repeated"):
+        content = "customer,paid,time,exported\n" + f"7,5,{time},{exported}\n" * 2
+        assert counted(longarm, reporting(name, content, "--at time")) == {status: 2}

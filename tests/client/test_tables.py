@@ -129,3 +129,14 @@ def test_a_cancelled_assignment_stops_and_can_be_run_again(client, sqlite_api):
 def test_times_are_read_as_warehouses_write_them(cell, zone, form):
     expected = datetime(2025, 1, 31, 9, 0, 0, 250_000, UTC).timestamp()
     assert TimeReader(zone, form).seconds(FrameTable(pa.table({})), [cell]) == [expected]
+
+
+@kinds
+def test_a_frames_times_go_to_the_server(client, sqlite_api, make):
+    name, before = sqlite_api.create(), datetime(2025, 1, 31, tzinfo=UTC)
+    client.act_batch({"experiment": name, "subject": n} for n in (1, 2))
+    orders = make({"id": [1, 2], "paid": [1, 1], "time": [before, datetime.now(UTC)]})
+    counts = client.feedback_table(name, orders, subject="id", reward="paid", at="time")
+    assert (counts["never_exposed"], counts["accepted"]) == (1, 1)
+    with pytest.raises(NotFoundError, match="before the decision"):
+        client.feedback(experiment=name, subject=1, reward=1, at=before)

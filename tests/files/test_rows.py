@@ -304,3 +304,15 @@ def test_what_a_spreadsheet_writes_is_read_back(tmp_path_factory, rows, style, e
 
 def test_a_nul_in_a_cell_does_not_stop_the_reader(file):
     assert read(file(PLAIN.replace("bold", "bo\0ld")))[1] == ("bo\0ld", -1234.25)
+
+
+def test_another_columns_decimal_commas_put_a_point_in_doubt(file):
+    rows = File(file(workbook([["paid", "items"], ["0,25", "1.200"]]))).rows(["paid", "items"])
+    with pytest.raises(TableError, match=r"'1\.200' could be 1\.2 or 1200"):
+        next(rows).number("items")
+
+
+def test_numbers_that_json_has_as_text_stay_text_with_a_note(file):
+    opened = File(file('{"age": "31"}'))
+    assert next(opened.batches(["age"])).values("age") == ["31"]
+    assert "column 'age' has numbers as text" in "".join(opened.source.notes)

@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
-from longarm_files.errors import TableError
-from longarm_files.row import ColumnFacts, Row
+from longarm_files.column_facts import ColumnFacts
+from longarm_files.row import Row
 
 _PLAIN_NUMBERS = {
     mark: re.compile(rf"(?:(?:-?[0-9]{{1,15}}(?:[{mark}][0-9]+)?)?\n)*+") for mark in ".,"
@@ -32,13 +33,15 @@ class Batch:
         """Finite ones, and None for an empty cell."""
         if (plain := self._plain_numbers(column)) is not None:
             return plain
-        rows = map(self._row, self.rows, self._columns[column], [column] * len(self.rows))
-        return [None if row.is_blank(column) else row.number(column) for row in rows]
+        return [None if row.is_blank(column) else row.number(column) for row in self._rows(column)]
 
     def values(self, column: str) -> list[Any]:
         """As `Row.value` gives them."""
         cells = self._columns[column]
+        if self._facts.layout.is_typed and column == "context":
+            return [row.value(column) for row in self._rows(column)]
         if self._facts.layout.is_typed:
+            self._facts.note_quoted_numbers(column, cells)
             return [None if type(cell) is str and not cell.strip() else cell for cell in cells]
         kind = self._facts.types[column].kind
         if kind in ("whole", "number") and (plain := self._plain_numbers(column)) is not None:
@@ -52,8 +55,8 @@ class Batch:
         }
         return [by_cell[cell] for cell in cells]
 
-    def error(self, row: int, column: str | None, cause: str) -> TableError:
-        return self._facts.source.error(cause, row, column)
+    def _rows(self, column: str) -> Iterator[Row]:
+        return map(self._row, self.rows, self._columns[column], repeat(column))
 
     def _row(self, position: int, cell: Any, column: str) -> Row:
         return Row(position, {column: cell}, self._facts)

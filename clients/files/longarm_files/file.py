@@ -8,12 +8,13 @@ from functools import cached_property
 from pathlib import Path
 
 from longarm_files.batch import Batch
+from longarm_files.column_facts import ColumnFacts
 from longarm_files.delimited import Delimited
 from longarm_files.json_lines import JsonLines
 from longarm_files.layout import Layout
 from longarm_files.numbers import DecimalMark
 from longarm_files.parquet import Parquet
-from longarm_files.row import ColumnFacts, Row
+from longarm_files.row import Row
 from longarm_files.source import OnProgress, Source
 from longarm_files.workbook import Workbook
 
@@ -94,3 +95,6 @@ class File:
         with closing(self.layout.blocks(list(dict.fromkeys(columns)), self.progress)) as blocks:
             for rows, block in blocks:
                 yield Batch(rows, block, facts)
+        if row := self.source.footer:
+            cause = "it has one cell, like a footer or a file that was cut short"
+            raise self.source.error(f"{cause}; delete it, or add its separators", row)

@@ -47,11 +47,12 @@ def blocks_below(
     width, totals = len(header.names), _LabelledTotals(labels)
     numbers: list[int] = []
     block: list[list[Any]] = []
-    size = last = 0
+    size = last = first_lone = 0
     for row, cells in enumerate(rows, header.row + 1):
         if not (text := "".join(map(str, cells)).strip()):
             continue
         if len(cells) != width:
+            first_lone = first_lone or (row if len(cells) == 1 else 0)
             cells = _fitted(source, cells, width, row)
         if STARTS_LIKE_A_TOTAL.match(text):
             totals.see(row, cells, last)
@@ -61,6 +62,8 @@ def blocks_below(
         if size > BLOCK_CHARACTERS or len(block) == BLOCK_ROWS:
             yield numbers, {name: [one[at] for one in block] for name, at in places.items()}
             numbers, block, size = [], [], 0
+    if first_lone == last > header.row + 1:
+        source.footer = last
     # Before the last block, so that this comes ahead of a complaint about the same row's cells.
     if totals.first and totals.end == last:
         raise source.error(refusal(totals.first[1]), totals.first[0])

@@ -3,56 +3,13 @@
 import json
 import math
 import sys
-import unicodedata
-from collections.abc import Sequence
-from contextlib import closing
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any
 
-from longarm_files.column_type import NO_NUMBER, ColumnType
+from longarm_files.column_facts import ColumnFacts, cell_text
+from longarm_files.column_type import NO_NUMBER
 from longarm_files.errors import TableError, quoted
-from longarm_files.layout import Layout
-from longarm_files.numbers import DecimalMark, currency, readings
-from longarm_files.source import Source
-
-
-@dataclass
-class ColumnFacts:
-    """What holds for a whole column, however far down it shows."""
-
-    source: Source
-    layout: Layout
-    decimal: DecimalMark | None
-    columns: Sequence[str]
-    outcomes: Sequence[str] = ()
-    """A row that lacks one of these has no say in the types."""
-    typed: Sequence[str] | None = None
-    """The columns whose types are needed, if not all are."""
-    marks: dict[str, str | None] = field(default_factory=dict)
-    currencies: dict[str, str] = field(default_factory=dict)
-
-    def decimal_mark(self, column: str) -> str | None:
-        """That of the column's first number that reads only one way."""
-        if column not in self.marks and not self.decimal:
-            with closing(self.layout.blocks(self.columns)) as blocks:
-                cells = (cell for _, block in blocks for cell in block[column])
-                found = (readings(_text(cell)) for cell in cells if isinstance(cell, str))
-                self.marks[column] = next((min(each) for each in found if len(each) == 1), None)
-        return self.decimal or self.marks[column]
-
-    @cached_property
-    def types(self) -> dict[str, ColumnType]:
-        types = {column: ColumnType() for column in self.typed or self.columns}
-        for rows, block in self.layout.blocks(self.columns):
-            places: Sequence[int] = range(len(rows))
-            for column in self.outcomes:
-                places = [at for at in places if _text(block[column][at])]
-            for column, type_ in types.items():
-                if not type_.reason:
-                    cells = block[column]
-                    type_.see([rows[at] for at in places], [_text(cells[at]) for at in places])
-        return types
+from longarm_files.numbers import currency, readings
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,10 +24,10 @@ class Row:
 
     def is_blank(self, column: str) -> bool:
         cell = self.cells[column]
-        return cell is None or (isinstance(cell, str) and not _text(cell))
+        return cell is None or (isinstance(cell, str) and not cell_text(cell))
 
     def text(self, column: str) -> str:
-        if text := _text(self.cells[column]):
+        if text := cell_text(self.cells[column]):
             return text
         raise self.error(column, "it is empty")
 
@@ -90,9 +47,10 @@ class Row:
         if self.is_blank(column):
             return None
         if self._facts.layout.is_typed:
-            return self.cells[column]
+            self._facts.note_quoted_numbers(column, [cell := self.cells[column]])
+            return self.json(column) if _is_context(column, cell) else cell
         text, type_ = self.text(column), self._facts.types[column]
-        if column == "context" and text.startswith("{"):
+        if _is_context(column, text):
             return self.json(column)
         if type_.kind == "text":
             if type_.has_numbers and type_.reason:
@@ -128,8 +86,8 @@ class Row:
         if found.get(".") == found.get(","):
             return found["."]
         mark = facts.decimal_mark(column)
-        if mark is None and facts.layout.usual_decimal_mark() in text:
-            mark = facts.layout.usual_decimal_mark()
+        if mark is None and facts.usual_mark and facts.usual_mark in text:
+            mark = facts.usual_mark
         if mark is None:
             raise self.error(
                 column,
@@ -141,8 +99,6 @@ class Row:
         return found[mark]
 
 
-def _text(cell: Any) -> str:
-    if not isinstance(cell, str):
-        return "" if cell is None else json.dumps(cell)
-    # One name must be one arm, whether it was padded, or typed on a Mac.
-    return unicodedata.normalize("NFC", cell.strip("\0").strip())
+def _is_context(column: str, cell: Any) -> bool:
+    """The whole context, as JSON."""
+    return column == "context" and isinstance(cell, str) and cell.startswith("{")

@@ -30,6 +30,8 @@ class Source:
         self.path, self._given = path, encoding
         self.notes: dict[str, None] = {}
         """What the user should know of how it was read."""
+        self.footer: int | None = None
+        """Once it has been read: its last row, if that alone has no separator."""
         if path.exists() and not path.is_file():
             raise self.error("it is a folder or a pipe; give a file")
         try:
