@@ -48,11 +48,10 @@ class Batch:
             return (
                 plain if kind == "number" else [one if one is None else int(one) for one in plain]
             )
-        first_rows = dict(zip(reversed(cells), reversed(self.rows), strict=True))
-        by_cell = {
-            cell: self._row(first_rows[cell], cell, column).value(column)
-            for cell in dict.fromkeys(cells)
-        }
+        by_cell: dict[Any, Any] = {}
+        for row, cell in zip(self.rows, cells, strict=True):
+            if cell not in by_cell:
+                by_cell[cell] = self._row(row, cell, column).value(column)
         return [by_cell[cell] for cell in cells]
 
     def _rows(self, column: str) -> Iterator[Row]:

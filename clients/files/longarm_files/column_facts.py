@@ -64,9 +64,9 @@ class ColumnFacts:
             for column in self.outcomes:
                 places = [at for at in places if cell_text(block[column][at])]
             for column, type_ in types.items():
-                if not type_.reason:
-                    cells = block[column]
-                    type_.see([rows[at] for at in places], [cell_text(cells[at]) for at in places])
+                if type_.could_change(map(cell_text, set(cells := block[column]))):
+                    for at in places:
+                        type_.see(rows[at], cell_text(cells[at]))
         return types
 
 

@@ -1,7 +1,7 @@
 """The one type of a column whose cells are text. It is known only once all have been seen."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Literal
 
 from longarm_files.numbers import currency, readings
@@ -36,21 +36,15 @@ class ColumnType:
             return "text"
         return "truth" if self._has_truths else "number" if self._has_fractions else "whole"
 
-    def see(self, rows: Sequence[int], texts: Sequence[str]) -> None:
-        new = set(texts) - self._seen - {""}
-        if new and not self._are_like_the_rest(new):
-            for row, text in zip(rows, texts, strict=True):
-                self._see_one(row, text)
-
-    def _are_like_the_rest(self, texts: set[str]) -> bool:
-        """A quick test that they could not change the type."""
+    def could_change(self, texts: Iterable[str]) -> bool:
+        """A quick test, which spares most of a long column a look at each cell."""
+        if self.reason or not (new := set(texts) - self._seen - {""}):
+            return False
         takes_any = self._has_fractions and len(self._versions) >= _REMEMBERED
-        plain, joined = _PLAIN_NUMBERS if takes_any else _PLAIN_WHOLES, "\n".join(texts) + "\n"
-        return (
-            self.has_numbers and joined.count("\n") == len(texts) and bool(plain.fullmatch(joined))
-        )
+        plain, joined = _PLAIN_NUMBERS if takes_any else _PLAIN_WHOLES, "\n".join(new) + "\n"
+        return not (self.has_numbers and joined.count("\n") == len(new) and plain.fullmatch(joined))
 
-    def _see_one(self, row: int, text: str) -> None:
+    def see(self, row: int, text: str) -> None:
         if not text or text in self._seen or (lowered := text.lower()) in NO_NUMBER:
             return
         if len(self._seen) < _REMEMBERED:

@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
-from itertools import islice, takewhile
+from itertools import count, islice, takewhile
 
 from clevercsv.consistency import ConsistencyDetector
 from clevercsv.dialect import SimpleDialect
@@ -50,8 +50,14 @@ class Delimited:
     def blocks(self, columns: Sequence[str], progress: OnProgress | None = None) -> Blocks:
         header = self._header(columns)
         with closing(self._source.lines(progress)) as lines:
-            rows = self._rows_below(header.row, lines)
-            yield from blocks_below(self._source, header, rows, columns, self._labels)
+            for _ in islice(_split(lines, self._separators[0]), header.row):
+                pass
+            numbers = count(header.row + 1)
+            rows = zip(numbers, _split(lines, self._separators[0], strict=True), strict=False)
+            try:
+                yield from blocks_below(self._source, header, rows, columns, self._labels, "".join)
+            except csv.Error as error:
+                raise self._source.error(f"check its quotes ({error})", next(numbers) - 1) from None
 
     def _header(self, patterns: Sequence[str]) -> Header:
         """A title may outweigh a short table, so the wanted columns have the last word."""
@@ -65,16 +71,6 @@ class Delimited:
             if not _fits(cells):
                 raise self._source.error(TOO_WIDE, row)
         return found[self._separators[0]]
-
-    def _rows_below(self, row: int, lines: Iterable[str]) -> Iterator[list[str]]:
-        for _ in islice(_split(lines, self._separators[0]), row):
-            pass
-        try:
-            for cells in _split(lines, self._separators[0], strict=True):
-                row += 1
-                yield cells
-        except csv.Error as error:
-            raise self._source.error(f"check its quotes ({error})", row + 1) from None
 
 
 def _fits(cells: Sequence[str]) -> bool:

@@ -1,6 +1,6 @@
 """Rows of cells, as CSV and workbooks have them: a title, a header, and the rows below it."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from longarm_files.layout import BLOCK_CHARACTERS, BLOCK_ROWS, Blocks, position
@@ -38,18 +38,22 @@ def find_header(rows: Iterable[Sequence[Any]], patterns: Sequence[str]) -> Heade
 def blocks_below(
     source: Source,
     header: Header,
-    rows: Iterable[list[Any]],
+    rows: Iterable[tuple[int, list[Any]]],
     columns: Sequence[str],
     labels: Collection[str],
+    joined: Callable[[list[Any]], str],
 ) -> Blocks:
-    """`labels` are known to be data, even where they look like the label of a row of totals."""
+    """Each of the `rows` has its number, and `joined` gives its cells as one text.
+
+    `labels` are known to be data, even where they look like the label of a row of totals.
+    """
     places = {column: position(source, column, header.names, header.row) for column in columns}
     width, totals = len(header.names), _LabelledTotals(labels)
     numbers: list[int] = []
     block: list[list[Any]] = []
     size = last = first_lone = 0
-    for row, cells in enumerate(rows, header.row + 1):
-        if not (text := "".join(map(str, cells)).strip()):
+    for row, cells in rows:
+        if not (text := joined(cells).strip()):
             continue
         if len(cells) != width:
             first_lone = first_lone or (row if len(cells) == 1 else 0)

@@ -11,7 +11,7 @@ Blocks = Generator[tuple[Sequence[int], dict[str, list[Any]]], None, None]
 """Neighbouring rows: their numbers, and the cells of each wanted column, in the order asked."""
 
 BLOCK_ROWS = 1_000
-BLOCK_CHARACTERS = 100_000
+BLOCK_CHARACTERS = 65_000
 
 
 class Layout(Protocol):

@@ -20,7 +20,7 @@ LONGEST_LINE = 1 << 22
 
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _SAMPLE_BYTES = 1 << 22
-_LINES_A_REPORT = 4096
+_PIECE_CHARACTERS = 1 << 14
 
 
 class Source:
@@ -48,17 +48,20 @@ class Source:
         self.notes[f"{self.path}: {remark}."] = None
 
     def lines(self, progress: OnProgress | None = None) -> Generator[str, None, None]:
-        size, encoding = self.path.stat().st_size, self._encoding
+        size, encoding, count = self.path.stat().st_size, self._encoding, 0
         with self._open() as (file, content):
             try:
-                text = io.TextIOWrapper(content, encoding, newline="")
-                with text:
-                    for count, line in enumerate(iter(lambda: text.readline(LONGEST_LINE), ""), 1):
-                        if len(line) == LONGEST_LINE:
+                with io.TextIOWrapper(content, encoding, newline="") as text:
+                    while piece := text.read(_PIECE_CHARACTERS) + text.readline(LONGEST_LINE):
+                        lines = io.StringIO(piece, newline="").readlines()
+                        count += len(lines)
+                        if len(lines[-1]) >= LONGEST_LINE:
                             raise self.error(f"it is over {LONGEST_LINE:,} characters long", count)
-                        if progress and count % _LINES_A_REPORT == 0:
+                        if "\ufeff" in piece:
+                            lines = [line.removeprefix("\ufeff") for line in lines]
+                        if progress:
                             progress(file.tell(), size)
-                        yield line.removeprefix("\ufeff")
+                        yield from lines
             except LookupError:
                 raise self.error(f"there is no text encoding named {encoding!r}") from None
             except UnicodeError:

@@ -55,7 +55,9 @@ class Workbook:
             raise self._source.error(f"{cause}; save the one that you want by itself")
         sheet = self._sheets[name]
         rows = (list(map(_plain, cells)) for cells in sheet[header.row :])
-        for numbers, block in blocks_below(self._source, header, rows, columns, self._labels):
+        numbered = enumerate(rows, header.row + 1)
+        blocks = blocks_below(self._source, header, numbered, columns, self._labels, _joined)
+        for numbers, block in blocks:
             yield numbers, block
             if progress:
                 progress(numbers[-1], len(sheet))
@@ -92,6 +94,10 @@ def _is_too_large(source: Source) -> bool:
 
 def _column_number(letters: bytes) -> int:
     return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def _joined(cells: list[Any]) -> str:
+    return "".join(map(str, cells))
 
 
 def _plain(cell: Any) -> Any:

@@ -18,6 +18,13 @@ test("a retry sends the same bytes, ids included", async (t) => {
   assert.equal(seen[0]?.key, "Bearer secret");
 });
 
+test("`at` is sent as a time with its zone", async (t) => {
+  const { url, seen } = await wire(t);
+  const at = new Date(Date.UTC(2026, 0, 31, 9));
+  await new Client(url).feedback({ experiment: "checkout", subject: 7 }, { reward: 2, at });
+  assert.match(seen[0]?.body ?? "", /"at":"2026-01-31T09:00:00.000Z"/);
+});
+
 test("a refusal is thrown at once, even with a fallback", async (t) => {
   const { url, seen, mishaps } = await wire(t);
   mishaps.push(problem(404, "experiment_not_found"));

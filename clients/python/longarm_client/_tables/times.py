@@ -12,6 +12,7 @@ from longarm_client._tables.table import CellError, Table
 
 _SINCE_1970 = re.compile(r"([0-9]{10})(?:\.([0-9]+)|((?:[0-9]{3}){0,3}))")
 """Seconds, or milli-, micro- or nanoseconds. From 2001 on, the length tells which."""
+_START = datetime(1970, 1, 1, tzinfo=UTC)
 _LONGEST_DATE = len("2026-01-31")
 _CLOCKS_DIFFER_SECONDS = 300
 
@@ -24,10 +25,13 @@ class TimeReader:
         self.has_time_of_day = False
         """Some cell has. Then a bare date is midnight, as a spreadsheet would show it."""
 
-    def seconds(self, table: Table, cells: Sequence[Any]) -> list[float | None]:
+    def seconds(self, table: Table, cells: Sequence[Any]) -> Sequence[float | None]:
         """Since 1970, and None for an empty cell."""
-        found: list[float | None] = []
         latest = datetime.now(UTC).timestamp() + _CLOCKS_DIFFER_SECONDS
+        if not self._format and (usual := _iso_seconds(cells, latest)):
+            self.has_time_of_day = True
+            return usual
+        found: list[float | None] = []
         for place, cell in enumerate(cells):
             try:
                 time = self._parse(cell)
@@ -63,6 +67,15 @@ class TimeReader:
             return datetime.fromtimestamp(float(f"{digits[1]}.{digits[2] or digits[3]}"), UTC)
         self.has_time_of_day |= len(text) > _LONGEST_DATE
         return datetime.fromisoformat(text.upper().replace(" UTC", "Z"))
+
+
+def _iso_seconds(cells: Sequence[Any], latest: float) -> list[float] | None:
+    """The usual column, more quickly. None unless all its cells are valid, with zones."""
+    try:
+        seconds = [(datetime.fromisoformat(cell) - _START).total_seconds() for cell in cells]
+    except (TypeError, ValueError):
+        return None
+    return seconds if min(seconds) >= 0 and max(seconds) <= latest else None
 
 
 def _zone(name: str | None) -> tzinfo | None:

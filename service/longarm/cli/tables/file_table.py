@@ -7,12 +7,14 @@ from typing import Any
 from longarm.history.exports.cells import unguarded
 from longarm_client._tables.table import Table
 from longarm_files import Batch, File, TableError
+from longarm_files.delimited import Delimited
 from longarm_files.layout import position
 
 
 def true_text(file: File, cells: list[Any]) -> list[Any]:
     """Without the apostrophe that keeps a spreadsheet from running a cell, as `assign` adds it."""
-    if file.layout.is_typed or "'" not in "".join(map(str, cells)):
+    texts = cells if isinstance(file.layout, Delimited) else map(str, cells)
+    if file.layout.is_typed or "'" not in "".join(texts):
         return cells
     return [unguarded(cell) if isinstance(cell, str) else cell for cell in cells]
 
