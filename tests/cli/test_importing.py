@@ -180,6 +180,20 @@ def test_an_import_of_an_export_teaches_what_the_learner_got(longarm, sqlite_api
     assert (row["reward"], row["learned"], row["learning"]) == (20, 30, original["learning"])
 
 
+@pytest.mark.parametrize("ending", ["jsonl", "csv", "parquet", "dsjson"])
+def test_sample_rates_go_from_a_table_to_an_export_and_an_import(longarm, sqlite_api, ending):
+    name, copy = (sqlite_api.create(arms=["a"], metrics={"tone": {}}) for _ in range(2))
+    failed, judged = sqlite_api.act_many(name, 2)
+    sqlite_api.feedback(failed, reward=0)
+    Path("judged.csv").write_text(f"id,good,tone\n{judged['decision_id']},1,3\n")
+    columns = "--decision id --reward good --metric tone=tone"
+    longarm(f"feedback judged.csv {columns} --sample-rate 0.25 --experiment", name)
+    longarm(f"export {name} --output log.{ending}")
+    longarm(f"import log.{ending} --experiment", copy)
+    assert sqlite_api.arms(copy)["a"]["mean"] == 0.8
+    assert sqlite_api.log(copy)[1]["metric_sample_rates"] == {"tone": 0.25}
+
+
 def test_an_export_of_0_2_0_has_an_object_for_learned(longarm, sqlite_api, name):
     sqlite_api.feedback(sqlite_api.act(name), reward=20)
     [row] = sqlite_api.log(name)

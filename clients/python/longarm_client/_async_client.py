@@ -89,6 +89,7 @@ class AsyncClient(AsyncRunner):
         loss: float | None = None,
         metrics: Mapping[str, float] | None = None,
         scale: float | None = None,
+        sample_rate: float | None = None,
         feedback_id: Id | None = None,
         adjusts: Id | None = None,
         at: datetime | str | None = None,
@@ -103,6 +104,8 @@ class AsyncClient(AsyncRunner):
             reward: Or `loss`, whichever is the experiment's objective.
             metrics: Values of the experiment's metrics, with or without the objective's.
             scale: The size of this outcome's noise, for a learner that uses it.
+            sample_rate: The chance that these values had of being reported, as when a judge reads
+                some of the answers. Each counts 1 / this times.
             feedback_id: The same one counts once.
             adjusts: The `feedback_id` of an earlier report, to whose decision this one goes.
             at: When it happened, with a time zone. It goes to the decision of that time.
@@ -113,6 +116,7 @@ class AsyncClient(AsyncRunner):
             loss=loss,
             metrics=metrics,
             scale=scale,
+            sample_rate=sample_rate,
             feedback_id=feedback_id,
             adjusts=adjusts,
             at=at,
@@ -200,6 +204,7 @@ class AsyncClient(AsyncRunner):
         timezone: str | None = None,
         time_format: str | None = None,
         skip_empty: bool = False,
+        sample_rate: float | None = None,
         progress: Callable[[int, int], object] | None = None,
     ) -> types.FeedbackCounts:
         """Report each row of a pandas, Polars or Arrow table, and count what became of them.
@@ -216,12 +221,13 @@ class AsyncClient(AsyncRunner):
             timezone: That of the times that have none, such as "UTC" or "Europe/Berlin".
             time_format: For times that are not in ISO 8601, as `strptime` takes it.
             skip_empty: Leave out the rows that name nobody or have no outcome.
+            sample_rate: The chance that each row had of being in the table.
             progress: It gets the number of rows that are done, and of all.
         """
         columns = reporting.ReportColumns(reward, loss, metrics or {}, subject, decision, at, id)
         times = TimeReader(timezone, time_format)
         work = reporting.report(
-            self._blocking_copy, name, frame, columns, times, skip_empty, progress
+            self._blocking_copy, name, frame, columns, times, skip_empty, sample_rate, progress
         )
         return await self._run(in_turns(work))
 

@@ -66,6 +66,7 @@ def feedback_body(  # noqa: C901
     loss: float | None = None,
     metrics: Mapping[str, float] | None = None,
     scale: float | None = None,
+    sample_rate: float | None = None,
     feedback_id: Id | None = None,
     adjusts: Id | None = None,
     at: datetime | str | None = None,
@@ -90,6 +91,8 @@ def feedback_body(  # noqa: C901
         body["metrics"] = metrics
     if scale is not None:
         body["scale"] = scale
+    if sample_rate is not None:
+        body["sample_rate"] = sample_rate
     if feedback_id is not None:
         body["feedback_id"] = as_text(feedback_id)
     if adjusts is not None:

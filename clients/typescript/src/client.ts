@@ -14,6 +14,8 @@ type Metrics = Readonly<Record<string, number>>;
 export type Feedback = ({ reward: number } | { loss: number } | { metrics: Metrics }) & {
   metrics?: Metrics;
   scale?: number;
+  /** The chance that these values had of being reported. Each counts 1 / this times. */
+  sampleRate?: number;
   /** The same one counts once. */
   feedbackId?: Id;
   /** The `feedbackId` of an earlier report, to whose decision this one goes. */
@@ -144,7 +146,7 @@ async function feedback(request: Feedback & { decision: Target }, post: Post): P
 
 /** Nothing for a fallback decision. */
 export function feedbackBody(request: Feedback & { decision: Target }): Json | undefined {
-  const { decision, feedbackId, adjusts, ...outcome } = request;
+  const { decision, feedbackId, adjusts, sampleRate, ...outcome } = request;
   let target: object;
   if (
     typeof decision === "string" ? decision.startsWith("private-") : (decision as Decision).privacy
@@ -165,6 +167,7 @@ export function feedbackBody(request: Feedback & { decision: Target }): Json | u
     ...outcome,
     feedback_id: asText(feedbackId) ?? newId(),
     adjusts: asText(adjusts),
+    sample_rate: sampleRate,
   };
 }
 

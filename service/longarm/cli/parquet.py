@@ -23,6 +23,7 @@ def _schema(objective: str) -> Any:
         | {"features": pa.json_(), "probabilities": pa.list_(number)}
         | {"metrics": pa.map_(text, number), "position": whole, "backup": flag, "shadow": flag}
         | {"order": whole, "learned": number, "learning": pa.json_(), "so_far": number}
+        | {"sample_rate": number, "metric_sample_rates": pa.map_(text, number)}
     )
 
 

@@ -153,6 +153,7 @@ class Intake:
             request.get("scale"),
             request.get("feedback_id"),
             request.get("adjusts") is not None,
+            request.get("sample_rate") or 1.0,
         )
 
     def _check_fields(self, request: Any) -> None:
@@ -162,7 +163,7 @@ class Intake:
                 raise InvalidRequestError(
                     f"{name}: this experiment {kind}, so send `{self._wanted}`"
                 )
-        for name in ("metrics", "adjusts"):
+        for name in ("metrics", "adjusts", "sample_rate"):
             if self._privacy and request.get(name):
                 raise InvalidRequestError(
                     f"{name}: this experiment is private, so it takes one noised report a decision"

@@ -18,7 +18,7 @@ _KEPT = 86_400 * SECOND
 _UPLOADED_WITHIN = 600 * SECOND
 _TRANSIT = 2 * SECOND
 """An upload's time on the way makes its decisions seem later than they were."""
-_FIELDS = "reward", "loss", "noised", "scale", "feedback_id", "adjusts", "metrics"
+_FIELDS = "reward", "loss", "noised", "scale", "feedback_id", "adjusts", "metrics", "sample_rate"
 
 
 def may_overtake(space: Workspace, request: Reference) -> bool:

@@ -46,6 +46,7 @@ class Feedback(Struct, gc=False):
     feedback_id: str | None = None
     adjusts: bool = False
     """It is added to what was reported before, however reports are combined."""
+    sample_rate: float = 1.0
     counts_late: bool = False
     """It is taken after the window too."""
 
@@ -100,6 +101,8 @@ def after_feedback(decision: Decision, feedback: Feedback, is_own: bool = True) 
     elif status == "deferred" and decision.is_backup:
         status = "pending"
 
+    if feedback.sample_rate != 1:
+        _check_may_be_sampled(decision, feedback)
     adds, is_settled = choice.sums or feedback.adjusts, status == "settled"
     received = counted = _added(before, feedback, adds, is_settled) if is_own else before
     if before.with_stand_ins or not is_own:
@@ -110,6 +113,20 @@ def after_feedback(decision: Decision, feedback: Feedback, is_own: bool = True) 
     if is_complete and status in ("pending", "expired"):
         status = "settled"
     return Transition(status, received)
+
+
+def _check_may_be_sampled(decision: Decision, feedback: Feedback) -> None:
+    if feedback.adjusts:
+        raise InvalidRequestError("sample_rate: an adjustment has that of the report it adjusts")
+    choice = decision.choice
+    defaults = {name: terms.default for name, terms in choice.metrics.items()}
+    for name in feedback.outcomes:
+        if choice.sums or defaults.get(name, None if name else choice.default) is not None:
+            setting = f"metrics.{name}.default" if name else "feedback.default"
+            raise InvalidRequestError(
+                f"sample_rate: with `{'feedback.combine' if choice.sums else setting}`, a decision "
+                "that was not sampled would count as an outcome too"
+            )
 
 
 def _status_when_late(decision: Decision, feedback: Feedback) -> Status:
@@ -143,10 +160,13 @@ def _added(before: Received, feedback: Feedback, adds: bool, is_settled: bool) -
     by_id = before.by_id
     if feedback.feedback_id is not None:
         by_id = _with_id(by_id, feedback.feedback_id, new)
+    rates = before.rates
+    if feedback.sample_rate != 1:
+        rates = rates | dict.fromkeys(new, feedback.sample_rate)
     if not is_settled:
-        return Received(outcomes, feedback.scale or before.scale, by_id)
+        return Received(outcomes, feedback.scale or before.scale, by_id, None, None, rates)
     at_settling = before.outcomes if before.at_settling is None else before.at_settling
-    return Received(outcomes, before.scale, by_id, at_settling)
+    return Received(outcomes, before.scale, by_id, at_settling, None, rates)
 
 
 def _credited(before: Received, feedback: Feedback, adds: bool, is_settled: bool) -> Received:

@@ -35,6 +35,8 @@ class Received(Struct, array_like=True, frozen=True, omit_defaults=True, gc=Fals
     with_stand_ins: "Received | None" = None
     """What it would have had, had its stand-ins' feedback come to it too. The learner and the
     comparisons go by this, and the totals do not."""
+    rates: dict[str, float] = {}
+    """The `sample_rate` of each outcome that had one below 1."""
 
 
 NOTHING = Received()

@@ -60,7 +60,7 @@ def check_reference(caller: Caller, reference: DecisionReference) -> None:
 def check_feedback(caller: Caller, request: FeedbackRequest, settings: ExperimentSettings) -> None:
     if not caller.is_public:
         return
-    for name in ("scale", "at"):
+    for name in ("scale", "at", "sample_rate"):
         if request.get(name) is not None:
             raise ForbiddenError(f"{name}: a client key may not set it")
     for name in (metrics := request.get("metrics", {})):

@@ -16,6 +16,8 @@ from longarm.experiments.settings import Objective
 
 MAX_POSITIONS = 50
 
+SampleRate = Annotated[float, Field(ge=1e-4, le=1)]
+
 
 def _distinct(names: list[str]) -> list[str]:
     if len(set(names)) < len(names):
@@ -81,6 +83,8 @@ class Reported(DecisionReference, total=False):
     in the results even after its window."""
     metrics: dict[Name, Number]
     """Values of the experiment's metrics, with or without the objective's."""
+    sample_rate: SampleRate | None
+    """The chance that these values had of being reported. Each counts 1 / this times."""
 
 
 @with_config(Strict.model_config)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from longarm.common.instants import Instant
-from longarm.decisions.readers.waits import Answered
+from longarm.decisions.readers.waits import PARTS, Answered
 from longarm.experiments.model import Experiment
 from longarm.verdict.estimates import Floats, Ints
 from longarm.verdict.missing import Shortfall, shortfalls, silences
@@ -20,44 +20,52 @@ class Unanswered:
     made: Floats
     """`[bucket, arm]`"""
     missing: Floats
+    unsampled: Floats
+    """Of those, about so many were left out of a sample."""
+    rate: float
+    """The lowest that a sample has had."""
 
     @classmethod
     def of(cls, experiment: Experiment, answered: Answered) -> Self:
         traffic = experiment.traffic
         arms, buckets = list(traffic.by_arm), traffic.timeline.buckets(experiment.buckets)
         totals = np.array([[traffic.missing.get(arm, 0) for arm in arms]], float)
+        rate = 1 / answered.heaviest
         if not answered.is_by_arm or any(bucket.get("") for bucket in buckets.values()):
             # Among so many arms, only the whole run is known of each.
             made = np.array([list(traffic.by_arm.values())], float)
             width = experiment.state.last_made_at - experiment.created_at + 1
-            return cls(arms, np.array([experiment.created_at]), width, made, totals)
+            starts_at, excused = np.array([experiment.created_at]), totals * (rate < 1)
+            return cls(arms, starts_at, width, made, totals, excused, rate)
         width = max(traffic.timeline.width, answered.width)
         starts = sorted({start - start % width for start in buckets})
         rows, columns = ({key: at for at, key in enumerate(keys)} for keys in (starts, arms))
-        made, settled = np.zeros((2, len(starts), len(arms)))
+        made, settled, unsampled = np.zeros((3, len(starts), len(arms)))
         every = (((start, arm), n) for start, one in buckets.items() for arm, n in one.items())
-        for table, counts in ((made, every), (settled, answered.counts.items())):
+        sources = every, answered.counts.items(), answered.unsampled.items()
+        for table, counts in zip((made, settled, unsampled), sources, strict=True):
             for (start, arm), count in counts:
                 if (row := rows.get(start - start % width)) is not None and arm in columns:
                     table[row, columns[arm]] += count
         # The earliest may only seem to be missing, where retention took them before a rebuild.
         later = np.minimum(np.maximum(made - settled, 0)[::-1].cumsum(axis=0), totals)
         missing = np.diff(later, axis=0, prepend=0)[::-1]
-        return cls(arms, np.array(starts, np.int64), width, made, missing)
+        return cls(arms, np.array(starts, np.int64), width, made, missing, unsampled / PARTS, rate)
 
     def between(self, start: Instant, end: Instant) -> Self:
         """A bucket goes by its middle."""
         middles = self.starts + self.width // 2
         kept = (start <= middles) & (middles < end)
-        return type(self)(
-            self.arms, self.starts[kept], self.width, self.made[kept], self.missing[kept]
-        )
+        counts = self.made[kept], self.missing[kept], self.unsampled[kept]
+        return type(self)(self.arms, self.starts[kept], self.width, *counts, self.rate)
 
     def shortfalls(self, due_before: Instant, on_their_way: float) -> dict[str, Shortfall]:
         """At most `on_their_way` of them are late rather than lost, all made since `due_before`."""
         is_young = self.starts + self.width > due_before
         unsure = np.minimum(self.missing, on_their_way) * is_young[:, None]
         is_due = self.starts <= due_before
-        due, lost, unsure = self.made[is_due], self.missing[is_due], unsure[is_due]
-        found = shortfalls(due, lost, unsure) | silences(due, lost, unsure)
+        # As if every outcome had been sampled at the lowest rate, so that all count alike.
+        answered = (self.made - self.missing + self.unsampled) * self.rate
+        due, lost, unsure = self.made[is_due], (self.made - answered)[is_due], unsure[is_due]
+        found = shortfalls(due, lost, unsure * self.rate, self.rate) | silences(due, lost, unsure)
         return {self.arms[at]: shortfall for at, shortfall in found.items()}

@@ -14,7 +14,7 @@ from longarm.verdict.estimates import Interval
 from longarm.verdict.findings import Findings
 from longarm.verdict.lead import Lead
 from longarm.verdict.sums import PLAYED, Y
-from longarm.verdict.tally import COUNT, TOTAL, Tally
+from longarm.verdict.tally import COUNT, TOTAL, UNSAMPLED, Tally
 
 Status = ArmStatus | Literal["removed"]
 
@@ -37,6 +37,7 @@ class Counts:
     @classmethod
     def total(cls, parts: Sequence[Self]) -> Self:
         sums = ArmSums(sum(one.sums.count for one in parts), sum(one.sums.total for one in parts))
+        sums.unsampled = sum(one.sums.unsampled for one in parts)
         sizes: Counter[float] = Counter()
         for one in parts:
             sizes.update(one.sizes)
@@ -114,7 +115,10 @@ def learners_sums(tally: Tally, origin: float) -> dict[str, ArmSums]:
 
 
 def all_sums(tally: Tally) -> dict[str, ArmSums]:
-    return _by_arm(tally, *tally.plain[:, [COUNT, TOTAL]].sum(axis=0))
+    found = _by_arm(tally, *tally.plain[:, [COUNT, TOTAL]].sum(axis=0))
+    for arm, more in zip(tally.arms, tally.plain[:, UNSAMPLED].sum(axis=0).tolist(), strict=True):
+        found[arm].unsampled = more
+    return found
 
 
 def recent_shares(findings: Findings) -> dict[str, float]:

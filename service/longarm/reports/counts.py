@@ -12,6 +12,7 @@ from longarm.reports.arms import Counts, all_sums, recent_shares
 from longarm.reports.snapshot import Snapshot
 from longarm.reports.totals import ArmSums, Totals
 from longarm.verdict.grid import DAY
+from longarm.verdict.missing import beyond_sampling
 
 
 def of_arms(snapshot: Snapshot, analysis: Analysis) -> dict[str, Counts]:
@@ -34,7 +35,7 @@ def of_arms(snapshot: Snapshot, analysis: Analysis) -> dict[str, Counts]:
         arm: Counts(
             sums,
             made.get(arm, 0) + sums.imported,
-            missing.get(arm, 0),
+            beyond_sampling(missing.get(arm, 0), sums.unsampled, analysis.waits.answered.heaviest),
             shares.get(arm, 0.0),
             own.clipped,
             own.skipped,
@@ -99,5 +100,8 @@ def sizes(analysis: Analysis, name: str = OBJECTIVE) -> dict[str, Mapping[float,
     days = histogram.counts(max(covers.start // DAY, 0), (covers.end - 1) // DAY)
     due = all_sums(analysis.tally(name))
     return {
-        arm: own for arm, own in days.items() if arm in due and sum(own.values()) == due[arm].count
+        arm: own
+        for arm, own in days.items()
+        if arm in due
+        and abs(sum(own.values()) - due[arm].count - due[arm].unsampled) <= due[arm].unsampled / 20
     }

@@ -23,7 +23,7 @@ from longarm.reports.totals import ArmSums, MetricSums, Totals
 from longarm.reports.verdict import Judge
 from longarm.reports.wording import quoted
 from longarm.verdict.findings import Findings
-from longarm.verdict.tally import COUNT, TOTAL, Tally
+from longarm.verdict.tally import COUNT, TOTAL, UNSAMPLED, Tally
 
 
 class Reporter:
@@ -164,5 +164,5 @@ class Reporter:
 
 
 def _overall(tally: Tally) -> ArmSums:
-    count, total = tally.plain[:, [COUNT, TOTAL]].sum(axis=(0, 2))
-    return ArmSums(round(count), float(total))
+    count, total, unsampled = tally.plain[:, [COUNT, TOTAL, UNSAMPLED]].sum(axis=(0, 2)).tolist()
+    return ArmSums(round(count), total, unsampled=unsampled)

@@ -19,10 +19,12 @@ class ArmSums(Struct):
     count: int = 0
     total: float = 0.0
     imported: int = 0
+    unsampled: float = 0.0
+    """The other decisions that sampled outcomes stand for. The total includes them."""
 
     @property
     def mean(self) -> float | None:
-        return self.total / self.count if self.count else None
+        return self.total / (self.count + self.unsampled) if self.count else None
 
 
 class MetricSums(Struct):
@@ -68,9 +70,10 @@ class Totals(Reader):
         """Row by row, so that the sums are the same to the last bit however the log is split."""
         sums, by_arm, timeline = self.sums, self.sums.by_arm, self.sums.timeline
         groups = (~entries.is_learners).tolist()
-        columns = entries.reported_at_settling, entries.reported_changes, groups
+        weights = entries.weights().tolist() if entries.are_sampled else [1] * len(groups)
+        columns = entries.decisions, entries.reported_at_settling, entries.reported_changes
         outcomes, counts = [], []
-        for decision, settled, change, group in zip(entries.decisions, *columns, strict=True):
+        for decision, settled, change, group, weight in zip(*columns, groups, weights, strict=True):
             for outcome, times in self._changed(decision, change) if change else [(settled, 1)]:
                 if outcome is None:
                     sums.unreported += times
@@ -79,16 +82,18 @@ class Totals(Reader):
                 counts.append(times)
                 of_arm = by_arm.get(decision.arm) or self.of_arm(by_arm, decision.arm, ArmSums)
                 of_arm.count += times
-                of_arm.total += times * outcome
+                weighted = times * weight
+                of_arm.unsampled += weighted - times
+                of_arm.total += weighted * outcome
                 of_arm.imported += are_imported
                 if decision.choice.group and decision.is_ranked:
-                    self._count_position(decision.position, _GROUPS[group], outcome, times)
+                    self._count_position(decision.position, _GROUPS[group], outcome, times, weight)
                 if (time := decision.settled_at) and not (decision.position and decision.is_backup):
                     if not timeline.start <= time < timeline.start + timeline.width:
                         timeline.move_to(time, sums.buckets)
                     count_key, sum_key = _KEYS[group]
-                    timeline.open[count_key] = timeline.open.get(count_key, 0.0) + times
-                    timeline.open[sum_key] = timeline.open.get(sum_key, 0.0) + times * outcome
+                    timeline.open[count_key] = timeline.open.get(count_key, 0.0) + weighted
+                    timeline.open[sum_key] = timeline.open.get(sum_key, 0.0) + weighted * outcome
         sums.count += sum(counts)
         sums.imported += are_imported * len(counts)
         for size, times in zip(size_classes(outcomes), counts, strict=True):
@@ -99,14 +104,19 @@ class Totals(Reader):
         for name, value in change.after.items():
             if name != OBJECTIVE:
                 metric = self.sums.metrics.setdefault(name, MetricSums())
+                weight = 1 / decision.received.rates.get(name, 1)
                 for sums in (metric.overall, self.of_arm(metric.by_arm, decision.arm, ArmSums)):
                     sums.count += name not in change.before
-                    sums.total += value - change.before.get(name, 0.0)
+                    sums.unsampled += (name not in change.before) * (weight - 1)
+                    sums.total += weight * (value - change.before.get(name, 0.0))
         forget_stale_metrics(self.sums.metrics, change.after)
         if OBJECTIVE not in change.after:
             return []
         return [(change.before.get(OBJECTIVE), -1), (change.after[OBJECTIVE], 1)]
 
-    def _count_position(self, position: int, group: str, outcome: float, times: int) -> None:
+    def _count_position(
+        self, position: int, group: str, outcome: float, times: int, weight: float
+    ) -> None:
         sums = self.sums.by_position.setdefault(position, {}).setdefault(group, ArmSums())
-        sums.count, sums.total = sums.count + times, sums.total + times * outcome
+        sums.count, sums.total = sums.count + times, sums.total + times * weight * outcome
+        sums.unsampled += times * (weight - 1)

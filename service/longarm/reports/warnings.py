@@ -32,11 +32,13 @@ def of_state(snapshot: Snapshot) -> Iterator[Caution]:
 def of_traffic(snapshot: Snapshot, now: Instant) -> Iterator[Caution]:
     traffic, learned = snapshot.experiment.traffic, snapshot[Totals].sums.count
     yield from _silence(snapshot.experiment, now)
-    if traffic.expired > max(traffic.settled, ENOUGH):
-        share = traffic.expired / (traffic.expired + traffic.settled)
+    unsampled = sum(sums.unsampled for sums in snapshot[Totals].sums.by_arm.values())
+    if (lost := traffic.expired - unsampled) > max(traffic.settled + unsampled, ENOUGH):
+        share = lost / (traffic.expired + traffic.settled)
         message = (
             f"Most decisions ({share:.0%}) expire without feedback, and teach nothing. If silence "
-            "is an outcome, set `feedback.default`; if reports come late, widen the window."
+            "is an outcome, set `feedback.default`; if reports come late, widen the window; "
+            "if only some are judged, send `sample_rate`."
         )
         yield Caution(code="mostly_expired", message=message)
     skipped = sum(treated.skipped for treated in snapshot[Learning].by_size.values())

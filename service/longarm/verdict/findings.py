@@ -15,7 +15,7 @@ from longarm.verdict.lift import Lift
 from longarm.verdict.missing import Shortfall
 from longarm.verdict.rows import HOLDOUT
 from longarm.verdict.series import Spread
-from longarm.verdict.sums import OFFERED, PLAYED, Y
+from longarm.verdict.sums import INVERSE, OFFERED, PLAYED, Y
 from longarm.verdict.table import Table
 from longarm.verdict.tally import SUBJECTS
 
@@ -94,7 +94,10 @@ class Findings:
             return None
         subjects = units[:, SUBJECTS].sum(axis=0)
         total, held_out = float(subjects.sum()), float(subjects[HOLDOUT])
-        margin = _SHARE_IS_OFF * math.sqrt(total * share * (1 - share)) + _SHARE_IS_OFF**2 / 6
+        offered, squares = self.table.tally.groups[:, [OFFERED, INVERSE]].sum(axis=(0, 2))
+        weight = squares / max(offered, 1)  # Above 1 where outcomes are sampled.
+        error = math.sqrt(weight * total * share * (1 - share))
+        margin = _SHARE_IS_OFF * error + weight * _SHARE_IS_OFF**2 / 6
         return held_out / total if abs(held_out - share * total) > margin else None
 
     @cached_property

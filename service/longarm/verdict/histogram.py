@@ -36,7 +36,7 @@ class Histogram(Struct, frozen=True):
         for day in sorted(set(days.tolist())):
             own = days == day
             cells, cell = np.unique(played[own] * len(sizes) + size[own], return_inverse=True)
-            counts = np.bincount(cell, times[own]).astype(int).tolist()
+            counts = np.rint(np.bincount(cell, times[own])).astype(int).tolist()
             names, values = (cells // len(sizes)).tolist(), sizes[cells % len(sizes)].tolist()
             by_arm = found[day] = dict(found.get(day, {}))
             for at in dict.fromkeys(names):

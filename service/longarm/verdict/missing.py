@@ -1,5 +1,6 @@
 """Outcomes that did not come. Those that did may then flatter an arm."""
 
+import math
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ USUAL_GAPS = 20
 """A silence counts once it is so many times as long as the usual gap between reports."""
 
 _FALSE_ALARMS = 0.0002
+_BY_CHANCE = 3.5
+"""Standard errors."""
 _LEAST_LOST = 2
 _LEAST_EXCESS = 0.02
 _OF_OTHER_ARMS = 7
@@ -28,11 +31,14 @@ class Shortfall(NamedTuple):
     """Where it has gone silent, its decisions since then."""
 
 
-def shortfalls(due: Floats, lost: Floats, unsure: Floats | float = 0.0) -> dict[int, Shortfall]:
+def shortfalls(
+    due: Floats, lost: Floats, unsure: Floats | float = 0.0, rate: float = 1.0
+) -> dict[int, Shortfall]:
     """The one test of missing outcomes: the arms that lose more than the others do.
 
     The arrays are `[period, arm]`. Arms are compared within periods (Mantel and Haenszel, 1959),
-    so an outage that they share blames none. `unsure` of the lost may only be late.
+    so an outage that they share blames none. `unsure` of the lost may only be late. With a
+    `rate`, all but that share of the outcomes are lost on purpose.
     """
     all_due, all_lost = due.sum(axis=1, keepdims=True), lost.sum(axis=1, keepdims=True)
     others, sure = all_due - due, lost - unsure
@@ -47,9 +53,17 @@ def shortfalls(due: Floats, lost: Floats, unsure: Floats | float = 0.0) -> dict[
     # Where the others lose nothing, a loss is no matter of chance.
     margin = np.where(lost.sum(axis=0) == lost.sum(), 0, z * error + divide(z, weights.sum(axis=0)))
     is_short = (sure.sum(axis=0) >= _LEAST_LOST) & (
-        share - theirs > np.maximum(margin, _LEAST_EXCESS)
+        share - theirs > np.maximum(margin, _LEAST_EXCESS * rate)
     )
+    share, theirs = (np.maximum(one - (1 - rate), 0) / rate for one in (share, theirs))
     return {at: Shortfall(share[at], theirs[at]) for at in np.flatnonzero(is_short).tolist()}
+
+
+def beyond_sampling(unanswered: int, unsampled: float, heaviest: float) -> int:
+    """Of the decisions without an outcome, those that a sample does not account for. Its outcomes
+    stand for `unsampled` others, give or take chance, and none counts over `heaviest` times."""
+    left = unanswered - unsampled
+    return round(left) if left > _BY_CHANCE * math.sqrt(unanswered * (heaviest - 1)) else 0
 
 
 def silences(due: Floats, lost: Floats, unsure: Floats) -> dict[int, Shortfall]:
@@ -82,7 +96,7 @@ def outages(tally: Tally) -> Bools:
 
 def underreported(objective: Tally, metric: Tally) -> dict[str, Shortfall]:
     """The arms that have a value of the metric less often than the others, since it began."""
-    if not (len(objective) and len(metric)):
+    if not (len(objective) and len(metric)) or metric.is_sampled:
         return {}
     grid = min(objective.grid, metric.grid, key=lambda one: one.cells)
     cells = [grid.cell(one.bounds[:, LOWEST])[0] for one in (objective, metric)]

@@ -20,7 +20,7 @@ class Rows(Struct, frozen=True):
     offers: list[tuple[str, ...]]
     """The distinct lists of candidates."""
     names: list[str]
-    """Those of the outcomes, for the columns of `before` and `after`."""
+    """Those of the outcomes, for the columns of `before`, `after` and `weights`."""
 
     number: Ints
     """Requests are numbered in the order in which they were made."""
@@ -48,6 +48,8 @@ class Rows(Struct, frozen=True):
     before: Floats
     """The value that the entry replaces, or NaN."""
     after: Floats
+    weights: Floats
+    """How many times each value counts: more than once where it is one of a sample."""
 
     def __len__(self) -> int:
         return len(self.number)
@@ -79,7 +81,8 @@ class Rows(Struct, frozen=True):
         old, new = (np.flatnonzero(~np.isnan(one[:, column])) for one in (self.before, self.after))
         rows = self if len(new) == len(self) and not len(old) else self[np.concatenate([old, new])]
         outcomes = np.concatenate([self.before[old, column], self.after[new, column]])
-        return Observed(rows, outcomes, np.repeat([-1.0, 1.0], [len(old), len(new)]))
+        times = np.repeat([-1.0, 1.0], [len(old), len(new)])
+        return Observed(rows, outcomes, times, rows.weights[:, column])
 
     def _names_in_use(self) -> list[str]:
         unused = np.isnan(self.after).sum(axis=0) == len(self)
@@ -92,11 +95,14 @@ class Rows(Struct, frozen=True):
         if names == self.names:
             return structs.replace(self, offer=codes[self.offer])
         before, after = np.full((2, len(self), len(names)), np.nan)
+        weights = np.ones_like(after)
         for at, name in enumerate(names):
             if name in self.names:
                 own = self.names.index(name)
                 before[:, at], after[:, at] = self.before[:, own], self.after[:, own]
-        return structs.replace(self, offer=codes[self.offer], before=before, after=after)
+                weights[:, at] = self.weights[:, own]
+        columns = {"before": before, "after": after, "weights": weights}
+        return structs.replace(self, offer=codes[self.offer], **columns)
 
 
 def _of_width(array: NDArray[Any], width: int | None) -> NDArray[Any]:
@@ -112,6 +118,7 @@ class Observed:
     rows: Rows
     outcomes: Floats
     times: Floats
+    weights: Floats
 
     def __len__(self) -> int:
         return len(self.times)
@@ -119,7 +126,7 @@ class Observed:
     def where(self, kept: Bools) -> "Observed":
         if kept.all():
             return self
-        return Observed(self.rows[kept], self.outcomes[kept], self.times[kept])
+        return Observed(self.rows[kept], self.outcomes[kept], self.times[kept], self.weights[kept])
 
     @cached_property
     def arms(self) -> list[str]:

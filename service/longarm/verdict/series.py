@@ -82,7 +82,8 @@ class Series(Struct, frozen=True):
         terms = np.array([times, times * (observed.outcomes[own] - origin)])
         buckets = observed.rows.bucket[own]
         clusters = self.arms.clusters.with_rows(names, columns, buckets, terms, tally.arms)
-        if tally.plays.shape[1] == KINDS:
+        # A regression on unequally sampled outcomes would misjudge how much the context explains.
+        if tally.plays.shape[1] == KINDS or tally.is_sampled:
             return Spread(clusters)
         earlier = self.arms.products or _without_context(self.tally.arms, self.tally.own)
         return Spread(
@@ -98,7 +99,7 @@ class Series(Struct, frozen=True):
         clusters = self.groups.clusters.with_rows(
             GROUPS, columns, rows.bucket, terms * observed.times, GROUPS
         )
-        if tally.groups.shape[1] == KINDS:
+        if tally.groups.shape[1] == KINDS or tally.is_sampled:
             return Spread(clusters)
         earlier = self.groups.products or _without_context(GROUPS, self.tally.groups)
         return Spread(clusters, _with_products(earlier, GROUPS, columns, observed, origin))

@@ -16,14 +16,16 @@ from longarm.verdict.sums import (
     OFFERED,
     PLAYED,
     SMALLEST_PROBABILITY,
+    W2,
     W,
     played_terms,
 )
 
 LOWEST, HIGHEST, FIRST, LAST = range(4)
 """A period's bounds: the numbers of its requests, and the times at which they were made."""
-COUNT, TOTAL, REPORTED, REQUESTS = range(4)
-"""Plain sums, of all of an arm's decisions. `REPORTED` leaves out outcomes that are the default."""
+COUNT, TOTAL, REPORTED, REQUESTS, UNSAMPLED = range(_PLAIN := 5)
+"""Plain sums, of all of an arm's decisions. `REPORTED` leaves out outcomes that are the default.
+Sampled outcomes stand for `UNSAMPLED` more decisions, which `TOTAL` includes."""
 TOPS, SUBJECTS = range(2)
 """What the lift may be a mean over, besides decisions."""
 
@@ -39,7 +41,7 @@ class Tally(Struct, frozen=True):
 
     arms: list[str] = []
     bounds: Ints = field(default_factory=lambda: np.zeros((0, 4), np.int64))
-    plain: Floats = field(default_factory=lambda: np.zeros((0, 4, 0)))
+    plain: Floats = field(default_factory=lambda: np.zeros((0, _PLAIN, 0)))
     """`[period, kind, arm]`"""
     plays: Floats = field(default_factory=lambda: np.zeros((0, KINDS, 0, 1)))
     """`[period, kind, a, b]` is a's sum over the requests that offered b too. The last axis has
@@ -61,6 +63,10 @@ class Tally(Struct, frozen=True):
     @property
     def count(self) -> int:
         return round(float(self.plain[:, COUNT].sum()))
+
+    @property
+    def is_sampled(self) -> bool:
+        return bool(self.plain[:, UNSAMPLED].any())
 
     @property
     def grid(self) -> Grid:
@@ -151,7 +157,7 @@ def _over(tally: Tally, arms: list[str], kinds: int, beside: int) -> tuple[Float
     kept = np.flatnonzero([arm in known for arm in tally.arms])
     at, shared = places([tally.arms[one] for one in kept], arms), min(kinds, tally.plays.shape[1])
     plain, plays = (
-        np.zeros((len(tally), 4, len(arms))),
+        np.zeros((len(tally), _PLAIN, len(arms))),
         np.zeros((len(tally), kinds, len(arms), beside)),
     )
     plain[:, :, at] = tally.plain[:, :, kept]
@@ -192,8 +198,9 @@ class _Block:
         self._periods, self._period = len(starts), np.empty(len(rows), np.int64)
         self._period[order] = starts.searchsorted(np.arange(len(rows)), "right") - 1
         bounds = np.array([rows.number, rows.number, rows.made_at, rows.made_at]).T
-        outcomes, ones = self._observed.outcomes, np.ones(len(rows))
-        terms = np.array([ones, outcomes, outcomes != rows.default, rows.is_top]) * self._times
+        outcomes, weights = self._observed.outcomes, self._observed.weights
+        kinds = np.ones(len(rows)), outcomes * weights, outcomes != rows.default, rows.is_top
+        terms = np.array([*kinds, weights - 1]) * self._times
         plain = self._summed(terms, slice(None), self._observed.played, len(arms))
         plays = self._plays(like.plays.shape[3] > 1)
         return Tally(arms, _outer(bounds[order], starts), plain, plays, *self._groups(), size)
@@ -206,7 +213,9 @@ class _Block:
 
     def _terms(self, rows: Bools, weights: Floats, sketched: bool) -> Floats:
         """The kinds from `W` on."""
-        terms = played_terms(weights, self._outcomes[rows])
+        sampled = self._observed.weights[rows]
+        terms = played_terms(weights := weights * sampled, self._outcomes[rows])
+        terms[PLAYED - W :] *= sampled
         if sketched and self._context.size:
             terms = np.concatenate([terms, weights * self._context[rows].T])
         return terms * self._times[rows]
@@ -234,7 +243,8 @@ class _Block:
         plays = np.zeros((self._periods, W + len(terms), count, len(beside)))
         for at, counted in enumerate(beside):
             plays[:, W:, :, at] = self._summed(terms * counted, chosen, played, count)
-        periods, times = self._period[chosen], self._times[chosen]
+        periods, sampled = self._period[chosen], observed.weights[chosen]
+        times, inverse = self._times[chosen] * sampled, inverse * sampled[:, None]
         for period in set(periods.tolist()):
             own = periods == period
             counted = (beside[:, own] * times[own]).T
@@ -258,6 +268,7 @@ class _Block:
             return np.zeros((self._periods, KINDS, 0)), np.zeros((self._periods, 2, 0))
         group = rows.group[chosen].astype(np.int64)
         sums = self._summed(self._terms(chosen, np.ones(len(group)), True), chosen, group, 2)
-        counts = sums[:, [PLAYED - W] * W]  # Each group's probability is constant, so it cancels.
-        units = np.array([rows.is_top[chosen], rows.is_first[chosen]]) * self._times[chosen]
+        counts = sums[:, [PLAYED - W, W2 - W]]  # Each group's probability is constant, and cancels.
+        times = (self._times * self._observed.weights)[chosen]
+        units = np.array([rows.is_top[chosen], rows.is_first[chosen]]) * times
         return np.concatenate([counts, sums], axis=1), self._summed(units, chosen, group, 2)

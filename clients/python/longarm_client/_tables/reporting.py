@@ -45,6 +45,7 @@ def report(
     columns: ReportColumns,
     times: TimeReader,
     skip_empty: bool,
+    sample_rate: float | None,
     progress: OnProgress | None,
 ) -> Work[FeedbackCounts]:
     table = frame if isinstance(frame, Table) else FrameTable(frame)
@@ -63,7 +64,10 @@ def report(
             raise table.error(f"{cause}; sum them, or give each its own id", rows[1], columns.id)
 
         tally, done = _Tally(table, reader.skipped), 0
-        batches = _batches(pending.by_owner(), name, columns)
+        shared: Body = {"experiment": name}
+        if sample_rate is not None:
+            shared["sample_rate"] = sample_rate
+        batches = _batches(pending.by_owner(), shared, columns)
         for numbers, results in answered(runner, "/feedback", batches):
             tally.add(numbers, results)
             if progress:
@@ -77,7 +81,9 @@ def summary(counts: Mapping[str, Any]) -> str:
     return ", ".join(f"{counts[kind]:,} {kind.replace('_', ' ')}" for kind in shown)
 
 
-def _batches(owners: Iterable[list[Report]], name: str, columns: ReportColumns) -> Iterator[Batch]:
+def _batches(
+    owners: Iterable[list[Report]], shared: Body, columns: ReportColumns
+) -> Iterator[Batch]:
     """One owner's reports share a batch, since batches may overtake each other."""
     rows: list[int] = []
     bodies: list[Body] = []
@@ -94,7 +100,7 @@ def _batches(owners: Iterable[list[Report]], name: str, columns: ReportColumns) 
                 event = f"{whose}\0{at}\0{mark}\0{values[0] if objective else values}"
                 seen[event] = count = seen.get(event, 0) + 1
                 mark = "row-" + blake2b(f"{event}\0{count}".encode(), digest_size=12).hexdigest()
-            body: Body = {"experiment": name, owner: whose, "feedback_id": mark}
+            body: Body = {**shared, owner: whose, "feedback_id": mark}
             if objective and (outcome := values.pop(0)) is not None:
                 body[objective] = outcome
             if metrics:

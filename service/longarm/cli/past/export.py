@@ -13,7 +13,7 @@ from longarm_files.names import positions
 MARKS = "decision_id", "arm", "probability", "status", "voided", "imported", "probabilities"
 
 _FLAGS = "holdout", "shadow", "backup", "defaulted"
-_NESTED = "arms", "probabilities", "metrics"
+_NESTED = "arms", "probabilities", "metrics", "sample_rate", "metric_sample_rates"
 _AFTER_ALL = 2**52
 
 

@@ -41,6 +41,10 @@ def feedback(
     skip_empty: Annotated[
         bool, typer.Option("--skip-empty", help="Leave out rows with nobody, or no outcome.")
     ] = False,
+    sample_rate: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="Each row's chance, if the table is a random sample."),
+    ] = None,
     decimal: Decimal = None,
     encoding: Encoding = None,
     url: Url = DEFAULT_URL,
@@ -62,6 +66,7 @@ def feedback(
             timezone=timezone,
             time_format=time_format,
             skip_empty=skip_empty,
+            sample_rate=sample_rate,
             progress=stage("Reporting"),
         )
     sentence = f"{path}: {summary(counts)}.{_CONFLICTS if counts['conflicting'] else ''}"

@@ -128,6 +128,7 @@ class BlockReader(Reader, Generic[S]):
             labels=labels,
             before=np.column_stack([entries.before(name) for name in entries.names]),
             after=np.column_stack([entries.after(name) for name in entries.names]),
+            weights=np.column_stack([entries.weights(name) for name in entries.names]),
         )
 
 

@@ -186,6 +186,17 @@ class Entries:
         return np.where(self.settles, self._settled_values, values) if name == OBJECTIVE else values
 
     @_Column
+    def are_sampled(self) -> bool:
+        """Some have an outcome that came with a `sample_rate`."""
+        return any([one.rates for one in self._credited])  # noqa: C419 - twice as fast
+
+    def weights(self, name: str = OBJECTIVE) -> Floats:
+        """How many times each value counts."""
+        if not self.are_sampled:
+            return np.ones(len(self.decisions))
+        return 1 / np.array([one.rates.get(name, 1.0) for one in self._credited])
+
+    @_Column
     def reported_changes(self) -> Sequence[Change | None]:
         """For the totals, which leave an outcome with the decision that it was reported to. None
         where the entry settles."""

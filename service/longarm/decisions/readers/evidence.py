@@ -51,8 +51,9 @@ class Evidence(BlockReader[Sums]):
     def added(self, name: str, sums: Sums, observed: Observed) -> Sums:
         series = sums.series.with_rows(observed, self.contamination, sketched=name == OBJECTIVE)
         days = observed.rows.made_at // DAY
+        times = observed.times * observed.weights
         histogram = sums.histogram.with_rows(
-            observed.arms, observed.played, days, observed.outcomes, observed.times
+            observed.arms, observed.played, days, observed.outcomes, times
         )
         return Sums(series, histogram.within_bounds(set(series.tally.arms)))
 
@@ -71,10 +72,10 @@ class Evidence(BlockReader[Sums]):
         arms, played = np.unique(np.array(entries.arm, object), return_inverse=True)
         for name in entries.names:
             has = ~np.isnan(outcomes := entries.after(name))
-            ones = np.ones(int(has.sum()))
-            days = np.full(len(ones), LONG_AGO)
+            times = entries.weights(name)[has]
+            days = np.full(len(times), LONG_AGO)
             old = self.imported.get(name, Histogram())
-            new = old.with_rows(arms.tolist(), played[has], days, outcomes[has], ones)
+            new = old.with_rows(arms.tolist(), played[has], days, outcomes[has], times)
             self.imported[name] = new.within_bounds(None)
         forget_stale_metrics(self.imported, ())
 

@@ -25,6 +25,7 @@ from longarm.learners.base import (
 from longarm.learners.limits import Limit, Limiter, Plan, Terms
 from longarm.learners.policy import Policy
 from longarm.learners.randomness import Randomness
+from longarm.learners.thinning import Thinning
 from longarm.statistics.attention import Attention
 from longarm.statistics.size_classes import size_classes
 
@@ -46,6 +47,7 @@ class Learning(Reader):
         self.policy = Policy(experiment.settings.build_learner(), experiment.seed)
         self.limiter = Limiter(self.policy)
         self.attention = Attention()
+        self.thinning = Thinning()
         self.by_arm: dict[str, Treated] = {}
         self.by_size: dict[int, Treated] = {}
         self._loss = experiment.settings.loss
@@ -61,6 +63,10 @@ class Learning(Reader):
                 map(self._as_if_seen, *(one[rows].tolist() for one in (*columns, own_arms)))
             )
         is_taught &= ~np.isnan(values)
+        if entries.are_sampled or not self.thinning.keeps_all:
+            weights = entries.weights().tolist()
+            for row in is_taught.nonzero()[0].tolist():
+                is_taught[row] = self.thinning.keeps(entries.arm[row], weights[row])
         # The limiter asks the learner for forecasts, so the two must take the log in step.
         start = 0
         for row, limits, before, after in _spending(entries):
@@ -126,12 +132,14 @@ class Learning(Reader):
 
     def dump(self) -> Any:
         state = {"policy": self.policy.dump(), "by_arm": self.by_arm, "by_size": self.by_size}
-        return state | {"limiter": self.limiter.dump(), "attention": self.attention}
+        state |= {"limiter": self.limiter.dump(), "attention": self.attention}
+        return state | {"thinning": self.thinning}
 
     def restore(self, state: Any) -> None:
         self.policy.restore(state["policy"])
         self.limiter.restore(state["limiter"])
         self.attention = convert(state["attention"], Attention)
+        self.thinning = convert(state.get("thinning", []), Thinning)
         self.by_arm = convert(state["by_arm"], dict[str, Treated])
         self.by_size = convert(state["by_size"], dict[int, Treated])
 

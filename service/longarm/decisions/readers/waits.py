@@ -16,6 +16,8 @@ from longarm.statistics.timeline import MAX_BUCKETS
 MOST_ARMS = 50
 """With more, the traffic's timeline does not keep them apart either."""
 ANY_ARM = ""
+PARTS = 1_024
+"""Whole numbers add up to the same in any order."""
 
 _STEPS_TO_A_DOUBLING = 4
 _NEARLY_ALL = 0.99
@@ -29,9 +31,18 @@ class Answered(Struct):
     counts: dict[tuple[Instant, str], int] = {}
     """By the start of a bucket and the arm."""
     is_by_arm: bool = True
+    unsampled: dict[tuple[Instant, str], int] = {}
+    """Likewise, the other decisions that sampled outcomes stand for, in `PARTS` of one."""
+    heaviest: float = 1.0
+    """The most times that an outcome has counted."""
 
-    def add(self, times: list[Instant], arms: list[str]) -> None:
-        new = Counter(zip(times, arms if self.is_by_arm else [ANY_ARM] * len(arms), strict=True))
+    def add(self, times: list[Instant], arms: list[str], weights: list[float] | None) -> None:
+        keys = list(zip(times, arms if self.is_by_arm else [ANY_ARM] * len(arms), strict=True))
+        for key, weight in zip(keys, weights, strict=True) if weights else ():
+            if weight > 1:
+                self.unsampled[key] = self.unsampled.get(key, 0) + round(PARTS * (weight - 1))
+                self.heaviest = max(self.heaviest, weight)
+        new = Counter(keys)
         is_known = new.keys() <= self.counts.keys()
         for key, count in new.items():
             self.counts[key] = self.counts.get(key, 0) + count
@@ -45,10 +56,13 @@ class Answered(Struct):
         while len({start // self.width for start in starts}) > MAX_BUCKETS:
             self.width *= 2
         if before != (self.width, self.is_by_arm):
-            joined = Counter[tuple[Instant, str]]()
-            for (start, arm), count in self.counts.items():
-                joined[start - start % self.width, arm if self.is_by_arm else ANY_ARM] += count
-            self.counts = dict(joined)
+            self.counts, self.unsampled = self._joined(self.counts), self._joined(self.unsampled)
+
+    def _joined(self, counts: dict[tuple[Instant, str], int]) -> dict[tuple[Instant, str], int]:
+        joined = Counter[tuple[Instant, str]]()
+        for (start, arm), count in counts.items():
+            joined[start - start % self.width, arm if self.is_by_arm else ANY_ARM] += count
+        return dict(joined)
 
 
 class Waits(Reader):
@@ -65,10 +79,13 @@ class Waits(Reader):
         if not len(entries := entries.where(entries.settles)):
             return
         made_at = entries.made_at
-        self.answered.add((made_at - made_at % self.answered.width).tolist(), entries.arm)
+        weights = entries.weights().tolist() if entries.are_sampled else None
+        self.answered.add((made_at - made_at % self.answered.width).tolist(), entries.arm, weights)
         # Those that wait for their window all take equally long, whatever their outcome.
         waits = (entries.settled_at - made_at)[~entries.waits_for_window]
         steps = np.ceil(_STEPS_TO_A_DOUBLING * np.log2(np.maximum(waits, 1)))
+        if weights:
+            steps = steps.repeat(np.rint(weights).astype(int)[~entries.waits_for_window])
         self._lengths.update(steps.astype(int).tolist())
 
     def overdue_after(self) -> int:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from msgspec import Struct, convert
+from msgspec import Struct, convert, field
 
 from longarm.common.errors import InvalidRequestError
-from longarm.decisions.model import Decision
+from longarm.decisions.model import OBJECTIVE, Decision
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.auto.learner import Auto
 from longarm.learners.base import (
@@ -20,6 +20,7 @@ from longarm.learners.base import (
 )
 from longarm.learners.policy import Policy
 from longarm.learners.randomness import seed_from
+from longarm.learners.thinning import Thinning
 from longarm.reports.wording import listed
 from longarm.verdict.evaluation.arms import LEAST_SHOWN, Evaluation, Evaluator, Limit, PolicyValue
 from longarm.verdict.evaluation.policies import PolicySums, Value
@@ -43,6 +44,7 @@ class _Tally(Struct):
     rounds: int = 0
     origin: float = 0.0
     """The first outcome. Measuring from it keeps the sums exact around a large mean."""
+    thinning: Thinning = field(default_factory=Thinning)
 
 
 class Scorer:
@@ -86,6 +88,10 @@ class Scorer:
         }
         if reason := next(filter(marks.get, marks), None):
             self.leave_out(reason)
+            return
+        rates = (decision.received.with_stand_ins or decision.received).rates
+        if not self._tally.thinning.keeps(decision.arm, 1 / rates.get(OBJECTIVE, 1)):
+            self.leave_out("thinned to the lowest sample rate")
             return
         offer = Offer(decision.candidates.arms, logged.context, logged.pending)
         self._add(Choice(offer, logged.probabilities, logged.index), outcome, choices, lists_offer)

@@ -18,7 +18,10 @@ Format = Literal["jsonl", "csv", "dsjson"]
 
 MEDIA_TYPES = {"jsonl": "application/jsonl", "csv": "text/csv", "dsjson": "application/jsonl"}
 
-_NOT_IN_DSJSON = "metrics", "position", "backup", "shadow", "defaulted", "order"
+_NOT_IN_DSJSON = (
+    *("metrics", "position", "backup", "shadow", "defaulted", "order"),
+    *("sample_rate", "metric_sample_rates"),
+)
 
 _encode = json.Encoder().encode
 _encode_lines = json.Encoder().encode_lines

@@ -46,6 +46,8 @@ class Entry(Struct, kw_only=True):
     """What else an import needs in order to teach the same: the other fields of `Learned`."""
     so_far: float | None = None
     """What has been reported for a decision that is still pending."""
+    sample_rate: float | None = None
+    metric_sample_rates: Mapping[str, float] | None = None
 
 
 def decision_entry(
@@ -86,6 +88,8 @@ def decision_entry(
         learned=learned.outcome if learned else None,
         learning=_besides_outcome(learned),
         so_far=received.outcomes.get(OBJECTIVE) if decision.status == "pending" else None,
+        sample_rate=received.rates.get(OBJECTIVE),
+        metric_sample_rates={name: rate for name, rate in received.rates.items() if name} or None,
     )
 
 
@@ -130,4 +134,6 @@ def imported_entry(import_id: int, row: ImportedRow, order: int) -> Entry:
         order=order,
         learned=row.outcome if taught is None else taught,
         learning=_besides_outcome(row.learned),
+        sample_rate=row.sample_rate,
+        metric_sample_rates=row.metric_sample_rates,
     )

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from msgspec import structs
+
 from longarm.decisions.model import (
     OBJECTIVE,
     Change,
@@ -73,6 +75,10 @@ class ImportReader:
         # As with stand-ins, the learner may have been taught something else than the totals count.
         for_learner = Received({} if row.defaulted else {OBJECTIVE: taught}, learned.scale)
         received = Received({OBJECTIVE: result}, with_stand_ins=for_learner)
+        if row.sample_rate or row.metric_sample_rates:
+            rates = {**(row.metric_sample_rates or {}), OBJECTIVE: row.sample_rate or 1.0}
+            for_learner = structs.replace(for_learner, rates=rates)
+            received = structs.replace(received, with_stand_ins=for_learner, rates=rates)
         made_at = int(learned.in_order)  # Any time but 0 says that it comes in the order of time.
         return Decision(
             0, made_at, 0, "settled", None, position, choice, candidates, row.arm, received

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from longarm.common.errors import InvalidRequestError
 from longarm.common.values import MAX_BATCH, Context, Name, Number, Strict
+from longarm.decisions.schemas import SampleRate
 from longarm.experiments.arms import OfferedArms
 from longarm.experiments.settings import ExperimentSettings
 
@@ -57,6 +58,8 @@ class ImportedRow(Strict):
     backup: bool = False
     defaulted: bool = False
     learned: Learned | None = None
+    sample_rate: SampleRate | None = None
+    metric_sample_rates: dict[Name, SampleRate] | None = None
 
     @model_validator(mode="after")
     def _hangs_together(self) -> Self:
