@@ -50,7 +50,7 @@ def test_the_report_finds_the_true_means_and_misses_nothing():
         assert arm["missing"] == 0
     assert report["arms"][0]["percentiles"]["50"] == 1
     assert report["lift"]["low"] < 0.115 < report["lift"]["high"]
-    assert (report["verdict"]["code"], report["leader"]) == ("best_arm", "a")
+    assert report["verdict"]["arm"] == "a"
     assert not report["warnings"]
     ranged = bandit.report(since="1970-01-01T00:00:00Z")
     assert ranged["arms"][0]["mean"] == pytest.approx(report["arms"][0]["mean"])

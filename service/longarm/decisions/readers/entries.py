@@ -194,7 +194,7 @@ class Entries:
         """How many times each value counts."""
         if not self.are_sampled:
             return np.ones(len(self.decisions))
-        return 1 / np.array([one.rates.get(name, 1.0) for one in self._credited])
+        return np.array([1 / one.rates.get(name, 1.0) for one in self._credited])
 
     @_Column
     def reported_changes(self) -> Sequence[Change | None]:
