@@ -131,5 +131,6 @@ def _observed(day: Day, date: int, arms: tuple[str, ...], probabilities: Floats)
         labels=none.astype(np.int32),
         before=none,
         after=none,
+        weights=none,
     )
-    return Observed(rows, day.outcome, day.times)
+    return Observed(rows, day.outcome, day.times, np.ones(count))
