@@ -11,6 +11,7 @@ import tempfile
 import time
 from multiprocessing import get_context
 from pathlib import Path
+from resource import struct_rusage
 from typing import Annotated
 
 import typer
@@ -43,7 +44,7 @@ def _round_trip(folder: Path, rows: int) -> None:
             ["export", "big", "--output", str(exported)],
         ):
             started = time.monotonic()
-            peak = peak_of_command([*command, "--url", server.url])
+            peak = usage_of_command([*command, "--url", server.url]).ru_maxrss / 1024
             figures = time.monotonic() - started, peak, _peak_of_server(server.process.pid)
             print(f"| {rows:,} | {command[0]} |", *(f"{x:.0f} |" for x in figures), flush=True)
 
@@ -67,14 +68,13 @@ def _count(path: Path) -> int:
     return int(parquet.read_metadata(path).num_rows)
 
 
-def peak_of_command(arguments: list[str], output: Path = Path(os.devnull)) -> float:
-    """In megabytes."""
+def usage_of_command(arguments: list[str], output: Path = Path(os.devnull)) -> struct_rusage:
     quiet = [(os.POSIX_SPAWN_OPEN, 1, str(output), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)]
     command = [sys.executable, "-m", "longarm", *arguments]
     _, status, usage = os.wait4(os.posix_spawn(command[0], command, {}, file_actions=quiet), 0)
     if status:
         sys.exit(f"longarm {arguments[0]} failed")
-    return usage.ru_maxrss / 1024
+    return usage
 
 
 def _peak_of_server(process: int) -> float:

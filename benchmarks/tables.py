@@ -2,10 +2,11 @@
 
 Each run has a new server. The routes get bodies that were encoded beforehand, and nobody reads
 their answers until the clock has stopped, so all of the commands' own work counts against them:
-starting, reading, checking and writing. It reads peak memory as Linux gives it.
+starting, reading, checking and writing. It reads /proc, so it needs Linux.
 """
 
 import json
+import os
 import random
 import statistics
 import tempfile
@@ -22,7 +23,7 @@ from typing import Annotated, Any, NamedTuple
 import httpx
 import typer
 
-from benchmarks.big_files import peak_of_command
+from benchmarks.big_files import usage_of_command
 from longarm_simulator.server import ServerProcess
 
 NAME = "campaign"
@@ -37,6 +38,8 @@ COUNTRIES = "DE", "FR", "GB", "PL", "US"
 
 class Run(NamedTuple):
     seconds: float
+    cpu_seconds: float
+    """The server's for a route, and its own for a command."""
     megabytes: float = 0
 
 
@@ -54,17 +57,21 @@ def main(
             routes = pool.apply(_through_routes, (rows,))
         pairs.append((routes, _through_commands(rows)))
 
-    print("| Rows | Command | Rows a second | The route's | Ratio | Its peak, MB |")
-    print("|--:|---|--:|--:|--:|--:|")
+    speed = "Rows a second | The route's | Ratio"
+    print(f"| Rows | Command | {speed} | CPU, µs a row | The server's | Peak, MB |")
+    print("|--:|---|--:|--:|--:|--:|--:|--:|")
     for at, command in enumerate(["assign", "feedback"]):
-        figures = (
-            (rows / own[at].seconds, rows / route[at].seconds, route[at].seconds / own[at].seconds)
-            for route, own in pairs
+        figures = (_figures(rows, route[at], own[at]) for route, own in pairs)
+        cells = "{:,.0f} | {:,.0f} | {:.2f} | {:.0f} | {:.0f} | {:.0f}".format(
+            *map(statistics.median, zip(*figures, strict=True))
         )
-        rate, route_rate, ratio = map(statistics.median, zip(*figures, strict=True))
-        peak = max(own[at].megabytes for _, own in pairs)
-        cells = f"{rate:,.0f} | {route_rate:,.0f} | {ratio:.2f} | {peak:.0f}"
         print(f"| {rows:,} | `{command}` | {cells} |")
+
+
+def _figures(rows: int, route: Run, command: Run) -> tuple[float, ...]:
+    rates = rows / command.seconds, rows / route.seconds
+    microseconds = (1e6 * run.cpu_seconds / rows for run in (command, route))
+    return *rates, rates[0] / rates[1], *microseconds, command.megabytes
 
 
 def _people(rows: int) -> Iterator[tuple[str, str, int]]:
@@ -79,45 +86,52 @@ def _orders(rows: int) -> Iterator[tuple[str, str, float, str]]:
 
 
 @contextmanager
-def _new_server() -> Iterator[tuple[httpx.Client, Path]]:
+def _new_server() -> Iterator[tuple[httpx.Client, Path, int]]:
     with (
         tempfile.TemporaryDirectory() as folder,
         ServerProcess(f"sqlite:///{folder}/longarm.db") as server,
         httpx.Client(base_url=server.url, timeout=120, trust_env=False) as http,
     ):
         http.put(f"/experiments/{NAME}", json=SETTINGS).raise_for_status()
-        yield http, Path(folder)
+        yield http, Path(folder), server.process.pid
 
 
 def _through_routes(rows: int) -> list[Run]:
-    with _new_server() as (http, _):
+    with _new_server() as (http, _, server):
         acts = (
             {"subject": subject, "context": {"country": country, "visits": visits}}
             for subject, country, visits in _people(rows)
         )
-        acting = _post_all(http, "/act/batch", acts)
+        acting = _post_all(http, server, "/act/batch", acts)
         reports = (
             {"feedback_id": order, "subject": subject, "reward": paid, "at": at}
             for order, subject, paid, at in _orders(rows)
         )
-        return [acting, _post_all(http, "/feedback/batch", reports)]
+        return [acting, _post_all(http, server, "/feedback/batch", reports)]
 
 
-def _post_all(http: httpx.Client, path: str, requests: Iterator[dict[str, Any]]) -> Run:
+def _post_all(
+    http: httpx.Client, server: int, path: str, requests: Iterator[dict[str, Any]]
+) -> Run:
     bodies = []
     while batch := [{"experiment": NAME, **one} for one in islice(requests, 1000)]:
         bodies.append(json.dumps({"requests": batch}).encode())
-    started = time.monotonic()
+    started, used = time.monotonic(), _cpu_seconds(server)
     with ThreadPoolExecutor(IN_FLIGHT) as threads:
         answers = list(threads.map(lambda body: http.post(path, content=body), bodies))
-    run = Run(time.monotonic() - started)
+    run = Run(time.monotonic() - started, _cpu_seconds(server) - used)
     if any(b'"error"' in answer.raise_for_status().content for answer in answers):
         raise RuntimeError(f"{path} refused an item")
     return run
 
 
+def _cpu_seconds(process: int) -> float:
+    fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def _through_commands(rows: int) -> list[Run]:
-    with _new_server() as (http, folder):
+    with _new_server() as (http, folder, _):
 
         def run(command: str, header: str, table: Iterator[tuple[Any, ...]], options: str) -> Run:
             source, said = folder / f"{command}.csv", folder / "said.json"
@@ -126,11 +140,11 @@ def _through_commands(rows: int) -> list[Run]:
                 file.writelines(",".join(map(str, row)) + "\n" for row in table)
             where = ["--experiment", NAME, "--url", str(http.base_url), "--json"]
             started = time.monotonic()
-            peak = peak_of_command([command, str(source), *where, *options.split()], said)
+            usage = usage_of_command([command, str(source), *where, *options.split()], said)
             seconds, counts = time.monotonic() - started, json.loads(said.read_text())
             if counts.get("new", counts.get("accepted")) != rows:
                 raise RuntimeError(f"of {rows:,} rows, {command} counted {counts}")
-            return Run(seconds, peak)
+            return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
         assigning = f"--subject id --context country --context visits --output {folder}/out.csv"
         reporting = "--id order --subject id --reward paid --at time"

@@ -201,3 +201,24 @@ def test_a_server_key_is_enough_for_both_commands(longarm, admin_api, monkeypatc
     reporting = f"feedback out.csv --experiment {name} --subject customer_id"
     assert "so send `reward`" in longarm.refusal(f"{reporting} --loss probability")
     assert longarm.json(f"{reporting} --reward probability")["accepted"] == 3
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_a_payload_that_shows_late_still_gets_its_columns(longarm, sqlite_api, ending):
+    name = sqlite_api.create(arms=[{"name": "a", "payload": {"price": 1}}])
+    own = [{"name": "a", "payload": {"price": 1.5, "rare": "yes"}}]
+    sqlite_api.act(name, subject="u4400", arms=own)
+    assert longarm.json(assigning(name, many(5500), output=f"out.{ending}"))["new"] == 5499
+    rows = File(Path(f"out.{ending}")).rows(["n", "price", "rare"])
+    found = [(row.number("n"), row.number("price"), row.value("rare")) for row in rows]
+    assert found == [(n, 1.5, "yes") if n == 4400 else (n, 1, None) for n in range(5500)]
+
+
+def test_a_file_that_changes_meanwhile_gives_no_output(longarm, name, monkeypatch):
+    def replacing_the_file(values):
+        Path("people.csv").write_text(many(9))
+        return values
+
+    monkeypatch.setattr(writers, "_csv_cells", replacing_the_file)
+    assert "it changed while" in longarm.refusal(assigning(name, many(5)))
+    assert not Path("out.csv").exists()

@@ -41,10 +41,10 @@ class Parquet:
                 cells = {column: _values(batch[name]) for column, name in stored.items()}
                 yield range(row, row := row + len(batch)), cells
 
-    def arrow_batches(self, progress: OnProgress | None = None) -> Iterator[Any]:
+    def arrow_batches(self) -> Iterator[Any]:
         """Every column, with the type that it is stored in."""
         with self._open() as file:
-            yield from _batches(file, None, progress)
+            yield from _batches(file, None, None)
 
     def arrow_schema(self) -> Any:
         with self._open() as file:

@@ -1,5 +1,6 @@
 """The `longarm` command."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -29,10 +30,14 @@ _COMMANDS = {
     "keys": "keys:keys",
 }
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+"""With Python's 700, looking for cycles takes a fifth of the time that a long table does."""
+
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     # Before numpy is imported. On matrices this small its threads only spin, and take a core each.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         sys.exit(_app_for(arguments)(arguments, prog_name="longarm", standalone_mode=False))

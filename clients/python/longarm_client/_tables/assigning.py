@@ -1,18 +1,18 @@
-"""`assign`: check every row, then ask for all the decisions, and then add them to the table."""
+"""`assign`: check every row, and then add each one's decision to the table."""
 
 import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from hashlib import blake2b
 from itertools import chain, islice
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 from longarm_client._batches import MOST_ITEMS
 from longarm_client._bodies import Body
 from longarm_client._errors import LongarmError
 from longarm_client._steps import Work
-from longarm_client._tables.assignments import DECISION_COLUMNS, Assignments
+from longarm_client._tables.assignments import DECISION_COLUMNS, Assignments, ColumnsChangedError
 from longarm_client._tables.cells import check_filled, naming_cells, read_context, read_ids
 from longarm_client._tables.frames import FrameTable
 from longarm_client._tables.sending import (
@@ -55,26 +55,44 @@ def assign(
         closing(Spool[_Checked]()) as checked,
         closing(Spool[dict[str, list[Any]]]()) as answers,
     ):
-        assignments, total = Assignments(answers, names), 0
-        if settings := readable_settings(runner, name):
-            assignments.expect([arm.get("payload") for arm in settings["arms"]])
+        settings, total = readable_settings(runner, name), 0
         for chunk in table.chunks([subject, *context], context):
             checked.add(_check(table, chunk, subject, context))
             total += len(chunk.rows)
             yield
-        for rows, results in answered(runner, "/act", _batches(checked, name, context, campaign)):
-            for row, result in zip(rows, results, strict=True):
-                if isinstance(result, LongarmError):
-                    is_of_row = result.code in ("invalid_request", "body_too_large")
-                    raise table.error(result.detail, row) if is_of_row else result
-            assignments.add(results)
-            if progress:
-                progress(assignments.new + assignments.repeated, total)
-            yield
-        logger.info(
-            "%s: %d new decisions, %d repeated", name, assignments.new, assignments.repeated
-        )
-        return cast(Frame, table.extended(assignments))
+        with closing(answered(runner, "/act", _batches(checked, name, context, campaign))) as sent:
+            assignments = Assignments(_decisions(table, sent, progress, total), answers, names)
+            assignments.expect([arm.get("payload") for arm in settings["arms"]] if settings else [])
+            extended: Frame = yield from _extend(table, assignments)
+    logger.info("%s: %d new decisions, %d repeated", name, assignments.new, assignments.repeated)
+    return extended
+
+
+def _extend(table: AssignableTable, assignments: Assignments) -> Work[Any]:
+    if table.is_written_out:
+        assignments.receive()
+        with suppress(ColumnsChangedError):
+            return table.extended(assignments)
+    while assignments.receive():
+        yield
+    return table.extended(assignments)
+
+
+def _decisions(
+    table: Table,
+    sent: Iterable[tuple[Sequence[int], list[Any]]],
+    progress: OnProgress | None,
+    total: int,
+) -> Iterator[list[dict[str, Any]]]:
+    done = 0
+    for rows, results in sent:
+        for row, result in zip(rows, results, strict=True):
+            if isinstance(result, LongarmError):
+                is_of_row = result.code in ("invalid_request", "body_too_large")
+                raise table.error(result.detail, row) if is_of_row else result
+        if progress:
+            progress(done := done + len(rows), total)
+        yield results
 
 
 def _check(table: Table, chunk: Chunk, subject: str, context: Sequence[str]) -> _Checked:
@@ -99,15 +117,18 @@ def _batches(
         ]
         for body, row in zip(bodies, batch, strict=True):
             if context:
-                body["context"] = _context(context, row[2:])
+                body["context"] = pairs = dict(zip(context, row[2:]))  # noqa: B905
+                if None in row or "context" in pairs:
+                    body["context"] = _tidied(pairs)
             if campaign is not None:
                 content = _canonical([campaign, row[1], body.get("context")]).encode()
                 body["request_id"] = "row-" + blake2b(content, digest_size=12).hexdigest()
         yield [row[0] for row in batch], bodies
 
 
-def _context(columns: Sequence[str], values: Sequence[Any]) -> dict[str, Any]:
-    context = {key: value for key, value in zip(columns, values, strict=True) if value is not None}
+def _tidied(cells: dict[str, Any]) -> dict[str, Any]:
+    """An empty cell is left out, and an object in the column `context` is the context itself."""
+    context = {key: value for key, value in cells.items() if value is not None}
     if type(context.get("context")) is dict:
         context |= context.pop("context")
     return context

@@ -1,4 +1,4 @@
-"""The columns that `assign` adds. Which there are is known only once every row has its answer."""
+"""The columns that `assign` adds. Which there are is certain only once every row has its answer."""
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -44,20 +44,35 @@ def as_cell_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+class ColumnsChangedError(Exception):
+    """A payload has brought a new key or type since the reading began."""
+
+
 class Assignments:
-    def __init__(self, spool: Spool[dict[str, list[Any]]], taken: Collection[str]) -> None:
+    """The answers as they arrive. They can be read meanwhile, and again from the start."""
+
+    def __init__(
+        self,
+        arriving: Iterator[Sequence[dict[str, Any]]],
+        spool: Spool[dict[str, list[Any]]],
+        taken: Collection[str],
+    ) -> None:
         """`taken` are the names of the table's own columns."""
         self.new = self.repeated = 0
-        self._spool, self._taken = spool, taken
+        self._arriving, self._spool, self._taken = arriving, spool, taken
         self._payload_kinds: dict[str, ColumnKind] = {}
-        self._rows: Iterator[tuple[Any, ...]] | None = None
+        self._rows: Iterator[tuple[Any, ...]] = iter(())
 
-    def add(self, answers: Sequence[dict[str, Any]]) -> None:
+    def receive(self) -> bool:
+        """Wait for the next batch. False if there is none."""
+        if (answers := next(self._arriving, None)) is None:
+            return False
         columns = {name: [one[name] for one in answers] for name in DECISION_COLUMNS}
         payloads = self.expect([one["payload"] for one in answers])
         self._spool.add(columns | {f".{key}": values for key, values in payloads.items()})
-        repeated = sum(one["repeated"] for one in answers)
+        repeated = sum([one["repeated"] for one in answers])
         self.new, self.repeated = self.new + len(answers) - repeated, self.repeated + repeated
+        return True
 
     def expect(self, payloads: Sequence[Any]) -> dict[str, list[Any]]:
         """Give these payloads' keys columns, whether or not any row gets them. Returns those."""
@@ -70,26 +85,32 @@ class Assignments:
             self._payload_kinds.setdefault(key, ColumnKind()).see(values)
         return columns
 
-    def kinds(self) -> dict[str, ColumnKind]:
-        """Of each column in order. A payload's key gets a prefix where its name is taken."""
+    def start_reading(self) -> dict[str, ColumnKind]:
+        """The columns in order. A payload's key gets a prefix where its name is taken."""
         kinds = {name: ColumnKind(kind) for name, kind in DECISION_COLUMNS.items()}
         for key, kind in sorted(self._payload_kinds.items()):
             name = key
             while not name or _is_among(name, [*self._taken, *kinds]):
                 name = f"{_WHOLE_PAYLOAD}_{name}"
             kinds[name] = kind
+        self._rows = self._all_rows(self._payload_types())
         return kinds
 
     def take(self, count: int) -> list[Sequence[Any]]:
-        """The next rows, as columns in the order of `kinds`."""
-        self._rows = self._rows or self._all_rows()
-        return list(zip(*islice(self._rows, count), strict=True)) or [() for _ in self.kinds()]
+        """The next rows, as columns."""
+        empty: list[Sequence[Any]] = [()] * (len(DECISION_COLUMNS) + len(self._payload_kinds))
+        return list(zip(*islice(self._rows, count), strict=True)) or empty
 
-    def _all_rows(self) -> Iterator[tuple[Any, ...]]:
-        keys = [*DECISION_COLUMNS, *(f".{key}" for key in sorted(self._payload_kinds))]
+    def _payload_types(self) -> dict[str, type]:
+        return {key: kind.type for key, kind in self._payload_kinds.items()}
+
+    def _all_rows(self, types: dict[str, type]) -> Iterator[tuple[Any, ...]]:
+        keys = [*DECISION_COLUMNS, *(f".{key}" for key in sorted(types))]
         for columns in self._spool:
             nothing = [None] * len(columns["arm"])
             yield from zip(*(columns.get(key, nothing) for key in keys), strict=True)
+            if self.receive() and self._payload_types() != types:
+                raise ColumnsChangedError
 
 
 def _is_among(name: str, names: Iterable[str]) -> bool:

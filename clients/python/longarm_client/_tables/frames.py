@@ -45,7 +45,7 @@ class FrameTable(AssignableTable):
     def extended(self, assignments: Assignments) -> Any:
         import narwhals
 
-        kinds, backend = assignments.kinds().items(), self._frame.implementation
+        kinds, backend = assignments.start_reading().items(), self._frame.implementation
         added = [
             narwhals.new_series(name, list(kind.converted(values)), backend=backend)
             for (name, kind), values in zip(kinds, assignments.take(len(self._frame)), strict=True)

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeAlias
 
@@ -39,7 +39,7 @@ def readable_settings(runner: SyncRunner, name: str) -> Experiment | None:
 
 def answered(
     runner: SyncRunner, path: str, batches: Iterable[Batch]
-) -> Iterator[tuple[Sequence[int], list[Any]]]:
+) -> Generator[tuple[Sequence[int], list[Any]], None, None]:
     """Each batch's rows, with an answer or an error for each, in order."""
     waiting: deque[tuple[Sequence[int], Future[list[Any]]]] = deque()
     with ThreadPoolExecutor(_IN_FLIGHT, "longarm") as threads:

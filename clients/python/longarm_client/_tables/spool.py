@@ -1,5 +1,6 @@
 """Values that wait on disk, so that memory does not grow with a table."""
 
+import os
 import pickle
 from collections.abc import Iterator
 from tempfile import TemporaryFile
@@ -9,19 +10,22 @@ from longarm_client._steps import T
 
 
 class Spool(Generic[T]):
-    """Add them all, and then read them."""
-
     def __init__(self) -> None:
-        self._file, self._count = TemporaryFile(), 0  # noqa: SIM115
+        self._file, self._end = TemporaryFile(), 0  # noqa: SIM115
 
     def close(self) -> None:
         self._file.close()
 
     def add(self, value: T) -> None:
+        self._file.seek(0, os.SEEK_END)
         pickle.dump(value, self._file)
-        self._count += 1
+        self._end = self._file.tell()
 
     def __iter__(self) -> Iterator[T]:
-        self._file.seek(0)
-        for _ in range(self._count):
-            yield pickle.load(self._file)
+        """From the first, and with those that are added meanwhile."""
+        position = 0
+        while position < self._end:
+            self._file.seek(position)
+            value: T = pickle.load(self._file)
+            position = self._file.tell()
+            yield value

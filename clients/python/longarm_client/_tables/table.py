@@ -44,6 +44,9 @@ class Table(ABC):
 
 
 class AssignableTable(Table):
+    is_written_out = False
+    """It is extended while the answers arrive, and once more if their columns change."""
+
     @abstractmethod
     def extended(self, assignments: Assignments) -> Any:
         """The same table, with these columns added."""

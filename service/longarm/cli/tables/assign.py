@@ -16,7 +16,7 @@ from longarm.cli.tables.writers import Original, format_of
 from longarm.cli.terminal import AsJson, announce
 from longarm_client._tables.assignments import Assignments
 from longarm_client._tables.table import AssignableTable
-from longarm_files import File, OnProgress
+from longarm_files import File
 from longarm_files.layout import position
 
 
@@ -45,7 +45,7 @@ def assign(
         reading_in_stages(path, decimal, encoding) as (file, stage),
         whole_file(output) as draft,
     ):
-        table = _AssignedFile(file, output, draft, stage(f"Writing {output.name}"))
+        table = _AssignedFile(file, output, draft)
         client.assign(
             name,
             table,
@@ -63,9 +63,11 @@ def assign(
 class _AssignedFile(FileTable, AssignableTable):
     """It is read a second time, while the output is written."""
 
-    def __init__(self, file: File, output: Path, draft: Path, progress: OnProgress) -> None:
+    is_written_out = True
+
+    def __init__(self, file: File, output: Path, draft: Path) -> None:
         super().__init__(file)
-        self._format, self._draft, self._progress = format_of(output), draft, progress
+        self._format, self._draft = format_of(output), draft
         self._version = self._version_now()
         self._names: list[str] = []
         self.new = self.repeated = 0
@@ -87,10 +89,10 @@ class _AssignedFile(FileTable, AssignableTable):
             yield chunk
 
     def extended(self, assignments: Assignments) -> None:
-        self._check_unchanged()
-        original = Original(self.file, self._names, self._progress)
-        self._format.save(original, assignments, self._draft)
-        self._check_unchanged()
+        try:
+            self._format.save(Original(self.file, self._names), assignments, self._draft)
+        finally:
+            self._check_unchanged()  # which is the cause, if the rows did not match the answers
         self.new, self.repeated = assignments.new, assignments.repeated
 
     def _check_unchanged(self) -> None:

@@ -16,7 +16,7 @@ from longarm.cli.errors import CommandError
 from longarm.cli.tables.file_table import true_text
 from longarm.history.exports.cells import guarded
 from longarm_client._tables.assignments import Assignments, ColumnKind, as_cell_text
-from longarm_files import File, OnProgress
+from longarm_files import File
 from longarm_files.delimited import Delimited
 from longarm_files.parquet import Parquet, require_pyarrow
 from longarm_files.workbook import Workbook
@@ -35,10 +35,9 @@ class Original:
 
     file: File
     names: list[str]
-    progress: OnProgress
 
     def blocks(self) -> Iterator[Columns]:
-        for _, block in self.file.layout.blocks(self.names, self.progress):
+        for _, block in self.file.layout.blocks(self.names):
             columns = [true_text(self.file, cells) for cells in block.values()]
             if isinstance(self.file.layout, Workbook):
                 columns = [[None if one == "" else one for one in cells] for cells in columns]
@@ -87,7 +86,7 @@ def format_of(path: Path) -> Format:
 
 def _extended(original: Original, assignments: Assignments) -> tuple[list[str], Iterator[Columns]]:
     blocks = ([*own, *assignments.take(len(own[0]))] for own in original.blocks())
-    return [*original.names, *assignments.kinds()], blocks
+    return [*original.names, *assignments.start_reading()], blocks
 
 
 def _write_csv(
@@ -169,11 +168,11 @@ def _write_parquet(original: Original, assignments: Assignments, file: IO[bytes]
 
     if isinstance(layout := original.file.layout, Parquet):
         own_fields = list(layout.arrow_schema())
-        blocks = (batch.columns for batch in layout.arrow_batches(original.progress))
+        blocks = (batch.columns for batch in layout.arrow_batches())
     else:
         own_fields = fields(original.names, own_kinds := original.kinds())
         blocks = (arrays(columns, own_kinds) for columns in original.blocks())
-    kinds = assignments.kinds()
+    kinds = assignments.start_reading()
     schema = pa.schema([*own_fields, *fields(kinds, kinds.values())])
     with parquet.ParquetWriter(file, schema, compression="zstd") as writer:
         group: list[Any] = []
