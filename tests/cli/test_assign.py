@@ -1,6 +1,7 @@
 import csv
 import gzip
 import json
+import signal
 from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -158,7 +159,7 @@ def test_an_interruption_leaves_the_old_output_and_no_other_file(longarm, name, 
 
     def interrupted(values):
         if next(calls, None) is None:
-            raise KeyboardInterrupt
+            signal.raise_signal(signal.SIGTERM)
         return values
 
     monkeypatch.setattr(writers, "_csv_cells", interrupted)

@@ -1,4 +1,5 @@
 import asyncio
+import json
 from datetime import UTC, datetime
 
 import pandas as pd
@@ -6,9 +7,10 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from longarm_client import AsyncClient, Client, InvalidRequestError, NotFoundError
+from longarm_client import AsyncClient, Client, InvalidRequestError, NotFoundError, PrivacyError
 from longarm_client._tables.frames import FrameTable
 from longarm_client._tables.times import TimeReader
+from tests.client.wire import problem
 
 ARMS = [{"name": "a", "payload": {"price": 5}}, {"name": "b", "payload": {"price": 7.5}}]
 
@@ -140,3 +142,22 @@ def test_a_frames_times_go_to_the_server(client, sqlite_api, make):
     assert (counts["never_exposed"], counts["accepted"]) == (1, 1)
     with pytest.raises(NotFoundError, match="before the decision"):
         client.feedback(experiment=name, subject=1, reward=1, at=before)
+
+
+def test_rows_that_a_busy_server_did_not_begin_are_sent_again(wire):
+    busy = {"error": {"status": 503, "code": "overloaded", "detail": "later"}}
+    partly = json.dumps({"results": [{"status": "accepted"}, busy]})
+    wire.mishaps += [problem(403, "forbidden"), (200, partly, {})]
+    with Client(wire.url) as client:
+        orders = pa.table({"id": [1, 2], "paid": [1, 1]})
+        assert client.feedback_table("shop", orders, subject="id", reward="paid")["accepted"] == 2
+    first, second = (json.loads(body)["requests"] for body in wire.bodies("/feedback"))
+    assert second == first[1:]
+
+
+def test_a_private_decisions_true_outcome_is_never_sent(wire):
+    wire.mishaps.append(problem(403, "forbidden"))
+    orders = pa.table({"id": ["private-abc"], "paid": [1]})
+    with Client(wire.url) as client, pytest.raises(PrivacyError):
+        client.feedback_table("shop", orders, decision="id", reward="paid")
+    assert not wire.bodies("/feedback")

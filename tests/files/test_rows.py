@@ -197,6 +197,7 @@ def test_parquets_ids_and_nested_nanoseconds_are_read_as_they_are(file):
     ("rows", "refused"),
     [
         ("a,100,4 b,200,9 合計,300,13", "row 4: '合計'"),
+        (",300,13 a,100,4 b,200,9", "row 2: it"),
         ("all,300,13 a,100,4 b,200,9", "row 2: 'all'"),
         ("a,100,4 b,200,9 shown,300,13 account,900,20", "row 4: 'shown'"),
         ("a,100,3.33 b,200,3.33 --,300,6.67", "row 4: '--'"),

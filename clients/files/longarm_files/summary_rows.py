@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from longarm_files.column_facts import cell_text
 from longarm_files.errors import quoted
 from longarm_files.row import Row
 
@@ -21,7 +22,8 @@ def is_total(label: str) -> bool:
 
 
 def refusal(label: str) -> str:
-    return f"{quoted(label)} looks like a row of totals; delete it, or move it up if it is data"
+    row = quoted(label) if label else "it"
+    return f"{row} looks like a row of totals; delete it, or move it among the others if it is data"
 
 
 @dataclass
@@ -64,7 +66,7 @@ def without_sums(
         if any(map(row.is_blank, columns)):
             continue
         numbers = [row.number(column) for column in columns]
-        labels[name := row.text(label)] += 1
+        labels[name := cell_text(row.cells[label])] += 1
         if len(columns) == 1:
             suspects.clear()
         if labels[name] == 1 and name not in known and above.come_to(numbers):
@@ -73,8 +75,8 @@ def without_sums(
         if first:
             below_first.add(numbers)
         first = first or (row, numbers)
-    if first and first[0].text(label) not in known and below_first.come_to(first[1]):
+    if first and cell_text(first[0].cells[label]) not in known and below_first.come_to(first[1]):
         suspects.insert(0, first[0])
     for row in suspects:
-        if labels[name := row.text(label)] == 1:
+        if labels[name := cell_text(row.cells[label])] == 1:
             raise row.error(None, refusal(name))

@@ -1,6 +1,7 @@
 """Writing a file so that it is either whole or not there."""
 
 import os
+import signal
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,8 @@ from longarm.cli.errors import CommandError
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """An empty draft that only its owner can read. It becomes `path` if the block ends well."""
+    # A scheduler's request to stop must remove the draft, as Ctrl-C does.
+    usual_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         if path.exists() and not path.is_file():
             raise CommandError(f"cannot write {path}: it is a folder, a pipe or a device")
@@ -25,3 +28,5 @@ def whole_file(path: Path) -> Iterator[Path]:
             draft.replace(target)
     except OSError as error:
         raise CommandError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        signal.signal(signal.SIGTERM, usual_handler)

@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from itertools import groupby, repeat
 from operator import itemgetter
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 Report: TypeAlias = tuple[Any, ...]
 """The row's number, whose it is, its time, its mark, and then its values.
@@ -26,8 +26,13 @@ class PendingReports:
         self._database.execute(f"CREATE TABLE reports ({columns})")
         self.count = 0
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         self._database.close()
+        if isinstance(error, sqlite3.OperationalError):
+            raise OSError(f"cannot keep the rows in a temporary file: {error}") from error
 
     def add(self, reports: Sequence[Report]) -> None:
         places = ", ".join(repeat("?", 4 + len(self._values)))

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
 from datetime import UTC, datetime
 from hashlib import blake2b
 from typing import Any, cast
@@ -52,7 +51,7 @@ def report(
     columns.check(table)
     with (
         connect(TIMEOUT_SECONDS) as runner,
-        closing(PendingReports(len(columns.values))) as pending,
+        PendingReports(len(columns.values)) as pending,
     ):
         reader = ReportReader(table, columns, times, skip_empty, readable_settings(runner, name))
         for reports in reader.reports():
