@@ -28,6 +28,8 @@ PROOF_OUTCOMES = 2_000
 prove."""
 
 _STEEPNESS = 4
+_DOUBTED_WEIGHT = 0.25
+"""Against the leader's 1. Most hints of a change are luck, so it is small."""
 
 
 class Allocation(Struct, array_like=True, frozen=True):
@@ -71,13 +73,12 @@ def raised(probabilities: Floats, floors: Floats) -> Floats:
 def to_decide(lead: Lead, settled: Collection[str]) -> Allocation:
     """`settled` are the rivals that need no more traffic."""
     gaps, is_open = lead.gaps, _open(lead, settled)
-    if not (is_open.any() or lead.unseen):
-        return Allocation(dict.fromkeys(lead.rivals, 0.0))
-    progress = np.maximum(divide(gaps.value, lead.radii), 0) * ~lead.doubted
+    progress = np.maximum(divide(gaps.value, lead.radii), 0)
     weights = np.exp(-_STEEPNESS * np.minimum(progress, 1) ** 2) * is_open
     weights = np.where(gaps.size < LEAST_SIZE, np.maximum(weights, 0.5), weights)
     weights = divide(weights, max(weights.max(initial=0), 1.0 if lead.unseen else 0.0))
-    own = float(np.sqrt((weights**2).sum() + len(lead.unseen)))
+    own = max(float(np.sqrt((weights**2).sum() + len(lead.unseen))), 1.0)
+    weights = np.maximum(weights, _DOUBTED_WEIGHT * lead.doubted)
     return Allocation(dict(zip(lead.rivals, weights.tolist(), strict=True)) | {lead.arm: own})
 
 
@@ -86,9 +87,10 @@ def to_earn(lead: Lead | None, settled: Collection[str] = ()) -> Allocation:
         return Allocation(floor=PROOF_SHARE)
     counts = lead.table.outcomes
     outcomes = counts[-1] - (counts[lead.start - 1] if lead.start else 0)
-    if lead.rivals and not (lead.unseen or _open(lead, settled).any()):
+    is_open = _open(lead, settled) | lead.doubted
+    if lead.rivals and not (lead.unseen or is_open.any()):
         return LEARNERS_OWN
-    closed = [lead.rivals[at] for at in np.flatnonzero(~_open(lead, settled)).tolist()]
+    closed = [lead.rivals[at] for at in np.flatnonzero(~is_open).tolist()]
     share = SHARE_AFTER_A_CHANGE if lead.changes else PROOF_SHARE
     share *= math.sqrt(PROOF_OUTCOMES / max(outcomes, PROOF_OUTCOMES))
     return Allocation(dict.fromkeys(closed, 0.0), share)
@@ -96,5 +98,5 @@ def to_earn(lead: Lead | None, settled: Collection[str] = ()) -> Allocation:
 
 def _open(lead: Lead, settled: Collection[str]) -> Bools:
     is_settled = np.array([name in settled for name in lead.rivals], bool)
-    found: Bools = ~(lead.beaten | is_settled) | lead.doubted & lead.beaten
+    found: Bools = ~(lead.beaten | is_settled)
     return found

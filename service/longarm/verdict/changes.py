@@ -52,7 +52,7 @@ class Splits:
         """Above 1 where the two sides differ by more than `z` standard errors."""
         before, after, z = self.before, self.after, math.sqrt(z * z + 2 * math.log(self._rivals))
         margin = np.hypot(before.margin(z), after.margin(z))
-        known = np.minimum(before.size, after.size) >= least_size
+        known = np.minimum(before.size, after.size) > least_size
         found: Floats = divide(np.abs(after.value - before.value), margin) * known
         return found
 
