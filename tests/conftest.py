@@ -7,14 +7,15 @@ import pytest
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from tests.support.api import serving
+from tests.support.cluster import CLUSTER_URL, Cluster
 from tests.support.postgres import Postgres, find_binaries
 from tests.support.requirements import require
 
 
 @pytest.fixture(scope="session")
 def postgres():
-    require(find_binaries(), "PostgreSQL")
-    with Postgres("fsync=off") as server:
+    require(CLUSTER_URL or find_binaries(), "PostgreSQL")
+    with Cluster(CLUSTER_URL) if CLUSTER_URL else Postgres("fsync=off") as server:
         yield server
 
 

@@ -1,8 +1,10 @@
 """A PostgreSQL server that other applications use too."""
 
+import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, nullcontext
+from contextlib import ExitStack, closing, nullcontext
 from functools import partial
+from urllib.parse import urlsplit
 
 import psycopg
 import pytest
@@ -38,6 +40,22 @@ def use(url):
         assert len(api.log(name)) == 30
 
 
+@pytest.fixture
+def new_role():
+    """Makes a role, and gives its name and the database's URL for it. Roles outlast databases."""
+
+    def make(url, options=""):
+        name, address = f"test_{uuid.uuid4().hex}", urlsplit(url)
+        run(url, f"CREATE ROLE {name} LOGIN PASSWORD '{name}' {options}")
+        stack.callback(run, url, f"DROP ROLE {name}")
+        stack.callback(run, url, f"DROP OWNED BY {name} CASCADE")
+        netloc = f"{name}:{name}@{address.netloc.rpartition('@')[2]}"
+        return name, address._replace(netloc=netloc).geturl()
+
+    with ExitStack() as stack:
+        yield make
+
+
 def schemas(url):
     return run(url, "SELECT schemaname FROM pg_tables WHERE tablename = 'api_keys'")
 
@@ -50,22 +68,24 @@ def test_nothing_is_left_in_a_pooled_session(postgres):
         assert run(url, SESSION) == before
 
 
-def test_other_tables_and_roles_are_kept_apart(postgres):
+def test_other_tables_and_roles_are_kept_apart(postgres, new_role):
     url = postgres.new_database()
-    run(url, "CREATE TABLE jobs (title text); INSERT INTO jobs VALUES ('baker'); CREATE ROLE anon")
-    run(url, "ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO anon")
-    run(url, "ALTER DEFAULT PRIVILEGES GRANT ALL ON SCHEMAS TO anon")
+    run(url, "CREATE TABLE jobs (title text); INSERT INTO jobs VALUES ('baker')")
+    anon, as_anon = new_role(url)
+    run(url, f"ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO {anon}")
+    run(url, f"ALTER DEFAULT PRIVILEGES GRANT ALL ON SCHEMAS TO {anon}")
     use(url)
     assert run(url, "SELECT * FROM public.jobs") == {("baker",)}
     with pytest.raises(psycopg.errors.InsufficientPrivilege):
-        run(url, "SET ROLE anon; DELETE FROM longarm.api_keys")
+        run(as_anon, "DELETE FROM longarm.api_keys")
 
 
-def test_a_role_that_may_not_make_a_schema_uses_its_own(postgres):
+def test_a_role_that_may_not_make_a_schema_uses_its_own(postgres, new_role):
     url = postgres.new_database()
-    run(url, "CREATE ROLE tenant LOGIN; CREATE SCHEMA AUTHORIZATION tenant")
-    use(url.replace("longarm@", "tenant@"))
-    assert schemas(url) == {("tenant",)}
+    tenant, as_tenant = new_role(url)
+    run(url, f"CREATE SCHEMA AUTHORIZATION {tenant}")
+    use(as_tenant)
+    assert schemas(url) == {(tenant,)}
 
 
 def test_tables_stay_in_the_schema_that_they_were_made_in(postgres):
@@ -98,13 +118,13 @@ def test_each_install_has_the_schema_that_its_url_chooses(postgres, is_pooled):
         assert schemas(url) == {(name,) for name in choices.values()}
 
 
-def test_each_role_has_the_schema_that_its_search_path_starts_with(postgres):
+def test_each_role_has_the_schema_that_its_search_path_starts_with(postgres, new_role):
     url = postgres.new_database()
     for name in ("staging", "prod"):
-        run(url, f"CREATE ROLE {name}_app LOGIN IN ROLE longarm")
-        run(url, f"ALTER ROLE {name}_app SET search_path = {name}, public")
+        role, as_role = new_role(url, "SUPERUSER")
+        run(url, f"ALTER ROLE {role} SET search_path = {name}, public")
         for _ in range(2):
-            assert start(url.replace("longarm@", f"{name}_app@")) == name
+            assert start(as_role) == name
 
 
 def test_a_releases_tables_are_not_hidden_by_a_choice_that_it_passed_over(postgres):

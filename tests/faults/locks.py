@@ -14,5 +14,5 @@ def write_lock(database_url):
             yield
     else:
         with psycopg.connect(database_url) as connection:
-            connection.execute("SELECT 1 FROM longarm.states FOR UPDATE")
+            connection.execute("UPDATE longarm.states SET revision = revision")
             yield

@@ -13,15 +13,14 @@ from itertools import count
 from random import Random
 
 import httpx
-import psycopg
 import pytest
 
 from longarm_client import LocalClient, UnavailableError
-from longarm_simulator.server import ServerProcess
+from tests.faults.deployment import OnCluster, OnPostgres, OnSqlite
 from tests.learners.driving import SEED
 from tests.support.api import Api, eventually
-from tests.support.postgres import Postgres, find_binaries, free_port
-from tests.support.processes import frozen
+from tests.support.cluster import CLUSTER_URL
+from tests.support.postgres import Postgres, find_binaries
 from tests.support.requirements import require
 from tests.support.stored import assert_learner_matches_log
 
@@ -38,42 +37,6 @@ EXPERIMENTS = {
     "page": {},
     "local": {},
 }
-
-
-class Cluster(ExitStack):
-    def __init__(self, postgres):
-        super().__init__()
-        self.postgres, self.database = postgres, postgres.new_database()
-        self.ports = [free_port(), free_port()]
-        self.replicas = [self.start(at) for at in range(2)]
-        self.urls = [replica.url for replica in self.replicas]
-
-    def start(self, at):
-        return self.enter_context(ServerProcess(self.database, "--port", str(self.ports[at])))
-
-    def kill(self, at, _):
-        self.replicas[at].process.kill()
-        self.replicas[at].process.wait()
-        self.replicas[at] = self.start(at)
-
-    def freeze(self, at, seconds):
-        with frozen([self.replicas[at].process.pid]):
-            time.sleep(seconds)
-
-    def freeze_database(self, _, seconds):
-        with self.postgres.frozen():
-            time.sleep(seconds)
-
-    def drop_connections(self, *_):
-        with psycopg.connect(self.database) as connection:
-            connection.execute(
-                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
-                "WHERE datname = current_database() AND pid <> pg_backend_pid()"
-            )
-
-    def restart_database(self, *_):
-        self.postgres.stop()
-        self.postgres.start()
 
 
 class Application:
@@ -144,35 +107,45 @@ def is_flushed(local):
         return True
 
 
+@pytest.fixture(params=["sqlite", "postgresql"])
+def deployment(request, tmp_path):
+    with ExitStack() as stack:
+        if request.param == "sqlite":
+            deployment = OnSqlite(tmp_path)
+        elif CLUSTER_URL:
+            deployment = OnCluster(request.getfixturevalue("postgres"), len(EXPERIMENTS))
+        else:
+            require(find_binaries(), "PostgreSQL")
+            deployment = OnPostgres(stack.enter_context(Postgres()))
+        yield stack.enter_context(deployment)
+
+
 @pytest.mark.thorough
-def test_nothing_acknowledged_is_lost_and_nothing_counts_twice():
-    require(find_binaries(), "PostgreSQL")
+def test_nothing_acknowledged_is_lost_and_nothing_counts_twice(deployment):
     draw, stopping = Random(SEED), threading.Event()
-    with Postgres() as postgres, Cluster(postgres) as cluster, Api(cluster.urls[0]) as api:
+    with Api(deployment.urls[0]) as api:
         for name, settings in EXPERIMENTS.items():
             api.create(name, **ARMS, **settings)
-        applications = [Application(cluster.urls, name) for name in EXPERIMENTS]
-        kinds = {"kill": 6, "restart_database": 4, "freeze": 30, "freeze_database": 20}
-        kinds["drop_connections"] = 40
-        faults = draw.choices(list(kinds), list(kinds.values()), k=FAULTS)
+        applications = [Application(deployment.urls, name) for name in EXPERIMENTS]
+        faults = draw.choices([*deployment.faults], [*deployment.faults.values()], k=FAULTS)
         with ThreadPoolExecutor(len(applications)) as pool:
             running = [pool.submit(one.run, stopping) for one in applications]
             try:
                 for fault in faults:
                     time.sleep(draw.uniform(0, 0.2))
                     seconds = 5 if draw.random() < 0.01 else draw.uniform(0, 0.2)
-                    getattr(cluster, fault)(draw.randrange(2), seconds)
+                    getattr(deployment, fault)(draw, seconds)
             finally:
                 stopping.set()
             for one in running:
                 one.result()
 
-        with Api(cluster.urls[0]) as api:
+        with Api(deployment.urls[0]) as api:
             for one in applications:
                 report, log = api.settle(one.name), api.log(one.name)
                 assert {row["decision_id"]: row["reward"] for row in log} == dict(one.books)
                 assert report["decisions"] == len(log) > 0
                 totals = [arm["mean"] * arm["learned"] for arm in report["arms"] if arm["mean"]]
                 assert sum(totals) == pytest.approx(one.books.total())
-                assert_learner_matches_log(cluster.database, one.name)
+                assert_learner_matches_log(deployment.database, one.name)
         print(Counter(faults), {one.name: len(one.books) for one in applications})

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from longarm.history.deletion.repository import overdue_reports
+from longarm.database.tables import held_reports
 from tests.local.uploads import made, policy_of, upload
 from tests.support.api import assert_refused, eventually, holding, serving
 from tests.support.clock import Clock
@@ -156,6 +156,7 @@ def test_what_lasts_only_a_day(database_url, tmp_path):
         with holding(api, "client", local=True) as page:
             assert "a day old" in upload(page, name, policy, [decision])[0]
         trust_the_clock(database_url)
-        eventually(lambda: not query(database_url, lambda db: overdue_reports(db, 2**62, 1)))
+        held = held_reports.select()
+        eventually(lambda: not query(database_url, lambda db: db.connection.execute(held).all()))
         assert upload(api, name, policy, [decision]) == ["accepted"]
         assert api.report(name)["pending"] == 1

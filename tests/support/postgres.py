@@ -39,13 +39,14 @@ class Postgres:
         self._user = "nobody" if os.geteuid() == 0 else None
         self._numbers = count()
         self.port = free_port()
+        self.url = self._url("postgres")
 
     def __enter__(self) -> Self:
         self.folder = Path(tempfile.mkdtemp(prefix="longarm-postgres-"))
         if self._user:
             shutil.chown(self.folder, self._user)
         if self._primary:
-            source = f"--dbname={self._primary._url('postgres')}"
+            source = f"--dbname={self._primary.url}"
             self._run(
                 "pg_basebackup", source, "--write-recovery-conf", "--checkpoint=fast", "--no-sync"
             )
@@ -99,7 +100,7 @@ class Postgres:
         return self._url(name)
 
     def _connect(self) -> psycopg.Connection:
-        return psycopg.connect(self._url("postgres"), autocommit=True)
+        return psycopg.connect(self.url, autocommit=True)
 
     def _url(self, name: str) -> str:
         return f"postgresql://longarm@127.0.0.1:{self.port}/{name}"

@@ -13,7 +13,7 @@ def upgrade() -> None:
     )
     op.add_column("drop_notices", sa.Column("noticed_at", sa.BigInteger))
     # When they came is not known, so they count from the start of their experiment.
-    op.execute(
-        "UPDATE drop_notices SET noticed_at = "
-        "(SELECT created_at FROM experiments WHERE experiments.id = experiment_id)"
-    )
+    run = op.get_bind().execute
+    update = sa.text("UPDATE drop_notices SET noticed_at = :created_at WHERE experiment_id = :id")
+    for experiment in run(sa.text("SELECT id, created_at FROM experiments")).mappings().all():
+        run(update, dict(experiment))

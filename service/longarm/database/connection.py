@@ -26,6 +26,8 @@ _OUTAGES = (
     psycopg.errors.ReadOnlySqlTransaction,
     exc.TimeoutError,
 )
+# In a cluster: a node has restarted, or two writers took the copied tables in different orders.
+_PASSING = psycopg.errors.ConnectionFailure, psycopg.errors.DeadlockDetected
 
 
 class Database:
@@ -48,7 +50,7 @@ class Database:
         try:
             try:
                 return self._attempt(work)
-            except _StaleConnectionError:
+            except _TryAgainError:
                 return self._attempt(work)
         except Exception as error:
             cause = driver_error(error)
@@ -63,26 +65,30 @@ class Database:
         with self._engine.begin() as connection:
             driver = connection.connection.driver_connection
             try:
-                return work(self._transaction(connection))
+                result = work(transaction := self._transaction(connection))
             except Exception as error:
-                is_standby = isinstance(driver_error(error), psycopg.errors.ReadOnlySqlTransaction)
-                if not (is_standby or getattr(driver, "closed", False)):
+                cause = driver_error(error)
+                is_standby = isinstance(cause, psycopg.errors.ReadOnlySqlTransaction)
+                if is_standby or getattr(driver, "closed", False):
+                    # After a restart or a failover the pool is of no use.
+                    connection.invalidate()
+                    self._engine.dispose()
+                elif not isinstance(cause, _PASSING):
                     raise
-                # After a restart or a failover the pool is of no use. Nothing was committed.
-                connection.invalidate()
-                self._engine.dispose()
-                if isinstance(driver_error(error), psycopg.errors.IdleInTransactionSessionTimeout):
+                if isinstance(cause, psycopg.errors.IdleInTransactionSessionTimeout):
                     raise  # the same work would be as slow again
-                raise _StaleConnectionError from driver_error(error)
+                raise _TryAgainError from cause
+            transaction.commit()
+            return result
 
 
-class _StaleConnectionError(Exception):
-    pass
+class _TryAgainError(Exception):
+    """Nothing was committed, and the cause may be gone."""
 
 
 def driver_error(error: BaseException) -> BaseException:
     """The driver's own error, where `error` only wraps it."""
-    if isinstance(error, _StaleConnectionError | DatabaseUnavailableError):
+    if isinstance(error, _TryAgainError | DatabaseUnavailableError):
         return error.__cause__ or error
     return error.orig or error if isinstance(error, exc.DBAPIError) else error
 

@@ -44,6 +44,8 @@ def upgrade(transaction: Transaction, revision: str = "head") -> None:
     command.upgrade(config, revision)
     if revision == "head" and stored != REVISION:
         transaction.close_to_others([VERSION_TABLE, *metadata.tables])
+    if revision == "head":
+        transaction.spread_tables()
 
 
 def check_revision(stored: str) -> None:

@@ -14,14 +14,15 @@ import psycopg
 from sqlalchemy import Column, Connection, Engine, LargeBinary, Table, create_engine, event
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.dialects.postgresql.base import PGDialect
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import ConnectionPoolEntry
 
 from longarm.common.logs import Log
+from longarm.database import citus
 from longarm.database.errors import UnusableDatabaseError
 from longarm.database.postgres_schema import create_schema, find_schema, revoke_default_rights
 from longarm.database.postgres_url import PostgresUrl
 from longarm.database.transaction import (
-    SELECT_LOCKED,
     Locked,
     Lookup,
     Row,
@@ -47,10 +48,14 @@ _DEADLINES = {
 # A frozen replica must let go of its locks. And a plan is kept for as long as its connection
 # lasts, so one that was made while a table was small must not scan it: with scans allowed,
 # a log that grew from 60 decisions to 10,000 within seconds made feedback time out.
+# Citus must use one connection to each node, which has one snapshot, and pass on the settings that
+# follow. Plain PostgreSQL ignores its two.
 _BEGIN = """
     BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL search_path = {};
-    SET LOCAL lock_timeout = '3s'; SET LOCAL idle_in_transaction_session_timeout = '10s';
-    SET LOCAL enable_seqscan = off; SET LOCAL jit = off
+    SET LOCAL idle_in_transaction_session_timeout = '10s';
+    SET LOCAL citus.multi_shard_modify_mode = sequential;
+    SET LOCAL citus.propagate_set_commands = local;
+    SET LOCAL lock_timeout = '3s'; SET LOCAL enable_seqscan = off; SET LOCAL jit = off
 """
 
 # A role's own limits are meant for requests. The last exists only from PostgreSQL 17 on.
@@ -103,6 +108,14 @@ class PostgresTransaction(Transaction):
     def begin_writing(self) -> None:
         pass
 
+    def commit(self) -> None:
+        try:
+            super().commit()
+        except DBAPIError as error:
+            # Citus can call a lost node an internal error. The node may have committed, so this
+            # must count as an outage, and not as a fault of one item, whose batch is run again.
+            raise psycopg.OperationalError(str(error.orig)) from None
+
     def lock_schema(self) -> None:
         self._driver.execute(_WITHOUT_TIMEOUTS, prepare=False)
         self._run("SELECT pg_advisory_xact_lock(%s)", _SCHEMA_LOCK)
@@ -111,12 +124,13 @@ class PostgresTransaction(Transaction):
     def close_to_others(self, tables: Collection[str]) -> None:
         revoke_default_rights(self._driver, tables)
 
+    def spread_tables(self) -> None:
+        citus.spread_tables(self._driver)
+
     def lock_experiments(self, names: Collection[str], ids: Collection[int]) -> list[Locked]:
         rows = self._run(
-            f"{SELECT_LOCKED} "
-            "WHERE name = ANY(string_to_array(%s, ' ')) "
-            "OR id = ANY(string_to_array(%s, ' ')::integer[]) "
-            "ORDER BY id FOR NO KEY UPDATE OF states",
+            "SELECT * FROM longarm_lock("
+            "string_to_array(%s, ' '), string_to_array(%s, ' ')::integer[])",
             " ".join(names),
             " ".join(map(str, ids)),
         )
@@ -125,7 +139,8 @@ class PostgresTransaction(Transaction):
     def look_up(self, lookup: Lookup, log: Log, keys: Collection[Any]) -> Sequence[Row]:
         if not keys:
             return []
-        parameters = (_json([*keys]), *log) if lookup.one_by_one else (*log, _json([*keys]))
+        logs, listed = log * lookup.logs, _json([*keys])
+        parameters = (listed, *logs) if lookup.one_by_one else (*logs, listed)
         return self._run(_lookup_sql(lookup), *parameters).fetchall()
 
     def write(self, *writes: Write) -> None:
@@ -171,6 +186,8 @@ def _lookup_sql(lookup: Lookup) -> str:
     keys, key = "jsonb_array_elements_text(%s::jsonb) AS wanted", _from_text("wanted", lookup.key)
     if not lookup.one_by_one:
         return lookup.sql.format(log=_IN_LOG, key=f"= ANY(ARRAY(SELECT {key} FROM {keys}))")
+    if lookup.through:
+        key = f"= ANY(ARRAY({lookup.through.format(log=_IN_LOG, key=key)}))"
     # OFFSET 0 makes the planner run the query once for each key, by its index.
     found = f"{lookup.sql.format(log=_IN_LOG, key=key)} OFFSET 0"
     return f"SELECT found.* FROM {keys}, LATERAL ({found}) AS found"

@@ -14,7 +14,6 @@ from sqlalchemy.pool import ConnectionPoolEntry
 
 from longarm.common.logs import Log
 from longarm.database.transaction import (
-    SELECT_LOCKED,
     Locked,
     Lookup,
     Row,
@@ -29,6 +28,10 @@ _CHECKPOINT_WAIT_SECONDS = 0.1
 _ROWS_AT_ONCE, _QUERIES_AT_ONCE = 128, 16
 _IN_LOG = "experiment_id = ? AND generation = ?"
 _PREPARED_STATEMENTS = 256
+_SELECT_LOCKED = (
+    "SELECT id, revision, (SELECT version_num FROM longarm_version) "
+    "FROM experiments JOIN states ON experiment_id = id"
+)
 
 
 def create_sqlite_engine(url: URL) -> Engine:
@@ -107,18 +110,18 @@ class SqliteTransaction(Transaction):
         rows: set[Any] = set()
         for column, keys in (("name", names), ("id", ids)):
             for some in _padded([*keys]):
-                sql = f"{SELECT_LOCKED} WHERE {column} IN ({_marks(len(some))})"
+                sql = f"{_SELECT_LOCKED} WHERE {column} IN ({_marks(len(some))})"
                 rows.update(self._driver.execute(sql, some))
         return [Locked(*row) for row in sorted(rows)]
 
     def look_up(self, lookup: Lookup, log: Log, keys: Collection[Any]) -> Sequence[Row]:
-        found, run = [], self._driver.execute
+        found, run, logs = [], self._driver.execute, log * lookup.logs
         if lookup.one_by_one:
-            for count, values in _in_statements([(*log, key) for key in keys], _QUERIES_AT_ONCE):
+            for count, values in _in_statements([(*logs, key) for key in keys], _QUERIES_AT_ONCE):
                 found += run(_union_sql(lookup, count), values).fetchall()
         else:
             for some in _padded([*keys]):
-                found += run(_lookup_sql(lookup, len(some)), (*log, *some)).fetchall()
+                found += run(_lookup_sql(lookup, len(some)), (*logs, *some)).fetchall()
         return found
 
     def write(self, *writes: Write) -> None:
@@ -191,7 +194,9 @@ def _lookup_sql(lookup: Lookup, keys: int) -> str:
 
 @cache
 def _union_sql(lookup: Lookup, keys: int) -> str:
-    return " UNION ALL ".join([f"SELECT * FROM ({lookup.sql.format(log=_IN_LOG, key='?')})"] * keys)
+    inner = lookup.through.format(log=_IN_LOG, key="?")
+    query = lookup.sql.format(log=_IN_LOG, key=f"IN ({inner})" if inner else "?")
+    return " UNION ALL ".join([f"SELECT * FROM ({query})"] * keys)
 
 
 @cache

@@ -180,7 +180,7 @@ held_reports = _log_table(
     _required("public", Boolean),
     _required("by_subject", Boolean),
     _required("report", Text),
-    Index("held_reports_due", "kept_until"),
+    _index("held_reports_due", "kept_until"),
 )
 
 # The ids under which SDKs have told of decisions that they dropped, so that each counts once.
@@ -272,3 +272,13 @@ steady_clock = Table(
     _required("lag", BigInteger),
     _required("lagging_since", BigInteger),
 )
+
+COPIED = [experiments, changes, jobs, imports, discarded_logs]
+"""Every node of a cluster has these whole, so a query may search them across experiments."""
+
+DISTRIBUTED = [
+    table
+    for table in metadata.tables.values()
+    if "experiment_id" in table.c and table not in COPIED
+]
+"""A cluster splits these by experiment. Only `states` is ever searched across experiments."""

@@ -7,6 +7,7 @@ a log names that log as plain parameters, so that a distributed database can rou
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, NewType
 
 from sqlalchemy import Column, Connection, Table
@@ -21,13 +22,19 @@ class Lookup:
     """A query of one log's rows by one more key.
 
     In its SQL, `{log}` stands for the condition on the log, and `{key}` for what follows the key's
-    column. Either comes once, in that order.
+    column. Each table that is read has its own `{log}`, and all come before the one `{key}`.
     """
 
     sql: str
     key: Column[Any]
     one_by_one: bool = False
     """It runs once for each key, since it has a `LIMIT`. Then `{key}` is only the value."""
+    through: str = ""
+    """A query that runs one by one. The values that it finds take the keys' place in `sql`."""
+
+    @cached_property
+    def logs(self) -> int:
+        return (self.sql + self.through).count("{log}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,12 +74,6 @@ class Locked(NamedTuple):
     """The version of the tables."""
 
 
-SELECT_LOCKED = (
-    "SELECT id, revision, (SELECT version_num FROM longarm_version) "
-    "FROM experiments JOIN states ON experiment_id = id"
-)
-
-
 class Transaction(ABC):
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
@@ -84,12 +85,18 @@ class Transaction(ABC):
     @abstractmethod
     def begin_writing(self) -> None: ...
 
+    def commit(self) -> None:
+        self.connection.commit()
+
     @abstractmethod
     def lock_schema(self) -> None:
         """Hold off other migrations until this transaction ends."""
 
     def close_to_others(self, tables: Collection[str]) -> None:  # noqa: B027 - a file has no roles
         """Take back the rights that other roles got on new tables by default."""
+
+    def spread_tables(self) -> None:  # noqa: B027 - a file has no nodes
+        """Over the nodes, where the database is a cluster."""
 
     def overwrite_deleted(self) -> bool:
         """Rid the files of the old versions of rows. False where a reader still needs them.

@@ -6,7 +6,7 @@ from typing import Any
 
 from cachetools import LRUCache, cached
 from msgspec import msgpack
-from sqlalchemy import ColumnElement, delete, func, insert, select, update
+from sqlalchemy import delete, func, insert, select, update
 
 from longarm.common.instants import SECOND, Instant
 from longarm.common.logs import Log
@@ -41,7 +41,7 @@ _LOAD = (
     .add_columns(states.c.generation, states.c.next_due, states.c.traffic)
     .add_columns(traffic_buckets.c.buckets)
     .where(states.c.experiment_id == experiments.c.id)
-    .where(traffic_buckets.c.experiment_id == experiments.c.id)
+    .where(traffic_buckets.c.experiment_id == states.c.experiment_id)
     .order_by(experiments.c.name)
 )
 
@@ -123,11 +123,16 @@ def remove(transaction: WriteTransaction, experiment_id: int) -> None:
 
 
 def by_ids(transaction: Transaction, ids: Collection[int]) -> list[Experiment]:
-    return _load(transaction, experiments.c.id.in_(ids))
+    keys = experiments.c.id, states.c.experiment_id, traffic_buckets.c.experiment_id
+    rows = transaction.connection.execute(_LOAD.where(*(key.in_(ids) for key in keys)))
+    return list(map(_experiment, rows))
 
 
 def by_names(transaction: Transaction, names: Collection[str]) -> list[Experiment]:
-    return _load(transaction, experiments.c.name.in_(names))
+    """Their ids come first, since a cluster finds the rest by those."""
+    query = select(experiments.c.id).where(experiments.c.name.in_(names))
+    ids = transaction.connection.scalars(query).all()
+    return by_ids(transaction, ids) if ids else []
 
 
 def sizes(
@@ -146,21 +151,18 @@ def due(transaction: Transaction, now: Instant) -> dict[int, Instant]:
     return {row.experiment_id: row.next_due for row in transaction.connection.execute(query)}
 
 
-def _load(transaction: Transaction, which: ColumnElement[bool]) -> list[Experiment]:
-    return [
-        Experiment(
-            Log(row.id, row.generation),
-            row.name,
-            row.created_at,
-            row.seed,
-            *_parse_settings(row.settings),
-            _decode_sources(row.sources),
-            *_decode_state(row.traffic),
-            _decode_buckets(row.buckets),
-            next_due=row.next_due,
-        )
-        for row in transaction.connection.execute(_LOAD.where(which))
-    ]
+def _experiment(row: Any) -> Experiment:
+    return Experiment(
+        Log(row.id, row.generation),
+        row.name,
+        row.created_at,
+        row.seed,
+        *_parse_settings(row.settings),
+        _decode_sources(row.sources),
+        *_decode_state(row.traffic),
+        _decode_buckets(row.buckets),
+        next_due=row.next_due,
+    )
 
 
 def _settings_columns(settings: ExperimentSettings, sources: Sources) -> dict[str, Any]:

@@ -4,7 +4,17 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, Table, case, func, literal_column, select, text
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    Table,
+    TextClause,
+    case,
+    func,
+    literal_column,
+    select,
+    text,
+)
 
 from longarm.common.errors import TooLargeError
 from longarm.common.instants import Instant
@@ -47,21 +57,24 @@ def _plain(table: Table, key: str, *columns: Any) -> Lookup:
     return Lookup(f"{query} WHERE {{log}} AND {key} {{key}}", table.c[key])
 
 
-# A subquery, since a join would let the planner start from the wrong table.
-_CHOICE = select(_if_small(choices.c.choice)).where(
-    *(choices.c[key.name] == key for key in decisions.primary_key)
-)
-_SELECT = select(*decisions.c[FIELDS], _CHOICE.scalar_subquery())
+def _with_choices(own_log: ColumnElement[bool] | TextClause) -> Select[Any]:
+    # A subquery, since a join would let the planner start from the wrong table.
+    own = own_log, choices.c.serial == decisions.c.serial
+    choice = select(_if_small(choices.c.choice)).where(*own)
+    return select(*decisions.c[FIELDS], choice.scalar_subquery())
+
+
+_SELECT = _with_choices(text("{log}"))
 _ORDER = FIELDS.index("settled_order")
 
 _BY_SERIAL = Lookup(f"{_SELECT} WHERE {{log}} AND serial {{key}}", decisions.c.serial)
 # Asked for whole rows in this order, SQLite would pass over the subjects' index and scan the log.
 _BY_SUBJECT = Lookup(
-    f"{_SELECT} JOIN (SELECT experiment_id, generation, serial FROM decisions WHERE {{log}} "
-    f"AND subject = {{key}} AND position = 0 ORDER BY serial DESC LIMIT {NEWEST_OF_SUBJECT}) "
-    "AS newest USING (experiment_id, generation, serial)",
+    _BY_SERIAL.sql,
     decisions.c.subject,
     one_by_one=True,
+    through="SELECT serial FROM decisions WHERE {log} AND subject = {key} AND position = 0 "
+    f"ORDER BY serial DESC LIMIT {NEWEST_OF_SUBJECT}",
 )
 _CHOICE_SIZES = _plain(choices, "serial", "serial", func.length(choices.c.choice))
 _CHOICES = _plain(choices, "serial", "serial", "choice")
@@ -175,7 +188,7 @@ class StoredLog(Source):
         return self.page_of([serial for (serial,) in self._rows(query.limit(_PAGE))])
 
     def _select(self) -> Select[Any]:
-        return _SELECT.where(in_log(decisions, self._log))
+        return _with_choices(in_log(choices, self._log)).where(in_log(decisions, self._log))
 
     def _rows(self, query: Select[Any]) -> Sequence[Row]:
         return self._transaction.connection.execute(query).all()

@@ -1,6 +1,6 @@
 """Rows that nothing reads any more. They go a few at a time, so no request waits for long."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import (
@@ -32,7 +32,13 @@ from longarm.database.tables import (
     metadata,
     states,
 )
-from longarm.database.transaction import Transaction, WriteTransaction
+from longarm.database.transaction import Lookup, Transaction, WriteTransaction
+
+Retention = int | None
+"""For how many microseconds a log keeps its decisions."""
+
+CHUNK = 500
+"""How many decisions or held reports of one log are deleted at once."""
 
 _UPLOAD_TIME = 86_400 * SECOND
 _MOST_ROWS, _MOST_BYTES = 1_000, 10_000_000
@@ -46,20 +52,52 @@ _LOG_TABLES = [
 ]
 
 
+_FIRST_MADE = Lookup(
+    "SELECT made_at FROM decisions WHERE {log} AND serial >= {key} ORDER BY serial LIMIT 1",
+    decisions.c.serial,
+    one_by_one=True,
+)
+_OVERDUE = Lookup(
+    "SELECT awaited, digest FROM held_reports WHERE {log} AND kept_until < {key} "
+    f"ORDER BY kept_until LIMIT {CHUNK}",
+    held_reports.c.kept_until,
+    one_by_one=True,
+)
+
+
+def logs(
+    transaction: Transaction,
+    *,
+    only_with_retention: bool,
+    limit: int,
+    after: int = 0,
+    among: Collection[int] | None = None,
+) -> dict[Log, Retention]:
+    """A page of the experiments' current logs, by id."""
+    id_, run = experiments.c.id, transaction.connection.execute
+    query = select(id_, experiments.c.retention).where(id_ > after).order_by(id_).limit(limit)
+    if only_with_retention:
+        query = query.where(experiments.c.retention.is_not(None))
+    if among is not None:
+        query = query.where(id_.in_(among))
+    if not (lengths := {row.id: row.retention for row in run(query)}):
+        return {}
+    current = select(*states.c[Log._fields]).where(states.c.experiment_id.in_(lengths))
+    return {Log(*row): lengths[row.experiment_id] for row in run(current)}
+
+
 def past_retention(
-    transaction: Transaction, trusted: Instant, now: Instant
-) -> list[tuple[Log, Instant]]:
+    transaction: Transaction, lengths: Mapping[Log, Retention], trusted: Instant, now: Instant
+) -> dict[Log, Instant]:
     """The logs whose first decision is too old at the `trusted` time, each with its cut-off."""
-    own = (decisions.c[name] == states.c[name] for name in Log._fields)
-    first = select(decisions.c.made_at).where(*own).order_by(decisions.c.serial).limit(1)
-    retention = experiments.c.retention
-    query = select(states.c.experiment_id, states.c.generation, retention).where(
-        states.c.experiment_id == experiments.c.id,
-        retention.is_not(None),
+    return {
+        log: trusted - length
+        for log, length in lengths.items()
+        if length is not None
+        for (made_at,) in transaction.look_up(_FIRST_MADE, log, [0])
         # One from the future was made by a clock that was wrong, and older ones may follow it.
-        ~first.scalar_subquery().between(trusted - retention, now),
-    )
-    return [(Log(*log), trusted - length) for *log, length in transaction.connection.execute(query)]
+        if not trusted - length <= made_at <= now
+    }
 
 
 def prunable(
@@ -87,16 +125,14 @@ def few(transaction: Transaction, log: Log, serials: Sequence[int]) -> int:
 
 
 def overdue_reports(
-    transaction: Transaction, now: Instant, limit: int
+    transaction: Transaction, among: Iterable[Log], now: Instant
 ) -> dict[Log, list[tuple[bytes, bytes]]]:
-    """The keys of held reports whose decisions never came."""
-    query = select(*held_reports.primary_key).where(held_reports.c.kept_until < now).limit(limit)
-    found: dict[Log, list[tuple[bytes, bytes]]] = {}
-    for row in transaction.connection.execute(query):
-        found.setdefault(Log(row.experiment_id, row.generation), []).append(
-            (row.awaited, row.digest)
-        )
-    return found
+    """A chunk of the keys of each log's held reports whose decisions never came."""
+    return {
+        log: [(awaited, digest) for awaited, digest in rows]
+        for log in among
+        if (rows := transaction.look_up(_OVERDUE, log, [now]))
+    }
 
 
 def exists(transaction: Transaction, now: Instant) -> bool:

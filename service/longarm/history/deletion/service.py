@@ -1,6 +1,6 @@
 """Removing data: one subject's on request, old decisions by retention, and deleted logs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from longarm.common.logs import Log
@@ -14,6 +14,7 @@ from longarm.experiments.model import Experiment
 from longarm.experiments.service import on_experiment
 from longarm.experiments.store import Experiments
 from longarm.history.deletion import repository as garbage
+from longarm.history.deletion.repository import CHUNK, Retention
 from longarm.history.deletion.schemas import Erased, EraseRequest
 from longarm.keys.model import Caller
 from longarm.runtime.clock import clock
@@ -21,8 +22,6 @@ from longarm.runtime.engine import Engine
 from longarm.runtime.steady_clock.service import SteadyClock
 from longarm.runtime.tasks import unchecked
 from longarm.runtime.unit_of_work import UnitOfWork
-
-_CHUNK = 500
 
 
 async def erase(engine: Engine, caller: Caller, name: str, request: EraseRequest) -> Erased:
@@ -45,13 +44,18 @@ async def erase(engine: Engine, caller: Caller, name: str, request: EraseRequest
     return Erased(decisions=total)
 
 
-async def apply_retention(engine: Engine, steady: SteadyClock) -> bool:
-    """Delete a chunk of each log's old decisions, and say whether there may be more."""
-    more, trusted, now = False, await steady.now(), clock()
-    for log, before in await engine.read(partial(garbage.past_retention, trusted=trusted, now=now)):
-        query = partial(garbage.prunable, log=log, before=before, now=now, limit=_CHUNK)
-        if serials := await engine.read(query):
-            more |= await engine.write(unchecked(log.experiment_id, partial(_remove, log, serials)))
+async def apply_retention(
+    engine: Engine, steady: SteadyClock, logs: Mapping[Log, Retention]
+) -> set[Log]:
+    """Delete a chunk of each log's old decisions, and give the logs that may have more."""
+    more, trusted, now = set(), await steady.now(), clock()
+    past = await engine.read(lambda db: garbage.past_retention(db, logs, trusted, now))
+    for log, before in past.items():
+        query = partial(garbage.prunable, log=log, before=before, now=now, limit=CHUNK)
+        if not (serials := await engine.read(query)):
+            continue
+        if await engine.write(unchecked(log.experiment_id, partial(_remove, log, serials))):
+            more.add(log)
     return more
 
 
@@ -64,17 +68,16 @@ async def sweep_garbage(engine: Engine, steady: SteadyClock) -> bool:
     return found
 
 
-async def sweep_held(engine: Engine, steady: SteadyClock) -> bool:
-    """Delete a chunk of the reports whose decisions never came, and say whether there are more."""
-    trusted = await steady.now()
-    if old := await engine.read(partial(garbage.overdue_reports, now=trusted, limit=_CHUNK)):
+async def sweep_held(engine: Engine, steady: SteadyClock, logs: Collection[Log]) -> set[Log]:
+    """Delete a chunk of the reports whose decisions never came, and give the logs with more."""
 
-        def remove(work: UnitOfWork) -> None:
-            for log, keys in old.items():
-                writing.remove_held(work.transaction, log, keys)
+    def remove(log: Log, work: UnitOfWork) -> None:
+        writing.remove_held(work.transaction, log, old[log])
 
-        await engine.write(unchecked(None, remove))
-    return sum(map(len, old.values())) == _CHUNK
+    old = await engine.read(partial(garbage.overdue_reports, among=logs, now=await steady.now()))
+    for log in old:
+        await engine.write(unchecked(log.experiment_id, partial(remove, log)))
+    return {log for log, keys in old.items() if len(keys) == CHUNK}
 
 
 def _remove(log: Log, serials: Sequence[int], work: UnitOfWork) -> bool:
@@ -89,4 +92,4 @@ def _remove(log: Log, serials: Sequence[int], work: UnitOfWork) -> bool:
     space.readers.store_all(work.transaction)
     writing.remove(work.transaction, log, some)
     space.forget_rows()
-    return len(some) < len(serials) or len(serials) == _CHUNK
+    return len(some) < len(serials) or len(serials) == CHUNK
