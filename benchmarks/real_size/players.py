@@ -1,12 +1,14 @@
 """Who plays. Each chooses for a batch, and gives back a function that takes its outcomes."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from benchmarks.play import decided, reported
 from benchmarks.real_size.worlds import Array, Context, World
+from longarm import Bandit
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.base import Offers, Outcomes
 from longarm.learners.policy import Policy
@@ -20,6 +22,25 @@ class Player(Protocol):
     def __init__(self, world: World, seed: int) -> None: ...
 
     def choose(self, count: int, contexts: Sequence[Context] | None) -> Chosen: ...
+
+
+class Served:
+    """`Bandit` with its default settings, as a user would get it."""
+
+    def __init__(self, world: World, seed: int) -> None:
+        # Each batch takes a second, and old decisions are dropped so as to bound the memory.
+        kept, self._now = 2 + world.delay / world.batch, 0.0
+        settings: Any = {"feedback": {"window_seconds": kept}, "retention_seconds": kept}
+        self._bandit = Bandit(clock=lambda: self._now, seed=seed, **world.settings, **settings)
+        arms = ExperimentSettings.model_validate(world.settings).arms
+        self._places = {arm.name: place for place, arm in enumerate(arms)}
+
+    def choose(self, count: int, contexts: Sequence[Context] | None) -> Chosen:
+        self._now += 1
+        requests = [{"context": one} for one in contexts] if contexts else [{}] * count
+        made = decided(self._bandit, requests)
+        played = np.array([self._places[decision.arm] for decision in made])
+        return played, lambda rewards: reported(self._bandit, made, "reward", rewards.tolist())
 
 
 class Learner:
@@ -93,4 +114,4 @@ class Thompson:
         return draws
 
 
-PLAYERS: dict[str, type[Player]] = {"learner": Learner, "thompson": Thompson}
+PLAYERS: dict[str, type[Player]] = {"auto": Served, "learner": Learner, "thompson": Thompson}

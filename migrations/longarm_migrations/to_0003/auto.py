@@ -24,7 +24,7 @@ _DECIDING_GAIN = 0.02
 def upgrade() -> None:
     connection = op.get_bind()
     for key in connection.execute(_KEYS).mappings().all():
-        blob = connection.scalar(sa.text(f"SELECT state FROM readers {_WHERE}"), key)
+        blob = connection.execute(sa.text(f"SELECT state FROM readers {_WHERE}"), key).scalar_one()
         try:
             converted = _converted(blob)
         except (ValueError, LookupError, TypeError):

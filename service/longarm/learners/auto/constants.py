@@ -67,6 +67,8 @@ class Constants:
     """An outcome that is this many radii out is left to its arm, and moves no level."""
     level_evidence: float = 6.0
     """A moving level must save this many variances of squared error to replace a constant one."""
+    level_veto: float = 0.5
+    """It is not used if it loses this share of that in predicting one arm from others."""
     level_memory: float = 0.25
     """The windows' errors, and the usual level, are kept over this share of all outcomes."""
     least_level_memory: int = 128
@@ -182,6 +184,7 @@ class Constants:
     """A latest outcome that is this many radii better than expected is as surprising as any."""
     most_promise: float = 0.1
     """Surprisingly good outcomes raise an arm's floor by their likelihood ratio, up to this."""
+    most_promise_in_context: float = 0.015
     deciding_gain: float = 0.02
     """A context that gains this many deviations decides, and spreads the pulls by itself."""
 
@@ -245,6 +248,22 @@ class Constants:
     symmetry: float = 0.25
     """It is symmetric if the rarer side has this share of the other's outliers."""
     clip_memory: int = 2_048
+
+    # Drift
+    drift_span: int = 96
+    """The latest outcomes, on which its regressions are fitted."""
+    drift_memory: float = 36.0
+    """An outcome's weight there falls by a factor of e over this many."""
+    drift_prior: float = 0.15
+    """The variance of each coefficient, as a share of the noise's."""
+    drift_columns: int = 6
+    """More columns than this share as much variance between them."""
+    drift_horizon: int = 16
+    """They are judged by how they predict this many outcomes."""
+    drift_takes_over: float = 0.4
+    """With this much trust, they replace the other responses to change."""
+    drift_block: int = 8
+    """The length of a block while they count."""
 
     # Trees
     trees: int = 16

@@ -63,7 +63,8 @@ def probabilities(outlook: Outlook, situation: Situation) -> Array:
     gaps = (means - means.min(axis=1, keepdims=True)) ** 2 / outlook.noises
     share = steadiness * C.floor / (1 + outcomes / C.floor_span) ** 0.5
     floors = np.maximum(share / (1 + gaps), C.least_floor) / arms + outlook.probes
-    floors = np.minimum(floors * outlook.promises, C.most_promise)
+    most = steadiness * C.most_promise + (1 - steadiness) * C.most_promise_in_context
+    floors = np.minimum(floors * outlook.promises, most)
     total = weights.sum(axis=1, keepdims=True)
     shares = np.maximum(weights / total, floors)
     normalised: Array = shares / shares.sum(axis=1, keepdims=True)

@@ -56,13 +56,17 @@ class Level:
     """By window and arm. The older ones have faded."""
     losses: Array = field(default_factory=lambda: np.zeros(len(C.level_widths)))
     """By window, the total of the same outcomes."""
-    errors: Array = field(default_factory=lambda: np.zeros(len(C.level_widths)))
-    """By window, how much worse than a constant it has lately predicted."""
+    errors: Array = field(default_factory=lambda: np.zeros((2, len(C.level_widths))))
+    """By window, how much worse than a constant it has lately predicted: all outcomes, and those
+    whose neighbours were of other arms. What predicts only an arm's own is not shared."""
 
     def observe(
-        self, rows: Indices, losses: Array, centres: Array, radius: float, noise: float
+        self, rows: Indices, losses: Array, centres: Array, radius: float, needed: float
     ) -> tuple[Array, Neighbours | None]:
-        """Gives the level at each loss, and its neighbours unless the level is constant."""
+        """Gives the level at each loss, and its neighbours unless the level is constant.
+
+        `needed` is the squared error that a moving level must save.
+        """
         count, arms = len(losses), len(centres)
         if arms > self.pulls.shape[1]:
             self.pulls = np.pad(self.pulls, [(0, 0), (0, arms - self.pulls.shape[1])])
@@ -72,42 +76,52 @@ class Level:
         is_near = np.abs(readings) <= C.level_reach * radius
         readings *= is_near
         pulls = totals(bins * arms + rows, is_near, size * arms).reshape(size, arms)
-        earlier = self.pulls.sum(axis=1)
-        weights = windows.within @ pulls.sum(axis=1) + windows.since * earlier[:, None]
+        neighbours = windows.within @ pulls + windows.since[..., None] * self.pulls[:, None]
+        weights, earlier = neighbours.sum(axis=2), self.pulls.sum(axis=1)
         others = np.maximum(weights[:, bins] - is_near, 1e-6)
         past = windows.since * (self.losses - self.pulls @ centres - earlier * self.now)[:, None]
 
         sums = windows.within @ totals(bins, readings, size) + past
         levels = (sums[:, bins] - readings) / others
         constant = self.usual - self.now
-        misses = clip(readings - np.vstack([levels, np.full(count, constant)]), radius) * is_near
-        errors = np.vecdot(misses, misses)
-        self.seen += count
-        memory = min(max(C.level_memory * self.seen, C.least_level_memory), C.most_level_memory)
-        self.errors = self.errors * np.exp(-count / memory) + errors[:-1] - errors[-1]
-        best = int(self.errors.argmin())
-        is_moving = self.errors[best] < -C.level_evidence * noise
+        misses = clip(readings - np.vstack([levels, np.full(count, constant)]), radius) ** 2
+        across = (1 - (neighbours[:, bins, rows] - is_near) / others).clip(0, 1) ** 2
+        best = self._best_window((misses[:-1] - misses[-1]) * is_near, across, needed)
 
         # One step towards a robust mean: the neighbours count as they are once clipped.
-        first = levels[best] if is_moving else constant
+        first = constant if best is None else levels[best]
         readings = (first + clip(readings - first, radius)) * is_near
-        binned, before = totals(bins, readings, size), self.pulls[best]
+        binned = totals(bins, readings, size)
         added = binned + pulls @ (centres + self.now)
         self.losses = windows.kept * self.losses + windows.until @ added
         self.pulls = windows.kept[:, None] * self.pulls + windows.until @ pulls
-        if not is_moving:
+        if best is None:
             self.now, self.width = self.usual, 0
             return np.full(count, self.usual), None
 
         sums = windows.within[best] @ binned + past[best]
         level = self.now + (sums[bins] - readings) / others[best]
         self.now, self.width = float(level[-1]), C.level_widths[best]
-        self.usual += float(level.mean() - self.usual) * min(count / min(memory, self.seen), 1)
-        neighbours = windows.within[best] @ pulls + windows.since[best, :, None] * before
+        self.usual += float(level.mean() - self.usual) * min(
+            count / min(self._memory, self.seen), 1
+        )
         total = weights[best] + TINY
         return level, Neighbours(
-            bins, neighbours / total[:, None], 1 + 1 / np.maximum(total - 1, 1)
+            bins, neighbours[best] / total[:, None], 1 + 1 / np.maximum(total - 1, 1)
         )
+
+    @property
+    def _memory(self) -> float:
+        return min(max(C.level_memory * self.seen, C.least_level_memory), C.most_level_memory)
+
+    def _best_window(self, excesses: Array, across: Array, needed: float) -> int | None:
+        """`excesses` are each window's squared errors less a constant's, by outcome."""
+        count = excesses.shape[1]
+        self.seen += count
+        self.errors *= np.exp(-count / self._memory)
+        self.errors += excesses.sum(axis=1), np.vecdot(excesses, across)
+        errors = np.where(self.errors[1] < C.level_veto * needed, self.errors[0], 0)
+        return int(errors.argmin()) if errors.min() < -needed else None
 
     def shares(self, rows: Indices) -> Array:
         """Of the recent traffic."""

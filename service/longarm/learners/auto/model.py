@@ -19,6 +19,7 @@ from longarm.learners.auto.assumptions import Assumptions
 from longarm.learners.auto.beliefs import Beliefs
 from longarm.learners.auto.block import Block
 from longarm.learners.auto.constants import C
+from longarm.learners.auto.context.drift import Drift
 from longarm.learners.auto.context.effects import Context
 from longarm.learners.auto.context.features import EMPTY, read_arm
 from longarm.learners.auto.exploration import Outlook, Situation
@@ -191,6 +192,8 @@ class Model:
         longest = min(C.block_in_widths * self.level.width or MAX_BLOCK, _BLOCK_BYTES / (size + 1))
         grown = min(C.block_growth * (self.outcomes - self.changed_at), longest, MAX_BLOCK)
         usual = max(C.usual_block, C.block_per_arm * len(self.arms.names), grown)
+        if self.context.drift.is_active:
+            usual = max(C.drift_block, C.block_per_arm * len(self.arms.names))
         self.length = int(max(C.first_block, min(C.early_growth * self.outcomes, usual)))
         self.outliers = 0
 
@@ -242,11 +245,11 @@ class Model:
     def _learn(self, block: Block, rows: Indices, losses: Array, assumptions: Assumptions) -> None:
         arms, centres, radii = self.arms, self.beliefs.centres, self.beliefs.radii
         played, is_timed = self.context.meet(block), all(block.is_timed)
-        losses = losses - played.effects
+        losses, is_drifting = losses - played.effects, self.context.drift.is_active
         level, neighbours = np.full(len(rows), self.level.now), None
         if is_timed:
-            scales = float(radii[-1]), float(self.beliefs.noises[-1])
-            level, neighbours = self.level.observe(rows, losses, centres[:-1], *scales)
+            needed = np.inf if is_drifting else C.level_evidence * self.beliefs.noises.item(-1)
+            level, neighbours = self.level.observe(rows, losses, centres[:-1], radii[-1], needed)
         residuals = losses - level - centres[rows]
         is_true = np.ones(len(rows), bool)
         if assumptions.contamination:
@@ -254,12 +257,17 @@ class Model:
             is_true |= np.logical_not(block.is_reported)
         kept = clip(residuals, radii[rows]) * is_true
         arms.add(self._sums(rows, residuals, kept, neighbours), is_timed)
-        if is_timed:
+        if is_timed and not is_drifting:
             self._follow(rows, losses - level, level + kept)
         bases = self.level.usual + centres[rows]
         explained = self.context.learn(
             played, bases, residuals * is_true, self.noise, arms.repeat_rate
         )
+        if is_timed and self.context.is_in_use:
+            unexplained = clip(kept + level - self.level.usual, radii[rows])
+            self.context.drift.learn(self.context.dense, unexplained)
+        elif self.context.drift.residuals.size:
+            self.context.drift = Drift()
         arms.shift({arm: -more for arm, more in explained.items()})
 
     def _sums(

@@ -118,7 +118,7 @@ class Dense:
 
         fit = self.evidence.fit
         if self.groups:
-            predicted = self.basis.terms(self._columns(C.test_rows)) @ fit.coefficients[1:].T
+            predicted = self.basis.terms(self.latest_columns(C.test_rows)) @ fit.coefficients[1:].T
             gain = predicted.mean(axis=0).min() - predicted.min(axis=1).mean()
             self.gain = float(gain / self.noise**0.5)
         if self.is_urgent(self.gain * trust) and len(self.basis.keys):
@@ -127,7 +127,7 @@ class Dense:
         return {arm: float(usual[group] - before[arm]) for arm, group in self.groups.items()}
 
     def _sum_latest(self, priors: Array) -> None:
-        columns = self._columns(self.outcomes - self.summed)
+        columns = self.latest_columns(self.outcomes - self.summed)
         terms = self.basis.terms(columns)
         if self.forest.levels:
             self._try_forest(columns, terms)
@@ -139,11 +139,13 @@ class Dense:
         if self.outcomes > self.summed:
             self._sum_latest(self.evidence.priors)
         fit, places = self.evidence.fit, self.sample.find(played)
-        older = self.evidence.moments - self._sums(self.basis.terms(self._columns(MAX_SAMPLE)))
+        older = self.evidence.moments - self._sums(
+            self.basis.terms(self.latest_columns(MAX_SAMPLE))
+        )
         self.sample = self.sample.without(places)
         self.outcomes = self.summed = self.outcomes - len(places)
         if self.sample.arms:
-            moments = older + self._sums(self.basis.terms(self._columns(MAX_SAMPLE)))
+            moments = older + self._sums(self.basis.terms(self.latest_columns(MAX_SAMPLE)))
             self.evidence = replace(self.evidence, moments=moments)
             self._rebuild(fit, huber, repeat_rate, np.random.default_rng(self.outcomes))
 
@@ -174,10 +176,12 @@ class Dense:
         evidence, sample, self.planted = self.evidence, self.sample, self.outcomes
         roots = evidence.fit.coefficients @ evidence.moments[:, 0, :-1].sum(0) / evidence.weight
         groups, losses = self.groups_of(sample.arms), sample.figures[:, LOSS]
-        self.forest = grown(self._columns(MAX_SAMPLE), groups, losses, roots, rng)
+        self.forest = grown(self.latest_columns(MAX_SAMPLE), groups, losses, roots, rng)
 
-    def _columns(self, count: int) -> Array:
-        return self.basis.columns(self.basis.scaled(self.sample.table.last_rows(count))[0])
+    def latest_columns(self, count: int, first: int = MAX_SAMPLE) -> Array:
+        """Of that many of the latest outcomes, or of the `first` among them."""
+        table = self.sample.table.last_rows(count).first_rows(first)
+        return self.basis.columns(self.basis.scaled(table)[0])
 
     def _sums(self, terms: Array) -> Array:
         """Of the latest outcomes, whose terms these are."""
@@ -192,7 +196,7 @@ class Dense:
     ) -> dict[str, float]:
         """Gives what the last fit explained of the outcomes of arms that get a group only now."""
         last, last_groups, sample = self.basis, self.groups, self.sample
-        columns, coefficients = self._columns(MAX_SAMPLE), fit.coefficients
+        columns, coefficients = self.latest_columns(MAX_SAMPLE), fit.coefficients
         last_terms = last.terms(columns)
         older = self.evidence.moments - self._sums(last_terms)
         # Early outcomes were clipped before the noise was known, so all are clipped again.
@@ -211,7 +215,7 @@ class Dense:
         busiest = [arm for arm, count in Counter(sample.arms).most_common() if count > 1]
         names = list(dict.fromkeys([*busiest, *last_groups]))[:MAX_GROUPS]
         self.groups = {arm: group for group, arm in enumerate(names, 1)}
-        terms = basis.terms(self._columns(MAX_SAMPLE))
+        terms = basis.terms(self.latest_columns(MAX_SAMPLE))
         moments = self._sums(terms)
         if self.outcomes > len(sample.arms):
             # Each new term as a sum of the old ones, as nearly as the sample shows.

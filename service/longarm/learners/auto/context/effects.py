@@ -15,6 +15,7 @@ from longarm.learners.auto.arrays import Array, Indices, Mask, clip
 from longarm.learners.auto.block import Block
 from longarm.learners.auto.context import features
 from longarm.learners.auto.context.dense import Dense
+from longarm.learners.auto.context.drift import Drift
 from longarm.learners.auto.context.features import Row
 from longarm.learners.auto.context.huber import Huber
 from longarm.learners.auto.context.sparse import Sparse
@@ -48,6 +49,7 @@ class Context:
     is_in_use: bool = False
     dense: Dense = field(default_factory=Dense)
     sparse: Sparse = field(default_factory=Sparse)
+    drift: Drift = field(default_factory=Drift)
     huber: Huber = field(default_factory=Huber)
     in_shared: Trust = field(default_factory=Trust)
     in_own: Trust = field(default_factory=Trust)
@@ -63,7 +65,7 @@ class Context:
         if not self.dense.outcomes:
             return False
         features_count = self.in_shared.share and self.dense.basis.of_arm.any()
-        return bool(self.in_own.share or self._sparse_share or features_count)
+        return bool(self.in_own.share or self._sparse_share or features_count or self.drift.share)
 
     @property
     def gain(self) -> float:
@@ -92,6 +94,8 @@ class Context:
         shares = self.in_shared.share, own
         effects, doubts = map(np.ravel, dense.outlook(columns, groups.reshape(-1, alike), *shares))
         doubts *= max(shares) if has_features else own
+        if self.drift.share:
+            effects += self.drift.effects(dense, columns, groups.reshape(-1, alike)).ravel()
         if (share := self._sparse_share) and len(self.sparse.keys):
             arms = [name for number in numbers.tolist() for name in names[number]]
             terms = sparse_terms(common, table.where(~has_column), rows, arms, groups.ravel() == 0)
@@ -160,6 +164,7 @@ class Context:
             np.concatenate([possible_keys(rows[at], erased.arms[at]) for at in places])
         )
         self.dense.erase([(erased.arms[at], rows[at]) for at in places], self.huber, repeat_rate)
+        self.drift = Drift()
         if not self.dense.sample.arms:
             self.dense = Dense()
 

@@ -30,6 +30,10 @@ class Table:
         """That many entries of each row."""
         return self.where(np.arange(len(self.rows)) - self.rows.searchsorted(self.rows) < count)
 
+    def first_rows(self, count: int) -> "Table":
+        at = self.rows.searchsorted(count)
+        return Table(min(self.length, count), self.rows[:at], self.keys[:at], self.values[:at])
+
     def last_rows(self, count: int) -> "Table":
         dropped = max(0, self.length - count)
         at = self.rows.searchsorted(dropped)

@@ -1,0 +1,78 @@
+"""Follows effects that change within dozens of outcomes, as with prices in a market.
+
+Each arm gets a linear regression on what the slow model has lately left unexplained. It counts
+only while it predicts better than none, and better than one that all arms share: a swing that
+moves all arms alike is the level's.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from longarm.learners.auto.arrays import Array, Indices, appended, empty
+from longarm.learners.auto.constants import C
+from longarm.learners.auto.context.dense import Dense
+from longarm.learners.auto.context.trust import Trust
+
+
+def _doubted() -> Trust:
+    return Trust(C.least_odds)
+
+
+@dataclass
+class Drift:
+    residuals: Array = field(default_factory=empty)
+    """Of the latest outcomes in the sample."""
+    weights: Array = field(default_factory=lambda: np.zeros((2, 0)))
+    """Of each of those outcomes in a prediction: by the arms' own regressions, and the shared."""
+    over_none: Trust = field(default_factory=_doubted)
+    over_shared: Trust = field(default_factory=Trust)
+    """Only trying another arm can tell, so this starts even."""
+
+    @property
+    def share(self) -> float:
+        return min(self.over_none.share, self.over_shared.share)
+
+    @property
+    def is_active(self) -> bool:
+        """It then accounts for all that changes, in place of the level and the arms' windows."""
+        return self.share > C.drift_takes_over
+
+    def effects(self, dense: Dense, columns: Array, groups: Indices) -> Array:
+        """By row of the columns and each of its groups."""
+        count = len(self.residuals)
+        members = (
+            dense.groups_of(dense.sample.arms[-count:]) == np.arange(len(dense.groups) + 1)[:, None]
+        )
+        coefficients = members * self.weights[0] @ _terms(dense.latest_columns(count))
+        effects: Array = np.vecdot(_terms(columns)[:, None], coefficients[groups])
+        return self.share * effects
+
+    def learn(self, dense: Dense, residuals: Array) -> None:
+        """The sample already ends with these outcomes."""
+        known, fresh = len(self.residuals), min(len(residuals), C.drift_horizon)
+        if known and known + len(residuals) <= len(dense.sample.arms):
+            own, shared = np.vecdot(
+                _kernels(dense, known + len(residuals), known + fresh)[:, known:, :known],
+                self.weights[:, None],
+            )
+            left = residuals[:fresh] - own
+            noise = max(dense.misses, float(np.mean(self.residuals**2)))
+            self.over_none.weigh(own, left, noise)
+            self.over_shared.weigh(own - shared, left, noise)
+        self.residuals = appended(self.residuals, residuals, C.drift_span)
+        count = len(self.residuals)
+        noises = np.diag(np.exp(np.arange(count)[::-1] / C.drift_memory) / C.drift_prior)
+        self.weights = np.linalg.solve(_kernels(dense, count, count) + noises, self.residuals)
+
+
+def _terms(columns: Array) -> Array:
+    scale = min(1, C.drift_columns / max(columns.shape[1], 1)) ** 0.5
+    return np.column_stack([np.ones(len(columns)), scale * columns])
+
+
+def _kernels(dense: Dense, latest: int, count: int) -> Array:
+    """Among the first `count` of the `latest` outcomes: within each group, and across all."""
+    terms = _terms(dense.latest_columns(latest, count))
+    groups, products = dense.groups_of(dense.sample.arms[-latest:][:count]), terms @ terms.T
+    return np.array([products * (groups[:, None] == groups), products])
