@@ -23,7 +23,7 @@ _DECIDING_GAIN = 0.02
 
 def upgrade() -> None:
     connection = op.get_bind()
-    for key in connection.execute(_KEYS).mappings().all():
+    for key in [row._asdict() for row in connection.execute(_KEYS)]:
         blob = connection.execute(sa.text(f"SELECT state FROM readers {_WHERE}"), key).scalar_one()
         try:
             converted = _converted(blob)

@@ -33,7 +33,7 @@ class _Number(NamedTuple):
         line = (values.clip(*self.values[[0, -1]]) - self.values.mean()) / self.values.std()
         ranks = np.interp(values, self.values, np.linspace(0, np.pi, len(self.values)))
         frequencies = np.arange(1, self.harmonics + 1)
-        curve = np.cos(ranks[:, None] * frequencies) * (2 / frequencies.clip(2)) ** C.smoothness
+        curve = np.cos(ranks[:, None] * frequencies) * frequencies**-C.smoothness
         return np.column_stack([line, curve])
 
 

@@ -29,9 +29,13 @@ class Constants:
     opening: int = 32
     mostly: float = 2 / 3
     """If this share of those first outcomes have one value, it means that nothing happened."""
-    sizes_alike: float = 0.6
+    size_radius: float = 3.0
+    """Sizes are clipped this many times further out, since a clip hides part of their ratio."""
+    size_gap: float = 0.22
+    """The prior deviation between the arms' sizes, as a share of the mean size."""
+    sizes_alike: float = 0.4
     """The prior probability that the arms' sizes do not differ at all."""
-    size_feature_scale: float = 0.2
+    size_feature_scale: float = 0.15
     """A feature's prior effect on the sizes, as a share of the typical gap."""
     size_context_odds: float = -3.0
     """The prior log odds that the context bears on the sizes."""
@@ -153,11 +157,15 @@ class Constants:
     # Exploration
     softness: float = 0.53
     """The width of the probabilities, in standard errors of a gap. Thompson's is about 0.8."""
-    softness_while_moving: float = 0.63
+    softness_while_moving: float = 0.6
     """While the level moves, the leader's own pulls teach little, so the others get more."""
     crowd: int = 8
     """With more arms than this, their number spreads the traffic, and the width shrinks."""
     crowd_power: float = 0.2
+    short_run: float = 200.0
+    short_run_power: float = 0.3
+    """With fewer outcomes an arm than that, the width shrinks by this power of the shortfall: a
+    run may be too short to repay its exploring, and a long one makes up for it later."""
     softness_in_context: float = 0.18
     optimism_in_context: float = 1.0
     """Standard errors that are taken off each arm's expected loss, where the context decides."""
@@ -189,6 +197,8 @@ class Constants:
     """A context that gains this many deviations decides, and spreads the pulls by itself."""
 
     # Trust in the context
+    trial_share: float = 0.5
+    """A part is tested at this share of its size, since a real one is often overestimated."""
     least_odds: float = -5.0
     """The log odds that a part of the context's effect is real stay between these, so that new
     evidence can turn them."""

@@ -45,6 +45,7 @@ def probabilities(outlook: Outlook, situation: Situation) -> Array:
     variances = outlook.variances * doubt
     steady = C.softness_while_moving if does_level_move else C.softness
     steady *= min(1, C.crowd / arms) ** C.crowd_power
+    steady *= min(1, (outcomes + 1) / (C.short_run * arms)) ** C.short_run_power
     softness = steadiness * steady + (1 - steadiness) * C.softness_in_context
     optimism = (1 - steadiness) * C.optimism_in_context / (1 + min(context_gain, 1))
     optimistic = means - optimism * np.sqrt(variances)

@@ -26,10 +26,11 @@ class Neighbours(NamedTuple):
     scales: Array
     """By bin, what makes up for an outcome's being among its own neighbours."""
 
-    def compare(self, rows: Indices, residuals: Array) -> tuple[Array, Array]:
+    def compare(self, rows: Indices, residuals: Array, known: Array) -> tuple[Array, Array]:
         """By arm: the pulls' worth of comparison with other arms, and the residuals' total in it.
 
-        An outcome's contrast is 1 for the arm that was played, less each arm's share.
+        An outcome's contrast is 1 for the arm that was played, less each arm's share. `known` has
+        the weights of the arms' records.
         """
         shares, scales = self.shares, self.scales
         cells = self.bins * shares.shape[1] + rows
@@ -37,11 +38,12 @@ class Neighbours(NamedTuple):
         sums = totals(cells, residuals, shares.size).reshape(shares.shape)
         squares = scales**2 @ (counts * (1 - 2 * shares) + counts.sum(axis=1)[:, None] * shares**2)
         squares = np.maximum(squares, 0)
-        # Arms that were compared with each other share the step, and must not each take all of it.
-        others = np.maximum(squares.sum() - squares, squares) + TINY
-        return squares * (1 + squares / others), scales @ (
-            sums - shares * sums.sum(axis=1)[:, None]
-        )
+        # Arms that were compared share the step, each by how little is known of it.
+        mix, variances = shares.mean(axis=0), 1 / (known + squares + 1)
+        parts = mix**2 * variances
+        theirs = (parts.sum() - parts) / np.maximum(1 - mix, 1e-6) ** 2
+        weights = squares * (1 + np.clip(theirs / variances, 0, 1))
+        return weights, scales @ (sums - shares * sums.sum(axis=1)[:, None])
 
 
 @dataclass

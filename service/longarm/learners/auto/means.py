@@ -85,9 +85,7 @@ class Means:
             independent[-1] += sum(self.field_variances.values())
         else:
             self.root = np.zeros((1, 0))
-            independent += (1 - trust) ** 2 * min(
-                covariance.item(), errors.min() + odds @ grid[:, 0]
-            )
+            independent[-1] += covariance.item()
         loadings = (1 - trust)[:, None] * (terms @ self.root)
         return Posterior(prior.gap * means, prior.gap**2 * independent, loadings)
 

@@ -158,6 +158,7 @@ class Model:
             steps = np.where(steps > 0, np.maximum(steps, np.abs(residuals)), steps)
         if assumptions.sizes_from is not None:  # They may be all alike, and yet have a scale.
             steps = np.abs(losses - assumptions.sizes_from)
+            steps *= 1 if assumptions.contamination else C.size_radius
         is_stale = not self.noise.radius or len(arms.names) > known or len(evicted)
         is_new_unit = self.noise.observe(steps, losses, assumptions.contamination)
         if is_new_unit and is_timed and self.outcomes:
@@ -213,8 +214,10 @@ class Model:
         prior = self._prior(float(noises[-1]), bool(len(design.fields)), assumptions)
         centres, variances, loadings = self.means.revise(observed, noises / weights, design, prior)
         tail_means, tail_variances = judge.tail_effects(arms, assumptions)
-        has_no_tail = assumptions.is_private or assumptions.is_of_sizes
-        has_no_tail |= self.noise.has_two_values and not assumptions.hides_sizes
+        may_have_tail = assumptions.hides_sizes or not self.noise.has_two_values
+        may_have_tail &= not (assumptions.is_private or assumptions.is_of_sizes)
+        # Arms that share features show each other's tails, and are too many to search one by one.
+        searched = self.noise.radius if may_have_tail and not len(design.fields) else 0
         self.beliefs = Beliefs(
             centres,
             noises,
@@ -222,7 +225,7 @@ class Model:
             centres + tail_means,
             variances + tail_variances,
             loadings,
-            judge.unseen_tail(pulls, 0 if has_no_tail else self.noise.radius, self.outcomes),
+            judge.unseen_tail(pulls, searched, self.outcomes),
             pulls,
             judge.probes(arms),
             judge.promises(arms, centres, noises, radii),
@@ -230,16 +233,18 @@ class Model:
         vars(self).pop("_expected", None)
 
     def _prior(self, noise: float, has_features: bool, assumptions: Assumptions) -> Prior:
+        mean, least = self.origin + self.level.usual + self.beliefs.centres.item(-1), 1e-6 * self.radius
+        own_share = max(self.arms.repeat_rate, C.least_repeat_rate) if self.context.is_in_use else 1
+        if assumptions.sizes_from is not None:
+            gap = C.size_gap * max(abs(mean - assumptions.sizes_from), noise**0.5 / 2, least)
+            return Prior(gap, own_share, C.sizes_alike, C.size_feature_scale)
         # For rare clicks this is their rate, whatever their unit and origin.
         rate = min(noise / (self.radius / 2), self.radius / 2)
         if assumptions.is_private:
-            mean = np.clip(abs(self.origin + self.level.usual + self.beliefs.centres[-1]), 0.1, 0.9)
-            rate = float(mean * (1 - mean))
-        own_share = max(self.arms.repeat_rate, C.least_repeat_rate) if self.context.is_in_use else 1
+            fraction = min(max(abs(mean), 0.1), 0.9)
+            rate = fraction * (1 - fraction)
         deciding = 1 - 1 / (1 + (self.context.gain / C.deciding_gain) ** 2)
-        gap = max((C.typical_gap + C.gap_in_context * deciding) * rate, 1e-6 * self.radius)
-        if assumptions.is_of_sizes:
-            return Prior(gap, own_share, C.sizes_alike, C.size_feature_scale)
+        gap = max((C.typical_gap + C.gap_in_context * deciding) * rate, least)
         return Prior(gap, own_share, C.effects_add_up * has_features, C.feature_scale)
 
     def _learn(self, block: Block, rows: Indices, losses: Array, assumptions: Assumptions) -> None:
@@ -274,11 +279,11 @@ class Model:
         self, rows: Indices, residuals: Array, kept: Array, neighbours: Neighbours | None
     ) -> Array:
         count = len(self.arms.names)
-        sums = np.zeros((count, of.SUMS))
+        sums, known = np.zeros((count, of.SUMS)), self.arms.sums[:, of.RECORD, of.WEIGHT]
         pulls = sums[:, of.PULLS] = np.bincount(rows, minlength=count)
         sums[:, of.SQUARES] = totals(rows, kept**2, count)
         weights, total = (
-            neighbours.compare(rows, kept) if neighbours else (pulls, totals(rows, kept, count))
+            neighbours.compare(rows, kept, known) if neighbours else (pulls, totals(rows, kept, count))
         )
         sums[:, of.WEIGHT], sums[:, of.TOTAL] = weights, total + weights * self.beliefs.centres[:-1]
         if len(far := np.flatnonzero(kept != residuals)):

@@ -63,7 +63,8 @@ class Drift:
         self.residuals = appended(self.residuals, residuals, C.drift_span)
         count = len(self.residuals)
         noises = np.diag(np.exp(np.arange(count)[::-1] / C.drift_memory) / C.drift_prior)
-        self.weights = np.linalg.solve(_kernels(dense, count, count) + noises, self.residuals)
+        weights = np.linalg.solve(_kernels(dense, count, count) + noises, self.residuals)
+        self.weights = np.asarray(weights, float)
 
 
 def _terms(columns: Array) -> Array:

@@ -19,5 +19,5 @@ class Trust:
 
     def weigh(self, part: Array, residuals: Array, noise: float) -> None:
         """The residuals are those of a prediction that includes the part."""
-        saved = float(part @ (2 * residuals + part))
+        saved = C.trial_share * float(part @ (2 * residuals + (2 - C.trial_share) * part))
         self.odds = min(max(self.odds + saved / (2 * noise), C.least_odds), C.most_odds)
