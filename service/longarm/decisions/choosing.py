@@ -30,10 +30,10 @@ def choose(
     if asks_for_one(shape):
         return _one_each(experiment, policy, strategy, questions, orders, holdout, compared)
 
-    is_segmented, rankings = bool(settings.segments), []
+    rankings = []
     for at, candidates in enumerate(questions.candidates):
         pending, draw = int(questions.pending[at]), int(questions.draws[at])
-        offer = Offer(candidates.arms, questions.contexts[at], pending, is_segmented)
+        offer = Offer(candidates.arms, questions.contexts[at], pending)
         rules = questions.shapes[at], orders[at], holdout[at], compared[at]
         rankings.append(Ranking(settings, strategy, candidates, offer, draw, *rules))
     return fill(policy, rankings)
@@ -99,7 +99,7 @@ def _one_each(
     if is_paused:
         probabilities, indexes = [[1.0]] * len(arms), [0] * len(arms)
     else:
-        offers = Offers(arms, questions.contexts, questions.pending, bool(settings.segments))
+        offers = Offers(arms, questions.contexts, questions.pending)
         is_ragged = min(counts) < max(counts)
         matrix = strategy.distributions(offers)
         matrix = with_floor(matrix, settings.floor(), np.array(counts) if is_ragged else None)

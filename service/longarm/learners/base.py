@@ -57,8 +57,6 @@ class Offer(Struct):
     context: Mapping[str, Any] | None = None
     pending: int = 0
     """How many earlier decisions were still waiting for their outcome."""
-    is_segmented: bool = False
-    """Results are reported by segment, so each needs outcomes of more than its best arm."""
 
     def only(self, places: Sequence[int]) -> "Offer":
         return structs.replace(self, arms=[self.arms[place] for place in places])
@@ -71,24 +69,23 @@ class Offers(Struct):
     """Rows among the same configured arms share one object, so that they can share an answer."""
     contexts: Sequence[Mapping[str, Any] | None]
     pending: Ints
-    is_segmented: bool = False
 
     @classmethod
     def of(cls, offers: Sequence[Offer]) -> "Offers":
         arms, contexts = [one.arms for one in offers], [one.context for one in offers]
         pending = np.array([one.pending for one in offers], np.int64)
-        return cls(arms, contexts, pending, any(one.is_segmented for one in offers))
+        return cls(arms, contexts, pending)
 
     def __len__(self) -> int:
         return len(self.arms)
 
     def __iter__(self) -> Iterator[Offer]:
         for row in zip(self.arms, self.contexts, self.pending.tolist(), strict=True):
-            yield Offer(*row, self.is_segmented)
+            yield Offer(*row)
 
     def take(self, rows: Sequence[int]) -> "Offers":
         arms, contexts = [self.arms[row] for row in rows], [self.contexts[row] for row in rows]
-        return Offers(arms, contexts, self.pending.take(rows), self.is_segmented)
+        return Offers(arms, contexts, self.pending.take(rows))
 
     def arm_sets(self) -> tuple[list[Sequence[Arm]], Ints]:
         """The distinct objects in `arms`, and which of them each row has."""

@@ -2,7 +2,8 @@
 
 A loss is taken as the sum of a level that all arms share, the arm's own mean, what the context
 explains, and noise. Residuals are clipped, as in the one-pass Huber update of Hvt-UCB, and what
-was clipped off is counted back in once it has repeated. See docs/reference/auto.md.
+was clipped off is counted back in once it has repeated. Where most outcomes are nothing, as with
+revenue, their rate and their size get a model each. See docs/reference/auto.md.
 
 Here a report of a billion dollars does not rescue the worse arm, and each country gets its own:
 

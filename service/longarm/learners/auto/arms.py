@@ -179,20 +179,21 @@ class Arms:
             sums[row, window:] = sums[row, window]
         return changed
 
-    def follow_jumps(self, rows: Indices, losses: Array, centres: Array, radii: Array) -> Indices:
+    def follow_jumps(
+        self, rows: Indices, losses: Array, centres: Array, radii: Array, changed: Indices
+    ) -> Indices:
         """An arm whose latest losses are all outliers on one side starts again from those."""
         latest = self.notes[:, LATEST]
         for row in np.flatnonzero(np.bincount(rows)).tolist():
             latest[row] = np.concatenate([latest[row], losses[rows == row]])[-C.run :]
-        offsets, counts = latest - centres[:, None], np.isfinite(latest).sum(axis=1)
-        outliers = np.maximum(
-            *(np.sum(side > radii[:, None], axis=1) for side in (offsets, -offsets))
-        )
+        offsets = latest[:, ::-1] - centres[:, None]
+        runs = (np.array([offsets, -offsets]) > radii[:, None]).cumprod(axis=2).sum(axis=2).max(0)
         # A new arm has no past to weigh against them, so two will do.
         needed = self.sums[:, RECORD, PULLS].clip(2, C.run)
-        jumped = np.flatnonzero((outliers == counts) & (counts >= needed))
+        needed[changed] = C.run_after_change
+        jumped = np.flatnonzero(runs >= needed)
         for row in jumped.tolist():
-            own = latest[row, -counts[row] :]
+            own = latest[row, -runs[row] :]
             centre = np.sort(own)[(len(own) - 1) // 2]
             residuals = clip(own - centre, radii[row])
             self.sums[row] = 0

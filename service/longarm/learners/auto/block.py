@@ -37,8 +37,9 @@ class Block(Struct):
     def take(self, rows: Sequence[int]) -> "Block":
         return Block(*([column[row] for row in rows] for column in structs.astuple(self)))
 
-    def erase(self, contexts: set[Row]) -> None:
-        self.contexts = [EMPTY if row in contexts else row for row in self.contexts]
+    def erase(self, rows: set[Row]) -> None:
+        self.contexts = [EMPTY if row in rows else row for row in self.contexts]
+        self.features = [EMPTY if row in rows else row for row in self.features]
 
 
 def block_of(outcomes: Outcomes) -> Block:

@@ -105,6 +105,8 @@ class Constants:
     """Outcomes over which it is noted whether arms come back."""
     small_catalogue: int = 32
     """Among more arms than this, their features say more than their names."""
+    fixed_arms: float = 0.5
+    """Below this rate of repeats, the arms' features are left to the regression on the context."""
     least_repeat_rate: float = 1 / 512
     """Names keep this share of their prior variance, even where they never come back."""
 
@@ -136,6 +138,8 @@ class Constants:
     of how many such windows the record holds."""
     run: int = 6
     """This many outliers in a row, on one side, mean that the arm has jumped."""
+    run_after_change: int = 3
+    """So many are enough where a window has shown that it has changed."""
     settling: int = 128
     """Until this many outcomes, arms are only finding their places, and nothing is a change."""
     changed_memory: int = 1_024

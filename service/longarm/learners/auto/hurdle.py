@@ -17,6 +17,7 @@ from longarm.learners.auto.assumptions import Assumptions
 from longarm.learners.auto.block import Block
 from longarm.learners.auto.constants import C
 from longarm.learners.auto.exploration import Outlook, Situation
+from longarm.learners.auto.forecasting import outlook_of, situation_of
 from longarm.learners.auto.model import MAX_BLOCK, Model
 from longarm.learners.base import Offers, Treatment
 
@@ -48,15 +49,15 @@ class Hurdle:
 
     @property
     def situation(self) -> Situation:
-        return min((model.situation for model in self.models), key=lambda one: one.steadiness)
+        return min(map(situation_of, self.models), key=lambda one: one.steadiness)
 
     def outlook(self, offers: Offers) -> Outlook:
-        main = self.main.outlook(offers)
+        main = outlook_of(self.main, offers)
         if not (self.sizes and self.sizes.outcomes):
             return main
         assert self.nothing is not None
         assert self.typical is not None
-        sizes, unit = self.sizes.outlook(offers), self.typical - self.nothing
+        sizes, unit = outlook_of(self.sizes, offers), self.typical - self.nothing
         rates, ratios = (main.means - self.nothing) / unit, (sizes.means - self.nothing) / unit
         loadings = ratios[..., None] * main.loadings, rates[..., None] * sizes.loadings
         return Outlook(

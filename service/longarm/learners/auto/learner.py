@@ -102,9 +102,9 @@ class Auto(Learner):
         losses: list[float] = self.forecast(offer)[0].tolist()
         return losses
 
-    def blank(self) -> Self:
+    def blank(self) -> "Auto":
         """One with the same settings that has seen nothing."""
-        return type(self)(self._assumptions.contamination)
+        return Auto(self._assumptions.contamination)
 
     def forecast(self, offer: Offer) -> Array:
         """Each arm's expected loss, and its standard error, as two rows."""
@@ -123,8 +123,7 @@ class Auto(Learner):
         if self._hurdle.opening is not None:
             self._hurdle.opening.erase(set(rows))
         for model in self._hurdle.models:
-            model.waiting.erase(set(rows))
-            model.context.erase(erased, model.arms.repeat_rate)
+            model.erase(erased)
 
     def explain(self, offers: Sequence[Offer]) -> Explanation:
         return explain(self._hurdle, offers)

@@ -3,7 +3,7 @@
 Outcomes wait in a block, and each full block revises the model.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -21,13 +21,12 @@ from longarm.learners.auto.block import Block
 from longarm.learners.auto.constants import C
 from longarm.learners.auto.context.drift import Drift
 from longarm.learners.auto.context.effects import Context
-from longarm.learners.auto.context.features import EMPTY, read_arm
-from longarm.learners.auto.exploration import Outlook, Situation
+from longarm.learners.auto.context.features import EMPTY
 from longarm.learners.auto.level import Level, Neighbours
 from longarm.learners.auto.means import Means, Prior
 from longarm.learners.auto.noise import Noise
 from longarm.learners.auto.shifts import Shifts
-from longarm.learners.base import Arm, Offers, Treatment
+from longarm.learners.base import Treatment
 
 MAX_BLOCK = 2_048
 _BLOCK_BYTES = 2**18
@@ -60,37 +59,9 @@ class Model:
         return max(self.noise.radius, C.deviations * self.context.dense.evidence.spread, TINY)
 
     @property
-    def situation(self) -> Situation:
-        gain = self.context.gain
-        repeats = self.arms.repeat_rate if self.context.is_trusted else 1.0
-        steadiness = repeats / (1 + (gain / C.deciding_gain) ** 2)
-        doubt = max(repeats, C.least_doubt)
-        return Situation(self.outcomes, steadiness, doubt, gain, bool(self.level.width))
-
-    def outlook(self, offers: Offers) -> Outlook:
-        """The offers have the same number of arms."""
-        beliefs, index, (sets, numbers) = self.beliefs, self.arms.index, offers.arm_sets()
-        rows = np.array([[index.get(arm.name, -1) for arm in arms] for arms in sets])[numbers]
-        steadiness = self.situation.steadiness
-        means, loadings = beliefs.means[rows], beliefs.loadings[rows]
-        variances = beliefs.variances[rows] + steadiness**2 * beliefs.unseen[rows] + TINY**2
-        if self.context.is_trusted:
-            effects, doubts, is_pooled = self.context.of_offers(offers, sets, numbers)
-            # An arm that shares the crowd's response to the context may well have its own.
-            unknown = (self.arms.repeat_rate - steadiness) * self.context.dense.evidence.spread**2
-            means += effects
-            variances += doubts + is_pooled * unknown / (beliefs.pulls[rows] + 1)
-        elif loadings.size and (is_new := rows < 0).any():
-            new = [sets[numbers[offer]][place] for offer, place in np.argwhere(is_new).tolist()]
-            means[is_new], variances[is_new], loadings[is_new] = self._by_features(new)
-        figures = beliefs.noises, beliefs.probes, beliefs.promises
-        means += self.origin + self.level.usual
-        return Outlook(means, variances, loadings, *(figure[rows] for figure in figures))
-
-    def _by_features(self, arms: Sequence[Arm]) -> tuple[Array, float, Array]:
-        columns = self.arms.design.columns([arm.read_by(read_arm).row for arm in arms])
-        terms, means = np.column_stack([np.ones(len(arms)), columns])[:, None], self.means
-        return (terms @ means.coefficients)[:, 0], means.unplayed, (terms @ means.root)[:, 0]
+    def context_decides(self) -> float:
+        """From 0 to 1."""
+        return 1 - 1 / (1 + (self.context.gain / C.deciding_gain) ** 2)
 
     def take(self, block: Block, assumptions: Assumptions) -> dict[int, Treatment]:
         """Gives the places of the outliers. Each is judged by what is expected as it arrives."""
@@ -123,6 +94,18 @@ class Model:
         if len(self.waiting) >= self.length:
             waiting, self.waiting = self.waiting, Block()
             self.take(waiting, assumptions)
+
+    def erase(self, erased: Block) -> None:
+        """Arms that come and go with the requests may have features as personal as a context."""
+        arms, are_brought = (
+            self.arms,
+            self.context.is_in_use and self.arms.repeat_rate < C.fixed_arms,
+        )
+        brought = set(erased.features) if are_brought else set()
+        self.waiting.erase(set(erased.contexts) | brought)
+        arms.features = [EMPTY if row in brought else row for row in arms.features]
+        vars(arms).pop("design", None)
+        self.context.erase(erased, arms.repeat_rate)
 
     def _outliers(self, block: Block, start: int, stop: int) -> Iterator[tuple[int, float]]:
         """Their places, and by how many radii each is off."""
@@ -209,7 +192,7 @@ class Model:
         weights, pulls = record[:, of.WEIGHT] + 1e-9, record[:, of.PULLS].copy()
         observed = np.where(weights > 1e-6, record[:, of.TOTAL] / weights, self.beliefs.centres[-1])
         design = arms.design
-        if self.context.is_in_use and arms.repeat_rate < 1 / 2:
+        if self.context.is_in_use and arms.repeat_rate < C.fixed_arms:
             design = Design.of([EMPTY] * len(arms.names))
         prior = self._prior(float(noises[-1]), bool(len(design.fields)), assumptions)
         centres, variances, loadings = self.means.revise(observed, noises / weights, design, prior)
@@ -233,7 +216,10 @@ class Model:
         vars(self).pop("_expected", None)
 
     def _prior(self, noise: float, has_features: bool, assumptions: Assumptions) -> Prior:
-        mean, least = self.origin + self.level.usual + self.beliefs.centres.item(-1), 1e-6 * self.radius
+        mean, least = (
+            self.origin + self.level.usual + self.beliefs.centres.item(-1),
+            1e-6 * self.radius,
+        )
         own_share = max(self.arms.repeat_rate, C.least_repeat_rate) if self.context.is_in_use else 1
         if assumptions.sizes_from is not None:
             gap = C.size_gap * max(abs(mean - assumptions.sizes_from), noise**0.5 / 2, least)
@@ -243,8 +229,7 @@ class Model:
         if assumptions.is_private:
             fraction = min(max(abs(mean), 0.1), 0.9)
             rate = fraction * (1 - fraction)
-        deciding = 1 - 1 / (1 + (self.context.gain / C.deciding_gain) ** 2)
-        gap = max((C.typical_gap + C.gap_in_context * deciding) * rate, least)
+        gap = max((C.typical_gap + C.gap_in_context * self.context_decides) * rate, least)
         return Prior(gap, own_share, C.effects_add_up * has_features, C.feature_scale)
 
     def _learn(self, block: Block, rows: Indices, losses: Array, assumptions: Assumptions) -> None:
@@ -283,7 +268,9 @@ class Model:
         pulls = sums[:, of.PULLS] = np.bincount(rows, minlength=count)
         sums[:, of.SQUARES] = totals(rows, kept**2, count)
         weights, total = (
-            neighbours.compare(rows, kept, known) if neighbours else (pulls, totals(rows, kept, count))
+            neighbours.compare(rows, kept, known)
+            if neighbours
+            else (pulls, totals(rows, kept, count))
         )
         sums[:, of.WEIGHT], sums[:, of.TOTAL] = weights, total + weights * self.beliefs.centres[:-1]
         if len(far := np.flatnonzero(kept != residuals)):
@@ -296,8 +283,8 @@ class Model:
         """Let go of what has stopped being true: of one arm, or perhaps of all."""
         arms, shifts, beliefs = self.arms, self.shifts, self.beliefs
         centres, noises, radii = beliefs.centres[:-1], beliefs.noises[:-1], beliefs.radii[:-1]
-        jumped = arms.follow_jumps(rows, losses, centres, radii)
-        changed = np.append(jumped, arms.follow_changes(noises, radii))
+        changed = arms.follow_changes(noises, radii)
+        changed = np.append(changed, arms.follow_jumps(rows, losses, centres, radii, changed))
         if len(changed):
             shares = self.level.shares(changed)
             self.level.drop(changed, centres)

@@ -156,10 +156,10 @@ class Context:
 
     def erase(self, erased: Block, repeat_rate: float) -> None:
         """Keep nothing that shows these contexts, which these arms were played in."""
-        places = [at for at, row in enumerate(erased.contexts) if row.keys]
+        rows = _joined(erased)
+        places = [at for at, row in enumerate(rows) if row.keys]
         if not (places and self.dense.outcomes):
             return
-        rows = _joined(erased)
         self.sparse.erase(
             np.concatenate([possible_keys(rows[at], erased.arms[at]) for at in places])
         )
