@@ -13,6 +13,9 @@ from longarm.verdict.sums import INVERSE, OFFERED, Mean, Noise, difference
 LEAST_SIZE = 20
 """With fewer effective outcomes on either side, nothing is proven."""
 
+_REFITTING = 3.5
+"""About twice those moves, in standard errors, times the root of the size."""
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -26,6 +29,8 @@ class Comparison:
     """Of each side's variance, the share that the context has left."""
     inflation: Floats
     """By rival, the design effect of subjects who return."""
+    is_refitted: bool = False
+    """A model of the context is fitted anew at each look, which moves the earlier gaps a little."""
 
     def since(self, period: int) -> Self:
         return replace(self, mine=self.mine[:, period:], theirs=self.theirs[:, period:])
@@ -61,7 +66,12 @@ class Comparison:
         gaps = self.running[checks]
         totals = self.information.cumsum(axis=0)[checks]
         steps = divide(np.diff(totals, axis=0, prepend=0), totals)
-        radii = gaps.margin(boundary.at_a_check(gaps.events, steps, decisions[checks, None]))
+        z = boundary.at_a_check(gaps.events, steps, decisions[checks, None])
+        if self.is_refitted:
+            # A new proof needs some room to spare, which it gives up as those moves come.
+            newer = np.maximum(1 - divide(totals, self.information.sum(axis=0)), 0)
+            z = z + _REFITTING * (1 - np.sqrt(newer)) / np.sqrt(np.maximum(gaps.size, 1))
+        radii = gaps.margin(z)
         return gaps.value, np.where(is_known(gaps), radii, np.inf)
 
     def _means(self, mine: Floats, theirs: Floats) -> tuple[Mean, Mean]:

@@ -21,7 +21,10 @@ _MOST_VALUES = 32
 _NUMBER, _CATEGORY, _IGNORED = range(3)
 _KINDS = {int: _NUMBER, float: _NUMBER, str: _CATEGORY, bool: _CATEGORY}
 _OUTCOMES_A_COLUMN = 10
-_LEAST_EXPLAINED = 0.02
+_FULL_SAY = 100
+"""An arm with fewer outcomes counts for less."""
+_BEYOND_LUCK = 4
+"""Times the share of the variance that a useless context explains on average."""
 _ROUNDING = 1e-9
 
 
@@ -78,29 +81,40 @@ class Adjustment(NamedTuple):
     """The mean of what they predict."""
     unexplained: Floats
     """For each arm, the share of its variance that is left."""
+    explained: float
+    """The share of all the arms' variance that it predicts."""
 
 
 def adjustment(by_arm: Floats) -> Adjustment | None:
-    """From each arm's `products`. None where the context predicts too little to be worth it."""
+    """From each arm's `products`. None where the context predicts no more than luck would."""
     counts, totals = by_arm[:, 0, 0], by_arm[:, 0, 1:]
     means = divide(totals, counts[:, None])
     spreads = by_arm[:, 1:, 1:] - totals[:, :, None] * means[:, None]
-    pooled, count = spreads.sum(axis=0), counts.sum()
-    varies = pooled.diagonal() > _ROUNDING * by_arm.sum(axis=0).diagonal()[1:]
+    # Each arm has the same say, as it has in a gap. So the slopes stay when the traffic moves.
+    weights = 1 / np.maximum(counts, _FULL_SAY)
+    pooled, count = (
+        np.tensordot(weights, spreads, 1),
+        float(divide((weights @ counts) ** 2, weights**2 @ counts)),
+    )
+    varies = pooled.diagonal() > _ROUNDING * np.tensordot(weights, by_arm, 1).diagonal()[1:]
     used = np.flatnonzero(varies[:-1])
     if not (len(used) and varies[-1]) or count < _OUTCOMES_A_COLUMN * (len(used) + len(counts)):
         return None
     units, slopes = np.sqrt(pooled.diagonal()[used]), np.zeros(WIDTH)
     correlations = pooled[np.ix_(used, used)] / units / units[:, None]
     fitted, _, rank, _ = np.linalg.lstsq(correlations, pooled[used, -1] / units, _ROUNDING)
-    slopes[used] = fitted / units
+    explained = float(fitted @ (pooled[used, -1] / units) / pooled[-1, -1])
+    if explained <= (by_luck := _BEYOND_LUCK * rank / count):
+        return None
+    # It fades in, since a sudden start could take away a proof that was made without it.
+    slopes[used] = (1 - by_luck / explained) * fitted / units
     residual = np.append(-slopes, 1)
     # The slopes were fitted to these very outcomes, which flatters them by about this much.
     left = np.maximum(spreads @ residual @ residual, 0) * (count + rank) / (count - rank)
-    if left.sum() > (1 - _LEAST_EXPLAINED) * pooled[-1, -1]:
-        return None
     whole = spreads[:, -1, -1]
     shares = np.where(counts > _OUTCOMES_A_COLUMN, divide(left, whole), 1.0)
     if ((whole <= 0) & (left > 0) & (counts > 1)).any():
         return None  # An arm whose outcomes are constant would only gain noise.
-    return Adjustment(slopes, float(totals.sum(axis=0)[:-1] @ slopes / count), shares)
+    return Adjustment(
+        slopes, float(totals.sum(axis=0)[:-1] @ slopes / counts.sum()), shares, explained
+    )

@@ -37,6 +37,7 @@ from longarm.verdict.tally import FIRST, HIGHEST, LAST, LOWEST, REQUESTS, Tally,
 _LEAST_REQUESTS = 24
 _MOST_CHECKS_A_DOUBLING = 64
 _LEVEL_OUTCOMES = 64
+_CONTEXT_IN_PLACE_OF_LEVEL = 0.2
 _RECENT_SHARE = 0.25
 _LEAST_OUTCOMES, _LEAST_SIZE = 20, 5
 """With fewer outcomes, or fewer effective ones, an arm's mean gets no interval."""
@@ -93,8 +94,8 @@ def less_context(sums: Floats, fitted: Adjustment) -> Floats:
     return found
 
 
-def less_level(sums: Floats, own: Floats) -> Floats:
-    """Takes the level of the time out of `sums[kind, period, …]`, so that a drift adds no noise.
+def less_level(sums: Floats, own: Floats, share: float) -> Floats:
+    """Takes a share of the time's level out of `sums[kind, period, …]`, so drift adds no noise.
 
     The level is the mean in `own[kind, period]` just before each period, which its draws cannot
     have moved. The first few periods have nothing before them, and share their own mean.
@@ -104,7 +105,7 @@ def less_level(sums: Floats, own: Floats) -> Floats:
     ends = np.maximum(np.arange(len(counts) - 1), first)
     starts = np.maximum(counts.searchsorted(counts[ends] - _LEVEL_OUTCOMES, "right") - 1, 0)
     levels = divide(totals[ends] - totals[starts], counts[ends] - counts[starts])
-    return shifted(sums, levels.reshape(-1, *[1] * (sums.ndim - 2)))
+    return shifted(sums, share * levels.reshape(-1, *[1] * (sums.ndim - 2)))
 
 
 @dataclass(frozen=True)
@@ -168,7 +169,8 @@ class Table:
         if fitted := self.adjustment:
             unexplained = fitted.unexplained
         inflation = self.spread.clusters.of_gaps(arm, rivals)
-        return Comparison(*sides, self.sign, (unexplained[place], unexplained[others]), inflation)
+        left = unexplained[place], unexplained[others]
+        return Comparison(*sides, self.sign, left, inflation, bool(self.spread.products))
 
     def sides(self, arm: int | Ints, others: Ints) -> tuple[Floats, Floats]:
         """The weighted sums `[kind, period, pair]` of `arm` beside the others, and of those."""
@@ -176,11 +178,12 @@ class Table:
         is_paired = plays.shape[3] > 1
         mine = plays[:, :, arms, others * is_paired].transpose(1, 0, 2)
         theirs = plays[:, :, others, arms * is_paired].transpose(1, 0, 2)
+        own, share = self.own[:, :, np.unique(arms)].sum(axis=2), 1.0
         if fitted := self.adjustment:
             mine, theirs = less_context(mine, fitted), less_context(theirs, fitted)
-        else:
-            own = self.own[:, :, np.unique(arms)].sum(axis=2)
-            mine, theirs = less_level(mine[:KINDS], own), less_level(theirs[:KINDS], own)
+            # A context that predicts much may hold the time too, which must not be taken out twice.
+            share = max(1 - fitted.explained / _CONTEXT_IN_PLACE_OF_LEVEL, 0)
+        mine, theirs = less_level(mine[:KINDS], own, share), less_level(theirs[:KINDS], own, share)
         together, always = mine[OFFERED], self.tally.always_offered()
         if not is_paired:
             together = together * always[:, arms] * always[:, others]
