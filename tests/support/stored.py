@@ -45,10 +45,13 @@ def assert_learner_matches_log(database_url, name):
         replay = Replay(snapshot.experiment, READERS)
         while replay.fetch(transaction) or replay.fetched:
             replay.feed()
+        for reader in replay.readers:
+            reader.release()
         return snapshot, replay
 
     snapshot, replay = query(database_url, replay_log)
-    assert as_bytes(replay.readers) == as_bytes(snapshot.readers.values())
+    replayed, stored = as_bytes(replay.readers), as_bytes(snapshot.readers.values())
+    assert replayed == stored, [name for name in replayed if replayed[name] != stored.get(name)]
 
 
 def as_bytes(readers):

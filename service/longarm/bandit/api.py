@@ -1,5 +1,6 @@
 """`Bandit`: the SDK's calls, answered by the service's core with no server between them."""
 
+import gc
 import json
 import secrets
 import time
@@ -46,6 +47,18 @@ _validate_acts = TypeAdapter(Checked[ActRequest]).validator.validate_python
 _validate_reports = TypeAdapter(Checked[FeedbackRequest]).validator.validate_python
 
 
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """A batch's own objects would outlive a few, and then bring on collections of the whole log."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class Bandit:
     """One experiment in this process. With the same seed and calls it makes the server's choices.
 
@@ -89,6 +102,7 @@ class Bandit:
         if isinstance(result, RefusalError):
             raise _as_sdk_error(result)
 
+    @_without_collections()
     def act_batch(self, requests: Requests) -> list[Decision | LongarmError]:
         """`act` for each mapping of its arguments. An item's error is returned, not raised."""
         made = bodies(partial(act_body, _NAME), requests)
@@ -96,6 +110,7 @@ class Bandit:
         answers = self._run(acting.act, partial(prepare_act, ADMIN, None), valid)
         return _with_errors(made, answers, _as_decision)
 
+    @_without_collections()
     def feedback_batch(self, requests: Requests) -> list[types.Status | LongarmError]:
         """`feedback` for each mapping of its arguments. An item's error is returned, not raised."""
         made = bodies(feedback_body, requests)

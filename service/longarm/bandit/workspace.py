@@ -2,6 +2,7 @@
 
 import heapq
 from bisect import bisect_right
+from copy import deepcopy
 from itertools import islice
 from operator import attrgetter
 from typing import Any
@@ -11,6 +12,7 @@ from longarm.database import codec
 from longarm.decisions.model import UNFINISHED, Decision
 from longarm.decisions.moving import end_windows
 from longarm.decisions.readers.entries import Entries
+from longarm.decisions.readers.learning import Learning
 from longarm.decisions.rows import Rows, Source
 from longarm.decisions.workspace import R, Workspace
 from longarm.experiments.model import Experiment
@@ -61,18 +63,23 @@ class MemoryWorkspace(Workspace):
 
     def snapshot(self) -> Snapshot:
         self._feed_readers()
+        learning = self.learning()
+        if learning.held:  # Looking must not change what is learned.
+            learning = deepcopy(learning)
+            learning.release()
 
         def newest(most: int) -> list[Decision]:
             return list(islice(reversed(self.rows.decisions.values()), most))
 
-        explained = explanation(self.learning(), newest)
-        return Snapshot(self.experiment, self._readers, explanation=explained)
+        readers = self._readers | {Learning: learning}
+        explained = explanation(learning, newest)
+        return Snapshot(self.experiment, readers, explanation=explained)
 
     def __getstate__(self) -> dict[str, Any]:
         """Readers are kept as the service stores them, without what they have cached."""
         self._feed_readers()
-        stored = [(one.version, one.position, one.dump()) for one in self._readers.values()]
-        return vars(self) | {"_readers": codec.encode(stored)}
+        stored = [(one.version, one.dumped_position, one.dump()) for one in self._readers.values()]
+        return vars(self) | {"_readers": codec.encode(stored), "entries": [*self.learning().held]}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

@@ -233,6 +233,7 @@ class _Acts:
             steps + first_draw,
         )
         learning = space.learning()
+        learning.release()
         spread = strategy(experiment, learning, space.find)
         choices = choose(experiment, learning.policy, spread, questions)
         origins = Origins(

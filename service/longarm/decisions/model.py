@@ -37,6 +37,8 @@ class Received(Struct, array_like=True, frozen=True, omit_defaults=True, gc=Fals
     comparisons go by this, and the totals do not."""
     rates: dict[str, float] = {}
     """The `sample_rate` of each outcome that had one below 1."""
+    delivery: int = 0
+    """Where a report settled it, the experiment's `delivery` at that time."""
 
 
 NOTHING = Received()
@@ -220,6 +222,11 @@ class Change(Struct, array_like=True, frozen=True, omit_defaults=True):
     """Of the names in `after`, those that counted already."""
     after: Outcomes
     with_stand_ins: "Change | None" = None
+    delivery: int = 0
+    at: Instant = 0
+    so_far: tuple[float, float] | None = None
+    """The objective before and after a report within a window that it waits for. Such an entry
+    changes nothing that counts, and only the learner reads it."""
 
 
 class OutcomeChange(Struct):

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
+from msgspec import structs
+
 from longarm.decisions import counting
 from longarm.decisions.lifecycle import Transition, after_activation, after_window
 from longarm.decisions.model import (
+    NOTHING,
     OBJECTIVE,
     UNFINISHED,
     Change,
@@ -17,28 +20,19 @@ from longarm.decisions.workspace import Workspace
 
 
 def move(space: Workspace, decision: Decision, to: Transition) -> None:
-    experiment, received, before = space.experiment, to.received, decision.status
-    state, settles = experiment.state, to.status == "settled" != before
+    experiment, received, earlier = space.experiment, to.received, decision.received
+    state, settles = experiment.state, to.status == "settled" != decision.status
     credited = received.with_stand_ins
     may_change = credited or decision.choice.metrics or received.at_settling is not None
     if may_change:
-        earlier = decision.received
         counted = decision.results(earlier), decision.results(earlier.with_stand_ins or earlier)
+    delivery = 0 if decision.waits_for_window else state.delivery
+    if settled_in := (delivery if settles else earlier.delivery):
+        to.received = structs.replace(received, delivery=settled_in)
+    if to.status == "pending" and not delivery:
+        _note_so_far(space, decision, received)
 
-    if decision.received.outcomes:
-        counting.count_so_far(experiment, decision, -1)
-    decision.status, decision.received = to.status, received
-    space.rows.unsaved.changed[decision.serial] = decision
-    if to.status == "pending":
-        counting.count_so_far(experiment, decision, 1)
-    if to.expires_at is not None:
-        decision.expires_at = to.expires_at
-        experiment.note_due(to.expires_at)
-    if to.status != before:
-        space.rows.unsaved.statuses.append(to.status)
-        if not decision.voided:
-            counting.count_move(experiment, decision, before)
-
+    _change_row(space, decision, to)
     if settles:
         # One that waits for its window settles when that ends, however late it is noticed.
         is_late = space.now > decision.expires_at and decision.waits_for_window
@@ -50,10 +44,42 @@ def move(space: Workspace, decision: Decision, to: Transition) -> None:
         own = _change(decision, counted[0], received, settles)
         shared = Change(*_change(decision, counted[1], credited, settles)) if credited else None
         if own[1] or (shared and shared.after):
-            state.outcome_changes += 1
-            change = Change(*own, shared)
-            space.entries.append(entry := OutcomeChange(decision, state.position, change))
-            space.rows.unsaved.outcome_changes.append(entry)
+            _log(space, decision, Change(*own, shared, delivery, space.now))
+
+
+def _change_row(space: Workspace, decision: Decision, to: Transition) -> None:
+    experiment, before, unsaved = space.experiment, decision.status, space.rows.unsaved
+    if decision.received.outcomes:
+        counting.count_so_far(experiment, decision, -1)
+    decision.status, decision.received = to.status, to.received
+    unsaved.changed[decision.serial] = decision
+    if to.status == "pending":
+        counting.count_so_far(experiment, decision, 1)
+    if to.expires_at is not None:
+        decision.expires_at = to.expires_at
+        experiment.note_due(to.expires_at)
+    if to.status != before:
+        unsaved.statuses.append(to.status)
+        if not decision.voided:
+            counting.count_move(experiment, decision, before)
+
+
+def _log(space: Workspace, decision: Decision, change: Change) -> None:
+    state = space.experiment.state
+    state.outcome_changes += 1
+    space.entries.append(entry := OutcomeChange(decision, state.position, change))
+    space.rows.unsaved.outcome_changes.append(entry)
+
+
+def _note_so_far(space: Workspace, decision: Decision, received: Received) -> None:
+    choice, earlier = decision.choice, decision.received
+    if space.experiment.settings.learner.follows_time:
+        before, after = (
+            (one.with_stand_ins or one).outcomes.get(OBJECTIVE, choice.default or 0.0)
+            for one in (earlier if decision.status == "pending" else NOTHING, received)
+        )
+        if before != after:
+            _log(space, decision, Change({}, {}, at=space.now, so_far=(before, after)))
 
 
 def _change(

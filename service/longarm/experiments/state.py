@@ -47,3 +47,9 @@ class State(Struct, array_like=True):
     def position(self) -> int:
         """How many entries the readers of the log have had: settled decisions, and changes."""
         return self.settled + self.outcome_changes
+
+    @property
+    def delivery(self) -> int:
+        """It goes up whenever the learner has had to be up to date, and reports do not move it
+        otherwise. So the log shows which of them came together."""
+        return self.draws + self.rewrites

@@ -12,6 +12,7 @@ from msgspec import Struct, structs
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
+from longarm.common.instants import Instant
 from longarm.common.versions import Upgrades
 from longarm.learners.randomness import Randomness
 
@@ -186,6 +187,24 @@ class Outcomes(Struct):
             yield Outcome(choice, loss, None if isnan(scale) else scale, defaulted, is_timed)
 
 
+class OpenWindow(NamedTuple):
+    length: int
+    default: float
+    """The loss if it ends without a report."""
+
+
+class Revision(Struct):
+    """A report that changes a decision's running loss, before its `Outcome` or after it."""
+
+    choice: Choice
+    before: float
+    after: float
+    made_at: Instant
+    at: Instant
+    open_window: OpenWindow | None = None
+    """Where the outcome is still to come, and will include this."""
+
+
 class Treatment(IntEnum):
     """What a learner did with an outcome."""
 
@@ -252,6 +271,12 @@ class Learner(ABC):
         That at index n may use `randomness.after(n)`.
         """
 
+    def revise(self, revision: Revision) -> None:  # noqa: B027 - most take each outcome once
+        """Only one whose settings say that it `follows_time` gets these."""
+
+    def end_windows(self, made_at: Instant) -> None:  # noqa: B027 - likewise
+        """Those of the decisions that were made until then."""
+
     def forget(  # noqa: B027 - most learners keep nothing of a context
         self, contexts: Sequence[Mapping[str, Any] | None], arms: Sequence[Arm]
     ) -> None:
@@ -307,6 +332,9 @@ class LearnerSettings(BaseModel, ABC):
 
     needs_probabilities: ClassVar[bool] = False
     """It weights an outcome by its arm's probability, so imported history must have them."""
+
+    follows_time: ClassVar[bool] = False
+    """It gets outcomes in the order of their decisions, and each `Revision` of them."""
 
     @property
     def share_of_lies(self) -> float:

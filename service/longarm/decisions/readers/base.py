@@ -32,6 +32,7 @@ class Reader(ABC):
     A large state is stored less often, and one that is slow to read, more often."""
     may_be_slow: ClassVar[bool] = False
     """It reads each entry as it comes, so that no backlog has to be read at once."""
+    reads_so_far: ClassVar[bool] = False
 
     def __init__(self, experiment: Experiment) -> None:
         """One that has read nothing yet."""
@@ -44,6 +45,8 @@ class Reader(ABC):
         if not len(entries := entries.after_position(self.position)):
             return
         self.position = entries.last_position
+        if entries.changes and not self.reads_so_far:
+            entries = entries.results
         for start, end in self._sources.voids:
             entries = entries.where((entries.made_at < start) | (entries.made_at >= end))
         if voided := self._sources.voided:
@@ -52,6 +55,14 @@ class Reader(ABC):
             )
         if len(entries):
             self.take(entries)
+
+    @property
+    def dumped_position(self) -> int:
+        """Where one that is restored from its dump must read on: before what it holds back."""
+        return self.position
+
+    def release(self) -> None:  # noqa: B027 - most readers hold nothing back
+        """Take in what it holds back. The live one is told so only as a delivery ends."""
 
     def of_arm(self, by_arm: dict[str, T], arm: str, new: Callable[[], T]) -> T:
         """An arm's sums. Past the cap, only those of the arms that a report lists are kept."""

@@ -59,6 +59,12 @@ class Entries:
     def __len__(self) -> int:
         return len(self._entries)
 
+    def __getitem__(self, row: int) -> Entry:
+        return self._entries[row]
+
+    def between(self, start: int, stop: int) -> "Entries":
+        return self if stop - start == len(self) else Entries(self._entries[start:stop])
+
     def where(self, rows: Bools) -> "Entries":
         if rows.all():
             return self
@@ -124,6 +130,25 @@ class Entries:
     def settles(self) -> Bools:
         """The decision settles here. Learners take only these, and each decision has one."""
         return np.array([type(one) is Decision for one in self._entries], bool)
+
+    @_Column
+    def deliveries(self) -> list[int]:
+        return [
+            one.received.delivery if type(one) is Decision else one.change.delivery  # type: ignore[union-attr]
+            for one in self._entries
+        ]
+
+    @_Column
+    def changes(self) -> dict[int, Change]:
+        """By row, of the entries that do not settle."""
+        changes = enumerate(self._changes(reported=True)) if self._has_changes else ()
+        return {row: one for row, one in changes if one}
+
+    @_Column
+    def results(self) -> "Entries":
+        """Without those that only tell what has come so far."""
+        left_out = {row for row, one in self.changes.items() if one.so_far}
+        return Entries([one for row, one in enumerate(self._entries) if row not in left_out])
 
     @_Column
     def teaches(self) -> Bools:

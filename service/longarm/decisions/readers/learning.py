@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from math import isnan, nan
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from msgspec import Struct, convert
 
-from longarm.decisions.model import OBJECTIVE
+from longarm.common.versions import Upgrades
+from longarm.decisions.model import OBJECTIVE, Entry
 from longarm.decisions.readers.base import Reader
+from longarm.decisions.readers.deliveries import Deliveries, Stretch
 from longarm.decisions.readers.entries import Entries
+from longarm.decisions.readers.revisions import revise
 from longarm.experiments.model import Experiment
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.base import (
@@ -39,8 +42,11 @@ class Treated(Struct, array_like=True):
 
 class Learning(Reader):
     name = "learning"
+    version = 2
+    upgrades: ClassVar[Upgrades] = {1: lambda state: state | {"thinning": [], "last_draw": -1}}
     checkpoint_every = 16
     may_be_slow = True
+    reads_so_far = True
 
     def __init__(self, experiment: Experiment) -> None:
         super().__init__(experiment)
@@ -51,8 +57,31 @@ class Learning(Reader):
         self.by_arm: dict[str, Treated] = {}
         self.by_size: dict[int, Treated] = {}
         self._loss = experiment.settings.loss
+        self._deliveries = Deliveries()
+        self._follows_time = experiment.settings.learner.follows_time
 
     def take(self, entries: Entries) -> None:
+        for stretch in self._deliveries.add(entries) if self._follows_time else [Stretch(entries)]:
+            self._take(stretch)
+
+    def release(self) -> None:
+        for stretch in self._deliveries.release():
+            self._take(stretch)
+
+    @property
+    def held(self) -> Sequence[Entry]:
+        return self._deliveries.held
+
+    @property
+    def dumped_position(self) -> int:
+        return self.held[0].settled_order - 1 if self.held else self.position
+
+    def _take(self, stretch: Stretch) -> None:
+        entries, is_timed = stretch
+        if self._follows_time:
+            revise(self.policy.learner, entries, self._loss)
+        if entries.changes and not len(entries := entries.results):
+            return
         values = entries.after()
         is_taught = entries.settles & entries.teaches
         if entries.is_ranked.any():
@@ -70,13 +99,14 @@ class Learning(Reader):
         # The limiter asks the learner for forecasts, so the two must take the log in step.
         start = 0
         for row, limits, before, after in _spending(entries):
-            self._learn(entries, values, start + np.flatnonzero(is_taught[start : row + 1]))
+            rows = start + np.flatnonzero(is_taught[start : row + 1])
+            self._learn(entries, values, rows, is_timed)
             start, arms, index = row + 1, entries.arms[row], entries.index.item(row)
             offer = Offer(arms, entries.context[row], entries.pending.item(row))
             choice = Choice(offer, entries.probabilities[row, : len(arms)].tolist(), index)
             holdout, version = entries.holdout.item(row), entries.policy_version[row]
             self._spend(choice, holdout, version, limits, before, after)
-        self._learn(entries, values, start + is_taught[start:].nonzero()[0])
+        self._learn(entries, values, start + is_taught[start:].nonzero()[0], is_timed)
 
     def _as_if_seen(
         self, value: float, unseen: float, position: int, swaps: tuple[float, float], has_slot: bool
@@ -91,12 +121,12 @@ class Learning(Reader):
         corrected = attention.corrected(position, value - unseen, draw)
         return nan if corrected is None else unseen + corrected
 
-    def _learn(self, entries: Entries, values: Floats, rows: Ints) -> None:
+    def _learn(self, entries: Entries, values: Floats, rows: Ints, is_timed: bool) -> None:
         if not len(rows):
             return
         offers = Offers(entries.arms, entries.context, entries.pending)
         columns = entries.probabilities, entries.index, self._loss(values), entries.scale
-        outcomes = Outcomes(offers, *columns, entries.defaulted, entries.is_timed)
+        outcomes = Outcomes(offers, *columns, entries.defaulted, entries.is_timed & is_timed)
         treatments = self.policy.learn(outcomes.take(rows) if len(rows) < len(values) else outcomes)
         if len(odd := treatments.nonzero()[0]):
             reported = entries.after()
@@ -105,7 +135,7 @@ class Learning(Reader):
                 self._count(treatment, name, reported.item(row))
 
     def take_imported(self, entries: Entries) -> None:
-        self.take(entries)
+        self._take(Stretch(entries))
 
     def _spend(
         self, choice: Choice, holdout: bool, version: int | None, *figures: Mapping[str, float]
@@ -133,13 +163,14 @@ class Learning(Reader):
     def dump(self) -> Any:
         state = {"policy": self.policy.dump(), "by_arm": self.by_arm, "by_size": self.by_size}
         state |= {"limiter": self.limiter.dump(), "attention": self.attention}
-        return state | {"thinning": self.thinning}
+        return state | {"thinning": self.thinning, "last_draw": self._deliveries.last_draw}
 
     def restore(self, state: Any) -> None:
         self.policy.restore(state["policy"])
         self.limiter.restore(state["limiter"])
+        self._deliveries = Deliveries(state["last_draw"])
         self.attention = convert(state["attention"], Attention)
-        self.thinning = convert(state.get("thinning", []), Thinning)
+        self.thinning = convert(state["thinning"], Thinning)
         self.by_arm = convert(state["by_arm"], dict[str, Treated])
         self.by_size = convert(state["by_size"], dict[int, Treated])
 

@@ -58,16 +58,21 @@ class Loaded:
 
 def checkpoint(log: Log, loaded: Loaded, reader: Reader) -> Write:
     state = codec.encode(reader.dump())
-    loaded.checkpoint, loaded.size, loaded.unsaved_seconds = reader.position, len(state), 0
+    loaded.checkpoint, loaded.size = reader.dumped_position, len(state)
+    loaded.unsaved_seconds = 0
     loaded.most_unsaved_seconds = _LONGEST_READING_SECONDS
-    return _SAVE, log, [_Row(reader.name, reader.version, reader.position, state)]
+    return _SAVE, log, [_Row(reader.name, reader.version, reader.dumped_position, state)]
 
 
 def load_readers(
     transaction: Transaction, experiment: Experiment, kinds: Collection[type[Reader]]
 ) -> dict[type[Reader], Loaded]:
     """They have read the whole log, as `experiment` has it."""
-    return load_until(transaction, experiment, experiment.state.position, dict.fromkeys(kinds))
+    found = load_until(transaction, experiment, experiment.state.position, dict.fromkeys(kinds))
+    for loaded in found.values():
+        if loaded.reader:
+            _guard(experiment, loaded.reader, loaded, loaded.reader.release)
+    return found
 
 
 def load_until(

@@ -83,6 +83,8 @@ class KeptReaders:
         self._load(transaction, self._kinds)
         for loaded in self._loaded.values():
             self._feed(loaded)
+            if loaded.reader:
+                loaded.reader.release()
             if will_change or (loaded.reader and loaded.reader.position != loaded.checkpoint):
                 loaded.checkpoint = None
         self._experiment.state.rewrites += 1
@@ -92,6 +94,7 @@ class KeptReaders:
     def replace(self, readers: Iterable[Reader]) -> None:
         """Put readers that have read the whole log in the place of the live ones."""
         for reader in readers:
+            reader.release()
             reader.position = self._experiment.state.position
             reader.traffic = self._experiment.traffic
             self._loaded[type(reader)] = Loaded(reader, checkpoint=None)
@@ -123,13 +126,18 @@ class KeptReaders:
 
 
 def _should_store(log: Log, loaded: Loaded, reader: Reader) -> bool:
-    if loaded.checkpoint is None or loaded.unsaved_seconds > loaded.most_unsaved_seconds:
+    # A missing row would mean that it was never filled.
+    if loaded.checkpoint is None or not (loaded.size or reader.position < reader.checkpoint_every):
+        return True
+    if reader.dumped_position == loaded.checkpoint:
+        return False
+    if loaded.unsaved_seconds > loaded.most_unsaved_seconds:
         return True
     # It doubles with the size, so that an outcome's share of the bytes stays about the same.
     every = reader.checkpoint_every
     while every < _LONGEST_INTERVAL and loaded.size > every * _BYTES_AN_OUTCOME:
         every *= 2
-    return _is_due(log, every, loaded.checkpoint, reader.position)
+    return _is_due(log, every, loaded.checkpoint, reader.dumped_position)
 
 
 def _is_due(log: Log, every: int, since: int, position: int) -> bool:

@@ -55,16 +55,18 @@ class Replay:
                     self._import = ImportReader(arms, Terms.of(experiment.settings).metrics)
                 return
             self._imports_done, self._place, self._import = self._imports_done + 1, -1, None
-        self.fetched = StoredLog(transaction, experiment).entries_after(self.readers[0].position)
+        position = min(reader.position for reader in self.readers)
+        self.fetched = StoredLog(transaction, experiment).entries_after(position)
 
     def feed(self) -> None:
         """As much of what was fetched as a turn has time for."""
         for part in slices(self.fetched):
             if self.is_past_imports:
                 entries = Entries(part)
+                new = entries.after_position(max(reader.position for reader in self.readers))
+                self.settled += int(new.settles.sum())
                 for reader in self.readers:
                     reader.read(entries)
-                self.settled += int(entries.settles.sum())
             else:
                 assert self._import is not None
                 for row in part:
@@ -77,7 +79,7 @@ class Replay:
             time.sleep(0)  # Or every request would wait for the interpreter many times over.
 
     def dump(self) -> bytes:
-        states = {one.name: (one.version, one.position, one.dump()) for one in self.readers}
+        states = {one.name: (one.version, one.dumped_position, one.dump()) for one in self.readers}
         return codec.encode((self.imported, self.settled, self._imports_done, self._place, states))
 
     def resume(self, dumped: bytes) -> None:

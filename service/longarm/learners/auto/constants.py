@@ -200,6 +200,24 @@ class Constants:
     deciding_gain: float = 0.02
     """A context that gains this many deviations decides, and spreads the pulls by itself."""
 
+    # Reports before a window's end, and after it
+    fewest_reports: int = 8
+    """Before they steer."""
+    ratio_refit: float = 0.02
+    """The arms' ratios are worked out again each time that the reports grow by this share."""
+    report_clip: float = 8.0
+    """A report counts as at most this many times the usual one."""
+    report_size_memory: int = 1_024
+    """Reports over which that usual size is kept."""
+    ratio_gap: float = 1.0
+    """The prior deviation of the logarithm of an arm's ratio. It only keeps the fit finite."""
+    speed_gap: float = 1.5
+    """Where arms differ in speed, the deviation of what that adds to it in the youngest cohort."""
+    speed_evidence: float = 1.5
+    """The log likelihood ratio at which they are taken to differ."""
+    ratio_steadiness: float = 0.5
+    """Below this, the context decides, and the arms' overall ratios would mislead."""
+
     # Trust in the context
     trial_share: float = 0.5
     """A part is tested at this share of its size, since a real one is often overestimated."""

@@ -18,6 +18,7 @@ from longarm.learners.auto.block import Block
 from longarm.learners.auto.constants import C
 from longarm.learners.auto.exploration import Outlook, Situation
 from longarm.learners.auto.forecasting import outlook_of, situation_of
+from longarm.learners.auto.incomplete import Incomplete
 from longarm.learners.auto.model import MAX_BLOCK, Model
 from longarm.learners.base import Offers, Treatment
 
@@ -42,6 +43,7 @@ class Hurdle:
     """In this stretch."""
     event_rate: float = 1.0
     """In the last."""
+    incomplete: Incomplete = field(default_factory=Incomplete)
 
     @property
     def models(self) -> list[Model]:

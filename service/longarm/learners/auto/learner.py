@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import msgspec
 import numpy as np
 from pydantic import Field
 
+from longarm.common.instants import Instant
 from longarm.learners.auto.arrays import Array
 from longarm.learners.auto.assumptions import Assumptions
 from longarm.learners.auto.block import Block, block_of
+from longarm.learners.auto.constants import C
 from longarm.learners.auto.context.features import read_played
 from longarm.learners.auto.explanation import explain
 from longarm.learners.auto.exploration import Outlook, probabilities
@@ -25,6 +27,7 @@ from longarm.learners.base import (
     Offer,
     Offers,
     Outcomes,
+    Revision,
     State,
 )
 from longarm.learners.randomness import Randomness
@@ -41,6 +44,8 @@ class AutoSettings(LearnerSettings):
     contamination: float = Field(default=0.0, ge=0, lt=0.5)
     """The share of reports that may be lies, such as a bot's. Outliers are ignored unless they
     are over twice as common as this."""
+
+    follows_time: ClassVar[bool] = True
 
     _is_private: bool = False
 
@@ -72,24 +77,35 @@ class Auto(Learner):
         matrix = np.zeros((len(offers), counts.max()))
         for rows in _alike(counts):
             some = offers if len(rows) == len(offers) else offers.take(rows)
-            matrix[rows, : counts[rows[0]]] = self._probabilities(self._hurdle.outlook(some))
+            matrix[rows, : counts[rows[0]]] = self._probabilities(self._outlook(some))
         return matrix
 
     def _without_context(self, arms: Sequence[Arm]) -> Array:
         """It holds until the next review."""
         question = [model.beliefs for model in self._hurdle.models], arms
         if not self._last_answer or self._last_answer[0] != question:
-            outlook = self._hurdle.outlook(Offers.of([Offer(arms)]))
+            outlook = self._outlook(Offers.of([Offer(arms)]))
             self._last_answer = question, self._probabilities(outlook)[0]
         return self._last_answer[1]
 
+    def _outlook(self, offers: Offers) -> Outlook:
+        hurdle, main = self._hurdle, self._hurdle.main
+        outlook = hurdle.outlook(offers)
+        if not hurdle.incomplete.says_anything or hurdle.situation.steadiness < C.ratio_steadiness:
+            return outlook
+        complete = outlook if main.noise.radius else None
+        return hurdle.incomplete.revised(complete, offers, main.outcomes)
+
     def _probabilities(self, outlook: Outlook) -> Array:
-        if not self._hurdle.main.noise.radius:
+        incomplete, situation = self._hurdle.incomplete, self._hurdle.situation
+        if incomplete.says_anything:
+            situation = situation._replace(outcomes=max(situation.outcomes, incomplete.pending))
+        elif not self._hurdle.main.noise.radius:
             return np.full(outlook.means.shape, 1 / outlook.means.shape[1])
-        return probabilities(outlook, self._hurdle.situation)
+        return probabilities(outlook, situation)
 
     def among(self, offer: Offer, randomness: Randomness) -> Among:
-        whole = self._hurdle.outlook(Offers.of([offer]))
+        whole = self._outlook(Offers.of([offer]))
 
         def distribution(places: Sequence[int]) -> list[float]:
             chosen = np.array(places)
@@ -116,6 +132,15 @@ class Auto(Learner):
         if treated := self._hurdle.take(block_of(outcomes), self._assumptions):
             treatments[list(treated)] = list(treated.values())
         return treatments
+
+    def revise(self, revision: Revision) -> None:
+        # The ratios have no guard against lies, and privacy noise would drown them.
+        if self._assumptions == Assumptions() and self._hurdle.incomplete.add(revision):
+            self._last_answer = None
+
+    def end_windows(self, made_at: Instant) -> None:
+        if self._hurdle.incomplete.early.drop_until(made_at):
+            self._last_answer = None
 
     def forget(self, contexts: Sequence[Mapping[str, Any] | None], arms: Sequence[Arm]) -> None:
         rows, features = read_played(contexts, arms)

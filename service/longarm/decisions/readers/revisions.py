@@ -1,0 +1,41 @@
+"""Telling a learner of the reports that come before a decision settles, or after."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from longarm.decisions.model import OBJECTIVE, Change, Decision
+from longarm.decisions.readers.entries import Entries
+from longarm.learners.base import Choice, Learner, Offer, OpenWindow, Revision
+
+Loss = Callable[[float], float]
+
+
+def revise(learner: Learner, entries: Entries, loss: Loss) -> None:
+    ended = np.where(entries.settles & entries.waits_for_window, entries.made_at, 0)
+    start = 0
+    for row, change in entries.changes.items():
+        decision = entries.decisions[row]
+        # Below a ranking's top, the probabilities depend on what was drawn above.
+        is_taught = entries.teaches[row] and not decision.position
+        if is_taught and (revision := _revision(decision, change, loss)):
+            if start < row and (latest := ended[start:row].max()):
+                learner.end_windows(int(latest))
+            start = row + 1
+            learner.revise(revision)
+    if latest := ended[start:].max(initial=0):
+        learner.end_windows(int(latest))
+
+
+def _revision(decision: Decision, change: Change, loss: Loss) -> Revision | None:
+    logged, credited, window = decision.choice, change.with_stand_ins or change, None
+    if change.so_far:
+        before, after = change.so_far
+        window = OpenWindow(decision.expires_at - decision.made_at, loss(logged.default or 0.0))
+    elif OBJECTIVE in credited.before:
+        before, after = credited.before[OBJECTIVE], credited.after[OBJECTIVE]
+    else:
+        return None
+    offer = Offer(decision.candidates.arms, logged.context, logged.pending)
+    choice = Choice(offer, logged.probabilities, logged.index)
+    return Revision(choice, loss(before), loss(after), decision.made_at, change.at, window)

@@ -1,0 +1,85 @@
+"""What the cohorts add to the outlook that the complete outcomes give."""
+
+from dataclasses import dataclass, field
+from math import copysign, inf
+
+import numpy as np
+
+from longarm.learners.auto.arrays import TINY
+from longarm.learners.auto.constants import C
+from longarm.learners.auto.exploration import Outlook
+from longarm.learners.auto.incomplete.cohorts import Cohorts
+from longarm.learners.auto.incomplete.ratios import Ratios
+from longarm.learners.base import Offers, Revision
+
+
+@dataclass
+class Incomplete:
+    early: Cohorts = field(default_factory=Cohorts)
+    """Of the decisions whose windows are open: more evidence on what the model estimates."""
+    gains: Cohorts = field(default_factory=Cohorts)
+    """What came after the windows, such as a late order: a part that the model does not have."""
+    losses: Cohorts = field(default_factory=Cohorts)
+    """The same the other way, such as a refund."""
+    default: float = 0.0
+    """The loss of a decision that nobody reports on."""
+    pending: int = 0
+
+    @property
+    def says_anything(self) -> bool:
+        return bool(self.early.ratios or self.gains.ratios or self.losses.ratios)
+
+    def add(self, revision: Revision) -> bool:
+        """Gives whether the outlook has changed."""
+        if (window := revision.open_window) is None:
+            late = self.gains if revision.after < revision.before else self.losses
+            return late.add(revision, revision.before, inf)
+        if is_changed := self.early.add(revision, window.default, float(window.length)):
+            self.default = window.default
+            self.pending = max(self.pending, revision.choice.offer.pending)
+        return is_changed
+
+    def revised(self, outlook: Outlook | None, offers: Offers, outcomes: int) -> Outlook:
+        """`outlook` is what these many complete outcomes say, unless they were all the same."""
+        if self.early.ratios:
+            ratios = self.early.of(offers)
+            total = self.early.total
+            unit = total / max(self.pending, 1) if outcomes else copysign(1, total)
+            prior = outlook or _alike(ratios, self.default, unit)
+            outlook = _updated(prior, ratios, self.default, copysign(1, total))
+        for late in (one for one in (self.gains, self.losses) if one.ratios):
+            ratios, unit = late.of(offers), late.total / max(outcomes, 1)
+            part = _updated(_alike(ratios, 0, unit), ratios, 0, copysign(1, unit))
+            outlook = _added(outlook, part) if outlook else part
+        assert outlook
+        return outlook
+
+
+def _alike(ratios: Ratios, origin: float, unit: float) -> Outlook:
+    """The prior for arms whose decisions bring `unit` on average."""
+    ones, scale = np.ones(ratios.means.shape), max(abs(unit), TINY**0.5)
+    variances, loadings = (C.typical_gap * scale) ** 2 * ones, np.zeros((*ones.shape, 0))
+    return Outlook((origin + unit) * ones, variances, loadings, scale**2 * ones, 0 * ones, ones)
+
+
+def _updated(outlook: Outlook, ratios: Ratios, origin: float, sign: float) -> Outlook:
+    priors = outlook.errors**2 + TINY**2
+    mean = np.average(outlook.means, axis=1, weights=1 / priors, keepdims=True)
+    unit = sign * np.maximum(sign * (mean - origin), np.sqrt(priors.min(axis=1, keepdims=True)))
+    noises = ratios.variances * unit**2
+    weights = 1 / (priors + noises)
+    # The ratios say nothing of the level that the arms share.
+    surprises = ratios.means * unit - outlook.means
+    surprises -= np.average(surprises, axis=1, weights=weights, keepdims=True)
+    kept = noises * weights
+    return outlook._replace(
+        means=outlook.means + (1 - kept) * surprises,
+        variances=outlook.variances * kept + TINY**2,
+        loadings=outlook.loadings * np.sqrt(kept)[..., None],
+    )
+
+
+def _added(outlook: Outlook, part: Outlook) -> Outlook:
+    return outlook._replace(
+        means=outlook.means + part.means, variances=outlook.variances + part.variances
+    )
