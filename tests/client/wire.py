@@ -7,6 +7,7 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 
@@ -27,6 +28,7 @@ class Seen:
     body: bytes
     key: str | None
     at: float
+    headers: Message
 
 
 class Wire(ThreadingHTTPServer):
@@ -70,7 +72,8 @@ class _Handler(BaseHTTPRequestHandler):
             wire.withdrawn += json.loads(body)["requests"]
         else:
             mishap = wire.mishaps.popleft() if wire.mishaps else None
-            wire.seen.append(Seen(self.path, body, self.headers.get("Authorization"), time.time()))
+            key = self.headers.get("Authorization")
+            wire.seen.append(Seen(self.path, body, key, time.time(), self.headers))
         if mishap == STALL:
             wire.closing.wait()
         if mishap in (SLOW_HEAD, SLOW_BODY):

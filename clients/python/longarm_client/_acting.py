@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, cast
 
+from longarm_client import _tracing as tracing
 from longarm_client._batches import Send, send_alone, send_batch, send_bodies
 from longarm_client._bodies import act_body, bodies, feedback_body
 from longarm_client._decision import Decision, from_answer, from_fallback
@@ -66,10 +67,14 @@ class Acting:
         fallbacks = [one.get("fallback") or one.get("baseline") for one in copies]
         answers = yield from self._outages.act(send, bodies(act_body, copies), fallbacks)
         results = [one if isinstance(one, LongarmError) else from_answer(one) for one in answers]
-        for at, result in enumerate(results):
+        is_traced = tracing.is_loaded()
+        for at, (request, result) in enumerate(zip(copies, results, strict=True)):
             if isinstance(result, UnavailableError) and fallbacks[at]:
-                shape = copies[at].get("count"), copies[at].get("backups")
-                results[at] = fall_back(copies[at]["experiment"], fallbacks[at], result, *shape)
+                shape = request.get("count"), request.get("backups")
+                decision = fall_back(request["experiment"], fallbacks[at], result, *shape)
+                results[at] = tracing.record(request["experiment"], decision, result.code)
+            elif is_traced and isinstance(result, Decision):
+                tracing.record(request["experiment"], result)
         return results
 
     def feedback_batch(

@@ -26,6 +26,8 @@ from longarm_client.types import Arms, Id, Job
 class AsyncClient(AsyncRunner):
     """`Client` for asyncio."""
 
+    _passes_trace = True
+
     @property
     def _acting(self) -> Acting:
         return Acting(self._outages.get())

@@ -14,6 +14,7 @@ import httpx
 from longarm_client._deadlines import sockets_until
 from longarm_client._errors import LongarmError, UnavailableError, from_problem, unreadable
 from longarm_client._steps import Call
+from longarm_client._tracing import trace_headers
 
 _FIRST_PAUSE_SECONDS = 0.1
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
@@ -26,13 +27,19 @@ class Attempts:
     """The attempts at one call, which share one deadline."""
 
     def __init__(
-        self, http: httpx.Client | httpx.AsyncClient, call: Call, timeout: float, retries: int
+        self,
+        http: httpx.Client | httpx.AsyncClient,
+        call: Call,
+        timeout: float,
+        retries: int,
+        passes_trace: bool,
     ) -> None:
         self._http = http
         self._call = call
         self._deadline = time.monotonic() + (call.timeout or timeout)
         self._retries = retries
         self._failures = 0
+        self._headers = trace_headers() if passes_trace else {}
 
     @contextmanager
     def blocking(self) -> Iterator[httpx.Request]:
@@ -53,7 +60,9 @@ class Attempts:
 
     def _request(self) -> httpx.Request:
         call = self._call
-        headers = {} if call.body is None else {"Content-Type": "application/json"}
+        headers = self._headers | (
+            {} if call.body is None else {"Content-Type": "application/json"}
+        )
         return self._http.build_request(
             call.method,
             "/" + call.path.lstrip("/"),  # never a whole URL: the key stays with its server

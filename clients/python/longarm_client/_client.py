@@ -26,6 +26,8 @@ from longarm_client.types import Arms, Id, Job
 class Client(SyncRunner):
     """A pool of connections to one Longarm service. Threads and forked children may share it."""
 
+    _passes_trace = True
+
     @property
     def _acting(self) -> Acting:
         return Acting(self._outages.get())

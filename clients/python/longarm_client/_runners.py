@@ -27,6 +27,7 @@ DEFAULT_RETRIES = 2
 
 class Runner(ABC, Generic[Http]):
     _http_class: type[Http]
+    _passes_trace = False
 
     def __init__(
         self,
@@ -112,7 +113,7 @@ class SyncRunner(Runner[httpx.Client]):
 
     def _send(self, call: Call, stream: bool = False) -> httpx.Response:
         http = self._pool.get()
-        attempts = Attempts(http, call, self._timeout, self._retries)
+        attempts = Attempts(http, call, self._timeout, self._retries, self._passes_trace)
         while True:
             try:
                 with attempts.blocking() as request:
@@ -159,7 +160,7 @@ class AsyncRunner(Runner[httpx.AsyncClient]):
 
     async def _send(self, call: Call, stream: bool = False) -> httpx.Response:
         http = await self._pools.get().current()
-        attempts = Attempts(http, call, self._timeout, self._retries)
+        attempts = Attempts(http, call, self._timeout, self._retries, self._passes_trace)
         while True:
             try:
                 async with attempts.awaited() as request:

@@ -5,6 +5,7 @@ import type { ActOptions, Decision } from "./decision.js";
 import { LongarmError, PrivacyError, UnavailableError } from "./errors.js";
 import { Outages } from "./outages.js";
 import { newId } from "./random.js";
+import { currentSpan, passTrace, record } from "./tracing.js";
 import type { Report } from "./types/reports.js";
 import type { Experiment, Settings } from "./types/settings.js";
 import { asContext, asText, type Id, type Json } from "./values.js";
@@ -34,7 +35,7 @@ export class Client {
   readonly #outages: Outages;
 
   constructor(url: string, options: ClientOptions = {}) {
-    this.#connection = new Connection(url, options);
+    this.#connection = new Connection(url, options, passTrace);
     this.#outages = new Outages(this.#connection);
   }
 
@@ -125,14 +126,14 @@ export class Client {
       previous_subject: asText(previousSubject),
       request_id: asText(requestId) ?? newId(),
     };
+    const span = currentSpan(); // In a browser, an `await` may lose it.
     try {
       const hasFallback = !!(fallback ?? rest.baseline);
-      return decisionFrom(
-        await this.#outages.act(body, post, hasFallback, requestId !== undefined),
-      );
+      const answer = await this.#outages.act(body, post, hasFallback, requestId !== undefined);
+      return record(span, rest.experiment, decisionFrom(answer));
     } catch (error) {
-      if (error instanceof UnavailableError) return fallBack(request, error);
-      throw error;
+      if (!(error instanceof UnavailableError)) throw error;
+      return record(span, rest.experiment, fallBack(request, error), error.code);
     }
   }
 }

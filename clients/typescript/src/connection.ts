@@ -29,14 +29,16 @@ export class Connection {
   readonly url: string;
   readonly #options: ClientOptions;
   readonly #headers: Headers;
+  readonly #addHeaders?: (headers: Headers) => void;
 
-  constructor(url: string, options: ClientOptions) {
+  constructor(url: string, options: ClientOptions, addHeaders?: (headers: Headers) => void) {
     if (!/^https?:\/\/./.test(url))
       throw new TypeError("the URL must begin with http:// or https://");
     if (typeof crypto === "undefined") throw new TypeError("the global `crypto` is missing");
     this.#headers = new Headers(options.key ? { Authorization: `Bearer ${options.key}` } : {});
     this.url = url.replace(/\/+$/, "");
     this.#options = { ...options };
+    this.#addHeaders = addHeaders;
   }
 
   /** The body's bytes are fixed before the first attempt, so every attempt sends the same ones. */
@@ -49,6 +51,7 @@ export class Connection {
     const { timeoutMs = 5000, retries = 2 } = this.#options;
     const headers = new Headers(this.#headers);
     const body = json === undefined ? null : encoded ? (json as string) : encode(json);
+    this.#addHeaders?.(headers);
     if (etag) headers.set("If-None-Match", etag);
     if (body) headers.set("Content-Type", "application/json");
     const deadline = performance.now() + timeoutMs;

@@ -22,7 +22,7 @@ export function problem(status: number, code: string, headers = {}): Mishap {
 /** A loopback server that records the bytes that it gets. Queued mishaps answer first. */
 export async function wire(t: TestContext, answer: Json = {}) {
   t.mock.method(console, "warn", () => undefined);
-  const seen: { path: string; body: string; at: number; key?: string }[] = [];
+  const seen: { path: string; body: string; at: number; key?: string; trace?: unknown }[] = [];
   const mishaps: Mishap[] = [];
   let decisions = 0;
   const reply = (path: string, request: Json): Json => {
@@ -43,7 +43,8 @@ export async function wire(t: TestContext, answer: Json = {}) {
         response.end("{}"); // it comes in the background, and must not take a mishap
         return;
       }
-      seen.push({ path, body, at: Date.now(), key: request.headers.authorization });
+      const { authorization: key, traceparent: trace } = request.headers;
+      seen.push({ path, body, at: Date.now(), key, trace });
       const mishap = mishaps.shift();
       if (mishap) mishap(response);
       else response.end(JSON.stringify(reply(path, JSON.parse(body || "{}") as Json)));

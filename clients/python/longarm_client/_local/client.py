@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from random import Random
 from typing import Any, Literal, NamedTuple, Never, Self
 
+from longarm_client import _tracing as tracing
 from longarm_client._acting import fall_back, logger
 from longarm_client._bodies import feedback_body
 from longarm_client._decision import Decision
@@ -104,9 +105,11 @@ class LocalClient:
         if isinstance(policy, Policy):
             if not (subject is None or (type(subject) is str and subject)):
                 subject = as_subject(subject)
-            return deciding.act(experiment, policy, context, arms, subject, distribution)
+            decision = deciding.act(experiment, policy, context, arms, subject, distribution)
+            return tracing.record(experiment, decision) if tracing.is_loaded() else decision
         if isinstance(policy, UnavailableError):
-            return fall_back(experiment, fallback, type(policy)(*policy.args))
+            decision = fall_back(experiment, fallback, type(policy)(*policy.args))
+            return tracing.record(experiment, decision, policy.code)
         raise type(policy)(*policy.args)
 
     def feedback(

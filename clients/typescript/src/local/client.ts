@@ -3,6 +3,7 @@ import { Connection, type ClientOptions } from "../connection.js";
 import { fallBack, type Decision } from "../decision.js";
 import { LongarmError, UnavailableError } from "../errors.js";
 import type { KeyValueStorage } from "../storage.js";
+import { currentSpan, record } from "../tracing.js";
 import { asText, encode, type Id } from "../values.js";
 import { Deciding, DROPPED, type LocalActOptions } from "./deciding.js";
 import { beforeExit, cancelBeforeExit } from "./exit.js";
@@ -133,11 +134,13 @@ export class LocalClient {
     const now = Date.now();
     this.#use(now);
     const policy = this.#policy(experiment);
-    if (policy instanceof UnavailableError) return fallBack(options, policy);
+    if (policy instanceof UnavailableError) {
+      return record(currentSpan(), experiment, fallBack(options, policy), policy.code);
+    }
     if (policy instanceof LongarmError) throw policy;
     const decision = this.#deciding.act(experiment, policy, options, now);
     this.#leaveIfHidden();
-    return decision;
+    return record(currentSpan(), experiment, decision);
   }
 
   /** Report an outcome. One for a fallback, or for a decision that was dropped, is ignored. */
