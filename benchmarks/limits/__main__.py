@@ -1,15 +1,18 @@
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 import typer
 
-from benchmarks.limits.cases import MADE_UP, Case, routing
+from benchmarks.limits import gateways
+from benchmarks.limits.cases import MADE_UP, Case, router_bench, routing
 from benchmarks.limits.runs import dealt_in_turn, play, waves
 
 
 def main(
     table: Annotated[Path | None, typer.Option(help="RouteLLM's table, as in the arena.")] = None,
+    routerbench: Annotated[Path | None, typer.Option(help="RouterBench's table.")] = None,
     only: Annotated[str, typer.Option(help="A part of the cases' names.")] = "",
     seeds: int = 10,
     first_seed: int = 7000,
@@ -20,34 +23,46 @@ def main(
         assert table
         cases[f"routellm, {share:.0%} large"] = routing(table, share, context=False)
         cases[f"routellm, {share:.0%} large, with context"] = routing(table, share, context=True)
+    for context in (None, "task", "prompt") if routerbench else ():
+        assert routerbench
+        cases[f"routerbench, by {context or 'no context'}"] = router_bench(routerbench, context)
 
-    def generators() -> list[np.random.Generator]:
-        return [np.random.default_rng(first_seed + seed) for seed in range(seeds)]
+    def generators() -> Iterator[np.random.Generator]:
+        return (np.random.default_rng(first_seed + seed) for seed in range(seeds))
 
-    print("| Case | Limit used: median (range) | Gain: median (range) |\n|---|---|---|")
+    print("A cell has the median of the runs, and their range.")
+    _print_head("Case", "Limit used", "Gain", "Mean reward", "The best fixed mix's")
     for name in (name for name in cases if only in name):
-        gains, used = np.array([_run(cases[name], rounds, rng) for rng in generators()]).T
-        print(f"| {name} | {_spread(used)} | {_spread(gains)} |", flush=True)
-    if only not in "waves":
-        return
-    print("\n| Waves | Seconds a call: median (range) |\n|---|---|")
-    count = rounds // 100
-    for kind, cap in (("uniform", None), ("auto", None), ("auto", 0.4)):
-        seconds = np.array([waves(kind, cap, count, rng) for rng in generators()])
-        print(f"| `{kind}`{f' with `max_share` {cap}' if cap else ''} | {_spread(seconds)} |")
-    print(
-        f"| Dealt in turn | {_spread(np.array([dealt_in_turn(count, g) for g in generators()]))} |"
-    )
+        _print_row(name, (_run(cases[name], rounds, rng) for rng in generators()))
+
+    _print_head("Gateway", "Quality", "Limit used", "As the report has it")
+    for name, gateway in gateways.GATEWAYS.items():
+        if only in f"gateway: {name}":
+            _print_row(name, (gateways.play(gateway, rounds, rng)[:3] for rng in generators()))
+
+    if only in "waves":
+        _print_head("Waves", "Seconds a call")
+        count = rounds // 100
+        for kind, cap in (("uniform", None), ("auto", None), ("auto", 0.4)):
+            name = f"`{kind}`{f' with `max_share` {cap}' if cap else ''}"
+            _print_row(name, ([waves(kind, cap, count, rng)] for rng in generators()))
+        _print_row("Dealt in turn", ([dealt_in_turn(count, rng)] for rng in generators()))
 
 
-def _run(case: Case, rounds: int, rng: np.random.Generator) -> tuple[float, float]:
+def _run(case: Case, rounds: int, rng: np.random.Generator) -> list[float]:
     traffic = case(rng, rounds)
-    result = play(traffic, rng)
-    return traffic.gain(result.reward), result.used
+    reward, used, _ = play(traffic, rng)
+    return [used, traffic.gain(reward), reward, traffic.best_fixed_mix()]
 
 
-def _spread(values: np.ndarray) -> str:
-    return f"{np.median(values):.3f} ({values.min():.3f} to {values.max():.3f})"
+def _print_head(*titles: str) -> None:
+    print(f"\n| {' | '.join(titles)} |\n|{'---|' * len(titles)}")
+
+
+def _print_row(name: str, runs: Iterable[Iterable[float]]) -> None:
+    columns = np.array(list(map(list, runs))).T
+    cells = (f"{np.median(one):.3f} ({one.min():.3f} to {one.max():.3f})" for one in columns)
+    print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 typer.run(main)

@@ -28,13 +28,18 @@ class Traffic:
     delay: int = 0
     """The mean number of decisions that are made while a report is on its way."""
 
-    def gain(self, reward: float) -> float:
-        """Over the cheapest arm, as a share of that of the best fixed mix within the limits."""
+    def best_fixed_mix(self) -> float:
+        """The mean reward of the best one within the limits."""
         means = self.expected.mean(axis=0)
         costs = [self.mean_costs[name] / limit for name, limit in self.limits.items()]
         mix = linprog(-means, costs, np.ones(len(costs)), [np.ones(len(means))], [1]).x
         assert mix is not None
-        return float((reward - means[0]) / (means @ mix - means[0]))
+        return float(means @ mix)
+
+    def gain(self, reward: float) -> float:
+        """Over the cheapest arm, as a share of that of the best fixed mix."""
+        cheapest = self.expected[:, 0].mean()
+        return float((reward - cheapest) / (self.best_fixed_mix() - cheapest))
 
 
 Case = Callable[[np.random.Generator, int], Traffic]
@@ -85,6 +90,29 @@ def routing(table: Path, share: float, context: bool) -> Case:
         limit = float(means @ [1 - share, share])
         return Traffic(
             right, right, {"cost": costs}, {"cost": means}, {"cost": limit}, contexts * context
+        )
+
+    return case
+
+
+def router_bench(table: Path, context: str | None, limit: float = 0.001) -> Case:
+    """RouterBench's questions, drawn with replacement. `context` is a column of the table."""
+    with table.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    models = [name.removeprefix("y_") for name in rows[0] if name.startswith("y_")]
+    right, costs = (
+        np.array([[float(row[f"{kind}_{model}"]) for model in models] for row in rows])
+        for kind in ("y", "cost")
+    )
+    order = costs.mean(axis=0).argsort()
+    right, costs = right[:, order], costs[:, order] / 1e6
+
+    def case(rng: np.random.Generator, rounds: int) -> Traffic:
+        own = rng.integers(len(rows), size=rounds)
+        contexts = [{context: rows[at][context]} for at in own] if context else []
+        means = {"cost": costs[own].mean(axis=0)}
+        return Traffic(
+            right[own], right[own], {"cost": costs[own]}, means, {"cost": limit}, contexts
         )
 
     return case

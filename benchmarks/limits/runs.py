@@ -10,6 +10,8 @@ from benchmarks.play import decided, reported
 from longarm import Bandit
 from longarm_client.types import ArmSettings, MetricSettings
 
+_AT_ONCE = 10
+"""Calls that are chosen before any of them is reported."""
 _PROVIDERS = {"fast": 1.0, "middling": 1.2, "slow": 1.5}
 _WAVE, _CAPACITY, _SLOWDOWN = 100, 40, 0.1
 
@@ -32,13 +34,16 @@ def play(traffic: Traffic, rng: np.random.Generator) -> Result:
     )
     due: defaultdict[int, list[dict[str, Any]]] = defaultdict(list)
     played = []
-    for now in range(rounds):
-        decision = bandit.act(context=traffic.contexts[now] if traffic.contexts else None)
-        played.append(arm := int(decision.arm))
-        spent = {name: costs.item(now, arm) for name, costs in traffic.costs.items()}
-        report = {"decision": decision, "reward": traffic.rewards.item(now, arm), "metrics": spent}
-        due[now + int(rng.exponential(traffic.delay))].append(report)
-        bandit.feedback_batch(due.pop(now, ()))
+    contexts = traffic.contexts or [{}] * rounds
+    for start in range(0, rounds, _AT_ONCE):
+        requests = [{"context": context} for context in contexts[start : start + _AT_ONCE]]
+        for now, decision in enumerate(decided(bandit, requests), start):
+            played.append(arm := int(decision.arm))
+            spent = {name: costs.item(now, arm) for name, costs in traffic.costs.items()}
+            report = {"decision": decision, "reward": traffic.rewards.item(now, arm)}
+            arrives = now + int(rng.exponential(traffic.delay))
+            due[arrives // _AT_ONCE].append(report | {"metrics": spent})
+        bandit.feedback_batch(due.pop(start // _AT_ONCE, ()))
     own = np.arange(rounds), played
     return Result(
         traffic.expected[own].mean(),

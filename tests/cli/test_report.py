@@ -44,6 +44,6 @@ def test_it_shows_metrics_positions_and_a_shadow(longarm, sqlite_api):
     for slot in sqlite_api.act(name, count=2, baseline=["b", "a"])["ranking"]:
         sqlite_api.feedback(slot, reward=7, metrics={"cost": 3})
     shown = longarm("report", name)
-    assert "Metric cost: mean 3; its limit is 4, of which 75% is used." in shown
+    assert "Metric cost: mean 3; its limit is 4, of which 75% is used since 20" in shown
     assert "agreed with 75% of 2 decisions" in shown
     assert "Attention" in shown

@@ -98,7 +98,7 @@ class Converter:
         count, sides = len(of_arms) + len(of_groups), 2 * bool(of_groups)
         plays = np.zeros((count, _KINDS, len(arms), len(arms) if is_paired else 1))
         plain, groups, units = (
-            np.zeros((count, 4, len(arms))),
+            np.zeros((count, 5, len(arms))),
             np.zeros((count, _KINDS, sides)),
             np.zeros((count, 2, sides)),
         )
@@ -111,7 +111,7 @@ class Converter:
             else:
                 plays[period, :, :, 0][:, at] = own
             played = own[_PLAYED]
-            plain[period][:, at] = played, own[_Y] + played * old.origin, played, played
+            plain[period][:4, at] = played, own[_Y] + played * old.origin, played, played
         variances = _variances(_buckets(of_groups)) if of_groups else np.zeros(2)
         for period, (*_, (sums,)) in enumerate(of_groups, len(of_arms)):
             total, decisions, subjects, _ = sums.sum(axis=2)
@@ -119,7 +119,7 @@ class Converter:
             units[period] = decisions, subjects
             if control:
                 held_out = decisions[1]
-                plain[period, :, arms.index(control)] = held_out, total[1], held_out, held_out
+                plain[period, :4, arms.index(control)] = held_out, total[1], held_out, held_out
         bounds = np.array([*self._bounds(of_arms), *self._bounds(of_groups)], np.int64).reshape(
             -1, 4
         )
@@ -175,6 +175,7 @@ class Converter:
             "labels": np.array(labels, np.int32).reshape(len(rows), keys),
             "before": before,
             "after": after,
+            "weights": np.ones_like(after),
         }
 
 

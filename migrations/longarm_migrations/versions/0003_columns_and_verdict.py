@@ -2,7 +2,7 @@
 
 from alembic import op
 
-from longarm_migrations.to_0003 import auto, evidence, keys, log, routing, steady_clock
+from longarm_migrations.to_0003 import auto, evidence, keys, limits, log, routing, steady_clock
 
 revision = "0003"
 down_revision = "0002"
@@ -18,4 +18,5 @@ def upgrade() -> None:
     keys.upgrade()
     steady_clock.upgrade()
     auto.upgrade()
+    limits.upgrade()
     routing.upgrade()

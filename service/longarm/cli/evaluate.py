@@ -115,27 +115,34 @@ def _arms(past: Past) -> ImportReader:
 
 
 def _print(evaluation: Evaluation, objective: str) -> None:
+    limits = [f"Limit on {name}" for arm in evaluation.arms[:1] for name in arm.limits_used]
     if evaluation.mean is not None:
         played = f"{figure(evaluation.mean)}, over {evaluation.rounds:,} rounds"
         say(f"Mean {objective} as played: {played}. Had one arm always been played:")
         figures = ["Offered", "Played", "Effective", "Self-normalised (95%)", "Plain (95%)"]
         rows = (
             _row(a.name, [a.offered, a.played, a.effective_samples], a.self_normalised, a.plain)
+            + _shares(a.limits_used)
             for a in evaluation.arms
         )
-        print_table(rows, ["Arm"], figures)
+        print_table(rows, ["Arm"], figures + limits)
     if evaluation.policies:
         say("Had one of these chosen, knowing the log's outcomes up to each round:")
         figures = ["Rounds", "Effective", f"Mean {objective} (95%)", "Less what was played (95%)"]
         rows = (
             _row(one.name, [one.rounds, one.effective_samples], one.estimate, one.difference)
+            + _shares(one.limits_used)[: len(limits)]
             for one in evaluation.policies
         )
-        print_table(rows, ["Policy"], figures)
+        print_table(rows, ["Policy"], figures + limits)
     if reasons := [f"{count:,} {reason}" for reason, count in evaluation.left_out.items()]:
         say(f"Rounds left out: {', '.join(reasons)}.")
     for limit in evaluation.limits:
         say(limit.message)
+
+
+def _shares(used: dict[str, float | None]) -> list[str]:
+    return ["-" if share is None else f"{share:.0%}" for share in used.values()]
 
 
 def _row(name: str, counts: list[float], *intervals: Interval | None) -> list[str]:

@@ -26,6 +26,8 @@ _EXTRAS = ("missing", "so_far", "clipped", "skipped")
 
 By = Annotated[str | None, typer.Option(help="Also report by this one of its segments.")]
 
+_WORTH_A_WORD = 0.01
+
 
 def report(
     name: Name,
@@ -147,8 +149,18 @@ def _print_metrics(metrics: dict[str, dict[str, Any]]) -> None:
 def _limit(metric: dict[str, Any]) -> str:
     if not (limit := metric.get("limit")):
         return ""
-    used = "" if limit["used"] is None else f", of which {limit['used']:.0%} is used"
-    return f"; its limit is {limit['value']:g}{used}"
+    which = f"the limit on its {limit['quantile']:g} quantile" if limit["quantile"] else "its limit"
+    text = f"; {which} is {limit['value']:g}"
+    if limit["beyond"] is not None:
+        text += f", which {limit['beyond']:.1%} of the requests have passed"
+    elif limit["used"] is not None:
+        text += f", of which {limit['used']:.0%} is used"
+    else:
+        return text
+    text += f" since {limit['since'][:16].replace('T', ' ')} UTC"
+    if limit["estimated"] >= _WORTH_A_WORD:
+        text += f" (estimated for {limit['estimated']:.0%} of the calls)"
+    return text
 
 
 def _print_context(keys: list[dict[str, Any]] | None, objective: str) -> None:

@@ -48,7 +48,7 @@ class Summary:
     def winner(self) -> str | None:
         """The proven best arm, where giving it every request would break no other setting."""
         settings, named = self.settings, self.report.verdict.arm
-        is_mixed = settings.limited_metrics() or self.report.positions
+        is_mixed = settings.limits() or self.report.positions
         is_capped = any(arm.name == named and arm.max_share for arm in settings.arms)
         if is_mixed or is_capped or settings.paused_on is not None or self.report.covers:
             return None

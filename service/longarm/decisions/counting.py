@@ -37,6 +37,7 @@ def count_move(experiment: Experiment, decision: Decision, before: Status) -> No
         traffic.deferred -= before == "deferred" and not decision.is_backup
         if after == "abandoned":
             return
+        experiment.state.backups += decision.is_backup
         _count_shown(experiment, [decision])
         traffic.pending -= 1
 

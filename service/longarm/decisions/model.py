@@ -120,6 +120,9 @@ class LoggedChoice(Struct, array_like=True, omit_defaults=True, gc=False):
     switched: bool = False
     """It is the first stand-in that showed its subject another arm than their own."""
     erased: bool = False
+    counts: tuple[int, int] | None = None
+    """Under a limit, how many decisions its arm had had by then, and how many backups had been
+    used. They tell the limit's account of those that are never reported."""
 
     @property
     def is_override(self) -> bool:

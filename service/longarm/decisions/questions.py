@@ -49,6 +49,8 @@ class Strategy(NamedTuple):
 
     distributions: Callable[[Offers], Floats]
     among: Callable[[Offer], Among]
+    draws_backups: bool = False
+    """They are drawn like first choices, since the best arm that is left may cost too much."""
 
 
 class Choices(NamedTuple):

@@ -114,14 +114,22 @@ class Ranking:
         return position
 
     def _backups(self, policy: Policy) -> Iterator[_Position]:
-        arms, left = self._offer.arms, self._left
-        losses = policy.learner.expected_losses(self._offer)
-        best = [arms[place].name for place in sorted(left, key=losses.__getitem__)]
-        order = FixedOrder([*(self._order.names if self._order else ()), *best], len(best))
-        places = list(filter(set(left).__contains__, order.places(arms)))
-        for place in places[: self.shape.backups]:
-            yield _certain(left.copy(), self._offer.context, place)
-            left.remove(place)
+        arms, left, context = self._offer.arms, self._left, self._offer.context
+        names = list(self._order.names if self._order else ())
+        if not self._strategy.draws_backups:
+            losses = policy.learner.expected_losses(self._offer)
+            names += [arms[place].name for place in sorted(left, key=losses.__getitem__)]
+        places = {arms[place].name: place for place in left}
+        fixed = [places[name] for name in dict.fromkeys(names) if name in places]
+        for at in range(min(self.shape.backups, len(left))):
+            if at < len(fixed):
+                backup = _certain(left.copy(), context, fixed[at])
+            else:
+                backup = _Position(left.copy(), context, self._distribution(self._offer, left))
+                row, draws = np.array([backup.probabilities]), np.array([self.draw])
+                backup.index = policy.draw(row, draws, len(self.filled) + at).item()
+            left.remove(backup.place)
+            yield backup
 
     def _note_swaps(self) -> None:
         """For the measure of attention. Each pair costs a distribution, so they take turns."""

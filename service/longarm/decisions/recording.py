@@ -2,6 +2,7 @@
 
 import os
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import compress
 
@@ -12,6 +13,7 @@ from longarm.decisions.model import Decision, LoggedChoice
 from longarm.decisions.questions import Choices
 from longarm.decisions.subjects import Visit, mark_stand_in
 from longarm.decisions.workspace import Workspace
+from longarm.experiments.model import Experiment
 
 
 class Origins(Struct):
@@ -61,6 +63,8 @@ def record(space: Workspace, choices: Choices, origins: Origins) -> list[Decisio
         _note_deferred(made, [origins.deferred[at] for at in choices.request], origins.prefetched)
     if any(choices.groups):
         _note_groups(space, made)
+    if metrics and experiment.settings.limits():
+        _note_counts(experiment, made)
     if any(origins.visits):
         _note_visits(made, [origins.visits[at] for at in choices.request])
 
@@ -88,6 +92,14 @@ def _note_groups(space: Workspace, made: Sequence[Decision]) -> None:
         space.experiment.state.has_rankings |= decision.is_ranked
         if decision.is_backup:
             decision.status = "deferred"
+
+
+def _note_counts(experiment: Experiment, made: Sequence[Decision]) -> None:
+    traffic, new = experiment.traffic, Counter[str]()
+    for decision in made:
+        new[arm := decision.arm] += decision.status == "pending"
+        earlier = traffic.by_arm.get(arm, 0) + traffic.voided_by_arm.get(arm, 0)
+        decision.choice.counts = earlier + new[arm], experiment.state.backups
 
 
 def _note_visits(made: Sequence[Decision], visits: Iterable[Visit | None]) -> None:

@@ -38,7 +38,7 @@ def readers_behind(settings: ExperimentSettings) -> list[type[Reader]]:
 def strategy(experiment: Experiment, learning: Learning, find: Find) -> Strategy:
     """`find` loads one of the other readers, or gives None where that cannot be read."""
     if plan := learning.plan(experiment.settings):
-        return Strategy(plan.distributions, plan.among)
+        return Strategy(plan.distributions, plan.among, draws_backups=True)
     policy, allocation = learning.policy, _allocation(experiment, find)
     if allocation.floor is None:
         return _allocated(allocation)
@@ -52,7 +52,7 @@ def strategy(experiment: Experiment, learning: Learning, find: Find) -> Strategy
 def _allocation(experiment: Experiment, find: Find) -> Allocation:
     """It is stored with the experiment, so that a restart changes no choice."""
     settings, state = experiment.settings, experiment.state
-    if not (kinds := readers_behind(settings)) or settings.limited_metrics():
+    if not (kinds := readers_behind(settings)) or settings.limits():
         return LEARNERS_OWN
     least, position = _LEAST_INTERVAL[settings.goal], state.position
     if position < least:

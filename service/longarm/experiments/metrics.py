@@ -14,7 +14,9 @@ class Metric(Strict):
     default: Number | None = None
     """Its value for a decision that finishes without a report of it."""
     limit: Number | None = None
-    """The learner keeps its mean per decision on the `better` side of this."""
+    """The learner keeps its mean per request on the `better` side of this."""
+    quantile: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """With `limit`: this quantile, such as 0.95, is kept within it, in place of the mean."""
     bounds: Bounds | None = None
     """`[low, high]`: a value or a sum outside it is refused. A `client` key needs them."""
 

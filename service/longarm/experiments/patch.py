@@ -118,5 +118,6 @@ def _patched_metrics(settings: ExperimentSettings, changes: dict[str, Any]) -> d
         if change is None:
             metrics.pop(name, None)
         else:
-            metrics[name] = metrics.get(name, {}) | change
+            unlimited = {"quantile": None} if change.get("limit", 0) is None else {}
+            metrics[name] = metrics.get(name, {}) | unlimited | change
     return metrics

@@ -14,10 +14,11 @@ from pydantic import (
 from longarm.common.values import MAX_NUMBER, Bounds, Name, Number, Strict
 from longarm.experiments.arms import ConfiguredArm, ConfiguredArms, vector_length
 from longarm.experiments.factors import Factors, Level, arms_of, level_name, levels
-from longarm.experiments.metrics import Metric, Metrics
+from longarm.experiments.metrics import Metrics
 from longarm.experiments.privacy import Amount, Privacy
 from longarm.learners.auto import AutoSettings
 from longarm.learners.base import Arm, Learner, UnsuitableError
+from longarm.learners.limits import Limit
 from longarm.learners.registry import ServedSettings
 
 Objective = Literal["reward", "loss"]
@@ -142,9 +143,12 @@ class ExperimentSettings(Strict):
 
     @model_validator(mode="after")
     def _limits_can_be_kept(self) -> Self:
-        if len(self.limited_metrics()) > _MOST_LIMITS:
+        if len(self.limits()) > _MOST_LIMITS:
             raise ValueError(f"metrics: at most {_MOST_LIMITS} of them may have a `limit`")
-        for name in self.limited_metrics():
+        for name, metric in self.metrics.items():
+            if metric.quantile is not None and metric.limit is None:
+                raise ValueError(f"metrics.{name}.quantile: it needs a `limit`")
+        for name in self.limits():
             if not isinstance(self.learner, AutoSettings):
                 raise ValueError(f"metrics.{name}.limit: only the learner `auto` keeps limits")
             if self.goal == "decide":
@@ -181,8 +185,12 @@ class ExperimentSettings(Strict):
         """The name of the level that each combination has."""
         return {arm.name: level_name(arm.payload[factor]) for arm in self.arms}
 
-    def limited_metrics(self) -> dict[str, Metric]:
-        return {name: metric for name, metric in self.metrics.items() if metric.limit is not None}
+    def limits(self) -> dict[str, Limit]:
+        return {
+            name: Limit(metric.limit, -metric.sign, metric.quantile)
+            for name, metric in self.metrics.items()
+            if metric.limit is not None
+        }
 
     @property
     def sign(self) -> int:

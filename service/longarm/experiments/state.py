@@ -42,6 +42,8 @@ class State(Struct, array_like=True):
     local: LocalUse = field(default_factory=LocalUse)
     allocation: Allocation | None = None
     """How traffic is spread for the sake of the verdict, as that was last worked out."""
+    backups: int = 0
+    """How many have been used."""
 
     @property
     def position(self) -> int:

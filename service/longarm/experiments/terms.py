@@ -7,11 +7,18 @@ from msgspec import Struct
 
 from longarm.common.instants import SECOND
 from longarm.experiments.settings import ExperimentSettings
+from longarm.learners.limits import Limit
 
 
-class MetricTerms(Struct, array_like=True, frozen=True):
+class MetricTerms(Struct, array_like=True, frozen=True, omit_defaults=True):
     default: float | None
     limit: float | None
+    quantile: float | None = None
+    worse: int = 1
+    """Times this, more of it is worse."""
+
+    def as_limit(self) -> Limit | None:
+        return None if self.limit is None else Limit(self.limit, self.worse, self.quantile)
 
 
 class Terms(Struct, frozen=True):
@@ -29,6 +36,9 @@ class Terms(Struct, frozen=True):
             round(feedback.window_seconds * SECOND),
             feedback.default,
             feedback.combine == "sum",
-            {name: MetricTerms(one.default, one.limit) for name, one in metrics},
+            {
+                name: MetricTerms(one.default, one.limit, one.quantile, -one.sign)
+                for name, one in metrics
+            },
             round(feedback.lag_seconds * SECOND),
         )

@@ -120,5 +120,5 @@ def _model(experiment: Experiment, find: Find, recent: Sequence[Decision]) -> tu
     # The SDK adds the floor, since it depends on how many arms a request offers.
     rows = np.maximum(rows - settings.floor() / rows.shape[1], 1e-12)
     rows /= rows.sum(axis=1, keepdims=True)
-    keeps_means = bool(caps or settings.limited_metrics())
+    keeps_means = bool(caps or settings.limits())
     return fit(examples, rows, str(experiment.salt()), keeps_means), learning.policy.updates

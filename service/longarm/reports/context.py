@@ -12,7 +12,7 @@ _MOST_KEYS, _MOST_NAMED = 20, 5
 
 def keys(snapshot: Snapshot) -> list[ContextKey] | None:
     """Under a limit the picks also go by the costs, so the learner alone cannot explain them."""
-    if snapshot.experiment.settings.limited_metrics():
+    if snapshot.experiment.settings.limits():
         return None
     privacy = snapshot.experiment.settings.privacy
     unit = privacy.width if privacy else 1.0

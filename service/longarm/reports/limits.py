@@ -2,53 +2,95 @@
 
 from collections.abc import Iterator
 
+from longarm.common.instants import to_datetime
 from longarm.decisions.readers.learning import Learning
-from longarm.learners.limits import Spending
+from longarm.learners.limits import Limit, Spending
 from longarm.reports.schemas import Caution, LimitUse
 from longarm.reports.snapshot import Snapshot
-from longarm.reports.wording import figures, quoted
+from longarm.reports.wording import figure, figures, moment, quoted
 
 _ENOUGH, _MANY = 200, 1_000
 _FAR = 0.05
 
 
 def use(snapshot: Snapshot, name: str) -> LimitUse | None:
-    metric, spending = snapshot.experiment.settings.metrics[name], _spending(snapshot, name)
-    if (limit := metric.limit) is None:
+    if (limit := snapshot.experiment.settings.limits().get(name)) is None:
         return None
-    mean, used = spending.total / spending.count if spending.count else None, None
-    if mean is not None and limit > 0:
-        if metric.better == "lower":
-            used = mean / limit if mean >= 0 else None
-        elif mean > 0:
-            used = limit / mean
-    return LimitUse(value=limit, mean=mean, used=used)
+    spending = _spending(snapshot, name, limit)
+    balance = spending.balance()
+    mean = balance.total / balance.requests if balance.requests else None
+    return LimitUse(
+        value=limit.value,
+        quantile=limit.quantile,
+        since=to_datetime(spending.since) if spending.arms else None,
+        mean=mean if limit.quantile is None else None,
+        beyond=None if limit.quantile is None else mean,
+        used=None if mean is None else limit.used(mean),
+        estimated=round(balance.estimated, 4),
+    )
 
 
 def warnings(snapshot: Snapshot) -> Iterator[Caution]:
-    settings = snapshot.experiment.settings
-    for name, metric in settings.limited_metrics().items():
-        spent = _spending(snapshot, name)
-        if spent.count < _ENOUGH:
-            if not spent.count and snapshot.experiment.traffic.settled >= _MANY:
-                message = f"The limit on {quoted(name)} is not kept yet: no value of it has come."
-                yield Caution(code="limit_not_kept", message=message)
-            continue
-        if (excess := metric.sign * (spent.allowed - spent.total)) <= 0:
-            continue
-        plan = snapshot[Learning].plan(settings)
-        if settings.paused_on is not None:
-            cause = "The experiment is paused on one arm."
-        elif plan and name in plan.out_of_reach:
-            cause = "No mix of the arms can make up for that soon, so it comes as close as it can."
-        elif spent.count >= _MANY and excess > _FAR * abs(spent.allowed):
-            cause = "The learner is making up for that."
-        else:
-            continue
-        mean, limit = figures(spent.total / spent.count, spent.allowed / spent.count)
-        message = f"The mean of {quoted(name)} is {mean}, past its limit of {limit}. {cause}"
-        yield Caution(code="limit_not_kept", message=message)
+    for name, limit in snapshot.experiment.settings.limits().items():
+        spending = _spending(snapshot, name, limit)
+        if spending.balance().requests:
+            yield from _of_silent_arms(name, spending)
+            yield from _of_excess(snapshot, name, limit, spending)
+        elif spending.requests >= _ENOUGH:
+            message = (
+                f"The limit on {quoted(name)} is not kept yet: no value of it has come since "
+                f"{moment(spending.since)}."
+            )
+            yield Caution(code="limit_not_kept", message=message)
 
 
-def _spending(snapshot: Snapshot, name: str) -> Spending:
-    return snapshot[Learning].limiter.spending.get(name, Spending())
+def _of_silent_arms(name: str, spending: Spending) -> Iterator[Caution]:
+    for arm, own in spending.arms.items():
+        if own.calls >= _ENOUGH and not own.valued:
+            message = (
+                f"{quoted(arm)} has never reported {quoted(name)}, so the limit may not be kept. "
+                "Its calls count as those of the worst arm that has."
+            )
+            yield Caution(code="limit_not_kept", message=message, arm=arm)
+        elif own.defaulted >= _ENOUGH and spending.doubts_default(arm):
+            message = (
+                f"{quoted(arm)} often has no value of {quoted(name)}, though a cheaper arm nearly "
+                "always has. The limit counts those calls as its other ones, and not as the "
+                "`default`, which the metric's own figures do. Remove the `default`."
+            )
+            yield Caution(code="metric_missing", message=message, arm=arm)
+
+
+def _of_excess(
+    snapshot: Snapshot, name: str, limit: Limit, spending: Spending
+) -> Iterator[Caution]:
+    settings, balance = snapshot.experiment.settings, spending.balance()
+    mean = balance.total / balance.requests
+    if balance.requests < _ENOUGH or (excess := limit.side * (mean - limit.bound)) <= 0:
+        return
+    plan = snapshot[Learning].plan(settings)
+    if settings.paused_on is not None:
+        cause = "The experiment is paused on one arm."
+    elif plan and name in plan.out_of_reach:
+        cause = "No mix of the arms can make up for that soon, so it comes as close as it can."
+    elif balance.requests >= _MANY and excess > _FAR * abs(limit.bound):
+        cause = "The learner is making up for that."
+    else:
+        return
+    if limit.quantile is None:
+        found, allowed = figures(mean, limit.bound)
+        state = f"the mean of {quoted(name)} is {found}, past its limit of {allowed}"
+    else:
+        found, allowed = figures(100 * mean, 100 * limit.bound)
+        state = (
+            f"{quoted(name)} is past its limit of {figure(limit.value)} in {found}% of the "
+            f"requests, where {allowed}% may be"
+        )
+    message = f"Since {moment(spending.since)}, {state}. {cause}"
+    yield Caution(code="limit_not_kept", message=message)
+
+
+def _spending(snapshot: Snapshot, name: str, limit: Limit) -> Spending:
+    """A limit that has just been changed has an empty account."""
+    found = snapshot[Learning].limiter.spending.get(name)
+    return found if found and limit.shares_account(found.limit) else Spending(limit, 0)

@@ -60,7 +60,7 @@ class MetricFindings:
         ]
         return MetricResult(mean=overall.mean, lift=self.lifts.lift, arms=rows)
 
-    def warnings(self) -> Iterator[Caution]:
+    def warnings(self, is_limited: bool) -> Iterator[Caution]:
         name = quoted(self.name)
         if lift := self.harm:
             message = (
@@ -75,11 +75,13 @@ class MetricFindings:
             worse = f"{name} is proven worse with {quoted(winner)} than with {quoted(rival)}"
             message = f"{worse}: {_by(gap.scaled(-1), 'decision')}."
             yield Caution(code="metric_worse", message=message, arm=winner)
+        advice = "If silence has a value, set the metric's `default`."
+        if is_limited:
+            advice = "The limit counts its other calls as the mean of those that have a value."
         for arm in sorted(self.findings.missing.keys() - self.objective.missing.keys()):
             message = (
                 f"{quoted(arm)} reports {name} less often than the other arms, so it gets no "
-                "estimate of that, and no lift is given. If silence has a value, set the metric's "
-                "`default`."
+                f"estimate of that, and no lift is given. {advice}"
             )
             yield Caution(code="metric_missing", message=message, arm=arm)
 

@@ -93,7 +93,8 @@ class Reporter:
     def _warnings(self, metrics: list[MetricFindings]) -> list[Caution]:
         snapshot, analysis = self._snapshot, self._analysis
         of_evidence = [*evidence_warnings.warnings(analysis)]
-        of_evidence += (warning for metric in metrics for warning in metric.warnings())
+        limited = self._settings.limits()
+        of_evidence += (warning for one in metrics for warning in one.warnings(one.name in limited))
         if analysis.covers:
             return [*warnings.of_state(snapshot), *of_evidence]
         return [

@@ -156,10 +156,17 @@ class MetricResult(Answer):
 
 class LimitUse(Answer):
     value: float
+    quantile: float | None
+    since: datetime | None
+    """The first request under this limit. The figures are since then; recent ones count most."""
     mean: float | None
-    """What is held to the limit: the mean since that was set, in which recent values count most."""
+    """Of a request, with its backups. Null under a `quantile`."""
+    beyond: float | None
+    """Under a `quantile`, the share of the requests that were past the `value`."""
     used: float | None
     """1 at the limit, and more past it. Null unless the limit and the mean are positive."""
+    estimated: float
+    """The share of the calls that have no value, and count as their arm's mean."""
 
 
 class MetricReport(MetricResult):

@@ -61,7 +61,7 @@ class Judge:
                 code = "beats_holdout" if better else "trails_holdout"
         if harmed and but not in sentence:
             sentence += f" Also, {harm}."
-        if arm and (limited := settings.limited_metrics()):
+        if arm and (limited := settings.limits()):
             sentence += f" That is without regard to the limit on {quoted(*limited)}."
         if settings.shadow and self.is_live:
             sentence += (
@@ -241,7 +241,7 @@ class Judge:
         is_slow = share >= _FAVOURED or lead.untried()
         if (
             settings.goal == "earn"
-            and not settings.limited_metrics()
+            and not settings.limits()
             and is_slow
             and lead.table.tally.count > 200
         ):

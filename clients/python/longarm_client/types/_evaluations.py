@@ -16,6 +16,7 @@ class ArmValue(TypedDict):
     effective_samples: float
     self_normalised: Interval | None
     plain: Interval | None
+    limits_used: dict[str, float | None]
 
 
 class PolicyValue(TypedDict):
@@ -24,6 +25,7 @@ class PolicyValue(TypedDict):
     difference: Interval | None
     effective_samples: float
     rounds: int
+    limits_used: dict[str, float | None]
 
 
 class Limit(TypedDict):

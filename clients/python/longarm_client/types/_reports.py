@@ -73,8 +73,12 @@ class MetricResult(TypedDict):
 
 class LimitUse(TypedDict):
     value: float
+    quantile: float | None
+    since: str | None
     mean: float | None
+    beyond: float | None
     used: float | None
+    estimated: float
 
 
 class MetricReport(MetricResult):

@@ -59,6 +59,7 @@ class MetricSettings(TypedDict, total=False):
     better: Literal["higher", "lower"]
     default: float | None
     limit: float | None
+    quantile: float | None
     bounds: Sequence[float] | None
 
 

@@ -25,6 +25,7 @@ export interface ArmValue {
   effective_samples: number;
   self_normalised: Interval | null;
   plain: Interval | null;
+  limits_used: Record<string, number | null>;
 }
 
 export interface PolicyValue {
@@ -33,6 +34,7 @@ export interface PolicyValue {
   difference: Interval | null;
   effective_samples: number;
   rounds: number;
+  limits_used: Record<string, number | null>;
 }
 
 export interface Limit {

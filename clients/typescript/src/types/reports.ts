@@ -74,8 +74,12 @@ export interface MetricResult {
 
 export interface LimitUse {
   value: number;
+  quantile: number | null;
+  since: string | null;
   mean: number | null;
+  beyond: number | null;
   used: number | null;
+  estimated: number;
 }
 
 export interface MetricReport extends MetricResult {

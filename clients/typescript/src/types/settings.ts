@@ -53,6 +53,7 @@ export interface MetricSettings {
   better?: "higher" | "lower";
   default?: number | null;
   limit?: number | null;
+  quantile?: number | null;
   bounds?: readonly number[] | null;
 }
 

@@ -54,7 +54,13 @@ _FIELDS = {
     "shadow": Kind(bool, lambda is_on: "on" if is_on else ""),
     "seed": Kind(typed.whole_number, str),
 }
-_METRIC_FIELDS = {"better": _TEXT, "default": _NUMBER, "limit": _NUMBER, "bounds": _BOUNDS}
+_METRIC_FIELDS = {
+    "better": _TEXT,
+    "default": _NUMBER,
+    "limit": _NUMBER,
+    "quantile": _NUMBER,
+    "bounds": _BOUNDS,
+}
 _SPARE_METRIC_ROWS = 2
 
 

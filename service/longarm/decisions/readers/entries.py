@@ -219,7 +219,9 @@ class Entries:
         """How many times each value counts."""
         if not self.are_sampled:
             return np.ones(len(self.decisions))
-        return np.array([1 / one.rates.get(name, 1.0) for one in self._credited])
+        rates = np.array([one.rates.get(name, 1.0) for one in self._credited])
+        # A rate that a later entry brings must not show in a replay of this one.
+        return np.where(np.isnan(self.after(name)), 1.0, 1 / rates)
 
     @_Column
     def reported_changes(self) -> Sequence[Change | None]:

@@ -1,15 +1,16 @@
 """The reader that trains an experiment's learner."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from math import isnan, nan
+from collections.abc import Mapping, Sequence
+from math import nan
 from typing import Any, ClassVar
 
 import numpy as np
 from msgspec import Struct, convert
 
 from longarm.common.versions import Upgrades
-from longarm.decisions.model import OBJECTIVE, Entry
+from longarm.decisions.model import Entry
 from longarm.decisions.readers.base import Reader
+from longarm.decisions.readers.calls import calls
 from longarm.decisions.readers.deliveries import Deliveries, Stretch
 from longarm.decisions.readers.entries import Entries
 from longarm.decisions.readers.revisions import revise
@@ -17,15 +18,13 @@ from longarm.experiments.model import Experiment
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.base import (
     Arm,
-    Choice,
     Floats,
     Ints,
-    Offer,
     Offers,
     Outcomes,
     Treatment,
 )
-from longarm.learners.limits import Limit, Limiter, Plan, Terms
+from longarm.learners.limits import Limiter, Plan, Terms
 from longarm.learners.policy import Policy
 from longarm.learners.randomness import Randomness
 from longarm.learners.thinning import Thinning
@@ -96,16 +95,17 @@ class Learning(Reader):
             weights = entries.weights().tolist()
             for row in is_taught.nonzero()[0].tolist():
                 is_taught[row] = self.thinning.keeps(entries.arm[row], weights[row])
-        # The limiter asks the learner for forecasts, so the two must take the log in step.
-        start = 0
-        for row, limits, before, after in _spending(entries):
-            rows = start + np.flatnonzero(is_taught[start : row + 1])
-            self._learn(entries, values, rows, is_timed)
-            start, arms, index = row + 1, entries.arms[row], entries.index.item(row)
-            offer = Offer(arms, entries.context[row], entries.pending.item(row))
-            choice = Choice(offer, entries.probabilities[row, : len(arms)].tolist(), index)
-            holdout, version = entries.holdout.item(row), entries.policy_version[row]
-            self._spend(choice, holdout, version, limits, before, after)
+        start, has_accounts = 0, bool(self.limiter.spending)
+        for row, call in (
+            calls(entries, has_accounts) if has_accounts or any(entries.metrics) else ()
+        ):
+            # The limiter asks the learner for forecasts, so the two must take the log in step.
+            if self.limiter.samples(call):
+                self._learn(
+                    entries, values, start + np.flatnonzero(is_taught[start : row + 1]), is_timed
+                )
+                start = row + 1
+            self.limiter.learn(call)
         self._learn(entries, values, start + is_taught[start:].nonzero()[0], is_timed)
 
     def _as_if_seen(
@@ -137,13 +137,6 @@ class Learning(Reader):
     def take_imported(self, entries: Entries) -> None:
         self._take(Stretch(entries))
 
-    def _spend(
-        self, choice: Choice, holdout: bool, version: int | None, *figures: Mapping[str, float]
-    ) -> None:
-        if holdout:  # It spends too, and has no choice.
-            choice = Choice(Offer([choice.arm], choice.offer.context), [1.0], 0)
-        self.limiter.learn(choice, version, *figures)
-
     def forget(self, contexts: Sequence[Mapping[str, Any] | None], arms: Sequence[Arm]) -> None:
         """For an erasure: the contexts of the decisions, and the arm that each one played."""
         self.policy.learner.forget(contexts, arms)
@@ -151,9 +144,7 @@ class Learning(Reader):
 
     def plan(self, settings: ExperimentSettings) -> Plan | None:
         """How to keep the limits. None where there are none, or nothing is known of them yet."""
-        metrics = settings.metrics.items()
-        limits = {n: Limit(one.limit, -one.sign) for n, one in metrics if one.limit is not None}
-        if not limits:
+        if not (settings.metrics and (limits := settings.limits())):
             return None
         caps = {
             arm.name: (arm.max_share or 1.0) * (arm.status == "active") for arm in settings.arms
@@ -179,23 +170,3 @@ class Learning(Reader):
         for tally in (of_size, self.of_arm(self.by_arm, arm, Treated)):
             tally.clipped += treatment == Treatment.CLIPPED
             tally.skipped += treatment == Treatment.SKIPPED
-
-
-_ByMetric = dict[str, float]
-
-
-def _spending(entries: Entries) -> Iterator[tuple[int, _ByMetric, _ByMetric, _ByMetric]]:
-    """The rows that set a limited metric: each with its limits, and its values before and after."""
-    names = [name for name in entries.names if name != OBJECTIVE]
-    if not names:
-        return
-    befores = {name: entries.before(name) for name in names}
-    afters = {name: entries.after(name) for name in names}
-    for row in np.flatnonzero(~np.isnan(list(afters.values())).all(axis=0)).tolist():
-        terms = entries.metrics[row].items()
-        if limits := {name: one.limit for name, one in terms if one.limit is not None}:
-            yield row, limits, _known(befores, row), _known(afters, row)
-
-
-def _known(columns: Mapping[str, Floats], row: int) -> _ByMetric:
-    return {name: one.item(row) for name, one in columns.items() if not isnan(one.item(row))}

@@ -1,6 +1,6 @@
 """Scores each arm, and some learners and rules, on a log that it is given a round at a time."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct, convert, field
@@ -8,6 +8,7 @@ from msgspec import Struct, convert, field
 from longarm.common.errors import InvalidRequestError
 from longarm.decisions.model import OBJECTIVE, Decision
 from longarm.experiments.settings import ExperimentSettings
+from longarm.history.evaluations.limit_use import Use
 from longarm.learners.auto.learner import Auto
 from longarm.learners.base import (
     Choice,
@@ -22,7 +23,14 @@ from longarm.learners.policy import Policy
 from longarm.learners.randomness import seed_from
 from longarm.learners.thinning import Thinning
 from longarm.reports.wording import listed
-from longarm.verdict.evaluation.arms import LEAST_SHOWN, Evaluation, Evaluator, Limit, PolicyValue
+from longarm.verdict.evaluation.arms import (
+    LEAST_SHOWN,
+    ArmValue,
+    Evaluation,
+    Evaluator,
+    Limit,
+    PolicyValue,
+)
 from longarm.verdict.evaluation.policies import PolicySums, Value
 from longarm.verdict.evaluation.sorting import Sorting
 
@@ -30,6 +38,7 @@ _SEED = seed_from(0)
 _MOST_UNKNOWN = 0.1
 """Of a policy's choices: with more that the log never made, it gets no estimate."""
 _SLIGHTLY_UNKNOWN = 0.01
+_PAST_LIMIT = 1.05
 _SELDOM = 0.25
 """Of an even share."""
 _MOST_UNLEARNED = 0.02
@@ -45,6 +54,8 @@ class _Tally(Struct):
     origin: float = 0.0
     """The first outcome. Measuring from it keeps the sums exact around a large mean."""
     thinning: Thinning = field(default_factory=Thinning)
+    arms_use: dict[str, Use] = {}
+    policies_use: dict[str, Use] = {}
 
 
 class Scorer:
@@ -62,6 +73,7 @@ class Scorer:
             for one in learners
         }
         self._own = _label(settings.learner) if is_own_log else None
+        self._limits = settings.limits()
         self._predictor = Auto(settings.learner.share_of_lies)
         self._model = Policy(self._predictor, _SEED)
         names = [*self._learners, *map(_rule_label, self._rules)]
@@ -77,7 +89,8 @@ class Scorer:
         choices: Mapping[str, Any],
         lists_offer: bool = True,
     ) -> None:
-        """One that has settled."""
+        """One that has settled. `choices` has each rule's arm. Without `lists_offer`, only one
+        probability is known."""
         logged = decision.choice
         marks = {
             "holdout": logged.holdout,
@@ -89,21 +102,27 @@ class Scorer:
         if reason := next(filter(marks.get, marks), None):
             self.leave_out(reason)
             return
-        rates = (decision.received.with_stand_ins or decision.received).rates
-        if not self._tally.thinning.keeps(decision.arm, 1 / rates.get(OBJECTIVE, 1)):
+        received = decision.received.with_stand_ins or decision.received
+        if not self._tally.thinning.keeps(decision.arm, 1 / received.rates.get(OBJECTIVE, 1)):
             self.leave_out("thinned to the lowest sample rate")
             return
         offer = Offer(decision.candidates.arms, logged.context, logged.pending)
-        self._add(Choice(offer, logged.probabilities, logged.index), outcome, choices, lists_offer)
-
-    def _add(
-        self, choice: Choice, outcome: float, choices: Mapping[str, Any], lists_offer: bool = True
-    ) -> None:
-        """`choices` has each rule's arm. Without `lists_offer`, only one probability is known."""
-        offer = choice.distribution() if lists_offer else None
-        self._arms.add(choice.arm.name, outcome, choice.probability, offer)
+        choice, arm = Choice(offer, logged.probabilities, logged.index), decision.arm
+        self._arms.add(
+            arm, outcome, choice.probability, choice.distribution() if lists_offer else None
+        )
+        values = decision.results(received)
+        measures = {
+            name: (
+                limit.measure(values.get(name, 0)),
+                (name in values) / received.rates.get(name, 1),
+            )
+            for name, limit in self._limits.items()
+        }
+        if measures:
+            self._tally.arms_use.setdefault(arm, Use()).add(choice, {arm: 1.0}, measures)
         if self._tally.sums:
-            self._score(choice, outcome, choices)
+            self._score(choice, outcome, choices, measures)
 
     def evaluation(self) -> Evaluation:
         found, tally = self._arms.evaluation(), self._tally
@@ -121,8 +140,12 @@ class Scorer:
                     difference=value.difference if value and stands else None,
                     effective_samples=value.size if value else 0,
                     rounds=sums.rounds,
+                    limits_used=tally.policies_use.get(name, Use()).of(self._limits),
                 )
             )
+        for arm in found.arms:
+            arm.limits_used = tally.arms_use.get(arm.name, Use()).of(self._limits)
+        found.limits += _past_limits(found, self._limits)
         return found
 
     def dump(self) -> Any:
@@ -136,7 +159,13 @@ class Scorer:
         for policy, own in zip((self._model, *self._learners.values()), policies, strict=True):
             policy.restore(own)
 
-    def _score(self, choice: Choice, outcome: float, choices: Mapping[str, Any]) -> None:
+    def _score(
+        self,
+        choice: Choice,
+        outcome: float,
+        choices: Mapping[str, Any],
+        measures: Mapping[str, Sequence[float]],
+    ) -> None:
         """Each policy chooses, and the model predicts, before any of them learns the outcome."""
         tally, offer = self._tally, Offer(choice.offer.arms, choice.offer.context)
         if not tally.rounds:
@@ -152,6 +181,9 @@ class Scorer:
                 for arm, chance in zip(offer.arms, chances, strict=True):
                     wanted[arm.name] = wanted.get(arm.name, 0.0) + chance
             tally.sums[name].add(weight, value, predicted[choice.index], expected)
+            if measures:
+                by_arm = {arm.name: one for arm, one in zip(offer.arms, chances, strict=True)}
+                tally.policies_use.setdefault(name, Use()).add(choice, by_arm, measures)
         self._model.learn(Outcomes.of([Outcome(choice, value)]))
         for policy in self._learners.values():
             policy.learn(Outcomes.of([Outcome(choice, self._settings.loss(outcome))]))
@@ -220,10 +252,21 @@ class Scorer:
         return None, True
 
 
+def _past_limits(found: Evaluation, metrics: Iterable[str]) -> Iterator[Limit]:
+    values: list[ArmValue | PolicyValue] = [*found.policies, *found.arms]
+    for metric in metrics:
+        if names := [one.name for one in values if (one.limits_used[metric] or 0) > _PAST_LIMIT]:
+            message = (
+                f"The limit on {metric!r} would be broken by {listed(names)}, so that mean "
+                "outcome is not to be had. Learners are scored here without any limit."
+            )
+            yield Limit(code="past_limit", message=message)
+
+
 def _on_own_learner(name: str) -> Limit:
     message = (
         f"{name} is this experiment's own learner, scored here without a holdout, an exploration "
-        "floor, the share that is spent on a proof, pauses or late outcomes. Those are the "
+        "floor, limits, the share that is spent on a proof, pauses or late outcomes. Those are the "
         "difference from what was played: it is no better learner."
     )
     return Limit(code="own_learner", message=message)

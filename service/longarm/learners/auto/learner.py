@@ -115,17 +115,21 @@ class Auto(Learner):
         return distribution
 
     def expected_losses(self, offer: Offer) -> Sequence[float]:
-        losses: list[float] = self.forecast(offer)[0].tolist()
+        losses: list[float] = self._hurdle.outlook(Offers.of([offer])).means[0].tolist()
         return losses
 
     def blank(self) -> "Auto":
         """One with the same settings that has seen nothing."""
         return Auto(self._assumptions.contamination)
 
-    def forecast(self, offer: Offer) -> Array:
-        """Each arm's expected loss, and its standard error, as two rows."""
-        outlook = self._hurdle.outlook(Offers.of([offer]))
-        return np.array([outlook.means[0], outlook.errors[0]])
+    def forecast(self, offers: Offers) -> Array:
+        """The expected losses and their standard errors, each by offer and arm."""
+        counts = np.fromiter(map(len, offers.arms), np.int64, len(offers))
+        found = np.zeros((2, len(offers), counts.max()))
+        for rows in _alike(counts):
+            outlook = self._hurdle.outlook(offers.take(rows))
+            found[:, rows, : counts[rows[0]]] = outlook.means, outlook.errors
+        return found
 
     def update(self, outcomes: Outcomes, randomness: Randomness) -> Ints:
         treatments = np.zeros(len(outcomes), np.int64)

@@ -6,15 +6,20 @@ from typing import Any
 from msgspec import convert
 
 from longarm.learners.auto import Auto
-from longarm.learners.base import Arm, Choice, Offer, Outcome, Outcomes, State
-from longarm.learners.limits.planning import Forecast, Plan, Terms, make_plan
+from longarm.learners.base import Arm, Offers, Outcome, Outcomes, State
+from longarm.learners.limits.calls import Call, Limit
+from longarm.learners.limits.planning import Forecast, Plan, Standing, Terms, make_plan
 from longarm.learners.limits.prices import Array
 from longarm.learners.limits.spending import Spending
 from longarm.learners.policy import Policy
 
 _BLOCK = 32
-"""Decisions between two plans. The first plans come sooner."""
+"""Values between two plans. The first plans come sooner."""
 _SAMPLED_OFFERS, _SAMPLED_ARMS = 192, 4_096
+_EARLY_VALUES, _SAMPLED_SHARE = 1_024, 0.25
+"""After a metric's first values, only this share of the offers enter the sample."""
+_GOLDEN_RATIO = 1.618033988749895
+"""Its multiples pick them evenly, and in step with no period of the traffic."""
 
 
 class Limiter:
@@ -24,38 +29,42 @@ class Limiter:
         self.spending: dict[str, Spending] = {}
         self._sample: list[Forecast] = []
         self._count = 0
-        self._planned_on: tuple[dict[str, Spending], int] = {}, 0
+        self._planned_on: tuple[dict[str, Standing], int] = {}, 0
         """The accounts, and the length of the sample, at the end of the last block."""
         self._plan: Plan | None = None
 
-    def learn(
-        self,
-        choice: Choice,
-        policy_version: int | None,
-        limits: Mapping[str, float],
-        before: Mapping[str, float],
-        after: Mapping[str, float],
-    ) -> None:
-        """A decision's values, new or changed, with the limits that held when it was made."""
+    def samples(self, call: Call) -> bool:
+        """Whether `learn` may ask for a forecast, which takes most of the time."""
+        if not (new := [name for name, one in call.values.items() if one.before is None]):
+            return False
+        is_early = any(self._models[n].updates < _EARLY_VALUES for n in new if n in self._models)
+        return is_early or self._count * _GOLDEN_RATIO % 1 < _SAMPLED_SHARE
+
+    def learn(self, call: Call) -> None:
         if not isinstance(self._objective.learner, Auto):
             return
-        for name in limits.keys() & before.keys() & self.spending.keys():
-            more = after[name] - before[name]
-            self.spending[name] = self.spending[name].then(Spending(total=more, surprise=more))
-        if not (new := [name for name in limits if name in after and name not in before]):
+        samples, arm, current = self.samples(call), call.choice.arm.name, self._follow_limits(call)
+        measures = {
+            name: self.spending[name].add(call, call.values.get(name))
+            for name in (current if call.serial else ())
+        }
+        new = {
+            name: value
+            for name, value in call.values.items()
+            if value.before is None and name in self.spending
+            if value.after != value.default or not self.spending[name].doubts_default(arm)
+        }
+        if not new:
             return
-        self._models = {name: self._model(name) for name in limits}
-        self.spending = {name: self.spending.get(name, Spending()) for name in limits}
-        forecast, updates = self._forecast(choice.offer, limits), self._objective.updates
-        waited = 0.0 if policy_version is None else max(1 - policy_version / max(updates, 1), 0)
-        for name in new:
-            model, value = self._models[name], after[name]
-            values, _ = forecast.metrics[name]
-            expected = values.item(choice.index) if model.updates > _BLOCK else value
-            spent = Spending.of(value, limits[name], expected, waited * model.updates)
-            self.spending[name] = self.spending[name].then(spent)
-            model.learn(Outcomes.of([Outcome(choice, value)]))
-        self._add_to_sample(forecast)
+        if samples:
+            self._add_to_sample(call, {name: measures[name] for name in new if name in measures})
+        for name, value in new.items():
+            if (spending := self.spending[name]).thinning.keeps(arm, value.weight):
+                outcome = Outcome(call.choice, spending.limit.measure(value.after))
+                self._models[name].learn(Outcomes.of([outcome]))
+        self._count += 1
+        if self._count % (_BLOCK if self._count > _SAMPLED_OFFERS else _BLOCK // 4) == 0:
+            self._end_block()
 
     def forget(self, contexts: Sequence[Mapping[str, Any] | None], arms: Sequence[Arm]) -> None:
         for model in self._models.values():
@@ -63,52 +72,94 @@ class Limiter:
 
     def plan(self, terms: Terms) -> Plan | None:
         if self._plan is None or self._plan.terms != terms:
-            spending, length = self._planned_on
-            self._plan = make_plan(terms, spending, self._sample[:length], self._forecast)
+            standings, length = self._planned_on
+            self._plan = make_plan(terms, standings, self._sample[:length], self._forecast)
         return self._plan
 
     def dump(self) -> State | None:
-        return (
-            {
-                "models": {name: model.dump() for name, model in self._models.items()},
-                "spending": self.spending,
-                "sample": self._sample,
-                "count": self._count,
-                "planned_on": self._planned_on,
-            }
-            if self._count
-            else None
-        )
+        if not (self._count or self.spending):
+            return None
+        return {
+            "models": {name: model.dump() for name, model in self._models.items()},
+            "spending": self.spending,
+            "sample": self._sample,
+            "count": self._count,
+            "planned_on": self._planned_on,
+        }
 
     def restore(self, state: State | None) -> None:
         if state is None:
             return
         for name, dumped in state["models"].items():
-            self._models[name] = self._model(name)
+            self._models[name] = self._blank_model()
             self._models[name].restore(dumped)
         self.spending = convert(state["spending"], dict[str, Spending])
-        self._planned_on = convert(state["planned_on"], tuple[dict[str, Spending], int])
+        self._planned_on = convert(state["planned_on"], tuple[dict[str, Standing], int])
         self._sample, self._count = [Forecast(*one) for one in state["sample"]], state["count"]
 
-    def _add_to_sample(self, forecast: Forecast) -> None:
-        self._sample.append(forecast)
-        self._count += 1
-        if self._count % (_BLOCK if self._count > _SAMPLED_OFFERS else _BLOCK // 4) == 0:
-            fitting = _SAMPLED_ARMS // max(len(one.arms) for one in self._sample)
-            # While the models still move fast, older forecasts would mislead.
-            del self._sample[: -min(_SAMPLED_OFFERS, fitting, self._count // 4)]
-            self._planned_on, self._plan = (dict(self.spending), len(self._sample)), None
+    def _follow_limits(self, call: Call) -> list[str]:
+        """A new limit starts a new account. Gives the metrics whose limit is still the call's."""
+        limits = {name: limit for name, limit in call.limits.items() if limit}
+        if call.serial >= max((one.latest for one in self.spending.values()), default=0):
+            for name in self.spending.keys() - limits.keys():
+                del self.spending[name]
+                self._drop_model(name)
+            for name, limit in limits.items():
+                self._set_limit(name, limit, call)
+        return [
+            name
+            for name, limit in limits.items()
+            if name in self.spending and limit.shares_account(self.spending[name].limit)
+        ]
 
-    def _model(self, name: str) -> Policy:
+    def _set_limit(self, name: str, limit: Limit, call: Call) -> None:
+        old = self.spending.get(name)
+        if old and not limit.measures_like(old.limit):
+            self._drop_model(name)
+        if not (old and limit.shares_account(old.limit) and (old.arms or not call.serial)):
+            self.spending[name] = Spending(limit, call.made_at, call.serial)
+        if name not in self._models:
+            self._models[name] = self._blank_model()
+
+    def _drop_model(self, name: str) -> None:
+        del self._models[name]
+        for forecast in self._sample:
+            forecast.metrics.pop(name, None)
+        self._plan = None
+
+    def _add_to_sample(self, call: Call, measures: Mapping[str, float]) -> None:
+        choice, version = call.choice, call.policy_version
+        forecast = self._forecast(Offers.of([choice.offer]), self._models).row(0, call.is_backup)
+        waited = 0.0 if version is None else max(1 - version / max(self._objective.updates, 1), 0)
+        for name, measure in measures.items():
+            spending, learned = self.spending[name], self._models[name].updates
+            expected = spending.limit.side * forecast.costs(name, spending.limit).item(choice.index)
+            known = expected if learned > _BLOCK else None
+            spending.note_error(measure, known, call.values[name].weight, waited * learned)
+        self._sample.append(forecast)
+
+    def _end_block(self) -> None:
+        fitting = _SAMPLED_ARMS // max((len(one.arms) for one in self._sample), default=1)
+        # While the models still move fast, older forecasts would mislead.
+        del self._sample[: -min(_SAMPLED_OFFERS, fitting, self._count // 4)]
+        standings = {}
+        for name, spending in self.spending.items():
+            spending.fade()
+            values = self._models[name].updates
+            standings[name] = Standing(spending.limit, spending.balance(), values)
+        self._planned_on, self._plan = (standings, len(self._sample)), None
+
+    def _blank_model(self) -> Policy:
         objective = self._objective
         assert isinstance(objective.learner, Auto)
-        return self._models.get(name) or Policy(objective.learner.blank(), objective.seed)
+        return Policy(objective.learner.blank(), objective.seed)
 
-    def _forecast(self, offer: Offer, metrics: Collection[str]) -> Forecast:
-        def of(policy: Policy) -> tuple[Array, Array]:
+    def _forecast(self, offers: Offers, metrics: Collection[str]) -> Forecast:
+        def of(policy: Policy) -> Array:
             assert isinstance(policy.learner, Auto)
-            expected, errors = policy.learner.forecast(offer)
-            return expected, errors
+            return policy.learner.forecast(offers)
 
-        costs = {name: of(self._model(name)) for name in metrics}
-        return Forecast([arm.name for arm in offer.arms], *of(self._objective), costs)
+        names = [[arm.name for arm in arms] for arms in offers.arms]
+        costs = {name: of(self._models[name]) for name in metrics}
+        losses, errors = of(self._objective)
+        return Forecast(names, losses, errors, costs)

@@ -2,19 +2,20 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from longarm.learners.base import Among, Offer, Offers, padded
+from longarm.learners.limits.calls import Limit
 from longarm.learners.limits.prices import Array, chances, prices
-from longarm.learners.limits.spending import Limit, Spending
+from longarm.learners.limits.spending import Balance
 from longarm.learners.policy import with_floor
 
 _OPTIMISM = 1.0
 """Standard errors that are taken off an arm's expected loss, and off its expected costs."""
-_EXPLORATION, _DOUBT = 0.02, 0.3
+_EXPLORATION, _DOUBT = 0.0075, 0.15
 """What trying worse arms may cost: shares of the spread between arms, and of the standard error."""
 _PROBES = 2
 """After n values, each arm gets at least this over n of the traffic. Where the budget is tight, an
@@ -30,27 +31,43 @@ class Terms(NamedTuple):
     floor: float
 
 
-class Forecast(NamedTuple):
-    """Of one offer. Each array has a place for each of its arms."""
+class Standing(NamedTuple):
+    """Of one limited metric, at the end of a block."""
 
-    arms: Sequence[str]
+    limit: Limit
+    balance: Balance
+    values: int
+    """How many its model has learned."""
+
+
+class Forecast(NamedTuple):
+    """Of one offer or of several. The last axis of each array is that of the arms."""
+
+    arms: Sequence[Any]
+    """Their names, laid out like the arrays."""
     losses: Array
     errors: Array
-    metrics: dict[str, tuple[Array, Array]]
-    """Each one's expected values, and their errors."""
+    metrics: dict[str, Array]
+    """Each one's expected measures, and then their errors."""
+    is_backup: bool = False
+
+    def row(self, at: int, is_backup: bool) -> "Forecast":
+        metrics = {name: one[:, at] for name, one in self.metrics.items()}
+        return Forecast(self.arms[at], self.losses[at], self.errors[at], metrics, is_backup)
 
     @property
-    def hopes(self) -> Array:
+    def optimistic_losses(self) -> Array:
         return self.losses - _OPTIMISM * self.errors
 
     def costs(self, name: str, limit: Limit) -> Array:
         """An arm of which less is known than of the others may be cheaper than it seems."""
         values, errors = self.metrics[name]
-        costs: Array = limit.sign * values - _OPTIMISM * (errors - errors.min())
+        least = errors.min(axis=-1, keepdims=True, where=errors > 0, initial=errors.max())
+        costs: Array = limit.side * values - _OPTIMISM * (errors - least)
         return costs
 
 
-Forecaster = Callable[[Offer, Collection[str]], Forecast]
+Forecaster = Callable[[Offers, Collection[str]], Forecast]
 
 
 @dataclass(frozen=True)
@@ -66,23 +83,37 @@ class Plan:
     """The metrics that no mix of arms is expected to bring to their target."""
 
     def distributions(self, offers: Offers) -> Array:
-        return padded(self.among(offer)(range(len(offer.arms))) for offer in offers)
+        if not len(offers):
+            return np.zeros((0, 0))
+        scores, caps = self._scores(offers)
+        return with_floor(chances(scores, caps), self.probing, np.count_nonzero(caps, axis=1))
 
     def among(self, offer: Offer) -> Among:
-        own, limits = self.forecast(offer, self.prices), self.terms.limits
-        priced = sum(price * own.costs(name, limits[name]) for name, price in self.prices.items())
-        scores = (own.hopes + priced)[None] / self.loss_unit
-        caps = np.array([[self.terms.caps.get(arm) or 1.0 for arm in own.arms]])
+        scores, caps = self._scores(Offers.of([offer]))
         return lambda places: with_floor(
             chances(scores[:, places], caps[:, places])[0], self.probing
         ).tolist()
 
+    def _scores(self, offers: Offers) -> tuple[Array, Array]:
+        """With the caps."""
+        own, (limits, caps, _) = self.forecast(offers, self.prices), self.terms
+        priced = sum(price * own.costs(name, limits[name]) for name, price in self.prices.items())
+        most = offers.by_arm_set(lambda arms: [caps.get(arm.name) or 1.0 for arm in arms])
+        return (own.optimistic_losses + priced) / self.loss_unit, most
+
 
 def make_plan(
-    terms: Terms, spending: Mapping[str, Spending], sample: Sequence[Forecast], forecast: Forecaster
+    terms: Terms,
+    standings: Mapping[str, Standing],
+    sample: Sequence[Forecast],
+    forecast: Forecaster,
 ) -> Plan | None:
     """None where the sample tells nothing of these limits."""
-    names = [name for name in terms.limits if sample and name in sample[-1].metrics]
+    names = [
+        name
+        for name, limit in terms.limits.items()
+        if sample and name in sample[-1].metrics and limit.measures_like(standings[name].limit)
+    ]
     sample = [
         one
         for one in sample
@@ -90,26 +121,29 @@ def make_plan(
     ]
     if not (names and sample):
         return None
-    caps = _table([[terms.caps.get(arm, 1.0) for arm in one.arms] for one in sample])
-    hopes, errors = _table([one.hopes for one in sample]), _table([one.errors for one in sample])
+    caps = padded([[terms.caps.get(arm, 1.0) for arm in one.arms] for one in sample])
+    losses = padded([one.optimistic_losses for one in sample])
+    errors = padded([one.errors for one in sample])
     present = caps > 0
     arms = present.sum(axis=1).mean()
-    seen = max(spending.get(name, Spending()).count for name in names)
+    seen = max(standings[name].values for name in names)
     probing = float(_PROBES * arms / (_PROBES * arms + seen + 1))
     floor = 1 - (1 - terms.floor) * (1 - probing)
-    cost_of_trying = _EXPLORATION * _spread(hopes, present) + _DOUBT * np.median(errors[present])
+    cost_of_trying = _EXPLORATION * _spread(losses, present) + _DOUBT * np.median(errors[present])
     loss_unit = float(cost_of_trying / arms + _TINY)
 
+    attempts = len(sample) / max(sum(not one.is_backup for one in sample), 1)
     excesses, scales = [], []
     for name in names:
         limit = terms.limits[name]
-        costs = _table([one.costs(name, limit) for one in sample])
+        costs = padded([one.costs(name, limit) for one in sample])
         even = costs.mean(axis=1, keepdims=True, where=present)
-        unit = min(_spread(costs, present) or np.inf, abs(limit.value) or np.inf, 1 / _TINY)
-        target = spending.get(name, Spending()).target(limit)
+        unit = min(_spread(costs, present) or np.inf, abs(limit.bound) or np.inf, 1 / _TINY)
+        kept, balance, _ = standings[name]
+        target = (balance if limit.shares_account(kept) else Balance()).target(limit, attempts)
         excesses.append((costs + floor * (even - costs) - target) / unit)
         scales.append((1 - floor) * loss_unit / unit)
-    gaps = (hopes - hopes.min(axis=1, keepdims=True, where=present, initial=np.inf)) * present
+    gaps = (losses - losses.min(axis=1, keepdims=True, where=present, initial=np.inf)) * present
     found, left = prices(gaps / loss_unit, np.array(excesses), caps)
     return Plan(
         terms,
@@ -119,13 +153,6 @@ def make_plan(
         dict(zip(names, (found * scales).tolist(), strict=True)),
         [name for name, excess in zip(names, left, strict=True) if excess > _OUT_OF_REACH],
     )
-
-
-def _table(rows: Sequence[Sequence[float] | Array]) -> Array:
-    table = np.zeros((len(rows), max(map(len, rows))))
-    for at, row in enumerate(rows):
-        table[at, : len(row)] = row
-    return table
 
 
 def _spread(values: Array, present: NDArray[np.bool_]) -> float:

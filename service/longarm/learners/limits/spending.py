@@ -1,56 +1,212 @@
-"""The account of one limited metric: what was spent, and so what may be spent next."""
+"""The account of one limit since it was set: what was spent, and so what may be spent next."""
 
 import math
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
-from msgspec import Struct, structs
+from msgspec import Struct, field
+
+from longarm.learners.limits.calls import Call, Limit, Value
+from longarm.learners.memory import MAX_REMEMBERED_ARMS
+from longarm.learners.thinning import Thinning
 
 _MEMORY = 20_000
-"""The mean that is kept is of about this many decisions, so that no bad week is owed for ever."""
+"""The mean that is kept is of about this many requests, so that no bad week is owed for ever."""
 _MEMORY_IN_DELAYS = 20
 _SHORTEST_REPAYMENT, _REPAYMENT_SHARE = 100, 0.15
 _RESERVE, _CREDIT = 0.4, 3.0
 """In standard deviations of the balance: how much is kept in hand, and how much more of what was
 saved may be spent."""
+_OPEN_REQUESTS = 1_024
+"""The latest requests with backups, whose attempts are added up for a quantile."""
+_ENOUGH_VALUES, _NEARLY_ALL, _DEARER = 30, 0.95, 2.0
+"""See `Spending.doubts_default`."""
+_FORGOTTEN = 0.01
+_OTHER_ARMS = ""
 
 
-class Limit(NamedTuple):
-    value: float
-    sign: int
-    """Times this, more of the metric is worse."""
+class ArmSpending(Struct, array_like=True):
+    """Sums, in which older calls count less."""
+
+    counted: float = 0.0
+    """Its calls, going by the counts that they carry."""
+    valued: float = 0.0
+    """Those that have a value, which may be the default."""
+    reported: float = 0.0
+    """The weight of those that have another value."""
+    total: float = 0.0
+    """Of their measures."""
+    defaulted: float = 0.0
+    default_total: float = 0.0
+
+    @property
+    def calls(self) -> float:
+        return max(self.counted, self.valued)
 
 
-class Spending(Struct, array_like=True, frozen=True):
-    """Sums over the metric's values, of which the older count less."""
+class Errors(Struct, array_like=True):
+    """Sums over a sample of the values. They tell how fast the spending can be steered."""
 
     count: float = 0.0
-    total: float = 0.0
-    allowed: float = 0.0
-    """By the limits that held when the decisions were made."""
     surprise: float = 0.0
-    """The values less their forecasts."""
+    """The measures less their forecasts."""
     squares: float = 0.0
-    """Of the values less their limits."""
+    """Of the measures less the bound."""
     delay: float = 0.0
     """How many other values came while each was on its way."""
 
-    @classmethod
-    def of(cls, value: float, limit: float, forecast: float, delay: float) -> Self:
-        return cls(1, value, limit, value - forecast, (value - limit) ** 2, delay)
 
-    def then(self, later: Self) -> Self:
-        memory = max(_MEMORY, _MEMORY_IN_DELAYS * self.delay / max(self.count, 1))
-        kept = 1 - later.count / memory
-        pairs = zip(structs.astuple(self), structs.astuple(later), strict=True)
-        return type(self)(*(kept * mine + theirs for mine, theirs in pairs))
+class Balance(NamedTuple):
+    requests: float = 0.0
+    total: float = 0.0
+    estimated: float = 0.0
+    """The share of the calls that have no value, and count as their arm's mean."""
+    surprise: float = 0.0
+    variance: float = 0.0
+    delay: float = 0.0
+    """In requests."""
 
-    def target(self, limit: Limit) -> float:
-        """For the mean of the forecasts, times the limit's sign.
+    def target(self, limit: Limit, calls_per_request: float) -> float:
+        """For the mean forecast of a call, times the limit's side.
 
         A debt is paid back more slowly than reports arrive, or it would be paid many times over.
         """
-        count = max(self.count, 1)
-        horizon = max(_SHORTEST_REPAYMENT, _REPAYMENT_SHARE * count, 2 * self.delay / count)
-        luck = math.sqrt(self.squares / count * horizon / 2)
-        debt = max(limit.sign * (self.total - self.allowed) + _RESERVE * luck, -_CREDIT * luck)
-        return limit.sign * (limit.value - self.surprise / count) - debt / horizon
+        horizon = max(_SHORTEST_REPAYMENT, _REPAYMENT_SHARE * self.requests, 2 * self.delay)
+        noise = math.sqrt(self.variance * horizon / 2)
+        debt = limit.side * (self.total - self.requests * limit.bound)
+        debt = max(debt + _RESERVE * noise, -_CREDIT * noise)
+        allowed = limit.side * limit.bound - debt / horizon
+        return allowed / calls_per_request - limit.side * self.surprise
+
+
+class Spending(Struct, array_like=True):
+    limit: Limit
+    since: int
+    """When the first decision that it knows of was made."""
+    latest: int = 0
+    """The highest serial among them."""
+    arms: dict[str, ArmSpending] = {}
+    errors: Errors = field(default_factory=Errors)
+    last_counts: dict[str, int] = {}
+    """By arm."""
+    so_far: dict[int, float] = {}
+    """By request, the sum of its attempts' values."""
+    faded_at: float = 0.0
+    """The requests that it had when it last faded."""
+    thinning: Thinning = field(default_factory=Thinning)
+    """Of the values that the metric's model learns."""
+    backups: float = 0.0
+    """Of the calls, those that were no request's first."""
+    last_backups: int | None = None
+
+    def add(self, call: Call, value: Value | None) -> float:
+        """Gives what the value adds to the measure of its request."""
+        self.latest, self.since = max(self.latest, call.serial), min(self.since, call.made_at)
+        name = call.choice.arm.name
+        if name not in self.arms and len(self.arms) >= MAX_REMEMBERED_ARMS:
+            name = _OTHER_ARMS
+        arm = self.arms.setdefault(name, ArmSpending())
+        if call.counts and name != _OTHER_ARMS:
+            calls, backups = call.counts
+            last = self.last_counts.get(name, calls - (not call.is_backup))
+            arm.counted, self.last_counts[name] = (
+                arm.counted + max(calls - last, 0),
+                max(calls, last),
+            )
+            last = backups if self.last_backups is None else self.last_backups
+            self.backups, self.last_backups = (
+                self.backups + max(backups - last, 0),
+                max(backups, last),
+            )
+        if value is None:
+            return 0.0
+        if value.before is None:
+            arm.valued += 1
+        else:
+            self._count(arm, call, value, value.before, -1)
+        return self._count(arm, call, value, value.after, 1)
+
+    def note_error(
+        self, measure: float, forecast: float | None, weight: float, delay: float
+    ) -> None:
+        errors = self.errors
+        errors.count += weight
+        errors.surprise += 0.0 if forecast is None else weight * (measure - forecast)
+        errors.squares += weight * (measure - self.limit.bound) ** 2
+        errors.delay += weight * delay
+
+    def doubts_default(self, name: str) -> bool:
+        """Whether this arm's silence is a missing value, rather than the metric's default.
+
+        It is where a far cheaper arm reports a value for nearly every call. Of errors or refunds,
+        for which a default is meant, no arm does.
+        """
+        own, side = self.arms.get(name), self.limit.side
+        if not (own and own.defaulted > _FORGOTTEN and own.reported > _FORGOTTEN):
+            return False
+        default = own.default_total / own.defaulted
+        excess = side * (own.total / own.reported - default)
+        return any(
+            one.reported >= max(_ENOUGH_VALUES, _NEARLY_ALL * (one.reported + one.defaulted))
+            and 0 <= _DEARER * side * (one.total / one.reported - default) < excess
+            for other, one in self.arms.items()
+            if other != _OTHER_ARMS
+        )
+
+    def balance(self) -> Balance:
+        """A call without a value counts as its arm's mean, or else as the worst arm's."""
+        means, known = {}, 0.0
+        for name, arm in self.arms.items():
+            is_believed = not self.doubts_default(name)
+            if (weight := arm.reported + is_believed * arm.defaulted) > _FORGOTTEN:
+                means[name] = (arm.total + is_believed * arm.default_total) / weight
+                known += arm.valued - (not is_believed) * arm.defaulted
+        if not (means and (requests := self.requests) > 0):
+            return Balance()
+        worst = max(means.values(), key=lambda mean: self.limit.side * mean)
+        calls, errors = sum(arm.calls for arm in self.arms.values()), self.errors
+        count = max(errors.count, 1)
+        return Balance(
+            requests,
+            sum(arm.calls * means.get(name, worst) for name, arm in self.arms.items()),
+            max(1 - known / calls, 0.0),
+            errors.surprise / count,
+            errors.squares / count,
+            errors.delay / count * requests / max(known, 1),
+        )
+
+    @property
+    def requests(self) -> float:
+        return max(sum(arm.calls for arm in self.arms.values()) - self.backups, 0)
+
+    def fade(self) -> None:
+        delay = self.errors.delay / max(self.errors.count, 1)
+        new = max(self.requests - self.faded_at, 0)
+        kept = math.exp(-new / max(_MEMORY, _MEMORY_IN_DELAYS * delay))
+        for sums in (self.errors, *self.arms.values()):
+            for name in sums.__struct_fields__:
+                setattr(sums, name, kept * getattr(sums, name))
+        for name in [name for name, arm in self.arms.items() if arm.calls < _FORGOTTEN]:
+            del self.arms[name]
+            self.last_counts.pop(name, None)
+        self.backups *= kept
+        self.faded_at = self.requests
+
+    def _count(
+        self, arm: ArmSpending, call: Call, value: Value, amount: float, times: int
+    ) -> float:
+        limit, request = self.limit, call.request
+        measure = times * limit.measure(amount)
+        if request is not None and limit.quantile is not None:
+            earlier = self.so_far.pop(request, None)
+            total = self.so_far[request] = (earlier or 0.0) + times * amount
+            if earlier is not None:
+                measure = limit.measure(total) - limit.measure(earlier)
+            if len(self.so_far) > _OPEN_REQUESTS:
+                del self.so_far[next(iter(self.so_far))]
+        if amount == value.default:
+            arm.defaulted += times
+            arm.default_total += measure
+        else:
+            arm.reported += times * value.weight
+            arm.total += measure * value.weight
+        return measure

@@ -51,6 +51,8 @@ class ArmValue(Answer):
     effective_samples: float
     self_normalised: Interval | None
     plain: Interval | None
+    limits_used: dict[str, float | None] = {}
+    """For each metric with a limit, 1 at that limit and more past it. Backups are left out."""
 
 
 class PolicyValue(Answer):
@@ -61,6 +63,8 @@ class PolicyValue(Answer):
     """That, less the mean of the same rounds as they were played."""
     effective_samples: float
     rounds: int
+    limits_used: dict[str, float | None] = {}
+    """As for an arm."""
 
 
 class Limit(Answer):
@@ -79,6 +83,7 @@ class Limit(Answer):
         "little_overlap",
         "not_in_order",
         "own_learner",
+        "past_limit",
     ]
     message: str
 
