@@ -23,7 +23,7 @@ test: .venv/has-dev $(NODE_MODULES)
 	$(BIN)/pytest --numprocesses 4 --dist loadfile -m "not thorough"
 	$(if $(NODE_MODULES),npm --prefix clients/typescript --silent test,@echo "Skipped the TypeScript SDK's tests: they need Node.js 20+.")
 
-test-thorough: .venv/has-dev $(NODE_MODULES)
+test-thorough: .venv/has-dev .venv/litellm/has-router $(NODE_MODULES)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m thorough
 
 lint: .venv/has-dev .venv/has-bench $(NODE_MODULES)
@@ -43,7 +43,7 @@ benchmarks-quick: .venv/has-dev .venv/has-bench $(NODE_MODULES)
 	$(BIN)/python -m benchmarks.arena --quick
 	$(BIN)/python -m benchmarks.arena.awkward --only late-arm --only words --seeds 1
 	$(BIN)/python -m benchmarks.arena.parts --only Level --only Probes --seeds 1
-	$(BIN)/python -m benchmarks.limits --seeds 1 --rounds 300
+	$(BIN)/python -m benchmarks.limits --seeds 1 --rounds 200
 	$(BIN)/python -m benchmarks.rankings regret --rounds 50 --seeds 1
 	$(BIN)/python -m benchmarks.rankings cost --turns 3
 	$(BIN)/python -m benchmarks.local.speed --turns 2 --outcomes 300
@@ -69,6 +69,14 @@ $(BIN)/pip:
 
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(PIP) --editable '.[$*]'
+	@touch $@
+
+# LiteLLM is large and has pins of its own, so it gets an environment of its own.
+LITELLM_VERSION := 1.108.22
+.venv/litellm/has-%: Makefile | $(BIN)/pip
+	$(PYTHON) -m venv .venv/litellm
+	.venv/litellm/bin/pip install --quiet --disable-pip-version-check --no-compile \
+		'litellm$(if $(filter proxy,$*),[proxy])==$(LITELLM_VERSION)'
 	@touch $@
 
 # The exact versions that CI, the container and the targets above install.

@@ -1,0 +1,113 @@
+"""A LiteLLM `Router` whose model an experiment chooses."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import litellm
+
+from longarm_client.litellm._attempts import Attempts
+from longarm_client.litellm._callback import HEADER, callback
+from longarm_client.litellm._context import CONTEXT_KEY
+from longarm_client.litellm._route import Route
+
+_ATTEMPTS = "longarm_attempts"
+
+
+class LongarmRouter:
+    """It reports each attempt's `cost`, `seconds` and `failed`. You report the judgement.
+
+    Args:
+        router: It has a model group for each arm, under the arm's name.
+        experiment: The experiment's name.
+        fallback: The models to try, in order, while Longarm is unavailable.
+        backups: How many other models to try after an error.
+        failure: The outcome of a failed attempt. By default it is a reward of 0, or a loss of 1.
+        url: As for `Client`, and so is `key`.
+        timeout: The most seconds that a call waits for Longarm.
+    """
+
+    def __init__(
+        self,
+        router: litellm.Router,
+        experiment: str,
+        *,
+        fallback: str | Sequence[str],
+        backups: int = 2,
+        failure: float | None = None,
+        url: str | None = None,
+        key: str | None = None,
+        timeout: float = 1.0,
+    ) -> None:
+        self._router = router
+        self._route = Route(
+            experiment,
+            fallback=fallback,
+            backups=backups,
+            failure=failure,
+            url=url,
+            key=key,
+            timeout=timeout,
+        )
+
+    def completion(
+        self, messages: list[Any], *, context: Mapping[str, Any] | None = None, **arguments: Any
+    ) -> Any:
+        """`Router.completion`, without its `model`. `context` is what else Longarm may know."""
+        call = _call(messages, arguments)
+        attempts = self._route.choose(call, _named(call, context))
+        with _directed(call, attempts):
+            return _marked(self._router.completion(**call), attempts)
+
+    async def acompletion(
+        self, messages: list[Any], *, context: Mapping[str, Any] | None = None, **arguments: Any
+    ) -> Any:
+        """`completion`, for asyncio."""
+        call = _call(messages, arguments)
+        attempts = await self._route.achoose(call, _named(call, context))
+        with _directed(call, attempts):
+            return _marked(await self._router.acompletion(**call), attempts)
+
+    def flush(self, timeout: float = 5.0) -> bool:
+        """Wait until Longarm has the reports of the calls that LiteLLM has logged, if it can."""
+        return self._route.flush(timeout)
+
+
+def decision_id(response: Any) -> str | None:
+    """For judging this response, or this stream once it has been read. None for a fallback."""
+    if attempts := getattr(response, _ATTEMPTS, None):
+        found: str | None = attempts.decision_id
+    else:
+        found = response._hidden_params.get(HEADER)
+    return found
+
+
+def _call(messages: list[Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
+    for name in arguments.keys() & {"model", "fallbacks"}:
+        raise TypeError(f"{name}: the experiment chooses that; call the router itself instead")
+    return {**arguments, "messages": messages, "metadata": dict(arguments.get("metadata") or {})}
+
+
+def _named(call: Mapping[str, Any], context: Mapping[str, Any] | None) -> Mapping[str, Any]:
+    return call["metadata"] if context is None else {CONTEXT_KEY: context}
+
+
+@contextmanager
+def _directed(call: dict[str, Any], attempts: Attempts) -> Iterator[None]:
+    if callback not in litellm.callbacks:  # An application may assign that list at any time.
+        litellm.callbacks.append(callback)
+    callback.direct(call, call["metadata"], attempts)
+    try:
+        yield
+    except Exception:
+        callback.fail(call)
+        raise
+
+
+def _marked(response: Any, attempts: Attempts) -> Any:
+    """A stream may still move to a backup, until its first words have come."""
+    if isinstance(response, litellm.CustomStreamWrapper):
+        setattr(response, _ATTEMPTS, attempts)
+    else:
+        response._hidden_params[HEADER] = attempts.decision_id
+    return response
