@@ -1,7 +1,7 @@
 """Converts the accounts of limits, which are now kept by arm and for one value of the limit.
 
 What was spent so far goes under no arm's name. An account that spans a change of its limit starts
-afresh, as it would now have done at that change. Every learner also gets the state of its thinning.
+afresh, as it would now have done at that change.
 """
 
 import json
@@ -26,9 +26,9 @@ def upgrade() -> None:
         key = {"id": row.id, "generation": row.generation}
         blob = connection.scalar(sa.text(f"SELECT state FROM readers {_WHERE}"), key)
         try:
-            state = msgpack.decode(blob) | {"thinning": []}
-            if state["limiter"]:
-                _convert(state["limiter"], json.loads(row.settings)["metrics"], row.created_at)
+            if not (state := msgpack.decode(blob))["limiter"]:
+                continue
+            _convert(state["limiter"], json.loads(row.settings)["metrics"], row.created_at)
         except (ValueError, LookupError, TypeError):
             continue  # It was unreadable before, and a rebuild still mends it.
         update = sa.text(f"UPDATE readers SET state = :state {_WHERE}")

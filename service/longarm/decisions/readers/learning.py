@@ -96,14 +96,12 @@ class Learning(Reader):
             for row in is_taught.nonzero()[0].tolist():
                 is_taught[row] = self.thinning.keeps(entries.arm[row], weights[row])
         start, has_accounts = 0, bool(self.limiter.spending)
-        for row, call in (
-            calls(entries, has_accounts) if has_accounts or any(entries.metrics) else ()
-        ):
+        may_be_limited = has_accounts or any(entries.metrics)
+        for row, call in calls(entries, has_accounts) if may_be_limited else ():
             # The limiter asks the learner for forecasts, so the two must take the log in step.
             if self.limiter.samples(call):
-                self._learn(
-                    entries, values, start + np.flatnonzero(is_taught[start : row + 1]), is_timed
-                )
+                rows = start + np.flatnonzero(is_taught[start : row + 1])
+                self._learn(entries, values, rows, is_timed)
                 start = row + 1
             self.limiter.learn(call)
         self._learn(entries, values, start + is_taught[start:].nonzero()[0], is_timed)
