@@ -97,7 +97,7 @@ def test_rows_of_totals_count_as_their_trials(longarm, sqlite_api):
     longarm(importing(name, "arm,shown,paid\na,3000,60\nb,400,40\n", "--trials shown"))
     arms = sqlite_api.report(name)["arms"]
     assert [(arm["learned"], arm["mean"]) for arm in arms] == [(3000, 0.02), (400, 0.1)]
-    assert sqlite_api.act(name, distribution=True)["distribution"]["b"] > 0.8
+    assert sqlite_api.act(name, distribution=True)["distribution"]["b"] > 0.9
 
 
 def test_empty_outcomes_are_left_out_only_when_asked(longarm, name):
@@ -118,7 +118,7 @@ def test_an_experiment_without_arms_takes_those_of_the_file(longarm, sqlite_api)
     name = sqlite_api.create(arms=[], learner={"kind": "auto"})
     longarm(importing(name, "arm,paid\n" + "x,0\ny,1\n" * 100))
     assert {a: one["mean"] for a, one in sqlite_api.arms(name).items()} == {"x": 0, "y": 1}
-    assert sqlite_api.act(name, arms=["x", "y"], distribution=True)["distribution"]["y"] > 0.8
+    assert sqlite_api.act(name, arms=["x", "y"], distribution=True)["distribution"]["y"] > 0.9
 
 
 def personalizer_line(weather, played):
@@ -151,7 +151,7 @@ def test_a_personalizer_log_starts_a_loop_warm(longarm, sqlite_api):
     assert row["arms"][0] == {"name": "tea", "features": {"served": "hot"}}
     for weather, best in [("snow", "tea"), ("sun", "soda")]:
         asked = {"arms": row["arms"], "context": {"weather": weather}, "distribution": True}
-        assert sqlite_api.act(name, **asked)["distribution"][best] > 0.8
+        assert sqlite_api.act(name, **asked)["distribution"][best] > 0.9
 
 
 def test_slots_of_vowpal_wabbit_become_positions_and_its_actions_numbers(longarm, sqlite_api, name):

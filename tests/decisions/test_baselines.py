@@ -40,7 +40,7 @@ def test_a_shadow_learns_and_leaving_it_keeps_that(api):
 
     api.change(name, shadow=False)
     answers = api.act_many(name, 30, baseline="a", distribution=True)
-    assert next(a for a in answers if not a["holdout"])["distribution"]["b"] > 0.75
+    assert next(a for a in answers if not a["holdout"])["distribution"]["b"] > 0.9
     assert_learner_matches_log(api.database_url, name)
 
 

@@ -92,3 +92,9 @@ def test_every_built_in_scenario_can_be_played_and_written(server_url):
         comparison = compare(server_url, "", scenario, ["uniform"], Plan(rounds=3))
         (written,) = json.loads(json.dumps(comparison.as_json()))["learners"]
         assert written["learned"] == (9 if scenario.name == "home-page" else 3), scenario.name
+
+
+def test_a_scenario_with_factors_is_played_on_the_services_combinations(runs):
+    [run] = runs(["auto"], at=SCENARIOS["page"])
+    assert run.learned == PLAN.rounds
+    assert run.score.best_arm.startswith("headline=")

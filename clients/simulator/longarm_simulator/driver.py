@@ -63,7 +63,9 @@ def _experiment(
 ) -> Iterator[str]:
     name = f"simulation-{secrets.token_hex(8)}"
     settings: dict[str, Any] = {"learner": learner, "privacy": plan.privacy}
-    settings["arms"] = [asdict(arm) for arm in world.arms or ()]
+    settings |= (
+        {"factors": world.factors} if world.factors else {"arms": list(map(asdict, world.arms))}
+    )
     client.create_experiment(name, objective=world.objective, seed=plan.seed, **settings)
     try:
         yield name

@@ -185,4 +185,4 @@ def test_a_lie_among_the_first_outcomes_does_no_lasting_harm(at):
         return -rng.uniform(30, 50) * (rng.random() < (0.3 if choice.arm.name == "b" else 0.1))
 
     # A lie that was believed would leave "b" next to nothing.
-    assert share(play(new_policy(0.01), loss_of, 2_000)[1_500:], "b") > 0.5
+    assert share(play(new_policy(0.01), loss_of, 2_000)[1_500:], "b") > MOST

@@ -55,6 +55,8 @@ class Environment:
     """The fixed arms; empty where every round brings its own."""
     hints: Hints
     rounds: Iterator[Round]
+    factors: Mapping[str, Sequence[str | int]] | None = None
+    """Where the fixed arms are the combinations of these."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,7 @@ from longarm_simulator.environments import (
     awkward,
     contaminated,
     contextual,
+    factors,
     heavy_tailed,
     linear,
     rankings,
@@ -14,7 +15,10 @@ from longarm_simulator.environments import (
 )
 from longarm_simulator.environments.base import Scenario
 
-_FAMILIES = tame, heavy_tailed, contaminated, adversarial, awkward, linear, contextual, rankings
+_FAMILIES = (
+    *(tame, heavy_tailed, contaminated, adversarial, awkward),
+    *(linear, contextual, rankings, factors),
+)
 
 SCENARIOS: Mapping[str, Scenario] = {
     scenario.name: scenario for family in _FAMILIES for scenario in family.SCENARIOS
