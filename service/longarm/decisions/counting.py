@@ -130,11 +130,13 @@ def _uncount_shown(experiment: Experiment, decision: Decision) -> None:
 def _count_recent(
     experiment: Experiment, block: Recent, decisions: Sequence[Decision], times: int
 ) -> None:
-    block.decisions = max(block.decisions + times * len(decisions), 0)
-    for one in decisions:
+    # A pause must not push out what the learner chose before it.
+    chosen = [one for one in decisions if not one.choice.paused]
+    block.decisions = max(block.decisions + times * len(chosen), 0)
+    for one in chosen:
         choice = one.choice
         if choice.agreement is not None:
             experiment.traffic.shadow.add(choice.agreement, times)
             block.shadow.add(choice.agreement, times)
-        elif not (choice.holdout or choice.paused or (choice.group and one.is_backup)):
+        elif not (choice.holdout or (choice.group and one.is_backup)):
             block.by_arm[one.arm] = max(block.by_arm.get(one.arm, 0) + times, 0)

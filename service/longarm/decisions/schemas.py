@@ -17,6 +17,8 @@ from longarm.experiments.settings import Objective
 MAX_POSITIONS = 50
 
 SampleRate = Annotated[float, Field(ge=1e-4, le=1)]
+# A real default would add the key, and a step is skipped where no item has it.
+Flag = Annotated[bool, Field(json_schema_extra={"default": False})]
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -43,9 +45,9 @@ class ActRequest(TypedDict, total=False):
     """Who the decision is for. They keep their arm for `sticky_seconds`, or else its window."""
     previous_subject: Id | None
     """The id that this subject had before a login. They keep that id's arm, group and totals."""
-    deferred: bool
+    deferred: Flag
     """If true, the decision counts, and can teach, only once `/activate` is called for it."""
-    distribution: bool
+    distribution: Flag
     """If true, answer with every candidate's probability, and not only the chosen one's."""
     count: Annotated[int, Field(ge=1, le=MAX_POSITIONS)] | None
     """Answer with a `ranking` of this many distinct arms, or of all if fewer are offered."""
@@ -53,7 +55,7 @@ class ActRequest(TypedDict, total=False):
     """Answer with this many further arms to try, the best first. One counts if it gets feedback."""
     baseline: Name | _Ranking | None
     """What the application would have chosen itself: a name, or a list for a ranking."""
-    repeated: bool
+    repeated: Flag
     """If true, answer with whether the decision had been made before this request."""
 
 
@@ -81,7 +83,7 @@ class Reported(DecisionReference, total=False):
     adjusts: Id | None
     """The `feedback_id` of an earlier report. This one is added to the same decision, and counts
     in the results even after its window."""
-    metrics: dict[Name, Number]
+    metrics: Annotated[dict[Name, Number], Field(json_schema_extra={"default": {}})]
     """Values of the experiment's metrics, with or without the objective's."""
     sample_rate: SampleRate | None
     """The chance that these values had of being reported. Each counts 1 / this times."""

@@ -26,6 +26,7 @@ class Recent(Struct, array_like=True):
     since: int = 0
     """The serial of its first one."""
     decisions: int = 0
+    """Without those of a pause."""
     by_arm: dict[str, int] = {}
     """Those that the learner chose."""
     shadow: Agreement = field(default_factory=Agreement)

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from longarm.common.values import MAX_ARMS, MAX_BATCH, Context, ExperimentName, Id, Name, Strict
 from longarm.decisions.batches import Items
-from longarm.decisions.schemas import Receipt, Reported
+from longarm.decisions.schemas import Flag, Receipt, Reported
 from longarm.http.problems import Failed
 from longarm.local.policy import Policy
 
@@ -31,7 +31,7 @@ class LocalDecision(TypedDict):
     at: Milliseconds
     arm: Name
     probability: Annotated[float, Field(gt=0)]
-    holdout: NotRequired[bool]
+    holdout: NotRequired[Flag]
     context: NotRequired[Context | None]
     subject: NotRequired[Id | None]
     arms: NotRequired[_Arms | None]
