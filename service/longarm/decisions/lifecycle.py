@@ -96,10 +96,8 @@ def new_values(decision: Decision, feedback: Feedback) -> dict[str, float]:
 def after_feedback(decision: Decision, feedback: Feedback, is_own: bool = True) -> Transition:
     """Its outcomes are all new. Unless `is_own`, it was given to a stand-in of this decision."""
     status, before, choice = decision.status, decision.received, decision.choice
-    if feedback.arrived_at >= decision.expires_at or not decision.is_open(feedback.happened_at):
-        status = _status_when_late(decision, feedback)
-    elif status == "deferred" and decision.is_backup:
-        status = "pending"
+    if status != "pending" or feedback.arrived_at >= decision.expires_at - choice.lag:
+        status = _status_on_arrival(decision, feedback)
 
     if feedback.sample_rate != 1:
         _check_may_be_sampled(decision, feedback)
@@ -127,6 +125,12 @@ def _check_may_be_sampled(decision: Decision, feedback: Feedback) -> None:
                 f"sample_rate: with `{'feedback.combine' if choice.sums else setting}`, a decision "
                 "that was not sampled would count as an outcome too"
             )
+
+
+def _status_on_arrival(decision: Decision, feedback: Feedback) -> Status:
+    if feedback.arrived_at >= decision.expires_at or not decision.is_open(feedback.happened_at):
+        return _status_when_late(decision, feedback)
+    return "pending" if decision.status == "deferred" and decision.is_backup else decision.status
 
 
 def _status_when_late(decision: Decision, feedback: Feedback) -> Status:

@@ -22,21 +22,21 @@ from longarm.decisions.workspace import Workspace
 def move(space: Workspace, decision: Decision, to: Transition) -> None:
     experiment, received, earlier = space.experiment, to.received, decision.received
     state, settles = experiment.state, to.status == "settled" != decision.status
-    credited = received.with_stand_ins
-    may_change = credited or decision.choice.metrics or received.at_settling is not None
+    choice, credited = decision.choice, received.with_stand_ins
+    may_change = credited or choice.metrics or received.at_settling is not None
     if may_change:
         counted = decision.results(earlier), decision.results(earlier.with_stand_ins or earlier)
-    delivery = 0 if decision.waits_for_window else state.delivery
+    waits = choice.sums or choice.default is not None
+    delivery = 0 if waits else state.delivery
     if settled_in := (delivery if settles else earlier.delivery):
         to.received = structs.replace(received, delivery=settled_in)
-    if to.status == "pending" and not delivery:
+    if to.status == "pending" and waits:
         _note_so_far(space, decision, received)
 
     _change_row(space, decision, to)
     if settles:
         # One that waits for its window settles when that ends, however late it is noticed.
-        is_late = space.now > decision.expires_at and decision.waits_for_window
-        decision.settled_at = decision.expires_at if is_late else space.now
+        decision.settled_at = min(decision.expires_at, space.now) if waits else space.now
         state.settled += 1
         decision.settled_order = state.settled + state.outcome_changes
         space.entries.append(decision)
