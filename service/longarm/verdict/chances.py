@@ -21,6 +21,10 @@ class Posterior(NamedTuple):
     means: Floats
     deviations: Floats
 
+    def likeliest(self, is_eligible: list[bool]) -> int:
+        scores = self.chances() if len(self.means) > 2 else self.means
+        return int(np.where(is_eligible, scores, -np.inf).argmax())
+
     def chances(self) -> Floats:
         count = len(self.means)
         if not self.deviations.any() and not np.ptp(self.means):

@@ -69,7 +69,7 @@ class Comparison:
         z = boundary.at_a_check(gaps.events, steps, decisions[checks, None])
         if self.is_refitted:
             # A new proof needs some room to spare, which it gives up as those moves come.
-            newer = np.maximum(1 - divide(totals, self.information.sum(axis=0)), 0)
+            newer = 1 - decisions[checks, None] / decisions[-1:]
             z = z + _REFITTING * (1 - np.sqrt(newer)) / np.sqrt(np.maximum(gaps.size, 1))
         radii = gaps.margin(z)
         return gaps.value, np.where(is_known(gaps), radii, np.inf)

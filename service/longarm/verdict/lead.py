@@ -232,7 +232,11 @@ def _leader(
         return None
     lead = lead_of(max(seen, key=played.__getitem__), table, arms, boundary, changes)
     for _ in range(_MOST_SWITCHES):
-        if not (best := int(posterior(lead.comparison).means.argmax())):
+        if not (
+            best := posterior(lead.comparison).likeliest(
+                [played[arm] > 0 for arm in (lead.arm, *lead.rivals)]
+            )
+        ):
             break
         lead = lead_of(lead.rivals[best - 1], table, arms, boundary, changes)
     return lead

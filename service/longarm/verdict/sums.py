@@ -78,9 +78,9 @@ class Mean:
 
     def __init__(self, sums: Floats, unexplained: Floats | float = 1.0) -> None:
         self.value = mean = divide(sums[WY], sums[W])
-        self.size = np.minimum(
-            divide(sums[W] ** 2, sums[W2]), divide(sums[OFFERED] ** 2, sums[INVERSE])
-        )
+        # Weights that fall short of the offers show contexts in which the arm was never played.
+        covered = sums[OFFERED] * np.minimum(sums[W], sums[OFFERED])
+        self.size = np.minimum(divide(sums[W] ** 2, sums[W2]), divide(covered, sums[INVERSE]))
         count, plain = sums[PLAYED], divide(sums[Y], sums[PLAYED])
         squares = np.maximum(sums[Y2] - plain * sums[Y], _ROUNDING * np.abs(sums[Y2]))
         cubes = sums[Y3] - 3 * plain * sums[Y2] + 2 * count * plain**3
