@@ -1,7 +1,7 @@
 """`longarm assign` and `longarm feedback`, against the batch routes that they call.
 
-Each run has a new server. The routes get bodies that were encoded beforehand, and nobody reads
-their answers until the clock has stopped, so all of the commands' own work counts against them:
+Each run has a new server. The routes get bodies that were encoded beforehand, and their answers
+are only searched for errors, so all of the commands' own work counts against them:
 starting, reading, checking and writing. It reads /proc, so it needs Linux.
 """
 
@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
@@ -118,11 +119,18 @@ def _post_all(
         bodies.append(json.dumps({"requests": batch}).encode())
     started, used = time.monotonic(), _cpu_seconds(server)
     with ThreadPoolExecutor(IN_FLIGHT) as threads:
-        answers = list(threads.map(lambda body: http.post(path, content=body), bodies))
-    run = Run(time.monotonic() - started, _cpu_seconds(server) - used)
-    if any(b'"error"' in answer.raise_for_status().content for answer in answers):
-        raise RuntimeError(f"{path} refused an item")
-    return run
+        list(threads.map(partial(_post, http, path), bodies))
+    return Run(time.monotonic() - started, _cpu_seconds(server) - used)
+
+
+def _post(http: httpx.Client, path: str, body: bytes) -> None:
+    """What a busy server did not begin is sent again, as the commands do."""
+    while b'"error"' in (answer := http.post(path, content=body).raise_for_status().content):
+        pairs = zip(json.loads(body)["requests"], json.loads(answer)["results"], strict=True)
+        refused = [(request, result["error"]) for request, result in pairs if "error" in result]
+        if any(error["code"] != "overloaded" for _, error in refused):
+            raise RuntimeError(f"{path} refused an item: {refused[0][1]}")
+        body = json.dumps({"requests": [request for request, _ in refused]}).encode()
 
 
 def _cpu_seconds(process: int) -> float:
