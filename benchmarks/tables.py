@@ -1,8 +1,8 @@
 """`longarm assign` and `longarm feedback`, against the batch routes that they call.
 
 Each run has a new server. The routes get bodies that were encoded beforehand, and their answers
-are only searched for errors, so all of the commands' own work counts against them:
-starting, reading, checking and writing. It reads /proc, so it needs Linux.
+are only searched for errors, so all of the commands' own work counts against them: starting,
+reading, checking and writing. It reads /proc, so it needs Linux.
 """
 
 import json
@@ -128,7 +128,7 @@ def _post(http: httpx.Client, path: str, body: bytes) -> None:
     while b'"error"' in (answer := http.post(path, content=body).raise_for_status().content):
         pairs = zip(json.loads(body)["requests"], json.loads(answer)["results"], strict=True)
         refused = [(request, result["error"]) for request, result in pairs if "error" in result]
-        if any(error["code"] != "overloaded" for _, error in refused):
+        if any(error["status"] != 503 for _, error in refused):
             raise RuntimeError(f"{path} refused an item: {refused[0][1]}")
         body = json.dumps({"requests": [request for request, _ in refused]}).encode()
 

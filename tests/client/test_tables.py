@@ -144,8 +144,9 @@ def test_a_frames_times_go_to_the_server(client, sqlite_api, make):
         client.feedback(experiment=name, subject=1, reward=1, at=before)
 
 
-def test_rows_that_a_busy_server_did_not_begin_are_sent_again(wire):
-    busy = {"error": {"status": 503, "code": "overloaded", "detail": "later"}}
+@pytest.mark.parametrize("code", ["overloaded", "database_unavailable"])
+def test_rows_that_a_busy_server_did_not_begin_are_sent_again(wire, code):
+    busy = {"error": {"status": 503, "code": code, "detail": "later"}}
     partly = json.dumps({"results": [{"status": "accepted"}, busy]})
     wire.mishaps += [problem(403, "forbidden"), (200, partly, {})]
     with Client(wire.url) as client:

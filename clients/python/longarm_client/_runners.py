@@ -7,7 +7,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
-from typing import Generic, Self, TypeVar, cast
+from typing import Any, Generic, Self, TypeVar, cast
 from urllib.request import getproxies, proxy_bypass
 
 import httpx
@@ -103,13 +103,19 @@ class SyncRunner(Runner[httpx.Client]):
             step = next(steps)
             while True:
                 try:
-                    result = parsed(self._send(step)) if isinstance(step, Call) else step()
+                    result = self._answer(step) if isinstance(step, Call) else step()
                 except Exception as error:
                     step = steps.throw(error)
                 else:
                     step = steps.send(result)
         except StopIteration as finished:
             return cast(T, finished.value)
+
+    def _answer(self, call: Call) -> Any:
+        response = self._send(call)
+        # It and its stream refer to each other, which keeps its body until a garbage collection.
+        response.stream = httpx.ByteStream(b"")
+        return parsed(response)
 
     def _send(self, call: Call, stream: bool = False) -> httpx.Response:
         http = self._pool.get()

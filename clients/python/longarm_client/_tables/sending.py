@@ -23,7 +23,7 @@ TIMEOUT_SECONDS = 60
 """A batch waits behind the others, and nobody waits for a page."""
 
 _IN_FLIGHT = 3
-_BUSY = "overloaded", "rate_limited"
+_BUSY = "overloaded", "database_unavailable", "rate_limited"
 _MOST_ROUNDS_WHILE_BUSY = 30
 
 
@@ -53,7 +53,7 @@ def answered(
 
 
 def _send(runner: SyncRunner, path: str, bodies: list[Body]) -> list[Any]:
-    """A busy server answers a batch without beginning its last items. Those are sent again."""
+    """The items that a busy server, or its database, did not get to are sent again."""
     answers = runner._run(send_batch(path, bodies))
     for _ in range(_MOST_ROUNDS_WHILE_BUSY):
         again = [
