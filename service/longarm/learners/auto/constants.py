@@ -29,11 +29,11 @@ class Constants:
     opening: int = 32
     mostly: float = 2 / 3
     """If this share of those first outcomes have one value, it means that nothing happened."""
-    size_radius: float = 3.0
+    size_radius: float = 2.0
     """Sizes are clipped this many times further out, since a clip hides part of their ratio."""
-    size_gap: float = 0.22
+    size_gap: float = 0.25
     """The prior deviation between the arms' sizes, as a share of the mean size."""
-    sizes_alike: float = 0.4
+    sizes_alike: float = 0.75
     """The prior probability that the arms' sizes do not differ at all."""
     size_feature_scale: float = 0.15
     """A feature's prior effect on the sizes, as a share of the typical gap."""
