@@ -10,8 +10,9 @@ from longarm.verdict.boundary import Boundary
 from longarm.verdict.estimates import Bools, Estimate, Floats, divide
 from longarm.verdict.sums import INVERSE, OFFERED, Mean, Noise, difference
 
-LEAST_SIZE = 20
-"""With fewer effective outcomes on either side, nothing is proven."""
+LEAST_SIZE = 30
+"""With fewer effective outcomes on either side, nothing is proven. Something that happens one time
+in ten is missing from so many in under one run of twenty."""
 
 _REFITTING = 3.5
 """About twice those moves, in standard errors, times the root of the size."""

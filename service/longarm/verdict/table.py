@@ -39,7 +39,7 @@ _MOST_CHECKS_A_DOUBLING = 64
 _LEVEL_OUTCOMES = 64
 _CONTEXT_IN_PLACE_OF_LEVEL = 0.2
 _RECENT_SHARE = 0.25
-_LEAST_OUTCOMES, _LEAST_SIZE = 20, 5
+_LEAST_OUTCOMES, _LEAST_SIZE = 30, 5
 """With fewer outcomes, or fewer effective ones, an arm's mean gets no interval."""
 
 
