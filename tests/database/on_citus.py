@@ -92,3 +92,18 @@ def test_a_releases_database_is_migrated_after_it_was_spread(postgres):
     with serving(url, admin_key="k" * 32) as api:
         for experiment in api.ok("GET", "/experiments")["experiments"]:
             api.report(experiment["name"])
+
+
+def test_a_reader_has_one_snapshot_and_its_settings_on_a_worker(postgres):
+    names = "transaction_isolation", "lock_timeout", "enable_seqscan"
+    settings = ", ".join(f"current_setting('{name}')" for name in names)
+    warnings = []
+
+    def read(transaction):
+        transaction.connection.connection.driver_connection.add_notice_handler(warnings.append)
+        transaction.begin_reading()
+        on_worker = f"SELECT count(*), {settings} FROM decisions WHERE experiment_id = 1"
+        return transaction.connection.exec_driver_sql(on_worker).one()
+
+    migrate_url(url := postgres.new_database())
+    assert (query(url, read), warnings) == ((0, "repeatable read", "3s", "off"), [])

@@ -12,8 +12,19 @@ from longarm.database.tables import COPIED, DISTRIBUTED
 
 _log = logging.getLogger(__name__)
 
+SETTINGS = """
+    SET LOCAL citus.multi_shard_modify_mode = sequential;
+    SET LOCAL citus.propagate_set_commands = local
+"""
+"""A transaction has one connection to each node, and so one snapshot. Later settings hold there."""
+
 _IS_INSTALLED = "SELECT 1 FROM pg_extension WHERE extname = 'citus'"
 _IS_SPREAD = "SELECT 1 FROM pg_dist_partition WHERE logicalrelid = %s::regclass"
+
+
+def is_loaded(connection: psycopg.Connection) -> bool:
+    """Unlike the extension, this cannot change while the connection lasts."""
+    return connection.execute("SELECT current_setting('citus.version', true)").fetchone() != (None,)
 
 
 def spread_tables(connection: psycopg.Connection) -> None:

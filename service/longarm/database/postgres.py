@@ -48,13 +48,11 @@ _DEADLINES = {
 # A frozen replica must let go of its locks. And a plan is kept for as long as its connection
 # lasts, so one that was made while a table was small must not scan it: with scans allowed,
 # a log that grew from 60 decisions to 10,000 within seconds made feedback time out.
-# Citus must use one connection to each node, which has one snapshot, and pass on the settings that
-# follow. Plain PostgreSQL ignores its two.
 _BEGIN = """
     BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL search_path = {};
     SET LOCAL idle_in_transaction_session_timeout = '10s';
-    SET LOCAL citus.multi_shard_modify_mode = sequential;
-    SET LOCAL citus.propagate_set_commands = local;
+"""
+_ON_EVERY_NODE = """
     SET LOCAL lock_timeout = '3s'; SET LOCAL enable_seqscan = off; SET LOCAL jit = off
 """
 
@@ -84,7 +82,14 @@ def create_postgres_engine(url: PostgresUrl) -> Engine:
                 f"the database {url} is encoded in {encoding}, which cannot hold all text: "
                 "create one with ENCODING 'UTF8'"
             )
-        pooled.info["schema"] = find_schema(connection, url.search_path)
+        pooled.info["schema"] = schema = find_schema(connection, url.search_path)
+        begin = _BEGIN.format(schema)
+        # Citus passes on the whole text that a setting came in, so those must come apart.
+        pooled.info["begin"] = (
+            [begin + citus.SETTINGS, _ON_EVERY_NODE]
+            if citus.is_loaded(connection)
+            else [begin + _ON_EVERY_NODE]
+        )
         # A pooler gives a process id of its own, and may lend each transaction another session.
         if connection.execute("SELECT pg_backend_pid()").fetchone() == (
             connection.info.backend_pid,
@@ -100,7 +105,8 @@ class PostgresTransaction(Transaction):
         self._pooled = pooled = connection.connection
         assert isinstance(pooled.driver_connection, psycopg.Connection)
         self._driver = pooled.driver_connection
-        self._driver.execute(_BEGIN.format(pooled.info["schema"]), prepare=False)
+        for statements in pooled.info["begin"]:
+            self._driver.execute(statements, prepare=False)
 
     def begin_reading(self) -> None:
         self._run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")

@@ -62,8 +62,9 @@ def _names(connection: psycopg.Connection, search_path: str) -> list[str]:
         name[1:-1].replace('""', '"') if name.startswith('"') else name.lower()
         for name in _NAME.findall(search_path)
     ]
-    quoted = "SELECT quote_ident(name) FROM unnest(%s::text[]) AS name WHERE name <> '$user'"
-    return [name for (name,) in connection.execute(quoted, [names])]
+    quoted = "SELECT quote_ident(name) FROM unnest(%s::text[]) AS name"
+    named = [name for name in names if name not in ("", "$user")]
+    return [name for (name,) in connection.execute(quoted, [named])]
 
 
 def _check_none_is_left_behind(connection: psycopg.Connection, path: list[str]) -> None:
