@@ -63,6 +63,7 @@ def schemas(url):
 def test_nothing_is_left_in_a_pooled_session(postgres):
     with pgbouncer(postgres, pool_size=1) as through:
         url = through(postgres.new_database())
+        run(url, "DO 'BEGIN END'")  # PL/pgSQL's own settings are listed only once it is loaded
         before = run(url, SESSION)
         use(f"{url}?pgbouncer=true")
         assert run(url, SESSION) == before

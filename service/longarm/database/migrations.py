@@ -23,6 +23,7 @@ def migrate(database: Database) -> None:
     """All in one transaction, under a lock, so any number of processes may start at once."""
     try:
         database.run(upgrade)
+        database.run(_spread)
     except (DatabaseUnavailableError, DBAPIError, sqlite3.Error, psycopg.Error) as error:
         cause = str(driver_error(error)).partition("\n")[0]
         raise UnusableDatabaseError(f"cannot use the database {database}: {cause}") from None
@@ -44,8 +45,12 @@ def upgrade(transaction: Transaction, revision: str = "head") -> None:
     command.upgrade(config, revision)
     if revision == "head" and stored != REVISION:
         transaction.close_to_others([VERSION_TABLE, *metadata.tables])
-    if revision == "head":
-        transaction.spread_tables()
+
+
+def _spread(transaction: Transaction) -> None:
+    """After the upgrade has committed, since Citus may need the schema in another session."""
+    transaction.lock_schema()
+    transaction.spread_tables()
 
 
 def check_revision(stored: str) -> None:
