@@ -66,6 +66,12 @@ def test_the_true_spend_is_kept_and_reported(name):
     assert reported == pytest.approx(used, abs=0.12)
 
 
+@pytest.mark.thorough
+def test_a_limit_that_is_added_while_the_dearest_arm_has_the_traffic_is_kept():
+    found = gateways.play(GATEWAYS["a limit that is added"], 5000, np.random.default_rng(SEED))
+    assert found.used == pytest.approx(1, abs=0.05)
+
+
 def test_a_default_does_not_hide_unreported_costs():
     case = GATEWAYS["unreported costs, with a default of 0"]
     _, used, _, bandit = gateways.play(case, 3000, np.random.default_rng(SEED))

@@ -70,7 +70,7 @@ class Balance(NamedTuple):
 
         A debt is paid back more slowly than reports arrive, or it would be paid many times over.
         """
-        horizon = max(_SHORTEST_REPAYMENT, _REPAYMENT_SHARE * self.requests, 2 * self.delay)
+        horizon = max(_repayment(self.requests), 2 * self.delay)
         noise = math.sqrt(self.variance * horizon / 2)
         debt = limit.side * (self.total - self.requests * limit.bound)
         debt = max(debt + _RESERVE * noise, -_CREDIT * noise)
@@ -182,9 +182,10 @@ class Spending(Struct, array_like=True):
         delay = self.errors.delay / max(self.errors.count, 1)
         new = max(self.requests - self.faded_at, 0)
         kept = math.exp(-new / max(_MEMORY, _MEMORY_IN_DELAYS * delay))
-        for sums in (self.errors, *self.arms.values()):
-            for name in sums.__struct_fields__:
-                setattr(sums, name, kept * getattr(sums, name))
+        for arm in self.arms.values():
+            _scale(arm, kept)
+        # A model's early errors are large, and say nothing of its present ones.
+        _scale(self.errors, math.exp(-new / _repayment(self.requests)))
         for name in [name for name, arm in self.arms.items() if arm.calls < _FORGOTTEN]:
             del self.arms[name]
             self.last_counts.pop(name, None)
@@ -210,3 +211,13 @@ class Spending(Struct, array_like=True):
             arm.reported += times * value.weight
             arm.total += measure * value.weight
         return measure
+
+
+def _repayment(requests: float) -> float:
+    """Over how many requests a debt is paid back."""
+    return max(_SHORTEST_REPAYMENT, _REPAYMENT_SHARE * requests)
+
+
+def _scale(sums: Struct, factor: float) -> None:
+    for name in sums.__struct_fields__:
+        setattr(sums, name, factor * getattr(sums, name))
