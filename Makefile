@@ -73,7 +73,7 @@ $(BIN)/pip:
 
 # LiteLLM is large and has pins of its own, so it gets an environment of its own.
 LITELLM_VERSION := 1.108.22
-.venv/litellm/has-%: Makefile | $(BIN)/pip
+.venv/litellm/has-%: Makefile
 	$(PYTHON) -m venv .venv/litellm
 	.venv/litellm/bin/pip install --quiet --disable-pip-version-check --no-compile \
 		'litellm$(if $(filter proxy,$*),[proxy])==$(LITELLM_VERSION)'
