@@ -18,7 +18,7 @@ _RESERVE, _CREDIT = 0.4, 3.0
 saved may be spent."""
 _OPEN_REQUESTS = 1_024
 """The latest requests with backups, whose attempts are added up for a quantile."""
-_ENOUGH_VALUES, _NEARLY_ALL, _DEARER = 30, 0.95, 2.0
+_ENOUGH_VALUES, _NEARLY_ALL, _DEARER = 8, 0.95, 2.0
 """See `Spending.doubts_default`."""
 _FORGOTTEN = 0.01
 _OTHER_ARMS = ""
