@@ -55,6 +55,8 @@ benchmarks-quick: .venv/has-dev .venv/has-bench $(NODE_MODULES)
 	$(BIN)/python -m benchmarks.stress --quick
 	$(BIN)/python -m benchmarks.upgrade --quick
 	$(BIN)/python -m benchmarks.dsjson
+	$(BIN)/python -m benchmarks.in_process --decisions 2000
+	$(BIN)/python -m benchmarks.late --runs 2 --days 1
 	$(BIN)/python -m benchmarks.tables --quick
 
 %/node_modules/.package-lock.json: %/package-lock.json

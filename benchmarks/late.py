@@ -8,11 +8,12 @@ import heapq
 import math
 from collections.abc import Sequence
 from statistics import mean, stdev
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from longarm import Bandit
+from longarm_client.types import FeedbackSettings
 
 _MINUTE, _HOUR, _DAY = 60, 3_600, 86_400
 _STEP = 15 * _MINUTE
@@ -47,24 +48,28 @@ class Result(NamedTuple):
     named_another: bool
 
 
+def _delay(random: np.random.Generator, median: float, longest: float) -> float:
+    delay = math.inf
+    while delay > longest:
+        delay = median * random.lognormal(0, _DELAY_SIGMA)
+    return delay
+
+
 def run(world: World, seed: int) -> Result:
     random, now = np.random.default_rng(seed), 1_767_225_600.0
     names = [f"arm {at}" for at in range(len(world.rates))]
-    feedback = {"window_seconds": world.window, "default": 0}
+    feedback: FeedbackSettings = {"window_seconds": world.window, "default": 0}
     bandit = Bandit(arms=names, feedback=feedback, seed=seed, clock=lambda: now)
     rates, best = np.array(world.rates), int(np.argmax(world.rates))
     orders: list[tuple[float, str]] = []
     plays, named, steps = np.zeros((world.days, len(names))), set(), _DAY // _STEP
     for step in range(world.days * steps):
-        made = bandit.act_batch([{}] * (world.visitors // steps))
+        made: list[Any] = bandit.act_batch([{}] * (world.visitors // steps))
         arms = np.array([names.index(one.arm) for one in made])
         plays[step // steps] += np.bincount(arms, minlength=len(names))
         level = 1 + _SWING * math.sin(2 * math.pi * step / steps)
         for at in np.flatnonzero(random.random(len(made)) < level * rates[arms]).tolist():
-            while (delay := world.delays[arms[at]] * random.lognormal(0, _DELAY_SIGMA)) > max(
-                world.window - _STEP, 0
-            ):
-                pass
+            delay = _delay(random, world.delays[arms[at]], max(world.window - _STEP, 0))
             heapq.heappush(orders, (now + delay, made[at].decision_id))
         due = []
         while orders and orders[0][0] <= now:
@@ -83,11 +88,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--days", type=int, help="in place of each world's own")
     parser.add_argument("--only", default="", help="a part of a world's name")
     options = parser.parse_args()
     print("| World | Regret | The best arm's share at the end | It leads | Another is named |")
     print("|---|--:|--:|--:|--:|")
     for world in (one for one in WORLDS if options.only in one.name):
+        world = world._replace(days=options.days or world.days)
         seeds = range(options.first_seed, options.first_seed + options.runs)
         regrets, shares, named = zip(*(run(world, seed) for seed in seeds), strict=True)
         error, runs = stdev(regrets) / math.sqrt(len(regrets)), len(regrets)
