@@ -10,7 +10,7 @@ from longarm.cli.files import whole_file
 from longarm.cli.serve import DatabaseUrl
 from longarm.cli.terminal import say
 from longarm.database.backup import copy_database
-from longarm.database.connection import UnusableDatabaseError
+from longarm.database.errors import UnusableDatabaseError
 from longarm.server.config import ServerConfig
 
 
