@@ -13,7 +13,7 @@ from benchmarks.arena.entrants import ENTRANTS, plays_in
 from benchmarks.arena.events import Event, Group, events
 from benchmarks.arena.matches import Match, Result
 from benchmarks.arena.plot import save_plot
-from longarm_files import TableError
+from longarm_table_reader import TableError
 
 # Tune on lower seeds, and keep these for reporting.
 HELD_OUT = 3_000

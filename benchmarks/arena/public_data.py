@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from longarm_files import File
 from longarm_simulator.environments.base import Arm, Environment, Hints, Round, Scenario
 from longarm_simulator.environments.replay import Failures, replay
+from longarm_table_reader import File
 
 _LATENCY = "end_to_end_latency_s"
 _FAILED_CALLS = Failures("error_code", penalty=None)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from longarm_files import File
 from longarm_simulator.environments.base import Environment, Objective
 from longarm_simulator.environments.table import Table
 from longarm_simulator.environments.table_file import TableFile
+from longarm_table_reader import File
 
 _LABEL, _CONTEXT, _OUTCOMES, _TIME = "label", "x_*", "y_*", "t"
 _REWARDS = ("jester", "routellm", "-reward")

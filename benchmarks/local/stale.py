@@ -8,8 +8,8 @@ from typing import Any, Unpack
 
 from longarm import Bandit
 from longarm.common.instants import MILLISECOND
-from longarm.local.making import examples_wanted, make_policy
-from longarm.local.recording import record_local
+from longarm.local_decisions.making import examples_wanted, make_policy
+from longarm.local_decisions.recording import record_local
 from longarm_client import Decision, LongarmError, types
 from longarm_client._local.deciding import Deciding
 from longarm_client._local.outbox import Outbox

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from longarm_files import File
+from longarm_table_reader import File
 
 Array = NDArray[np.float64]
 Rng = np.random.Generator

@@ -13,7 +13,7 @@ import pytest
 from pyarrow import parquet
 
 from longarm.cli.tables import writers
-from longarm_files import File
+from longarm_table_reader import File
 
 PEOPLE = "Customer ID;zip;spent\n007;01067;1,50\n7;10115;-2\n0123456789012345678;;\n"
 IDS = ["007", "7", "0123456789012345678"]

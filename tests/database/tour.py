@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from longarm.database import tables
 from tests.history.test_rebuilds import import_rows
-from tests.local.uploads import made, policy_of, upload
+from tests.local_decisions.uploads import made, policy_of, upload
 from tests.support.api import eventually, serving
 from tests.support.clock import Clock
 from tests.support.stored import query, trust_the_clock

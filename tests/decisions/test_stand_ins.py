@@ -5,7 +5,7 @@ import secrets
 import pytest
 
 from longarm.decisions.readers.learning import Learning
-from tests.local.uploads import made, policy_of, upload
+from tests.local_decisions.uploads import made, policy_of, upload
 from tests.support.api import holding
 from tests.support.experiments import new_bandit
 

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from longarm.decisions.storage.reading import StoredLog
-from tests.local.uploads import made, policy_of, upload
+from tests.local_decisions.uploads import made, policy_of, upload
 from tests.support.api import serving
 from tests.support.clock import Clock
 from tests.support.stored import query, stored_snapshot

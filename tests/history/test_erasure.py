@@ -5,7 +5,7 @@ import json
 from sqlalchemy import select
 
 from longarm.database import tables
-from tests.local.uploads import made, policy_of, upload
+from tests.local_decisions.uploads import made, policy_of, upload
 from tests.support.stored import query, stored_snapshot
 
 

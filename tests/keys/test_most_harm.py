@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.local.uploads import made, policy_of, try_upload, upload
+from tests.local_decisions.uploads import made, policy_of, try_upload, upload
 from tests.support.api import assert_refused, holding
 
 EVER = {"start": "2000-01-01T00:00:00Z", "end": "2100-01-01T00:00:00Z"}

@@ -6,7 +6,7 @@ import pytest
 
 from longarm.common.instants import SECOND
 from longarm.runtime.steady_clock.model import Reading
-from tests.local.uploads import made, policy_of, upload
+from tests.local_decisions.uploads import made, policy_of, upload
 from tests.support.api import eventually, serving
 from tests.support.clock import Clock
 from tests.support.stored import trust_the_clock

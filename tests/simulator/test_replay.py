@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from longarm_files import File, TableError
 from longarm_simulator.environments.replay import Failures, replay
+from longarm_table_reader import File, TableError
 
 CALLS = """provider,seconds,error
 a_13b,1,

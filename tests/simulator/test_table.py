@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from longarm_files import File, TableError
 from longarm_simulator.environments.table_file import TableFile
 from longarm_simulator.errors import SimulationError
+from longarm_table_reader import File, TableError
 
 SOLVERS = "year,x_size,x_kind,y_quick,y_sure\n2020,3,graph,1.5,4\n2021,,tree,9,2\n2022,5,,3,3\n"
 

@@ -7,7 +7,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 
-_PACKAGE_FOLDERS = ("service", "clients/python", "clients/files", "clients/simulator", "migrations")
+_PACKAGE_FOLDERS = (
+    "service",
+    "clients/python",
+    "clients/table_reader",
+    "clients/simulator",
+    "migrations",
+)
 
 
 def find_commit(name: str) -> str | None:

@@ -11,10 +11,10 @@ CHANCES = np.array([[0.1, 0.7, 0.2], [0.6, 0.1, 0.3]])
 
 def simulated(rounds, seed=0, chances=CHANCES, lists_offers=True, unoffered=()):
     rng, evaluator = np.random.default_rng(seed), Evaluator()
-    for kind, lot, noise in zip(
+    for kind, draw, noise in zip(
         rng.integers(2, size=rounds), rng.random(rounds), rng.normal(size=rounds), strict=True
     ):
-        arm = int((chances[kind].cumsum() < lot).sum())
+        arm = int((chances[kind].cumsum() < draw).sum())
         offer = {a: p for a, p in zip(ARMS, chances[kind], strict=True) if p or a not in unoffered}
         listed = offer if lists_offers else None
         evaluator.add(ARMS[arm], MEANS[kind, arm] + noise, offer[ARMS[arm]], listed)

@@ -11,7 +11,7 @@ from statistics import NormalDist
 import numpy as np
 
 from longarm.verdict.estimates import Floats
-from longarm_files import File
+from longarm_table_reader import File
 
 DAYS = 14
 """So many make a fixed A/B test. A run lasts four times as long."""

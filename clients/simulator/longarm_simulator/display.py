@@ -5,9 +5,9 @@ from rich.console import Group
 from rich.table import Column, Table
 from rich.text import Text
 
-from longarm_files.display import printable
 from longarm_simulator.plan import Plan
 from longarm_simulator.score import Comparison
+from longarm_table_reader.display import printable
 
 
 def summary(comparison: Comparison) -> Group:

@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from longarm_client import Client, LongarmError, PrivateClient
-from longarm_files import OnProgress
 from longarm_simulator.contenders import Contenders, label
 from longarm_simulator.environments.base import Environment, Round, Scenario
 from longarm_simulator.plan import Plan
 from longarm_simulator.score import Comparison, Run, Score
+from longarm_table_reader import OnProgress
 
 T = TypeVar("T")
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 
-from longarm_files.display import printable
 from longarm_simulator.score import Comparison
+from longarm_table_reader.display import printable
 
 
 def save_plot(comparison: Comparison, path: Path) -> None:

@@ -16,11 +16,11 @@ def demo(
     """Start a temporary server, run two experiments on it, and show how they went."""
     from rich.console import Console
 
-    from longarm_files.display import progress_bar
     from longarm_simulator.demo import SHOWINGS
     from longarm_simulator.display import summary
     from longarm_simulator.driver import compare
     from longarm_simulator.server import temporary_server
+    from longarm_table_reader.display import progress_bar
 
     console = Console()
     with simulating(), temporary_server() as url:

@@ -9,10 +9,10 @@ from pydantic import ValidationError
 
 from longarm.cli.connection import DEFAULT_URL, Url, connect
 from longarm.cli.errors import CommandError
-from longarm.cli.past.base import Columns, Past
-from longarm.cli.past.opening import open_past
-from longarm.cli.past.options import Arm, Context, Loss, Probability, Reward
-from longarm.cli.past.table import Table
+from longarm.cli.log_formats.base import Columns, Past
+from longarm.cli.log_formats.opening import open_past
+from longarm.cli.log_formats.options import Arm, Context, Loss, Probability, Reward
+from longarm.cli.log_formats.table import Table
 from longarm.cli.reading import Decimal, Encoding, SkipEmpty, Trials, reading
 from longarm.cli.terminal import AsJson, interval_text, print_json, print_table, say
 from longarm.cli.waiting import wait_for

@@ -13,9 +13,9 @@ from longarm.cli.connection import DEFAULT_URL, Name, Url, connect
 from longarm.cli.errors import CommandError
 from longarm.cli.files import whole_file
 from longarm_client import Client, UnavailableError
-from longarm_files import TableError
-from longarm_files.display import progress_bar
-from longarm_files.parquet import require_pyarrow
+from longarm_table_reader import TableError
+from longarm_table_reader.display import progress_bar
+from longarm_table_reader.parquet import require_pyarrow
 
 Format = Literal["jsonl", "csv", "dsjson", "parquet"]
 

@@ -12,15 +12,15 @@ import typer
 
 from longarm.cli.connection import DEFAULT_URL, ExperimentOption, Url, connect
 from longarm.cli.errors import CommandError
-from longarm.cli.past.base import Columns, Past
-from longarm.cli.past.opening import open_past
-from longarm.cli.past.options import Arm, Context, Loss, Probability, Reward
+from longarm.cli.log_formats.base import Columns, Past
+from longarm.cli.log_formats.opening import open_past
+from longarm.cli.log_formats.options import Arm, Context, Loss, Probability, Reward
 from longarm.cli.reading import Decimal, Encoding, SkipEmpty, Trials, reading
 from longarm.cli.terminal import AsJson, Forget, announce
 from longarm.cli.waiting import wait_for
 from longarm_client import Client, ConflictError, InvalidRequestError
 from longarm_client.types import Experiment
-from longarm_files import Row
+from longarm_table_reader import Row
 
 # Few enough rows that live requests never wait long behind them, in a body under 1 MiB.
 _BATCH_ROWS = 1_000

@@ -73,7 +73,7 @@ def _longarm(
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    from longarm_files.display import printable
+    from longarm_table_reader.display import printable
 
     if message:  # a group that was given no command has shown its help instead
         typer.echo(f"longarm: {printable(' '.join(message.split()))}", err=True)

@@ -10,7 +10,7 @@ import typer
 from longarm.cli.errors import CommandError
 
 if TYPE_CHECKING:
-    from longarm_files import File, OnProgress
+    from longarm_table_reader import File, OnProgress
 
 TableFile = Annotated[
     Path,
@@ -49,8 +49,8 @@ def reading_in_stages(
     labels: Collection[str] = (),
 ) -> Iterator[tuple["File", Callable[[str], "OnProgress"]]]:
     """`reading`, with a way to show later stages of the work on the same bar."""
-    from longarm_files import File, TableError
-    from longarm_files.display import printable, staged_progress_bar
+    from longarm_table_reader import File, TableError
+    from longarm_table_reader.display import printable, staged_progress_bar
 
     notes: Collection[str] = ()
     try:

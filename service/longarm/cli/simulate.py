@@ -18,10 +18,10 @@ from longarm.cli.reading import Decimal, Encoding, SkipEmpty, Trials, reading
 from longarm_simulator.plan import Plan
 
 if TYPE_CHECKING:
-    from longarm_files import File
     from longarm_simulator.environments.base import Scenario
     from longarm_simulator.environments.table import Table
     from longarm_simulator.score import Comparison
+    from longarm_table_reader import File
 
 
 _NAME_THE_COLUMNS = (
@@ -254,9 +254,9 @@ def _run(
     url: str | None,
     database: str | None,
 ) -> "Comparison":
-    from longarm_files.display import progress_bar
     from longarm_simulator.driver import compare
     from longarm_simulator.server import temporary_server
+    from longarm_table_reader.display import progress_bar
 
     key = None if url else ""  # LONGARM_KEY belongs to the user's own server
     server = nullcontext(url) if url else temporary_server(database)

@@ -14,7 +14,7 @@ from rich.text import Text
 
 from longarm.cli.errors import CommandError
 from longarm.reports.wording import figures
-from longarm_files.display import printable
+from longarm_table_reader.display import printable
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]

@@ -6,7 +6,7 @@ from typing import Any
 from longarm.cli.errors import CommandError
 from longarm_client import Client
 from longarm_client.types import Experiment, Job
-from longarm_files.display import progress_bar
+from longarm_table_reader.display import progress_bar
 
 
 def wait_for(client: Client, name: str, job: Job) -> Job:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from longarm.common.lots import lot
+from longarm.common.hash_buckets import hash_bucket
 from longarm.decisions.questions import (
     Choices,
     FixedOrder,
@@ -77,7 +77,7 @@ def _group_draws(experiment: Experiment, questions: Questions) -> Floats:
     values = uniforms(seed, "holdout", questions.draws)
     for at, subject in enumerate(questions.subjects):
         if subject is not None and salt:
-            values[at] = lot(salt, subject)
+            values[at] = hash_bucket(salt, subject)
         elif subject is not None:
             values[at] = Randomness(seed, f"holdout of {subject}", 0).uniform()
     return values

@@ -8,7 +8,7 @@ from msgspec import Struct
 from longarm.decisions.model import NO_SWAPS, Group
 from longarm.experiments.candidates import Candidates
 from longarm.experiments.settings import ExperimentSettings
-from longarm.learners.base import Among, Arm, Floats, Ints, Offer, Offers
+from longarm.learners.base import Arm, Floats, Ints, Offer, Offers, SubsetDistribution
 
 Context = Mapping[str, Any] | None
 
@@ -48,7 +48,7 @@ class Strategy(NamedTuple):
     """The learner's distributions, or those of what takes its place."""
 
     distributions: Callable[[Offers], Floats]
-    among: Callable[[Offer], Among]
+    among: Callable[[Offer], SubsetDistribution]
     draws_backups: bool = False
     """They are drawn like first choices, since the best arm that is left may cost too much."""
 

@@ -11,7 +11,7 @@ from longarm.decisions.model import ALONE, NO_SWAPS, Group
 from longarm.decisions.questions import Choices, Context, FixedOrder, Shape, Strategy
 from longarm.experiments.candidates import Candidates
 from longarm.experiments.settings import ExperimentSettings
-from longarm.learners.base import Among, Offer, padded
+from longarm.learners.base import Offer, SubsetDistribution, padded
 from longarm.learners.caps import capped
 from longarm.learners.policy import Policy, with_floor
 
@@ -179,7 +179,7 @@ class Ranking:
         return capped(found, most, lambda some: among([places[at] for at in some]))
 
     @cached_property
-    def _among(self) -> Among:
+    def _among(self) -> SubsetDistribution:
         return self._strategy.among(self._offer)
 
 

@@ -16,7 +16,7 @@ from longarm.decisions.readers.waits import Waits
 from longarm.experiments.model import Experiment
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.auto import AutoSettings
-from longarm.learners.base import Among, Arm, Floats, Offer, Offers
+from longarm.learners.base import Arm, Floats, Offer, Offers, SubsetDistribution
 from longarm.learners.policy import Policy
 from longarm.verdict.allocation import EVEN, LEARNERS_OWN, Allocation, raised, to_earn
 
@@ -96,7 +96,7 @@ def _raised(policy: Policy, allocation: Allocation) -> Strategy:
         own = policy.distributions(offers)
         return raised(own, offers.by_arm_set(floors)) if len(offers) else own
 
-    def among(offer: Offer) -> Among:
+    def among(offer: Offer) -> SubsetDistribution:
         own = policy.among(offer)
         return lambda places: raised(
             np.array(own(places)), floors(offer.only(places).arms)

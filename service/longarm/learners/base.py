@@ -29,7 +29,7 @@ State = dict[str, Any]
 """None, booleans, numbers, strings, lists, string-keyed dicts (in order) and numpy arrays."""
 
 
-Among = Callable[[Sequence[int]], Sequence[float]]
+SubsetDistribution = Callable[[Sequence[int]], Sequence[float]]
 """The distribution that there would be, had only an offer's arms at these places been offered."""
 
 
@@ -251,7 +251,7 @@ class Learner(ABC):
         answer to an offer until then.
         """
 
-    def among(self, offer: Offer, randomness: Randomness) -> Among:
+    def among(self, offer: Offer, randomness: Randomness) -> SubsetDistribution:
         """For rankings and caps. A learner can do here, once, the work that the answers share."""
 
         def distribution(places: Sequence[int]) -> list[float]:

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from longarm.learners.base import Among
+from longarm.learners.base import SubsetDistribution
 
 _MOST_QUESTIONS = 8
 _ROUNDING = 1e-12
 
 
-def capped(probabilities: Sequence[float], caps: Sequence[float], among: Among) -> Sequence[float]:
+def capped(
+    probabilities: Sequence[float], caps: Sequence[float], among: SubsetDistribution
+) -> Sequence[float]:
     """What an arm has over its cap goes where the learner would send it, were that arm not there.
 
     Scaling up the others would not do: a learner that is sure of the best arm gives the second

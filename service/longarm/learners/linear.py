@@ -9,13 +9,13 @@ import numpy as np
 from pydantic import Field
 
 from longarm.learners.base import (
-    Among,
     Arm,
     LearnerSettings,
     Offer,
     Outcome,
     SequentialLearner,
     State,
+    SubsetDistribution,
     Treatment,
     UnsuitableError,
 )
@@ -96,7 +96,7 @@ class LinearLearner(SequentialLearner):
     def probabilities(self, offer: Offer, randomness: Randomness) -> list[float]:
         return _to_the_highest(self._upper_bounds(offer))
 
-    def among(self, offer: Offer, randomness: Randomness) -> Among:
+    def among(self, offer: Offer, randomness: Randomness) -> SubsetDistribution:
         bounds = self._upper_bounds(offer)
         return lambda places: _to_the_highest(bounds[list(places)])
 

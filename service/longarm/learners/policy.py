@@ -7,7 +7,16 @@ from itertools import accumulate
 import numpy as np
 
 from longarm.common.versions import upgraded
-from longarm.learners.base import Among, Floats, Ints, Learner, Offer, Offers, Outcomes, State
+from longarm.learners.base import (
+    Floats,
+    Ints,
+    Learner,
+    Offer,
+    Offers,
+    Outcomes,
+    State,
+    SubsetDistribution,
+)
 from longarm.learners.randomness import Randomness, stratified_uniforms, uniforms
 
 
@@ -24,7 +33,7 @@ class Policy:
             return np.zeros((0, 0))
         return self.learner.distributions(offers, self._randomness())
 
-    def among(self, offer: Offer) -> Among:
+    def among(self, offer: Offer) -> SubsetDistribution:
         return self.learner.among(offer, self._randomness())
 
     def draw(

@@ -12,7 +12,7 @@ from longarm.reports.totals import ArmSums
 from longarm.verdict import histogram
 from longarm.verdict.estimates import Interval
 from longarm.verdict.findings import Findings
-from longarm.verdict.lead import Lead
+from longarm.verdict.leader import LeaderComparison
 from longarm.verdict.sums import PLAYED, Y
 from longarm.verdict.tally import COUNT, TOTAL, UNSAMPLED, Tally
 
@@ -91,7 +91,7 @@ def arm_results(
 
 
 def intervals(
-    findings: Findings, lead: Lead | None
+    findings: Findings, lead: LeaderComparison | None
 ) -> tuple[dict[str, Interval], dict[str, Interval]]:
     """The estimates and the gaps, in the outcome's own sign. All the arms' hold together."""
     table, missing = findings.table, findings.missing

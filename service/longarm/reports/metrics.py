@@ -11,7 +11,7 @@ from longarm.reports.totals import ArmSums
 from longarm.reports.wording import figures, quoted
 from longarm.verdict.estimates import Interval
 from longarm.verdict.findings import Findings
-from longarm.verdict.lead import lead_of
+from longarm.verdict.leader import lead_of
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from longarm.reports.metrics import MetricFindings
 from longarm.reports.schemas import Lift, Verdict, VerdictCode
 from longarm.reports.wording import figure, figures, listed, period, quoted, segment_name
 from longarm.verdict.findings import Findings, Reason, Tie
-from longarm.verdict.lead import Lead
+from longarm.verdict.leader import LeaderComparison
 from longarm.verdict.sums import PLAYED
 from longarm.verdict.tally import COUNT, REQUESTS
 
@@ -126,7 +126,7 @@ class Judge:
             f"{self.settings.objective}."
         )
 
-    def _on_winner(self, lead: Lead, but: str) -> str:
+    def _on_winner(self, lead: LeaderComparison, but: str) -> str:
         sentence = f"{quoted(lead.arm)} has the best mean {self.settings.objective}"
         if lead.table.tally.plain[:, REQUESTS].sum() < lead.table.tally.count:
             sentence += " in the first position"
@@ -155,7 +155,7 @@ class Judge:
             sentence += f" {IN_A_SEGMENT} {where[0]} is {segment_name(where[1])}."
         return sentence + ("" if self.factor else self._against_the_learner(lead))
 
-    def _against_the_learner(self, lead: Lead) -> str:
+    def _against_the_learner(self, lead: LeaderComparison) -> str:
         """A learner that goes by the context may well beat the arm that is best on average."""
         keys = [key for key, share, _ in self.explanation.influences if share >= _DECIDES_PICKS]
         loss = self.findings.loss_of_one_arm()
@@ -202,7 +202,7 @@ class Judge:
             f"by {size} (95% interval {near} to {far}){percent}"
         )
 
-    def _decisions_needed(self, lead: Lead) -> int | None:
+    def _decisions_needed(self, lead: LeaderComparison) -> int | None:
         outcomes, settings, table = (
             lead.outcomes_needed(self.settings.tolerance),
             self.settings,
@@ -219,7 +219,7 @@ class Judge:
         useful = table.own[PLAYED, recent:].sum() / table.tally.plain[recent:, COUNT].sum()
         return max(int(float(f"{outcomes / useful:.2g}")), 10) if useful > 0 else None
 
-    def _what_would_help(self, lead: Lead, needed: int | None) -> str:
+    def _what_would_help(self, lead: LeaderComparison, needed: int | None) -> str:
         settings, text = self.settings, ""
         if settings.paused_on is not None or settings.shadow:
             return text

@@ -27,8 +27,8 @@ from longarm.keys import routes as keys
 from longarm.keys.gate import Gate, is_loopback
 from longarm.keys.rate_limit import RateLimit
 from longarm.keys.service import Keyring
-from longarm.local import routes as local
-from longarm.local.publishing import Publisher
+from longarm.local_decisions import routes as local
+from longarm.local_decisions.publishing import Publisher
 from longarm.reports import routes as reports
 from longarm.reports.monitoring import Monitor
 from longarm.server import docs, health

@@ -94,12 +94,12 @@ class Attention(Struct):
             return None
         return self.rates[position] * self.sizes[position] / (self.rates[0] * self.sizes[0])
 
-    def corrected(self, position: int, value: float, lot: float) -> float | None:
-        """The value as from the best position, or None to leave it out. `lot` is uniform."""
+    def corrected(self, position: int, value: float, draw: float) -> float | None:
+        """The value as from the best position, or None to leave it out. `draw` is uniform."""
         if value:
             return value / self.sizes[position]
         rate, best = self.rates[position], self.best_rate.value
-        return value if lot * (1 - rate * best) <= rate * (1 - best) else None
+        return value if draw * (1 - rate * best) <= rate * (1 - best) else None
 
     def _revise(self) -> None:
         rates, sizes = [], []

@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from longarm.verdict.comparison import LEAST_SIZE
 from longarm.verdict.estimates import Bools, Floats, divide
-from longarm.verdict.lead import Lead
+from longarm.verdict.leader import LeaderComparison
 
 EVEN_SHARE = 0.05
 """To decide, this much is always spread evenly, so that a change in any arm can show."""
@@ -70,7 +70,7 @@ def raised(probabilities: Floats, floors: Floats) -> Floats:
     return np.where((probabilities >= floors).all(axis=-1, keepdims=True), probabilities, found)
 
 
-def to_decide(lead: Lead, settled: Collection[str]) -> Allocation:
+def to_decide(lead: LeaderComparison, settled: Collection[str]) -> Allocation:
     """`settled` are the rivals that need no more traffic."""
     gaps, is_open = lead.gaps, _open(lead, settled)
     progress = np.maximum(divide(gaps.value, lead.radii), 0)
@@ -82,7 +82,7 @@ def to_decide(lead: Lead, settled: Collection[str]) -> Allocation:
     return Allocation(dict(zip(lead.rivals, weights.tolist(), strict=True)) | {lead.arm: own})
 
 
-def to_earn(lead: Lead | None, settled: Collection[str] = ()) -> Allocation:
+def to_earn(lead: LeaderComparison | None, settled: Collection[str] = ()) -> Allocation:
     if lead is None:
         return Allocation(floor=PROOF_SHARE)
     counts = lead.table.outcomes
@@ -96,7 +96,7 @@ def to_earn(lead: Lead | None, settled: Collection[str] = ()) -> Allocation:
     return Allocation(dict.fromkeys(closed, 0.0), share)
 
 
-def _open(lead: Lead, settled: Collection[str]) -> Bools:
+def _open(lead: LeaderComparison, settled: Collection[str]) -> Bools:
     is_settled = np.array([name in settled for name in lead.rivals], bool)
     found: Bools = ~(lead.beaten | is_settled)
     return found

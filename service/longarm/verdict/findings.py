@@ -10,7 +10,7 @@ from typing import NamedTuple
 from longarm.verdict.allocation import EVEN, LEARNERS_OWN, Allocation, to_decide, to_earn
 from longarm.verdict.boundary import Boundary
 from longarm.verdict.estimates import Interval
-from longarm.verdict.lead import Lead, find_lead, lead_of
+from longarm.verdict.leader import LeaderComparison, find_lead, lead_of
 from longarm.verdict.lift import Lift
 from longarm.verdict.missing import Shortfall
 from longarm.verdict.rows import HOLDOUT
@@ -77,7 +77,7 @@ class Findings:
         return [name for name in names if statuses.get(name, True)]
 
     @cached_property
-    def lead(self) -> Lead | None:
+    def lead(self) -> LeaderComparison | None:
         return find_lead(self.table, self.arms, self.boundary)
 
     @cached_property

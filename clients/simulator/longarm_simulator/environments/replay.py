@@ -10,11 +10,11 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from longarm_files import File, Row, TableError
-from longarm_files.errors import listed
-from longarm_files.summary_rows import without_sums
-from longarm_files.totals import Totals
 from longarm_simulator.environments.base import Arm, Environment, Hints, Objective, Round, Scenario
+from longarm_table_reader import File, Row, TableError
+from longarm_table_reader.errors import listed
+from longarm_table_reader.summary_rows import without_sums
+from longarm_table_reader.totals import Totals
 
 _CHUNK = 1_024
 _LARGEST = 1e15

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from longarm_files.errors import listed
 from longarm_simulator.environments.base import Arm, Environment, Hints, Objective, Round, Scenario
 from longarm_simulator.errors import SimulationError
+from longarm_table_reader.errors import listed
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from longarm_files import File, Row, TableError
-from longarm_files.errors import listed, quoted
-from longarm_files.names import matching
 from longarm_simulator.environments.base import Objective
 from longarm_simulator.environments.replay import outcome_in
 from longarm_simulator.environments.table import Table
+from longarm_table_reader import File, Row, TableError
+from longarm_table_reader.errors import listed, quoted
+from longarm_table_reader.names import matching
 
 _MOST_ARMS = 1_000
 _LARGEST = 1e15

@@ -75,8 +75,8 @@ export class Policy {
   heldOutOn(places: number[], subject: string | undefined, uniform: () => number): number {
     const { holdout, salt } = this.published;
     if (!holdout || !places.includes(this.#control)) return -1;
-    const lot = subject === undefined ? uniform() : textHash(salt, subject) / 2 ** 32;
-    return lot < holdout.share ? this.#control : -1;
+    const bucket = subject === undefined ? uniform() : textHash(salt, subject) / 2 ** 32;
+    return bucket < holdout.share ? this.#control : -1;
   }
 
   /** Of the candidates, in the learner's group. */

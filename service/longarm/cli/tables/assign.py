@@ -9,15 +9,15 @@ import typer
 from longarm.cli.connection import DEFAULT_URL, ExperimentOption, Url, connect
 from longarm.cli.errors import CommandError
 from longarm.cli.files import whole_file
-from longarm.cli.past.options import Context
+from longarm.cli.log_formats.options import Context
 from longarm.cli.reading import Decimal, Encoding, TableFile, reading_in_stages
 from longarm.cli.tables.file_table import FileChunk, FileTable
 from longarm.cli.tables.writers import Original, format_of
 from longarm.cli.terminal import AsJson, announce
 from longarm_client._tables.assignments import Assignments
 from longarm_client._tables.table import AssignableTable
-from longarm_files import File
-from longarm_files.layout import position
+from longarm_table_reader import File
+from longarm_table_reader.layout import position
 
 
 def assign(

@@ -6,7 +6,7 @@ import typer
 
 from longarm.cli.connection import DEFAULT_URL, ExperimentOption, Url, connect
 from longarm.cli.errors import CommandError
-from longarm.cli.past.options import Loss, Reward, column_option
+from longarm.cli.log_formats.options import Loss, Reward, column_option
 from longarm.cli.reading import Decimal, Encoding, TableFile, reading_in_stages
 from longarm.cli.tables.file_table import FileTable
 from longarm.cli.terminal import AsJson, announce

@@ -6,9 +6,9 @@ from typing import Any
 
 from longarm.history.exports.cells import unguarded
 from longarm_client._tables.table import Table
-from longarm_files import Batch, File, TableError
-from longarm_files.delimited import Delimited
-from longarm_files.layout import position
+from longarm_table_reader import Batch, File, TableError
+from longarm_table_reader.delimited import Delimited
+from longarm_table_reader.layout import position
 
 
 def true_text(file: File, cells: list[Any]) -> list[Any]:

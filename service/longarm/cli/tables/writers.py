@@ -16,10 +16,10 @@ from longarm.cli.errors import CommandError
 from longarm.cli.tables.file_table import true_text
 from longarm.history.exports.cells import guarded
 from longarm_client._tables.assignments import Assignments, ColumnKind, as_cell_text
-from longarm_files import File
-from longarm_files.delimited import Delimited
-from longarm_files.parquet import Parquet, require_pyarrow
-from longarm_files.workbook import Workbook
+from longarm_table_reader import File
+from longarm_table_reader.delimited import Delimited
+from longarm_table_reader.parquet import Parquet, require_pyarrow
+from longarm_table_reader.workbook import Workbook
 
 _NUMBER = re.compile(r"[+-][0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?")
 _MAY_BE_FORMULA = re.compile(r"\0[\s'=+\-@＝＋－＠]")

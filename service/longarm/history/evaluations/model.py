@@ -32,7 +32,7 @@ from longarm.verdict.evaluation.arms import (
     PolicyValue,
 )
 from longarm.verdict.evaluation.policies import PolicySums, Value
-from longarm.verdict.evaluation.sorting import Sorting
+from longarm.verdict.evaluation.sorted_logs import Sorting
 
 _SEED = seed_from(0)
 _MOST_UNKNOWN = 0.1

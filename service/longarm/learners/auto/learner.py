@@ -18,7 +18,6 @@ from longarm.learners.auto.explanation import explain
 from longarm.learners.auto.exploration import Outlook, probabilities
 from longarm.learners.auto.hurdle import Hurdle
 from longarm.learners.base import (
-    Among,
     Arm,
     Explanation,
     Ints,
@@ -29,6 +28,7 @@ from longarm.learners.base import (
     Outcomes,
     Revision,
     State,
+    SubsetDistribution,
 )
 from longarm.learners.randomness import Randomness
 
@@ -104,7 +104,7 @@ class Auto(Learner):
             return np.full(outlook.means.shape, 1 / outlook.means.shape[1])
         return probabilities(outlook, situation)
 
-    def among(self, offer: Offer, randomness: Randomness) -> Among:
+    def among(self, offer: Offer, randomness: Randomness) -> SubsetDistribution:
         whole = self._outlook(Offers.of([offer]))
 
         def distribution(places: Sequence[int]) -> list[float]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from longarm.learners.base import Among, Offer, Offers, padded
+from longarm.learners.base import Offer, Offers, SubsetDistribution, padded
 from longarm.learners.limits.calls import Limit
 from longarm.learners.limits.prices import Array, chances, prices
 from longarm.learners.limits.spending import Balance
@@ -88,7 +88,7 @@ class Plan:
         scores, caps = self._scores(offers)
         return with_floor(chances(scores, caps), self.probing, np.count_nonzero(caps, axis=1))
 
-    def among(self, offer: Offer) -> Among:
+    def among(self, offer: Offer) -> SubsetDistribution:
         scores, caps = self._scores(Offers.of([offer]))
         return lambda places: with_floor(
             chances(scores[:, places], caps[:, places])[0], self.probing

@@ -1,0 +1,82 @@
+"""Rows that sum up other rows, as at the end of a report. Read as data, they would count twice."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from longarm_table_reader.column_facts import cell_text
+from longarm_table_reader.errors import quoted
+from longarm_table_reader.row import Row
+
+_WORDS = "total[es]?|totaal|totalt|sum|summe|gesamt(?:summe|ergebnis)?|ergebnis|total général"
+STARTS_LIKE_A_TOTAL = re.compile(rf"\s*(?:grand |sub-?)?(?:{_WORDS})", re.IGNORECASE)
+_TOTAL = re.compile(rf"{STARTS_LIKE_A_TOTAL.pattern}\s*(?::.*)?", re.IGNORECASE)
+
+_ROUNDING = 0.005
+"""A report rounds each row to the cent, and sums them before that."""
+
+
+def is_total(label: str) -> bool:
+    return bool(_TOTAL.fullmatch(label))
+
+
+def refusal(label: str) -> str:
+    row = quoted(label) if label else "it"
+    return f"{row} looks like a row of totals; delete it, or move it among the others if it is data"
+
+
+@dataclass
+class _Sums:
+    values: list[float]
+    terms: int = 0
+    """The rows that were not all zeros."""
+
+    def add(self, numbers: Sequence[float]) -> None:
+        self.values = [total + one for total, one in zip(self.values, numbers, strict=True)]
+        self.terms += any(numbers)
+
+    def come_to(self, numbers: Sequence[float]) -> bool:
+        # One column is far more likely than two to add up by chance.
+        if self.terms < (2 if len(numbers) > 1 else 3) or not any(numbers):
+            return False
+        return all(
+            abs(total - one) <= (0 if total.is_integer() else self._slack(one))
+            for total, one in zip(self.values, numbers, strict=True)
+        )
+
+    def _slack(self, number: float) -> float:
+        return min(_ROUNDING * self.terms, abs(number) / 100)
+
+
+def without_sums(
+    rows: Iterable[Row], label: str, columns: Sequence[str], known: Collection[str]
+) -> Iterator[Row]:
+    """The same rows. After the last, it refuses one that is the sum of others, whatever its label.
+
+    That is the first or the last row or, where several columns add up, any that sums those above
+    it. Its `label` must be no other row's, and not among those `known` to be data.
+    """
+    above, below_first = _Sums([0.0] * len(columns)), _Sums([0.0] * len(columns))
+    first: tuple[Row, list[float]] | None = None
+    suspects: list[Row] = []
+    labels: Counter[str] = Counter()
+    for row in rows:
+        yield row
+        if any(map(row.is_blank, columns)):
+            continue
+        numbers = [row.number(column) for column in columns]
+        labels[name := cell_text(row.cells[label])] += 1
+        if len(columns) == 1:
+            suspects.clear()
+        if labels[name] == 1 and name not in known and above.come_to(numbers):
+            suspects.append(row)
+        above.add(numbers)
+        if first:
+            below_first.add(numbers)
+        first = first or (row, numbers)
+    if first and cell_text(first[0].cells[label]) not in known and below_first.come_to(first[1]):
+        suspects.insert(0, first[0])
+    for row in suspects:
+        if labels[name := cell_text(row.cells[label])] == 1:
+            raise row.error(None, refusal(name))

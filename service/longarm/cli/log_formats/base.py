@@ -1,0 +1,67 @@
+"""What each kind of file provides."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from longarm.common.values import explain
+from longarm.experiments.settings import Objective
+from longarm.history.imports.model import ImportedRow
+from longarm_table_reader import File, Row
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Those that the user named."""
+
+    arm: str | None = None
+    reward: str | None = None
+    loss: str | None = None
+    probability: str | None = None
+    context: Sequence[str] = ()
+    trials: str | None = None
+    choices: Sequence[str] = ()
+
+    def names(self) -> list[str]:
+        single = self.arm, self.reward, self.loss, self.probability, self.trials
+        return [*filter(None, single), *self.context, *self.choices]
+
+
+class Record(NamedTuple):
+    row: Row
+    decision: ImportedRow
+    was_imported: bool = False
+
+
+class Past(ABC):
+    objective: Objective
+    has_probabilities = True
+
+    def __init__(self, file: File, columns: Columns) -> None:
+        self.file, self.columns = file, columns
+        self.left_out: Counter[str] = Counter()
+        self._place = -1
+
+    @abstractmethod
+    def records(self) -> Iterator[Record]: ...
+
+    def column_of(self, field: str) -> str | None:
+        """Where a field of `ImportedRow` came from."""
+        return None
+
+    def _next_place(self, row: Row) -> int:
+        self._place = max(self._place + 1, row.position)
+        return self._place
+
+    def _checked(self, row: Row, fields: Mapping[str, Any]) -> ImportedRow:
+        try:
+            return ImportedRow.model_validate(fields)
+        except ValidationError as invalid:
+            first = invalid.errors()[0]
+            column = self.column_of(str(first["loc"][0])) if first["loc"] else None
+            first["loc"] = first["loc"][bool(column) :]
+            raise row.error(column, explain([first])) from None

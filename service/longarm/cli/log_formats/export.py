@@ -1,0 +1,92 @@
+"""Longarm's own export, in which rows are more than an arm and an outcome."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from longarm.cli.log_formats.base import Columns, Record
+from longarm.cli.log_formats.table import Table
+from longarm.history.exports.cells import unguarded
+from longarm_table_reader import File, Row
+from longarm_table_reader.names import positions
+
+MARKS = "decision_id", "arm", "probability", "status", "voided", "imported", "probabilities"
+
+_FLAGS = "holdout", "shadow", "backup", "defaulted"
+_NESTED = "arms", "probabilities", "metrics", "sample_rate", "metric_sample_rates"
+_AFTER_ALL = 2**52
+
+
+class Export(Table):
+    def __init__(self, file: File, columns: Columns, names: list[str]) -> None:
+        self._own = "loss" if positions("loss", names) else "reward"
+        if not (columns.reward or columns.loss):
+            own: dict[str, Any] = {self._own: self._own}
+            columns = replace(columns, **own)
+        usual = {"arm": "arm", "probability": "probability", "context": ["context"]}
+        left: dict[str, Any] = {k: v for k, v in usual.items() if not getattr(columns, k)}
+        super().__init__(file, replace(columns, **left), names)
+        known = *MARKS, *_FLAGS, *_NESTED, "features", "position", "order", "learned", "learning"
+        self._wanted += [name for name in known if positions(name, names)]
+
+    def records(self) -> Iterator[Record]:
+        for row in self.file.rows(self._wanted):
+            if _flag(row, "voided"):
+                self.left_out["voided"] += 1
+            elif not (row.is_blank(self._outcome) and not row.json("metrics")):
+                yield Record(row, self._checked(row, self._fields(row)), _flag(row, "imported"))
+            else:
+                status = row.text("status")
+                self.left_out["empty" if status == "settled" else status] += 1
+
+    def _fields(self, row: Row) -> dict[str, Any]:
+        fields: dict[str, Any] = {name: row.json(name) for name in _NESTED}
+        if positions(self._outcome, [self._own]):
+            fields["learned"] = _learned(row)
+        fields["arms"] = _arms(row, fields["arms"])
+        fields["probabilities"] = fields["probabilities"] or None
+        if self._fixed or not row.is_blank(str(self.columns.probability)):
+            fields |= self._probability(row)
+        after = _AFTER_ALL if "order" in row.cells else 0
+        return (
+            fields
+            | {name: _flag(row, name) for name in _FLAGS}
+            | {
+                "row": _whole(row, "order") or after + row.position,
+                "arm": self._name(row),
+                "outcome": None if row.is_blank(self._outcome) else self._result(row),
+                "context": self._context(row) or None,
+                "position": _whole(row, "position"),
+            }
+        )
+
+    def _name(self, row: Row) -> str:
+        if not isinstance(cell := row.cells[self._arm], str):
+            return row.text(self._arm)
+        return cell if self.file.layout.is_typed else unguarded(cell)
+
+
+def _learned(row: Row) -> Any:
+    """An export's two fields as the import's one. 0.2.0 wrote that one, and no `learning`."""
+    if "learning" not in row.cells:
+        return row.json("learned")
+    if not isinstance(learning := row.json("learning"), dict):
+        return learning
+    has_outcome = "learned" in row.cells and not row.is_blank("learned")
+    return learning | {"outcome": row.number("learned") if has_outcome else None}
+
+
+def _flag(row: Row, column: str) -> bool:
+    return bool(_whole(row, column))
+
+
+def _whole(row: Row, column: str) -> int | None:
+    return int(row.number(column)) if column in row.cells and not row.is_blank(column) else None
+
+
+def _arms(row: Row, arms: Any) -> Any:
+    """Parquet has their features in a column of their own."""
+    features = row.json("features")
+    if isinstance(features, dict) and isinstance(arms, list):
+        return [{"name": name, "features": features.get(str(name))} for name in arms]
+    return arms or None

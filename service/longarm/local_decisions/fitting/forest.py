@@ -1,0 +1,84 @@
+"""A few trees that together answer as the learner does."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from longarm.local_decisions.fitting.conditions import Conditions, Example, Key, conditions
+from longarm.local_decisions.fitting.trees import Grown, grow
+from longarm.local_decisions.policy import Feature, Model, Tree
+
+Array = NDArray[np.float64]
+
+_TREES = 8
+_LEAVES = 96
+_VOTES = 20
+"""Of a leaf. So few keep it short, and keep the smallest probability far from 0."""
+_POWERS = (1, 2, 3, 4)
+_NO_DIFFERENCE = 0.01
+
+
+def fit(
+    examples: Sequence[Example],
+    rows: Array,
+    salt: str,
+    keeps_means: bool,
+) -> Model:
+    """`rows` are the answers. `keeps_means` is for when the mix of arms matters, as under a cap."""
+    shares = rows.min(axis=0)
+    rest = 1 - shares.sum()
+    if rest < _NO_DIFFERENCE or not (found := conditions(examples, salt)).features:
+        return Model(shares=rows.mean(axis=0).tolist(), features=[], trees=[], power=1)
+
+    targets, rng = (rows - shares) / rest, np.random.default_rng(0)
+    holds, small = found.below.astype(np.float32), targets.astype(np.float32)
+    grown = [grow(holds, small, _LEAVES, rng) for _ in range(_TREES)]
+    votes, features, trees = np.zeros_like(targets), dict[Key, int](), []
+    for one in grown:
+        counts = _whole(np.array([targets[leaf].mean(axis=0) for leaf in one.leaves]), rng)
+        for leaf, own in zip(one.leaves, counts, strict=True):
+            votes[leaf] += own
+        trees.append(_published(one, counts, found, features))
+    return Model(
+        shares=shares.tolist(),
+        features=[Feature(path=list(path), category=category) for path, category in features],
+        trees=trees,
+        power=1 if keeps_means else _power(votes, targets),
+    )
+
+
+def _whole(shares: Array, rng: np.random.Generator) -> NDArray[np.int64]:
+    """Each row as `_VOTES` whole votes, rounded without bias."""
+    ends = np.minimum(
+        np.floor(_VOTES * shares.cumsum(axis=1) + rng.random((len(shares), 1))), _VOTES
+    )
+    ends[:, -1] = _VOTES
+    return np.array(np.diff(ends, prepend=0), np.int64)
+
+
+def _power(votes: Array, targets: Array) -> int:
+    """Averaging flattens the answers. This is the least power that makes them as sure again."""
+
+    def sureness(weights: Array) -> float:
+        return float(np.mean((weights**2).sum(axis=1) / weights.sum(axis=1) ** 2))
+
+    wanted = sureness(targets) - _NO_DIFFERENCE
+    return next((power for power in _POWERS if sureness(votes**power) >= wanted), _POWERS[-1])
+
+
+def _published(
+    tree: Grown, votes: NDArray[np.int64], found: Conditions, features: dict[Key, int]
+) -> Tree:
+    """`features` gains those that this tree is the first to use."""
+    leaves = [
+        [n for arm, count in enumerate(row) if count for n in (arm, count)]
+        for row in votes.tolist()
+    ]
+    return Tree(
+        features=[features.setdefault(found.features[at], len(features)) for at, *_ in tree.splits],
+        thresholds=[found.thresholds[at] for at, *_ in tree.splits],
+        below=[yes for _, yes, _ in tree.splits],
+        otherwise=[no for _, _, no in tree.splits],
+        leaves=leaves,
+    )

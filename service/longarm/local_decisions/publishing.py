@@ -1,0 +1,129 @@
+"""Each process's latest policies. One is made when it is asked for, on a thread of its own."""
+
+import asyncio
+import secrets
+import time
+from dataclasses import dataclass
+from functools import partial
+from hashlib import blake2b
+from typing import Any
+
+from longarm.common.errors import OverloadedError
+from longarm.database.transaction import Transaction
+from longarm.decisions.model import Decision
+from longarm.decisions.readers.base import Reader
+from longarm.decisions.readers.learning import Learning
+from longarm.decisions.storage.checkpoints import load_readers
+from longarm.decisions.storage.reading import StoredLog
+from longarm.decisions.strategies import readers_behind
+from longarm.experiments import service as experiments
+from longarm.experiments.model import Experiment
+from longarm.experiments.store import touch
+from longarm.keys.model import ADMIN, Caller
+from longarm.local_decisions.making import HOUR, check_is_local, examples_wanted, make_policy
+from longarm.runtime.clock import clock
+from longarm.runtime.engine import Engine, database_deadline
+from longarm.runtime.threads import Threads
+from longarm.runtime.unit_of_work import UnitOfWork
+
+_REST = 3
+"""Times as long as the making took, so that it gets a quarter of a core at most."""
+_FORGOTTEN_SECONDS = 60
+_FEW_DECISIONS = 50
+
+
+@dataclass(slots=True)
+class Published:
+    body: bytes
+    etag: str
+    experiment: Experiment
+    """As it was then."""
+    made_at: float
+    cost: float
+    """In seconds."""
+
+
+class Publisher:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._thread = Threads("longarm-policies", 1)
+        self._latest: dict[str, Published] = {}
+        self._making: dict[str, asyncio.Future[Published]] = {}
+
+    async def get(self, caller: Caller, name: str) -> Published:
+        """It has today's settings, but may lag behind what was learned."""
+        experiment = await experiments.get(self._engine, caller, name)
+        check_is_local(experiment)
+        if clock() - experiment.state.local.published_at > HOUR:
+            await self._engine.write(experiments.on_experiment(name, _note_publishing))
+        latest = self._latest.get(name)
+        has_terms = latest and _terms(latest.experiment) == _terms(experiment)
+        if latest and has_terms and (name in self._making or not self._is_due(latest, experiment)):
+            return latest
+        async with database_deadline():
+            was_begun, made = name in self._making, await self._make(name)
+            is_old = was_begun and _terms(made.experiment) != _terms(experiment)
+            return await self._make(name) if is_old else made
+
+    def close(self) -> None:
+        self._thread.close()
+
+    def _is_due(self, latest: Published, experiment: Experiment) -> bool:
+        age, then, now = time.monotonic() - latest.made_at, latest.experiment, experiment
+        if age < _REST * sum(one.cost for one in self._latest.values()):
+            return False
+        return age > _FORGOTTEN_SECONDS / 2 or _progress(then) != _progress(now)
+
+    def _make(self, name: str) -> asyncio.Future[Published]:
+        """Callers share it, and it is finished even if they all give up."""
+
+        def keep(future: asyncio.Future[Published]) -> None:
+            del self._making[name]
+            since = time.monotonic() - _FORGOTTEN_SECONDS
+            self._latest = {key: one for key, one in self._latest.items() if one.made_at > since}
+            if not future.exception():
+                self._latest[name] = future.result()
+
+        if name not in self._making:
+            self._making[name] = self._thread.run(partial(self._publish, name))
+            self._making[name].add_done_callback(keep)
+        return asyncio.shield(self._making[name])
+
+    def _publish(self, name: str) -> Published:
+        started = time.thread_time()
+        experiment, found, recent = self._engine.database.run(partial(_read, name))
+        body = make_policy(experiment, found.get, recent, clock()).model_dump_json().encode()
+        etag = f'"{blake2b(body, digest_size=12).hexdigest()}"'
+        return Published(body, etag, experiment, time.monotonic(), time.thread_time() - started)
+
+
+def _terms(experiment: Experiment) -> Any:
+    return experiment.log, experiment.settings, experiment.sources
+
+
+def _progress(experiment: Experiment) -> Any:
+    return experiment.state.position, experiment.state.draws
+
+
+def _note_publishing(work: UnitOfWork, experiment: Experiment) -> None:
+    local = experiment.state.local
+    local.published_at, local.signing_key = work.now, local.signing_key or secrets.token_bytes(16)
+    touch(work, experiment)
+
+
+def _read(
+    name: str, transaction: Transaction
+) -> tuple[Experiment, dict[type[Reader], Reader | None], list[Decision]]:
+    transaction.begin_reading()
+    experiment = experiments.load(transaction, ADMIN, name)
+    check_is_local(experiment)
+    if not experiment.state.local.signing_key:
+        raise OverloadedError("the experiment has just been reset; try again")
+    kinds: list[type[Reader]] = [Learning]
+    kinds += readers_behind(experiment.settings)
+    found = {kind: one.reader for kind, one in load_readers(transaction, experiment, kinds).items()}
+    count, log = examples_wanted(experiment), StoredLog(transaction, experiment)
+    recent = log.newest(min(count, _FEW_DECISIONS))
+    if any(one.choice.context for one in recent):
+        recent = log.newest(count)
+    return experiment, found, recent

@@ -1,0 +1,256 @@
+"""Which arm leads, and what is proven about its lead.
+
+The claim is that it was better than each rival on average, from `since` to `until`. It stands from
+the check that proved it until there is evidence of a change.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import NormalDist
+
+import numpy as np
+
+from longarm.common.instants import Instant
+from longarm.verdict.boundary import Boundary
+from longarm.verdict.chances import posterior
+from longarm.verdict.changes import CHANGE, DOUBT, Change, Splits, collapse
+from longarm.verdict.comparison import LEAST_SIZE, Comparison, is_known
+from longarm.verdict.estimates import Bools, Estimate, Floats, Interval, divide
+from longarm.verdict.sums import PLAYED
+from longarm.verdict.table import Table
+
+_MOST_CHANGES = 4
+_MOST_SWITCHES = 3
+_AFTER_A_CHANGE = 10
+"""The moment of a change was picked from about this many, so what follows it needs more proof."""
+
+
+@dataclass(frozen=True)
+class LeaderComparison:
+    """One arm against its rivals. The arrays have a place for each rival."""
+
+    table: Table
+    arm: str
+    rivals: Sequence[str]
+    unseen: Sequence[str]
+    """Rivals that no request with an outcome has offered yet."""
+    boundary: Boundary
+    changes: Sequence[Change] = ()
+
+    @property
+    def start(self) -> int:
+        """Only the periods from this one on count."""
+        return self.changes[-1].period if self.changes else 0
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        return self.table.compare(self.arm, self.rivals).since(self.start)
+
+    @property
+    def gaps(self) -> Estimate:
+        """How much better the arm is than each rival."""
+        return self.comparison.gaps
+
+    @cached_property
+    def splits(self) -> Splits:
+        return Splits(self.comparison)
+
+    @property
+    def since(self) -> Instant:
+        compared = np.flatnonzero(self.comparison.information.any(axis=1))
+        return self.table.start_of(self.start + (int(compared[0]) if len(compared) else 0))
+
+    @property
+    def until(self) -> Instant:
+        """When the last rival was beaten."""
+        values, radii = self._checked
+        check = int((values > radii).argmax(axis=0).max())
+        return self.table.end_of(self.start + int(np.flatnonzero(self._checks)[check]))
+
+    @cached_property
+    def beaten(self) -> Bools:
+        values, radii = self._checked
+        found: Bools = (values > radii).any(axis=0) & (self.gaps.value > 0)
+        return found
+
+    @property
+    def is_proven(self) -> bool:
+        return bool(self.rivals) and not self.unseen and bool(self.beaten.all())
+
+    @property
+    def has_evidence(self) -> bool:
+        return bool(((self.gaps.size >= 1) & (self.gaps.error > 0)).any())
+
+    @cached_property
+    def doubted(self) -> Bools:
+        """Rivals whose latest outcomes hint at a change."""
+        splits = self.splits
+        strength = np.maximum(splits.strength(DOUBT), splits.strength(CHANGE, least_size=0))
+        hints = (strength > 1) & (splits.after.value < 0)
+        found: Bools = hints.sum(axis=0) > 0
+        return found
+
+    @cached_property
+    def radii(self) -> Floats:
+        return np.where(is_known(self.gaps), self._own_boundary.radius(self.gaps), np.inf)
+
+    @property
+    def risk(self) -> float | None:
+        """The most by which it may trail the best arm."""
+        if self.unseen or not self.rivals:
+            return None
+        worst = np.where(self.beaten, 0, self.radii - self.gaps.value).max()
+        return max(float(worst), 0.0) if np.isfinite(worst) else None
+
+    def intervals(self) -> dict[str, Interval]:
+        """Of the gaps. They hold together."""
+        gaps, found = self.gaps, {}
+        radii = self._own_boundary.shared_by(len(self.rivals)).radius(gaps)
+        for at in np.flatnonzero(is_known(gaps)).tolist():
+            interval = Interval.around(gaps.value[at], radii[at])
+            found[self.rivals[at]] = interval.not_below_zero() if self.beaten[at] else interval
+        return found
+
+    def chances(self) -> dict[str, float]:
+        found = posterior(self.comparison, len(self.unseen)).chances()
+        return dict(zip([self.arm, *self.rivals, *self.unseen], found.tolist(), strict=True))
+
+    def tied_with(self, tolerance: float | None) -> list[str]:
+        """Where each rival is beaten or proven to be within `tolerance` of it, the latter."""
+        if tolerance is None or self.unseen:
+            return []
+        values, radii = self._checked
+        is_near = (np.abs(values) + radii <= tolerance).any(axis=0)
+        is_near &= np.abs(self.gaps.value) <= tolerance
+        if not (self.beaten | is_near).all():
+            return []
+        is_near &= ~(self.splits.strength(CHANGE) > 1).any(axis=0)
+        return self._named(is_near) if (self.beaten | is_near).all() else []
+
+    def at_the_planned_end(self) -> tuple[list[str], float] | None:
+        """Once that is past, the rivals that are not beaten, and how large a gap to them may be."""
+        planned = self._own_boundary.planned
+        decisions = self.table.decisions[self.start :][self._checks]
+        if planned is None or self.unseen or not self.table.has_reached(planned):
+            return None
+        if not (due := decisions <= planned).any() or self.beaten.all():
+            return None
+        values, radii = (part[np.flatnonzero(due)[-1]] for part in self._checked)
+        most = float((np.abs(values) + radii)[~self.beaten].max())
+        return (self._named(~self.beaten), most) if np.isfinite(most) else None
+
+    def may_trail(self, chance: float) -> bool:
+        """Whether a rival is so far ahead that luck would do this only with the given chance."""
+        z = NormalDist().inv_cdf(1 - chance / max(len(self.rivals), 1))
+        return bool(((self.gaps.size >= 1) & (self.gaps.value < -self.gaps.margin(z))).any())
+
+    def untried(self) -> list[str]:
+        """Rivals that had so little chance lately that a change in them would not show."""
+        recent = max(self.table.recent - self.start, 0)
+        return self._named(self.comparison.information[recent:].sum(axis=0) < 1)
+
+    def never_together(self) -> list[str]:
+        """Rivals that were not offered beside it, or among too many changing arms to keep track."""
+        return self._named(self.comparison.information.sum(axis=0) <= 0)
+
+    def gain_over(self, rival: str) -> float:
+        """How much better than that rival the arms as played should have done, by the gaps."""
+        played = dict(zip(self.table.arms, self.table.own[PLAYED].sum(axis=0), strict=True))
+        behind = np.array([played[arm] for arm in self.rivals]) @ self.gaps.value
+        return float(self.gaps.value[self.rivals.index(rival)] - behind / sum(played.values()))
+
+    def outcomes_needed(self, tolerance: float | None) -> float | None:
+        """Until every rival is beaten or tied, if the gaps and the spread of traffic stay."""
+        open_, recent = ~self.beaten, max(self.table.recent, self.start)
+        gaps, information = self.gaps[open_], self.comparison.information[:, open_]
+        # A gap within its own error says nothing about how long it will take.
+        targets = np.where(gaps.value > gaps.error, gaps.value, 0.0)
+        if tolerance is not None:
+            targets = np.maximum(targets, tolerance - np.abs(gaps.value))
+        if self.unseen or not open_.any() or ((gaps.size < 5) | (targets <= 0)).any():
+            return None
+        growth = self._own_boundary.growth_needed(gaps, targets, self.table.decisions[-1])
+        growth = np.maximum(growth, LEAST_SIZE / gaps.size)
+        played = self.table.own[PLAYED, recent:].sum()
+        rates = divide(information[recent - self.start :].sum(axis=0), played)
+        more = information.sum(axis=0) * (growth - 1) / np.maximum(rates, 1e-12)
+        return float(np.maximum(more, 0).max())
+
+    @property
+    def _own_boundary(self) -> Boundary:
+        return Boundary(self.boundary.alpha / _AFTER_A_CHANGE) if self.changes else self.boundary
+
+    @property
+    def _checks(self) -> Bools:
+        """After a change late in a long run, the next lasting check would be far off."""
+        checks = self.table.checks[self.start :].copy()
+        checks[:-1] |= bool(self.changes)
+        return checks
+
+    @cached_property
+    def _checked(self) -> tuple[Floats, Floats]:
+        decisions = self.table.decisions[self.start :]
+        return self.comparison.checked(self._own_boundary, self._checks, decisions)
+
+    def _named(self, rivals: Bools) -> list[str]:
+        return [self.rivals[at] for at in np.flatnonzero(rivals).tolist()]
+
+
+def lead_of(
+    arm: str,
+    table: Table,
+    arms: Collection[str],
+    boundary: Boundary,
+    changes: Sequence[Change] = (),
+) -> LeaderComparison:
+    """`arm` must be in the table."""
+    known = set(table.offered())
+    rivals = [name for name in arms if name in known and name != arm]
+    return LeaderComparison(
+        table, arm, rivals, [name for name in arms if name not in known], boundary, changes
+    )
+
+
+def find_lead(table: Table, arms: Collection[str], boundary: Boundary) -> LeaderComparison | None:
+    """The arm that seems best since the latest change."""
+    lead = _leader(table, arms, boundary, [])
+    while lead and len(lead.changes) < _MOST_CHANGES and (change := _next_change(lead)):
+        later = _leader(table, arms, boundary, [*lead.changes, change])
+        # A change in a winner's favour is no reason to take its proof away.
+        if lead.is_proven and change.rival == lead.arm and not (later and later.is_proven):
+            break
+        lead = later
+    return lead
+
+
+def _leader(
+    table: Table, arms: Collection[str], boundary: Boundary, changes: list[Change]
+) -> LeaderComparison | None:
+    """The most played arm is compared best with all the others, so the search starts there."""
+    start = changes[-1].period if changes else 0
+    played = dict(zip(table.arms, table.own[PLAYED, start:].sum(axis=0), strict=True))
+    if not (seen := [name for name in arms if played.get(name, 0) > 0]):
+        return None
+    lead = lead_of(max(seen, key=played.__getitem__), table, arms, boundary, changes)
+    for _ in range(_MOST_SWITCHES):
+        if not (
+            best := posterior(lead.comparison).likeliest(
+                [played[arm] > 0 for arm in (lead.arm, *lead.rivals)]
+            )
+        ):
+            break
+        lead = lead_of(lead.rivals[best - 1], table, arms, boundary, changes)
+    return lead
+
+
+def _next_change(lead: LeaderComparison) -> Change | None:
+    fallen = collapse(lead.table, lead.start)
+    if fallen and fallen.arm in (lead.arm, *lead.rivals):
+        return fallen
+    if not (found := lead.splits.strongest(of_leads=True) or lead.splits.strongest()):
+        return None
+    before, pair = lead.splits.before[found], (lead.arm, lead.rivals[found[1]])
+    ahead, behind = pair if before.value > 0 else pair[::-1]
+    was_ahead = bool(abs(before.value) > before.margin(DOUBT))
+    return Change(lead.start + found[0] + 1, ahead, behind, was_ahead=was_ahead)
