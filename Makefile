@@ -51,6 +51,7 @@ benchmarks-quick: .venv/has-dev .venv/has-bench $(NODE_MODULES)
 	$(BIN)/python -m benchmarks.verdict --quick
 	$(BIN)/python -m benchmarks.verdict.real_size --quick
 	$(BIN)/python -m benchmarks.privacy_samplers --quick
+	$(BIN)/python -m benchmarks.private_context --quick
 	$(BIN)/python -m benchmarks.load --quick
 	$(BIN)/python -m benchmarks.stress --quick
 	$(BIN)/python -m benchmarks.upgrade --quick

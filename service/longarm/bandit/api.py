@@ -30,7 +30,7 @@ from longarm.experiments.settings import ExperimentSettings
 from longarm.experiments.state import State
 from longarm.keys.model import ADMIN
 from longarm.learners.randomness import seed_from
-from longarm.reports.report import Reporter
+from longarm.reports.report import reporter_for
 from longarm.reports.schemas import Dates
 from longarm_client import types
 from longarm_client._bodies import act_body, bodies, feedback_body
@@ -81,6 +81,8 @@ class Bandit:
     ) -> None:
         with _sdk_errors():
             valid = ExperimentSettings.model_validate(json.loads(encode(settings)))
+            if valid.privacy and valid.privacy.context:
+                raise InvalidRequestError("privacy.context: it needs devices and a server")
         self._clock = clock
         seed = secrets.token_bytes(32) if valid.seed is None else seed_from(valid.seed)
         experiment = Experiment(Log(1, 1), _NAME, self._now(), seed, valid, Catalog(valid))
@@ -135,7 +137,7 @@ class Bandit:
         self._workspace.begin(self._now())
         with _sdk_errors():
             dates = Dates.model_validate_json(encode({"since": since, "until": until})).instants()
-            found = Reporter(self._workspace.snapshot(), self._workspace.now, *dates).report(by)
+            found = reporter_for(self._workspace.snapshot(), self._workspace.now, *dates).report(by)
         report: types.Report = json.loads(found.model_dump_json())
         return report
 

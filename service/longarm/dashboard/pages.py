@@ -28,7 +28,7 @@ from longarm.experiments.model import Experiment
 from longarm.history.exports import service as exports
 from longarm.keys.gate import RequestContext
 from longarm.reports import service as reports
-from longarm.reports.report import Reporter
+from longarm.reports.report import reporter_for
 from longarm.reports.schemas import Dates
 from longarm.reports.snapshot import Snapshot
 from longarm.reports.trends import trends
@@ -41,7 +41,9 @@ _RECENT_CHANGES = 50
 
 async def list_page(request: Request, ctx: RequestContext, find: str, page: int) -> Response:
     def row(snapshot: Snapshot) -> Summary:
-        summary = Summary.of(snapshot.experiment, Reporter(snapshot, clock()).report(), ctx.caller)
+        summary = Summary.of(
+            snapshot.experiment, reporter_for(snapshot, clock()).report(), ctx.caller
+        )
         # A page of experiments with all their arms' vectors could take hundreds of megabytes.
         return replace(summary, settings=summary.settings.model_copy(update={"arms": []}))
 
@@ -66,7 +68,10 @@ async def experiment_page(
         raise InvalidRequestError(explain(invalid.errors())) from None
 
     def findings(snapshot: Snapshot) -> tuple[Experiment, dict[str, Any]]:
-        reporter, experiment = Reporter(snapshot, clock(), *dates.instants()), snapshot.experiment
+        reporter, experiment = (
+            reporter_for(snapshot, clock(), *dates.instants()),
+            snapshot.experiment,
+        )
         summary, past = Summary.of(experiment, reporter.report(), caller), trends(snapshot, clock())
         report, state = summary.report, experiment.state
         styles, arms = arm_styles(report.arms), arm_listing(report, find, page)

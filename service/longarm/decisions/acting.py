@@ -23,6 +23,7 @@ from longarm.decisions.subjects import Visit
 from longarm.decisions.workspace import Workspace
 from longarm.experiments.arms import check_vectors, vector_length
 from longarm.experiments.model import Experiment
+from longarm.experiments.privacy import CONTEXT_IS_PRIVATE
 from longarm.keys.model import Caller
 from longarm.learners.base import UnsuitableError
 
@@ -37,6 +38,8 @@ def act(
 
     With `prefetches`, what is deferred can be activated at any time.
     """
+    if space.experiment.settings.has_private_context:
+        return [InvalidRequestError(CONTEXT_IS_PRIVATE)] * len(requests)
     fields, bounded, public = set[str]().union(*requests), len(requests) > 1, caller.is_public
     if "request_id" in fields:
         load_requests(space, _present(requests, "request_id"), bounded)

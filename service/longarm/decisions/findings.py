@@ -28,6 +28,26 @@ _COMPLETE = 0.99
 """A period is complete once this share of its requests have their outcome."""
 
 
+def verdict_terms(experiment: Experiment) -> Terms:
+    settings = experiment.settings
+    statuses = {arm.name: arm.status == "active" for arm in settings.arms}
+    return Terms(
+        dict.fromkeys(experiment.state.removed, False) | statuses,
+        settings.tolerance,
+        settings.holdout.arm if settings.holdout else None,
+        settings.holdout.share if settings.holdout else 0.0,
+        settings.feedback.combine == "sum",
+    )
+
+
+def widened(span: Span, bounds: Ints) -> Span:
+    """Until it cuts none of the periods with these bounds in two."""
+    (start, end), firsts, ends = span, bounds[:, FIRST], bounds[:, LAST] + 1
+    while (cut := (firsts < end) & (ends > start) & ((firsts < start) | (ends > end))).any():
+        start, end = min(start, int(firsts[cut].min())), max(end, int(ends[cut].max()))
+    return Span(start, end)
+
+
 @dataclass(frozen=True)
 class Analysis:
     experiment: Experiment
@@ -42,15 +62,7 @@ class Analysis:
 
     @cached_property
     def findings(self) -> Findings:
-        settings, state = self.experiment.settings, self.experiment.state
-        statuses = {arm.name: arm.status == "active" for arm in settings.arms}
-        terms = Terms(
-            dict.fromkeys(state.removed, False) | statuses,
-            settings.tolerance,
-            settings.holdout.arm if settings.holdout else None,
-            settings.holdout.share if settings.holdout else 0.0,
-            settings.feedback.combine == "sum",
-        )
+        settings, terms = self.experiment.settings, verdict_terms(self.experiment)
         series = self.evidence.current().series
         return Findings(
             self._table(OBJECTIVE, series.tally, series.origin),
@@ -90,14 +102,10 @@ class Analysis:
 
     @cached_property
     def covers(self) -> Span | None:
-        """The range that was asked for, widened until it cuts no period in two."""
+        """The range that is used for the one that was asked for."""
         if self.asked is None:
             return None
-        bounds = np.concatenate([tally.bounds for tally in self._all_tallies()])
-        (start, end), firsts, ends = self.asked, bounds[:, FIRST], bounds[:, LAST] + 1
-        while (cut := (firsts < end) & (ends > start) & ((firsts < start) | (ends > end))).any():
-            start, end = min(start, int(firsts[cut].min())), max(end, int(ends[cut].max()))
-        return Span(start, end)
+        return widened(self.asked, np.concatenate([one.bounds for one in self._all_tallies()]))
 
     @cached_property
     def unanswered(self) -> Unanswered:

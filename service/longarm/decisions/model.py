@@ -8,6 +8,7 @@ from msgspec import Struct
 from longarm.common.instants import SECOND, Instant
 from longarm.experiments.candidates import Candidates
 from longarm.experiments.terms import MetricTerms
+from longarm.private_context.arm_table import ArmTable
 
 Outcomes = Mapping[str, float]
 """Numbers by name."""
@@ -57,6 +58,12 @@ class Group(Struct, array_like=True, frozen=True):
 
 
 ALONE = Group()
+
+
+class RandomisedReport(Struct, array_like=True, frozen=True, gc=False):
+    table: ArmTable
+    subset: bytes
+    """A bit for each symbol, the first in the highest place of the first byte."""
 
 
 class LoggedChoice(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -123,6 +130,8 @@ class LoggedChoice(Struct, array_like=True, omit_defaults=True, gc=False):
     counts: tuple[int, int] | None = None
     """Under a limit, how many decisions its arm had had by then, and how many backups had been
     used. They tell the limit's account of those that are never reported."""
+    randomised: RandomisedReport | None = None
+    """Where the context is private, all that the device sent. Nobody knows its arm."""
 
     @property
     def is_override(self) -> bool:

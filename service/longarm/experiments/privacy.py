@@ -1,27 +1,82 @@
 """The server's half of local privacy: from a noised integer to an unbiased estimate."""
 
 import math
-from typing import Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import Field, model_validator
+from msgspec import json
+from pydantic import AfterValidator, Field, model_validator
 
 from longarm.common.errors import InvalidRequestError
-from longarm.common.values import Number, Strict
+from longarm.common.values import LONGEST_NAME, MAX_NUMBER, Name, Number, Strict, check_json
 from longarm.learners.base import Floats
 
 Amount = TypeVar("Amount", float, Floats)
 
 STEPS = 1024
 """The Laplace mechanism rounds the range of outcomes to this many steps."""
+MOST_CELLS_TIMES_ARMS = 512
+MOST_PRIVATE_ARMS = 16
+"""With a private context, sums are kept for each pair of arms in each cell."""
+_MOST_KEYS = 8
+
+CONTEXT_IS_PRIVATE = (
+    "this experiment's context is private, so devices decide and report by themselves; use a "
+    "PrivateClient that has the same `context`"
+)
+
+
+def _check_values(values: list[Any]) -> list[Any]:
+    for value in check_json(values, depth=0, largest=MAX_NUMBER):
+        if isinstance(value, float | list | dict) or len(str(value)) > LONGEST_NAME:
+            raise ValueError(
+                f"each value must be a text of up to {LONGEST_NAME} characters, an integer, true, "
+                'false or null; give a range of numbers a name, such as "18-29"'
+            )
+    if len(set(map(json.encode, values))) < len(values):
+        raise ValueError("a value is listed more than once")
+    return values
+
+
+_DeclaredValues = Annotated[
+    list[
+        Annotated[Any, Field(json_schema_extra={"type": ["string", "integer", "boolean", "null"]})]
+    ],
+    Field(min_length=1, max_length=MOST_CELLS_TIMES_ARMS),
+    AfterValidator(_check_values),
+]
+_DeclaredContext = Annotated[
+    dict[Name, _DeclaredValues], Field(min_length=1, max_length=_MOST_KEYS)
+]
 
 
 class Privacy(Strict):
     epsilon: float = Field(ge=0.001, le=100)
-    """Each report is ε-differentially private with respect to its outcome."""
+    """Each report is ε-differentially private with respect to its outcome, and with `context`
+    with respect to its context and its arm too."""
     low: Number
     high: Number
     """Clients clamp outcomes to [low, high]."""
-    mechanism: Literal["laplace", "one-bit"] = "laplace"
+    mechanism: Literal["laplace", "one-bit", "subset-selection"] = "laplace"
+    """With `context` it is `subset-selection`, and may be left out."""
+    context: _DeclaredContext | None = Field(default=None, exclude_if=lambda value: value is None)
+    """Each key of the context, with all the values that it may have. Devices then pick their own
+    arms, and send neither the context, the arm nor the subject."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _imply_mechanism(cls, given: Any) -> Any:
+        has_context = isinstance(given, dict) and given.get("context") is not None
+        return {"mechanism": "subset-selection"} | given if has_context else given
+
+    @model_validator(mode="after")
+    def _mechanism_suits(self) -> Self:
+        if self.context and self.mechanism != "subset-selection":
+            raise ValueError(
+                "with `context`, leave `mechanism` out: only subset selection hides it"
+            )
+        if self.mechanism == "subset-selection" and not self.context:
+            raise ValueError("the mechanism subset-selection needs a `context`")
+        return self
 
     @model_validator(mode="after")
     def _is_a_range(self) -> Self:
@@ -32,6 +87,15 @@ class Privacy(Strict):
     @property
     def width(self) -> float:
         return self.high - self.low
+
+    @property
+    def cells(self) -> int:
+        """How many combinations the values of `context` have."""
+        return math.prod(map(len, (self.context or {}).values()))
+
+    @property
+    def most_arms(self) -> int:
+        return min(MOST_CELLS_TIMES_ARMS // self.cells, MOST_PRIVATE_ARMS)
 
     @property
     def noise_scale(self) -> float:
@@ -47,6 +111,8 @@ class Privacy(Strict):
 
     def estimate(self, noised: int) -> float:
         """An unbiased estimate of the outcome. Clamping it to the range would bias it."""
+        if self.context:
+            raise InvalidRequestError(CONTEXT_IS_PRIVATE)
         if self.mechanism == "one-bit":
             if noised not in (0, 1):
                 raise InvalidRequestError("noised: the one-bit mechanism sends 0 or 1")

@@ -15,7 +15,7 @@ from longarm.common.values import MAX_NUMBER, Bounds, Name, Number, Strict
 from longarm.experiments.arms import ConfiguredArm, ConfiguredArms, vector_length
 from longarm.experiments.factors import Factors, Level, arms_of, level_name, levels
 from longarm.experiments.metrics import Metrics
-from longarm.experiments.privacy import Amount, Privacy
+from longarm.experiments.privacy import MOST_CELLS_TIMES_ARMS, MOST_PRIVATE_ARMS, Amount, Privacy
 from longarm.learners.auto import AutoSettings
 from longarm.learners.base import Arm, Learner, UnsuitableError
 from longarm.learners.limits import Limit
@@ -28,6 +28,13 @@ _YEAR = 366 * 86_400
 _FLOOR_WHILE_BLIND = 0.1
 _MOST_LIMITS = 5
 """Each has a model of its own, which scores every arm of every request."""
+_NOT_WITH_PRIVATE_CONTEXT = {
+    "factors": "a report can hide only a few arms; list them as `arms`",
+    "learner": "its reports need a learner of their own",
+    "holdout": "a report that named its group would show the holdout's arm",
+    "segments": "the report is already by each of its keys",
+    "shadow": "the server would have to know each baseline",
+}
 
 Goal = Literal["earn", "decide"]
 Tolerance = Annotated[float, Field(gt=0, le=MAX_NUMBER)]
@@ -142,6 +149,28 @@ class ExperimentSettings(Strict):
         return self
 
     @model_validator(mode="after")
+    def _devices_can_decide(self) -> Self:
+        if not (self.privacy and self.privacy.context):
+            return self
+        cells, arms = self.privacy.cells, len(self.arms)
+        for name, reason in _NOT_WITH_PRIVATE_CONTEXT.items():
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise ValueError(f"{name}: it cannot go with `privacy.context`, since {reason}")
+        if any(arm.max_share for arm in self.arms):
+            raise ValueError(
+                "arms: `max_share` cannot go with `privacy.context`, since under that noise an arm "
+                "can only be learned from a large share"
+            )
+        if not self.active_arms():
+            raise ValueError("arms: required with `privacy.context`, since no request brings any")
+        if arms > self.privacy.most_arms:
+            raise ValueError(
+                f"privacy.context: its {cells:,} cells times {arms} arms make {cells * arms:,}; "
+                f"that may be {MOST_CELLS_TIMES_ARMS} at most, with up to {MOST_PRIVATE_ARMS} arms"
+            )
+        return self
+
+    @model_validator(mode="after")
     def _limits_can_be_kept(self) -> Self:
         if len(self.limits()) > _MOST_LIMITS:
             raise ValueError(f"metrics: at most {_MOST_LIMITS} of them may have a `limit`")
@@ -196,6 +225,10 @@ class ExperimentSettings(Strict):
     def sign(self) -> int:
         """Times this, a higher outcome is better."""
         return 1 if self.objective == "reward" else -1
+
+    @property
+    def has_private_context(self) -> bool:
+        return self.privacy is not None and self.privacy.context is not None
 
     @property
     def needs_baseline(self) -> bool:

@@ -37,7 +37,7 @@ def check_is_local(experiment: Experiment) -> None:
     if settings.sticky_seconds:
         reason = "sticky_seconds: only the server remembers every subject's arm"
     elif settings.privacy:
-        reason = "privacy: its outcomes must be noised by a PrivateClient"
+        reason = "privacy: its reports must be randomised by a PrivateClient"
     elif settings.needs_baseline:
         reason = f"{'shadow' if settings.shadow else 'holdout'}: it needs each request's baseline"
     elif not experiment.catalog.active.arms:

@@ -3,15 +3,19 @@
 import asyncio
 import secrets
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from hashlib import blake2b
 from typing import Any
 
+from pydantic import BaseModel
+
 from longarm.common.errors import OverloadedError
+from longarm.common.instants import Instant
 from longarm.database.transaction import Transaction
-from longarm.decisions.model import Decision
 from longarm.decisions.readers.base import Reader
+from longarm.decisions.readers.cell_evidence import CellEvidence
 from longarm.decisions.readers.learning import Learning
 from longarm.decisions.storage.checkpoints import load_readers
 from longarm.decisions.storage.reading import StoredLog
@@ -21,6 +25,7 @@ from longarm.experiments.model import Experiment
 from longarm.experiments.store import touch
 from longarm.keys.model import ADMIN, Caller
 from longarm.local_decisions.making import HOUR, check_is_local, examples_wanted, make_policy
+from longarm.local_decisions.private.making import make_private_policy
 from longarm.runtime.clock import clock
 from longarm.runtime.engine import Engine, database_deadline
 from longarm.runtime.threads import Threads
@@ -50,10 +55,13 @@ class Publisher:
         self._latest: dict[str, Published] = {}
         self._making: dict[str, asyncio.Future[Published]] = {}
 
-    async def get(self, caller: Caller, name: str) -> Published:
-        """It has today's settings, but may lag behind what was learned."""
+    async def get(
+        self, caller: Caller, name: str, check: Callable[[Experiment], None]
+    ) -> Published:
+        """It has today's settings, but may lag behind what was learned. `check` refuses an
+        experiment whose kind of policy the caller cannot use."""
         experiment = await experiments.get(self._engine, caller, name)
-        check_is_local(experiment)
+        check(experiment)
         if clock() - experiment.state.local.published_at > HOUR:
             await self._engine.write(experiments.on_experiment(name, _note_publishing))
         latest = self._latest.get(name)
@@ -91,8 +99,8 @@ class Publisher:
 
     def _publish(self, name: str) -> Published:
         started = time.thread_time()
-        experiment, found, recent = self._engine.database.run(partial(_read, name))
-        body = make_policy(experiment, found.get, recent, clock()).model_dump_json().encode()
+        experiment, make = self._engine.database.run(partial(_read, name))
+        body = make(clock()).model_dump_json().encode()
         etag = f'"{blake2b(body, digest_size=12).hexdigest()}"'
         return Published(body, etag, experiment, time.monotonic(), time.thread_time() - started)
 
@@ -111,14 +119,16 @@ def _note_publishing(work: UnitOfWork, experiment: Experiment) -> None:
     touch(work, experiment)
 
 
-def _read(
-    name: str, transaction: Transaction
-) -> tuple[Experiment, dict[type[Reader], Reader | None], list[Decision]]:
+def _read(name: str, transaction: Transaction) -> tuple[Experiment, Callable[[Instant], BaseModel]]:
+    """The policy is made after the transaction has ended, since that may take long."""
     transaction.begin_reading()
     experiment = experiments.load(transaction, ADMIN, name)
-    check_is_local(experiment)
     if not experiment.state.local.signing_key:
         raise OverloadedError("the experiment has just been reset; try again")
+    if experiment.settings.has_private_context:
+        evidence = load_readers(transaction, experiment, [CellEvidence])[CellEvidence].reader
+        return experiment, partial(make_private_policy, experiment, evidence)
+    check_is_local(experiment)
     kinds: list[type[Reader]] = [Learning]
     kinds += readers_behind(experiment.settings)
     found = {kind: one.reader for kind, one in load_readers(transaction, experiment, kinds).items()}
@@ -126,4 +136,4 @@ def _read(
     recent = log.newest(min(count, _FEW_DECISIONS))
     if any(one.choice.context for one in recent):
         recent = log.newest(count)
-    return experiment, found, recent
+    return experiment, partial(make_policy, experiment, found.get, recent)

@@ -1,13 +1,29 @@
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Request, Response
 
-from longarm.common.errors import ExperimentNotFoundError, NotLocalError
+from longarm.common.errors import (
+    ExperimentNotFoundError,
+    NotLocalError,
+    RequestIdReusedError,
+    WindowClosedError,
+)
+from longarm.decisions.routes import FeedbackResults
+from longarm.decisions.schemas import Receipt
+from longarm.decisions.tasks import only
+from longarm.experiments.model import Experiment
 from longarm.http.parameters import Name
-from longarm.http.problems import documented
+from longarm.http.problems import documented, with_failures
+from longarm.keys.gate import RequestContext
 from longarm.keys.guard import CurrentContext, DirectRoute, GuardedRoute, for_applications
 from longarm.local_decisions import charging, drop_notices, uploading
+from longarm.local_decisions.making import check_is_local
 from longarm.local_decisions.policy import PublishedPolicy
+from longarm.local_decisions.private.making import check_has_private_context
+from longarm.local_decisions.private.recording import receive_reports
+from longarm.local_decisions.private.schemas import PrivatePolicy, PrivateReport, PrivateReportBatch
 from longarm.local_decisions.publishing import Publisher
 from longarm.local_decisions.schemas import Upload, UploadResults
 
@@ -27,11 +43,37 @@ async def get_policy(
     if_none_match: Annotated[str, Header()] = "",
 ) -> Response:
     """Read the policy from which an SDK decides by itself."""
+    return await _policy_response(name, request, ctx, if_none_match, check_is_local)
+
+
+@router.get(
+    "/experiments/{name}/private-policy",
+    response_model=PrivatePolicy,
+    responses={304: {"description": "It still has that `ETag`."}, **documented([NotLocalError])},
+)
+@for_applications
+async def get_private_policy(
+    name: Name,
+    request: Request,
+    ctx: CurrentContext,
+    if_none_match: Annotated[str, Header()] = "",
+) -> Response:
+    """Read the table from which a device draws its arm, where the context is private."""
+    return await _policy_response(name, request, ctx, if_none_match, check_has_private_context)
+
+
+async def _policy_response(
+    name: str,
+    request: Request,
+    ctx: RequestContext,
+    known_etags: str,
+    check: Callable[[Experiment], None],
+) -> Response:
     ctx.caller.check_may_decide_locally()
     publisher: Publisher = request.scope["state"]["publisher"]
-    published = await publisher.get(ctx.caller, name)
+    published = await publisher.get(ctx.caller, name, check)
     headers = {"ETag": published.etag, "Cache-Control": "no-cache"}
-    if published.etag in if_none_match:
+    if published.etag in known_etags:
         return Response(status_code=304, headers=headers)
     return Response(published.body, media_type="application/json", headers=headers)
 
@@ -47,10 +89,26 @@ async def upload(body: Upload, ctx: CurrentContext) -> UploadResults:
     return await uploading.receive(ctx.engine, ctx.caller, body)
 
 
-router.add_api_route(
-    "/upload",
-    upload,
-    methods=["POST"],
-    responses=documented([ExperimentNotFoundError]),
-    route_class_override=DirectRoute,
+@for_applications
+async def report_privately(body: PrivateReport, ctx: CurrentContext) -> Receipt:
+    """Record one randomised report, where the context is private. It is safe to send again."""
+    ctx.caller.check_may_decide_locally()
+    return only(await receive_reports(ctx.engine, ctx.caller, [body]))
+
+
+@for_applications
+async def report_privately_batch(body: PrivateReportBatch, ctx: CurrentContext) -> FeedbackResults:
+    """Record up to 1,000 randomised reports. A failed item does not touch the others."""
+    ctx.caller.check_may_decide_locally()
+    ctx.prepay(len(body.requests))
+    return {"results": with_failures(await receive_reports(ctx.engine, ctx.caller, body.requests))}
+
+
+_post = partial(router.add_api_route, methods=["POST"], route_class_override=DirectRoute)
+_post("/upload", upload, responses=documented([ExperimentNotFoundError]))
+_post(
+    "/private-report",
+    report_privately,
+    responses=documented([ExperimentNotFoundError, RequestIdReusedError, WindowClosedError]),
 )
+_post("/private-report/batch", report_privately_batch)

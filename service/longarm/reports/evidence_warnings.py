@@ -25,7 +25,7 @@ def warnings(analysis: Analysis) -> Iterator[Caution]:
     findings = analysis.findings
     yield from _of_missing_outcomes(analysis)
     yield from _of_one_outcome(analysis)
-    yield from _of_changes(findings)
+    yield from of_changes(findings)
     extremes = list(_of_extremes(analysis))
     yield from extremes
     if (share := findings.odd_holdout_share) is not None:
@@ -84,7 +84,7 @@ def _of_one_outcome(analysis: Analysis) -> Iterator[Caution]:
         yield Caution(code="one_outcome_only", message=message)
 
 
-def _of_changes(findings: Findings) -> Iterator[Caution]:
+def of_changes(findings: Findings) -> Iterator[Caution]:
     table, lead = findings.table, findings.lead
     for change in {one.arm: one for one in lead.changes if one.was_ahead}.values() if lead else ():
         arm, time = quoted(change.arm), moment(table.start_of(change.period))

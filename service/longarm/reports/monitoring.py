@@ -15,7 +15,7 @@ from longarm.experiments import repository
 from longarm.experiments import service as experiments
 from longarm.experiments.model import Experiment
 from longarm.keys.model import Caller
-from longarm.reports.report import Reporter
+from longarm.reports.report import reporter_for
 from longarm.reports.service import load_snapshots
 from longarm.runtime.clock import clock
 from longarm.runtime.engine import Engine
@@ -92,7 +92,7 @@ def _state(experiment: Experiment) -> object:
 
 
 def _find(transaction: Transaction, experiment: Experiment) -> _Found:
-    report = Reporter(load_snapshots(transaction, [experiment])[0], clock()).report()
+    report = reporter_for(load_snapshots(transaction, [experiment])[0], clock()).report()
     warnings = dict.fromkeys((one.code, one.arm or "") for one in report.warnings)
     limits = [
         (name, metric.limit.used)

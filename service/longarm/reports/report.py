@@ -13,6 +13,7 @@ from longarm.decisions.readers.segments import Segments
 from longarm.decisions.readers.waits import Waits
 from longarm.experiments.model import Span
 from longarm.reports import arms, context, counts, evidence_warnings, limits, warnings
+from longarm.reports.cells import CellReporter
 from longarm.reports.factors import factor_reports
 from longarm.reports.lift import LiftFindings
 from longarm.reports.metrics import MetricFindings
@@ -26,21 +27,23 @@ from longarm.verdict.findings import Findings
 from longarm.verdict.tally import COUNT, TOTAL, UNSAMPLED, Tally
 
 
+def reporter_for(
+    snapshot: Snapshot, now: Instant, since: Instant | None = None, until: Instant | None = None
+) -> "Reporter | CellReporter":
+    """With `since` or `until`, it is about the decisions that were made in between."""
+    experiment, asked = snapshot.experiment, None
+    if since is not None and until is not None and since >= until:
+        raise InvalidRequestError("since: it must be before `until`")
+    if since is not None or until is not None:
+        end = max(now, since or 0) + 1 if until is None else until
+        asked = Span(min(experiment.created_at, end) if since is None else since, end)
+    kind = CellReporter if experiment.settings.has_private_context else Reporter
+    return kind(snapshot, now, asked)
+
+
 class Reporter:
-    def __init__(
-        self,
-        snapshot: Snapshot,
-        now: Instant,
-        since: Instant | None = None,
-        until: Instant | None = None,
-    ) -> None:
-        """With `since` or `until`, it is about the decisions that were made in between."""
-        experiment, asked = snapshot.experiment, None
-        if since is not None and until is not None and since >= until:
-            raise InvalidRequestError("since: it must be before `until`")
-        if since is not None or until is not None:
-            end = max(now, since or 0) + 1 if until is None else until
-            asked = Span(min(experiment.created_at, end) if since is None else since, end)
+    def __init__(self, snapshot: Snapshot, now: Instant, asked: Span | None = None) -> None:
+        experiment = snapshot.experiment
         readers = snapshot[Evidence], snapshot[Segments], snapshot[Waits]
         self._snapshot, self._settings = snapshot, experiment.settings
         self._analysis = Analysis(experiment, *readers, now, asked)

@@ -187,6 +187,17 @@ class Segment(Answer):
     metrics: dict[str, MetricResult]
 
 
+class Cell(Answer):
+    """One combination of the values of a private context."""
+
+    context: dict[str, JsonValue]
+    share: float
+    """An estimate of its share of the people."""
+    leader: str | None
+    verdict: Verdict
+    arms: list[ArmResult]
+
+
 class FactorReport(Answer):
     verdict: Verdict
     """Its `arm` is a level."""
@@ -274,3 +285,5 @@ class Report(Answer):
     """Up to 20 top-level keys, those that matter most first. Null where none was measured."""
     segments: list[Segment] | None = None
     """With `by`, the same for each common value of that key."""
+    cells: list[Cell] | None = None
+    """Null unless the context is private."""

@@ -13,9 +13,9 @@ from longarm.experiments import service as experiments
 from longarm.experiments.model import Experiment
 from longarm.keys.model import Caller
 from longarm.reports.explaining import explanation
-from longarm.reports.report import Reporter
+from longarm.reports.report import reporter_for
 from longarm.reports.schemas import Dates, Report
-from longarm.reports.snapshot import READERS, Snapshot
+from longarm.reports.snapshot import Snapshot, readers_of
 from longarm.reports.trends import History, trends
 from longarm.runtime.clock import clock
 from longarm.runtime.engine import Engine
@@ -35,7 +35,7 @@ async def get_report(
     engine: Engine, caller: Caller, name: str, by: str | None, dates: Dates
 ) -> Report:
     def report(found: Snapshot) -> Report:
-        return Reporter(found, clock(), *dates.instants()).report(by)
+        return reporter_for(found, clock(), *dates.instants()).report(by)
 
     return await read(engine, caller, name, report, explained=True)
 
@@ -46,6 +46,8 @@ async def get_trends(engine: Engine, caller: Caller, name: str) -> History:
 
 def _explained(transaction: Transaction, caller: Caller, name: str) -> Snapshot:
     found = _load_one(transaction, caller, name)
+    if Learning not in found.readers:
+        return found
     newest = StoredLog(transaction, found.experiment).newest
     return replace(found, explanation=explanation(found[Learning], newest))
 
@@ -57,7 +59,7 @@ def _load_one(transaction: Transaction, caller: Caller, name: str) -> Snapshot:
 def load_snapshots(transaction: Transaction, page: Sequence[Experiment]) -> list[Snapshot]:
     found = []
     for experiment in page:
-        own = load_readers(transaction, experiment, READERS).values()
+        own = load_readers(transaction, experiment, readers_of(experiment)).values()
         usable = {type(one.reader): one.reader for one in own if one.reader}
         broken = any(one.broken for one in own)
         dropped = drop_notices.total(transaction, experiment.log, experiment.sources.voids)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from longarm.decisions.readers.base import Reader
+from longarm.decisions.readers.cell_evidence import CellEvidence
 from longarm.decisions.readers.evidence import Evidence
 from longarm.decisions.readers.learning import Learning
 from longarm.decisions.readers.segments import Segments
@@ -16,7 +17,11 @@ from longarm.reports.totals import Totals
 R = TypeVar("R", bound=Reader)
 
 READERS: tuple[type[Reader], ...] = (Learning, Totals, Evidence, Segments, Waits)
-"""Every experiment has one of each."""
+"""Those of an experiment whose decisions the server knows."""
+
+
+def readers_of(experiment: Experiment) -> tuple[type[Reader], ...]:
+    return (CellEvidence,) if experiment.settings.has_private_context else READERS
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from longarm.common.instants import SECOND, Instant
 from longarm.decisions.readers.learning import Learning
 from longarm.experiments.model import Experiment
 from longarm.reports.schemas import Caution
-from longarm.reports.snapshot import READERS, Snapshot
+from longarm.reports.snapshot import Snapshot, readers_of
 from longarm.reports.totals import Totals
 from longarm.verdict.missing import ENOUGH, USUAL_GAPS
 
@@ -22,7 +22,7 @@ def of_state(snapshot: Snapshot) -> Iterator[Caution]:
             "figures may be missing. Rebuild it from its log."
         )
         yield Caution(code="unreadable_state", message=message)
-    elif len(snapshot.readers) < len(READERS):
+    elif len(snapshot.readers) < len(readers_of(snapshot.experiment)):
         message = (
             "The verdict and the intervals are being filled in from the log, after an upgrade."
         )

@@ -74,5 +74,11 @@ def quoted(*names: str) -> str:
 def segment_name(label: str) -> str:
     if label == OTHER_VALUES:
         return "one of the rarer values"
-    value = json.decode(label)
-    return "missing" if value is None else quoted(value) if isinstance(value, str) else label
+    return _value_name(json.decode(label))
+
+
+def _value_name(value: object) -> str:
+    """A list is a cell, with a value for each key."""
+    if isinstance(value, list):
+        return f"({', '.join(map(_value_name, value))})"
+    return "missing" if value is None else quoted(value) if isinstance(value, str) else dumps(value)

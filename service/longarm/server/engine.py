@@ -11,14 +11,14 @@ from longarm.experiments.store import Experiments
 from longarm.history.deletion.rounds import Round
 from longarm.history.deletion.service import apply_retention, sweep_garbage, sweep_held
 from longarm.history.jobs.runner import run_next_job
-from longarm.reports.snapshot import READERS
+from longarm.reports.snapshot import readers_of
 from longarm.runtime.background import Loop, running_in_background
 from longarm.runtime.engine import Engine
 from longarm.runtime.steady_clock.service import SteadyClock
 from longarm.runtime.threads import Threads
 from longarm.runtime.unit_of_work import StoreMaker
 
-STORES: list[StoreMaker] = [Experiments, partial(Workspaces, kinds=READERS)]
+STORES: list[StoreMaker] = [Experiments, partial(Workspaces, readers_of=readers_of)]
 
 
 @asynccontextmanager

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from longarm.verdict.comparison import Comparison
-from longarm.verdict.estimates import Floats, divide
+from longarm.verdict.estimates import Floats
 
 _DRAWS = 8_000
 _MOST_NUMBERS = 500_000
@@ -38,14 +38,14 @@ class Posterior(NamedTuple):
 
 def posterior(comparison: Comparison, unseen: int = 0) -> Posterior:
     """For the comparison's own arm, its rivals, and then so many arms of which nothing is known."""
-    gaps, (mine, _) = comparison.gaps, comparison.means
+    gaps = comparison.gaps
     known = (gaps.size >= _LEAST_SIZE) & (gaps.error > 0)
     means, variances = np.zeros((2, 1 + len(known) + unseen))
     if not known.any():
         return Posterior(means, variances)
     # The arm's own error is in all of its gaps, and the rest of each is the rival's.
     errors = gaps.error[known] ** 2
-    shared = (errors * divide(gaps.size, gaps.size + mine.size)[known]).min()
+    shared = (errors * comparison.own_part[known]).min()
     values, noises = np.append(0, -gaps.value[known]), np.append(shared, errors - shared)
     # The noisiest estimates have the least say in where the arms lie, and how far apart.
     distance = median(np.abs(values - median(values.tolist())).tolist())

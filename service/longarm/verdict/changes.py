@@ -43,7 +43,7 @@ class Splits:
 
     def __init__(self, comparison: Comparison) -> None:
         self.before, self.after = comparison.running[:-1], comparison.endings()[1:]
-        self._rivals = max(comparison.mine.shape[2], 1)
+        self._rivals = max(comparison.information.shape[1], 1)
         self.has_faded: Bools = self.after.value * np.sign(self.before.value) < _LEFT * np.abs(
             self.before.value
         )

@@ -1,5 +1,6 @@
 """One arm beside some others, or the learner beside the holdout, and the one test of a gap."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -18,47 +19,37 @@ _REFITTING = 3.5
 """About twice those moves, in standard errors, times the root of the size."""
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(ABC):
     """Its estimates say how much better the first side is."""
 
-    mine: Floats
-    """`[kind, period, rival]`"""
-    theirs: Floats
-    sign: int
-    unexplained: tuple[Floats, Floats]
-    """Of each side's variance, the share that the context has left."""
-    inflation: Floats
-    """By rival, the design effect of subjects who return."""
     is_refitted: bool = False
     """A model of the context is fitted anew at each look, which moves the earlier gaps a little."""
 
-    def since(self, period: int) -> Self:
-        return replace(self, mine=self.mine[:, period:], theirs=self.theirs[:, period:])
+    @abstractmethod
+    def since(self, period: int) -> Self: ...
 
-    @cached_property
+    @property
+    @abstractmethod
     def information(self) -> Floats:
         """`[period, rival]`. A gap's variance is about an outcome's over the sum of this."""
-        return divide(self.mine[OFFERED] ** 2, self.mine[INVERSE] + self.theirs[INVERSE])
 
-    @cached_property
+    @property
+    @abstractmethod
     def running(self) -> Estimate:
         """`[period, rival]`: the gaps as they stood at the end of each period."""
-        return self._gaps(self.mine.cumsum(axis=1), self.theirs.cumsum(axis=1))
 
-    @cached_property
-    def means(self) -> tuple[Mean, Mean]:
-        return self._means(self.mine.sum(axis=1), self.theirs.sum(axis=1))
+    @property
+    @abstractmethod
+    def gaps(self) -> Estimate: ...
 
-    @cached_property
-    def gaps(self) -> Estimate:
-        return self._gaps(self.mine.sum(axis=1), self.theirs.sum(axis=1))
+    @property
+    @abstractmethod
+    def own_part(self) -> Floats:
+        """By rival, the share of the gap's variance that comes from the first side."""
 
+    @abstractmethod
     def endings(self) -> Estimate:
-        """`[period, rival]`: the gaps from each period on. A short ending may have met no large
-        outcome, so none is taken to be less noisy than the whole."""
-        mine, theirs = (side[:, ::-1].cumsum(axis=1)[:, ::-1] for side in (self.mine, self.theirs))
-        return self._gaps(mine, theirs, Noise(self.means[0].moments + self.means[1].moments))
+        """`[period, rival]`: the gaps from each period on."""
 
     def checked(
         self, boundary: Boundary, checks: Bools, decisions: Floats
@@ -74,6 +65,49 @@ class Comparison:
             z = z + _REFITTING * (1 - np.sqrt(newer)) / np.sqrt(np.maximum(gaps.size, 1))
         radii = gaps.margin(z)
         return gaps.value, np.where(is_known(gaps), radii, np.inf)
+
+
+@dataclass(frozen=True)
+class OutcomeComparison(Comparison):
+    """From each side's own sums of outcomes."""
+
+    mine: Floats
+    """`[kind, period, rival]`"""
+    theirs: Floats
+    sign: int
+    unexplained: tuple[Floats, Floats]
+    """Of each side's variance, the share that the context has left."""
+    inflation: Floats
+    """By rival, the design effect of subjects who return."""
+    is_refitted: bool = False
+
+    def since(self, period: int) -> Self:
+        return replace(self, mine=self.mine[:, period:], theirs=self.theirs[:, period:])
+
+    @cached_property
+    def information(self) -> Floats:
+        return divide(self.mine[OFFERED] ** 2, self.mine[INVERSE] + self.theirs[INVERSE])
+
+    @cached_property
+    def running(self) -> Estimate:
+        return self._gaps(self.mine.cumsum(axis=1), self.theirs.cumsum(axis=1))
+
+    @cached_property
+    def means(self) -> tuple[Mean, Mean]:
+        return self._means(self.mine.sum(axis=1), self.theirs.sum(axis=1))
+
+    @cached_property
+    def gaps(self) -> Estimate:
+        return self._gaps(self.mine.sum(axis=1), self.theirs.sum(axis=1))
+
+    @property
+    def own_part(self) -> Floats:
+        return divide(self.gaps.size, self.gaps.size + self.means[0].size)
+
+    def endings(self) -> Estimate:
+        """A short one may have met no large outcome, so none is less noisy than the whole."""
+        mine, theirs = (side[:, ::-1].cumsum(axis=1)[:, ::-1] for side in (self.mine, self.theirs))
+        return self._gaps(mine, theirs, Noise(self.means[0].moments + self.means[1].moments))
 
     def _means(self, mine: Floats, theirs: Floats) -> tuple[Mean, Mean]:
         return Mean(mine, self.unexplained[0]), Mean(theirs, self.unexplained[1])

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import structs
 
 from longarm.verdict.clusters import Clusters
-from longarm.verdict.comparison import Comparison
+from longarm.verdict.comparison import Comparison, OutcomeComparison
 from longarm.verdict.estimates import Floats, Ints
 from longarm.verdict.series import Spread
 from longarm.verdict.sums import KINDS
@@ -61,4 +61,4 @@ class FactorTable(Table):
         fitted = self.combinations.adjustment
         left = np.array(fitted.unexplained.max() if fitted else 1.0)
         inflation = self.spread.clusters.of_gaps(arm, rivals)
-        return Comparison(first, second, self.sign, (left, left), inflation)
+        return OutcomeComparison(first, second, self.sign, (left, left), inflation)

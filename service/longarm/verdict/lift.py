@@ -11,7 +11,7 @@ from longarm.common.instants import Instant
 from longarm.verdict import clusters
 from longarm.verdict.boundary import Boundary
 from longarm.verdict.changes import Splits
-from longarm.verdict.comparison import Comparison, is_known
+from longarm.verdict.comparison import OutcomeComparison, is_known
 from longarm.verdict.estimates import Floats, Interval, divide
 from longarm.verdict.rows import HOLDOUT, LEARNER
 from longarm.verdict.series import GROUPS, Spread
@@ -31,7 +31,7 @@ class Lift:
     """Its figures say how much higher the learner's mean is, whether or not that is better."""
 
     table: Table
-    comparison: Comparison
+    comparison: OutcomeComparison
     per: Unit
     units: Floats
     """How many of `per` each group has."""
@@ -62,7 +62,7 @@ class Lift:
         left = fitted.unexplained if fitted else np.ones(2)
         inflation = spread.clusters.of_gaps(GROUPS[LEARNER], [GROUPS[HOLDOUT]], kind)
         sides = sums[:, :, [LEARNER]], sums[:, :, [HOLDOUT]]
-        comparison = Comparison(*sides, 1, (left[LEARNER], left[HOLDOUT]), inflation)
+        comparison = OutcomeComparison(*sides, 1, (left[LEARNER], left[HOLDOUT]), inflation)
         if not units.all() or not is_known(comparison.gaps)[0]:
             return None
         return cls(table, comparison, per, units, offset, bool(fitted), boundary)

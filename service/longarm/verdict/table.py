@@ -15,7 +15,7 @@ import numpy as np
 
 from longarm.common.instants import Instant
 from longarm.verdict.boundary import Boundary
-from longarm.verdict.comparison import Comparison
+from longarm.verdict.comparison import Comparison, OutcomeComparison
 from longarm.verdict.context import WIDTH, Adjustment, adjustment
 from longarm.verdict.estimates import Bools, Floats, Interval, Ints, divide
 from longarm.verdict.grid import DAY
@@ -51,13 +51,19 @@ class Finished(NamedTuple):
 
 
 def strata(tally: Tally, finished: Finished) -> tuple[Tally, Bools]:
-    """Joins the periods that are too small to be weighted alone, and says where checks are made.
+    """Joins the periods that are too small to be weighted alone, and says where checks are made."""
+    if not len(tally):
+        return tally, np.zeros(0, bool)
+    starts, checks = cuts(tally, finished)
+    return tally if len(starts) == len(tally) else tally.merged(slice(None), starts), checks
+
+
+def cuts(tally: Tally, finished: Finished) -> tuple[Ints, Bools]:
+    """The period at which each stratum starts, and whether a check is made at its end.
 
     A check is at the end of a cell or of a day. The sums before it never change again, so a
     proof that was made there is found there at every later look.
     """
-    if not len(tally):
-        return tally, np.zeros(0, bool)
     ends, days = tally.grid.cell(tally.bounds[:, LOWEST])[1], tally.bounds[:, LAST] // DAY
     ends_cell = (ends <= finished.number) & np.append(ends[1:] != ends[:-1], True)
     ends_day = ((days + 1) * DAY <= finished.time) & np.append(days[1:] != days[:-1], True)
@@ -75,10 +81,7 @@ def strata(tally: Tally, finished: Finished) -> tuple[Tally, Bools]:
             starts.append(at + 1)
             checks.append(is_check)
             cut, checked = total, total if is_check else checked
-    merged = (
-        tally if len(checks) == len(tally) else tally.merged(slice(None), np.array(starts[:-1]))
-    )
-    return merged, np.array(checks)
+    return np.array(starts[:-1]), np.array(checks)
 
 
 def adjustment_of(spread: Spread, names: Sequence[str], kinds: int) -> Adjustment | None:
@@ -170,7 +173,7 @@ class Table:
             unexplained = fitted.unexplained
         inflation = self.spread.clusters.of_gaps(arm, rivals)
         left = unexplained[place], unexplained[others]
-        return Comparison(*sides, self.sign, left, inflation, bool(self.spread.products))
+        return OutcomeComparison(*sides, self.sign, left, inflation, bool(self.spread.products))
 
     def sides(self, arm: int | Ints, others: Ints) -> tuple[Floats, Floats]:
         """The weighted sums `[kind, period, pair]` of `arm` beside the others, and of those."""

@@ -23,7 +23,7 @@ from longarm.verdict.sums import (
 
 LOWEST, HIGHEST, FIRST, LAST = range(4)
 """A period's bounds: the numbers of its requests, and the times at which they were made."""
-COUNT, TOTAL, REPORTED, REQUESTS, UNSAMPLED = range(_PLAIN := 5)
+COUNT, TOTAL, REPORTED, REQUESTS, UNSAMPLED = range(PLAIN_KINDS := 5)
 """Plain sums, of all of an arm's decisions. `REPORTED` leaves out outcomes that are the default.
 Sampled outcomes stand for `UNSAMPLED` more decisions, which `TOTAL` includes."""
 TOPS, SUBJECTS = range(2)
@@ -41,7 +41,7 @@ class Tally(Struct, frozen=True):
 
     arms: list[str] = []
     bounds: Ints = field(default_factory=lambda: np.zeros((0, 4), np.int64))
-    plain: Floats = field(default_factory=lambda: np.zeros((0, _PLAIN, 0)))
+    plain: Floats = field(default_factory=lambda: np.zeros((0, PLAIN_KINDS, 0)))
     """`[period, kind, arm]`"""
     plays: Floats = field(default_factory=lambda: np.zeros((0, KINDS, 0, 1)))
     """`[period, kind, a, b]` is a's sum over the requests that offered b too. The last axis has
@@ -91,7 +91,7 @@ class Tally(Struct, frozen=True):
     def merged(self, order: Ints | slice, starts: Ints) -> Self:
         """With its periods put in this order, and then joined from each start up to the next."""
         sums = {name: np.add.reduceat(getattr(self, name)[order], starts) for name in _ARRAYS[1:]}
-        return structs.replace(self, bounds=_outer(self.bounds[order], starts), **sums)
+        return structs.replace(self, bounds=outer_bounds(self.bounds[order], starts), **sums)
 
     def with_rows(self, observed: Observed, origin: float, sketched: bool = False) -> "Tally":
         """Outcomes are taken from `origin`, so that a large offset does not swamp the spread."""
@@ -131,7 +131,7 @@ def places(names: Sequence[str], among: Sequence[str]) -> Ints:
     return np.array([place[name] for name in names], np.int64)
 
 
-def _outer(bounds: Ints, starts: Ints) -> Ints:
+def outer_bounds(bounds: Ints, starts: Ints) -> Ints:
     found: Ints = np.maximum.reduceat(bounds, starts)
     found[:, [LOWEST, FIRST]] = np.minimum.reduceat(bounds[:, [LOWEST, FIRST]], starts)
     return found
@@ -157,7 +157,7 @@ def _over(tally: Tally, arms: list[str], kinds: int, beside: int) -> tuple[Float
     kept = np.flatnonzero([arm in known for arm in tally.arms])
     at, shared = places([tally.arms[one] for one in kept], arms), min(kinds, tally.plays.shape[1])
     plain, plays = (
-        np.zeros((len(tally), _PLAIN, len(arms))),
+        np.zeros((len(tally), PLAIN_KINDS, len(arms))),
         np.zeros((len(tally), kinds, len(arms), beside)),
     )
     plain[:, :, at] = tally.plain[:, :, kept]
@@ -203,7 +203,7 @@ class _Block:
         terms = np.array([*kinds, weights - 1]) * self._times
         plain = self._summed(terms, slice(None), self._observed.played, len(arms))
         plays = self._plays(like.plays.shape[3] > 1)
-        return Tally(arms, _outer(bounds[order], starts), plain, plays, *self._groups(), size)
+        return Tally(arms, outer_bounds(bounds[order], starts), plain, plays, *self._groups(), size)
 
     def _summed(self, terms: Floats, rows: Bools | slice, columns: Ints, count: int) -> Floats:
         """From `terms[kind, row]`, `[period, kind, column]`."""

@@ -1,6 +1,6 @@
 """The workspaces of a transaction: one for each experiment whose log it works on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
@@ -73,8 +73,10 @@ class StoredWorkspace(Workspace):
 
 
 class Workspaces(Store):
-    def __init__(self, view: View, kinds: Sequence[type[Reader]]) -> None:
-        self._kinds = kinds
+    def __init__(
+        self, view: View, readers_of: Callable[[Experiment], Sequence[type[Reader]]]
+    ) -> None:
+        self._readers_of = readers_of
         self._all: dict[Log, StoredWorkspace] = {}
         self._unsaved: dict[Log, StoredWorkspace] = {}
         self._behind: list[StoredWorkspace] = []
@@ -85,7 +87,9 @@ class Workspaces(Store):
             memory = work.memories[experiment.log.experiment_id]
             if (kept := memory.kept.get(Workspaces)) is None:
                 before = memory.outdated.pop(Workspaces, None)
-                readers = KeptReaders(experiment, self._kinds, before and before.readers)
+                readers = KeptReaders(
+                    experiment, self._readers_of(experiment), before and before.readers
+                )
                 kept = memory.kept[Workspaces] = _Kept(readers)
             space = StoredWorkspace(work.transaction, experiment, memory, kept)
             self._all[experiment.log] = space

@@ -1,5 +1,6 @@
 """Asking for an evaluation."""
 
+from longarm.common.errors import InvalidRequestError
 from longarm.experiments import service as experiments
 from longarm.experiments.jobs import repository as jobs
 from longarm.experiments.jobs.model import Evaluate, Job
@@ -27,6 +28,10 @@ async def start(engine: Engine, caller: Caller, name: str, plan: Evaluate) -> Jo
 
 def _check(experiment: Experiment, plan: Evaluate) -> None:
     """A learner that could not serve this experiment is refused at once."""
+    if experiment.settings.has_private_context:
+        raise InvalidRequestError(
+            "this experiment's context is private, so its log has no arms to evaluate on"
+        )
     settings = experiment.settings.model_copy(update={"metrics": {}})
     for learner in plan.learners:
         patched(settings, ExperimentPatch(learner=learner))

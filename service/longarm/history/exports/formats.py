@@ -8,6 +8,7 @@ from typing import Any, Literal
 from fastapi.responses import StreamingResponse
 from msgspec import json, structs
 
+from longarm.common.errors import InvalidRequestError
 from longarm.experiments.model import Experiment
 from longarm.experiments.settings import Objective
 from longarm.history.exports.cells import guarded
@@ -30,6 +31,8 @@ _encode_lines = json.Encoder().encode_lines
 def export_response(
     experiment: Experiment, chunks: AsyncIterator[list[Entry]], format_: Format
 ) -> StreamingResponse:
+    if format_ == "dsjson" and experiment.settings.has_private_context:
+        raise InvalidRequestError("format: DSJSON needs each decision's arm, which is private here")
     objective = experiment.settings.objective
     write: Callable[[Sequence[Entry], Objective], bytes]
     write = {"jsonl": _json_lines, "csv": _csv_rows, "dsjson": _dsjson_lines}[format_]
@@ -88,6 +91,7 @@ def _dsjson_lines(entries: Sequence[Entry], objective: Objective) -> bytes:
 
 def _dsjson(entry: Entry, objective: Objective) -> dict[str, Any]:
     assert entry.outcome is not None
+    assert entry.arm is not None
     chosen = [arm.name for arm in entry.arms].index(entry.arm)
     order = [chosen, *(at for at in range(len(entry.arms)) if at != chosen)]
     shared = {"context": _plain_keys(entry.context)} if entry.context else {}

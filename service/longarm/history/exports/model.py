@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from longarm.common.instants import Instant, to_datetime
 from longarm.decisions.ids import ids_of
-from longarm.decisions.model import OBJECTIVE, UNFINISHED, Decision
+from longarm.decisions.model import OBJECTIVE, UNFINISHED, Decision, RandomisedReport
 from longarm.experiments.model import Experiment
 from longarm.history.imports.model import ImportedRow, Learned
 from longarm.keys.model import Caller
@@ -18,7 +18,8 @@ from longarm.learners.base import Arm
 class Entry(Struct, kw_only=True):
     decision_id: str | None
     made_at: datetime | None = None
-    arm: str
+    arm: str | None
+    """None where the context is private."""
     probability: float | None
     outcome: float | None
     """None until the decision has settled."""
@@ -43,7 +44,8 @@ class Entry(Struct, kw_only=True):
     learned: float | None = None
     """The outcome as the learner got it, before any late report."""
     learning: Mapping[str, Any] | None = None
-    """What else an import needs in order to teach the same: the other fields of `Learned`."""
+    """What else an import needs in order to teach the same: the other fields of `Learned`. Where
+    the context is private, the randomised report and its table."""
     so_far: float | None = None
     """What has been reported for a decision that is still pending."""
     sample_rate: float | None = None
@@ -54,6 +56,8 @@ def decision_entry(
     decision: Decision, experiment: Experiment, caller: Caller, now: Instant, imported: int = 0
 ) -> Entry:
     """So many `imported` rows were learned before any decision."""
+    if decision.choice.randomised:
+        return _randomised_entry(decision, decision.choice.randomised, experiment)
     choice, received, settled = decision.choice, decision.received, decision.status == "settled"
     results = decision.results(received)
     # With an open decision's id, or a way to ask for it, anyone could report on it.
@@ -90,6 +94,26 @@ def decision_entry(
         so_far=received.outcomes.get(OBJECTIVE) if decision.status == "pending" else None,
         sample_rate=received.rates.get(OBJECTIVE),
         metric_sample_rates={name: rate for name, rate in received.rates.items() if name} or None,
+    )
+
+
+def _randomised_entry(
+    decision: Decision, report: RandomisedReport, experiment: Experiment
+) -> Entry:
+    table = report.table
+    bits = "".join(f"{byte:08b}" for byte in report.subset)[: 2 * len(table.weight_bytes)]
+    return Entry(
+        decision_id=decision.choice.local_id,
+        made_at=to_datetime(decision.made_at),
+        arm=None,
+        probability=None,
+        outcome=None,
+        status=decision.status,
+        voided=experiment.sources.is_void(decision.made_at, decision.serial),
+        context=None,
+        arms=[Arm(name) for name in table.arms],
+        order=decision.settled_order,
+        learning={"symbols": bits, "weights": table.weights, "centre": table.centre},
     )
 
 

@@ -8,7 +8,7 @@ from longarm.common.errors import DecisionNotFoundError, InvalidRequestError
 from longarm.common.instants import SECOND, Instant, from_datetime, to_datetime
 from longarm.common.logs import Log
 from longarm.database.transaction import Transaction
-from longarm.decisions.ids import ids_of, local_log, parse_id
+from longarm.decisions.ids import ids_of, parse_id
 from longarm.decisions.storage.reading import StoredLog
 from longarm.experiments import forgetting
 from longarm.experiments import service as experiments
@@ -82,7 +82,7 @@ def _now(experiment: Experiment) -> Instant:
 
 def _of_decisions(transaction: Transaction, experiment: Experiment, ids: Sequence[str]) -> Rebuild:
     log, sources = StoredLog(transaction, experiment), experiment.sources
-    serials = {one.serial for one in log.requests([one for one in ids if local_log(one)])}
+    serials = {one.serial for one in log.requests(ids)}
     for id_ in ids:
         with suppress(DecisionNotFoundError):
             serials.add(parse_id(id_)[2])

@@ -22,7 +22,7 @@ from longarm.experiments.store import Experiments, configure
 from longarm.history.imports import repository as imports
 from longarm.history.rebuilds.replay import Replay
 from longarm.history.rebuilds.voiding import Voiding
-from longarm.reports.snapshot import READERS
+from longarm.reports.snapshot import readers_of
 from longarm.runtime.engine import Engine
 from longarm.runtime.tasks import Call
 from longarm.runtime.unit_of_work import UnitOfWork, View
@@ -48,7 +48,9 @@ class Rebuilding:
         saved: bytes | None,
     ) -> None:
         settings, sources = plan.settings(live.settings), plan.sources(live.sources)
-        kinds = [kind for kind in READERS if plan.readers is None or kind.name in plan.readers]
+        kinds = [
+            kind for kind in readers_of(live) if plan.readers is None or kind.name in plan.readers
+        ]
         self._attempt, self._plan = attempt, plan
         self._replay = Replay(replace(live, settings=settings, sources=sources), kinds)
         self._voiding = Voiding(live.log, sources) if plan.readers is None else None
