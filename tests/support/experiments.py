@@ -4,6 +4,7 @@ from typing import get_args
 
 from longarm import Bandit
 from longarm.learners.registry import ServedSettings
+from tests.support.seeds import shifted
 
 ARMS_WITH_VECTORS = [
     {"name": "a", "features": [1, 0]},
@@ -39,5 +40,6 @@ class Timed(Bandit):
         return self._workspace.snapshot()
 
 
-def new_bandit(**given):
-    return Timed(**{"arms": ["a", "b"], "learner": {"kind": "uniform"}, "seed": 0} | given)
+def new_bandit(seed=0, **given):
+    defaults = {"arms": ["a", "b"], "learner": {"kind": "uniform"}}
+    return Timed(seed=shifted(seed), **defaults | given)

@@ -1,8 +1,9 @@
-"""A `Bandit` on a clock of its own, with visitors who come in batches."""
+"""A `Bandit` with a simulated clock, and visitors who arrive in batches."""
 
 from random import Random
 
 from longarm import Bandit
+from tests.support.seeds import shifted
 
 START = 1_767_225_600  # 2026-01-01
 DAY = 86_400
@@ -11,6 +12,7 @@ DAY = 86_400
 class Shop:
     def __init__(self, seed=0, **settings):
         """Two arms and an even split, unless the settings say otherwise."""
+        seed = shifted(seed)
         usual = {"learner": {"kind": "uniform"}} | (
             {} if "factors" in settings else {"arms": ["a", "b"]}
         )
@@ -20,7 +22,7 @@ class Shop:
         self.bandit = Bandit(clock=lambda: self.now, seed=seed, **usual | settings)
 
     def play(self, count, outcome, request=lambda number: {}, batch=100, seconds=10):
-        """`outcome(decision, request)` is a number, the whole of a report, or None for silence."""
+        """`outcome(decision, request)` returns a number, a feedback's fields, or None for none."""
         decisions = []
         for _ in range(count // batch):
             requests = [request(self.made + at) for at in range(batch)]
