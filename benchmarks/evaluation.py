@@ -77,17 +77,24 @@ def _run(table: PublicTable, skill: float, rounds: int, seed: int) -> list[_Scor
     terms, outcomes, played = defaultdict(list), [], []
     for round_ in world.rounds:
         best = int(np.argmax(settings.sign * np.array(round_.outcomes)))
-        chances = np.full(len(names), (1 - skill) / len(names))
-        chances[best] += skill
-        arm = rng.choice(len(names), p=chances)
+        probabilities = np.full(len(names), (1 - skill) / len(names))
+        probabilities[best] += skill
+        arm = rng.choice(len(names), p=probabilities)
         outcomes.append(outcome := round_.outcomes[arm])
-        played.append(np.dot(chances, round_.outcomes))
-        row = {"row": 0, "arm": names[arm], "outcome": outcome, "probability": float(chances[arm])}
+        played.append(np.dot(probabilities, round_.outcomes))
+        row = {
+            "row": 0,
+            "arm": names[arm],
+            "outcome": outcome,
+            "probability": float(probabilities[arm]),
+        }
         logged = arms.decision(ImportedRow.model_validate(row | {"context": round_.context}))
         rule = names[best if rng.random() < _RULE_IS_RIGHT else 0]
         scorer.add(logged, outcome, {"rule": rule}, lists_offer=False)
         for name, own in scorer.latest.items():
-            terms[name].append([np.dot(own, round_.outcomes), own[arm] / chances[arm] * outcome])
+            terms[name].append(
+                [np.dot(own, round_.outcomes), own[arm] / probabilities[arm] * outcome]
+            )
     in_arena: dict[str, float] = {
         one.kind: play(
             one.build(), table.build(rounds, np.random.default_rng(seed)), seed, 20

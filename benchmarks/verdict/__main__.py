@@ -9,7 +9,7 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from benchmarks.verdict.runs import Result, Variant, first_named, play
+from benchmarks.verdict.runs import RunClaims, Variant, first_named, play
 from benchmarks.verdict.significance import is_too_often
 from benchmarks.verdict.speed import RACES, WAYS
 from benchmarks.verdict.worlds import WORLDS
@@ -81,7 +81,7 @@ def _races(pool: Pool, seeds: range) -> None:
     print()
 
 
-def _play(number: int, seed: int, stale: int) -> Result:
+def _play(number: int, seed: int, stale: int) -> RunClaims:
     # Coprime with 40, so that even a few runs differ, and so do those of different worlds.
     variant = Variant.crossed(WORLDS[number], (17 * seed + number) % 40)
     return play(WORLDS[number], replace(variant, stale=stale), seed)

@@ -131,7 +131,9 @@ class Run:
                 means
             ) > 1:
                 # Below the first position, the arms that were drawn stand for their expectation.
-                top = sum(chance * means[arm] for arm, chance in decision.distribution.items())
+                top = sum(
+                    probability * means[arm] for arm, probability in decision.distribution.items()
+                )
                 own, fixed = [top, *(means[one.arm] for one in page[1:])], {control: 0} | means
                 mean = sum(seen * one for seen, one in zip(world.attention, own, strict=True))
                 usual = sum(
@@ -163,7 +165,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Result:
+class RunClaims:
     wrong_verdicts: tuple[str, ...]
     missed_intervals: tuple[str, ...]
     named_at: int | None
@@ -172,7 +174,7 @@ class Result:
     """A later look no longer did, though it was still true."""
 
 
-def play(world: World, variant: Variant, seed: int) -> Result:
+def play(world: World, variant: Variant, seed: int) -> RunClaims:
     run, named_at, named, is_withdrawn = Run(world, variant, seed), None, None, False
     wrong: dict[str, int] = {}
     missed: dict[str, int] = {}
@@ -188,7 +190,7 @@ def play(world: World, variant: Variant, seed: int) -> Result:
         if named_at is None and is_right:
             named_at, named = time, best
     claims = (tuple(f"{what} at {when}" for what, when in one.items()) for one in (wrong, missed))
-    return Result(next(claims), next(claims), named_at, is_withdrawn)
+    return RunClaims(next(claims), next(claims), named_at, is_withdrawn)
 
 
 def first_named(world: World, variant: Variant, seed: int, looks: int) -> int | None:

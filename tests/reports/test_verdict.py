@@ -11,7 +11,7 @@ import pytest
 from benchmarks.verdict.runs import Run, Variant, play
 from benchmarks.verdict.world import Audience, World, everyone, normal
 from benchmarks.verdict.worlds import WORLDS
-from longarm.experiments.planning import Plan
+from longarm.experiments.planning import SampleSizePlan
 from tests.support.shop import START, Shop, holds, width
 
 UNIFORM = Variant({"learner": {"kind": "uniform"}})
@@ -71,7 +71,7 @@ def test_the_decisions_still_needed_agree_with_the_plan():
         return signs[decision.arm] + 0.15 * (decision.arm == "b")
 
     shop.play(400, outcome)
-    planned = Plan(0, 0.15, deviation=1).open_ended()["none"]
+    planned = SampleSizePlan(0, 0.15, deviation=1).open_ended()["none"]
     assert shop.report()["verdict"]["decisions_needed"] == pytest.approx(planned - 400, rel=0.25)
 
 

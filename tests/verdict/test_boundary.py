@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from longarm.experiments.planning import Plan
+from longarm.experiments.planning import SampleSizePlan
 from longarm.verdict.boundary import Boundary
 from longarm.verdict.grid import grid_for
 
@@ -30,7 +30,7 @@ def test_equal_arms_pass_it_in_under_one_run_of_twenty_however_long(planned, rat
 
 @pytest.mark.parametrize("gap", [0.2, 0.02])
 def test_the_plan_foresees_the_median_and_the_power(gap):
-    plan = Plan(0, gap, deviation=1)
+    plan = SampleSizePlan(0, gap, deviation=1)
     end = plan.planned_decisions()["none"]
     open_ended, planned = (first_crossings(9 * end, gap, one, rate=1) for one in (None, end))
     assert np.median(open_ended) == pytest.approx(plan.open_ended()["none"], rel=0.1)

@@ -7,7 +7,7 @@ import pytest
 
 from longarm.database import codec
 from longarm.decisions.readers.entries import Entries
-from longarm.decisions.readers.evidence import Evidence
+from longarm.decisions.readers.evidence import ArmEvidence
 from longarm.decisions.readers.segments import Segments
 from longarm.decisions.readers.waits import Waits
 from longarm.reports.snapshot import READERS
@@ -33,9 +33,9 @@ def stored(shop, kinds=READERS):
 
 
 def test_any_batches_and_restarts_end_in_the_same_state(monkeypatch):
-    log, take = [], Evidence.take
+    log, take = [], ArmEvidence.take
     monkeypatch.setattr(
-        Evidence, "take", lambda self, new: (log.extend(new._entries), take(self, new))
+        ArmEvidence, "take", lambda self, new: (log.extend(new._entries), take(self, new))
     )
     shop = Shop(**SETTINGS, sticky_seconds=DAY, feedback={"combine": "sum", "window_seconds": 15})
     made = shop.play(
@@ -43,11 +43,14 @@ def test_any_batches_and_restarts_end_in_the_same_state(monkeypatch):
     )
     shop.report_on((one, 5.0) for one in made[:400:3])
     shop.now += 100
-    live, experiment = stored(shop, [Evidence, Segments, Waits]), shop.bandit._workspace.experiment
+    live, experiment = (
+        stored(shop, [ArmEvidence, Segments, Waits]),
+        shop.bandit._workspace.experiment,
+    )
     monkeypatch.undo()
     assert len(log) > 2_500
 
-    draw, readers = Random(0), [kind(experiment) for kind in (Evidence, Segments, Waits)]
+    draw, readers = Random(0), [kind(experiment) for kind in (ArmEvidence, Segments, Waits)]
     while (done := readers[0].position) < len(log):
         entries = Entries(log[done : done + draw.choice([1, 1, 1, 7, 90, 700])])
         for at, reader in enumerate(readers):
@@ -137,7 +140,7 @@ def test_rare_values_are_pooled_and_the_state_hardly_grows():
 
     for _ in range(3):
         shop.play(6_144, lambda *_: shop.draw.random(), request, batch=1_024)
-        sizes.append(len(stored(shop, [Evidence, Segments])))
+        sizes.append(len(stored(shop, [ArmEvidence, Segments])))
     oslo, others = shop.report(by="city")["segments"]
     assert [(one["value"], one["pooled"]) for one in (oslo, others)] == [
         ("Oslo", False),

@@ -41,7 +41,7 @@ def main(
     if "reversal" in parts:
         _reversal(seeds)
     if "chances" in parts and data:
-        _chances(upworthy(data), seeds)
+        _best_probabilities(upworthy(data), seeds)
     if failed:
         raise SystemExit(f"Too many wrong claims or withdrawals: {', '.join(failed)}")
 
@@ -49,13 +49,13 @@ def main(
 def _run(shop: Shop, seed: int, planned: int | None) -> _Result:
     result, means = _Result(), shop.means
     for day, findings in enumerate(looks(shop, seed, planned), 1):
-        winner, lead = findings.winner, findings.lead
+        winner, leader = findings.winner, findings.leader
         is_best = winner is not None and (means < means[int(winner)]).sum() == len(means) - 1
         result.is_withdrawn |= day > result.named_on and not is_best
         result.named_on = min(result.named_on, day if is_best else math.inf)
         result.is_wrong |= winner is not None and not is_best
-        if lead and lead.risk is not None:
-            result.is_wrong |= means.max() - means[int(lead.arm)] > lead.risk
+        if leader and leader.risk is not None:
+            result.is_wrong |= means.max() - means[int(leader.arm)] > leader.risk
         if tie := findings.tie:
             own = means[list(map(int, tie.arms))]
             result.is_wrong |= np.abs(own - own[0]).max() > tie.within
@@ -118,7 +118,7 @@ def _reversal(seeds: range) -> None:
     print()
 
 
-def _chances(tests: Sequence[Shop], seeds: range) -> None:
+def _best_probabilities(tests: Sequence[Shop], seeds: range) -> None:
     """Each run is of five tests, with an even split, at their own sizes."""
     every: list[bool] = []
     first: list[bool] = []
@@ -126,9 +126,9 @@ def _chances(tests: Sequence[Shop], seeds: range) -> None:
         for at in np.random.default_rng(seed).choice(len(tests), 5).tolist():
             shop = tests[at]
             sure = [
-                shop.means[int(one.lead.arm)] == shop.means.max()
+                shop.means[int(one.leader.arm)] == shop.means.max()
                 for one in looks(shop, seed, days=DAYS, decides=False)
-                if one.lead and one.chances[one.lead.arm] >= _SURE
+                if one.leader and one.best_probabilities[one.leader.arm] >= _SURE
             ]
             every, first = every + sure, first + sure[:1]
     for label, found in (("at any look", every), ("at the first look that gave it", first)):

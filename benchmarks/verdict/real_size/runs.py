@@ -13,11 +13,11 @@ import numpy as np
 from benchmarks.verdict.real_size.shops import DAYS, Shop
 from longarm.verdict.boundary import ALPHA, Boundary
 from longarm.verdict.estimates import Floats, Ints
-from longarm.verdict.findings import Findings, Terms
+from longarm.verdict.findings import Findings, VerdictSettings
 from longarm.verdict.grid import DAY, GRIDS
-from longarm.verdict.rows import NO_GROUP, Observed, Rows
-from longarm.verdict.series import Spread
-from longarm.verdict.table import Finished, Table, strata
+from longarm.verdict.rows import NO_GROUP, Observations, OutcomeRows
+from longarm.verdict.series import VarianceSums
+from longarm.verdict.table import Finished, PeriodTable, strata
 from longarm.verdict.tally import Tally
 
 LONGEST = 4 * DAYS
@@ -32,10 +32,10 @@ class Day:
     number: Ints
     arm: Ints
     outcome: Floats
-    times: Floats
+    multiplicity: Floats
 
 
-class Traffic:
+class ShopTraffic:
     def __init__(self, shop: Shop, seed: int, planned: int | None = None) -> None:
         self._shop, self._rng = shop, np.random.default_rng([seed, shop.fixed_size])
         self.a_day, self._grid = (
@@ -57,17 +57,21 @@ class Traffic:
         sales = rng.binomial(plays, shop.rates_at(edges[:-1] / self.a_day + 1 / 16))
         arms = np.tile(np.arange(plays.shape[1]), len(plays))
         firsts, lasts = edges[:-1].repeat(plays.shape[1]), edges[1:].repeat(plays.shape[1]) - 1
-        sold, amounts, times = np.arange(len(arms)), np.ones(len(arms)), sales.ravel().astype(float)
+        sold, amounts, multiplicity = (
+            np.arange(len(arms)),
+            np.ones(len(arms)),
+            sales.ravel().astype(float),
+        )
         if shop.amounts:
             sold = sold.repeat(sales.ravel())
-            amounts, times = np.ones(len(sold)), np.ones(len(sold))
+            amounts, multiplicity = np.ones(len(sold)), np.ones(len(sold))
             for arm in range(plays.shape[1]):
                 amounts[arms[sold] == arm] = shop.amounts(arm, int(sales[:, arm].sum()), rng)
         return Day(
             np.concatenate([firsts, lasts[sold]]),
             np.concatenate([arms, arms[sold]]),
             np.concatenate([np.zeros(len(arms)), amounts]),
-            np.concatenate([(plays - sales).ravel(), times]).astype(float),
+            np.concatenate([(plays - sales).ravel(), multiplicity]).astype(float),
         )
 
 
@@ -75,15 +79,18 @@ def looks(
     shop: Shop, seed: int, planned: int | None = None, days: int = LONGEST, decides: bool = True
 ) -> Iterator[Findings]:
     """At the end of each day. The arms are named by their places."""
-    traffic, tally = Traffic(shop, seed, planned), Tally(planned=planned)
+    traffic, tally = ShopTraffic(shop, seed, planned), Tally(planned=planned)
     arms = tuple(map(str, range(len(shop.rates))))
-    probabilities, terms = np.full(len(arms), 1 / len(arms)), Terms(dict.fromkeys(arms, True))
+    probabilities, terms = (
+        np.full(len(arms), 1 / len(arms)),
+        VerdictSettings(dict.fromkeys(arms, True)),
+    )
     for day in range(days):
         tally = tally.with_rows(
             _observed(traffic.day(day, probabilities), day, arms, probabilities), 0
         )
         finished = Finished(traffic.made_by(day + 1), (day + 1) * DAY)
-        table = Table(*strata(tally, finished), 0, 1, Spread(), False, finished)
+        table = PeriodTable(*strata(tally, finished), 0, 1, VarianceSums(), False, finished)
         yield (findings := Findings(table, terms, Boundary(planned=planned)))
         if decides:
             probabilities = findings.to_decide().probabilities(arms)
@@ -92,13 +99,14 @@ def looks(
 def growthbooks_day(shop: Shop, seed: int) -> float:
     """The first on which its sequential test, with an even split, shows the best arm ahead of
     every other. It gets no correction for their number, and the same outcomes up to our proof."""
-    traffic, count, best = Traffic(shop, seed), len(shop.rates), int(shop.means.argmax())
+    traffic, count, best = ShopTraffic(shop, seed), len(shop.rates), int(shop.means.argmax())
     rho2 = (-2 * math.log(ALPHA) + math.log(1 - 2 * math.log(ALPHA))) / _GROWTHBOOK_TIGHTEST_AT
     sums, others = np.zeros((3, count)), np.arange(count) != best
     for day in range(LONGEST):
         rows = traffic.day(day, np.full(count, 1 / count))
         sums += [
-            np.bincount(rows.arm, rows.times * rows.outcome**power, count) for power in range(3)
+            np.bincount(rows.arm, rows.multiplicity * rows.outcome**power, count)
+            for power in range(3)
         ]
         means = sums[1] / sums[0]
         variances, v = (sums[2] / sums[0] - means**2) / sums[0], (sums[0] + sums[0, best]) * rho2
@@ -110,10 +118,10 @@ def growthbooks_day(shop: Shop, seed: int) -> float:
     return math.inf
 
 
-def _observed(day: Day, date: int, arms: tuple[str, ...], probabilities: Floats) -> Observed:
-    count = len(day.times)
+def _observed(day: Day, date: int, arms: tuple[str, ...], probabilities: Floats) -> Observations:
+    count = len(day.multiplicity)
     yes, none = np.ones(count, bool), np.zeros((count, 0))
-    rows = Rows(
+    rows = OutcomeRows(
         offers=[arms],
         names=[],
         number=day.number,
@@ -133,4 +141,4 @@ def _observed(day: Day, date: int, arms: tuple[str, ...], probabilities: Floats)
         after=none,
         weights=none,
     )
-    return Observed(rows, day.outcome, day.times, np.ones(count))
+    return Observations(rows, day.outcome, day.multiplicity, np.ones(count))

@@ -8,8 +8,8 @@ import typer
 from longarm.cli.errors import CommandError
 from longarm.cli.terminal import AsJson, print_json, print_table, say
 from longarm.common.values import MAX_ARMS
-from longarm.experiments.planning import Plan
-from longarm.verdict.split import MOST_VALUES
+from longarm.experiments.planning import SampleSizePlan
+from longarm.verdict.segments import MOST_VALUES
 
 
 def plan(
@@ -43,7 +43,7 @@ def plan(
         raise CommandError(
             "--segment-share: it needs --segments, and runs from 0.01 up to an even share"
         )
-    case = Plan(
+    case = SampleSizePlan(
         mean, difference, deviation, arms, epsilon, low, high, holdout, segments, segment_share
     )
     try:

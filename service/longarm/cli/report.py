@@ -7,7 +7,7 @@ import typer
 
 from longarm.cli.connection import DEFAULT_URL, Name, Url, connect
 from longarm.cli.terminal import AsJson, interval_text, print_json, print_table, say, time_text
-from longarm.reports.wording import chance, extra_digits, figure, json_text
+from longarm.reports.wording import extra_digits, figure, json_text, probability_text
 
 _COUNTS = (
     "decisions",
@@ -106,7 +106,7 @@ def _row(arm: dict[str, Any], leader: str | None, extras: list[str], digits: int
         _mean(arm, digits=digits),
         interval_text(arm["estimate"]),
         "reference" if arm["name"] == leader else interval_text(arm.get("gap")),
-        chance(arm["chance_best"]) if leader and arm["status"] == "active" else "-",
+        probability_text(arm["chance_best"]) if leader and arm["status"] == "active" else "-",
         *(figure(arm[key]) if key == "so_far" else f"{arm[key]:,}" for key in extras),
     ]
 

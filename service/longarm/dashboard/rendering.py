@@ -9,7 +9,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from longarm.dashboard import session, wording
-from longarm.reports.wording import chance, json_text
+from longarm.reports.wording import json_text, probability_text
 
 _templates = Environment(
     loader=PackageLoader("longarm.dashboard"),
@@ -21,7 +21,7 @@ _templates = Environment(
 )
 _templates.filters.update(
     ago=wording.ago,
-    chance=chance,
+    chance=probability_text,
     count=wording.count,
     digits_among=wording.digits_among,
     digits_of=wording.digits_of,

@@ -8,17 +8,17 @@ import numpy as np
 
 from longarm.common.instants import Instant
 from longarm.decisions.model import OBJECTIVE
-from longarm.decisions.readers.evidence import Evidence
+from longarm.decisions.readers.evidence import ArmEvidence
 from longarm.decisions.readers.segments import Segments
 from longarm.decisions.readers.waits import Waits
 from longarm.decisions.unanswered import Unanswered
 from longarm.experiments.model import Experiment, Span
 from longarm.verdict.boundary import Boundary
 from longarm.verdict.estimates import Bools, Ints
-from longarm.verdict.findings import Findings, Terms
+from longarm.verdict.findings import Findings, VerdictSettings
 from longarm.verdict.missing import Shortfall, outages, underreported
-from longarm.verdict.split import POOLED
-from longarm.verdict.table import Finished, Table, strata
+from longarm.verdict.segments import POOLED
+from longarm.verdict.table import Finished, PeriodTable, strata
 from longarm.verdict.tally import FIRST, HIGHEST, LAST, LOWEST, REQUESTS, Tally
 
 OTHER_VALUES = ""
@@ -28,10 +28,10 @@ _COMPLETE = 0.99
 """A period is complete once this share of its requests have their outcome."""
 
 
-def verdict_terms(experiment: Experiment) -> Terms:
+def verdict_settings(experiment: Experiment) -> VerdictSettings:
     settings = experiment.settings
     statuses = {arm.name: arm.status == "active" for arm in settings.arms}
-    return Terms(
+    return VerdictSettings(
         dict.fromkeys(experiment.state.removed, False) | statuses,
         settings.tolerance,
         settings.holdout.arm if settings.holdout else None,
@@ -51,7 +51,7 @@ def widened(span: Span, bounds: Ints) -> Span:
 @dataclass(frozen=True)
 class Analysis:
     experiment: Experiment
-    evidence: Evidence
+    evidence: ArmEvidence
     segments: Segments
     waits: Waits
     now: Instant
@@ -62,7 +62,7 @@ class Analysis:
 
     @cached_property
     def findings(self) -> Findings:
-        settings, terms = self.experiment.settings, verdict_terms(self.experiment)
+        settings, terms = self.experiment.settings, verdict_settings(self.experiment)
         series = self.evidence.current().series
         return Findings(
             self._table(OBJECTIVE, series.tally, series.origin),
@@ -150,7 +150,7 @@ class Analysis:
             int(waiting[:, FIRST].min(initial=self.now)),
         )
 
-    def _missing(self, terms: Terms) -> dict[str, Shortfall]:
+    def _missing(self, terms: VerdictSettings) -> dict[str, Shortfall]:
         """In rankings, how often an arm is answered depends on where it stands, so none is told."""
         experiment, tally = self.experiment, self.evidence.current().series.tally
         traffic, state = experiment.traffic, experiment.state
@@ -163,7 +163,7 @@ class Analysis:
         found = self.unanswered.shortfalls(self._due_before, max(state.draws - finished - early, 0))
         return {arm: one for arm, one in found.items() if terms.statuses.get(arm, True)}
 
-    def _table(self, name: str, tally: Tally, origin: float) -> Table:
+    def _table(self, name: str, tally: Tally, origin: float) -> PeriodTable:
         settings, series = self.experiment.settings, self.evidence.current(name).series
         lowest, highest = tally.bounds[:, LOWEST], tally.bounds[:, HIGHEST]
         kept = self._is_covered(tally) & (highest < self._finished.number)
@@ -173,7 +173,9 @@ class Analysis:
             kept &= (highest < self.without) | (lowest > self.without)
         sign = settings.metrics[name].sign if name else settings.sign
         periods, checks = strata(tally.where(kept), self._finished)
-        return Table(periods, checks, origin, sign, series.arms, series.is_signed, self._finished)
+        return PeriodTable(
+            periods, checks, origin, sign, series.arms, series.is_signed, self._finished
+        )
 
     def _is_covered(self, tally: Tally) -> Bools:
         if self.covers is None:
@@ -181,7 +183,7 @@ class Analysis:
         firsts = tally.bounds[:, FIRST]
         return (self.covers.start <= firsts) & (firsts < self.covers.end)
 
-    def _segment_tables(self, name: str, key: str) -> dict[str, Table]:
+    def _segment_tables(self, name: str, key: str) -> dict[str, PeriodTable]:
         origin = self.segments.current(name).screen.origin or 0.0
         tallies = self._segment_tallies(name, key)
         return {label: self._table(name, tally, origin) for label, tally in tallies.items()}

@@ -9,7 +9,7 @@ from msgspec import structs
 from longarm.decisions.findings import Analysis
 from longarm.decisions.questions import Strategy
 from longarm.decisions.readers.base import Reader
-from longarm.decisions.readers.evidence import Evidence
+from longarm.decisions.readers.evidence import ArmEvidence
 from longarm.decisions.readers.learning import Learning
 from longarm.decisions.readers.segments import Segments
 from longarm.decisions.readers.waits import Waits
@@ -32,7 +32,7 @@ def readers_behind(settings: ExperimentSettings) -> list[type[Reader]]:
     """Those that `strategy` may ask for. A learner that was picked by name is left as it is."""
     if settings.goal == "earn" and not isinstance(settings.learner, AutoSettings):
         return []
-    return [Evidence, Waits, Segments] if settings.segments else [Evidence, Waits]
+    return [ArmEvidence, Waits, Segments] if settings.segments else [ArmEvidence, Waits]
 
 
 def strategy(experiment: Experiment, learning: Learning, find: Find) -> Strategy:
@@ -72,7 +72,7 @@ def _allocation(experiment: Experiment, find: Find) -> Allocation:
         return LEARNERS_OWN
     segments = readers.get(Segments) or Segments(experiment)
     now = max(state.last_made_at, state.last_feedback_at or 0)
-    findings = Analysis(experiment, readers[Evidence], segments, readers[Waits], now).findings
+    findings = Analysis(experiment, readers[ArmEvidence], segments, readers[Waits], now).findings
     found = findings.to_decide() if settings.goal == "decide" else findings.to_earn()
     state.allocation = structs.replace(found, position=position, rewrites=state.rewrites)
     return state.allocation

@@ -18,7 +18,7 @@ _EARLIER_PROOFS = 0.17
 
 
 @dataclass(frozen=True)
-class Plan:
+class SampleSizePlan:
     """One arm is better than the others by `difference`."""
 
     mean: float

@@ -56,8 +56,8 @@ def next_probabilities(
 def _open_arms(findings: Findings, arms: Sequence[str]) -> Bools:
     """The leader, and the rivals that are neither beaten nor tied, or that hint at a change."""
     closed = set()
-    if (lead := findings.lead) and not findings.unjudged:
+    if (leader := findings.leader) and not findings.incomplete_arms:
         tied = findings.tie.arms if findings.tie else ()
-        rivals = zip(lead.rivals, lead.beaten, lead.doubted, strict=True)
+        rivals = zip(leader.rivals, leader.beaten, leader.doubted, strict=True)
         closed = {arm for arm, beaten, doubted in rivals if (beaten or arm in tied) and not doubted}
     return np.array([arm not in closed for arm in arms])

@@ -12,8 +12,8 @@ from longarm.private_context.shares import Shares, shortfalls
 from longarm.private_context.sums import OUTCOMES, PLAYS, PLAYS_CENTRE, WEIGHT, CellSums
 from longarm.verdict.boundary import Boundary
 from longarm.verdict.estimates import Bools, Floats
-from longarm.verdict.findings import Findings, Terms
-from longarm.verdict.series import Spread
+from longarm.verdict.findings import Findings, VerdictSettings
+from longarm.verdict.series import VarianceSums
 from longarm.verdict.sums import KINDS, OFFERED, PLAYED
 from longarm.verdict.table import Finished, cuts
 from longarm.verdict.tally import COUNT, PLAIN_KINDS, REQUESTS, Tally
@@ -23,7 +23,7 @@ from longarm.verdict.tally import COUNT, PLAIN_KINDS, REQUESTS, Tally
 class CellAnalysis:
     sums: CellSums
     cells: Cells
-    terms: Terms
+    terms: VerdictSettings
     boundary: Boundary
     finished: Finished
     low: float
@@ -50,7 +50,7 @@ class CellAnalysis:
             of_cells = {label: self._table(cell) for cell, label in enumerate(labels)}
             by_segment[self._all_keys] = of_cells
         table, missing = self._table(cells.everybody), shortfalls(self.sums)
-        return _CellFindings(table, self.terms, self.boundary, Spread(), missing, by_segment)
+        return _CellFindings(table, self.terms, self.boundary, VarianceSums(), missing, by_segment)
 
     @property
     def by_cell(self) -> list[Findings]:
@@ -100,7 +100,7 @@ class CellAnalysis:
             checks,
             self.low,
             self.sign,
-            Spread(),
+            VarianceSums(),
             self.low < 0,
             self.finished,
             sums.by_arm[:, :, group].swapaxes(0, 1),

@@ -12,7 +12,7 @@ from longarm.verdict.boundary import Boundary
 from longarm.verdict.comparison import LEAST_SIZE, Comparison
 from longarm.verdict.estimates import Estimate, Floats, Interval, divide
 from longarm.verdict.sums import PLAYED
-from longarm.verdict.table import Table
+from longarm.verdict.table import PeriodTable
 from longarm.verdict.tally import places
 
 _PEOPLE = SQUARES + 1
@@ -21,7 +21,7 @@ _LARGEST_VARIANCE = 0.25
 
 
 @dataclass(frozen=True)
-class GroupTable(Table):
+class GroupTable(PeriodTable):
     """Its tally has only the estimated counts of people. The outcomes are in the sums below."""
 
     by_arm: Floats

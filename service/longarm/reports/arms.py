@@ -72,8 +72,10 @@ def arm_reports(
 def arm_results(
     findings: Findings, counts: Mapping[str, Counts], status: Mapping[str, Status]
 ) -> list[ArmResult]:
-    estimates, gaps = intervals(findings, findings.lead)
-    chances = _chances(findings, [arm for arm in counts if status.get(arm, "active") == "active"])
+    estimates, gaps = intervals(findings, findings.leader)
+    best_probabilities = _best_probabilities(
+        findings, [arm for arm in counts if status.get(arm, "active") == "active"]
+    )
     return [
         ArmResult(
             name=arm,
@@ -84,19 +86,19 @@ def arm_results(
             share=own.share,
             estimate=estimates.get(arm),
             gap=gaps.get(arm),
-            chance_best=chances.get(arm, 0.0),
+            chance_best=best_probabilities.get(arm, 0.0),
         )
         for arm, own in counts.items()
     ]
 
 
 def intervals(
-    findings: Findings, lead: LeaderComparison | None
+    findings: Findings, leader: LeaderComparison | None
 ) -> tuple[dict[str, Interval], dict[str, Interval]]:
     """The estimates and the gaps, in the outcome's own sign. All the arms' hold together."""
     table, missing = findings.table, findings.missing
     means = table.means(findings.boundary.shared_by(max(len(table.arms), 2)))
-    gaps = lead.intervals() if lead and lead.arm not in missing else {}
+    gaps = leader.intervals() if leader and leader.arm not in missing else {}
     return (
         {arm: mean for arm, mean in means.items() if arm not in missing},
         {arm: gap.scaled(-table.sign) for arm, gap in gaps.items() if arm not in missing},
@@ -132,9 +134,9 @@ def _by_arm(tally: Tally, counts: Iterable[float], totals: Iterable[float]) -> d
     return {arm: ArmSums(round(count), float(total)) for arm, count, total in rows}
 
 
-def _chances(findings: Findings, active: Sequence[str]) -> dict[str, float]:
+def _best_probabilities(findings: Findings, active: Sequence[str]) -> dict[str, float]:
     """They add up to 1 over the listed arms that are in the running."""
-    known = findings.chances
+    known = findings.best_probabilities
     found = {arm: known[arm] for arm in active if arm in known}
     if not (total := sum(found.values())):
         return {arm: 1 / len(active) for arm in active}

@@ -12,7 +12,7 @@ from longarm.reports.arms import Counts
 from longarm.reports.schemas import ArmResult, Caution, Cell, Covers, Report, Segment, Verdict
 from longarm.reports.snapshot import Snapshot
 from longarm.reports.totals import ArmSums
-from longarm.reports.verdict import Judge
+from longarm.reports.verdict import VerdictWriter
 from longarm.reports.wording import quoted
 from longarm.verdict.findings import Findings
 from longarm.verdict.tally import FIRST
@@ -90,7 +90,9 @@ class CellReporter:
         )
 
     def _verdict(self, findings: Findings) -> Verdict:
-        return Judge(findings, self._experiment.settings, is_live=not self._covers).verdict()
+        return VerdictWriter(
+            findings, self._experiment.settings, is_live=not self._covers
+        ).verdict()
 
     def _arms(self, findings: Findings, group: int) -> list[ArmResult]:
         counts = self._counts(findings, group)
@@ -122,4 +124,4 @@ class CellReporter:
 
 
 def _leader(findings: Findings) -> str | None:
-    return findings.lead.arm if findings.lead else None
+    return findings.leader.arm if findings.leader else None

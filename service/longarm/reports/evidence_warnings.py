@@ -9,8 +9,8 @@ from longarm.reports.counts import sizes
 from longarm.reports.schemas import Caution
 from longarm.reports.wording import figure, figures, moment, period, quoted
 from longarm.verdict.findings import Findings
-from longarm.verdict.histogram import dwarfs_the_rest
-from longarm.verdict.missing import ENOUGH
+from longarm.verdict.histogram import dominates_variance
+from longarm.verdict.missing import MIN_UNANSWERED
 from longarm.verdict.sums import large_outcomes
 from longarm.verdict.tally import FIRST, HIGHEST, LAST, LOWEST
 
@@ -28,10 +28,10 @@ def warnings(analysis: Analysis) -> Iterator[Caution]:
     yield from of_changes(findings)
     extremes = list(_of_extremes(analysis))
     yield from extremes
-    if (share := findings.odd_holdout_share) is not None:
+    if (share := findings.mismatched_holdout_share) is not None:
         message = (
             f"The holdout has {share:.1%} of the subjects with an outcome, and should have "
-            f"{findings.terms.holdout_share:.1%}, so no lift is given. Check that feedback and "
+            f"{findings.settings.holdout_share:.1%}, so no lift is given. Check that feedback and "
             "activation do not depend on the arm."
         )
         yield Caution(code="holdout_share", message=message)
@@ -73,7 +73,7 @@ def _of_missing_outcomes(analysis: Analysis) -> Iterator[Caution]:
 def _of_one_outcome(analysis: Analysis) -> Iterator[Caution]:
     """As where a page reports its clicks, and nothing for the rest."""
     traffic, feedback = analysis.experiment.traffic, analysis.experiment.settings.feedback
-    if feedback.waits_for_window or not ENOUGH <= traffic.settled < traffic.decisions / 2:
+    if feedback.waits_for_window or not MIN_UNANSWERED <= traffic.settled < traffic.decisions / 2:
         return
     values = {size for own in sizes(analysis).values() for size, count in own.items() if count}
     if len(values) == 1:
@@ -85,8 +85,10 @@ def _of_one_outcome(analysis: Analysis) -> Iterator[Caution]:
 
 
 def of_changes(findings: Findings) -> Iterator[Caution]:
-    table, lead = findings.table, findings.lead
-    for change in {one.arm: one for one in lead.changes if one.was_ahead}.values() if lead else ():
+    table, leader = findings.table, findings.leader
+    for change in (
+        {one.arm: one for one in leader.changes if one.was_ahead}.values() if leader else ()
+    ):
         arm, time = quoted(change.arm), moment(table.start_of(change.period))
         if change.means:
             before, after = figures(*change.means)
@@ -119,7 +121,7 @@ def _of_extremes(analysis: Analysis) -> Iterator[Caution]:
     for own in sizes(analysis).values():
         every.update(own)
     for extreme in evidence.extremes():
-        if dwarfs_the_rest(every, extreme.outcome):
+        if dominates_variance(every, extreme.outcome):
             message = (
                 f"One outcome of {quoted(extreme.arm)}, {figure(extreme.outcome)}, outweighs all "
                 "the "
@@ -138,6 +140,6 @@ def _of_extremes(analysis: Analysis) -> Iterator[Caution]:
 def _outcome(findings: Findings) -> str:
     if findings.winner:
         return f"{quoted(findings.winner)} is proven best"
-    if findings.lead:
-        return f"{quoted(findings.lead.arm)} leads, which is not proven"
+    if findings.leader:
+        return f"{quoted(findings.leader.arm)} leads, which is not proven"
     return "nothing can be said yet"

@@ -6,9 +6,9 @@ from longarm.experiments.factors import level_name, levels
 from longarm.experiments.settings import ExperimentSettings
 from longarm.reports.arms import Counts, arm_reports
 from longarm.reports.schemas import FactorReport
-from longarm.reports.verdict import Judge
+from longarm.reports.verdict import VerdictWriter
 from longarm.verdict.factors import FactorTable
-from longarm.verdict.findings import Findings, Terms
+from longarm.verdict.findings import Findings, VerdictSettings
 
 
 def factor_reports(
@@ -28,7 +28,9 @@ def _report(
     missing = whole.missing
     findings = Findings(
         FactorTable.of(whole.table, arms),
-        Terms({level: one == "active" for level, one in status.items()}, settings.tolerance),
+        VerdictSettings(
+            {level: one == "active" for level, one in status.items()}, settings.tolerance
+        ),
         whole.boundary.shared_by(len(settings.factors)),
         missing={
             level: missing[arm] for level, own in arms.items() for arm in own if arm in missing
@@ -36,7 +38,7 @@ def _report(
     )
     totals = {level: Counts.total([counts[arm] for arm in own]) for level, own in arms.items()}
     return FactorReport(
-        verdict=Judge(findings, settings, factor=name).verdict(),
-        leader=findings.lead.arm if findings.lead else None,
+        verdict=VerdictWriter(findings, settings, factor=name).verdict(),
+        leader=findings.leader.arm if findings.leader else None,
         levels=arm_reports(findings, totals, status),
     )

@@ -11,7 +11,7 @@ from longarm.reports.totals import ArmSums
 from longarm.reports.wording import figures, quoted
 from longarm.verdict.estimates import Interval
 from longarm.verdict.findings import Findings
-from longarm.verdict.leader import lead_of
+from longarm.verdict.leader import compare_with_rivals
 
 
 @dataclass(frozen=True)
@@ -87,10 +87,12 @@ class MetricFindings:
 
     @cached_property
     def _intervals(self) -> tuple[dict[str, Interval], dict[str, Interval]]:
-        findings, leader, lead = self.findings, self.objective.lead, None
-        if leader and leader.arm in findings.table.arms:
-            lead = lead_of(leader.arm, findings.table, findings.arms, findings.boundary)
-        return intervals(findings, lead)
+        findings, overall, leader = self.findings, self.objective.leader, None
+        if overall and overall.arm in findings.table.arms:
+            leader = compare_with_rivals(
+                overall.arm, findings.table, findings.arms, findings.boundary
+            )
+        return intervals(findings, leader)
 
 
 def _by(gap: Interval, unit: str) -> str:

@@ -8,7 +8,7 @@ from longarm.common.errors import InvalidRequestError
 from longarm.common.instants import Instant, to_datetime
 from longarm.decisions.findings import OTHER_VALUES, Analysis
 from longarm.decisions.model import OBJECTIVE
-from longarm.decisions.readers.evidence import Evidence
+from longarm.decisions.readers.evidence import ArmEvidence
 from longarm.decisions.readers.segments import Segments
 from longarm.decisions.readers.waits import Waits
 from longarm.experiments.model import Span
@@ -21,7 +21,7 @@ from longarm.reports.positions import positions
 from longarm.reports.schemas import Caution, Covers, MetricReport, Report, Segment, Shadow
 from longarm.reports.snapshot import Snapshot
 from longarm.reports.totals import ArmSums, MetricSums, Totals
-from longarm.reports.verdict import Judge
+from longarm.reports.verdict import VerdictWriter
 from longarm.reports.wording import quoted
 from longarm.verdict.findings import Findings
 from longarm.verdict.tally import COUNT, TOTAL, UNSAMPLED, Tally
@@ -44,7 +44,7 @@ def reporter_for(
 class Reporter:
     def __init__(self, snapshot: Snapshot, now: Instant, asked: Span | None = None) -> None:
         experiment = snapshot.experiment
-        readers = snapshot[Evidence], snapshot[Segments], snapshot[Waits]
+        readers = snapshot[ArmEvidence], snapshot[Segments], snapshot[Waits]
         self._snapshot, self._settings = snapshot, experiment.settings
         self._analysis = Analysis(experiment, *readers, now, asked)
 
@@ -58,20 +58,20 @@ class Reporter:
         metrics = [
             MetricFindings(name, analysis.of_metric(name), findings) for name in settings.metrics
         ]
-        judge = self._judge(findings, metrics)
+        writer = self._writer(findings, metrics)
         if not covers:
             shares = {arm: own.share for arm, own in by_arm.items()}
-            judge = replace(judge, shares=shares, explanation=snapshot.explanation)
+            writer = replace(writer, shares=shares, explanation=snapshot.explanation)
         return Report(
             objective=settings.objective,
-            verdict=judge.verdict(),
+            verdict=writer.verdict(),
             covers=covers
             and Covers(since=to_datetime(covers.start), until=to_datetime(covers.end)),
             **counts.of_decisions(snapshot, analysis),
             so_far=counts.so_far(snapshot, analysis),
             arms=arms.arm_reports(findings, by_arm, arms.statuses(snapshot.experiment)),
-            leader=findings.lead.arm if findings.lead else None,
-            lift=judge.lifts.lift,
+            leader=findings.leader.arm if findings.leader else None,
+            lift=writer.lifts.lift,
             noised=settings.privacy is not None,
             warnings=self._warnings(metrics),
             metrics={metric.name: self._metric(metric) for metric in metrics},
@@ -89,9 +89,11 @@ class Reporter:
         parts = self._analysis.findings.segments[key]
         return [self._segment(key, label, part) for label, part in parts.items()]
 
-    def _judge(self, findings: Findings, metrics: list[MetricFindings]) -> Judge:
+    def _writer(self, findings: Findings, metrics: list[MetricFindings]) -> VerdictWriter:
         is_live = self._analysis.covers is None
-        return Judge(findings, self._settings, LiftFindings.of(findings), metrics, is_live=is_live)
+        return VerdictWriter(
+            findings, self._settings, LiftFindings.of(findings), metrics, is_live=is_live
+        )
 
     def _warnings(self, metrics: list[MetricFindings]) -> list[Caution]:
         snapshot, analysis = self._snapshot, self._analysis
@@ -127,7 +129,7 @@ class Reporter:
             MetricFindings(name, analysis.of_metric(name, key, label), findings)
             for name in self._settings.metrics
         ]
-        judge, tally = self._judge(findings, metrics), analysis.tally(OBJECTIVE, key, label)
+        writer, tally = self._writer(findings, metrics), analysis.tally(OBJECTIVE, key, label)
         sums = dict.fromkeys(self._arms, ArmSums()) | arms.learners_sums(
             tally, findings.table.origin
         )
@@ -138,9 +140,9 @@ class Reporter:
             value="other" if label == OTHER_VALUES else json.decode(label),
             pooled=label == OTHER_VALUES,
             decisions=tally.count,
-            verdict=judge.verdict(),
-            leader=findings.lead.arm if findings.lead else None,
-            lift=judge.lifts.lift,
+            verdict=writer.verdict(),
+            leader=findings.leader.arm if findings.leader else None,
+            lift=writer.lifts.lift,
             arms=arms.arm_results(findings, by_arm, arms.statuses(self._snapshot.experiment)),
             metrics={
                 one.name: one.result(

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from longarm.decisions.readers.base import Reader
 from longarm.decisions.readers.cell_evidence import CellEvidence
-from longarm.decisions.readers.evidence import Evidence
+from longarm.decisions.readers.evidence import ArmEvidence
 from longarm.decisions.readers.learning import Learning
 from longarm.decisions.readers.segments import Segments
 from longarm.decisions.readers.waits import Waits
@@ -16,7 +16,7 @@ from longarm.reports.totals import Totals
 
 R = TypeVar("R", bound=Reader)
 
-READERS: tuple[type[Reader], ...] = (Learning, Totals, Evidence, Segments, Waits)
+READERS: tuple[type[Reader], ...] = (Learning, Totals, ArmEvidence, Segments, Waits)
 """Those of an experiment whose decisions the server knows."""
 
 

@@ -32,7 +32,7 @@ class MetricSums(Struct):
     by_arm: dict[str, ArmSums] = {}
 
 
-class Sums(Struct):
+class RunningTotals(Struct):
     count: int = 0
     imported: int = 0
     unreported: int = 0
@@ -52,7 +52,7 @@ class Totals(Reader):
 
     def __init__(self, experiment: Experiment) -> None:
         super().__init__(experiment)
-        self.sums = Sums()
+        self.sums = RunningTotals()
 
     def take(self, entries: Entries) -> None:
         self._count(entries, are_imported=False)
@@ -64,7 +64,7 @@ class Totals(Reader):
         return self.sums
 
     def restore(self, state: Any) -> None:
-        self.sums = convert(state, Sums)
+        self.sums = convert(state, RunningTotals)
 
     def _count(self, entries: Entries, are_imported: bool) -> None:
         """Row by row, so that the sums are the same to the last bit however the log is split."""

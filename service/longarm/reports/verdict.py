@@ -25,7 +25,7 @@ _DECIDES_PICKS = 0.05
 
 
 @dataclass(frozen=True)
-class Judge:
+class VerdictWriter:
     findings: Findings
     settings: ExperimentSettings
     lifts: LiftFindings = field(default_factory=LiftFindings)
@@ -45,10 +45,10 @@ class Judge:
         better = lifts.direction == settings.sign
         # The first gain that it names carries the harm, so neither is quoted without the other.
         code, sentence = self._on_arms("" if better and not lifts.has_reversed else but)
-        arm, lead, needed = findings.winner if code == "best_arm" else None, findings.lead, None
-        if code == "too_early" and lead and findings.reason is Reason.UNPROVEN and self.is_live:
-            needed = self._decisions_needed(lead)
-            sentence += self._what_would_help(lead, needed)
+        arm, leader, needed = findings.winner if code == "best_arm" else None, findings.leader, None
+        if code == "too_early" and leader and findings.reason is Reason.UNPROVEN and self.is_live:
+            needed = self._decisions_needed(leader)
+            sentence += self._what_would_help(leader, needed)
         if lift and lifts.has_reversed:
             sentence += " The whole run’s difference from the holdout has not held lately."
         elif lift:
@@ -72,9 +72,9 @@ class Judge:
             sentence=sentence,
             arm=arm,
             decisions_needed=needed,
-            risk=lead.risk if lead and not findings.unjudged else None,
-            since=to_datetime(lead.since) if lead else None,
-            until=to_datetime(lead.until) if lead and arm else None,
+            risk=leader.risk if leader and not findings.incomplete_arms else None,
+            since=to_datetime(leader.since) if leader else None,
+            until=to_datetime(leader.until) if leader and arm else None,
         )
 
     @property
@@ -86,49 +86,49 @@ class Judge:
         if key := findings.dividing_key:
             winners = {label: part.winner for label, part in findings.segments[key].items()}
             return "depends_on_context", _on_segments(key, winners, findings.winner)
-        if findings.lead and findings.winner:
-            return "best_arm", self._on_winner(findings.lead, but)
+        if findings.leader and findings.winner:
+            return "best_arm", self._on_winner(findings.leader, but)
         if findings.tie:
             return "no_difference", self._on_tie(findings.tie)
         return "too_early", f"Too early to tell: {self._why_not()}.{self._best_guess()}"
 
     def _why_not(self) -> str:
         findings = self.findings
-        leader = quoted(findings.lead.arm) if findings.lead else ""
+        name = quoted(findings.leader.arm) if findings.leader else ""
         if findings.reason is Reason.MISSING_OUTCOMES:
             return (
-                f"too many outcomes of {quoted(*findings.unjudged)} are missing for a fair "
+                f"too many outcomes of {quoted(*findings.incomplete_arms)} are missing for a fair "
                 "comparison"
             )
         if findings.reason is Reason.MAY_COST_LATER_VISITS:
             return (
-                f"{leader} does best decision by decision, but the holdout does not show that gain "
+                f"{name} does best decision by decision, but the holdout does not show that gain "
                 "over all of a subject’s visits"
             )
-        if not leader:
+        if not name:
             return f"there are no complete outcomes to compare the {self._noun}s by yet"
         return f"no {self._noun} is proven better than all the others yet"
 
     def _best_guess(self) -> str:
-        findings, lead = self.findings, self.findings.lead
-        if not (lead and findings.reason is Reason.UNPROVEN and lead.has_evidence):
+        findings, leader = self.findings, self.findings.leader
+        if not (leader and findings.reason is Reason.UNPROVEN and leader.has_evidence):
             return ""
-        chance = findings.chances[lead.arm]
-        odds = "over 99%" if chance > 0.99 else f"about {chance:.0%}"
+        probability = findings.best_probabilities[leader.arm]
+        odds = "over 99%" if probability > 0.99 else f"about {probability:.0%}"
         text = (
-            f" The best guess, which is no proof, is {quoted(lead.arm)}: its chance of being the "
+            f" The best guess, which is no proof, is {quoted(leader.arm)}: its chance of being the "
             f"best is {odds}"
         )
-        if not (risk := lead.risk):
+        if not (risk := leader.risk):
             return f"{text}."
         return (
             f"{text}, and choosing it now could cost up to {figure(risk)} in mean "
             f"{self.settings.objective}."
         )
 
-    def _on_winner(self, lead: LeaderComparison, but: str) -> str:
-        sentence = f"{quoted(lead.arm)} has the best mean {self.settings.objective}"
-        if lead.table.tally.plain[:, REQUESTS].sum() < lead.table.tally.count:
+    def _on_winner(self, leader: LeaderComparison, but: str) -> str:
+        sentence = f"{quoted(leader.arm)} has the best mean {self.settings.objective}"
+        if leader.table.tally.plain[:, REQUESTS].sum() < leader.table.tally.count:
             sentence += " in the first position"
         if self.settings.learner.share_of_lies:
             sentence += ", extreme outcomes aside"
@@ -142,10 +142,9 @@ class Judge:
             if self.factor and len(self.settings.factors) > 1
             else ""
         )
-        sentence += (
-            f" That is on average over the decisions made {period(lead.since, lead.until)}{others}"
-        )
-        if untried := lead.untried():
+        when = period(leader.since, leader.until)
+        sentence += f" That is on average over the decisions made {when}{others}"
+        if untried := leader.untried():
             sentence += (
                 f". A later change in {quoted(*untried)} would not show, for lack of traffic."
             )
@@ -153,16 +152,16 @@ class Judge:
             sentence += ", and nothing since shows a change."
         if where := self.findings.doubtful_segment:
             sentence += f" {IN_A_SEGMENT} {where[0]} is {segment_name(where[1])}."
-        return sentence + ("" if self.factor else self._against_the_learner(lead))
+        return sentence + ("" if self.factor else self._against_the_learner(leader))
 
-    def _against_the_learner(self, lead: LeaderComparison) -> str:
+    def _against_the_learner(self, leader: LeaderComparison) -> str:
         """A learner that goes by the context may well beat the arm that is best on average."""
         keys = [key for key, share, _ in self.explanation.influences if share >= _DECIDES_PICKS]
         loss = self.findings.loss_of_one_arm()
         if not (keys or (loss and loss.low > 0)):
             return ""
         by = quoted(*keys) if keys else "the context"
-        text = f" {AGAINST_THE_LEARNER} {by}, and giving {quoted(lead.arm)} to everyone"
+        text = f" {AGAINST_THE_LEARNER} {by}, and giving {quoted(leader.arm)} to everyone"
         if loss is None:
             return f"{text} may do worse than that."
         size, low, high = figures(loss.estimate, loss.low, loss.high)
@@ -202,11 +201,11 @@ class Judge:
             f"by {size} (95% interval {near} to {far}){percent}"
         )
 
-    def _decisions_needed(self, lead: LeaderComparison) -> int | None:
+    def _decisions_needed(self, leader: LeaderComparison) -> int | None:
         outcomes, settings, table = (
-            lead.outcomes_needed(self.settings.tolerance),
+            leader.outcomes_needed(self.settings.tolerance),
             self.settings,
-            lead.table,
+            leader.table,
         )
         if (
             not outcomes
@@ -219,31 +218,31 @@ class Judge:
         useful = table.own[PLAYED, recent:].sum() / table.tally.plain[recent:, COUNT].sum()
         return max(int(float(f"{outcomes / useful:.2g}")), 10) if useful > 0 else None
 
-    def _what_would_help(self, lead: LeaderComparison, needed: int | None) -> str:
+    def _what_would_help(self, leader: LeaderComparison, needed: int | None) -> str:
         settings, text = self.settings, ""
         if settings.paused_on is not None or settings.shadow:
             return text
-        if (share := self.shares.get(lead.arm, 0)) >= _FAVOURED:
-            text += f" {quoted(lead.arm)} gets {share:.0%} of the recent picks."
+        if (share := self.shares.get(leader.arm, 0)) >= _FAVOURED:
+            text += f" {quoted(leader.arm)} gets {share:.0%} of the recent picks."
         if needed:
             text += f" A proof may take about {needed:,} more decisions."
-        if apart := lead.never_together():
+        if apart := leader.never_together():
             return (
-                f"{text} {quoted(lead.arm)} cannot be compared with {quoted(*apart)}: they were "
+                f"{text} {quoted(leader.arm)} cannot be compared with {quoted(*apart)}: they were "
                 "not "
                 "offered together, or the offers change among too many arms."
             )
-        if lead.unseen:
+        if leader.unseen:
             return (
                 f"{text} No outcome has come yet from a request that offered "
-                f"{quoted(*lead.unseen)}."
+                f"{quoted(*leader.unseen)}."
             )
-        is_slow = share >= _FAVOURED or lead.untried()
+        is_slow = share >= _FAVOURED or leader.untried()
         if (
             settings.goal == "earn"
             and not settings.limits()
             and is_slow
-            and lead.table.tally.count > 200
+            and leader.table.tally.count > 200
         ):
             text += " With the goal “decide”, the others would be tried more, for a verdict sooner."
         return text

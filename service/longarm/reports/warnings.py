@@ -8,7 +8,7 @@ from longarm.experiments.model import Experiment
 from longarm.reports.schemas import Caution
 from longarm.reports.snapshot import Snapshot, readers_of
 from longarm.reports.totals import Totals
-from longarm.verdict.missing import ENOUGH, USUAL_GAPS
+from longarm.verdict.missing import MIN_UNANSWERED, USUAL_GAPS
 
 _QUIET_TIME = 60 * SECOND
 _FREQUENT_REQUESTS = 200
@@ -33,7 +33,7 @@ def of_traffic(snapshot: Snapshot, now: Instant) -> Iterator[Caution]:
     traffic, learned = snapshot.experiment.traffic, snapshot[Totals].sums.count
     yield from _silence(snapshot.experiment, now)
     unsampled = sum(sums.unsampled for sums in snapshot[Totals].sums.by_arm.values())
-    if (lost := traffic.expired - unsampled) > max(traffic.settled + unsampled, ENOUGH):
+    if (lost := traffic.expired - unsampled) > max(traffic.settled + unsampled, MIN_UNANSWERED):
         share = lost / (traffic.expired + traffic.settled)
         message = (
             f"Most decisions ({share:.0%}) expire without feedback, and teach nothing. If silence "
@@ -42,7 +42,7 @@ def of_traffic(snapshot: Snapshot, now: Instant) -> Iterator[Caution]:
         )
         yield Caution(code="mostly_expired", message=message)
     skipped = sum(treated.skipped for treated in snapshot[Learning].by_size.values())
-    if learned >= ENOUGH and skipped > learned / 2:
+    if learned >= MIN_UNANSWERED and skipped > learned / 2:
         message = (
             f"Most outcomes ({skipped / learned:.0%}) are skipped as too large, so the "
             "learner's `scale` looks wrong. Set it to the typical size of an outcome."
@@ -61,12 +61,12 @@ def of_traffic(snapshot: Snapshot, now: Instant) -> Iterator[Caution]:
 def _silence(experiment: Experiment, now: Instant) -> Iterator[Caution]:
     state, unanswered = experiment.state, experiment.traffic.unanswered
     if state.last_feedback_at is None:
-        if unanswered >= 10 * ENOUGH:
+        if unanswered >= 10 * MIN_UNANSWERED:
             message = f"None of the {unanswered:,} decisions has had feedback yet."
             yield Caution(code="no_feedback", message=message)
         return
     usual_gap = (experiment.traffic.decisions - unanswered) / state.feedback
     is_quiet = now - state.last_feedback_at >= _QUIET_TIME
-    if is_quiet and unanswered >= max(ENOUGH, USUAL_GAPS * usual_gap):
+    if is_quiet and unanswered >= max(MIN_UNANSWERED, USUAL_GAPS * usual_gap):
         message = f"Feedback has stopped: {unanswered:,} decisions were made since the last report."
         yield Caution(code="feedback_stopped", message=message)

@@ -41,7 +41,7 @@ def figures(*values: float) -> list[str]:
     return [figure(value, extra) for value in values]
 
 
-def chance(share: float) -> str:
+def probability_text(share: float) -> str:
     """A guess is never certain."""
     return "<1%" if share < 0.01 else ">99%" if share > 0.99 else f"{share:.0%}"
 

@@ -70,33 +70,33 @@ def raised(probabilities: Floats, floors: Floats) -> Floats:
     return np.where((probabilities >= floors).all(axis=-1, keepdims=True), probabilities, found)
 
 
-def to_decide(lead: LeaderComparison, settled: Collection[str]) -> Allocation:
+def to_decide(leader: LeaderComparison, settled: Collection[str]) -> Allocation:
     """`settled` are the rivals that need no more traffic."""
-    gaps, is_open = lead.gaps, _open(lead, settled)
-    progress = np.maximum(divide(gaps.value, lead.radii), 0)
+    gaps, is_open = leader.gaps, _open(leader, settled)
+    progress = np.maximum(divide(gaps.value, leader.radii), 0)
     weights = np.exp(-_STEEPNESS * np.minimum(progress, 1) ** 2) * is_open
     weights = np.where(gaps.size < LEAST_SIZE, np.maximum(weights, 0.5), weights)
-    weights = divide(weights, max(weights.max(initial=0), 1.0 if lead.unseen else 0.0))
-    own = max(float(np.sqrt((weights**2).sum() + len(lead.unseen))), 1.0)
-    weights = np.maximum(weights, _DOUBTED_WEIGHT * lead.doubted)
-    return Allocation(dict(zip(lead.rivals, weights.tolist(), strict=True)) | {lead.arm: own})
+    weights = divide(weights, max(weights.max(initial=0), 1.0 if leader.unseen else 0.0))
+    own = max(float(np.sqrt((weights**2).sum() + len(leader.unseen))), 1.0)
+    weights = np.maximum(weights, _DOUBTED_WEIGHT * leader.doubted)
+    return Allocation(dict(zip(leader.rivals, weights.tolist(), strict=True)) | {leader.arm: own})
 
 
-def to_earn(lead: LeaderComparison | None, settled: Collection[str] = ()) -> Allocation:
-    if lead is None:
+def to_earn(leader: LeaderComparison | None, settled: Collection[str] = ()) -> Allocation:
+    if leader is None:
         return Allocation(floor=PROOF_SHARE)
-    counts = lead.table.outcomes
-    outcomes = counts[-1] - (counts[lead.start - 1] if lead.start else 0)
-    is_open = _open(lead, settled) | lead.doubted
-    if lead.rivals and not (lead.unseen or is_open.any()):
+    counts = leader.table.outcomes
+    outcomes = counts[-1] - (counts[leader.start - 1] if leader.start else 0)
+    is_open = _open(leader, settled) | leader.doubted
+    if leader.rivals and not (leader.unseen or is_open.any()):
         return LEARNERS_OWN
-    closed = [lead.rivals[at] for at in np.flatnonzero(~is_open).tolist()]
-    share = SHARE_AFTER_A_CHANGE if lead.changes else PROOF_SHARE
+    closed = [leader.rivals[at] for at in np.flatnonzero(~is_open).tolist()]
+    share = SHARE_AFTER_A_CHANGE if leader.changes else PROOF_SHARE
     share *= math.sqrt(PROOF_OUTCOMES / max(outcomes, PROOF_OUTCOMES))
     return Allocation(dict.fromkeys(closed, 0.0), share)
 
 
-def _open(lead: LeaderComparison, settled: Collection[str]) -> Bools:
-    is_settled = np.array([name in settled for name in lead.rivals], bool)
-    found: Bools = ~(lead.beaten | is_settled)
+def _open(leader: LeaderComparison, settled: Collection[str]) -> Bools:
+    is_settled = np.array([name in settled for name in leader.rivals], bool)
+    found: Bools = ~(leader.beaten | is_settled)
     return found

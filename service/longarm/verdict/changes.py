@@ -8,7 +8,7 @@ import numpy as np
 from longarm.verdict.comparison import Comparison
 from longarm.verdict.estimates import Bools, Floats, divide
 from longarm.verdict.sums import PLAYED, Y2, Y
-from longarm.verdict.table import Table
+from longarm.verdict.table import PeriodTable
 
 CHANGE = 4.2
 """Standard errors, for one rival. Every start of a period is tried, at every look."""
@@ -24,7 +24,7 @@ _COLLAPSE = 2.0
 _LEAST_BEFORE, _LEAST_AFTER = 30, 3
 
 
-class Change(NamedTuple):
+class ChangePoint(NamedTuple):
     period: int
     """The first one after the change, or the one in which it came."""
     arm: str
@@ -35,7 +35,7 @@ class Change(NamedTuple):
     was_ahead: bool = True
 
 
-class Splits:
+class ChangeTest:
     """The one test of a change: the gaps before each period against those from it on.
 
     Arrays are `[split, rival]`, where a split leaves at least one period on each side.
@@ -56,11 +56,15 @@ class Splits:
         found: Floats = divide(np.abs(after.value - before.value), margin) * known
         return found
 
-    def strongest(self, of_leads: bool = False) -> tuple[int, int] | None:
-        """The split and the rival of the plainest gap that has faded or reversed. With `of_leads`,
-        it must have been in the first side's favour."""
+    def strongest(self, only_advantages: bool = False) -> tuple[int, int] | None:
+        """The split and the rival with the strongest evidence that a gap has faded or reversed.
+
+        With `only_advantages`, only gaps that had favoured the first side are considered.
+        """
         strength = (
-            self.strength(CHANGE) * self.has_faded * ((self.before.value > 0) | (not of_leads))
+            self.strength(CHANGE)
+            * self.has_faded
+            * ((self.before.value > 0) | (not only_advantages))
         )
         if not strength.size or strength.max() <= 1:
             return None
@@ -68,7 +72,7 @@ class Splits:
         return int(split), int(rival)
 
 
-def collapse(table: Table, start: int) -> Change | None:
+def collapse(table: PeriodTable, start: int) -> ChangePoint | None:
     """An arm that had most of the traffic has become far worse, and the learner has dropped it.
 
     A gap cannot show that in time: first the others were hardly played, and now this arm is not.
@@ -91,4 +95,4 @@ def collapse(table: Table, start: int) -> Change | None:
     strength = found * fall**2 * divide(count * later, count + later)
     at = np.unravel_index(strength.argmax(), strength.shape)
     means = float(was[at] + table.origin), float(now[at] + table.origin)
-    return Change(start + int(at[0]) + 1, table.arms[at[1]], means=means)
+    return ChangePoint(start + int(at[0]) + 1, table.arms[at[1]], means=means)

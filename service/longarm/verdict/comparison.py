@@ -9,7 +9,7 @@ import numpy as np
 
 from longarm.verdict.boundary import Boundary
 from longarm.verdict.estimates import Bools, Estimate, Floats, divide
-from longarm.verdict.sums import INVERSE, OFFERED, Mean, Noise, difference
+from longarm.verdict.sums import INVERSE, OFFERED, Mean, OutcomeNoise, difference
 
 LEAST_SIZE = 30
 """With fewer effective outcomes on either side, nothing is proven. Something that happens one time
@@ -107,12 +107,12 @@ class OutcomeComparison(Comparison):
     def endings(self) -> Estimate:
         """A short one may have met no large outcome, so none is less noisy than the whole."""
         mine, theirs = (side[:, ::-1].cumsum(axis=1)[:, ::-1] for side in (self.mine, self.theirs))
-        return self._gaps(mine, theirs, Noise(self.means[0].moments + self.means[1].moments))
+        return self._gaps(mine, theirs, OutcomeNoise(self.means[0].moments + self.means[1].moments))
 
     def _means(self, mine: Floats, theirs: Floats) -> tuple[Mean, Mean]:
         return Mean(mine, self.unexplained[0]), Mean(theirs, self.unexplained[1])
 
-    def _gaps(self, mine: Floats, theirs: Floats, least: Noise | None = None) -> Estimate:
+    def _gaps(self, mine: Floats, theirs: Floats, least: OutcomeNoise | None = None) -> Estimate:
         found, more = difference(*self._means(mine, theirs), least), np.maximum(self.inflation, 1)
         error = found.error * np.sqrt(self.inflation)
         return Estimate(

@@ -67,11 +67,11 @@ class _Hashes(dict[tuple[str, object], int]):
         return self[pair]
 
 
-def products(context: NDArray[np.float32], outcomes: Floats, times: Floats) -> Floats:
+def products(context: NDArray[np.float32], outcomes: Floats, multiplicity: Floats) -> Floats:
     """The sums of products of 1, the sketch's columns and the outcome."""
     columns = np.zeros((len(outcomes), WIDTH + 2))
     columns[:, 0], columns[:, 1 : 1 + context.shape[1]], columns[:, -1] = 1, context, outcomes
-    found: Floats = (columns.T * times) @ columns
+    found: Floats = (columns.T * multiplicity) @ columns
     return found
 
 

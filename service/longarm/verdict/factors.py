@@ -13,21 +13,21 @@ from msgspec import structs
 from longarm.verdict.clusters import Clusters
 from longarm.verdict.comparison import Comparison, OutcomeComparison
 from longarm.verdict.estimates import Floats, Ints
-from longarm.verdict.series import Spread
+from longarm.verdict.series import VarianceSums
 from longarm.verdict.sums import KINDS
-from longarm.verdict.table import Table
+from longarm.verdict.table import PeriodTable
 
 
 @dataclass(frozen=True)
-class FactorTable(Table):
+class FactorTable(PeriodTable):
     """Its `arms` are the levels."""
 
-    combinations: Table
+    combinations: PeriodTable
     members: Ints
     """`[level, setting of the other factors]` is a place in the combinations' arms, or -1."""
 
     @classmethod
-    def of(cls, table: Table, arms: Mapping[str, Sequence[str]]) -> "FactorTable":
+    def of(cls, table: PeriodTable, arms: Mapping[str, Sequence[str]]) -> "FactorTable":
         """`arms` has each level's combinations, with the other factors in the same order."""
         place, levels = {arm: at for at, arm in enumerate(table.arms)}, list(arms)
         members = np.array([[place.get(arm, -1) for arm in own] for own in arms.values()])
@@ -43,11 +43,18 @@ class FactorTable(Table):
             plain=by_level(table.tally.plain),
             plays=by_level(table.tally.own[:, :KINDS])[..., None],
         )
-        spread, clusters = Spread(), table.spread.clusters
+        variance_sums, clusters = VarianceSums(), table.variance_sums.clusters
         if clusters.names == table.arms:
             buckets = by_level(clusters.buckets.transpose(0, 2, 1)).transpose(0, 2, 1)
-            spread = Spread(Clusters(levels, by_level(clusters.plain), buckets))
-        terms = table.checks, table.origin, table.sign, spread, table.is_signed, table.finished
+            variance_sums = VarianceSums(Clusters(levels, by_level(clusters.plain), buckets))
+        terms = (
+            table.checks,
+            table.origin,
+            table.sign,
+            variance_sums,
+            table.is_signed,
+            table.finished,
+        )
         return cls(tally, *terms, table, members)
 
     def compare(self, arm: str, rivals: Sequence[str]) -> Comparison:
@@ -60,5 +67,5 @@ class FactorTable(Table):
         )
         fitted = self.combinations.adjustment
         left = np.array(fitted.unexplained.max() if fitted else 1.0)
-        inflation = self.spread.clusters.of_gaps(arm, rivals)
+        inflation = self.variance_sums.clusters.of_gaps(arm, rivals)
         return OutcomeComparison(first, second, self.sign, (left, left), inflation)

@@ -10,13 +10,13 @@ from typing import NamedTuple
 from longarm.verdict.allocation import EVEN, LEARNERS_OWN, Allocation, to_decide, to_earn
 from longarm.verdict.boundary import Boundary
 from longarm.verdict.estimates import Interval
-from longarm.verdict.leader import LeaderComparison, find_lead, lead_of
-from longarm.verdict.lift import Lift
+from longarm.verdict.leader import LeaderComparison, compare_with_rivals, find_leader
+from longarm.verdict.lift import HoldoutComparison
 from longarm.verdict.missing import Shortfall
 from longarm.verdict.rows import HOLDOUT
-from longarm.verdict.series import Spread
+from longarm.verdict.series import VarianceSums
 from longarm.verdict.sums import INVERSE, OFFERED, PLAYED, Y
-from longarm.verdict.table import Table
+from longarm.verdict.table import PeriodTable
 from longarm.verdict.tally import SUBJECTS
 
 _CHANCE_OF_DOUBT = 0.02
@@ -43,7 +43,7 @@ class Tie(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Terms:
+class VerdictSettings:
     """What the experiment's settings mean for its verdict."""
 
     statuses: Mapping[str, bool]
@@ -58,38 +58,38 @@ class Terms:
 class Findings:
     """Of a whole experiment, or of one segment, metric or factor."""
 
-    table: Table
-    terms: Terms
+    table: PeriodTable
+    settings: VerdictSettings
     boundary: Boundary
-    groups: Spread = field(default_factory=Spread)
+    groups: VarianceSums = field(default_factory=VarianceSums)
     missing: Mapping[str, Shortfall] = field(default_factory=dict)
     """Arms whose outcomes are not coming in as the others' are."""
-    by_segment: Mapping[str, Mapping[str, Table]] = field(default_factory=dict)
+    by_segment: Mapping[str, Mapping[str, PeriodTable]] = field(default_factory=dict)
     seen_elsewhere: Collection[str] = ()
     """A segment that is not offered one of these arms does not wait for it."""
 
     @cached_property
     def arms(self) -> list[str]:
         """Those in the running: the active ones, and those that requests have brought lately."""
-        statuses = self.terms.statuses
+        statuses = self.settings.statuses
         awaited = [name for name in statuses if name not in self.seen_elsewhere]
         names = dict.fromkeys([*awaited, *self.table.offered(self.table.recent)])
         return [name for name in names if statuses.get(name, True)]
 
     @cached_property
-    def lead(self) -> LeaderComparison | None:
-        return find_lead(self.table, self.arms, self.boundary)
+    def leader(self) -> LeaderComparison | None:
+        return find_leader(self.table, self.arms, self.boundary)
 
     @cached_property
-    def lift(self) -> Lift | None:
-        if self.missing or self.odd_holdout_share is not None:
+    def lift(self) -> HoldoutComparison | None:
+        if self.missing or self.mismatched_holdout_share is not None:
             return None
-        return Lift.of(self.table, self.groups, self.terms.is_summed, self.boundary)
+        return HoldoutComparison.of(self.table, self.groups, self.settings.is_summed, self.boundary)
 
     @cached_property
-    def odd_holdout_share(self) -> float | None:
+    def mismatched_holdout_share(self) -> float | None:
         """The holdout's share of the subjects, where chance cannot explain it."""
-        units, share = self.table.tally.units, self.terms.holdout_share
+        units, share = self.table.tally.units, self.settings.holdout_share
         if not (units.size and share):
             return None
         subjects = units[:, SUBJECTS].sum(axis=0)
@@ -101,31 +101,37 @@ class Findings:
         return held_out / total if abs(held_out - share * total) > margin else None
 
     @cached_property
-    def chances(self) -> dict[str, float]:
+    def best_probabilities(self) -> dict[str, float]:
         """Of being the best, for the arms that can be judged."""
-        found = self.lead.chances() if self.lead else {}
-        return {arm: chance for arm, chance in found.items() if arm not in self.unjudged}
+        found = self.leader.best_probabilities() if self.leader else {}
+        return {
+            arm: probability
+            for arm, probability in found.items()
+            if arm not in self.incomplete_arms
+        }
 
     @cached_property
-    def unjudged(self) -> list[str]:
+    def incomplete_arms(self) -> list[str]:
         """Arms that stand in the way of a verdict. What a silent rival showed earlier is sound."""
-        leader = self.lead.arm if self.lead else None
+        leading = self.leader.arm if self.leader else None
         found = ((arm, self.missing.get(arm)) for arm in self.arms)
-        return [arm for arm, short in found if short and (arm == leader or not short.silent_for)]
+        return [arm for arm, short in found if short and (arm == leading or not short.silent_for)]
 
     @cached_property
     def reason(self) -> Reason | None:
         """None where there is a winner or a tie."""
-        if self.unjudged:
+        if self.incomplete_arms:
             return Reason.MISSING_OUTCOMES
-        if not (self.lead and (self.lead.is_proven or self._tie)):
+        if not (self.leader and (self.leader.is_proven or self._tie)):
             return Reason.UNPROVEN
         return Reason.MAY_COST_LATER_VISITS if self._may_cost_later_visits() else None
 
     @property
     def winner(self) -> str | None:
         """The arm that is proven best on average."""
-        return self.lead.arm if self.lead and self.lead.is_proven and not self.reason else None
+        return (
+            self.leader.arm if self.leader and self.leader.is_proven and not self.reason else None
+        )
 
     @property
     def tie(self) -> Tie | None:
@@ -154,47 +160,49 @@ class Findings:
         """The key and label of a segment in which the overall leader seems to trail."""
         parts = list(self._parts())
         for key, label, part in parts:
-            if self.lead and self.lead.arm in part.table.offered() and not part._is_tolerated:
-                changes = part.lead.changes if part.lead else ()
-                lead = lead_of(self.lead.arm, part.table, part.arms, part.boundary, changes)
-                if lead.may_trail(_CHANCE_OF_DOUBT / len(parts)):
+            if self.leader and self.leader.arm in part.table.offered() and not part._is_tolerated:
+                changes = part.leader.changes if part.leader else ()
+                leader = compare_with_rivals(
+                    self.leader.arm, part.table, part.arms, part.boundary, changes
+                )
+                if leader.may_trail(_CHANCE_OF_DOUBT / len(parts)):
                     return key, label
         return None
 
     def loss_of_one_arm(self) -> Interval | None:
         """How much better the learner did lately than the leader would have done alone."""
-        table, lead = self.table, self.lead
-        if lead is None:
+        table, leader = self.table, self.leader
+        if leader is None:
             return None
-        start = max(int(table.outcomes.searchsorted(table.outcomes[-1] / 2)), lead.start)
+        start = max(int(table.outcomes.searchsorted(table.outcomes[-1] / 2)), leader.start)
         count, total = table.own[[PLAYED, Y], start:].sum(axis=(1, 2))
-        offered = table.own[OFFERED, start:, table.arms.index(lead.arm)].sum()
-        alone = table.means(self.boundary, start).get(lead.arm) if offered >= count else None
+        offered = table.own[OFFERED, start:, table.arms.index(leader.arm)].sum()
+        alone = table.means(self.boundary, start).get(leader.arm) if offered >= count else None
         return alone and alone.scaled(-table.sign, table.sign * (total / count + table.origin))
 
     def to_decide(self) -> Allocation:
         if self.dividing_key:
             return LEARNERS_OWN  # It goes by the context.
-        if not (self.lead and self.lead.rivals) or self.reason not in (None, Reason.UNPROVEN):
+        if not (self.leader and self.leader.rivals) or self.reason not in (None, Reason.UNPROVEN):
             return EVEN
         if self.reason is None and self.doubtful_segment:
             return EVEN
-        return to_decide(self.lead, self._tie.arms if self._tie else ())
+        return to_decide(self.leader, self._tie.arms if self._tie else ())
 
     def to_earn(self) -> Allocation:
         if self.dividing_key:
             return LEARNERS_OWN
-        return to_earn(self.lead, self._tie.arms if self._tie else ())
+        return to_earn(self.leader, self._tie.arms if self._tie else ())
 
     @cached_property
     def _tie(self) -> Tie | None:
-        lead, tolerance = self.lead, self.terms.tolerance
-        if lead is None or lead.is_proven:
+        leader, tolerance = self.leader, self.settings.tolerance
+        if leader is None or leader.is_proven:
             return None
-        if tolerance and (near := lead.tied_with(tolerance)):
-            return Tie([lead.arm, *near], tolerance)
-        ended = lead.at_the_planned_end()
-        return ended and Tie([lead.arm, *ended[0]], ended[1], is_planned_end=True)
+        if tolerance and (near := leader.tied_with(tolerance)):
+            return Tie([leader.arm, *near], tolerance)
+        ended = leader.at_the_planned_end()
+        return ended and Tie([leader.arm, *ended[0]], ended[1], is_planned_end=True)
 
     @property
     def _is_tolerated(self) -> bool:
@@ -203,12 +211,12 @@ class Findings:
     def _may_cost_later_visits(self) -> bool:
         """Arms are compared decision by decision. Where subjects come back, and the holdout shows
         far less gain than that promises, the leader may only be bringing their outcomes forward."""
-        lead, control = self.lead, self.terms.holdout_arm
-        if not (lead and lead.is_proven and control and control in lead.rivals):
+        leader, control = self.leader, self.settings.holdout_arm
+        if not (leader and leader.is_proven and control and control in leader.rivals):
             return False
         if not (self.lift and self.lift.subjects_return):
             return False
-        (gap, error), promised = self.lift.for_each_decision(), lead.gain_over(control)
+        (gap, error), promised = self.lift.for_each_decision(), leader.gain_over(control)
         return self.table.sign * gap < promised - max(promised / 2, _SHORT_OF_PROMISE * error)
 
     def _parts(self) -> Iterator[tuple[str, str, "Findings"]]:

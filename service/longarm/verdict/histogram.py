@@ -28,7 +28,7 @@ class Histogram(Struct, frozen=True):
     bits: int = 6
 
     def with_rows(
-        self, arms: Sequence[str], played: Ints, days: Ints, outcomes: Floats, times: Floats
+        self, arms: Sequence[str], played: Ints, days: Ints, outcomes: Floats, multiplicity: Floats
     ) -> "Histogram":
         """`played` are places in `arms`."""
         sizes, size = np.unique(_rounded(outcomes, self.bits), return_inverse=True)
@@ -36,7 +36,7 @@ class Histogram(Struct, frozen=True):
         for day in sorted(set(days.tolist())):
             own = days == day
             cells, cell = np.unique(played[own] * len(sizes) + size[own], return_inverse=True)
-            counts = np.rint(np.bincount(cell, times[own])).astype(int).tolist()
+            counts = np.rint(np.bincount(cell, multiplicity[own])).astype(int).tolist()
             names, values = (cells // len(sizes)).tolist(), sizes[cells % len(sizes)].tolist()
             by_arm = found[day] = dict(found.get(day, {}))
             for at in dict.fromkeys(names):
@@ -89,7 +89,7 @@ def percentiles(counts: Mapping[float, int], ranks: Sequence[int]) -> list[float
     return [sizes[at] for at in (100 * running).searchsorted(np.array(ranks) * running[-1])]
 
 
-def dwarfs_the_rest(counts: Mapping[float, int], outcome: float) -> bool:
+def dominates_variance(counts: Mapping[float, int], outcome: float) -> bool:
     """Whether this one, which is among the counts, makes up nearly all of their spread."""
     sizes, rest = np.array(list(counts), float), np.array(list(counts.values()), float)
     if not (middle := percentiles(counts, [50])):

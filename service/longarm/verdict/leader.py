@@ -13,12 +13,12 @@ import numpy as np
 
 from longarm.common.instants import Instant
 from longarm.verdict.boundary import Boundary
-from longarm.verdict.chances import posterior
-from longarm.verdict.changes import CHANGE, DOUBT, Change, Splits, collapse
+from longarm.verdict.changes import CHANGE, DOUBT, ChangePoint, ChangeTest, collapse
 from longarm.verdict.comparison import LEAST_SIZE, Comparison, is_known
 from longarm.verdict.estimates import Bools, Estimate, Floats, Interval, divide
+from longarm.verdict.posterior import posterior
 from longarm.verdict.sums import PLAYED
-from longarm.verdict.table import Table
+from longarm.verdict.table import PeriodTable
 
 _MOST_CHANGES = 4
 _MOST_SWITCHES = 3
@@ -30,13 +30,13 @@ _AFTER_A_CHANGE = 10
 class LeaderComparison:
     """One arm against its rivals. The arrays have a place for each rival."""
 
-    table: Table
+    table: PeriodTable
     arm: str
     rivals: Sequence[str]
     unseen: Sequence[str]
     """Rivals that no request with an outcome has offered yet."""
     boundary: Boundary
-    changes: Sequence[Change] = ()
+    changes: Sequence[ChangePoint] = ()
 
     @property
     def start(self) -> int:
@@ -53,8 +53,8 @@ class LeaderComparison:
         return self.comparison.gaps
 
     @cached_property
-    def splits(self) -> Splits:
-        return Splits(self.comparison)
+    def change_test(self) -> ChangeTest:
+        return ChangeTest(self.comparison)
 
     @property
     def since(self) -> Instant:
@@ -85,9 +85,11 @@ class LeaderComparison:
     @cached_property
     def doubted(self) -> Bools:
         """Rivals whose latest outcomes hint at a change."""
-        splits = self.splits
-        strength = np.maximum(splits.strength(DOUBT), splits.strength(CHANGE, least_size=0))
-        hints = (strength > 1) & (splits.after.value < 0)
+        change_test = self.change_test
+        strength = np.maximum(
+            change_test.strength(DOUBT), change_test.strength(CHANGE, least_size=0)
+        )
+        hints = (strength > 1) & (change_test.after.value < 0)
         found: Bools = hints.sum(axis=0) > 0
         return found
 
@@ -112,8 +114,8 @@ class LeaderComparison:
             found[self.rivals[at]] = interval.not_below_zero() if self.beaten[at] else interval
         return found
 
-    def chances(self) -> dict[str, float]:
-        found = posterior(self.comparison, len(self.unseen)).chances()
+    def best_probabilities(self) -> dict[str, float]:
+        found = posterior(self.comparison, len(self.unseen)).best_probabilities()
         return dict(zip([self.arm, *self.rivals, *self.unseen], found.tolist(), strict=True))
 
     def tied_with(self, tolerance: float | None) -> list[str]:
@@ -125,7 +127,7 @@ class LeaderComparison:
         is_near &= np.abs(self.gaps.value) <= tolerance
         if not (self.beaten | is_near).all():
             return []
-        is_near &= ~(self.splits.strength(CHANGE) > 1).any(axis=0)
+        is_near &= ~(self.change_test.strength(CHANGE) > 1).any(axis=0)
         return self._named(is_near) if (self.beaten | is_near).all() else []
 
     def at_the_planned_end(self) -> tuple[list[str], float] | None:
@@ -140,9 +142,9 @@ class LeaderComparison:
         most = float((np.abs(values) + radii)[~self.beaten].max())
         return (self._named(~self.beaten), most) if np.isfinite(most) else None
 
-    def may_trail(self, chance: float) -> bool:
+    def may_trail(self, probability: float) -> bool:
         """Whether a rival is so far ahead that luck would do this only with the given chance."""
-        z = NormalDist().inv_cdf(1 - chance / max(len(self.rivals), 1))
+        z = NormalDist().inv_cdf(1 - probability / max(len(self.rivals), 1))
         return bool(((self.gaps.size >= 1) & (self.gaps.value < -self.gaps.margin(z))).any())
 
     def untried(self) -> list[str]:
@@ -197,12 +199,12 @@ class LeaderComparison:
         return [self.rivals[at] for at in np.flatnonzero(rivals).tolist()]
 
 
-def lead_of(
+def compare_with_rivals(
     arm: str,
-    table: Table,
+    table: PeriodTable,
     arms: Collection[str],
     boundary: Boundary,
-    changes: Sequence[Change] = (),
+    changes: Sequence[ChangePoint] = (),
 ) -> LeaderComparison:
     """`arm` must be in the table."""
     known = set(table.offered())
@@ -212,45 +214,50 @@ def lead_of(
     )
 
 
-def find_lead(table: Table, arms: Collection[str], boundary: Boundary) -> LeaderComparison | None:
+def find_leader(
+    table: PeriodTable, arms: Collection[str], boundary: Boundary
+) -> LeaderComparison | None:
     """The arm that seems best since the latest change."""
-    lead = _leader(table, arms, boundary, [])
-    while lead and len(lead.changes) < _MOST_CHANGES and (change := _next_change(lead)):
-        later = _leader(table, arms, boundary, [*lead.changes, change])
+    leader = _leader(table, arms, boundary, [])
+    while leader and len(leader.changes) < _MOST_CHANGES and (change := _next_change(leader)):
+        later = _leader(table, arms, boundary, [*leader.changes, change])
         # A change in a winner's favour is no reason to take its proof away.
-        if lead.is_proven and change.rival == lead.arm and not (later and later.is_proven):
+        if leader.is_proven and change.rival == leader.arm and not (later and later.is_proven):
             break
-        lead = later
-    return lead
+        leader = later
+    return leader
 
 
 def _leader(
-    table: Table, arms: Collection[str], boundary: Boundary, changes: list[Change]
+    table: PeriodTable, arms: Collection[str], boundary: Boundary, changes: list[ChangePoint]
 ) -> LeaderComparison | None:
     """The most played arm is compared best with all the others, so the search starts there."""
     start = changes[-1].period if changes else 0
     played = dict(zip(table.arms, table.own[PLAYED, start:].sum(axis=0), strict=True))
     if not (seen := [name for name in arms if played.get(name, 0) > 0]):
         return None
-    lead = lead_of(max(seen, key=played.__getitem__), table, arms, boundary, changes)
+    leader = compare_with_rivals(max(seen, key=played.__getitem__), table, arms, boundary, changes)
     for _ in range(_MOST_SWITCHES):
         if not (
-            best := posterior(lead.comparison).likeliest(
-                [played[arm] > 0 for arm in (lead.arm, *lead.rivals)]
+            best := posterior(leader.comparison).likeliest(
+                [played[arm] > 0 for arm in (leader.arm, *leader.rivals)]
             )
         ):
             break
-        lead = lead_of(lead.rivals[best - 1], table, arms, boundary, changes)
-    return lead
+        leader = compare_with_rivals(leader.rivals[best - 1], table, arms, boundary, changes)
+    return leader
 
 
-def _next_change(lead: LeaderComparison) -> Change | None:
-    fallen = collapse(lead.table, lead.start)
-    if fallen and fallen.arm in (lead.arm, *lead.rivals):
+def _next_change(leader: LeaderComparison) -> ChangePoint | None:
+    fallen = collapse(leader.table, leader.start)
+    if fallen and fallen.arm in (leader.arm, *leader.rivals):
         return fallen
-    if not (found := lead.splits.strongest(of_leads=True) or lead.splits.strongest()):
+    if not (
+        found := leader.change_test.strongest(only_advantages=True)
+        or leader.change_test.strongest()
+    ):
         return None
-    before, pair = lead.splits.before[found], (lead.arm, lead.rivals[found[1]])
+    before, pair = leader.change_test.before[found], (leader.arm, leader.rivals[found[1]])
     ahead, behind = pair if before.value > 0 else pair[::-1]
     was_ahead = bool(abs(before.value) > before.margin(DOUBT))
-    return Change(lead.start + found[0] + 1, ahead, behind, was_ahead=was_ahead)
+    return ChangePoint(leader.start + found[0] + 1, ahead, behind, was_ahead=was_ahead)

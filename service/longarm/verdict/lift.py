@@ -10,13 +10,13 @@ import numpy as np
 from longarm.common.instants import Instant
 from longarm.verdict import clusters
 from longarm.verdict.boundary import Boundary
-from longarm.verdict.changes import Splits
+from longarm.verdict.changes import ChangeTest
 from longarm.verdict.comparison import OutcomeComparison, is_known
 from longarm.verdict.estimates import Floats, Interval, divide
 from longarm.verdict.rows import HOLDOUT, LEARNER
-from longarm.verdict.series import GROUPS, Spread
+from longarm.verdict.series import GROUPS, VarianceSums
 from longarm.verdict.sums import KINDS, PLAYED, scaled, shifted
-from longarm.verdict.table import Table, adjustment_of, less_context
+from longarm.verdict.table import PeriodTable, adjustment_of, minus_context
 from longarm.verdict.tally import SUBJECTS, TOPS
 
 Unit = Literal["subject", "decision", "ranking"]
@@ -27,10 +27,10 @@ _RETURNING = 1.05
 
 
 @dataclass(frozen=True)
-class Lift:
+class HoldoutComparison:
     """Its figures say how much higher the learner's mean is, whether or not that is better."""
 
-    table: Table
+    table: PeriodTable
     comparison: OutcomeComparison
     per: Unit
     units: Floats
@@ -41,7 +41,9 @@ class Lift:
     boundary: Boundary
 
     @classmethod
-    def of(cls, table: Table, spread: Spread, is_summed: bool, boundary: Boundary) -> Self | None:
+    def of(
+        cls, table: PeriodTable, variance_sums: VarianceSums, is_summed: bool, boundary: Boundary
+    ) -> Self | None:
         tally = table.tally
         if not tally.groups.size:
             return None
@@ -53,14 +55,14 @@ class Lift:
         units, unit = (subjects, SUBJECTS) if is_summed else (tops, TOPS)
         # A later visit's context may already show the effect of an arm.
         once = decisions.sum() <= _RETURNING * subjects.sum()
-        fitted = adjustment_of(spread, GROUPS, len(sums)) if once else None
-        sums, offset = less_context(sums, fitted) if fitted else sums[:KINDS], table.origin
+        fitted = adjustment_of(variance_sums, GROUPS, len(sums)) if once else None
+        sums, offset = minus_context(sums, fitted) if fitted else sums[:KINDS], table.origin
         kind = clusters.COUNT
         if (units != decisions).any():
             sums, offset = scaled(shifted(sums, -offset), divide(decisions, units)), 0.0
             kind = clusters.SQUARES + unit
         left = fitted.unexplained if fitted else np.ones(2)
-        inflation = spread.clusters.of_gaps(GROUPS[LEARNER], [GROUPS[HOLDOUT]], kind)
+        inflation = variance_sums.clusters.of_gaps(GROUPS[LEARNER], [GROUPS[HOLDOUT]], kind)
         sides = sums[:, :, [LEARNER]], sums[:, :, [HOLDOUT]]
         comparison = OutcomeComparison(*sides, 1, (left[LEARNER], left[HOLDOUT]), inflation)
         if not units.all() or not is_known(comparison.gaps)[0]:
@@ -107,14 +109,14 @@ class Lift:
         """For about the last fifth of the decisions, and when that began."""
         counts = self.table.tally.groups[:, PLAYED].sum(axis=1).cumsum()
         start = int(counts.searchsorted((1 - _RECENT_SHARE) * counts[-1]))
-        if not start or not is_known(gap := self._splits.after[start - 1, 0]):
+        if not start or not is_known(gap := self._change_test.after[start - 1, 0]):
             return None
         radius = self.boundary.shared_by(4).radius(gap)
         return self.table.start_of(start), Interval.around(gap.value, radius)
 
     def has_reversed(self, direction: int) -> bool:
-        found = self._splits.strongest()
-        return found is not None and bool(direction * self._splits.after.value[found] < 0)
+        found = self._change_test.strongest()
+        return found is not None and bool(direction * self._change_test.after.value[found] < 0)
 
     def for_each_decision(self) -> tuple[float, float]:
         """The gap and its error. One between subjects is spread over their decisions."""
@@ -123,8 +125,8 @@ class Lift:
         return float(gap.value * share), float(gap.error * share)
 
     @cached_property
-    def _splits(self) -> Splits:
-        return Splits(self.comparison)
+    def _change_test(self) -> ChangeTest:
+        return ChangeTest(self.comparison)
 
 
 def _on_side(interval: Interval, direction: int) -> Interval:

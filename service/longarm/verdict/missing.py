@@ -9,7 +9,7 @@ import numpy as np
 from longarm.verdict.estimates import Bools, Floats, divide
 from longarm.verdict.tally import COUNT, LOWEST, REPORTED, Tally, places
 
-ENOUGH = 50
+MIN_UNANSWERED = 50
 USUAL_GAPS = 20
 """A silence counts once it is so many times as long as the usual gap between reports."""
 
@@ -74,7 +74,7 @@ def silences(due: Floats, lost: Floats, unsure: Floats) -> dict[int, Shortfall]:
     before, answers = (due * ~is_after).sum(axis=0), answered.sum(axis=0)
     # An arm that was never answered is held to the others' usual gap.
     usual = np.where(answers > 0, divide(before, answers), divide(before.sum(), answers.sum()))
-    is_silent = (usual > 0) & (run >= np.maximum(ENOUGH, USUAL_GAPS * usual))
+    is_silent = (usual > 0) & (run >= np.maximum(MIN_UNANSWERED, USUAL_GAPS * usual))
     return {at: Shortfall(1.0, 0.0, round(run[at])) for at in np.flatnonzero(is_silent).tolist()}
 
 

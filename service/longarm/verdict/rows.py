@@ -14,7 +14,7 @@ from longarm.verdict.estimates import Bools, Floats, Ints
 NO_GROUP, LEARNER, HOLDOUT = -1, 0, 1
 
 
-class Rows(Struct, frozen=True):
+class OutcomeRows(Struct, frozen=True):
     """Every array has a row for each entry."""
 
     offers: list[tuple[str, ...]]
@@ -59,7 +59,7 @@ class Rows(Struct, frozen=True):
         return type(self)(offers, names, *(array[rows] for array in arrays))
 
     @classmethod
-    def joined(cls, parts: Sequence["Rows"]) -> "Rows":
+    def joined(cls, parts: Sequence["OutcomeRows"]) -> "OutcomeRows":
         """The result depends on the rows alone, and not on how they were split into parts."""
         names = sorted({name for part in parts for name in part._names_in_use()})
         offers: dict[tuple[str, ...], int] = {}
@@ -76,13 +76,13 @@ class Rows(Struct, frozen=True):
         """How many candidates each row has."""
         return np.array(list(map(len, self.offers)), np.int64)[self.offer]
 
-    def observed(self, name: str) -> "Observed":
+    def observed(self, name: str) -> "Observations":
         column = self.names.index(name)
         old, new = (np.flatnonzero(~np.isnan(one[:, column])) for one in (self.before, self.after))
         rows = self if len(new) == len(self) and not len(old) else self[np.concatenate([old, new])]
         outcomes = np.concatenate([self.before[old, column], self.after[new, column]])
-        times = np.repeat([-1.0, 1.0], [len(old), len(new)])
-        return Observed(rows, outcomes, times, rows.weights[:, column])
+        multiplicity = np.repeat([-1.0, 1.0], [len(old), len(new)])
+        return Observations(rows, outcomes, multiplicity, rows.weights[:, column])
 
     def _names_in_use(self) -> list[str]:
         unused = np.isnan(self.after).sum(axis=0) == len(self)
@@ -112,21 +112,23 @@ def _of_width(array: NDArray[Any], width: int | None) -> NDArray[Any]:
 
 
 @dataclass(frozen=True)
-class Observed:
+class Observations:
     """The values of one outcome. A correction is two rows: -1 times the old value, and the new."""
 
-    rows: Rows
+    rows: OutcomeRows
     outcomes: Floats
-    times: Floats
+    multiplicity: Floats
     weights: Floats
 
     def __len__(self) -> int:
-        return len(self.times)
+        return len(self.multiplicity)
 
-    def where(self, kept: Bools) -> "Observed":
+    def where(self, kept: Bools) -> "Observations":
         if kept.all():
             return self
-        return Observed(self.rows[kept], self.outcomes[kept], self.times[kept], self.weights[kept])
+        return Observations(
+            self.rows[kept], self.outcomes[kept], self.multiplicity[kept], self.weights[kept]
+        )
 
     @cached_property
     def arms(self) -> list[str]:

@@ -9,22 +9,22 @@ from msgspec import Struct, field, structs
 from longarm.verdict.clusters import Clusters
 from longarm.verdict.context import WIDTH, products
 from longarm.verdict.estimates import Bools, Floats, Ints
-from longarm.verdict.fences import Fences
-from longarm.verdict.rows import NO_GROUP, Observed
+from longarm.verdict.outliers import OutlierFilter
+from longarm.verdict.rows import NO_GROUP, Observations
 from longarm.verdict.sums import KINDS, PLAYED, Y2, Y
 from longarm.verdict.tally import Tally
 
 GROUPS = ["learner", "holdout"]
 
 
-class Screen(Struct, frozen=True):
+class OutcomeFilter(Struct, frozen=True):
     """What outcomes go through before they are summed."""
 
     origin: float | None = None
     """A typical outcome, from which the sums are taken."""
-    fences: Fences = field(default_factory=Fences)
+    fences: OutlierFilter = field(default_factory=OutlierFilter)
 
-    def passed(self, observed: Observed, contamination: float) -> tuple[Self, Bools]:
+    def passed(self, observed: Observations, contamination: float) -> tuple[Self, Bools]:
         """The screen after these, and which of them are believed."""
         screen, outcomes = self, observed.outcomes
         if self.origin is None:
@@ -33,10 +33,10 @@ class Screen(Struct, frozen=True):
         if not contamination:
             return screen, np.ones(len(outcomes), bool)
         fences = self.fences.with_rows(observed, contamination)
-        return structs.replace(screen, fences=fences), fences.believe(observed)
+        return structs.replace(screen, fences=fences), fences.accepts(observed)
 
 
-class Spread(Struct, frozen=True):
+class VarianceSums(Struct, frozen=True):
     """What narrows or widens the intervals of some arms, or of the two groups, over the run."""
 
     clusters: Clusters = field(default_factory=Clusters)
@@ -44,11 +44,11 @@ class Spread(Struct, frozen=True):
     """Of the context and the outcome, for a regression."""
 
 
-class Series(Struct, frozen=True):
+class OutcomeSeries(Struct, frozen=True):
     tally: Tally
-    screen: Screen = field(default_factory=Screen)
-    arms: Spread = field(default_factory=Spread)
-    groups: Spread = field(default_factory=Spread)
+    screen: OutcomeFilter = field(default_factory=OutcomeFilter)
+    arms: VarianceSums = field(default_factory=VarianceSums)
+    groups: VarianceSums = field(default_factory=VarianceSums)
     set_aside: dict[str, int] = {}
     """By arm, the outcomes that were too extreme to believe."""
     is_signed: bool = False
@@ -58,15 +58,17 @@ class Series(Struct, frozen=True):
     def origin(self) -> float:
         return self.screen.origin or 0.0
 
-    def with_rows(self, observed: Observed, contamination: float, sketched: bool) -> "Series":
+    def with_rows(
+        self, observed: Observations, contamination: float, sketched: bool
+    ) -> "OutcomeSeries":
         """With `sketched`, it keeps what it takes to adjust for the context."""
-        screen, believed = self.screen.passed(observed, contamination)
+        screen, accepted = self.screen.passed(observed, contamination)
         set_aside = Counter(self.set_aside)
-        for at in np.flatnonzero(~believed).tolist():
-            set_aside[observed.arms[observed.played[at]]] += int(observed.times[at])
-        observed, origin = observed.where(believed), screen.origin or 0.0
+        for at in np.flatnonzero(~accepted).tolist():
+            set_aside[observed.arms[observed.played[at]]] += int(observed.multiplicity[at])
+        observed, origin = observed.where(accepted), screen.origin or 0.0
         tally = self.tally.with_rows(observed, origin, sketched)
-        return Series(
+        return OutcomeSeries(
             tally,
             screen,
             self._arms_with(observed, origin, tally),
@@ -75,34 +77,38 @@ class Series(Struct, frozen=True):
             self.is_signed or bool((observed.outcomes < 0).any()),
         )
 
-    def _arms_with(self, observed: Observed, origin: float, tally: Tally) -> Spread:
+    def _arms_with(self, observed: Observations, origin: float, tally: Tally) -> VarianceSums:
         if not (own := observed.rows.is_play).any():
             return self.arms
-        names, columns, times = observed.arms, observed.played[own], observed.times[own]
-        terms = np.array([times, times * (observed.outcomes[own] - origin)])
+        names, columns, multiplicity = (
+            observed.arms,
+            observed.played[own],
+            observed.multiplicity[own],
+        )
+        terms = np.array([multiplicity, multiplicity * (observed.outcomes[own] - origin)])
         buckets = observed.rows.bucket[own]
         clusters = self.arms.clusters.with_rows(names, columns, buckets, terms, tally.arms)
         # A regression on unequally sampled outcomes would misjudge how much the context explains.
         if tally.plays.shape[1] == KINDS or tally.is_sampled:
-            return Spread(clusters)
+            return VarianceSums(clusters)
         earlier = self.arms.products or _without_context(self.tally.arms, self.tally.own)
-        return Spread(
+        return VarianceSums(
             clusters, _with_products(earlier, names, columns, observed.where(own), origin)
         )
 
-    def _groups_with(self, observed: Observed, origin: float, tally: Tally) -> Spread:
+    def _groups_with(self, observed: Observations, origin: float, tally: Tally) -> VarianceSums:
         if not len(observed := observed.where(observed.rows.group != NO_GROUP)):
             return self.groups
         rows, columns = observed.rows, observed.rows.group.astype(np.int64)
         # A total for each subject has no natural origin but 0.
         terms = np.array([np.ones(len(rows)), observed.outcomes, rows.is_top, rows.is_first])
         clusters = self.groups.clusters.with_rows(
-            GROUPS, columns, rows.bucket, terms * observed.times, GROUPS
+            GROUPS, columns, rows.bucket, terms * observed.multiplicity, GROUPS
         )
         if tally.groups.shape[1] == KINDS or tally.is_sampled:
-            return Spread(clusters)
+            return VarianceSums(clusters)
         earlier = self.groups.products or _without_context(GROUPS, self.tally.groups)
-        return Spread(clusters, _with_products(earlier, GROUPS, columns, observed, origin))
+        return VarianceSums(clusters, _with_products(earlier, GROUPS, columns, observed, origin))
 
 
 def _without_context(names: list[str], sums: Floats) -> dict[str, Floats]:
@@ -113,11 +119,15 @@ def _without_context(names: list[str], sums: Floats) -> dict[str, Floats]:
 
 
 def _with_products(
-    earlier: dict[str, Floats], names: list[str], columns: Ints, observed: Observed, origin: float
+    earlier: dict[str, Floats],
+    names: list[str],
+    columns: Ints,
+    observed: Observations,
+    origin: float,
 ) -> dict[str, Floats]:
     found, context = dict(earlier), observed.rows.context
     for at in sorted(set(columns.tolist())):
         own = columns == at
-        new = products(context[own], observed.outcomes[own] - origin, observed.times[own])
+        new = products(context[own], observed.outcomes[own] - origin, observed.multiplicity[own])
         found[names[at]] = found.get(names[at], 0) + new
     return found

@@ -62,7 +62,7 @@ def weighted(sums: Floats, weights: Floats | float) -> Floats:
     return found
 
 
-class Noise:
+class OutcomeNoise:
     """How outcomes vary about their arm's mean. `moments` are their count, squares and cubes."""
 
     def __init__(self, moments: Floats) -> None:
@@ -91,10 +91,10 @@ class Mean:
         self.variance = unexplained * np.maximum(seen, divide(squares, count * self.size))
 
 
-def difference(first: Mean, second: Mean, least: Noise | None = None) -> Estimate:
+def difference(first: Mean, second: Mean, least: OutcomeNoise | None = None) -> Estimate:
     """A seldom played arm may not have met the rare, large outcomes that the other has. So the gap
     is never taken to vary less than it would if the two were alike, or had the noise `least`."""
-    noise = Noise(first.moments + second.moments)
+    noise = OutcomeNoise(first.moments + second.moments)
     variance, skew = noise.variance, np.abs(noise.skew)
     if least:
         variance, skew = np.maximum(variance, least.variance), np.maximum(skew, np.abs(least.skew))
@@ -117,8 +117,8 @@ def own_means(sums: Floats) -> tuple[Estimate, Floats]:
     Until an arm has shown its own noise, it is taken to vary at least as the arms do together.
     """
     means = Mean(sums)
-    own, pooled = Noise(means.moments), Noise(means.moments.sum(axis=1))
-    overall = Noise(Mean(sums.sum(axis=1)).moments)
+    own, pooled = OutcomeNoise(means.moments), OutcomeNoise(means.moments.sum(axis=1))
+    overall = OutcomeNoise(Mean(sums.sum(axis=1)).moments)
     has_shown = (own.count >= _SHOWN_OUTCOMES) & (own.count * own.large_share >= FEW_EVENTS)
     # One outcome like the other arms' is allowed for, so that constant ones give no certainty.
     least = divide(pooled.variance + divide(overall.variance, means.size), means.size)
@@ -136,13 +136,13 @@ def own_means(sums: Floats) -> tuple[Estimate, Floats]:
 
 def large_outcomes(sums: Floats) -> float:
     """How many equally large outcomes would give the spread and the skew of `sums[kind, arm]`."""
-    noise = Noise(Mean(sums).moments.sum(axis=1))
+    noise = OutcomeNoise(Mean(sums).moments.sum(axis=1))
     return float(noise.count * noise.large_share)
 
 
 def has_enough_large(sums: Floats) -> bool:
     """Whether the outcomes vary, and more than a handful of them make up that spread."""
-    noise = Noise(Mean(sums).moments.sum(axis=1))
+    noise = OutcomeNoise(Mean(sums).moments.sum(axis=1))
     is_constant = noise.variance * noise.count < 100 * _ROUNDING * sums[Y2].sum()
     return bool(is_constant or noise.count * noise.large_share >= FEW_EVENTS)
 

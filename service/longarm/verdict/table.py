@@ -19,7 +19,7 @@ from longarm.verdict.comparison import Comparison, OutcomeComparison
 from longarm.verdict.context import WIDTH, Adjustment, adjustment
 from longarm.verdict.estimates import Bools, Floats, Interval, Ints, divide
 from longarm.verdict.grid import DAY
-from longarm.verdict.series import Spread
+from longarm.verdict.series import VarianceSums
 from longarm.verdict.sums import (
     INVERSE,
     KINDS,
@@ -84,20 +84,22 @@ def cuts(tally: Tally, finished: Finished) -> tuple[Ints, Bools]:
     return np.array(starts[:-1]), np.array(checks)
 
 
-def adjustment_of(spread: Spread, names: Sequence[str], kinds: int) -> Adjustment | None:
-    if kinds == KINDS or not spread.products:
+def adjustment_of(
+    variance_sums: VarianceSums, names: Sequence[str], kinds: int
+) -> Adjustment | None:
+    if kinds == KINDS or not variance_sums.products:
         return None
     none = np.zeros((WIDTH + 2, WIDTH + 2))
-    return adjustment(np.array([spread.products.get(name, none) for name in names]))
+    return adjustment(np.array([variance_sums.products.get(name, none) for name in names]))
 
 
-def less_context(sums: Floats, fitted: Adjustment) -> Floats:
+def minus_context(sums: Floats, fitted: Adjustment) -> Floats:
     found = sums[:KINDS].copy()
     found[WY] -= np.tensordot(fitted.slopes, sums[KINDS:], 1) - fitted.usual * sums[W]
     return found
 
 
-def less_level(sums: Floats, own: Floats, share: float) -> Floats:
+def minus_level(sums: Floats, own: Floats, share: float) -> Floats:
     """Takes a share of the time's level out of `sums[kind, period, …]`, so drift adds no noise.
 
     The level is the mean in `own[kind, period]` just before each period, which its draws cannot
@@ -112,14 +114,14 @@ def less_level(sums: Floats, own: Floats, share: float) -> Floats:
 
 
 @dataclass(frozen=True)
-class Table:
+class PeriodTable:
     tally: Tally
     checks: Bools
     """For each period, whether a claim may be proven at its end."""
     origin: float
     sign: int
     """Times this, a higher outcome is better."""
-    spread: Spread
+    variance_sums: VarianceSums
     is_signed: bool
     finished: Finished
 
@@ -134,7 +136,7 @@ class Table:
 
     @cached_property
     def adjustment(self) -> Adjustment | None:
-        return adjustment_of(self.spread, self.arms, self.tally.plays.shape[1])
+        return adjustment_of(self.variance_sums, self.arms, self.tally.plays.shape[1])
 
     @cached_property
     def outcomes(self) -> Floats:
@@ -171,9 +173,11 @@ class Table:
         sides, unexplained = self.sides(place, others), np.ones(len(self.arms))
         if fitted := self.adjustment:
             unexplained = fitted.unexplained
-        inflation = self.spread.clusters.of_gaps(arm, rivals)
+        inflation = self.variance_sums.clusters.of_gaps(arm, rivals)
         left = unexplained[place], unexplained[others]
-        return OutcomeComparison(*sides, self.sign, left, inflation, bool(self.spread.products))
+        return OutcomeComparison(
+            *sides, self.sign, left, inflation, bool(self.variance_sums.products)
+        )
 
     def sides(self, arm: int | Ints, others: Ints) -> tuple[Floats, Floats]:
         """The weighted sums `[kind, period, pair]` of `arm` beside the others, and of those."""
@@ -183,10 +187,13 @@ class Table:
         theirs = plays[:, :, others, arms * is_paired].transpose(1, 0, 2)
         own, share = self.own[:, :, np.unique(arms)].sum(axis=2), 1.0
         if fitted := self.adjustment:
-            mine, theirs = less_context(mine, fitted), less_context(theirs, fitted)
+            mine, theirs = minus_context(mine, fitted), minus_context(theirs, fitted)
             # A context that predicts much may hold the time too, which must not be taken out twice.
             share = max(1 - fitted.explained / _CONTEXT_IN_PLACE_OF_LEVEL, 0)
-        mine, theirs = less_level(mine[:KINDS], own, share), less_level(theirs[:KINDS], own, share)
+        mine, theirs = (
+            minus_level(mine[:KINDS], own, share),
+            minus_level(theirs[:KINDS], own, share),
+        )
         together, always = mine[OFFERED], self.tally.always_offered()
         if not is_paired:
             together = together * always[:, arms] * always[:, others]
@@ -198,7 +205,7 @@ class Table:
         """What each arm would have earned, had it got every request that offered it."""
         sums = self.own[:, start:].sum(axis=1)
         means, tails = own_means(sums)
-        inflation = self.spread.clusters.of_means(self.arms)
+        inflation = self.variance_sums.clusters.of_means(self.arms)
         z = boundary.at_any_moment(means.events / inflation)
         short, long = z * means.error * np.sqrt(inflation), means.margin(z) * np.sqrt(inflation)
         values = means.value + self.origin

@@ -9,7 +9,7 @@ from msgspec import Struct, field, structs
 from longarm.common.values import MAX_ARMS
 from longarm.verdict.estimates import Bools, Floats, Ints
 from longarm.verdict.grid import Grid, grid_for
-from longarm.verdict.rows import NO_GROUP, Observed
+from longarm.verdict.rows import NO_GROUP, Observations
 from longarm.verdict.sums import (
     INVERSE,
     KINDS,
@@ -93,7 +93,7 @@ class Tally(Struct, frozen=True):
         sums = {name: np.add.reduceat(getattr(self, name)[order], starts) for name in _ARRAYS[1:]}
         return structs.replace(self, bounds=outer_bounds(self.bounds[order], starts), **sums)
 
-    def with_rows(self, observed: Observed, origin: float, sketched: bool = False) -> "Tally":
+    def with_rows(self, observed: Observations, origin: float, sketched: bool = False) -> "Tally":
         """Outcomes are taken from `origin`, so that a large offset does not swamp the spread."""
         if not len(observed):
             return self
@@ -185,9 +185,9 @@ def _stacked(arrays: Sequence[Floats]) -> Floats:
 class _Block:
     """Sums some rows by period."""
 
-    def __init__(self, observed: Observed, origin: float, sketched: bool) -> None:
+    def __init__(self, observed: Observations, origin: float, sketched: bool) -> None:
         self._observed, self._rows = observed, observed.rows
-        self._outcomes, self._times = observed.outcomes - origin, observed.times
+        self._outcomes, self._times = observed.outcomes - origin, observed.multiplicity
         self._context = self._rows.context if sketched else self._rows.context[:, :0]
 
     def tally(self, like: Tally) -> Tally:
@@ -244,10 +244,10 @@ class _Block:
         for at, counted in enumerate(beside):
             plays[:, W:, :, at] = self._summed(terms * counted, chosen, played, count)
         periods, sampled = self._period[chosen], observed.weights[chosen]
-        times, inverse = self._times[chosen] * sampled, inverse * sampled[:, None]
+        multiplicity, inverse = self._times[chosen] * sampled, inverse * sampled[:, None]
         for period in set(periods.tolist()):
             own = periods == period
-            counted = (beside[:, own] * times[own]).T
+            counted = (beside[:, own] * multiplicity[own]).T
             plays[period, OFFERED] = offered[own].T @ counted
             plays[period, INVERSE] = inverse[own].T @ counted
         return plays
@@ -269,6 +269,6 @@ class _Block:
         group = rows.group[chosen].astype(np.int64)
         sums = self._summed(self._terms(chosen, np.ones(len(group)), True), chosen, group, 2)
         counts = sums[:, [PLAYED - W, W2 - W]]  # Each group's probability is constant, and cancels.
-        times = (self._times * self._observed.weights)[chosen]
-        units = np.array([rows.is_top[chosen], rows.is_first[chosen]]) * times
+        multiplicity = (self._times * self._observed.weights)[chosen]
+        units = np.array([rows.is_top[chosen], rows.is_first[chosen]]) * multiplicity
         return np.concatenate([counts, sums], axis=1), self._summed(units, chosen, group, 2)

@@ -19,7 +19,7 @@ from longarm.decisions.readers.entries import Entries
 from longarm.experiments.model import Experiment
 from longarm.verdict.clusters import BUCKETS
 from longarm.verdict.estimates import Ints
-from longarm.verdict.rows import NO_GROUP, Observed, Rows
+from longarm.verdict.rows import NO_GROUP, Observations, OutcomeRows
 
 S = TypeVar("S")
 
@@ -38,7 +38,7 @@ class BlockReader(Reader, Generic[S]):
         super().__init__(experiment)
         self.contamination = experiment.settings.learner.share_of_lies
         self._closed: dict[str, S] = {}
-        self._rows: list[Rows] = []
+        self._rows: list[OutcomeRows] = []
         self._candidates = 0
         self._current: dict[str, S] = {}
 
@@ -46,7 +46,7 @@ class BlockReader(Reader, Generic[S]):
     def empty(self) -> S: ...
 
     @abstractmethod
-    def added(self, name: str, sums: S, observed: Observed) -> S:
+    def added(self, name: str, sums: S, observed: Observations) -> S:
         """It leaves `sums` as they are."""
 
     @abstractmethod
@@ -69,7 +69,7 @@ class BlockReader(Reader, Generic[S]):
                 self._rows.append(rows)
                 self._candidates += int(candidates[-1])
                 return
-            self._close(Rows.joined([*self._rows, rows[:end]]))
+            self._close(OutcomeRows.joined([*self._rows, rows[:end]]))
             self._rows, self._candidates, rows = [], 0, rows[end:]
 
     def current(self, name: str = OBJECTIVE) -> S:
@@ -89,27 +89,27 @@ class BlockReader(Reader, Generic[S]):
         self._closed = {
             name: restored(one, self.sums_type) for name, one in state["closed"].items()
         }
-        self._rows = [restored(state["rows"], Rows)] if state["rows"] else []
+        self._rows = [restored(state["rows"], OutcomeRows)] if state["rows"] else []
         self._candidates = sum(int(part.widths().sum()) for part in self._rows)
 
-    def _open_block(self) -> Rows | None:
+    def _open_block(self) -> OutcomeRows | None:
         if not self._rows:
             return None
-        self._rows = [Rows.joined(self._rows)]
+        self._rows = [OutcomeRows.joined(self._rows)]
         return self._rows[0]
 
-    def _close(self, block: Rows) -> None:
+    def _close(self, block: OutcomeRows) -> None:
         for name in block.names:
             sums = self._closed.get(name) or self.empty()
             self._closed[name] = self.added(name, sums, block.observed(name))
         forget_stale_metrics(self._closed, block.names)
 
-    def _rows_of(self, entries: Entries) -> Rows:
+    def _rows_of(self, entries: Entries) -> OutcomeRows:
         distinct = {id(arms): arms for arms in entries.arms}
         codes = {key: code for code, key in enumerate(distinct)}
         numbers, is_top = numbers_of(entries), entries.position == 0
         context, labels = self.of_contexts(entries, numbers)
-        return Rows(
+        return OutcomeRows(
             offers=[tuple(arm.name for arm in arms) for arms in distinct.values()],
             names=entries.names,
             number=numbers,

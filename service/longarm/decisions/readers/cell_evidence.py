@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from longarm.common.instants import Instant
-from longarm.decisions.findings import verdict_terms
+from longarm.decisions.findings import verdict_settings
 from longarm.decisions.model import RandomisedReport
 from longarm.decisions.readers.base import Reader
 from longarm.decisions.readers.blocks import restored
@@ -80,7 +80,7 @@ def analysis_of(
     return CellAnalysis(
         sums,
         Cells(privacy.context or {}),
-        verdict_terms(experiment),
+        verdict_settings(experiment),
         Boundary(planned=settings.planned_decisions if is_whole_run else None),
         Finished(experiment.state.draws, now),
         privacy.low,

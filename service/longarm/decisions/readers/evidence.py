@@ -15,13 +15,13 @@ from longarm.verdict.context import sketches
 from longarm.verdict.estimates import Ints
 from longarm.verdict.grid import DAY
 from longarm.verdict.histogram import LONG_AGO, Histogram
-from longarm.verdict.rows import Observed
-from longarm.verdict.series import Series
+from longarm.verdict.rows import Observations
+from longarm.verdict.series import OutcomeSeries
 from longarm.verdict.tally import Tally
 
 
-class Sums(Struct, frozen=True):
-    series: Series
+class OutcomeSums(Struct, frozen=True):
+    series: OutcomeSeries
     histogram: Histogram = field(default_factory=Histogram)
 
 
@@ -34,9 +34,9 @@ class Extreme(Struct, array_like=True, frozen=True):
     decision_id: str
 
 
-class Evidence(BlockReader[Sums]):
+class ArmEvidence(BlockReader[OutcomeSums]):
     name = "evidence"
-    sums_type = Sums
+    sums_type = OutcomeSums
 
     def __init__(self, experiment: Experiment) -> None:
         super().__init__(experiment)
@@ -45,17 +45,17 @@ class Evidence(BlockReader[Sums]):
         self.imported: dict[str, Histogram] = {}
         """Nobody knows how those were chosen, so they prove nothing."""
 
-    def empty(self) -> Sums:
-        return Sums(Series(Tally(planned=self._planned)))
+    def empty(self) -> OutcomeSums:
+        return OutcomeSums(OutcomeSeries(Tally(planned=self._planned)))
 
-    def added(self, name: str, sums: Sums, observed: Observed) -> Sums:
+    def added(self, name: str, sums: OutcomeSums, observed: Observations) -> OutcomeSums:
         series = sums.series.with_rows(observed, self.contamination, sketched=name == OBJECTIVE)
         days = observed.rows.made_at // DAY
-        times = observed.times * observed.weights
+        multiplicity = observed.multiplicity * observed.weights
         histogram = sums.histogram.with_rows(
-            observed.arms, observed.played, days, observed.outcomes, times
+            observed.arms, observed.played, days, observed.outcomes, multiplicity
         )
-        return Sums(series, histogram.within_bounds(set(series.tally.arms)))
+        return OutcomeSums(series, histogram.within_bounds(set(series.tally.arms)))
 
     def of_contexts(
         self, entries: Entries, numbers: Ints
@@ -72,10 +72,10 @@ class Evidence(BlockReader[Sums]):
         arms, played = np.unique(np.array(entries.arm, object), return_inverse=True)
         for name in entries.names:
             has = ~np.isnan(outcomes := entries.after(name))
-            times = entries.weights(name)[has]
-            days = np.full(len(times), LONG_AGO)
+            multiplicity = entries.weights(name)[has]
+            days = np.full(len(multiplicity), LONG_AGO)
             old = self.imported.get(name, Histogram())
-            new = old.with_rows(arms.tolist(), played[has], days, outcomes[has], times)
+            new = old.with_rows(arms.tolist(), played[has], days, outcomes[has], multiplicity)
             self.imported[name] = new.within_bounds(None)
         forget_stale_metrics(self.imported, ())
 

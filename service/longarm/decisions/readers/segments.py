@@ -11,9 +11,9 @@ from longarm.decisions.readers.blocks import BlockReader, restored, subject_hash
 from longarm.decisions.readers.entries import Entries
 from longarm.experiments.model import Experiment
 from longarm.verdict.estimates import Ints
-from longarm.verdict.rows import Observed
-from longarm.verdict.series import Screen
-from longarm.verdict.split import POOLED, Split
+from longarm.verdict.rows import Observations
+from longarm.verdict.segments import POOLED, SegmentTallies
+from longarm.verdict.series import OutcomeFilter
 from longarm.verdict.tally import Tally
 
 LEAST_SUBJECTS = 10
@@ -24,12 +24,12 @@ _MOST_REMEMBERED = 512
 _USUAL_VALUES = 4
 
 
-class Splits(Struct, frozen=True):
-    screen: Screen
-    by_key: dict[str, Split]
+class SegmentSums(Struct, frozen=True):
+    screen: OutcomeFilter
+    by_key: dict[str, SegmentTallies]
 
 
-class Values(Struct):
+class SeenValues(Struct):
     """Of one key."""
 
     shared: dict[str, int] = {}
@@ -67,14 +67,14 @@ class Values(Struct):
         return label
 
 
-class Segments(BlockReader[Splits]):
+class Segments(BlockReader[SegmentSums]):
     name = "segments"
-    sums_type = Splits
+    sums_type = SegmentSums
 
     def __init__(self, experiment: Experiment) -> None:
         super().__init__(experiment)
         settings, self._salt = experiment.settings, experiment.seed[:32]
-        self._values = {key: Values() for key in settings.segments}
+        self._values = {key: SeenValues() for key in settings.segments}
         copies = _USUAL_VALUES * len(settings.segments)
         self._tally = Tally(planned=settings.planned_decisions, copies=copies)
 
@@ -82,10 +82,12 @@ class Segments(BlockReader[Splits]):
         if self._values:
             super().take(entries)
 
-    def empty(self) -> Splits:
-        return Splits(Screen(), {key: Split(self._tally) for key in self._values})
+    def empty(self) -> SegmentSums:
+        return SegmentSums(
+            OutcomeFilter(), {key: SegmentTallies(self._tally) for key in self._values}
+        )
 
-    def added(self, name: str, sums: Splits, observed: Observed) -> Splits:
+    def added(self, name: str, sums: SegmentSums, observed: Observations) -> SegmentSums:
         screen, believed = sums.screen.passed(observed, self.contamination)
         observed, origin = observed.where(believed), screen.origin or 0.0
         labels = observed.rows.labels.astype(np.int64)
@@ -93,7 +95,7 @@ class Segments(BlockReader[Splits]):
             key: split.with_rows(observed, labels[:, at], origin)
             for at, (key, split) in enumerate(sums.by_key.items())
         }
-        return Splits(screen, by_key)
+        return SegmentSums(screen, by_key)
 
     def of_contexts(
         self, entries: Entries, numbers: Ints
@@ -118,7 +120,7 @@ class Segments(BlockReader[Splits]):
 
     def restore(self, state: Any) -> None:
         super().restore(state)
-        self._values = restored(state["values"], dict[str, Values])
+        self._values = restored(state["values"], dict[str, SeenValues])
 
 
 def _remember(known: dict[Any, Any], key: object, value: object) -> None:

@@ -31,7 +31,7 @@ from longarm.verdict.evaluation.arms import (
     Limit,
     PolicyValue,
 )
-from longarm.verdict.evaluation.policies import PolicySums, Value
+from longarm.verdict.evaluation.policies import PolicyEstimate, PolicySums
 from longarm.verdict.evaluation.sorted_logs import Sorting
 
 _SEED = seed_from(0)
@@ -225,7 +225,7 @@ class Scorer:
         )
         return Limit(code="little_overlap", message=message)
 
-    def _limit(self, name: str, value: Value | None) -> tuple[Limit | None, bool]:
+    def _limit(self, name: str, value: PolicyEstimate | None) -> tuple[Limit | None, bool]:
         """What the log cannot tell of a policy, and whether its estimate stands all the same."""
         none = f"No estimate for {name}:"
         if value is None:

@@ -116,7 +116,7 @@ class Evaluator:
         self, arm: str, outcome: float, probability: float, offer: Mapping[str, float] | None = None
     ) -> None:
         """`offer` has each candidate's probability. Without it, every arm counts as offered."""
-        denied = [name for name, chance in (offer or {}).items() if chance == 0]
+        denied = [name for name, probability in (offer or {}).items() if probability == 0]
         if denied or probability == 1:
             self._denied.update(denied)
             self.leave_out(_NOT_RANDOM)
@@ -125,9 +125,9 @@ class Evaluator:
         if offer is None:
             self._offered_to_all += 1
             self._inverses[arm] += weight**2  # on average, the sum of 1/p over all the rounds
-        for name, chance in (offer or {}).items():
+        for name, probability in (offer or {}).items():
             self._offered[name] += 1
-            self._inverses[name] += 1 / max(chance, _SMALLEST_PROBABILITY)
+            self._inverses[name] += 1 / max(probability, _SMALLEST_PROBABILITY)
         if self._origin is None:
             self._origin = outcome
         self._unsummed.append((arm, weight, outcome - self._origin))

@@ -16,7 +16,7 @@ import numpy as np
 from msgspec import Struct, field
 
 from longarm.verdict.estimates import Floats, Interval, divide
-from longarm.verdict.sums import FEW_EVENTS, Noise
+from longarm.verdict.sums import FEW_EVENTS, OutcomeNoise
 
 _ONE, _WEIGHTED, _WEIGHT, _MODEL, _OUTCOME = range(_TERMS := 5)
 _Z = 2.24
@@ -26,7 +26,7 @@ _UNSEEN = 3
 _LARGEST_WEIGHT = 1e30
 
 
-class Value(NamedTuple):
+class PolicyEstimate(NamedTuple):
     estimate: Interval
     difference: Interval
     """From what was played."""
@@ -52,7 +52,7 @@ class PolicySums(Struct):
         terms = np.array([1, weight * outcome, weight - 1, weight * predicted - expected, outcome])
         self.products += terms[:, None, None] * terms[:, None] * terms
 
-    def value(self, uses_model: bool) -> Value:
+    def value(self, uses_model: bool) -> PolicyEstimate:
         count, totals = self.products[_ONE, _ONE, _ONE], self.products[_ONE, _ONE]
         means = totals / count
         spread = self.products[_ONE] - np.outer(totals, means)
@@ -79,8 +79,10 @@ class PolicySums(Struct):
             middle = float(mix @ means)
             return Interval(estimate=middle, low=middle - radius, high=middle + radius)
 
-        is_sound = bool(count * Noise(np.array([count, squares, cubes])).large_share >= FEW_EVENTS)
-        return Value(interval(0), interval(-1), size, shortfall, is_sound)
+        is_sound = bool(
+            count * OutcomeNoise(np.array([count, squares, cubes])).large_share >= FEW_EVENTS
+        )
+        return PolicyEstimate(interval(0), interval(-1), size, shortfall, is_sound)
 
     def _squared_weights(self) -> float:
         pairs = self.products[_ONE]

@@ -17,15 +17,15 @@ _MOST_NUMBERS = 500_000
 _LEAST_SIZE = 2
 
 
-class Posterior(NamedTuple):
+class ArmPosterior(NamedTuple):
     means: Floats
     deviations: Floats
 
     def likeliest(self, is_eligible: list[bool]) -> int:
-        scores = self.chances() if len(self.means) > 2 else self.means
+        scores = self.best_probabilities() if len(self.means) > 2 else self.means
         return int(np.where(is_eligible, scores, -np.inf).argmax())
 
-    def chances(self) -> Floats:
+    def best_probabilities(self) -> Floats:
         count = len(self.means)
         if not self.deviations.any() and not np.ptp(self.means):
             return np.full(count, 1 / count)
@@ -36,13 +36,13 @@ class Posterior(NamedTuple):
         return np.bincount(best, minlength=count) / len(best)
 
 
-def posterior(comparison: Comparison, unseen: int = 0) -> Posterior:
+def posterior(comparison: Comparison, unseen: int = 0) -> ArmPosterior:
     """For the comparison's own arm, its rivals, and then so many arms of which nothing is known."""
     gaps = comparison.gaps
     known = (gaps.size >= _LEAST_SIZE) & (gaps.error > 0)
     means, variances = np.zeros((2, 1 + len(known) + unseen))
     if not known.any():
-        return Posterior(means, variances)
+        return ArmPosterior(means, variances)
     # The arm's own error is in all of its gaps, and the rest of each is the rival's.
     errors = gaps.error[known] ** 2
     shared = (errors * comparison.own_part[known]).min()
@@ -56,4 +56,4 @@ def posterior(comparison: Comparison, unseen: int = 0) -> Posterior:
     trust, at = spread / (spread + noises), np.append(0, 1 + np.flatnonzero(known))
     means[:], variances[:] = level, spread
     means[at], variances[at] = level + trust * (values - level), trust * noises
-    return Posterior(means, np.sqrt(variances))
+    return ArmPosterior(means, np.sqrt(variances))

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct, structs
 
 from longarm.verdict.estimates import Ints
-from longarm.verdict.rows import Observed
+from longarm.verdict.rows import Observations
 from longarm.verdict.tally import Tally
 
 MOST_VALUES = 16
@@ -18,7 +18,7 @@ _LEAST_SHOWN = 30
 _LEAST_SHARE = 0.01
 
 
-class Split(Struct, frozen=True):
+class SegmentTallies(Struct, frozen=True):
     pooled: Tally
     tallies: dict[int, Tally] = {}
     waiting: dict[int, int] = {}
@@ -40,11 +40,11 @@ class Split(Struct, frozen=True):
         )
         return {label: self.tallies.get(label, self._empty) for label in labels} | {POOLED: pooled}
 
-    def with_rows(self, observed: Observed, labels: Ints, origin: float) -> "Split":
+    def with_rows(self, observed: Observations, labels: Ints, origin: float) -> "SegmentTallies":
         tallies, pooled = dict(self.tallies), self.pooled
         waiting, since = dict(self.waiting), dict(self.since)
         numbers, is_pooled = observed.rows.number, np.ones(len(labels), bool)
-        is_change = np.isin(numbers, numbers[observed.times < 0])
+        is_change = np.isin(numbers, numbers[observed.multiplicity < 0])
         counts = {label: tally.count for label, tally in tallies.items()}
         found, at = np.unique(labels, return_inverse=True)
         news = dict(
@@ -68,7 +68,9 @@ class Split(Struct, frozen=True):
             is_pooled &= ~own
         while len(waiting) > _MOST_WAITING:
             waiting = {label: count - 1 for label, count in waiting.items() if count > 1}
-        return Split(pooled.with_rows(observed.where(is_pooled), origin), tallies, waiting, since)
+        return SegmentTallies(
+            pooled.with_rows(observed.where(is_pooled), origin), tallies, waiting, since
+        )
 
     @property
     def _empty(self) -> Tally:

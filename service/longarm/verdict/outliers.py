@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct, field
 
 from longarm.verdict.estimates import Bools, Floats
-from longarm.verdict.rows import Observed
+from longarm.verdict.rows import Observations
 
 _REMEMBERED = 1_000
 _REACH = 3
@@ -15,7 +15,7 @@ _NO_MATTER = 0.1
 """Fences that have moved by less than this share of their width stay where they were."""
 
 
-class Fence(NamedTuple):
+class AcceptedRange(NamedTuple):
     """For the requests up to this number. It is kept, so that a change of an outcome, weeks later,
     can tell whether the earlier value was believed."""
 
@@ -24,16 +24,16 @@ class Fence(NamedTuple):
     high: float
 
 
-class Fences(Struct, frozen=True):
+class OutlierFilter(Struct, frozen=True):
     recent: Floats = field(default_factory=lambda: np.zeros(0))
-    kept: list[Fence] = []
+    kept: list[AcceptedRange] = []
 
-    def with_rows(self, observed: Observed, contamination: float) -> "Fences":
-        recent = np.concatenate([self.recent, observed.outcomes[observed.times > 0]])
-        new = Fence(int(observed.rows.number.max()), *_far_fences(recent, contamination))
-        return Fences(recent[-_REMEMBERED:], self._extended(new))
+    def with_rows(self, observed: Observations, contamination: float) -> "OutlierFilter":
+        recent = np.concatenate([self.recent, observed.outcomes[observed.multiplicity > 0]])
+        new = AcceptedRange(int(observed.rows.number.max()), *_far_fences(recent, contamination))
+        return OutlierFilter(recent[-_REMEMBERED:], self._extended(new))
 
-    def believe(self, observed: Observed) -> Bools:
+    def accepts(self, observed: Observations) -> Bools:
         """A default is the experiment's own value, and no report."""
         until, low, high = np.array(self.kept).T
         at, outcomes = until.searchsorted(observed.rows.number), observed.outcomes
@@ -41,7 +41,7 @@ class Fences(Struct, frozen=True):
         found: Bools = is_default | (low[at] <= outcomes) & (outcomes <= high[at])
         return found
 
-    def _extended(self, new: Fence) -> list[Fence]:
+    def _extended(self, new: AcceptedRange) -> list[AcceptedRange]:
         if not self.kept:
             return [new]
         *older, last = self.kept
