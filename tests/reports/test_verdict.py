@@ -108,6 +108,7 @@ def test_a_small_segment_that_seems_to_disagree_is_named_and_keeps_its_traffic()
     verdict = shop.report()["verdict"]
     assert verdict["arm"] == "b"
     assert verdict["sentence"].endswith("But it may not be the best where country is “DE”.")
+    assert "may_trail_in_a_segment" in verdict["caveats"]
     assert shop.bandit.act().probability == 0.5
 
 
@@ -235,6 +236,7 @@ def test_the_sentence_names_a_metric_in_which_the_winner_is_worse():
     verdict = shop.report()["verdict"]
     assert verdict["arm"] == "b"
     assert "but it is proven worse than “a” in “errors”." in verdict["sentence"]
+    assert verdict["caveats"] == ["worse_in_a_metric"]
     assert shop.warned() == [("metric_worse", "b")]
 
 
@@ -253,6 +255,7 @@ def test_it_says_what_one_arm_for_all_would_lose_against_the_learner():
         "picks by “country”, and giving “b” to everyone would lose about "
     )
     assert float(text[2].split()[0]) == pytest.approx(0.15, abs=0.1)
+    assert verdict["caveats"] == ["may_trail_the_learner"]
 
 
 def test_the_lift_counts_all_of_a_subjects_visits():
@@ -278,6 +281,7 @@ def test_an_arms_interval_has_the_subject_as_its_unit():
 def test_decide_plays_the_winner_once_it_is_proven():
     report = last(World("", "", everyone(a=0, b=0.2, c=1), normal(1)), Variant({"goal": "decide"}))
     assert report.verdict.arm == "c"
+    assert report.verdict.caveats == []
     assert report.arms[2].share > 0.94
 
 

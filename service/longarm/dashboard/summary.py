@@ -9,7 +9,6 @@ from longarm.experiments.model import Experiment
 from longarm.experiments.schemas import Description, describe
 from longarm.keys.model import Caller
 from longarm.reports.schemas import ArmReport, Report
-from longarm.reports.verdict import AGAINST_THE_LEARNER, IN_A_SEGMENT
 from longarm.runtime.clock import clock
 
 _IDLE_AFTER = timedelta(hours=1)
@@ -57,10 +56,7 @@ class Summary:
     @property
     def winner_has_a_cost(self) -> bool:
         """It is worse in a metric, or may be worse for some of the contexts."""
-        warned = {(one.code, one.arm) for one in self.report.warnings}
-        sentence = self.report.verdict.sentence
-        is_harmful = ("metric_worse", self.winner) in warned
-        return is_harmful or AGAINST_THE_LEARNER in sentence or IN_A_SEGMENT in sentence
+        return bool(self.report.verdict.caveats)
 
     @property
     def pause_choices(self) -> list[str]:

@@ -20,6 +20,7 @@ VerdictCode = Literal[
     "depends_on_context",
     "no_difference",
 ]
+Caveat = Literal["worse_in_a_metric", "may_trail_in_a_segment", "may_trail_the_learner"]
 Percentile = Literal["50", "95", "99"]
 WarningCode = Literal[
     "no_feedback",
@@ -76,6 +77,8 @@ class Verdict(Answer):
     """The start of the period that it is about. It moves on when the arms change."""
     until: datetime | None = None
     """When the proof of `arm` was complete."""
+    caveats: list[Caveat] = []
+    """Reasons not to give `arm` to everyone without a closer look. The sentence explains each."""
 
 
 class Caution(Answer):

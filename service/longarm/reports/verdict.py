@@ -1,22 +1,20 @@
 """Is it working, and what should be shipped? This puts the findings into words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from longarm.common.instants import to_datetime
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.base import Explanation
 from longarm.reports.lift import LiftFindings
 from longarm.reports.metrics import MetricFindings
-from longarm.reports.schemas import Lift, Verdict, VerdictCode
+from longarm.reports.schemas import Caveat, Lift, Verdict, VerdictCode
 from longarm.reports.wording import figure, figures, listed, period, quoted, segment_name
 from longarm.verdict.findings import Findings, Reason, Tie
 from longarm.verdict.leader import LeaderComparison
 from longarm.verdict.sums import PLAYED
 from longarm.verdict.tally import COUNT, REQUESTS
-
-AGAINST_THE_LEARNER = "But the learner picks by"
-IN_A_SEGMENT = "But it may not be the best where"
 
 _FAVOURED = 0.75
 _TOO_MANY = 1e12
@@ -75,7 +73,16 @@ class VerdictWriter:
             risk=leader.risk if leader and not findings.incomplete_arms else None,
             since=to_datetime(leader.since) if leader else None,
             until=to_datetime(leader.until) if leader and arm else None,
+            caveats=list(self._caveats()) if arm else [],
         )
+
+    def _caveats(self) -> Iterator[Caveat]:
+        if any(metric.better_than_winner for metric in self.metrics):
+            yield "worse_in_a_metric"
+        if self.findings.doubtful_segment:
+            yield "may_trail_in_a_segment"
+        if self._against_the_learner:
+            yield "may_trail_the_learner"
 
     @property
     def _noun(self) -> str:
@@ -151,17 +158,20 @@ class VerdictWriter:
         else:
             sentence += ", and nothing since shows a change."
         if where := self.findings.doubtful_segment:
-            sentence += f" {IN_A_SEGMENT} {where[0]} is {segment_name(where[1])}."
-        return sentence + ("" if self.factor else self._against_the_learner(leader))
+            sentence += f" But it may not be the best where {where[0]} is {segment_name(where[1])}."
+        return sentence + self._against_the_learner
 
-    def _against_the_learner(self, leader: LeaderComparison) -> str:
+    @cached_property
+    def _against_the_learner(self) -> str:
         """A learner that goes by the context may well beat the arm that is best on average."""
+        if self.factor or not (leader := self.findings.leader):
+            return ""
         keys = [key for key, share, _ in self.explanation.influences if share >= _DECIDES_PICKS]
         loss = self.findings.loss_of_one_arm()
         if not (keys or (loss and loss.low > 0)):
             return ""
         by = quoted(*keys) if keys else "the context"
-        text = f" {AGAINST_THE_LEARNER} {by}, and giving {quoted(leader.arm)} to everyone"
+        text = f" But the learner picks by {by}, and giving {quoted(leader.arm)} to everyone"
         if loss is None:
             return f"{text} may do worse than that."
         size, low, high = figures(loss.estimate, loss.low, loss.high)
