@@ -20,11 +20,11 @@ from benchmarks.arena.cli import HELD_OUT
 from benchmarks.arena.events import events
 from benchmarks.arena.traffic import CASES
 from longarm.learners.auto import beliefs
-from longarm.learners.auto.arms import Arms
+from longarm.learners.auto.arms import ArmRecords
 from longarm.learners.auto.arrays import no_indices
 from longarm.learners.auto.assumptions import Assumptions
 from longarm.learners.auto.constants import C
-from longarm.learners.auto.context.sparse import Sparse
+from longarm.learners.auto.context.sparse import SparseRegression
 from longarm.learners.auto.hurdle import Hurdle
 
 Switch = Callable[[], AbstractContextManager[Any]]
@@ -49,14 +49,20 @@ PARTS: dict[str, tuple[Switch, str]] = {
     "Sizes apart from rates": (_replaced(Hurdle, "_end_stretch", _never_apart), "revenue"),
     "Tails": (_constant(tail_patience=_NEVER), "stalls"),
     "A new unit": (_constant(new_unit=1e100), "odd-start"),
-    "An arm's changes": (_replaced(Arms, "follow_changes", lambda *_: no_indices()), "souring"),
-    "An arm's jumps": (_replaced(Arms, "follow_jumps", lambda *_: no_indices()), "outage-over"),
+    "An arm's changes": (
+        _replaced(ArmRecords, "follow_changes", lambda *_: no_indices()),
+        "souring",
+    ),
+    "An arm's jumps": (
+        _replaced(ArmRecords, "follow_jumps", lambda *_: no_indices()),
+        "outage-over",
+    ),
     "Short memory after a change": (_constant(changed_memory=_NEVER), "partial-outage"),
     "Probes": (_constant(probe=0), "outage-over"),
     "Doubt after a decline": (_constant(shift_alarm=_NEVER), "switch"),
     "Search": (_constant(unseen=0), "whales"),
     "Promise": (
-        _replaced(beliefs, "promises", lambda _, centres, *__: np.ones(len(centres))),
+        _replaced(beliefs, "improvement_ratios", lambda _, centres, *__: np.ones(len(centres))),
         "sleeper",
     ),
     "Floor": (_constant(floor=0), "sleeper"),
@@ -68,7 +74,7 @@ PARTS: dict[str, tuple[Switch, str]] = {
     "Trees": (_constant(forest_share=0), "table-aslib-qbf-2011"),
     "Wide clip": (_constant(reach_steps=C.radius_steps), "table-aslib-graphs-2015"),
     "Tight clip": (_constant(tight=_NEVER), "segments-student"),
-    "Sparse terms": (_replaced(Sparse, "learn", lambda *_: None), "200-stores"),
+    "Sparse terms": (_replaced(SparseRegression, "learn", lambda *_: None), "200-stores"),
 }
 
 

@@ -106,8 +106,8 @@ class VowpalWabbit(Rival):
         self._schema = schema
 
     def probabilities(self, offer: Offer, randomness: Randomness) -> Sequence[float]:
-        chances: list[float] = self._workspace.predict(self._lines(offer))
-        return chances
+        probabilities: list[float] = self._workspace.predict(self._lines(offer))
+        return probabilities
 
     def learn(self, outcome: Outcome, randomness: Randomness) -> Treatment:
         choice = outcome.choice

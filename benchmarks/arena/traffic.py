@@ -139,8 +139,8 @@ def _stores(run: Run, stores: int) -> float:
 def _gain(run: Run, rates: Array, offers: Sequence[Offer]) -> float:
     """Over the last fifth: 0 is chance, and 1 the best that can be done."""
     played, late = run.play(run.clicks(rates), offers), slice(-len(rates) // 5, None)
-    got, chance = rates[np.arange(len(rates)), played][late].mean(), rates[late].mean()
-    return float((got - chance) / (rates[late].max(axis=1).mean() - chance))
+    got, uniform = rates[np.arange(len(rates)), played][late].mean(), rates[late].mean()
+    return float((got - uniform) / (rates[late].max(axis=1).mean() - uniform))
 
 
 def _fresh(features: Sequence[Any]) -> list[Arm]:

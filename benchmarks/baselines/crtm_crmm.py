@@ -63,7 +63,7 @@ def _newton_step(ellipsoid: Ellipsoid, vector: Array, reward: float) -> None:
 
 
 def _log_confidence(problem: LinearProblem) -> float:
-    return math.log(4 * problem.horizon / problem.failure_chance)
+    return math.log(4 * problem.horizon / problem.failure_probability)
 
 
 def _log_volume(ellipsoid: Ellipsoid, steps: int) -> float:

@@ -15,12 +15,12 @@ _START = 0.2
 _REACH = 100
 
 
-def frechet_chances(totals: Sequence[float]) -> list[float]:
+def frechet_probabilities(totals: Sequence[float]) -> list[float]:
     gaps = np.array(totals) - min(totals)
     end = _REACH * (gaps.max() + math.sqrt(len(gaps)))
     points = np.exp(np.arange(math.log(_START), math.log(end), _STEP))
     inverses = 1 / (gaps[:, np.newaxis] + points)
     squares = inverses * inverses
     weights = (squares * inverses) @ (points * np.exp(-squares.sum(axis=0)))
-    chances: list[float] = (weights / weights.sum()).tolist()
-    return chances
+    probabilities: list[float] = (weights / weights.sum()).tolist()
+    return probabilities

@@ -15,7 +15,7 @@ class LinearProblem:
     exploration: float = 1.0
 
     @property
-    def failure_chance(self) -> float:
+    def failure_probability(self) -> float:
         """δ."""
         return 1 / (8 * self.horizon)
 

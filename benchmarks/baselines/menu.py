@@ -17,7 +17,7 @@ from longarm.learners.ellipsoid import Array, Ellipsoid
 
 class Menu(RepeatingBaseline):
     def __init__(self, problem: LinearProblem) -> None:
-        repeats = math.ceil(24 * math.log(math.e * problem.horizon / problem.failure_chance))
+        repeats = math.ceil(24 * math.log(math.e * problem.horizon / problem.failure_probability))
         super().__init__(problem, repeats)
         self._sums = np.zeros((repeats, 1))
         """Σ r x, a row a repeat. It widens to the vectors' length at the first epoch."""

@@ -10,33 +10,35 @@ from collections.abc import Callable, Sequence
 from typing import Self
 
 from benchmarks.baselines.fixed_arms import FixedArmsBaseline
-from benchmarks.baselines.frechet_leader import frechet_chances
+from benchmarks.baselines.frechet_leader import frechet_probabilities
 from longarm.learners.base import State, Treatment
 from longarm.learners.ftpl_schedule import Schedule
-from longarm.learners.laplace_leader import leader_chances
+from longarm.learners.laplace_leader import leader_probabilities
 
-Chances = Callable[[Sequence[float]], list[float]]
+LeaderRule = Callable[[Sequence[float]], list[float]]
 
 
 class PerturbedLeader(FixedArmsBaseline):
-    def __init__(self, arms: Sequence[str], horizon: int, chances: Chances, rate: float) -> None:
+    def __init__(
+        self, arms: Sequence[str], horizon: int, probabilities: LeaderRule, rate: float
+    ) -> None:
         super().__init__(arms)
-        self._chances = chances
+        self._probabilities_of = probabilities
         self._rate = rate
         self._threshold = Schedule(len(arms), horizon, moment=2).threshold
         self._totals = [0.0] * len(arms)
-        self._current = chances(self._totals)
+        self._current = probabilities(self._totals)
 
     @classmethod
     def laplace(cls, arms: Sequence[str], horizon: int, multiplier: float = 1.0) -> Self:
         """The paper's rate is √(ln K / KT)."""
         rate = Schedule(len(arms), horizon, moment=2).rate
-        return cls(arms, horizon, leader_chances, multiplier * rate)
+        return cls(arms, horizon, leader_probabilities, multiplier * rate)
 
     @classmethod
     def frechet(cls, arms: Sequence[str], horizon: int, multiplier: float = 1.0) -> Self:
         """The largest of K draws is about √K, so a rate of 1/√T pays √(KT) for the noise."""
-        return cls(arms, horizon, frechet_chances, multiplier / math.sqrt(horizon))
+        return cls(arms, horizon, frechet_probabilities, multiplier / math.sqrt(horizon))
 
     def _weights(self) -> list[float]:
         return self._current
@@ -46,7 +48,7 @@ class PerturbedLeader(FixedArmsBaseline):
             return Treatment.SKIPPED
         if loss:
             self._totals[played] += self._rate * loss / probability
-            self._current = self._chances(self._totals)
+            self._current = self._probabilities_of(self._totals)
         return Treatment.USED
 
     def dump(self) -> State:
@@ -54,4 +56,4 @@ class PerturbedLeader(FixedArmsBaseline):
 
     def restore(self, state: State) -> None:
         self._totals = list(state["totals"])
-        self._current = self._chances(self._totals)
+        self._current = self._probabilities_of(self._totals)

@@ -25,7 +25,7 @@ class Tofu(LinearBaseline):
     def radius(self, ellipsoid: Ellipsoid) -> float:
         """4√d b^(1/p) ln(2dT/δ)^(ε/p) t^q + √λ S."""
         problem, dimension = self._problem, ellipsoid.dimension
-        log_confidence = math.log(2 * dimension * problem.horizon / problem.failure_chance)
+        log_confidence = math.log(2 * dimension * problem.horizon / problem.failure_probability)
         noise = self._reward_scale * math.pow(log_confidence, 1 - 1 / problem.moment)
         return 4 * math.sqrt(dimension) * noise * math.pow(self._learned, problem.growth) + 1
 
@@ -33,7 +33,7 @@ class Tofu(LinearBaseline):
         self, ellipsoid: Ellipsoid, vector: Array, reward: float, scale: float | None
     ) -> Treatment:
         problem = self._problem
-        log_confidence = math.log(2 * problem.horizon / problem.failure_chance)
+        log_confidence = math.log(2 * problem.horizon / problem.failure_probability)
         limit = self._reward_scale / math.pow(log_confidence, 1 / problem.moment)
         limit *= math.pow(self._learned, problem.growth)
         ellipsoid.absorb(vector)

@@ -15,16 +15,16 @@ _AT_ONCE = 20
 """Calls that are chosen before any of them is reported."""
 
 
-class Model(NamedTuple):
+class Provider(NamedTuple):
     price: float
     seconds: float
     quality: float
 
 
 MODELS = {
-    "small": Model(0.0, 0.5, 0.5),
-    "medium": Model(0.001, 1.0, 0.7),
-    "large": Model(0.01, 2.0, 0.9),
+    "small": Provider(0.0, 0.5, 0.5),
+    "medium": Provider(0.001, 1.0, 0.7),
+    "large": Provider(0.01, 2.0, 0.9),
 }
 
 

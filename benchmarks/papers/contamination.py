@@ -32,10 +32,10 @@ def measure(lab: Lab) -> Report:
 
 def _trial(share: float, gap: float, rounds: int, seed: int) -> float:
     # The most harmful lie is the largest that is not skipped.
-    lie = 0.999 * Schedule(2, rounds, 2.0, share).threshold * np.array([1, -1])
+    false_loss = 0.999 * Schedule(2, rounds, 2.0, share).threshold * np.array([1, -1])
 
     def noise(means: Array, rng: np.random.Generator) -> Array:
-        return np.where(happens(share, means, rng), lie, coin_flips(means, rng))
+        return np.where(happens(share, means, rng), false_loss, coin_flips(means, rng))
 
     hints = Hints(moment=2, scale=1, contamination=share)
     return k_armed_regret(FTPL_THEORY, "loss", [0.3, 0.3 + gap], noise, hints, rounds, seed).total

@@ -36,11 +36,11 @@ def measure(lab: Lab) -> Report:
 
 def _trial(learner: str, windfall: float, rounds: int, seed: int) -> float:
     """The best arm usually loses `gap` more than the other, and on average `gap` less."""
-    chance = 0.9 * math.pow(windfall, -MOMENT)
-    gap = chance * windfall / 2
+    probability = 0.9 * math.pow(windfall, -MOMENT)
+    gap = probability * windfall / 2
 
     def noise(means: Array, rng: np.random.Generator) -> Array:
-        losses: Array = (gap - windfall * happens(chance, means, rng)) * [1, 0]
+        losses: Array = (gap - windfall * happens(probability, means, rng)) * [1, 0]
         return losses
 
     hints = Hints(MOMENT, scale=1.0)

@@ -40,13 +40,13 @@ def measure(lab: Lab) -> Report:
 
 def _trial(frequency: int, moment: float, rounds: int, seed: int) -> tuple[float, float]:
     """A reward of 1/γ, with chance γ^α/2 for the best arm and 0.3 γ^α for the others."""
-    chance = min(frequency * (ARMS - 1) / rounds, 1.0)
-    size = math.pow(chance, -1 / moment)
+    probability = min(frequency * (ARMS - 1) / rounds, 1.0)
+    size = math.pow(probability, -1 / moment)
 
     def noise(means: Array, rng: np.random.Generator) -> Array:
         return size * happens(means / size, means, rng)
 
-    means = [share * chance * size for share in [0.5] + [0.3] * (ARMS - 1)]
+    means = [share * probability * size for share in [0.5] + [0.3] * (ARMS - 1)]
     regret = k_armed_regret(FTPL_THEORY, "reward", means, noise, Hints(moment, 1.0), rounds, seed)
     return regret.total, regret.uniform_total
 

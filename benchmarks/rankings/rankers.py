@@ -59,9 +59,9 @@ class Wabbit:
         head = [f"ccb shared |c {reader}", *map(_action, round_.arms)]
         slots = [f"|s slot{at}" for at in range(len(round_.attention))]
         predicted = self._workspace.predict([*head, *(f"ccb slot {slot}" for slot in slots)])
-        played, chances = zip(*(scores[0] for scores in predicted), strict=True)
+        played, probabilities = zip(*(scores[0] for scores in predicted), strict=True)
         costs = (-min(reward, self._cap) for reward in _rewards(round_, played))
-        labels = zip(played, costs, chances, slots, strict=True)
+        labels = zip(played, costs, probabilities, slots, strict=True)
         self._workspace.learn([*head, *(f"ccb slot {a}:{c}:{p} {s}" for a, c, p, s in labels)])
         return played
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.play import decided, reported
-from benchmarks.real_size.worlds import Array, Context, World
+from benchmarks.real_size.worlds import Array, Features, World
 from longarm import Bandit
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.base import Offers, Outcomes
@@ -21,7 +21,7 @@ Chosen = tuple[Indices, Callable[[Array], object]]
 class Player(Protocol):
     def __init__(self, world: World, seed: int) -> None: ...
 
-    def choose(self, count: int, contexts: Sequence[Context] | None) -> Chosen: ...
+    def choose(self, count: int, contexts: Sequence[Features] | None) -> Chosen: ...
 
 
 class Served:
@@ -35,7 +35,7 @@ class Served:
         arms = ExperimentSettings.model_validate(world.settings).arms
         self._places = {arm.name: place for place, arm in enumerate(arms)}
 
-    def choose(self, count: int, contexts: Sequence[Context] | None) -> Chosen:
+    def choose(self, count: int, contexts: Sequence[Features] | None) -> Chosen:
         self._now += 1
         requests = [{"context": one} for one in contexts] if contexts else [{}] * count
         made = decided(self._bandit, requests)
@@ -52,7 +52,7 @@ class Learner:
         self._policy = Policy(self._settings.build_learner(), seed_from(seed))
         self._arms, self._draws = self._settings.active_arms(), 0
 
-    def choose(self, count: int, contexts: Sequence[Context] | None) -> Chosen:
+    def choose(self, count: int, contexts: Sequence[Features] | None) -> Chosen:
         offers = Offers([self._arms] * count, contexts or [None] * count, np.zeros(count, np.int64))
         probabilities = self._policy.distributions(offers)
         played = self._policy.draw(probabilities, np.arange(self._draws, self._draws + count))
@@ -79,7 +79,7 @@ class Thompson:
         columns = sorted({part for own in parts for part in own})
         self._terms = np.array([[1.0, *(part in own for part in columns)] for own in parts])
 
-    def choose(self, count: int, contexts: Sequence[Context] | None) -> Chosen:
+    def choose(self, count: int, contexts: Sequence[Features] | None) -> Chosen:
         draws = getattr(self, f"_{self._world.yardstick}")((count, len(self._pulls)))
         played = draws.argmax(axis=1)
 

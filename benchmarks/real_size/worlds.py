@@ -16,7 +16,7 @@ from longarm_table_reader import File
 
 Array = NDArray[np.float64]
 Rng = np.random.Generator
-Context = dict[str, Any]
+Features = dict[str, Any]
 
 DAY = 20_000
 """The shop's visitors."""
@@ -31,7 +31,7 @@ class Rounds(NamedTuple):
 
     means: Array
     outcomes: Array
-    contexts: Sequence[Context] | None = None
+    contexts: Sequence[Features] | None = None
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def prices(rng: Rng, as_range: bool = True) -> World:
 
 
 @cache
-def _hillstrom(folder: Path) -> tuple[list[Context], NDArray[np.int64], Array, Array]:
+def _hillstrom(folder: Path) -> tuple[list[Features], NDArray[np.int64], Array, Array]:
     """Each customer's context, e-mail, visit and spend."""
     numbers, words = ("recency", "history", *_CELL), ("zip_code", "channel")
     rows = list(File(folder / "hillstrom.csv").rows([*numbers, *words, "arm", "visit", "spend"]))

@@ -9,7 +9,7 @@ from scipy import integrate, optimize, special, stats
 from benchmarks.baselines.crtm_crmm import Crmm, Crtm
 from benchmarks.baselines.exp3 import TossouDimitrakakis
 from benchmarks.baselines.fixed_arms import normalised_powers
-from benchmarks.baselines.frechet_leader import frechet_chances
+from benchmarks.baselines.frechet_leader import frechet_probabilities
 from benchmarks.baselines.heavy_oful import HeavyOful
 from benchmarks.baselines.htinf import Htinf
 from benchmarks.baselines.linear_baseline import LinearProblem
@@ -88,9 +88,9 @@ def test_a_median_learns_once_an_epoch_and_ignores_a_minority(build, repeats, ga
 @pytest.mark.parametrize("power", [1, 2, 6])
 def test_normalised_powers_share_one_shift(power):
     values = np.array([-3.0, -2.5, 0.0, 40.0])
-    chances = np.array(normalised_powers(values.tolist(), power))
-    assert chances.sum() == pytest.approx(1)
-    assert np.ptp(chances ** (-1 / power) - values) < 1e-9
+    probabilities = np.array(normalised_powers(values.tolist(), power))
+    assert probabilities.sum() == pytest.approx(1)
+    assert np.ptp(probabilities ** (-1 / power) - values) < 1e-9
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_frechet_chances_are_those_of_the_perturbed_leader(totals):
         return 2 * noise**-3 * math.exp(-(noise**-2) - np.sum(rivals**-2.0))
 
     exact, _ = integrate.quad(leads, first - min(totals), np.inf)
-    assert frechet_chances(totals)[0] == pytest.approx(exact, rel=1e-3)
+    assert frechet_probabilities(totals)[0] == pytest.approx(exact, rel=1e-3)
 
 
 def test_a_perturbed_leader_weights_a_loss_and_skips_a_large_one():

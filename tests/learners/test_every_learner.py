@@ -19,7 +19,7 @@ EXTREMES = (1e15, -1e15, 0.0, 5e-324, 1.0)
 
 def assert_distribution(choice):
     assert len(choice.probabilities) == len(choice.offer.arms)
-    assert all(0 <= chance <= 1 for chance in choice.probabilities)
+    assert all(0 <= probability <= 1 for probability in choice.probabilities)
     assert math.fsum(choice.probabilities) == pytest.approx(1, abs=1e-9)
     assert choice.probability > 0
 
@@ -75,10 +75,10 @@ def test_frequencies_match_probabilities(subject):
     drive(player, arms, noisy({"a": 0.5, "b": 0.51, "c": 0.52}), 350)
     choices = [player.choose(Offer(arms)) for _ in range(500)]
     for index in range(len(arms)):
-        chances = [choice.probabilities[index] for choice in choices]
-        deviation = math.sqrt(sum(chance * (1 - chance) for chance in chances))
+        probabilities = [choice.probabilities[index] for choice in choices]
+        deviation = math.sqrt(sum(probability * (1 - probability) for probability in probabilities))
         count = sum(choice.index == index for choice in choices)
-        assert abs(count - sum(chances)) <= 4 * deviation + 1
+        assert abs(count - sum(probabilities)) <= 4 * deviation + 1
 
 
 @each(ALL)

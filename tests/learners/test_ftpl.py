@@ -30,10 +30,10 @@ def literal_algorithm_1(losses, moment, rng):
         played.append(arm := perturbed_leader())
         if abs(row[arm]) > (rounds / arms) ** (1 / moment):
             continue
-        least_chance = math.exp(-rate * movement) / arms
+        least_probability = math.exp(-rate * movement) / arms
         cap = max(
             rounds ** (1 - 1 / moment) * arms ** (1 / moment) / math.e,
-            (1 - 1 / moment) * math.log(arms / rounds) / math.log1p(-least_chance),
+            (1 - 1 / moment) * math.log(arms / rounds) / math.log1p(-least_probability),
         )
         count = 0
         while count <= cap - 1:
@@ -78,8 +78,8 @@ def test_only_practical_tuning_learns_from_a_huge_default(tuning, defaulted, tre
     player = ftpl(horizon=100, tuning=tuning)
     choice = player.choose(Offer(ARMS))
     assert player.learn(Outcome(choice, 1e6, defaulted=defaulted)) is treatment
-    chance = player.choose(Offer(ARMS)).probabilities[choice.index]
-    assert (chance < 0.49) == (treatment is Treatment.CLIPPED)
+    probability = player.choose(Offer(ARMS)).probabilities[choice.index]
+    assert (probability < 0.49) == (treatment is Treatment.CLIPPED)
 
 
 @pytest.mark.parametrize(("tuning", "wins"), [("theory", True), ("practical", False)])

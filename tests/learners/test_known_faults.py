@@ -22,9 +22,9 @@ def test_one_sided_identical_and_missing_histories_survive_a_restart(subject, sh
     player, arms = subject.player(), subject.arms()
     for rounds in (0, 1, 250):
         drive(player, arms[:2], {"a": shift, "b": shift + 1.0}.get, rounds)
-        chances = restarted(subject, player).choose(Offer(arms)).probabilities
-        assert math.fsum(chances) == pytest.approx(1)
-        assert min(chances) >= 0
+        probabilities = restarted(subject, player).choose(Offer(arms)).probabilities
+        assert math.fsum(probabilities) == pytest.approx(1)
+        assert min(probabilities) >= 0
 
 
 @each(PRACTICAL)

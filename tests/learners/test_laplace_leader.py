@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from longarm.learners.laplace_leader import leader_chances
+from longarm.learners.laplace_leader import leader_probabilities
 
 
 @pytest.mark.parametrize(
@@ -16,14 +16,14 @@ from longarm.learners.laplace_leader import leader_chances
     ],
 )
 def test_known_values(totals, rate, expected):
-    chances = leader_chances([rate * total for total in totals])
-    assert chances[: len(expected)] == pytest.approx(expected, rel=1e-8, abs=0)
-    assert min(chances) > 0
+    probabilities = leader_probabilities([rate * total for total in totals])
+    assert probabilities[: len(expected)] == pytest.approx(expected, rel=1e-8, abs=0)
+    assert min(probabilities) > 0
 
 
 @pytest.mark.parametrize("arms", [1, 2, 3, 1_000])
 def test_equal_totals_have_equal_chances(arms):
-    assert leader_chances([7.0] * arms) == pytest.approx([1 / arms] * arms, rel=1e-6)
+    assert leader_probabilities([7.0] * arms) == pytest.approx([1 / arms] * arms, rel=1e-6)
 
 
 @pytest.mark.parametrize("arms", [3, 8, 1_000])
@@ -38,4 +38,4 @@ def test_even_tiny_chances_agree_with_a_fine_grid(arms, spread, lead):
     integrands = stats.laplace.pdf(offsets) / survival * survival.prod(axis=0)
     expected = integrate.simpson(integrands, x=grid)
     tolerance = 1e-3 if arms > 8 else 1e-6
-    assert leader_chances(totals.tolist()) == pytest.approx(expected, rel=tolerance, abs=0)
+    assert leader_probabilities(totals.tolist()) == pytest.approx(expected, rel=tolerance, abs=0)

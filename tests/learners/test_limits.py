@@ -185,13 +185,13 @@ def test_logged_probabilities_stay_true_under_a_cap(sqlite_api):
     means = {"best": 2, "second": 1, "worst": 0}
     sqlite_api.play(name, 300, lambda arm: {"reward": rng.gauss(means[arm], 0.5)})
     made = sqlite_api.act_many(name, 1000, distribution=True)
-    counts, [chances] = (
+    counts, [probabilities] = (
         Counter(d["arm"] for d in made),
         {tuple(d["distribution"].values()) for d in made},
     )
-    assert chances[0] == pytest.approx(0.4)
-    assert chances[1] > 3 * chances[2]
-    assert [counts[arm] / 1000 for arm in means] == pytest.approx(chances, abs=0.03)
+    assert probabilities[0] == pytest.approx(0.4)
+    assert probabilities[1] > 3 * probabilities[2]
+    assert [counts[arm] / 1000 for arm in means] == pytest.approx(probabilities, abs=0.03)
     assert sqlite_api.act(name, arms=["best"])["probability"] == 1
 
 

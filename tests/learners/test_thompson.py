@@ -21,18 +21,18 @@ def taught(*losses_by_arm):
 def test_on_average_the_chances_are_the_posteriors():
     rng = np.random.default_rng(0)
     a, b = 1e9 + rng.normal(0, 1, 150), 1e9 + rng.normal(0.1, 3, 400)
-    player, chances = taught(a.tolist(), b.tolist()), []
+    player, probabilities = taught(a.tolist(), b.tolist()), []
     for _ in range(200):
         player.policy.updates += 1
-        chances.append(player.choose(OFFER).probabilities[0])
+        probabilities.append(player.choose(OFFER).probabilities[0])
     expected = stats.norm.cdf((b.mean() - a.mean()) / np.hypot(stats.sem(a), stats.sem(b)))
     assert 0.1 < expected < 0.9
-    assert np.mean(chances) == pytest.approx(expected, abs=0.012)
+    assert np.mean(probabilities) == pytest.approx(expected, abs=0.012)
 
 
 def test_arms_that_never_differ_share_the_traffic():
-    chances = taught([5.0] * WARM_UP, [5.0] * WARM_UP).choose(OFFER).probabilities
-    assert chances == pytest.approx([0.5, 0.5], abs=0.15)
+    probabilities = taught([5.0] * WARM_UP, [5.0] * WARM_UP).choose(OFFER).probabilities
+    assert probabilities == pytest.approx([0.5, 0.5], abs=0.15)
 
 
 def test_an_arm_is_judged_only_after_its_warm_up():

@@ -53,10 +53,12 @@ class BoostedTrees(Rival):
         losses = np.column_stack([model(features) for model in self._models])
         gaps = losses - losses.min(axis=1, keepdims=True)
         arms = len(self._models)
-        chances = 1 / (arms + self._greed * math.sqrt(arms * self._learned) * gaps)
+        probabilities = 1 / (arms + self._greed * math.sqrt(arms * self._learned) * gaps)
         leads = gaps == 0
-        chances += leads * ((1 - chances.sum(axis=1)) / leads.sum(axis=1))[:, np.newaxis]
-        return np.asarray(chances)
+        probabilities += (
+            leads * ((1 - probabilities.sum(axis=1)) / leads.sum(axis=1))[:, np.newaxis]
+        )
+        return np.asarray(probabilities)
 
     def probabilities(self, offer: Offer, randomness: Randomness) -> Sequence[float]:
         return list(self.distributions(Offers.of([offer]), randomness)[0])

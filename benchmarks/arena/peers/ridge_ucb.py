@@ -28,8 +28,8 @@ class RidgeUcb(Rival):
         widths = np.sqrt(self._inverses @ vector @ vector)
         scores = self._coefficients @ vector - self._bonus * widths
         leads = scores == scores.min()
-        chances: list[float] = (leads / leads.sum()).tolist()
-        return chances
+        probabilities: list[float] = (leads / leads.sum()).tolist()
+        return probabilities
 
     def learn(self, outcome: Outcome, randomness: Randomness) -> Treatment:
         arm, vector = outcome.choice.index, self._vector(outcome.choice.offer)

@@ -22,8 +22,8 @@ class TableWabbit(Rival):
         self._arms = [f"|a arm{position}" for position in range(encoding.arms)]
 
     def probabilities(self, offer: Offer, randomness: Randomness) -> Sequence[float]:
-        chances: list[float] = self._workspace.predict([self._shared(offer), *self._arms])
-        return chances
+        probabilities: list[float] = self._workspace.predict([self._shared(offer), *self._arms])
+        return probabilities
 
     def learn(self, outcome: Outcome, randomness: Randomness) -> Treatment:
         choice, arms = outcome.choice, self._arms.copy()

@@ -337,7 +337,7 @@ class LearnerSettings(BaseModel, ABC):
     """It gets outcomes in the order of their decisions, and each `Revision` of them."""
 
     @property
-    def share_of_lies(self) -> float:
+    def false_feedback_share(self) -> float:
         """How many of the reports its owner has said may be false."""
         return 0.0
 

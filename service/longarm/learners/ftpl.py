@@ -10,7 +10,7 @@ Robustness, and Privacy". The chance that each arm leads is computed rather than
 >>> for _ in range(500):
 ...     choice = player.choose(offer)
 ...     _ = player.learn(Outcome(choice, loss=0.9 if choice.arm.name == "slow" else 0.5))
->>> [round(chance, 2) for chance in player.choose(offer).probabilities]
+>>> [round(p, 2) for p in player.choose(offer).probabilities]
 [0.04, 0.96]
 """
 
@@ -21,7 +21,7 @@ from pydantic import Field
 from longarm.learners.base import Choice, Offer, Outcome, SequentialLearner, State, Treatment
 from longarm.learners.ftpl_schedule import Schedule, resampling_count
 from longarm.learners.heavy_tail_settings import HeavyTailSettings
-from longarm.learners.laplace_leader import leader_chances
+from longarm.learners.laplace_leader import leader_probabilities
 from longarm.learners.memory import remember
 from longarm.learners.randomness import Randomness
 
@@ -59,7 +59,7 @@ class Ftpl(SequentialLearner):
         self._learned = 0
 
     def probabilities(self, offer: Offer, randomness: Randomness) -> list[float]:
-        return self._leader_chances(offer, self._schedule(offer).rate)
+        return self._leader_probabilities(offer, self._schedule(offer).rate)
 
     def expected_losses(self, offer: Offer) -> list[float]:
         return [self._totals.get(arm.name, 0.0) for arm in offer.arms]
@@ -88,8 +88,8 @@ class Ftpl(SequentialLearner):
         rounds = max(settings.horizon or 0, self._learned + 1, arms) + extra_rounds
         return Schedule(arms, rounds, settings.moment, settings.contamination)
 
-    def _leader_chances(self, offer: Offer, rate: float) -> list[float]:
-        return leader_chances([rate * self._totals.get(arm.name, 0.0) for arm in offer.arms])
+    def _leader_probabilities(self, offer: Offer, rate: float) -> list[float]:
+        return leader_probabilities([rate * self._totals.get(arm.name, 0.0) for arm in offer.arms])
 
     def _weight(self, choice: Choice, schedule: Schedule, randomness: Randomness) -> float:
         probability = max(choice.probability, _SMALLEST_PROBABILITY)
@@ -119,7 +119,9 @@ class PracticalFtpl(Ftpl):
         # The floor bounds the weights, so one lucky outcome cannot bury the best arm.
         floor = min(rate, 1 / len(offer.arms))
         rest = 1 - floor * len(offer.arms)
-        return [floor + rest * chance for chance in self._leader_chances(offer, rate)]
+        return [
+            floor + rest * probability for probability in self._leader_probabilities(offer, rate)
+        ]
 
     def learn(self, outcome: Outcome, randomness: Randomness) -> Treatment:
         choice = outcome.choice

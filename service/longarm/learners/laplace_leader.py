@@ -3,7 +3,7 @@
 With the noise's density f and survival function S, w_i = ∫ f(x − L_i) ∏_{j≠i} S(x − L_j) dx.
 Small chances keep their relative accuracy, because their inverses become weights.
 
->>> [round(chance, 6) for chance in leader_chances([0.0, 1.0, 3.0])]
+>>> [round(p, 6) for p in leader_probabilities([0.0, 1.0, 3.0])]
 [0.704175, 0.264507, 0.031319]
 """
 
@@ -26,18 +26,18 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
 _UNIT_NODES, _UNIT_WEIGHTS = (_NODES + 1) / 2, _WEIGHTS / 2
 
 
-def leader_chances(totals: Sequence[float]) -> list[float]:
+def leader_probabilities(totals: Sequence[float]) -> list[float]:
     """For each total, the chance that it is the least after the noise."""
     least = min(totals)
     gaps = [min(total - least, _LARGEST_GAP) for total in totals]
     if len(gaps) > 2:
-        chances = _integrate(np.array(gaps))
+        probabilities = _integrate(np.array(gaps))
     else:
-        chances = [(2 + gap) * math.exp(-gap) / 4 for gap in gaps]
+        probabilities = [(2 + gap) * math.exp(-gap) / 4 for gap in gaps]
     leader = gaps.index(0.0)
-    chances[leader] = 0.0
-    chances[leader] = 1 - math.fsum(chances)
-    return chances
+    probabilities[leader] = 0.0
+    probabilities[leader] = 1 - math.fsum(probabilities)
+    return probabilities
 
 
 def _integrate(gaps: NDArray[np.float64]) -> list[float]:
@@ -47,8 +47,8 @@ def _integrate(gaps: NDArray[np.float64]) -> list[float]:
     below = np.minimum(growth, 1.0)
     remainder = 2.0 - below
     all_survive = (remainder / np.maximum(growth, 1.0) * 0.5).prod(axis=0)
-    chances: list[float] = ((below / remainder) @ (all_survive * weights)).tolist()
-    return chances
+    probabilities: list[float] = ((below / remainder) @ (all_survive * weights)).tolist()
+    return probabilities
 
 
 def _quadrature(

@@ -145,8 +145,8 @@ class LinearLearner(SequentialLearner):
 def _to_the_highest(bounds: Array) -> list[float]:
     highest = bounds[bounds.argmax()]
     tied = bounds >= highest - _TIE_TOLERANCE * abs(highest)
-    chances: list[float] = (tied / np.count_nonzero(tied)).tolist()
-    return chances
+    probabilities: list[float] = (tied / np.count_nonzero(tied)).tolist()
+    return probabilities
 
 
 def _vector_of(arm: Arm) -> Sequence[float]:

@@ -23,7 +23,7 @@ from longarm.learners.base import State, Treatment
 from longarm.learners.ellipsoid import Array, Ellipsoid
 from longarm.learners.linear import LinearLearner, LinearSettings
 
-_FAILURE_CHANCE = 0.05
+_FAILURE_PROBABILITY = 0.05
 
 
 class LinUcbSettings(LinearSettings):
@@ -53,7 +53,7 @@ class LinUcb(LinearLearner):
         dimension = ellipsoid.dimension
         log_volume = dimension * math.log1p(self._squared_norms / dimension)
         noise = (self._settings.scale or 1.0) * math.sqrt(
-            log_volume - 2 * math.log(_FAILURE_CHANCE)
+            log_volume - 2 * math.log(_FAILURE_PROBABILITY)
         )
         return (self._settings.max_coefficient_norm or 1.0) + noise
 

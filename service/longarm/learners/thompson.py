@@ -82,9 +82,12 @@ class Thompson(SequentialLearner):
         # played on: an arm that is added late, or never reports, must not take all the traffic.
         surplus = sum(sample.size - WARM_UP for sample in warm)
         warm_share = min(1, (surplus + 1) / WARM_UP) * len(warm) / len(samples)
-        cold_chance = (1 - warm_share) / (len(samples) - len(warm))
-        warm_chances = (warm_share * share for share in wins)
-        return [next(warm_chances) if sample.size >= WARM_UP else cold_chance for sample in samples]
+        cold_probability = (1 - warm_share) / (len(samples) - len(warm))
+        warm_probabilities = (warm_share * share for share in wins)
+        return [
+            next(warm_probabilities) if sample.size >= WARM_UP else cold_probability
+            for sample in samples
+        ]
 
     def expected_losses(self, offer: Offer) -> Sequence[float]:
         samples = (self._samples.get(arm.name) for arm in offer.arms)

@@ -137,7 +137,7 @@ class VerdictWriter:
         sentence = f"{quoted(leader.arm)} has the best mean {self.settings.objective}"
         if leader.table.tally.plain[:, REQUESTS].sum() < leader.table.tally.count:
             sentence += " in the first position"
-        if self.settings.learner.share_of_lies:
+        if self.settings.learner.false_feedback_share:
             sentence += ", extreme outcomes aside"
         worse = [(one.name, found[0]) for one in self.metrics if (found := one.better_than_winner)]
         if worse:

@@ -11,7 +11,7 @@ from tests.learners.driving import SEED
 ARMS = (Arm("a"), Arm("b"), Arm("c"))
 
 
-def new_policy(contamination=0.0):
+def new_player(contamination=0.0):
     return Player(AutoSettings(contamination=contamination).build(), seed_from(SEED))
 
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from longarm.learners.auto.constants import C
-from longarm.learners.auto.exploration import Outlook, Situation, probabilities
+from longarm.learners.auto.exploration import ExplorationState, Prediction, probabilities
 
 sizes = st.floats(1e-60, 1e60)
 beliefs = st.tuples(st.floats(-1e30, 1e30), sizes, sizes, st.floats(0, 0.02), st.floats(1, 1e3))
@@ -14,8 +14,8 @@ beliefs = st.tuples(st.floats(-1e30, 1e30), sizes, sizes, st.floats(0, 0.02), st
 
 def of(rows, steadiness=1.0, outcomes=0):
     means, variances, *rest = np.array(rows, float).T[:, None]
-    outlook = Outlook(means, variances, np.zeros((1, len(rows), 0)), *rest)
-    return probabilities(outlook, Situation(outcomes, steadiness, 1, 0, False))[0]
+    prediction = Prediction(means, variances, np.zeros((1, len(rows), 0)), *rest)
+    return probabilities(prediction, ExplorationState(outcomes, steadiness, 1, 0, False))[0]
 
 
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)

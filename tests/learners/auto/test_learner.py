@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from longarm.database.codec import decode, encode
 from longarm.learners.auto import AutoSettings
 from longarm.learners.base import Arm, Offer, Outcome, Treatment
-from tests.learners.auto.playing import ARMS, gaussian, new_policy, play, report, share
+from tests.learners.auto.playing import ARMS, gaussian, new_player, play, report, share
 
 MOST = 0.9
 B_IS_BEST = gaussian(a=1, b=0, c=1)
@@ -27,15 +27,15 @@ def clicks(choice, rng):
 @pytest.mark.parametrize("loss_of", [heavy, clicks])
 @pytest.mark.parametrize(("unit", "origin"), [(1e-9, 0), (1e12, 0), (0.001, 5), (1_000, -1e6)])
 def test_units_and_origin_change_no_choice(loss_of, unit, origin):
-    plain = play(new_policy(), loss_of, 500)
-    converted = play(new_policy(), lambda *given: origin + unit * loss_of(*given), 500)
+    plain = play(new_player(), loss_of, 500)
+    converted = play(new_player(), lambda *given: origin + unit * loss_of(*given), 500)
     assert [choice.index for choice in converted] == [choice.index for choice in plain]
 
 
 @pytest.mark.parametrize("after", [0, 12, 600])
 @pytest.mark.parametrize("size", [1e5, 1e15])
 def test_a_glitch_neither_buries_the_best_arm_nor_crowns_another(after, size):
-    player = new_policy()
+    player = new_player()
     play(player, B_IS_BEST, after)
     report(player, "b", size)
     report(player, "a", -size)
@@ -49,7 +49,7 @@ def test_a_tail_that_repeats_counts_towards_the_mean(side):
         return tail + rng.gauss(0, 1)
 
     # The median, as about one run in ten gives up on the arm before its first whale.
-    runs = [play(new_policy(), loss_of, 3_000, seed=seed) for seed in range(5)]
+    runs = [play(new_player(), loss_of, 3_000, seed=seed) for seed in range(5)]
     late_share = median(share(run[2_000:], "a") for run in runs)
     assert late_share > 0.9 if side < 0 else late_share < 0.1
 
@@ -60,7 +60,7 @@ def test_contamination_is_what_tells_bots_from_whales(contamination, is_fooled):
         is_bot = rng.random() < 0.03 and choice.arm.name == "a"
         return -200 if is_bot else B_IS_BEST(choice, rng)
 
-    choices = play(new_policy(contamination), loss_of, 2_500)
+    choices = play(new_player(contamination), loss_of, 2_500)
     assert share(choices[1_500:], "a" if is_fooled else "b") > MOST
 
 
@@ -68,14 +68,14 @@ def test_contamination_is_what_tells_bots_from_whales(contamination, is_fooled):
     ("contamination", "far_off"), [(0.0, Treatment.CLIPPED), (0.01, Treatment.SKIPPED)]
 )
 def test_it_says_what_it_did_with_an_outcome(contamination, far_off):
-    player = new_policy(contamination)
+    player = new_player(contamination)
     play(player, B_IS_BEST, 500)
     treatments = [report(player, "b", loss) for loss in (0.5, -7, 0.0, 1_000)]
     assert treatments == [Treatment.USED, Treatment.CLIPPED, Treatment.USED, far_off]
 
 
 def test_a_configured_default_is_never_taken_for_a_lie():
-    player = new_policy(contamination=0.01)
+    player = new_player(contamination=0.01)
     play(player, B_IS_BEST, 300)
     outcome = Outcome(player.choose(Offer(ARMS)), 1_000, defaulted=True)
     assert player.learn(outcome) == Treatment.CLIPPED
@@ -93,13 +93,13 @@ def test_a_configured_default_is_never_taken_for_a_lie():
     ],
 )
 def test_it_follows_a_change(later):
-    player = new_policy()
+    player = new_player()
     play(player, B_IS_BEST, 1_000)
     assert share(play(player, later, 2_500, seed=1)[2_000:], "a") > MOST
 
 
 def test_it_returns_to_an_arm_after_an_outage():
-    player = new_policy()
+    player = new_player()
     play(player, B_IS_BEST, 500)
     play(player, gaussian(a=1, b=30_000, c=1), 500, seed=1)
     assert share(play(player, B_IS_BEST, 1_000, seed=2)[700:], "b") > MOST
@@ -112,11 +112,11 @@ def test_a_shared_cycle_does_not_hide_a_small_gap():
     def loss_of(choice, rng):
         return 10 * math.sin(next(times) / 150) + small_gap(choice, rng)
 
-    assert share(play(new_policy(), loss_of, 4_000)[2_000:], "b") > MOST
+    assert share(play(new_player(), loss_of, 4_000)[2_000:], "b") > MOST
 
 
 def test_a_dead_arm_does_not_blur_the_gap_between_the_live_ones():
-    choices = play(new_policy(), gaussian(5, a=30_000, b=100, c=105), 2_000)
+    choices = play(new_player(), gaussian(5, a=30_000, b=100, c=105), 2_000)
     assert share(choices[1_500:], "b") > MOST
 
 
@@ -135,15 +135,15 @@ def test_a_dead_arm_does_not_blur_the_gap_between_the_live_ones():
     ],
 )
 def test_it_learns_from_outcomes_with_few_values(loss_of):
-    assert share(play(new_policy(), loss_of, 3_000)[2_000:], "b") > MOST
+    assert share(play(new_player(), loss_of, 3_000)[2_000:], "b") > MOST
 
 
 def test_outcomes_that_never_differ_leave_even_chances():
-    assert play(new_policy(), lambda *_: 7.0, 100)[-1].probabilities == pytest.approx([1 / 3] * 3)
+    assert play(new_player(), lambda *_: 7.0, 100)[-1].probabilities == pytest.approx([1 / 3] * 3)
 
 
 def test_it_learns_from_feedback_that_comes_after_thousands_of_decisions():
-    player, rng = new_policy(), random.Random(0)
+    player, rng = new_player(), random.Random(0)
     for choice in [player.choose(Offer(ARMS, pending=pending)) for pending in range(3_000)]:
         player.learn(Outcome(choice, B_IS_BEST(choice, rng)))
     assert player.choose(Offer(ARMS)).probabilities[1] > MOST
@@ -152,16 +152,16 @@ def test_it_learns_from_feedback_that_comes_after_thousands_of_decisions():
 def test_it_finds_the_best_tenth_of_a_thousand_arms():
     offer = Offer(tuple(Arm(str(number)) for number in range(1_000)))
     choices = play(
-        new_policy(), lambda choice, rng: rng.gauss(choice.index / 100, 1), 2_000, lambda _: offer
+        new_player(), lambda choice, rng: rng.gauss(choice.index / 100, 1), 2_000, lambda _: offer
     )
     assert sum(choice.index < 100 for choice in choices[-500:]) > 0.25 * 500
 
 
 def test_a_restart_before_every_round_changes_nothing_and_the_state_stays_small():
-    twin, player = new_policy(), new_policy()
+    twin, player = new_player(), new_player()
     for seed in range(400):
         state = decode(encode(player.policy.dump()))
-        player = new_policy()
+        player = new_player()
         player.draws = twin.draws
         player.policy.restore(state)
         assert play(player, heavy, 3, seed=seed) == play(twin, heavy, 3, seed=seed)
@@ -185,4 +185,4 @@ def test_a_lie_among_the_first_outcomes_does_no_lasting_harm(at):
         return -rng.uniform(30, 50) * (rng.random() < (0.3 if choice.arm.name == "b" else 0.1))
 
     # A lie that was believed would leave "b" next to nothing.
-    assert share(play(new_policy(0.01), loss_of, 2_000)[1_500:], "b") > MOST
+    assert share(play(new_player(0.01), loss_of, 2_000)[1_500:], "b") > MOST

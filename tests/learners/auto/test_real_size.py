@@ -10,14 +10,14 @@ from benchmarks.real_size import worlds
 from benchmarks.real_size.players import Learner, Thompson
 from benchmarks.real_size.runs import run
 from longarm.learners.base import Arm, Choice, Offer, Outcome, Treatment
-from tests.learners.auto.playing import ARMS, new_policy
+from tests.learners.auto.playing import ARMS, new_player
 from tests.learners.driving import SEED, restarted
 from tests.learners.subjects import SERVED
 
 
 def taught(losses, arms=ARMS, contamination=0.0):
     """A learner that has seen these losses, of which each column is an arm's."""
-    player, offer, even = new_policy(contamination), Offer(arms), [1 / len(arms)] * len(arms)
+    player, offer, even = new_player(contamination), Offer(arms), [1 / len(arms)] * len(arms)
     rows = (enumerate(row) for row in np.asarray(losses, float).tolist())
     player.learn_all([Outcome(Choice(offer, even, at), loss) for row in rows for at, loss in row])
     return player

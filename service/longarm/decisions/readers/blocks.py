@@ -36,7 +36,7 @@ class BlockReader(Reader, Generic[S]):
 
     def __init__(self, experiment: Experiment) -> None:
         super().__init__(experiment)
-        self.contamination = experiment.settings.learner.share_of_lies
+        self.contamination = experiment.settings.learner.false_feedback_share
         self._closed: dict[str, S] = {}
         self._rows: list[OutcomeRows] = []
         self._candidates = 0

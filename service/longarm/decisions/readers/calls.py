@@ -5,10 +5,10 @@ from math import isnan
 
 from longarm.decisions.readers.entries import Entries
 from longarm.learners.base import Choice, Offer
-from longarm.learners.limits import Call, Value
+from longarm.learners.limits import MetricValue, Usage
 
 
-def calls(entries: Entries, has_accounts: bool) -> Iterator[tuple[int, Call]]:
+def calls(entries: Entries, has_accounts: bool) -> Iterator[tuple[int, Usage]]:
     """With their rows. While a limit `has_accounts`, a call without it shows that it has ended."""
     columns = {
         name: [one(name).tolist() for one in (entries.after, entries.before, entries.weights)]
@@ -20,7 +20,7 @@ def calls(entries: Entries, has_accounts: bool) -> Iterator[tuple[int, Call]]:
         if not (has_accounts := has_accounts or any(limits.values())):
             continue
         values = {
-            name: Value(after, None if isnan(before) else before, weight, terms.default)
+            name: MetricValue(after, None if isnan(before) else before, weight, terms.default)
             for name, terms in logged.metrics.items()
             if name in columns
             for after, before, weight in [[column[row] for column in columns[name]]]
@@ -33,7 +33,7 @@ def calls(entries: Entries, has_accounts: bool) -> Iterator[tuple[int, Call]]:
             choice = Choice(Offer([choice.arm], logged.context), [1.0], 0)
         group, is_backup = decision.group, decision.is_backup
         has_attempts = group.size > group.ranked and (is_backup or not decision.position)
-        call = Call(
+        call = Usage(
             choice,
             limits,
             values,

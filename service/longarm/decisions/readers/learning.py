@@ -24,7 +24,7 @@ from longarm.learners.base import (
     Outcomes,
     Treatment,
 )
-from longarm.learners.limits import Limiter, Plan, Terms
+from longarm.learners.limits import Constraints, Limiter, LimitPlan
 from longarm.learners.policy import Policy
 from longarm.learners.randomness import Randomness
 from longarm.learners.thinning import Thinning
@@ -140,14 +140,14 @@ class Learning(Reader):
         self.policy.learner.forget(contexts, arms)
         self.limiter.forget(contexts, arms)
 
-    def plan(self, settings: ExperimentSettings) -> Plan | None:
+    def plan(self, settings: ExperimentSettings) -> LimitPlan | None:
         """How to keep the limits. None where there are none, or nothing is known of them yet."""
         if not (settings.metrics and (limits := settings.limits())):
             return None
         caps = {
             arm.name: (arm.max_share or 1.0) * (arm.status == "active") for arm in settings.arms
         }
-        return self.limiter.plan(Terms(limits, caps, settings.floor()))
+        return self.limiter.plan(Constraints(limits, caps, settings.floor()))
 
     def dump(self) -> Any:
         state = {"policy": self.policy.dump(), "by_arm": self.by_arm, "by_size": self.by_size}

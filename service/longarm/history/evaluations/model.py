@@ -74,7 +74,7 @@ class Scorer:
         }
         self._own = _label(settings.learner) if is_own_log else None
         self._limits = settings.limits()
-        self._predictor = Auto(settings.learner.share_of_lies)
+        self._predictor = Auto(settings.learner.false_feedback_share)
         self._model = Policy(self._predictor, _SEED)
         names = [*self._learners, *map(_rule_label, self._rules)]
         self._tally = _Tally({name: PolicySums() for name in names}, Sorting())

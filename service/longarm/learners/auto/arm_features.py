@@ -12,8 +12,15 @@ import numpy as np
 
 from longarm.learners.auto.arrays import Array, Indices, empty, find, no_indices
 from longarm.learners.auto.constants import C
-from longarm.learners.auto.context.features import CATEGORY, EMPTY, FIELD_SHIFT, KIND, NUMBER, Row
-from longarm.learners.auto.context.table import Table
+from longarm.learners.auto.context.feature_table import FeatureTable
+from longarm.learners.auto.context.features import (
+    CATEGORY,
+    EMPTY,
+    FIELD_SHIFT,
+    KIND,
+    NUMBER,
+    FeatureRow,
+)
 
 MAX_COLUMNS = 128
 MAX_ROW_BYTES = 8 * 64
@@ -26,7 +33,7 @@ class _Number(NamedTuple):
     """The distinct ones, sorted."""
     harmonics: int
 
-    def columns(self, table: Table) -> Array:
+    def columns(self, table: FeatureTable) -> Array:
         """A missing number counts as the middle one."""
         values, own = np.full(table.length, np.median(self.values)), table.keys == self.key
         values[table.rows[own]] = table.values[own]
@@ -38,7 +45,7 @@ class _Number(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Design:
+class ArmDesign:
     categories: Indices = field(default_factory=no_indices)
     numbers: Sequence[_Number] = ()
     fields: Indices = field(default_factory=no_indices)
@@ -49,10 +56,10 @@ class Design:
     is_complete: bool = True
 
     @classmethod
-    def of(cls, rows: Sequence[Row]) -> "Design":
+    def of(cls, rows: Sequence[FeatureRow]) -> "ArmDesign":
         if rows.count(EMPTY) == len(rows):
             return cls(matrix=np.zeros((len(rows), 0)))
-        table = Table.of(rows)
+        table = FeatureTable.of(rows)
         keys, counts = np.unique(table.keys, return_counts=True)
         # What one arm alone has is part of its own mean, and what all have says nothing.
         categories = keys[(keys & KIND == CATEGORY) & (counts > 1) & (counts < len(rows))]
@@ -73,8 +80,8 @@ class Design:
         matrix = design.columns(rows)
         return replace(design, centres=matrix.mean(axis=0), matrix=matrix - matrix.mean(axis=0))
 
-    def columns(self, rows: Sequence[Row]) -> Array:
-        table, indicators = Table.of(rows), np.zeros((len(rows), len(self.categories)))
+    def columns(self, rows: Sequence[FeatureRow]) -> Array:
+        table, indicators = FeatureTable.of(rows), np.zeros((len(rows), len(self.categories)))
         at, is_known = find(self.categories, table.keys)
         indicators[table.rows[is_known], at[is_known]] = 1
         parts = [indicators, *(number.columns(table) for number in self.numbers)]

@@ -11,11 +11,11 @@ from zlib import crc32
 import numpy as np
 
 from longarm.learners.auto import tails
-from longarm.learners.auto.arm_features import MAX_ROW_BYTES, Design
+from longarm.learners.auto.arm_features import MAX_ROW_BYTES, ArmDesign
 from longarm.learners.auto.arrays import TINY, Array, Indices, clip
 from longarm.learners.auto.block import Block
 from longarm.learners.auto.constants import C
-from longarm.learners.auto.context.features import EMPTY, Row
+from longarm.learners.auto.context.features import EMPTY, FeatureRow
 from longarm.learners.memory import MAX_REMEMBERED_ARMS
 
 # The weight is how many pulls' worth of evidence on the mean the total holds. In a window the older
@@ -29,14 +29,14 @@ WINDOWS, SINCE_SHIFT, RECORD = slice(-2), -2, -1
 
 # The fingerprint is of its last features. The latest losses are less the level and the context.
 # An arm that changes starts to forget, and has fallen by the share of traffic that it then had.
-PLAYED_AT, FINGERPRINT, FORGETTING, FALLEN, LAST_LOSS = range(5)
+PLAYED_AT, FINGERPRINT, FORGETTING, LOST_SHARE, LAST_LOSS = range(5)
 LATEST = slice(5, None)
 
 
 @dataclass
-class Arms:
+class ArmRecords:
     names: list[str] = field(default_factory=list)
-    features: list[Row] = field(default_factory=list)
+    features: list[FeatureRow] = field(default_factory=list)
     """Each one's latest, unless they are many."""
     sums: Array = field(default_factory=lambda: np.zeros((0, len(C.arm_windows) + 2, SUMS)))
     """By arm and window."""
@@ -51,8 +51,8 @@ class Arms:
         return {name: at for at, name in enumerate(self.names)}
 
     @cached_property
-    def design(self) -> Design:
-        return Design.of(self.features)
+    def design(self) -> ArmDesign:
+        return ArmDesign.of(self.features)
 
     def admit(self, names: Sequence[str], now: int) -> Indices:
         """Past the limit, new arms take the rows of the arms played longest ago. Gives those."""
@@ -98,7 +98,7 @@ class Arms:
         self.repeat_rate += float(gain * (repeats.mean() - self.repeat_rate))
         return np.abs(losses - previous[:, 0]), bool(np.mean(~is_new & ~is_same) > 1 / 2)
 
-    def _fingerprints(self, rows: Indices, features: Sequence[Row]) -> Array:
+    def _fingerprints(self, rows: Indices, features: Sequence[FeatureRow]) -> Array:
         """Keeps each arm's latest features too."""
         if features.count(EMPTY) == len(features) and not self.notes[:, FINGERPRINT].any():
             return np.zeros(len(rows))
@@ -202,8 +202,8 @@ class Arms:
             self.sums[row, :, SQUARES] = residuals @ residuals
         return jumped
 
-    def unsettle(self, changed: Indices, shares: Array) -> None:
+    def shorten_memory(self, changed: Indices, shares: Array) -> None:
         """What has changed may change back."""
         self.notes[changed, FORGETTING] = 1 / C.changed_memory
-        self.notes[changed, FALLEN] = np.maximum(self.notes[changed, FALLEN], shares)
-        self.notes[:, FALLEN] /= max(1, self.notes[:, FALLEN].sum())
+        self.notes[changed, LOST_SHARE] = np.maximum(self.notes[changed, LOST_SHARE], shares)
+        self.notes[:, LOST_SHARE] /= max(1, self.notes[:, LOST_SHARE].sum())

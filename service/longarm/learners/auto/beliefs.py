@@ -6,7 +6,7 @@ import numpy as np
 
 from longarm.learners.auto import arms as of
 from longarm.learners.auto import tails
-from longarm.learners.auto.arms import Arms
+from longarm.learners.auto.arms import ArmRecords
 from longarm.learners.auto.arrays import TINY, Array
 from longarm.learners.auto.assumptions import Assumptions
 from longarm.learners.auto.constants import C
@@ -38,7 +38,7 @@ class Beliefs:
     """The likelihood ratio that it has lately improved, or 1."""
 
 
-def noise_of(arms: Arms, radius: float, is_private: bool) -> tuple[Array, Array]:
+def noise_of(arms: ArmRecords, radius: float, is_private: bool) -> tuple[Array, Array]:
     """By arm, the variance of the noise and the radius."""
     pulls, squares = (np.append(arms.sums[:, of.RECORD, at], 0) for at in (of.PULLS, of.SQUARES))
     pooled = max((squares.sum() + (radius / C.deviations) ** 2) / (pulls.sum() + 1), TINY**2)
@@ -48,7 +48,7 @@ def noise_of(arms: Arms, radius: float, is_private: bool) -> tuple[Array, Array]
     return noises, np.maximum(radius, C.deviations * np.sqrt(own))
 
 
-def tail_effects(arms: Arms, assumptions: Assumptions) -> Array:
+def tail_effects(arms: ArmRecords, assumptions: Assumptions) -> Array:
     """The mean and the variance of what each arm's tail adds, as two rows."""
     effects, record = np.zeros((2, len(arms.names) + 1)), arms.sums[:, of.RECORD]
     if not assumptions.is_private and record[:, of.COUNTS].any():
@@ -65,20 +65,20 @@ def unseen_tail(pulls: Array, radius: float, outcomes: int) -> Array:
     return variances
 
 
-def probes(arms: Arms) -> Array:
+def probes(arms: ArmRecords) -> Array:
     """The longer since an arm's last probe, the likelier the next, so that none is long overdue."""
     idle = arms.notes[:, of.PLAYED_AT].max() - arms.notes[:, of.PLAYED_AT]
     return np.append(
         C.probe
-        * arms.notes[:, of.FALLEN]
+        * arms.notes[:, of.LOST_SHARE]
         * np.minimum(C.probe_urgency * C.probe * idle, C.most_urgency),
         0,
     )
 
 
-def promises(arms: Arms, centres: Array, noises: Array, radii: Array) -> Array:
+def improvement_ratios(arms: ArmRecords, centres: Array, noises: Array, radii: Array) -> Array:
     evidence = -arms.surprises(noises[:-1], radii[:-1]).min(axis=1)
     # Clipping hides how surprising one far better outcome is, as at the end of an outage.
-    evidence[arms.notes[:, -1] < (centres - C.windfall * radii)[:-1]] = C.change_evidence
+    evidence[arms.notes[:, -1] < (centres - C.surprising_gain * radii)[:-1]] = C.change_evidence
     ratios: Array = np.exp(np.append(evidence, 0).clip(0, C.change_evidence))
     return ratios

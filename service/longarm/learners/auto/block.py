@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct, structs
 
 from longarm.learners.auto.context import features
-from longarm.learners.auto.context.features import EMPTY, Row
+from longarm.learners.auto.context.features import EMPTY, FeatureRow
 from longarm.learners.base import Outcomes
 
 
@@ -18,8 +18,8 @@ class Block(Struct):
     is_timed: list[bool] = []
     offered: list[int] = []
     """How many arms there were to choose from."""
-    contexts: list[Row] = []
-    features: list[Row] = []
+    contexts: list[FeatureRow] = []
+    features: list[FeatureRow] = []
     """Of the arm that was played."""
 
     def __len__(self) -> int:
@@ -37,7 +37,7 @@ class Block(Struct):
     def take(self, rows: Sequence[int]) -> "Block":
         return Block(*([column[row] for row in rows] for column in structs.astuple(self)))
 
-    def erase(self, rows: set[Row]) -> None:
+    def erase(self, rows: set[FeatureRow]) -> None:
         self.contexts = [EMPTY if row in rows else row for row in self.contexts]
         self.features = [EMPTY if row in rows else row for row in self.features]
 

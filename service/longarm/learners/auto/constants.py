@@ -27,7 +27,7 @@ class Constants:
 
     # Rare outcomes that have a size
     opening: int = 32
-    mostly: float = 2 / 3
+    nothing_share: float = 2 / 3
     """If this share of those first outcomes have one value, it means that nothing happened."""
     size_radius: float = 2.0
     """Sizes are clipped this many times further out, since a clip hides part of their ratio."""
@@ -84,7 +84,7 @@ class Constants:
     clicks, the variance of the noise over half its radius takes the place of that rate."""
     gap_in_context: float = 1.2
     """So much more where the context decides: such arms differ widely on average too."""
-    gap_doubt: float = 0.7
+    gap_log_deviation: float = 0.7
     """The standard deviation of the logarithm of that deviation."""
     tempering: float = 0.5
     """For exploring, each deviation counts by this power of its probability, so that arms which
@@ -121,9 +121,9 @@ class Constants:
     """And how many more for each band and each √pull, in which it had time to repeat."""
     bad_tail_patience: float = 4.0
     """Bad outliers need this many times that."""
-    unfamiliar_repeats: float = 3.0
+    one_off_arm_repeats: float = 3.0
     """And how many more where arms do not come back."""
-    bad_tail_doubt: float = 0.25
+    bad_tail_exploration: float = 0.25
     """The share of a bad tail's variance that is a reason to explore."""
     pooling_pulls: int = 128
     """Arms with more pulls than this count about alike towards the pooled rate of outliers."""
@@ -155,7 +155,7 @@ class Constants:
     """The probability that such a shift, if it is the first, has changed the order of the arms."""
     shift_evidence: float = 2.5
     """The log odds at which that is believed."""
-    most_context_doubt: float = 0.1
+    most_context_variance: float = 0.1
     """A shift adds at most this share of the noise's variance to the context's effects."""
 
     # Exploration
@@ -173,7 +173,7 @@ class Constants:
     softness_in_context: float = 0.18
     optimism_in_context: float = 1.0
     """Standard errors that are taken off each arm's expected loss, where the context decides."""
-    least_doubt: float = 1 / 16
+    least_explored_variance: float = 1 / 16
     """The share of the variance that is explored, where arms keep changing and so explore."""
     unseen: float = 14.0
     """Radii of good news that may be missing from the total of an arm with few pulls."""
@@ -192,11 +192,11 @@ class Constants:
     probe_urgency: float = 1.5
     """It is multiplied by this for each probe that is due since the arm was last played."""
     most_urgency: float = 4.0
-    windfall: float = 2.0
+    surprising_gain: float = 2.0
     """A latest outcome that is this many radii better than expected is as surprising as any."""
-    most_promise: float = 0.1
+    most_raised_floor: float = 0.1
     """Surprisingly good outcomes raise an arm's floor by their likelihood ratio, up to this."""
-    most_promise_in_context: float = 0.015
+    most_raised_floor_in_context: float = 0.015
     deciding_gain: float = 0.02
     """A context that gains this many deviations decides, and spreads the pulls by itself."""
 
@@ -312,7 +312,7 @@ class Constants:
     """The most that the trees count for in a prediction, beside the regression."""
     least_forest_share: float = 0.1
     """With less, they wait for the next basis to be grown again."""
-    forest_doubt: float = 4.0
+    forest_prior_weight: float = 4.0
     """Variances of dissent from the regression that they must show to earn half their share."""
     forest_memory: int = 2_048
 

@@ -30,14 +30,14 @@ def explain(model: Hurdle, offers: Sequence[Offer]) -> Explanation:
     offers = offers[: _MOST_WORK // (len(keys) * len(first.arms) * max(values, 1))]
     if len(offers) < _FEWEST_OFFERS:
         return Explanation([], ignored)
-    means, variances, *_ = model.outlook(Offers.of(offers))
+    means, variances, *_ = model.prediction(Offers.of(offers))
     rows, best = np.arange(len(offers)), means.argmin(axis=1)
     # The same shuffle each time, so that a report changes only when its data do.
     donors = [offers[at] for at in np.random.default_rng(0).permutation(len(offers))]
     influences = []
     for key in keys:
         swapped = [_swapped(*pair, key) for pair in zip(offers, donors, strict=True)]
-        picks = model.outlook(Offers.of(swapped)).means.argmin(axis=1)
+        picks = model.prediction(Offers.of(swapped)).means.argmin(axis=1)
         lost = means[rows, picks] - means[rows, best]
         lost *= lost > _SURE * np.sqrt(variances[rows, picks] + variances[rows, best])
         influences.append(Influence(key, float(np.mean(lost > 0)), float(lost.mean())))

@@ -7,41 +7,41 @@ import numpy as np
 from longarm.learners.auto.arrays import TINY, Array
 from longarm.learners.auto.constants import C
 from longarm.learners.auto.context.features import read_arm
-from longarm.learners.auto.exploration import Outlook, Situation
-from longarm.learners.auto.model import Model
+from longarm.learners.auto.exploration import ExplorationState, Prediction
+from longarm.learners.auto.model import LossModel
 from longarm.learners.base import Arm, Offers
 
 
-def situation_of(model: Model) -> Situation:
+def exploration_state_of(model: LossModel) -> ExplorationState:
     gain = model.context.gain
     repeats = model.arms.repeat_rate if model.context.is_trusted else 1.0
     steadiness = repeats * (1 - model.context_decides)
-    doubt = max(repeats, C.least_doubt)
-    return Situation(model.outcomes, steadiness, doubt, gain, bool(model.level.width))
+    doubt = max(repeats, C.least_explored_variance)
+    return ExplorationState(model.outcomes, steadiness, doubt, gain, bool(model.level.width))
 
 
-def outlook_of(model: Model, offers: Offers) -> Outlook:
+def predict(model: LossModel, offers: Offers) -> Prediction:
     """The offers have the same number of arms."""
     beliefs, index, (sets, numbers) = model.beliefs, model.arms.index, offers.arm_sets()
     rows = np.array([[index.get(arm.name, -1) for arm in arms] for arms in sets])[numbers]
-    steadiness = situation_of(model).steadiness
+    steadiness = exploration_state_of(model).steadiness
     means, loadings = beliefs.means[rows], beliefs.loadings[rows]
     variances = beliefs.variances[rows] + steadiness**2 * beliefs.unseen[rows] + TINY**2
     if model.context.is_trusted:
-        effects, doubts, is_pooled = model.context.of_offers(offers, sets, numbers)
+        effects, effect_variances, is_pooled = model.context.of_offers(offers, sets, numbers)
         # An arm that shares the crowd's response to the context may well have its own.
         unknown = (model.arms.repeat_rate - steadiness) * model.context.dense.evidence.spread**2
         means += effects
-        variances += doubts + is_pooled * unknown / (beliefs.pulls[rows] + 1)
+        variances += effect_variances + is_pooled * unknown / (beliefs.pulls[rows] + 1)
     elif loadings.size and (is_new := rows < 0).any():
         new = [sets[numbers[offer]][place] for offer, place in np.argwhere(is_new).tolist()]
         means[is_new], variances[is_new], loadings[is_new] = _by_features(model, new)
     figures = beliefs.noises, beliefs.probes, beliefs.promises
     means += model.origin + model.level.usual
-    return Outlook(means, variances, loadings, *(figure[rows] for figure in figures))
+    return Prediction(means, variances, loadings, *(figure[rows] for figure in figures))
 
 
-def _by_features(model: Model, arms: Sequence[Arm]) -> tuple[Array, float, Array]:
+def _by_features(model: LossModel, arms: Sequence[Arm]) -> tuple[Array, float, Array]:
     columns = model.arms.design.columns([arm.read_by(read_arm).row for arm in arms])
     terms, means = np.column_stack([np.ones(len(arms)), columns])[:, None], model.means
     return (terms @ means.coefficients)[:, 0], means.unplayed, (terms @ means.root)[:, 0]

@@ -16,10 +16,10 @@ from msgspec.structs import replace
 from longarm.learners.auto.assumptions import Assumptions
 from longarm.learners.auto.block import Block
 from longarm.learners.auto.constants import C
-from longarm.learners.auto.exploration import Outlook, Situation
-from longarm.learners.auto.forecasting import outlook_of, situation_of
-from longarm.learners.auto.incomplete import Incomplete
-from longarm.learners.auto.model import MAX_BLOCK, Model
+from longarm.learners.auto.exploration import ExplorationState, Prediction
+from longarm.learners.auto.forecasting import exploration_state_of, predict
+from longarm.learners.auto.incomplete import IncompleteOutcomes
+from longarm.learners.auto.model import MAX_BLOCK, LossModel
 from longarm.learners.base import Offers, Treatment
 
 _MOST_CONTAMINATION = 0.45
@@ -27,8 +27,8 @@ _MOST_CONTAMINATION = 0.45
 
 @dataclass
 class Hurdle:
-    main: Model = field(default_factory=Model)
-    sizes: Model | None = None
+    main: LossModel = field(default_factory=LossModel)
+    sizes: LossModel | None = None
     """From the first event whose size differs from the others'. Clicks never need it."""
     nothing: float | None = None
     """The loss when nothing happens, if there is one."""
@@ -43,32 +43,32 @@ class Hurdle:
     """In this stretch."""
     event_rate: float = 1.0
     """In the last."""
-    incomplete: Incomplete = field(default_factory=Incomplete)
+    incomplete: IncompleteOutcomes = field(default_factory=IncompleteOutcomes)
 
     @property
-    def models(self) -> list[Model]:
+    def models(self) -> list[LossModel]:
         return [self.main, self.sizes] if self.sizes else [self.main]
 
     @property
-    def situation(self) -> Situation:
-        return min(map(situation_of, self.models), key=lambda one: one.steadiness)
+    def exploration_state(self) -> ExplorationState:
+        return min(map(exploration_state_of, self.models), key=lambda one: one.steadiness)
 
-    def outlook(self, offers: Offers) -> Outlook:
-        main = outlook_of(self.main, offers)
+    def prediction(self, offers: Offers) -> Prediction:
+        main = predict(self.main, offers)
         if not (self.sizes and self.sizes.outcomes):
             return main
         assert self.nothing is not None
         assert self.typical is not None
-        sizes, unit = outlook_of(self.sizes, offers), self.typical - self.nothing
+        sizes, unit = predict(self.sizes, offers), self.typical - self.nothing
         rates, ratios = (main.means - self.nothing) / unit, (sizes.means - self.nothing) / unit
         loadings = ratios[..., None] * main.loadings, rates[..., None] * sizes.loadings
-        return Outlook(
+        return Prediction(
             self.nothing + rates * ratios * unit,
             (ratios**2 + sizes.variances / unit**2) * main.variances + rates**2 * sizes.variances,
             np.concatenate(loadings, axis=2),
             ratios**2 * main.noises + np.abs(rates) * sizes.noises,
             main.probes + sizes.probes,
-            np.maximum(main.promises, sizes.promises),
+            np.maximum(main.improvement_ratios, sizes.improvement_ratios),
         )
 
     def take(self, block: Block, assumptions: Assumptions) -> dict[int, Treatment]:
@@ -98,7 +98,7 @@ class Hurdle:
             self.main.take(block.between(0, len(block) if odd is None else odd), assumptions)
             if odd is None:
                 return {}
-            self.sizes = Model(origin=self.typical or 0.0, noise=deepcopy(self.main.noise))
+            self.sizes = LossModel(origin=self.typical or 0.0, noise=deepcopy(self.main.noise))
             later = self._learn(block.between(odd, len(block)), assumptions)
             return {odd + at: treatment for at, treatment in later.items()}
 
@@ -119,9 +119,9 @@ class Hurdle:
         if (opening := self.opening) is not None:
             self.opening = None
             [(commonest, count)] = Counter(opening.losses).most_common(1)
-            if count > C.mostly * len(opening) and not assumptions.is_private:
+            if count > C.nothing_share * len(opening) and not assumptions.is_private:
                 events = [loss for loss in opening.losses if loss != commonest]
-                self.main, self.nothing = Model(), commonest
+                self.main, self.nothing = LossModel(), commonest
                 self.typical = median_low(events) if events else None
                 self.event_rate = (len(events) + 1) / (len(opening) + 1)
                 self._learn(opening, assumptions)

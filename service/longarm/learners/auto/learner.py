@@ -15,7 +15,7 @@ from longarm.learners.auto.block import Block, block_of
 from longarm.learners.auto.constants import C
 from longarm.learners.auto.context.features import read_played
 from longarm.learners.auto.explanation import explain
-from longarm.learners.auto.exploration import Outlook, probabilities
+from longarm.learners.auto.exploration import Prediction, probabilities
 from longarm.learners.auto.hurdle import Hurdle
 from longarm.learners.base import (
     Arm,
@@ -50,7 +50,7 @@ class AutoSettings(LearnerSettings):
     _is_private: bool = False
 
     @property
-    def share_of_lies(self) -> float:
+    def false_feedback_share(self) -> float:
         return self.contamination
 
     def build(self) -> "Auto":
@@ -77,45 +77,50 @@ class Auto(Learner):
         matrix = np.zeros((len(offers), counts.max()))
         for rows in _alike(counts):
             some = offers if len(rows) == len(offers) else offers.take(rows)
-            matrix[rows, : counts[rows[0]]] = self._probabilities(self._outlook(some))
+            matrix[rows, : counts[rows[0]]] = self._probabilities(self._prediction(some))
         return matrix
 
     def _without_context(self, arms: Sequence[Arm]) -> Array:
         """It holds until the next review."""
         question = [model.beliefs for model in self._hurdle.models], arms
         if not self._last_answer or self._last_answer[0] != question:
-            outlook = self._outlook(Offers.of([Offer(arms)]))
-            self._last_answer = question, self._probabilities(outlook)[0]
+            prediction = self._prediction(Offers.of([Offer(arms)]))
+            self._last_answer = question, self._probabilities(prediction)[0]
         return self._last_answer[1]
 
-    def _outlook(self, offers: Offers) -> Outlook:
+    def _prediction(self, offers: Offers) -> Prediction:
         hurdle, main = self._hurdle, self._hurdle.main
-        outlook = hurdle.outlook(offers)
-        if not hurdle.incomplete.says_anything or hurdle.situation.steadiness < C.ratio_steadiness:
-            return outlook
-        complete = outlook if main.noise.radius else None
+        prediction = hurdle.prediction(offers)
+        if (
+            not hurdle.incomplete.says_anything
+            or hurdle.exploration_state.steadiness < C.ratio_steadiness
+        ):
+            return prediction
+        complete = prediction if main.noise.radius else None
         return hurdle.incomplete.revised(complete, offers, main.outcomes)
 
-    def _probabilities(self, outlook: Outlook) -> Array:
-        incomplete, situation = self._hurdle.incomplete, self._hurdle.situation
+    def _probabilities(self, prediction: Prediction) -> Array:
+        incomplete, exploration_state = self._hurdle.incomplete, self._hurdle.exploration_state
         if incomplete.says_anything:
-            situation = situation._replace(outcomes=max(situation.outcomes, incomplete.pending))
+            exploration_state = exploration_state._replace(
+                outcomes=max(exploration_state.outcomes, incomplete.pending)
+            )
         elif not self._hurdle.main.noise.radius:
-            return np.full(outlook.means.shape, 1 / outlook.means.shape[1])
-        return probabilities(outlook, situation)
+            return np.full(prediction.means.shape, 1 / prediction.means.shape[1])
+        return probabilities(prediction, exploration_state)
 
     def among(self, offer: Offer, randomness: Randomness) -> SubsetDistribution:
-        whole = self._outlook(Offers.of([offer]))
+        whole = self._prediction(Offers.of([offer]))
 
         def distribution(places: Sequence[int]) -> list[float]:
             chosen = np.array(places)
-            some = Outlook(*(figures.take(chosen, axis=1) for figures in whole))
+            some = Prediction(*(figures.take(chosen, axis=1) for figures in whole))
             return list(self._probabilities(some)[0].tolist())
 
         return distribution
 
     def expected_losses(self, offer: Offer) -> Sequence[float]:
-        losses: list[float] = self._hurdle.outlook(Offers.of([offer])).means[0].tolist()
+        losses: list[float] = self._hurdle.prediction(Offers.of([offer])).means[0].tolist()
         return losses
 
     def blank(self) -> "Auto":
@@ -127,8 +132,8 @@ class Auto(Learner):
         counts = np.fromiter(map(len, offers.arms), np.int64, len(offers))
         found = np.zeros((2, len(offers), counts.max()))
         for rows in _alike(counts):
-            outlook = self._hurdle.outlook(offers.take(rows))
-            found[:, rows, : counts[rows[0]]] = outlook.means, outlook.errors
+            prediction = self._hurdle.prediction(offers.take(rows))
+            found[:, rows, : counts[rows[0]]] = prediction.means, prediction.errors
         return found
 
     def update(self, outcomes: Outcomes, randomness: Randomness) -> Ints:

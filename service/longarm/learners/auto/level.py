@@ -47,7 +47,7 @@ class Neighbours(NamedTuple):
 
 
 @dataclass
-class Level:
+class SharedLevel:
     now: float = 0.0
     usual: float = 0.0
     """Its slow average, which is the level while that is taken as constant."""

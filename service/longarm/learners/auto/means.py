@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from longarm.learners.auto.arm_features import Design
+from longarm.learners.auto.arm_features import ArmDesign
 from longarm.learners.auto.arrays import Array, widened
 from longarm.learners.auto.constants import C
 
@@ -20,7 +20,7 @@ _CENTRE_PRECISION, _LEAST_ERROR = 1e-8, 1e-9
 """They keep the systems well conditioned."""
 
 
-class Prior(NamedTuple):
+class ArmPrior(NamedTuple):
     gap: float
     """The typical deviation between arms. Everything here is measured in it."""
     own_share: float
@@ -30,7 +30,7 @@ class Prior(NamedTuple):
     feature_scale: float
 
 
-class Posterior(NamedTuple):
+class ArmPosterior(NamedTuple):
     means: Array
     variances: Array
     """Of the part that is independent between arms."""
@@ -39,7 +39,7 @@ class Posterior(NamedTuple):
 
 
 @dataclass
-class Means:
+class ArmMeans:
     unplayed: float = 0.0
     """The variance of the own part of an arm that was never played, in the losses' unit."""
     field_variances: dict[int, float] = field(default_factory=dict)
@@ -48,7 +48,9 @@ class Means:
     root: Array = field(default_factory=lambda: np.zeros((1, 0)))
     """Of their covariance. Without features it has no columns."""
 
-    def revise(self, observed: Array, errors: Array, design: Design, prior: Prior) -> Posterior:
+    def revise(
+        self, observed: Array, errors: Array, design: ArmDesign, prior: ArmPrior
+    ) -> ArmPosterior:
         """Both arrays end with an arm that was never played, whose features are unknown."""
         observed, errors = observed / prior.gap, errors / prior.gap**2 + _LEAST_ERROR
         terms = np.zeros((len(observed), 1 + len(design.fields)))
@@ -87,18 +89,20 @@ class Means:
             self.root = np.zeros((1, 0))
             independent[-1] += covariance.item()
         loadings = (1 - trust)[:, None] * (terms @ self.root)
-        return Posterior(prior.gap * means, prior.gap**2 * independent, loadings)
+        return ArmPosterior(prior.gap * means, prior.gap**2 * independent, loadings)
 
-    def _revise_fields(self, design: Design, squares: Array, freedom: Array, first: float) -> None:
+    def _revise_fields(
+        self, design: ArmDesign, squares: Array, freedom: Array, first: float
+    ) -> None:
         fields, members = np.unique(design.fields, return_inverse=True)
         variances = np.bincount(members, squares) + C.feature_prior_weight * first
         variances /= np.bincount(members, freedom.clip(0)) + C.feature_prior_weight
         self.field_variances = dict(zip(fields.tolist(), variances.tolist(), strict=True))
 
 
-def _grid(prior: Prior) -> tuple[Array, Array]:
+def _grid(prior: ArmPrior) -> tuple[Array, Array]:
     """A column of variances for the arms' own parts, and the prior probability of each."""
     variances = np.append(0, prior.own_share * 4.0**_OCTAVES)
-    shape = np.exp(-((_OCTAVES * np.log(2) / C.gap_doubt) ** 2) / 2)
+    shape = np.exp(-((_OCTAVES * np.log(2) / C.gap_log_deviation) ** 2) / 2)
     probabilities = np.append(prior.alike, (1 - prior.alike) * shape / shape.sum())
     return variances[probabilities > 0, None], probabilities[probabilities > 0]

@@ -12,20 +12,20 @@ import numpy as np
 from longarm.learners.auto import arms as of
 from longarm.learners.auto import beliefs as judge
 from longarm.learners.auto import tails
-from longarm.learners.auto.arm_features import MAX_ROW_BYTES, Design
-from longarm.learners.auto.arms import Arms
+from longarm.learners.auto.arm_features import MAX_ROW_BYTES, ArmDesign
+from longarm.learners.auto.arms import ArmRecords
 from longarm.learners.auto.arrays import TINY, Array, Indices, clip, totals
 from longarm.learners.auto.assumptions import Assumptions
 from longarm.learners.auto.beliefs import Beliefs
 from longarm.learners.auto.block import Block
 from longarm.learners.auto.constants import C
 from longarm.learners.auto.context.drift import Drift
-from longarm.learners.auto.context.effects import Context
+from longarm.learners.auto.context.effects import ContextEffects
 from longarm.learners.auto.context.features import EMPTY
-from longarm.learners.auto.level import Level, Neighbours
-from longarm.learners.auto.means import Means, Prior
-from longarm.learners.auto.noise import Noise
-from longarm.learners.auto.shifts import Shifts
+from longarm.learners.auto.level import Neighbours, SharedLevel
+from longarm.learners.auto.means import ArmMeans, ArmPrior
+from longarm.learners.auto.noise import NoiseScale
+from longarm.learners.auto.shifts import LevelShifts
 from longarm.learners.base import Treatment
 
 MAX_BLOCK = 2_048
@@ -34,7 +34,7 @@ _BLOCK_BYTES = 2**18
 
 
 @dataclass
-class Model:
+class LossModel:
     outcomes: int = 0
     changed_at: int = 0
     origin: float = 0.0
@@ -45,13 +45,13 @@ class Model:
     outliers: int = 0
     """Among those that wait."""
     outlier_rate: float = 0.0
-    noise: Noise = field(default_factory=Noise)
-    level: Level = field(default_factory=Level)
-    shifts: Shifts = field(default_factory=Shifts)
-    arms: Arms = field(default_factory=Arms)
-    means: Means = field(default_factory=Means)
+    noise: NoiseScale = field(default_factory=NoiseScale)
+    level: SharedLevel = field(default_factory=SharedLevel)
+    shifts: LevelShifts = field(default_factory=LevelShifts)
+    arms: ArmRecords = field(default_factory=ArmRecords)
+    means: ArmMeans = field(default_factory=ArmMeans)
     beliefs: Beliefs = field(default_factory=Beliefs)
-    context: Context = field(default_factory=Context)
+    context: ContextEffects = field(default_factory=ContextEffects)
 
     @property
     def radius(self) -> float:
@@ -147,7 +147,7 @@ class Model:
         if is_new_unit and is_timed and self.outcomes:
             noise = self.noise
             vars(self).clear()
-            vars(self).update(vars(Model(waiting=block, noise=noise)))
+            vars(self).update(vars(LossModel(waiting=block, noise=noise)))
             self._review(assumptions)
             return
         self.outcomes += len(block)
@@ -193,7 +193,7 @@ class Model:
         observed = np.where(weights > 1e-6, record[:, of.TOTAL] / weights, self.beliefs.centres[-1])
         design = arms.design
         if self.context.is_in_use and arms.repeat_rate < C.fixed_arms:
-            design = Design.of([EMPTY] * len(arms.names))
+            design = ArmDesign.of([EMPTY] * len(arms.names))
         prior = self._prior(float(noises[-1]), bool(len(design.fields)), assumptions)
         centres, variances, loadings = self.means.revise(observed, noises / weights, design, prior)
         tail_means, tail_variances = judge.tail_effects(arms, assumptions)
@@ -211,11 +211,11 @@ class Model:
             judge.unseen_tail(pulls, searched, self.outcomes),
             pulls,
             judge.probes(arms),
-            judge.promises(arms, centres, noises, radii),
+            judge.improvement_ratios(arms, centres, noises, radii),
         )
         vars(self).pop("_expected", None)
 
-    def _prior(self, noise: float, has_features: bool, assumptions: Assumptions) -> Prior:
+    def _prior(self, noise: float, has_features: bool, assumptions: Assumptions) -> ArmPrior:
         mean, least = (
             self.origin + self.level.usual + self.beliefs.centres.item(-1),
             1e-6 * self.radius,
@@ -223,18 +223,18 @@ class Model:
         own_share = max(self.arms.repeat_rate, C.least_repeat_rate) if self.context.is_in_use else 1
         if assumptions.sizes_from is not None:
             gap = C.size_gap * max(abs(mean - assumptions.sizes_from), noise**0.5 / 2, least)
-            return Prior(gap, own_share, C.sizes_alike, C.size_feature_scale)
+            return ArmPrior(gap, own_share, C.sizes_alike, C.size_feature_scale)
         # For rare clicks this is their rate, whatever their unit and origin.
         rate = min(noise / (self.radius / 2), self.radius / 2)
         if assumptions.is_private:
             fraction = min(max(abs(mean), 0.1), 0.9)
             rate = fraction * (1 - fraction)
         gap = max((C.typical_gap + C.gap_in_context * self.context_decides) * rate, least)
-        return Prior(gap, own_share, C.effects_add_up * has_features, C.feature_scale)
+        return ArmPrior(gap, own_share, C.effects_add_up * has_features, C.feature_scale)
 
     def _learn(self, block: Block, rows: Indices, losses: Array, assumptions: Assumptions) -> None:
         arms, centres, radii = self.arms, self.beliefs.centres, self.beliefs.radii
-        played, is_timed = self.context.meet(block), all(block.is_timed)
+        played, is_timed = self.context.of_played(block), all(block.is_timed)
         losses, is_drifting = losses - played.effects, self.context.drift.is_active
         level, neighbours = np.full(len(rows), self.level.now), None
         if is_timed:
@@ -292,12 +292,12 @@ class Model:
             return
         noise = float(beliefs.noises[-1])
         if len(changed):
-            arms.unsettle(changed, shares)
+            arms.shorten_memory(changed, shares)
             self.changed_at = self.outcomes
         if shifts.suspicion and shifts.weigh(*arms.since_shift(noises)):
             arms.discount(shifts.variance / noise)
             self.changed_at = self.outcomes
         if shifts.observe(readings, noise, self.radius):
             arms.sums[:, of.SINCE_SHIFT] = 0
-            doubt = min(C.most_context_doubt, shifts.variance / noise)
+            doubt = min(C.most_context_variance, shifts.variance / noise)
             self.context.discount(doubt * shifts.prior / C.shift_suspicion)

@@ -12,7 +12,7 @@ from longarm.learners.auto.constants import C
 
 
 @dataclass
-class Noise:
+class NoiseScale:
     radius: float = 0.0
     """3.3 standard deviations of Gaussian noise, or twice a click. 0 until outcomes differ."""
     reach: float = 0.0

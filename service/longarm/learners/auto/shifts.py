@@ -14,7 +14,7 @@ from longarm.learners.auto.constants import C
 
 
 @dataclass
-class Shifts:
+class LevelShifts:
     seen: int = 0
     calm: int = 0
     """Readings since the last shift."""
@@ -38,8 +38,8 @@ class Shifts:
         gains = 1 / np.clip(windows, count, self.calm)
         self.averages += (readings.sum() - count * self.averages) * gains
         rises, spans = self.averages - self.averages[-1], np.maximum(2 * windows, count)
-        by_chance = C.shift_alarm * np.sqrt(noise / spans) + 2 * radius / spans
-        if not (shifts := rises[np.abs(rises) > by_chance]).size:
+        noise_margin = C.shift_alarm * np.sqrt(noise / spans) + 2 * radius / spans
+        if not (shifts := rises[np.abs(rises) > noise_margin]).size:
             return False
         # The longer the calm and the fewer the shifts, the more suspect is this one.
         self.recent += 1

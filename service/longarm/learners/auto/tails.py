@@ -55,8 +55,8 @@ def effects(
         return np.zeros(len(counts)), np.zeros(len(counts))
     counts, excess = counts[:, believed], excess[:, believed]
     # Arms with many pulls count alike towards the pooled rate, or it would be the leader's.
-    voices = 1 / (pulls + C.pooling_pulls)
-    rate = (counts * voices).sum(axis=0) / (pulls * voices).sum()
+    pool_weights = 1 / (pulls + C.pooling_pulls)
+    rate = (counts * pool_weights).sum(axis=0) / (pulls * pool_weights).sum()
     size = excess.sum(axis=0) / counts.sum(axis=0)
     shape, exposure = counts + C.tail_shape, pulls + C.tail_shape / rate
     if_own = _lgamma(shape) - shape * np.log(exposure) - math.lgamma(C.tail_shape)
@@ -69,7 +69,7 @@ def effects(
     variances = own * (own_effect**2 / shape + (1 - own) * difference**2)
     # The posterior is skewed, and only its hopeful side is a reason to explore.
     return (own * difference).sum(axis=1) + rate @ size, variances @ np.where(
-        size < 0, 1, C.bad_tail_doubt
+        size < 0, 1, C.bad_tail_exploration
     )
 
 
@@ -84,7 +84,7 @@ def _believed(counts: Array, pulls: Array, contamination: float, repeat_rate: fl
     needed = (
         C.tail_repeats * _SIZE
         + patience * np.sqrt(pulls)
-        + C.unfamiliar_repeats * (1 - repeat_rate)
+        + C.one_off_arm_repeats * (1 - repeat_rate)
     )
     repeats = (this_far > needed).any(axis=0)
     false = contamination * pulls.sum()

@@ -7,10 +7,16 @@ from msgspec import convert
 
 from longarm.learners.auto import Auto
 from longarm.learners.base import Arm, Offers, Outcome, Outcomes, State
-from longarm.learners.limits.calls import Call, Limit
-from longarm.learners.limits.planning import Forecast, Plan, Standing, Terms, make_plan
+from longarm.learners.limits.planning import (
+    AccountSnapshot,
+    Constraints,
+    Forecast,
+    LimitPlan,
+    make_plan,
+)
 from longarm.learners.limits.prices import Array
 from longarm.learners.limits.spending import Spending
+from longarm.learners.limits.usage import Limit, Usage
 from longarm.learners.policy import Policy
 
 _BLOCK = 32
@@ -29,38 +35,42 @@ class Limiter:
         self.spending: dict[str, Spending] = {}
         self._sample: list[Forecast] = []
         self._count = 0
-        self._planned_on: tuple[dict[str, Standing], int] = {}, 0
+        self._planned_on: tuple[dict[str, AccountSnapshot], int] = {}, 0
         """The accounts, and the length of the sample, at the end of the last block."""
-        self._plan: Plan | None = None
+        self._plan: LimitPlan | None = None
 
-    def samples(self, call: Call) -> bool:
+    def samples(self, usage: Usage) -> bool:
         """Whether `learn` may ask for a forecast, which takes most of the time."""
-        if not (new := [name for name, one in call.values.items() if one.before is None]):
+        if not (new := [name for name, one in usage.values.items() if one.before is None]):
             return False
         is_early = any(self._models[n].updates < _EARLY_VALUES for n in new if n in self._models)
         return is_early or self._count * _GOLDEN_RATIO % 1 < _SAMPLED_SHARE
 
-    def learn(self, call: Call) -> None:
+    def learn(self, usage: Usage) -> None:
         if not isinstance(self._objective.learner, Auto):
             return
-        samples, arm, current = self.samples(call), call.choice.arm.name, self._follow_limits(call)
+        samples, arm, current = (
+            self.samples(usage),
+            usage.choice.arm.name,
+            self._follow_limits(usage),
+        )
         measures = {
-            name: self.spending[name].add(call, call.values.get(name))
-            for name in (current if call.serial else ())
+            name: self.spending[name].add(usage, usage.values.get(name))
+            for name in (current if usage.serial else ())
         }
         new = {
             name: value
-            for name, value in call.values.items()
+            for name, value in usage.values.items()
             if value.before is None and name in self.spending
-            if value.after != value.default or not self.spending[name].doubts_default(arm)
+            if value.after != value.default or not self.spending[name].distrusts_default(arm)
         }
         if not new:
             return
         if samples:
-            self._add_to_sample(call, {name: measures[name] for name in new if name in measures})
+            self._add_to_sample(usage, {name: measures[name] for name in new if name in measures})
         for name, value in new.items():
             if (spending := self.spending[name]).thinning.keeps(arm, value.weight):
-                outcome = Outcome(call.choice, spending.limit.measure(value.after))
+                outcome = Outcome(usage.choice, spending.limit.measure(value.after))
                 self._models[name].learn(Outcomes.of([outcome]))
         self._count += 1
         if self._count % (_BLOCK if self._count > _SAMPLED_OFFERS else _BLOCK // 4) == 0:
@@ -70,10 +80,10 @@ class Limiter:
         for model in self._models.values():
             model.learner.forget(contexts, arms)
 
-    def plan(self, terms: Terms) -> Plan | None:
-        if self._plan is None or self._plan.terms != terms:
-            standings, length = self._planned_on
-            self._plan = make_plan(terms, standings, self._sample[:length], self._forecast)
+    def plan(self, constraints: Constraints) -> LimitPlan | None:
+        if self._plan is None or self._plan.constraints != constraints:
+            accounts, length = self._planned_on
+            self._plan = make_plan(constraints, accounts, self._sample[:length], self._forecast)
         return self._plan
 
     def dump(self) -> State | None:
@@ -94,30 +104,30 @@ class Limiter:
             self._models[name] = self._blank_model()
             self._models[name].restore(dumped)
         self.spending = convert(state["spending"], dict[str, Spending])
-        self._planned_on = convert(state["planned_on"], tuple[dict[str, Standing], int])
+        self._planned_on = convert(state["planned_on"], tuple[dict[str, AccountSnapshot], int])
         self._sample, self._count = [Forecast(*one) for one in state["sample"]], state["count"]
 
-    def _follow_limits(self, call: Call) -> list[str]:
+    def _follow_limits(self, usage: Usage) -> list[str]:
         """A new limit starts a new account. Gives the metrics whose limit is still the call's."""
-        limits = {name: limit for name, limit in call.limits.items() if limit}
-        if call.serial >= max((one.latest for one in self.spending.values()), default=0):
+        limits = {name: limit for name, limit in usage.limits.items() if limit}
+        if usage.serial >= max((one.latest for one in self.spending.values()), default=0):
             for name in self.spending.keys() - limits.keys():
                 del self.spending[name]
                 self._drop_model(name)
             for name, limit in limits.items():
-                self._set_limit(name, limit, call)
+                self._set_limit(name, limit, usage)
         return [
             name
             for name, limit in limits.items()
             if name in self.spending and limit.shares_account(self.spending[name].limit)
         ]
 
-    def _set_limit(self, name: str, limit: Limit, call: Call) -> None:
+    def _set_limit(self, name: str, limit: Limit, usage: Usage) -> None:
         old = self.spending.get(name)
         if old and not limit.measures_like(old.limit):
             self._drop_model(name)
-        if not (old and limit.shares_account(old.limit) and (old.arms or not call.serial)):
-            self.spending[name] = Spending(limit, call.made_at, call.serial)
+        if not (old and limit.shares_account(old.limit) and (old.arms or not usage.serial)):
+            self.spending[name] = Spending(limit, usage.made_at, usage.serial)
         if name not in self._models:
             self._models[name] = self._blank_model()
 
@@ -127,27 +137,27 @@ class Limiter:
             forecast.metrics.pop(name, None)
         self._plan = None
 
-    def _add_to_sample(self, call: Call, measures: Mapping[str, float]) -> None:
-        choice, version = call.choice, call.policy_version
-        forecast = self._forecast(Offers.of([choice.offer]), self._models).row(0, call.is_backup)
+    def _add_to_sample(self, usage: Usage, measures: Mapping[str, float]) -> None:
+        choice, version = usage.choice, usage.policy_version
+        forecast = self._forecast(Offers.of([choice.offer]), self._models).row(0, usage.is_backup)
         waited = 0.0 if version is None else max(1 - version / max(self._objective.updates, 1), 0)
         for name, measure in measures.items():
             spending, learned = self.spending[name], self._models[name].updates
             expected = spending.limit.side * forecast.costs(name, spending.limit).item(choice.index)
             known = expected if learned > _BLOCK else None
-            spending.note_error(measure, known, call.values[name].weight, waited * learned)
+            spending.note_error(measure, known, usage.values[name].weight, waited * learned)
         self._sample.append(forecast)
 
     def _end_block(self) -> None:
         fitting = _SAMPLED_ARMS // max((len(one.arms) for one in self._sample), default=1)
         # While the models still move fast, older forecasts would mislead.
         del self._sample[: -min(_SAMPLED_OFFERS, fitting, self._count // 4)]
-        standings = {}
+        accounts = {}
         for name, spending in self.spending.items():
             spending.fade()
             values = self._models[name].updates
-            standings[name] = Standing(spending.limit, spending.balance(), values)
-        self._planned_on, self._plan = (standings, len(self._sample)), None
+            accounts[name] = AccountSnapshot(spending.limit, spending.balance(), values)
+        self._planned_on, self._plan = (accounts, len(self._sample)), None
 
     def _blank_model(self) -> Policy:
         objective = self._objective

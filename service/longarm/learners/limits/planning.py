@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longarm.learners.base import Offer, Offers, SubsetDistribution, padded
-from longarm.learners.limits.calls import Limit
-from longarm.learners.limits.prices import Array, chances, prices
+from longarm.learners.limits.prices import Array, inverse_gap_probabilities, prices
 from longarm.learners.limits.spending import Balance
+from longarm.learners.limits.usage import Limit
 from longarm.learners.policy import with_floor
 
 _OPTIMISM = 1.0
 """Standard errors that are taken off an arm's expected loss, and off its expected costs."""
-_EXPLORATION, _DOUBT = 0.0075, 0.15
+_SPREAD_SHARE, _UNCERTAINTY_SHARE = 0.0075, 0.15
 """What trying worse arms may cost: shares of the spread between arms, and of the standard error."""
 _PROBES = 2
 """After n values, each arm gets at least this over n of the traffic. Where the budget is tight, an
@@ -24,14 +24,14 @@ _OUT_OF_REACH = 0.01
 _TINY = 1e-100
 
 
-class Terms(NamedTuple):
+class Constraints(NamedTuple):
     limits: Mapping[str, Limit]
     caps: Mapping[str, float]
     """By arm. One that is not active has 0."""
     floor: float
 
 
-class Standing(NamedTuple):
+class AccountSnapshot(NamedTuple):
     """Of one limited metric, at the end of a block."""
 
     limit: Limit
@@ -71,8 +71,8 @@ Forecaster = Callable[[Offers, Collection[str]], Forecast]
 
 
 @dataclass(frozen=True)
-class Plan:
-    terms: Terms
+class LimitPlan:
+    constraints: Constraints
     forecast: Forecaster
     loss_unit: float
     probing: float
@@ -86,67 +86,72 @@ class Plan:
         if not len(offers):
             return np.zeros((0, 0))
         scores, caps = self._scores(offers)
-        return with_floor(chances(scores, caps), self.probing, np.count_nonzero(caps, axis=1))
+        return with_floor(
+            inverse_gap_probabilities(scores, caps), self.probing, np.count_nonzero(caps, axis=1)
+        )
 
     def among(self, offer: Offer) -> SubsetDistribution:
         scores, caps = self._scores(Offers.of([offer]))
         return lambda places: with_floor(
-            chances(scores[:, places], caps[:, places])[0], self.probing
+            inverse_gap_probabilities(scores[:, places], caps[:, places])[0], self.probing
         ).tolist()
 
     def _scores(self, offers: Offers) -> tuple[Array, Array]:
         """With the caps."""
-        own, (limits, caps, _) = self.forecast(offers, self.prices), self.terms
+        own, (limits, caps, _) = self.forecast(offers, self.prices), self.constraints
         priced = sum(price * own.costs(name, limits[name]) for name, price in self.prices.items())
         most = offers.by_arm_set(lambda arms: [caps.get(arm.name) or 1.0 for arm in arms])
         return (own.optimistic_losses + priced) / self.loss_unit, most
 
 
 def make_plan(
-    terms: Terms,
-    standings: Mapping[str, Standing],
+    constraints: Constraints,
+    accounts: Mapping[str, AccountSnapshot],
     sample: Sequence[Forecast],
     forecast: Forecaster,
-) -> Plan | None:
+) -> LimitPlan | None:
     """None where the sample tells nothing of these limits."""
     names = [
         name
-        for name, limit in terms.limits.items()
-        if sample and name in sample[-1].metrics and limit.measures_like(standings[name].limit)
+        for name, limit in constraints.limits.items()
+        if sample and name in sample[-1].metrics and limit.measures_like(accounts[name].limit)
     ]
     sample = [
         one
         for one in sample
-        if one.metrics.keys() >= set(names) and any(terms.caps.get(arm, 1) for arm in one.arms)
+        if one.metrics.keys() >= set(names)
+        and any(constraints.caps.get(arm, 1) for arm in one.arms)
     ]
     if not (names and sample):
         return None
-    caps = padded([[terms.caps.get(arm, 1.0) for arm in one.arms] for one in sample])
+    caps = padded([[constraints.caps.get(arm, 1.0) for arm in one.arms] for one in sample])
     losses = padded([one.optimistic_losses for one in sample])
     errors = padded([one.errors for one in sample])
     present = caps > 0
     arms = present.sum(axis=1).mean()
-    seen = max(standings[name].values for name in names)
+    seen = max(accounts[name].values for name in names)
     probing = float(_PROBES * arms / (_PROBES * arms + seen + 1))
-    floor = 1 - (1 - terms.floor) * (1 - probing)
-    cost_of_trying = _EXPLORATION * _spread(losses, present) + _DOUBT * np.median(errors[present])
+    floor = 1 - (1 - constraints.floor) * (1 - probing)
+    cost_of_trying = _SPREAD_SHARE * _spread(losses, present) + _UNCERTAINTY_SHARE * np.median(
+        errors[present]
+    )
     loss_unit = float(cost_of_trying / arms + _TINY)
 
     attempts = len(sample) / max(sum(not one.is_backup for one in sample), 1)
     excesses, scales = [], []
     for name in names:
-        limit = terms.limits[name]
+        limit = constraints.limits[name]
         costs = padded([one.costs(name, limit) for one in sample])
         even = costs.mean(axis=1, keepdims=True, where=present)
         unit = min(_spread(costs, present) or np.inf, abs(limit.bound) or np.inf, 1 / _TINY)
-        kept, balance, _ = standings[name]
+        kept, balance, _ = accounts[name]
         target = (balance if limit.shares_account(kept) else Balance()).target(limit, attempts)
         excesses.append((costs + floor * (even - costs) - target) / unit)
         scales.append((1 - floor) * loss_unit / unit)
     gaps = (losses - losses.min(axis=1, keepdims=True, where=present, initial=np.inf)) * present
     found, left = prices(gaps / loss_unit, np.array(excesses), caps)
-    return Plan(
-        terms,
+    return LimitPlan(
+        constraints,
         forecast,
         loss_unit,
         probing,

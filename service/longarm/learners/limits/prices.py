@@ -21,7 +21,7 @@ _CLOSE_ENOUGH = 1e-3
 _MOST_STEPS = 60
 
 
-def chances(scores: Array, caps: Array) -> Array:
+def inverse_gap_probabilities(scores: Array, caps: Array) -> Array:
     is_free = caps > 0
     while True:
         left = np.maximum(1 - (caps * ~is_free).sum(axis=1, keepdims=True), 1e-12)
@@ -50,7 +50,7 @@ def prices(losses: Array, excesses: Array, caps: Array) -> tuple[Array, Array]:
 
     def dual(at: Array) -> tuple[float, Array, Array]:
         scores = losses + np.tensordot(at, excesses, 1)
-        shares = chances(scores, caps)
+        shares = inverse_gap_probabilities(scores, caps)
         value = (shares * scores - np.log(np.where(caps > 0, shares, 1))).sum() / len(losses)
         return value - _SLACK * at @ at / 2, (excesses * shares).sum(axis=2).mean(axis=1), shares
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from longarm.learners.limits.calls import Call, Limit, Value
+from longarm.learners.limits.usage import Limit, MetricValue, Usage
 from longarm.learners.memory import MAX_REMEMBERED_ARMS
 from longarm.learners.thinning import Thinning
 
@@ -18,7 +18,7 @@ _RESERVE, _CREDIT = 0.4, 3.0
 saved may be spent."""
 _OPEN_REQUESTS = 1_024
 """The latest requests with backups, whose attempts are added up for a quantile."""
-_ENOUGH_VALUES, _NEARLY_ALL, _DEARER = 8, 0.95, 2.0
+_ENOUGH_VALUES, _NEARLY_ALL, _COST_RATIO = 8, 0.95, 2.0
 """See `Spending.doubts_default`."""
 _FORGOTTEN = 0.01
 _OTHER_ARMS = ""
@@ -98,16 +98,16 @@ class Spending(Struct, array_like=True):
     """Of the calls, those that were no request's first."""
     last_backups: int | None = None
 
-    def add(self, call: Call, value: Value | None) -> float:
+    def add(self, usage: Usage, value: MetricValue | None) -> float:
         """Gives what the value adds to the measure of its request."""
-        self.latest, self.since = max(self.latest, call.serial), min(self.since, call.made_at)
-        name = call.choice.arm.name
+        self.latest, self.since = max(self.latest, usage.serial), min(self.since, usage.made_at)
+        name = usage.choice.arm.name
         if name not in self.arms and len(self.arms) >= MAX_REMEMBERED_ARMS:
             name = _OTHER_ARMS
         arm = self.arms.setdefault(name, ArmSpending())
-        if call.counts and name != _OTHER_ARMS:
-            calls, backups = call.counts
-            last = self.last_counts.get(name, calls - (not call.is_backup))
+        if usage.counts and name != _OTHER_ARMS:
+            calls, backups = usage.counts
+            last = self.last_counts.get(name, calls - (not usage.is_backup))
             arm.counted, self.last_counts[name] = (
                 arm.counted + max(calls - last, 0),
                 max(calls, last),
@@ -122,8 +122,8 @@ class Spending(Struct, array_like=True):
         if value.before is None:
             arm.valued += 1
         else:
-            self._count(arm, call, value, value.before, -1)
-        return self._count(arm, call, value, value.after, 1)
+            self._count(arm, usage, value, value.before, -1)
+        return self._count(arm, usage, value, value.after, 1)
 
     def note_error(
         self, measure: float, forecast: float | None, weight: float, delay: float
@@ -134,7 +134,7 @@ class Spending(Struct, array_like=True):
         errors.squares += weight * (measure - self.limit.bound) ** 2
         errors.delay += weight * delay
 
-    def doubts_default(self, name: str) -> bool:
+    def distrusts_default(self, name: str) -> bool:
         """Whether this arm's silence is a missing value, rather than the metric's default.
 
         It is where a far cheaper arm reports a value for nearly every call. Of errors or refunds,
@@ -147,7 +147,7 @@ class Spending(Struct, array_like=True):
         excess = side * (own.total / own.reported - default)
         return any(
             one.reported >= max(_ENOUGH_VALUES, _NEARLY_ALL * (one.reported + one.defaulted))
-            and 0 <= _DEARER * side * (one.total / one.reported - default) < excess
+            and 0 <= _COST_RATIO * side * (one.total / one.reported - default) < excess
             for other, one in self.arms.items()
             if other != _OTHER_ARMS
         )
@@ -156,7 +156,7 @@ class Spending(Struct, array_like=True):
         """A call without a value counts as its arm's mean, or else as the worst arm's."""
         means, known = {}, 0.0
         for name, arm in self.arms.items():
-            is_believed = not self.doubts_default(name)
+            is_believed = not self.distrusts_default(name)
             if (weight := arm.reported + is_believed * arm.defaulted) > _FORGOTTEN:
                 means[name] = (arm.total + is_believed * arm.default_total) / weight
                 known += arm.valued - (not is_believed) * arm.defaulted
@@ -193,9 +193,9 @@ class Spending(Struct, array_like=True):
         self.faded_at = self.requests
 
     def _count(
-        self, arm: ArmSpending, call: Call, value: Value, amount: float, times: int
+        self, arm: ArmSpending, usage: Usage, value: MetricValue, amount: float, times: int
     ) -> float:
-        limit, request = self.limit, call.request
+        limit, request = self.limit, usage.request
         measure = times * limit.measure(amount)
         if request is not None and limit.quantile is not None:
             earlier = self.so_far.pop(request, None)

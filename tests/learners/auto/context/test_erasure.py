@@ -9,7 +9,7 @@ from longarm.database.codec import encode
 from longarm.learners.auto.context import features
 from longarm.learners.auto.context.terms import possible_keys
 from longarm.learners.base import Arm, Offer, Outcome
-from tests.learners.auto.playing import new_policy, play, share
+from tests.learners.auto.playing import new_player, play, share
 
 ARMS = (Arm("a", {"tone": "warm"}), Arm("b", {"tone": "cold"}))
 PERSON = {"income": 987_654.321, "email": "someone@example.com", "member": True}
@@ -36,7 +36,7 @@ def traces(player):
 
 @pytest.mark.parametrize(("before", "after"), [(0, 0), (10, 0), (10, 300), (400, 0), (400, 400)])
 def test_an_erased_context_leaves_no_trace(before, after):
-    player = new_policy()
+    player = new_player()
     play(player, loss_of, before, anyone)
     theirs = [player.choose(Offer(ARMS, PERSON)) for _ in range(5)]
     player.learn_all([Outcome(choice, at % 2 * 1.5) for at, choice in enumerate(theirs)])
@@ -51,7 +51,7 @@ def test_an_erased_context_leaves_no_trace(before, after):
 
 
 def test_erasing_every_context_leaves_a_learner_that_works():
-    player, rng = new_policy(), random.Random(0)
+    player, rng = new_player(), random.Random(0)
     choices = play(player, loss_of, 100, anyone)
     contexts = [choice.offer.context for choice in choices]
     player.policy.learner.forget(contexts, [choice.arm for choice in choices])

@@ -12,7 +12,7 @@ from longarm.database.codec import decode, encode
 from longarm.learners.auto.context import sparse
 from longarm.learners.auto.context.basis import MAX_COLUMNS
 from longarm.learners.base import Arm, Offer, Outcome
-from tests.learners.auto.playing import ARMS, gaussian, new_policy, play, share
+from tests.learners.auto.playing import ARMS, gaussian, new_player, play, share
 
 PAIR = ARMS[:2]
 
@@ -25,7 +25,7 @@ def play_hidden_switch(context_of, rounds=500, arms=PAIR):
         coins.append(rng.random() < 0.5)
         return Offer(arms, context_of(coins[-1], rng))
 
-    player = new_policy()
+    player = new_player()
     choices = play(
         player, lambda choice, rng: rng.gauss(choice.index != coins[-1], 0.5), rounds, offer_of
     )
@@ -97,14 +97,14 @@ def test_it_matches_new_arms_to_the_context_by_their_features(fresh_names):
     def mean(offer, arm):
         return arm.features["price"] * (1 if offer.context["buyer"] == "thrifty" else -1)
 
-    late = play(new_policy(), lambda c, rng: rng.gauss(mean(c.offer, c.arm), 200), 500, offer_of)
+    late = play(new_player(), lambda c, rng: rng.gauss(mean(c.offer, c.arm), 200), 500, offer_of)
     hits = [c.arm == min(c.offer.arms, key=lambda arm: mean(c.offer, arm)) for c in late[300:]]
     assert sum(hits) > 0.9 * len(hits)
 
 
 def test_an_empty_context_is_no_context():
     runs = [
-        play(new_policy(), gaussian(a=1, b=0, c=1), 200, lambda rng, c=context: Offer(ARMS, c))
+        play(new_player(), gaussian(a=1, b=0, c=1), 200, lambda rng, c=context: Offer(ARMS, c))
         for context in (None, {}, {"nothing": {}})
     ]
     none, empty, hollow = ([list(choice.probabilities) for choice in run] for run in runs)
@@ -119,10 +119,10 @@ def test_a_restart_at_any_moment_changes_nothing():
     def loss_of(choice, rng):
         return choice.arm.features[0] * choice.offer.context["day"] + rng.paretovariate(1.5)
 
-    twin, player = new_policy(), new_policy()
+    twin, player = new_player(), new_player()
     for seed in range(90):
         state = decode(encode(player.policy.dump()))
-        player = new_policy()
+        player = new_player()
         player.draws = twin.draws
         player.policy.restore(state)
         runs = [play(p, loss_of, 1 + seed % 13, offer_of, seed) for p in (player, twin)]
@@ -131,7 +131,7 @@ def test_a_restart_at_any_moment_changes_nothing():
 
 
 def test_results_do_not_depend_on_how_rich_requests_are_batched():
-    singly, batched, rng = new_policy(), new_policy(), random.Random(0)
+    singly, batched, rng = new_player(), new_player(), random.Random(0)
 
     def offer():
         arms = [Arm(name, {"v": [rng.random(), 1], "tag": rng.choice("xy")}) for name in "abc"]
@@ -151,7 +151,7 @@ def test_the_state_levels_off_though_new_ids_never_stop_coming(monkeypatch):
     monkeypatch.setattr(sparse, "MAX_TERMS", 400)
     monkeypatch.setattr("longarm.learners.auto.context.sample.MAX_SAMPLE", 128)
     monkeypatch.setattr("longarm.learners.auto.context.dense.MAX_SAMPLE", 128)
-    player, sizes = new_policy(), []
+    player, sizes = new_player(), []
     for seed in range(2):
         play(player, gaussian(a=0, b=1), 900, lambda r: Offer(PAIR, {"id": str(r.random())}), seed)
         sizes.append(len(encode(player.policy.dump())))
@@ -172,7 +172,7 @@ documents = st.dictionaries(
 @settings(max_examples=25, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.tuples(documents, documents, numbers), min_size=2, max_size=5))
 def test_any_json_and_any_losses_leave_a_distribution(situations):
-    player = new_policy()
+    player = new_player()
     for context, features, loss in situations * 15:
         choice = player.choose(Offer([Arm("a", features), Arm("b", context), Arm("c")], context))
         assert min(choice.probabilities) >= 0
@@ -190,5 +190,5 @@ def test_early_outliers_do_not_stick_to_names_whose_features_keep_changing(size)
     def loss_of(choice, rng):
         return size * (next(rounds) in (10, 14, 60)) + rng.gauss(choice.arm.features[0], 2)
 
-    late = play(new_policy(), loss_of, 800, offer_of)[500:]
+    late = play(new_player(), loss_of, 800, offer_of)[500:]
     assert min(share(late, name) for name in "abcd") > 0.15

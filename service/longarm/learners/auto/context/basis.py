@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from longarm.learners.auto.arrays import TINY, Array, Indices, Mask, empty, find, no_indices
 from longarm.learners.auto.constants import C
+from longarm.learners.auto.context.feature_table import FeatureTable
 from longarm.learners.auto.context.features import FIELD_SHIFT, KIND, NUMBER, OF_ARM
-from longarm.learners.auto.context.table import Table
 
 MAX_COLUMNS = 128
 _QUANTILES = 33
@@ -66,7 +66,7 @@ class Basis:
         slopes = np.diff(heights, append=0) / (np.diff(self.quantiles, append=np.inf) + TINY)
         return knots.ravel(), np.array([self.quantiles, heights, slopes]).reshape(3, -1)
 
-    def scaled(self, table: Table) -> tuple[Table, Mask]:
+    def scaled(self, table: FeatureTable) -> tuple[FeatureTable, Mask]:
         """The entries that have a column, with numbers scaled; and which entries those are."""
         at, is_known = find(self.keys, table.keys)
         table, (knots, ramps) = table.where(is_known), self._ramps
@@ -77,7 +77,7 @@ class Basis:
         table.values[numbers] = heights + slopes * (values - starts)
         return table, is_known
 
-    def columns(self, scaled: Table) -> Array:
+    def columns(self, scaled: FeatureTable) -> Array:
         """A missing number counts as the median."""
         columns = np.zeros((scaled.length, len(self.keys)))
         columns[scaled.rows, self.keys.searchsorted(scaled.keys)] = scaled.values
@@ -102,7 +102,7 @@ class Basis:
 
 
 def chosen(
-    sample: Table, last: Basis, relevance: Array, landmarks: int, rng: np.random.Generator
+    sample: FeatureTable, last: Basis, relevance: Array, landmarks: int, rng: np.random.Generator
 ) -> Basis:
     """`relevance` is the mean squared slope of each of the last basis's columns."""
     keys, counts = np.unique(sample.keys, return_counts=True)

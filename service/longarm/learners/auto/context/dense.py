@@ -15,10 +15,10 @@ from longarm.learners.auto.arrays import TINY, Array, Indices, find
 from longarm.learners.auto.constants import C
 from longarm.learners.auto.context import regression
 from longarm.learners.auto.context.basis import Basis, chosen
-from longarm.learners.auto.context.features import Row
+from longarm.learners.auto.context.features import FeatureRow
 from longarm.learners.auto.context.forest import Forest, grown
-from longarm.learners.auto.context.huber import Huber
-from longarm.learners.auto.context.regression import Evidence, Fit
+from longarm.learners.auto.context.huber import HuberClip
+from longarm.learners.auto.context.regression import Fit, RegressionSums
 from longarm.learners.auto.context.sample import BASE, DEVIATION, LOSS, MAX_SAMPLE, WEIGHT, Sample
 
 MAX_GROUPS = 32
@@ -26,11 +26,11 @@ _MOST_STRETCH = 32
 
 
 @dataclass
-class Dense:
+class DenseRegression:
     basis: Basis = field(default_factory=Basis)
     sample: Sample = field(default_factory=Sample)
     groups: dict[str, int] = field(default_factory=dict)
-    evidence: Evidence = field(default_factory=Evidence)
+    evidence: RegressionSums = field(default_factory=RegressionSums)
     forest: Forest = field(default_factory=Forest)
     outcomes: int = 0
     summed: int = 0
@@ -54,8 +54,8 @@ class Dense:
     @property
     def forest_share(self) -> float:
         """The forest's share in a prediction: that which would lately have erred least."""
-        agreement, dissent = self.trial.tolist()
-        share = agreement / (dissent + C.forest_doubt * self.noise)
+        agreement, difference = self.trial.tolist()
+        share = agreement / (difference + C.forest_prior_weight * self.noise)
         return min(share, C.forest_share) if self.forest.levels else 0
 
     @property
@@ -81,7 +81,7 @@ class Dense:
     def groups_of(self, arms: Sequence[str]) -> Indices:
         return np.array([self.groups.get(arm, 0) for arm in arms], np.int64)
 
-    def outlook(
+    def prediction(
         self, columns: Array, groups: Indices, shared: float, own: float
     ) -> tuple[Array, Array]:
         """By row and each of its groups: the effect, and its variance in units of the noise.
@@ -96,9 +96,9 @@ class Dense:
             losses += share * (self.forest.losses(columns, groups) - losses)
         mixed = np.vecdot(terms[:, 1:], self.evidence.mixed[1:])[:, None]
         effects = shared * mixed + own * (losses - coefficients[..., 0] - mixed)
-        return effects, self.evidence.doubts(terms, groups)
+        return effects, self.evidence.variances(terms, groups)
 
-    def refit(self, huber: Huber, repeat_rate: float, trust: float) -> dict[str, float]:
+    def refit(self, huber: HuberClip, repeat_rate: float, trust: float) -> dict[str, float]:
         """Gives how much more of each arm's past losses the features now explain."""
         last, priors, rng = (
             self.evidence.fit,
@@ -122,7 +122,7 @@ class Dense:
             gain = predicted.mean(axis=0).min() - predicted.min(axis=1).mean()
             self.gain = float(gain / self.noise**0.5)
         if self.is_urgent(self.gain * trust) and len(self.basis.keys):
-            self._plant(rng)
+            self._grow_forest(rng)
         usual = self.evidence.usual_effects(fit)
         return {arm: float(usual[group] - before[arm]) for arm, group in self.groups.items()}
 
@@ -132,9 +132,14 @@ class Dense:
         if self.forest.levels:
             self._try_forest(columns, terms)
         moments = self.evidence.moments + self._sums(terms)
-        self.evidence, self.summed = Evidence(moments, priors, self.basis.of_arm), self.outcomes
+        self.evidence, self.summed = (
+            RegressionSums(moments, priors, self.basis.of_arm),
+            self.outcomes,
+        )
 
-    def erase(self, played: Sequence[tuple[str, Row]], huber: Huber, repeat_rate: float) -> None:
+    def erase(
+        self, played: Sequence[tuple[str, FeatureRow]], huber: HuberClip, repeat_rate: float
+    ) -> None:
         """The basis and the forest hold single values too, so they are made again in any case."""
         if self.outcomes > self.summed:
             self._sum_latest(self.evidence.priors)
@@ -160,12 +165,12 @@ class Dense:
         """On the latest outcomes, which neither it nor the regression has seen."""
         groups = self.groups_of(self.sample.arms[-len(terms) :])
         fitted = np.vecdot(terms, self.evidence.fit.coefficients[groups])
-        dissent = self.forest.losses(columns, groups[:, None])[:, 0] - fitted
+        difference = self.forest.losses(columns, groups[:, None])[:, 0] - fitted
         errors = self.sample.figures[-len(terms) :, LOSS] - fitted
         self.trial *= np.exp(-len(terms) / min(C.forest_memory, self.outcomes))
-        self.trial += dissent @ errors, dissent @ dissent
+        self.trial += difference @ errors, difference @ difference
 
-    def _plant(self, rng: np.random.Generator) -> None:
+    def _grow_forest(self, rng: np.random.Generator) -> None:
         """Growing is slow, so a forest that has earned little trust waits for the next basis."""
         interval = min(C.regrow * self.planted, C.regrow_span * self._stretch)
         if self.forest.levels and (
@@ -192,7 +197,7 @@ class Dense:
         return np.array([own.T @ own for own in members])
 
     def _rebuild(
-        self, fit: Fit, huber: Huber, repeat_rate: float, rng: np.random.Generator
+        self, fit: Fit, huber: HuberClip, repeat_rate: float, rng: np.random.Generator
     ) -> dict[str, float]:
         """Gives what the last fit explained of the outcomes of arms that get a group only now."""
         last, last_groups, sample = self.basis, self.groups, self.sample
@@ -229,7 +234,7 @@ class Dense:
         at, is_known = find(last.fields[order], basis.fields)
         first = regression.first_priors(basis, repeat_rate)
         priors = np.where(is_known, self.evidence.priors[:, order[at]], first)
-        self.evidence, self.forest = Evidence(moments, priors, basis.of_arm), Forest()
+        self.evidence, self.forest = RegressionSums(moments, priors, basis.of_arm), Forest()
         self.rebuilt = self.outcomes
         shared, arms = last_terms[:, 1:] @ coefficients[0, 1:], np.array(sample.arms)
         return {arm: shared[arms == arm].mean() for arm in names if arm not in last_groups}

@@ -11,7 +11,7 @@ import numpy as np
 
 from longarm.learners.auto.arrays import Array, Indices, appended, empty
 from longarm.learners.auto.constants import C
-from longarm.learners.auto.context.dense import Dense
+from longarm.learners.auto.context.dense import DenseRegression
 from longarm.learners.auto.context.trust import Trust
 
 
@@ -38,7 +38,7 @@ class Drift:
         """It then accounts for all that changes, in place of the level and the arms' windows."""
         return self.share > C.drift_takes_over
 
-    def effects(self, dense: Dense, columns: Array, groups: Indices) -> Array:
+    def effects(self, dense: DenseRegression, columns: Array, groups: Indices) -> Array:
         """By row of the columns and each of its groups."""
         count = len(self.residuals)
         members = (
@@ -48,7 +48,7 @@ class Drift:
         effects: Array = np.vecdot(_terms(columns)[:, None], coefficients[groups])
         return self.share * effects
 
-    def learn(self, dense: Dense, residuals: Array) -> None:
+    def learn(self, dense: DenseRegression, residuals: Array) -> None:
         """The sample already ends with these outcomes."""
         known, fresh = len(self.residuals), min(len(residuals), C.drift_horizon)
         if known and known + len(residuals) <= len(dense.sample.arms):
@@ -72,7 +72,7 @@ def _terms(columns: Array) -> Array:
     return np.column_stack([np.ones(len(columns)), scale * columns])
 
 
-def _kernels(dense: Dense, latest: int, count: int) -> Array:
+def _kernels(dense: DenseRegression, latest: int, count: int) -> Array:
     """Among the first `count` of the `latest` outcomes: within each group, and across all."""
     terms = _terms(dense.latest_columns(latest, count))
     groups, products = dense.groups_of(dense.sample.arms[-latest:][:count]), terms @ terms.T

@@ -14,24 +14,24 @@ import numpy as np
 from longarm.learners.auto.arrays import Array, Indices, Mask, clip
 from longarm.learners.auto.block import Block
 from longarm.learners.auto.context import features
-from longarm.learners.auto.context.dense import Dense
+from longarm.learners.auto.context.dense import DenseRegression
 from longarm.learners.auto.context.drift import Drift
-from longarm.learners.auto.context.features import Row
-from longarm.learners.auto.context.huber import Huber
-from longarm.learners.auto.context.sparse import Sparse
-from longarm.learners.auto.context.table import Table
+from longarm.learners.auto.context.feature_table import FeatureTable
+from longarm.learners.auto.context.features import FeatureRow
+from longarm.learners.auto.context.huber import HuberClip
+from longarm.learners.auto.context.sparse import SparseRegression
 from longarm.learners.auto.context.terms import possible_keys, sparse_terms
 from longarm.learners.auto.context.trust import Trust
-from longarm.learners.auto.noise import Noise
+from longarm.learners.auto.noise import NoiseScale
 from longarm.learners.base import Arm, Offers
 
 
-class Played(NamedTuple):
+class PlayedEffects(NamedTuple):
     """What the regressions predict of some outcomes, before they are learned."""
 
-    table: Table
+    table: FeatureTable
     arms: Sequence[str]
-    sparse_terms: Table
+    sparse_terms: FeatureTable
     shared_effects: Array
     own_effects: Array
     """How far the arm's response differs from that of the usual mix of arms."""
@@ -45,12 +45,12 @@ class Played(NamedTuple):
 
 
 @dataclass
-class Context:
+class ContextEffects:
     is_in_use: bool = False
-    dense: Dense = field(default_factory=Dense)
-    sparse: Sparse = field(default_factory=Sparse)
+    dense: DenseRegression = field(default_factory=DenseRegression)
+    sparse: SparseRegression = field(default_factory=SparseRegression)
     drift: Drift = field(default_factory=Drift)
-    huber: Huber = field(default_factory=Huber)
+    huber: HuberClip = field(default_factory=HuberClip)
     in_shared: Trust = field(default_factory=Trust)
     in_own: Trust = field(default_factory=Trust)
     in_sparse: Trust = field(default_factory=Trust)
@@ -92,36 +92,43 @@ class Context:
         alike = 1 if has_features else groups.shape[1]
         columns, own = dense.basis.columns(common)[rows[::alike]], self.in_own.share
         shares = self.in_shared.share, own
-        effects, doubts = map(np.ravel, dense.outlook(columns, groups.reshape(-1, alike), *shares))
-        doubts *= max(shares) if has_features else own
+        effects, variances = map(
+            np.ravel, dense.prediction(columns, groups.reshape(-1, alike), *shares)
+        )
+        variances *= max(shares) if has_features else own
         if self.drift.share:
             effects += self.drift.effects(dense, columns, groups.reshape(-1, alike)).ravel()
         if (share := self._sparse_share) and len(self.sparse.keys):
             arms = [name for number in numbers.tolist() for name in names[number]]
             terms = sparse_terms(common, table.where(~has_column), rows, arms, groups.ravel() == 0)
             more = self.sparse.effects(terms)
-            effects, doubts = effects + share * more[0], doubts + share * more[1]
+            effects, variances = effects + share * more[0], variances + share * more[1]
         return (
             effects.reshape(groups.shape),
-            dense.noise * doubts.reshape(groups.shape),
+            dense.noise * variances.reshape(groups.shape),
             groups == 0,
         )
 
-    def meet(self, block: Block) -> Played:
+    def of_played(self, block: Block) -> PlayedEffects:
         count, arms, basis, evidence = len(block), block.arms, self.dense.basis, self.dense.evidence
         if not self.is_in_use:
-            return Played(Table(), arms, Table(), *np.zeros((4, count)))
-        table, groups = Table.of(_joined(block)), self.dense.groups_of(arms)
+            return PlayedEffects(FeatureTable(), arms, FeatureTable(), *np.zeros((4, count)))
+        table, groups = FeatureTable.of(_joined(block)), self.dense.groups_of(arms)
         common, has_column = basis.scaled(table)
         terms = basis.terms(basis.columns(common))[:, 1:]
         shared = terms @ evidence.mixed[1:]
         own = np.vecdot(terms, evidence.fit.coefficients[groups, 1:]) - shared
         sparse = sparse_terms(common, table.where(~has_column), np.arange(count), arms, groups == 0)
         more, usual = self.sparse.effects(sparse)[0], evidence.usual_effects(evidence.fit)[groups]
-        return Played(table, arms, sparse, shared, own, more, usual)
+        return PlayedEffects(table, arms, sparse, shared, own, more, usual)
 
     def learn(
-        self, played: Played, bases: Array, residuals: Array, noise: Noise, repeat_rate: float
+        self,
+        played: PlayedEffects,
+        bases: Array,
+        residuals: Array,
+        noise: NoiseScale,
+        repeat_rate: float,
     ) -> dict[str, float]:
         """A loss is its base, its predicted effect and its residual.
 
@@ -166,21 +173,21 @@ class Context:
         self.dense.erase([(erased.arms[at], rows[at]) for at in places], self.huber, repeat_rate)
         self.drift = Drift()
         if not self.dense.sample.arms:
-            self.dense = Dense()
+            self.dense = DenseRegression()
 
 
-def _joined(block: Block) -> Sequence[Row]:
+def _joined(block: Block) -> Sequence[FeatureRow]:
     if block.features.count(features.EMPTY) == len(block):
         return block.contexts
-    return list(map(Row.followed_by, block.contexts, block.features))
+    return list(map(FeatureRow.followed_by, block.contexts, block.features))
 
 
-def _read(offers: Offers, has_features: bool) -> tuple[Table, Indices]:
+def _read(offers: Offers, has_features: bool) -> tuple[FeatureTable, Indices]:
     """The distinct rows of features, and which of them each arm of each offer has."""
     if not has_features:
-        plain = Table.of(features.read_contexts(offers.contexts))
+        plain = FeatureTable.of(features.read_contexts(offers.contexts))
         return plain, np.arange(len(offers)).repeat(len(offers.arms[0]))
-    rows: list[Row] = []
+    rows: list[FeatureRow] = []
     numbers: list[int] = []
     for arms, json in zip(offers.arms, offers.contexts, strict=True):
         context, first = features.read(json, 0), len(rows)
@@ -190,4 +197,4 @@ def _read(offers: Offers, has_features: bool) -> tuple[Table, Indices]:
             if arm.features:
                 own = arm.read_by(features.read_arm)
                 rows.append(features.with_products(context, own).followed_by(own.row))
-    return Table.of(rows), np.array(numbers)
+    return FeatureTable.of(rows), np.array(numbers)

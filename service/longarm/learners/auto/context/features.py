@@ -37,29 +37,29 @@ _features_of = attrgetter("features")
 _WORDS = re.compile(r"\w+")
 
 
-class Row(NamedTuple):
+class FeatureRow(NamedTuple):
     """Packed, since bytes are joined and stored many times faster than small arrays."""
 
     keys: bytes = b""
     values: bytes = b""
 
     @classmethod
-    def of(cls, found: Mapping[int, float]) -> "Row":
+    def of(cls, found: Mapping[int, float]) -> "FeatureRow":
         keys, values = pack(f"{len(found)}q", *found), pack(f"{len(found)}d", *found.values())
         return cls(keys[: 8 * MAX_VALUES], values[: 8 * MAX_VALUES])
 
     def arrays(self) -> tuple[Indices, Array]:
         return np.frombuffer(self.keys, np.int64), np.frombuffer(self.values)
 
-    def followed_by(self, other: "Row") -> "Row":
-        return Row(self.keys + other.keys, self.values + other.values)
+    def followed_by(self, other: "FeatureRow") -> "FeatureRow":
+        return FeatureRow(self.keys + other.keys, self.values + other.values)
 
 
-EMPTY = Row()
+EMPTY = FeatureRow()
 
 
-class Document(Struct):
-    row: Row
+class ParsedFeatures(Struct):
+    row: FeatureRow
     vectors: dict[str, Array]
     is_cut_short: bool
 
@@ -90,7 +90,7 @@ def _hash(text: str) -> int:
     return crc32(text.encode(errors="replace"))
 
 
-def read(json: Any, side: int) -> Document:
+def read(json: Any, side: int) -> ParsedFeatures:
     """Reads the shallowest values first."""
     found: dict[int, float] = {}
     vectors: dict[str, Array] = {}
@@ -114,8 +114,8 @@ def read(json: Any, side: int) -> Document:
             if room > 0:
                 vectors[path] = np.array(value[:room], float)
             room -= len(value)
-    row = _with_vectors(Row.of(found), vectors, side)
-    return Document(row, vectors, room < 0 or len(found) > MAX_VALUES)
+    row = _with_vectors(FeatureRow.of(found), vectors, side)
+    return ParsedFeatures(row, vectors, room < 0 or len(found) > MAX_VALUES)
 
 
 def _text(path: str, text: str, side: int) -> dict[int, float]:
@@ -125,10 +125,10 @@ def _text(path: str, text: str, side: int) -> dict[int, float]:
     return dict.fromkeys([whole | text_part(text), *words], 1)
 
 
-def _with_vectors(row: Row, vectors: Mapping[str, Array], side: int) -> Row:
+def _with_vectors(row: FeatureRow, vectors: Mapping[str, Array], side: int) -> FeatureRow:
     for path, vector in vectors.items():
         keys = position_keys(path, len(vector), side)
-        row = row.followed_by(Row(keys.tobytes(), _scaled(vector).tobytes()))
+        row = row.followed_by(FeatureRow(keys.tobytes(), _scaled(vector).tobytes()))
     return row
 
 
@@ -140,11 +140,11 @@ def _scaled(vector: Array) -> Array:
     return np.concatenate([vector[:LEADING_NUMBERS], rest])
 
 
-def read_arm(json: Features) -> Document:
+def read_arm(json: Features) -> ParsedFeatures:
     return read(json, OF_ARM)
 
 
-def read_contexts(contexts: Sequence[Mapping[str, Any] | None]) -> list[Row]:
+def read_contexts(contexts: Sequence[Mapping[str, Any] | None]) -> list[FeatureRow]:
     """As `read` does. A context of floats alone is common, and needs no walk."""
     rows = []
     for context in contexts:
@@ -153,7 +153,7 @@ def read_contexts(contexts: Sequence[Mapping[str, Any] | None]) -> list[Row]:
         elif _FLOAT.issuperset(map(type, values := context.values())) and (
             keys := _float_keys(tuple(context))
         ):
-            rows.append(Row(keys, array("d", values).tobytes()))
+            rows.append(FeatureRow(keys, array("d", values).tobytes()))
         else:
             rows.append(read(context, 0).row)
     return rows
@@ -166,7 +166,7 @@ def _float_keys(names: tuple[str, ...]) -> bytes | None:
     return keys if len(keys) == 8 * len(names) else None
 
 
-def with_products(context: Document, arm: Document) -> Row:
+def with_products(context: ParsedFeatures, arm: ParsedFeatures) -> FeatureRow:
     """With the dot product of each vector of the context and each of the arm's of its length."""
     products = {
         field_key(f"{path}*{other}", NUMBER, OF_ARM): float(ours @ theirs)
@@ -174,12 +174,12 @@ def with_products(context: Document, arm: Document) -> Row:
         for other, theirs in arm.vectors.items()
         if len(ours) == len(theirs)
     }
-    return context.row.followed_by(Row.of(products)) if products else context.row
+    return context.row.followed_by(FeatureRow.of(products)) if products else context.row
 
 
 def read_played(
     contexts: Sequence[Mapping[str, Any] | None], arms: Sequence[Arm]
-) -> tuple[list[Row], list[Row]]:
+) -> tuple[list[FeatureRow], list[FeatureRow]]:
     """The row of each context, and that of the arm that was played in it."""
     if not any(map(_features_of, arms)):
         blank = [EMPTY] * len(arms)

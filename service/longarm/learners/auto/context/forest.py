@@ -15,7 +15,7 @@ from longarm.learners.auto.constants import C
 _WEIGHT_SETS = 32
 
 
-class Splits(NamedTuple):
+class NodeSplits(NamedTuple):
     """Of the nodes of one level, in all the trees."""
 
     columns: Indices
@@ -26,7 +26,7 @@ class Splits(NamedTuple):
 
 @dataclass(frozen=True)
 class Forest:
-    levels: list[Splits] = field(default_factory=list)
+    levels: list[NodeSplits] = field(default_factory=list)
     leaves: Array = field(default_factory=lambda: np.zeros((0, 0)))
     """The expected loss, by leaf and group."""
 
@@ -60,7 +60,7 @@ def grown(
         sides = 2 * nodes + (columns.take(starts + across[nodes]) > thresholds[nodes])
         # Only a second child can be empty, and its number is then the first's.
         is_used = np.bincount(sides, minlength=2 * len(leaves)) > 0
-        levels.append(Splits(across, thresholds, is_used.cumsum() - 1))
+        levels.append(NodeSplits(across, thresholds, is_used.cumsum() - 1))
         nodes, leaves = levels[-1].children[sides], leaves[np.flatnonzero(is_used) // 2]
         cells = nodes * len(roots) + groups
         steps = _steps(cells, residuals, leaves.size)[1]

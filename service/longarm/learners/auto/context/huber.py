@@ -13,7 +13,7 @@ from longarm.learners.auto.constants import C
 
 
 @dataclass
-class Huber:
+class HuberClip:
     wide: float = 0.0
     tight: float = 0.0
     counts: Array = field(default_factory=lambda: np.zeros(4))

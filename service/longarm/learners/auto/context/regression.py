@@ -35,7 +35,7 @@ class Fit:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class RegressionSums:
     """All that a fit is made from. It never changes, so what follows from it can be kept."""
 
     moments: Array = field(default_factory=lambda: np.zeros((1, 2, 2)))
@@ -74,7 +74,7 @@ class Evidence:
         effects: Array = np.vecdot(self.typical[:, 1:], fit.coefficients[:, 1:])
         return effects
 
-    def doubts(self, terms: Array, groups: Indices) -> Array:
+    def variances(self, terms: Array, groups: Indices) -> Array:
         """By row and each of its groups, in units of the noise: 0 at a group's usual terms."""
         # Each is a product of its own, as that of a matrix rounds differently with its size.
         if self.of_arm.any():  # Each arm has its own row, so each group's rows are gathered.
@@ -83,13 +83,13 @@ class Evidence:
             unusual[..., 0] = 0
             spans = zip([0, *ends], ends, self.fit.covariances, strict=False)
             spread = np.concatenate([unusual[start:end] @ own for start, end, own in spans])
-            doubts = np.vecdot(spread, unusual)[order.argsort()]
+            variances = np.vecdot(spread, unusual)[order.argsort()]
         else:
             unusual = (terms[:, None] - self.typical)[:, :, None]
             unusual[..., 0] = 0
-            doubts = np.vecdot(unusual @ self.fit.covariances, unusual)
-            doubts = doubts[np.arange(len(terms))[:, None], groups, 0]
-        return np.asarray(np.maximum(doubts, 0))
+            variances = np.vecdot(unusual @ self.fit.covariances, unusual)
+            variances = variances[np.arange(len(terms))[:, None], groups, 0]
+        return np.asarray(np.maximum(variances, 0))
 
 
 def _fit(moments: Array, priors: Array, of_arm: Mask) -> Fit:

@@ -10,8 +10,8 @@ import numpy as np
 
 from longarm.learners.auto.arrays import Array, Indices, empty, find, no_indices, totals, widened
 from longarm.learners.auto.constants import C
+from longarm.learners.auto.context.feature_table import FeatureTable
 from longarm.learners.auto.context.features import FIELD_SHIFT, OF_ARM
-from longarm.learners.auto.context.table import Table
 
 MAX_TERMS = 65_536
 _ROWS_AT_ONCE = 32
@@ -20,7 +20,7 @@ _MANY_OTHERS = 32
 
 
 @dataclass
-class Sparse:
+class SparseRegression:
     keys: Indices = field(default_factory=no_indices)
     """Sorted, and so grouped by field."""
     weights: Array = field(default_factory=empty)
@@ -46,14 +46,14 @@ class Sparse:
         variances = 1 / (weights + 1 / priors)
         return totals * variances, variances
 
-    def effects(self, terms: Table) -> tuple[Array, Array]:
+    def effects(self, terms: FeatureTable) -> tuple[Array, Array]:
         """By row: the effect, and the variance of the part of it that bears on a choice."""
         means, variances = self.posterior(terms.keys)
         deciding = variances * terms.values**2 * (terms.keys & OF_ARM > 0)
         effects = totals(terms.rows, means * terms.values, terms.length)
         return effects, totals(terms.rows, deciding, terms.length)
 
-    def learn(self, terms: Table, targets: Array) -> None:
+    def learn(self, terms: FeatureTable, targets: Array) -> None:
         """A few rows at a time, which bounds the matrix of rows by terms."""
         terms = terms.where(terms.rows.argsort(kind="stable"))
         for start in range(0, terms.length, _ROWS_AT_ONCE):

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from longarm.learners.auto.arrays import Indices, Mask
+from longarm.learners.auto.context.feature_table import FeatureTable
 from longarm.learners.auto.context.features import (
     FIELD_SHIFT,
     KIND,
     LEADING_NUMBERS,
     NUMBER,
     OF_ARM,
-    Row,
+    FeatureRow,
     text_part,
 )
-from longarm.learners.auto.context.table import Table
 
 MAX_CROSSED = LEADING_NUMBERS
 """Features of a context, and of an arm, that are multiplied with each other."""
@@ -23,8 +23,8 @@ _NAME = 1 << FIELD_SHIFT
 
 
 def sparse_terms(
-    common: Table, rest: Table, rows: Indices, arms: Sequence[str], is_ungrouped: Mask
-) -> Table:
+    common: FeatureTable, rest: FeatureTable, rows: Indices, arms: Sequence[str], is_ungrouped: Mask
+) -> FeatureTable:
     """For each arm, with its row of the features that have a column, and of the rest."""
     rest = rest.where(rest.keys & KIND != NUMBER)
     parts = [rest.pick(rows)]
@@ -37,14 +37,16 @@ def sparse_terms(
         parts_of = {arm: text_part(arm) | _NAME for arm in set(arms)}
         names, own = np.array([parts_of[arm] for arm in arms]), _stacked(by_name)
         own = own.where(own.keys & OF_ARM == 0)
-        parts.append(Table(own.length, own.rows, _product(own.keys, names[own.rows]), own.values))
+        parts.append(
+            FeatureTable(own.length, own.rows, _product(own.keys, names[own.rows]), own.values)
+        )
     if (common.keys & OF_ARM).any() or (rest.keys & OF_ARM).any():
         both = _stacked([common, rest])
         parts.append(_crossed(both.where(both.rows.argsort(kind="stable"))).pick(rows))
     return _stacked(parts)
 
 
-def possible_keys(row: Row, arm: str) -> Indices:
+def possible_keys(row: FeatureRow, arm: str) -> Indices:
     """Of the terms that the context's categories in this row can have made, with this arm."""
     keys = row.arrays()[0]
     ours = keys[(keys & OF_ARM == 0) & (keys & KIND != NUMBER)]
@@ -60,17 +62,19 @@ def _product(keys: Indices, others: Indices) -> Indices:
     return products
 
 
-def _crossed(table: Table) -> Table:
+def _crossed(table: FeatureTable) -> FeatureTable:
     of_arm = table.keys & OF_ARM > 0
     ours = table.where(~of_arm).first(MAX_CROSSED)
     theirs = table.where(of_arm).first(MAX_CROSSED).pick(ours.rows)
     at = theirs.rows
     keys = _product(ours.keys[at], theirs.keys)
-    return Table(table.length, ours.rows[at], keys, ours.values[at] * theirs.values)
+    return FeatureTable(table.length, ours.rows[at], keys, ours.values[at] * theirs.values)
 
 
-def _stacked(tables: Sequence[Table]) -> Table:
+def _stacked(tables: Sequence[FeatureTable]) -> FeatureTable:
     """The entries of all, no longer in the order of their rows."""
     rows = np.concatenate([table.rows for table in tables])
     keys = np.concatenate([table.keys for table in tables])
-    return Table(tables[0].length, rows, keys, np.concatenate([table.values for table in tables]))
+    return FeatureTable(
+        tables[0].length, rows, keys, np.concatenate([table.values for table in tables])
+    )

@@ -5,6 +5,6 @@ what has been reported would equal its share of the traffic if the arms were ali
 departure from that measures the arms' ratios, however little has come yet.
 """
 
-from longarm.learners.auto.incomplete.revising import Incomplete
+from longarm.learners.auto.incomplete.revising import IncompleteOutcomes
 
-__all__ = ["Incomplete"]
+__all__ = ["IncompleteOutcomes"]

@@ -7,14 +7,14 @@ import numpy as np
 
 from longarm.learners.auto.arrays import TINY
 from longarm.learners.auto.constants import C
-from longarm.learners.auto.exploration import Outlook
+from longarm.learners.auto.exploration import Prediction
 from longarm.learners.auto.incomplete.cohorts import Cohorts
 from longarm.learners.auto.incomplete.ratios import Ratios
 from longarm.learners.base import Offers, Revision
 
 
 @dataclass
-class Incomplete:
+class IncompleteOutcomes:
     early: Cohorts = field(default_factory=Cohorts)
     """Of the decisions whose windows are open: more evidence on what the model estimates."""
     gains: Cohorts = field(default_factory=Cohorts)
@@ -39,47 +39,47 @@ class Incomplete:
             self.pending = max(self.pending, revision.choice.offer.pending)
         return is_changed
 
-    def revised(self, outlook: Outlook | None, offers: Offers, outcomes: int) -> Outlook:
+    def revised(self, prediction: Prediction | None, offers: Offers, outcomes: int) -> Prediction:
         """`outlook` is what these many complete outcomes say, unless they were all the same."""
         if self.early.ratios:
             ratios = self.early.of(offers)
             total = self.early.total
             unit = total / max(self.pending, 1) if outcomes else copysign(1, total)
-            prior = outlook or _alike(ratios, self.default, unit)
-            outlook = _updated(prior, ratios, self.default, copysign(1, total))
+            prior = prediction or _alike(ratios, self.default, unit)
+            prediction = _updated(prior, ratios, self.default, copysign(1, total))
         for late in (one for one in (self.gains, self.losses) if one.ratios):
             ratios, unit = late.of(offers), late.total / max(outcomes, 1)
             part = _updated(_alike(ratios, 0, unit), ratios, 0, copysign(1, unit))
-            outlook = _added(outlook, part) if outlook else part
-        assert outlook
-        return outlook
+            prediction = _added(prediction, part) if prediction else part
+        assert prediction
+        return prediction
 
 
-def _alike(ratios: Ratios, origin: float, unit: float) -> Outlook:
+def _alike(ratios: Ratios, origin: float, unit: float) -> Prediction:
     """The prior for arms whose decisions bring `unit` on average."""
     ones, scale = np.ones(ratios.means.shape), max(abs(unit), TINY**0.5)
     variances, loadings = (C.typical_gap * scale) ** 2 * ones, np.zeros((*ones.shape, 0))
-    return Outlook((origin + unit) * ones, variances, loadings, scale**2 * ones, 0 * ones, ones)
+    return Prediction((origin + unit) * ones, variances, loadings, scale**2 * ones, 0 * ones, ones)
 
 
-def _updated(outlook: Outlook, ratios: Ratios, origin: float, sign: float) -> Outlook:
-    priors = outlook.errors**2 + TINY**2
-    mean = np.average(outlook.means, axis=1, weights=1 / priors, keepdims=True)
+def _updated(prediction: Prediction, ratios: Ratios, origin: float, sign: float) -> Prediction:
+    priors = prediction.errors**2 + TINY**2
+    mean = np.average(prediction.means, axis=1, weights=1 / priors, keepdims=True)
     unit = sign * np.maximum(sign * (mean - origin), np.sqrt(priors.min(axis=1, keepdims=True)))
     noises = ratios.variances * unit**2
     weights = 1 / (priors + noises)
     # The ratios say nothing of the level that the arms share.
-    surprises = ratios.means * unit - outlook.means
+    surprises = ratios.means * unit - prediction.means
     surprises -= np.average(surprises, axis=1, weights=weights, keepdims=True)
     kept = noises * weights
-    return outlook._replace(
-        means=outlook.means + (1 - kept) * surprises,
-        variances=outlook.variances * kept + TINY**2,
-        loadings=outlook.loadings * np.sqrt(kept)[..., None],
+    return prediction._replace(
+        means=prediction.means + (1 - kept) * surprises,
+        variances=prediction.variances * kept + TINY**2,
+        loadings=prediction.loadings * np.sqrt(kept)[..., None],
     )
 
 
-def _added(outlook: Outlook, part: Outlook) -> Outlook:
-    return outlook._replace(
-        means=outlook.means + part.means, variances=outlook.variances + part.variances
+def _added(prediction: Prediction, part: Prediction) -> Prediction:
+    return prediction._replace(
+        means=prediction.means + part.means, variances=prediction.variances + part.variances
     )

@@ -46,7 +46,7 @@ class Limit(Struct, array_like=True, frozen=True):
         return mean / self.bound if self.side > 0 else self.bound / mean if mean else None
 
 
-class Value(NamedTuple):
+class MetricValue(NamedTuple):
     after: float
     before: float | None
     """The one that it corrects."""
@@ -55,13 +55,13 @@ class Value(NamedTuple):
     default: float | None
 
 
-class Call(NamedTuple):
+class Usage(NamedTuple):
     """A decision, at an entry of the log that settles it or changes its values."""
 
     choice: Choice
     limits: Mapping[str, Limit | None]
     """For each metric, as when it was made."""
-    values: Mapping[str, Value]
+    values: Mapping[str, MetricValue]
     serial: int
     """0 for one that was imported."""
     made_at: int
