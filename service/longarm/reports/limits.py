@@ -52,7 +52,7 @@ def _of_silent_arms(name: str, spending: Spending) -> Iterator[Caution]:
                 "Its calls count as those of the worst arm that has."
             )
             yield Caution(code="limit_not_kept", message=message, arm=arm)
-        elif own.defaulted >= _ENOUGH and spending.doubts_default(arm):
+        elif own.defaulted >= _ENOUGH and spending.distrusts_default(arm):
             message = (
                 f"{quoted(arm)} often has no value of {quoted(name)}, though a cheaper arm nearly "
                 "always has. The limit counts those calls as its other ones, and not as the "
