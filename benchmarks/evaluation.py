@@ -24,7 +24,8 @@ from longarm.verdict.estimates import Interval
 _LEARNERS = "auto", "thompson", "uniform"
 _PLAN = Evaluate.model_validate({"learners": [{"kind": kind} for kind in _LEARNERS]})
 _LOGGERS = {"uniform": 0.0, "skewed": 0.6}
-"""How often each plays the row's best arm on purpose. Otherwise it plays any."""
+"""How often each logging policy picks the row's best arm on purpose. Otherwise it picks at
+random."""
 _RULE_IS_RIGHT = 0.5
 
 
@@ -44,7 +45,7 @@ class _Score:
     played: float
     """What the policy that made the log earns on these rows, on average."""
     plain: float
-    """By importance weighting alone."""
+    """The estimate by plain importance weighting."""
     deviation: float
     loss_in_arena: float | None
 

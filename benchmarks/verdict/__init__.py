@@ -1,1 +1,1 @@
-"""Tries to make the report say something false, and times how soon it says something true."""
+"""Measures how often the report makes a false claim, and how soon it names a true winner."""

@@ -14,7 +14,7 @@ from benchmarks.verdict.significance import is_too_often
 from benchmarks.verdict.speed import RACES, WAYS
 from benchmarks.verdict.worlds import WORLDS
 
-_DECISIONS_A_LOOK = 50
+_DECISIONS_PER_LOOK = 50
 
 
 def main(
@@ -82,14 +82,14 @@ def _races(pool: Pool, seeds: range) -> None:
 
 
 def _play(number: int, seed: int, stale: int) -> RunClaims:
-    # Coprime with 40, so that even a few runs differ, and so do those of different worlds.
+    # 17 is coprime with 40, so consecutive seeds get different variants, and so do the worlds.
     variant = Variant.crossed(WORLDS[number], (17 * seed + number) % 40)
     return play(WORLDS[number], replace(variant, stale=stale), seed)
 
 
 def _race(number: int, way: str, seed: int) -> int | None:
     world = RACES[number].world
-    return first_named(world, WAYS[way], seed, world.decisions // _DECISIONS_A_LOOK)
+    return first_named(world, WAYS[way], seed, world.decisions // _DECISIONS_PER_LOOK)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""One seeded run of a world, through `Bandit`: the service's own choosing, readers and report."""
+"""One seeded run of a world through `Bandit`, which uses the service's own choices and report."""
 
 import heapq
 from collections.abc import Iterator, Mapping
@@ -16,14 +16,14 @@ from longarm_client import Decision
 LOOKS = 20
 
 _AT_ONCE = 25
-"""So many requests are made together, at the time of the last."""
+"""Requests are made in batches of this size, at the time of the batch's last request."""
 _VISITS_APART = 100
 _LEARNERS = [{"kind": "auto"}, {"kind": "thompson"}, {"kind": "auto"}, {"kind": "uniform"}]
 
 
 @dataclass(frozen=True)
 class Variant:
-    """What a run changes of its world, unless the world has its own."""
+    """The settings and the noise that a run adds to its world. The world's own settings win."""
 
     settings: Mapping[str, Any] = field(default_factory=dict)
     late: bool = False
@@ -33,7 +33,7 @@ class Variant:
 
     @classmethod
     def crossed(cls, world: World, number: int) -> "Variant":
-        """Any 40 runs in a row have every combination."""
+        """The variant with this number. Any 40 consecutive numbers give every combination."""
         way, rest = number % 5, number // 5
         settings: dict[str, Any] = {"learner": _LEARNERS[way]} if way < 4 else {"goal": "decide"}
         if rest & 1:
@@ -46,7 +46,7 @@ class _Visit(NamedTuple):
     audience: Audience
     subject: str
     number: int
-    """Of the subject's visits, from 0."""
+    """Which of the subject's visits this is, counted from 0."""
 
 
 class Run:
@@ -66,7 +66,7 @@ class Run:
         self._seen: set[str | None] = set()
         self.truth = Truth(world, self._settings.get("tolerance"))
         self.lag = 0
-        """How far back a report may have to stop, for outcomes that are still on their way."""
+        """How far the report may lag behind, while it waits for outcomes that are still to come."""
 
     def looks(self, count: int = LOOKS) -> Iterator[tuple[int, Report]]:
         world, bandit = self._world, self.bandit
@@ -114,7 +114,8 @@ class Run:
         return request | {"count": positions} if positions > 1 else request
 
     def _respond(self, visit: _Visit, decision: Decision) -> None:
-        if decision.decision_id in self._seen:  # Its subject's earlier decision is still open.
+        # The subject's earlier decision is still open, and was returned again.
+        if decision.decision_id in self._seen:
             return
         self._seen.add(decision.decision_id)
         world, draw, is_first = self._world, self._draw, visit.subject not in self._subjects
@@ -130,7 +131,8 @@ class Run:
             if (control := self._settings.get("holdout", {}).get("arm")) in means and len(
                 means
             ) > 1:
-                # Below the first position, the arms that were drawn stand for their expectation.
+                # Below the first position, the drawn arms' means are used in place of the
+                # expectation.
                 top = sum(
                     probability * means[arm] for arm, probability in decision.distribution.items()
                 )
@@ -169,9 +171,9 @@ class RunClaims:
     wrong_verdicts: tuple[str, ...]
     missed_intervals: tuple[str, ...]
     named_at: int | None
-    """The first look that named the true winner, or said rightly that it depends."""
+    """The first look that named the true winner, or rightly said that it depends on the segment."""
     is_withdrawn: bool
-    """A later look no longer did, though it was still true."""
+    """Whether a later look withdrew that verdict although it was still true."""
 
 
 def play(world: World, variant: Variant, seed: int) -> RunClaims:
@@ -194,7 +196,7 @@ def play(world: World, variant: Variant, seed: int) -> RunClaims:
 
 
 def first_named(world: World, variant: Variant, seed: int, looks: int) -> int | None:
-    """It stops there, so many looks cost little."""
+    """The time of the first right verdict. The run stops there, so many looks cost little."""
     run = Run(world, variant, seed)
     return next((time for time, one in run.looks(looks) if _is_right(run, world, one, time)), None)
 

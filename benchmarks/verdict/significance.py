@@ -4,7 +4,7 @@ import math
 
 _ALLOWED = 0.05
 _FALSE_ALARMS = 0.0015
-"""For each world, so that all of them together raise one about once in twenty times."""
+"""The false-alarm rate for one world. Over all 34 worlds it comes to about 5%."""
 
 
 def is_too_often(wrong: int, runs: int) -> bool:

@@ -13,9 +13,10 @@ from longarm.reports.schemas import Lift, Report, Verdict
 from longarm.verdict.estimates import Floats, Interval
 
 GRACE = 500
-"""A verdict is held to the period that it states. It is also held to the time from `since` on,
-unless it says that a change would not show, or it was right within this many decisions, and however
-late the outcomes are."""
+"""A named arm must have been the best on average over the period that the verdict states. It must
+also be the best on average from `since` until now, with two exceptions: the sentence says that a
+change would not show, or the arm was still the best this many decisions ago, plus the outcomes'
+delay."""
 
 Range = tuple[float, float]
 
@@ -42,7 +43,7 @@ class Truth:
         return None
 
     def best_levels(self, factor: str) -> set[str]:
-        """Where the best combination's level is not the best on average, either may be named."""
+        """The levels that may be named: the best on average, and that of the best combination."""
         by_level = self._by_level(factor)
         bests = (
             {level: rank(means) for level, means in by_level.items()} for rank in (np.mean, np.max)
@@ -75,7 +76,7 @@ class Truth:
         world = self._world
         if report.lift:
             yield from self._missed_lifts(report.lift, time, lag)
-        # What an arm does to later visits is not in an arm's figures.
+        # An arm's figures do not include its effect on later visits, so they are not checked there.
         for arm in () if world.carry_over else report.arms:
             totals, offers = self._sums[arm.name]
             if arm.estimate and _misses(arm.estimate, _ratios(totals, offers, 0, time, lag)):
@@ -171,7 +172,7 @@ class Truth:
         return [arm for arm in offered if time >= self._world.joins.get(arm, 0)]
 
     def _gap(self, audiences: Sequence[Audience], arm: str, other: str, time: int) -> float | None:
-        """How much better it is, for those who are offered both."""
+        """How much better `arm` is than `other`, for the audiences that are offered both."""
         both = [one for one in audiences if arm in one.means and other in one.means]
         if not both:
             return None
@@ -184,7 +185,8 @@ def _steps(since: datetime | None, end: int) -> list[int]:
 
 
 def _ratios(above: Floats, below: Floats, start: int, time: int, lag: int) -> Range:
-    """Of the sums from `start` on, up to any time that the report may have reached."""
+    """The range of the ratio of the two sums from `start` on, over every end time that the report
+    may have reached."""
     tops, bottoms = (
         side[start : time + 1].cumsum()[max(time - lag - start, 0) :] for side in (above, below)
     )

@@ -22,7 +22,7 @@ def log_normal(sigma: float) -> Outcome:
 
 
 def orders(sigma: float) -> Outcome:
-    """The mean is the share who buy, for an amount whose mean is 1."""
+    """Revenue: `mean` is the share who buy, and the amount is log-normal with a mean of 1."""
     return lambda mean, draw: log_normal(sigma)(1, draw) if draw.random() < mean else 0.0
 
 
@@ -34,7 +34,7 @@ def pareto(index: float) -> Outcome:
 class Audience:
     share: float
     means: Mapping[str, float | Callable[[int], float]]
-    """By the arms that it is offered. A function gives the mean at a time."""
+    """The mean of each arm that this audience is offered. A function gives the mean over time."""
     context: Mapping[str, Any] | None = None
 
     def mean(self, arm: str, time: int) -> float:
@@ -53,14 +53,15 @@ class World:
     joins: Mapping[str, int] = field(default_factory=dict)
     """When an arm is added, if not at the start."""
     reported: Callable[[str, int, float, Random], float | None] | None = None
-    """What becomes of an arm's outcome at a time, on its way to the service."""
+    """Alters or drops an outcome on its way to the service, given the arm and the time."""
     delay: Callable[[str, float, Random], float] | None = None
     visits: int = 1
-    """Of each subject, spread over as many hundreds of decisions."""
+    """The number of visits by each subject. They are spread over about 100 decisions."""
     carry_over: Callable[[str, int], float] | None = None
-    """By the arm of a subject's first visit, what multiplies the mean of each visit."""
+    """A factor on the mean of a visit, given the arm of the subject's first visit and the visit's
+    number."""
     habit: float = 0.0
-    """The log-normal spread of a factor that a subject keeps through all their visits."""
+    """The σ of a log-normal factor that each subject keeps through all their visits."""
     placeholder: float = 0.0
     """The share of requests that all have the same subject."""
     attention: Sequence[float] = (1.0,)
@@ -76,7 +77,7 @@ class World:
 
     @property
     def is_still(self) -> bool:
-        """Nothing happens in it for which a winner should be withdrawn."""
+        """Whether nothing happens in this world that would justify withdrawing a winner."""
         moves = any(callable(mean) for one in self.audiences for mean in one.means.values())
         return not (moves or self.never or self.joins)
 

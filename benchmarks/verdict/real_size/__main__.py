@@ -22,7 +22,7 @@ class _Result:
     named_on: float = math.inf
     """The day when the best arm was first named."""
     is_wrong: bool = False
-    """Some look named another arm, or gave too small a risk or a tie that is too close."""
+    """Whether any look named a worse arm, or gave a `risk` or a tie's bound that was too small."""
     is_withdrawn: bool = False
 
 
@@ -99,7 +99,7 @@ def _equal(seeds: range) -> list[str]:
 
 
 def _reversal(seeds: range) -> None:
-    """The arms swap their rates after twice the A/B test's size. Runs with a winner then count."""
+    """Swap the arms' rates after twice the A/B test's size, in runs that have a winner by then."""
     print(
         "| Arms that swap | Withdrawn after, in half of the runs | In nine of ten |\n|---|--:|--:|"
     )
@@ -119,7 +119,7 @@ def _reversal(seeds: range) -> None:
 
 
 def _best_probabilities(tests: Sequence[Shop], seeds: range) -> None:
-    """Each run is of five tests, with an even split, at their own sizes."""
+    """Each run plays five of the tests at their real sizes, with an even split."""
     every: list[bool] = []
     first: list[bool] = []
     for seed in seeds:

@@ -1,7 +1,7 @@
 """One run of a shop through the verdict's own sums, findings and allocation.
 
-Decisions with the same arm, outcome and period are given as one row that counts many times. So a
-run of ten million costs what one of ten thousand does. The allocation changes once a day.
+Decisions with the same arm, outcome and period are passed as one row with a multiplicity, so a run
+of ten million decisions costs no more than one of ten thousand. The allocation changes once a day.
 """
 
 import math
@@ -27,7 +27,7 @@ _GROWTHBOOK_TIGHTEST_AT = 5_000
 
 @dataclass(frozen=True)
 class Day:
-    """Arrays with a place for each row."""
+    """One day's decisions. Each array has one element for each row."""
 
     number: Ints
     arm: Ints
@@ -38,13 +38,13 @@ class Day:
 class ShopTraffic:
     def __init__(self, shop: Shop, seed: int, planned: int | None = None) -> None:
         self._shop, self._rng = shop, np.random.default_rng([seed, shop.fixed_size])
-        self.a_day, self._grid = (
+        self.per_day, self._grid = (
             shop.fixed_size / DAYS,
             max(GRIDS.values())._replace(planned=planned),
         )
 
     def made_by(self, day: float) -> int:
-        return math.ceil(day * self.a_day)
+        return math.ceil(day * self.per_day)
 
     def day(self, day: int, probabilities: Floats) -> Day:
         shop, rng, end = self._shop, self._rng, self.made_by(day + 1)
@@ -54,7 +54,7 @@ class ShopTraffic:
             cuts.add(at)
         edges = np.array(sorted(cuts))
         plays = rng.multinomial(np.diff(edges), probabilities)
-        sales = rng.binomial(plays, shop.rates_at(edges[:-1] / self.a_day + 1 / 16))
+        sales = rng.binomial(plays, shop.rates_at(edges[:-1] / self.per_day + 1 / 16))
         arms = np.tile(np.arange(plays.shape[1]), len(plays))
         firsts, lasts = edges[:-1].repeat(plays.shape[1]), edges[1:].repeat(plays.shape[1]) - 1
         sold, amounts, multiplicity = (
@@ -78,7 +78,7 @@ class ShopTraffic:
 def looks(
     shop: Shop, seed: int, planned: int | None = None, days: int = LONGEST, decides: bool = True
 ) -> Iterator[Findings]:
-    """At the end of each day. The arms are named by their places."""
+    """Yield the findings at the end of each day. Each arm's name is its index."""
     traffic, tally = ShopTraffic(shop, seed, planned), Tally(planned=planned)
     arms = tuple(map(str, range(len(shop.rates))))
     probabilities, terms = (
@@ -97,8 +97,11 @@ def looks(
 
 
 def growthbooks_day(shop: Shop, seed: int) -> float:
-    """The first on which its sequential test, with an even split, shows the best arm ahead of
-    every other. It gets no correction for their number, and the same outcomes up to our proof."""
+    """The first day on which GrowthBook's sequential test shows the best arm ahead of every other.
+
+    It uses an even split, and no correction for the number of arms. It draws from the same seed as
+    `looks`.
+    """
     traffic, count, best = ShopTraffic(shop, seed), len(shop.rates), int(shop.means.argmax())
     rho2 = (-2 * math.log(ALPHA) + math.log(1 - 2 * math.log(ALPHA))) / _GROWTHBOOK_TIGHTEST_AT
     sums, others = np.zeros((3, count)), np.arange(count) != best

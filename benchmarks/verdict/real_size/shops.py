@@ -14,10 +14,10 @@ from longarm.verdict.estimates import Floats
 from longarm_table_reader import File
 
 DAYS = 14
-"""So many make a fixed A/B test. A run lasts four times as long."""
+"""A fixed A/B test takes this many days. A run lasts four times as long."""
 
 Amounts = Callable[[int, int, np.random.Generator], Floats]
-"""Draws so many of an arm's."""
+"""Draws purchase amounts, given the arm and how many are needed."""
 
 _Z = NormalDist().inv_cdf(0.975) + NormalDist().inv_cdf(0.8)
 
@@ -30,9 +30,10 @@ class Shop:
     """Each arm's mean amount and mean squared amount."""
     daily: float = 0.0
     weekly: float = 0.0
-    """Those two are swings of all the rates, as shares of them."""
+    """`daily` and `weekly` are the amplitudes of swings in all the rates, as shares of the
+    rates."""
     size: int | None = None
-    """Where it does not follow from the gap."""
+    """Overrides `fixed_size`, for a shop whose size does not follow from a gap."""
     swaps_on: int | None = None
     """The day from which the arms have each other's rates."""
 
@@ -43,7 +44,8 @@ class Shop:
 
     @property
     def fixed_size(self) -> int:
-        """Of an even split that tells the best two apart at 5%, with a power of 80%."""
+        """The decisions that an even split needs to tell the best two arms apart, at a level of 5%
+        and a power of 80%."""
         if self.size:
             return self.size
         variances, two = (
@@ -69,7 +71,7 @@ class Shop:
 
 
 World = Callable[[int], Shop]
-"""By seed."""
+"""Gives the shop for a seed."""
 
 
 def _always(shop: Shop) -> World:
@@ -126,7 +128,7 @@ WITHOUT_A_WINNER = {
 
 @cache
 def upworthy(data: Path) -> list[Shop]:
-    """Each test at its own size, with the rates that it saw taken for true."""
+    """Each test at its real size, with its observed click rates used as the true rates."""
     tests = defaultdict(list)
     for row in File(data / "upworthy.csv").rows(["test", "impressions", "clicks"]):
         tests[row.text("test")].append((row.number("clicks"), row.number("impressions")))

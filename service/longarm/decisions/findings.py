@@ -1,4 +1,4 @@
-"""From an experiment's readers to its findings, for the report and for the spread of traffic."""
+"""Computes an experiment's findings from its readers, for the report and for the allocation."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -22,10 +22,10 @@ from longarm.verdict.table import Finished, PeriodTable, strata
 from longarm.verdict.tally import FIRST, HIGHEST, LAST, LOWEST, REQUESTS, Tally
 
 OTHER_VALUES = ""
-"""The label of a key's rare values. Any other label is a value as JSON."""
+"""The label of a key's pooled rare values. Any other label is a value encoded as JSON."""
 
 _COMPLETE = 0.99
-"""A period is complete once this share of its requests have their outcome."""
+"""A period is complete once this share of its requests have an outcome."""
 
 
 def verdict_settings(experiment: Experiment) -> VerdictSettings:
@@ -41,7 +41,7 @@ def verdict_settings(experiment: Experiment) -> VerdictSettings:
 
 
 def widened(span: Span, bounds: Ints) -> Span:
-    """Until it cuts none of the periods with these bounds in two."""
+    """Widen the span until it cuts through none of the periods that have these bounds."""
     (start, end), firsts, ends = span, bounds[:, FIRST], bounds[:, LAST] + 1
     while (cut := (firsts < end) & (ends > start) & ((firsts < start) | (ends > end))).any():
         start, end = min(start, int(firsts[cut].min())), max(end, int(ends[cut].max()))
@@ -56,9 +56,9 @@ class Analysis:
     waits: Waits
     now: Instant
     asked: Span | None = None
-    """Only the decisions that were made then."""
+    """If given, only the decisions made in this range are analysed."""
     without: int | None = None
-    """The number of a request whose period is left out."""
+    """If given, the period that holds the request with this number is left out."""
 
     @cached_property
     def findings(self) -> Findings:
@@ -74,7 +74,7 @@ class Analysis:
         )
 
     def of_metric(self, name: str, key: str | None = None, label: str = OTHER_VALUES) -> Findings:
-        """Over the whole experiment, or in one segment. The metrics share one chance of error."""
+        """The findings on a metric, overall or in one segment. The metrics share one α."""
         objective, series = self.findings, self.evidence.current(name).series
         table = self._table(name, series.tally, series.origin)
         if key is not None:
@@ -95,14 +95,14 @@ class Analysis:
     def tally(
         self, name: str = OBJECTIVE, key: str | None = None, label: str = OTHER_VALUES
     ) -> Tally:
-        """Of all that has settled in the range, with nothing left out."""
+        """The tally of everything that has settled in the range, including incomplete periods."""
         whole = self.evidence.current(name).series.tally
         found = whole if key is None else self._segment_tallies(name, key)[label]
         return found.where(self._is_covered(found))
 
     @cached_property
     def covers(self) -> Span | None:
-        """The range that is used for the one that was asked for."""
+        """The requested range, widened to whole periods."""
         if self.asked is None:
             return None
         return widened(self.asked, np.concatenate([one.bounds for one in self._all_tallies()]))
@@ -114,7 +114,7 @@ class Analysis:
 
     @cached_property
     def outages(self) -> list[Ints]:
-        """The bounds of each stretch in which feedback had stopped. It is left out."""
+        """The bounds of each stretch in which feedback had stopped. The verdict leaves them out."""
         tally = self.evidence.current().series.tally
         edges = np.flatnonzero(np.diff(outages(tally), prepend=False, append=False))
         return [
@@ -125,6 +125,7 @@ class Analysis:
 
     @cached_property
     def _due_before(self) -> Instant:
+        """The outcome of a decision that was made before this time is overdue."""
         terms = self.experiment.catalog.terms
         if self.experiment.settings.feedback.waits_for_window:
             return self.now - terms.window - terms.lag
@@ -132,12 +133,14 @@ class Analysis:
 
     @cached_property
     def _finished(self) -> Finished:
-        """Good and bad outcomes may take different times to come, so the first ones can mislead.
-        A period counts once it is complete, or its missing outcomes are overdue."""
+        """How far the verdict may read. Good and bad outcomes can take different times to arrive,
+        so the first to arrive can mislead. A period therefore counts only once it is complete, or
+        its missing outcomes are overdue."""
         experiment, tally = self.experiment, self.evidence.current().series.tally
         bounds, state = tally.bounds, experiment.state
         settled = int(bounds[:, HIGHEST].max(initial=-1)) + 1
-        if experiment.settings.feedback.waits_for_window:  # They settle in order.
+        # Decisions that wait for their window settle in the order in which they were made.
+        if experiment.settings.feedback.waits_for_window:
             is_idle = not experiment.traffic.pending
             return Finished(max(state.draws * is_idle, settled), self._due_before)
         if not experiment.traffic.pending or state.last_made_at <= self._due_before:
@@ -151,7 +154,8 @@ class Analysis:
         )
 
     def _missing(self, terms: VerdictSettings) -> dict[str, Shortfall]:
-        """In rankings, how often an arm is answered depends on where it stands, so none is told."""
+        """The arms that lose outcomes. Rankings are not tested, because there an arm's share of
+        feedback depends on its position."""
         experiment, tally = self.experiment, self.evidence.current().series.tally
         traffic, state = experiment.traffic, experiment.state
         if experiment.settings.feedback.waits_for_window or state.has_rankings:
@@ -189,7 +193,7 @@ class Analysis:
         return {label: self._table(name, tally, origin) for label, tally in tallies.items()}
 
     def _segment_tallies(self, name: str, key: str) -> dict[str, Tally]:
-        """The commonest first, and the pooled ones last, if there are any."""
+        """Each segment's tally: the most common value first, and any pooled values last."""
         if (name, key) not in self._tallies:
             shown = self.segments.shown(key)
             found = self.segments.current(name).by_key[key].among(list(shown))

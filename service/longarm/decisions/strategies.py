@@ -1,4 +1,4 @@
-"""What spreads the traffic: the learner, its limits, or the evidence behind the verdict."""
+"""Picks what sets the arms' probabilities: the learner, its limits, or the verdict's allocation."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -22,21 +22,23 @@ from longarm.verdict.allocation import EVEN, LEARNERS_OWN, Allocation, raised, t
 
 Find = Callable[[type[Reader]], Any]
 
-_LEAST_INTERVAL = {"earn": 256, "decide": 32}
+_MIN_INTERVAL = {"earn": 256, "decide": 32}
 _LONGEST_INTERVAL = 8_192
-_LOOKS_A_DOUBLING = 16
-"""The findings are worked out anew at such intervals, in entries of the log."""
+_LOOKS_PER_DOUBLING = 16
+"""The allocation is recomputed this many times while the log doubles in length, but at intervals
+within the two bounds above, which are counted in entries of the log."""
 
 
 def readers_behind(settings: ExperimentSettings) -> list[type[Reader]]:
-    """Those that `strategy` may ask for. A learner that was picked by name is left as it is."""
+    """The readers that `strategy` may ask for. With the goal `earn`, only `auto` needs any, because
+    no other learner spends traffic on a proof."""
     if settings.goal == "earn" and not isinstance(settings.learner, AutoSettings):
         return []
     return [ArmEvidence, Waits, Segments] if settings.segments else [ArmEvidence, Waits]
 
 
 def strategy(experiment: Experiment, learning: Learning, find: Find) -> Strategy:
-    """`find` loads one of the other readers, or gives None where that cannot be read."""
+    """`find` loads another reader, or returns None if that reader's state cannot be read."""
     if plan := learning.plan(experiment.settings):
         return Strategy(plan.distributions, plan.among, draws_backups=True)
     policy, allocation = learning.policy, _allocation(experiment, find)
@@ -50,15 +52,15 @@ def strategy(experiment: Experiment, learning: Learning, find: Find) -> Strategy
 
 
 def _allocation(experiment: Experiment, find: Find) -> Allocation:
-    """It is stored with the experiment, so that a restart changes no choice."""
+    """The current allocation. It is stored with the experiment, so a restart changes no choice."""
     settings, state = experiment.settings, experiment.state
     if not (kinds := readers_behind(settings)) or settings.limits():
         return LEARNERS_OWN
-    least, position = _LEAST_INTERVAL[settings.goal], state.position
+    least, position = _MIN_INTERVAL[settings.goal], state.position
     if position < least:
         return EVEN if settings.goal == "decide" else to_earn(None)
     interval = min(
-        max((1 << position.bit_length() - 1) // _LOOKS_A_DOUBLING, least), _LONGEST_INTERVAL
+        max((1 << position.bit_length() - 1) // _LOOKS_PER_DOUBLING, least), _LONGEST_INTERVAL
     )
     known = state.allocation
     if (

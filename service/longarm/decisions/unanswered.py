@@ -21,9 +21,9 @@ class Unanswered:
     """`[bucket, arm]`"""
     missing: Floats
     unsampled: Floats
-    """Of those, about so many were left out of a sample."""
+    """The estimated number of `missing` outcomes that were left out by sampling."""
     rate: float
-    """The lowest that a sample has had."""
+    """The lowest `sample_rate` that any outcome has had."""
 
     @classmethod
     def of(cls, experiment: Experiment, answered: Answered) -> Self:
@@ -32,7 +32,7 @@ class Unanswered:
         totals = np.array([[traffic.missing.get(arm, 0) for arm in arms]], float)
         rate = 1 / answered.heaviest
         if not answered.is_by_arm or any(bucket.get("") for bucket in buckets.values()):
-            # Among so many arms, only the whole run is known of each.
+            # With this many arms, each arm's counts are known only for the whole run.
             made = np.array([list(traffic.by_arm.values())], float)
             width = experiment.state.last_made_at - experiment.created_at + 1
             starts_at, excused = np.array([experiment.created_at]), totals * (rate < 1)
@@ -47,24 +47,27 @@ class Unanswered:
             for (start, arm), count in counts:
                 if (row := rows.get(start - start % width)) is not None and arm in columns:
                     table[row, columns[arm]] += count
-        # The earliest may only seem to be missing, where retention took them before a rebuild.
+        # The earliest outcomes may only seem to be missing, because retention deleted them before a
+        # rebuild. So the known total is assigned to the latest buckets first.
         later = np.minimum(np.maximum(made - settled, 0)[::-1].cumsum(axis=0), totals)
         missing = np.diff(later, axis=0, prepend=0)[::-1]
         return cls(arms, np.array(starts, np.int64), width, made, missing, unsampled / PARTS, rate)
 
     def between(self, start: Instant, end: Instant) -> Self:
-        """A bucket goes by its middle."""
+        """Keep the buckets whose midpoints lie in this range."""
         middles = self.starts + self.width // 2
         kept = (start <= middles) & (middles < end)
         counts = self.made[kept], self.missing[kept], self.unsampled[kept]
         return type(self)(self.arms, self.starts[kept], self.width, *counts, self.rate)
 
     def shortfalls(self, due_before: Instant, on_their_way: float) -> dict[str, Shortfall]:
-        """At most `on_their_way` of them are late rather than lost, all made since `due_before`."""
+        """The arms that lose outcomes or have gone silent. Up to `on_their_way` outcomes may be
+        late rather than lost, and those belong to decisions made since `due_before`."""
         is_young = self.starts + self.width > due_before
         unsure = np.minimum(self.missing, on_their_way) * is_young[:, None]
         is_due = self.starts <= due_before
-        # As if every outcome had been sampled at the lowest rate, so that all count alike.
+        # Rescale as if every outcome had been sampled at the lowest rate, so that arms compare
+        # fairly.
         answered = (self.made - self.missing + self.unsampled) * self.rate
         due, lost, unsure = self.made[is_due], (self.made - answered)[is_due], unsure[is_due]
         found = shortfalls(due, lost, unsure * self.rate, self.rate) | silences(due, lost, unsure)

@@ -1,4 +1,4 @@
-"""How much traffic a verdict takes, by the report's own boundary."""
+"""Forecasts how much traffic a verdict takes, using the same boundary as the report."""
 
 import math
 from dataclasses import dataclass
@@ -12,42 +12,42 @@ from longarm.verdict.comparison import LEAST_SIZE
 from longarm.verdict.estimates import Estimate
 
 _USUAL_LAG = 1.03
-"""A proof waits for the next check."""
+"""A proof waits for the next check, which adds about 3% to the traffic."""
 _EARLIER_PROOFS = 0.17
-"""In standard errors: what the checks before a planned end add to its power."""
+"""The power that the checks before a planned end add, in standard errors."""
 
 
 @dataclass(frozen=True)
 class SampleSizePlan:
-    """One arm is better than the others by `difference`."""
+    """A planned experiment in which one arm is better than the others by `difference`."""
 
     mean: float
     difference: float
     deviation: float | None = None
-    """None means that each outcome is either `low` or `high`."""
+    """The standard deviation of an outcome. None means that each is either `low` or `high`."""
     arms: int = 2
     epsilon: float | None = None
     low: float = 0
     high: float = 1
     holdout: float | None = None
-    """With this share, the plan is for a lift over it, and counts subjects."""
+    """The holdout's share. If it is given, the plan is for proving a lift, and counts subjects."""
     segments: int = 1
-    """The verdict is wanted in each of so many."""
+    """The number of segments, each of which needs its own verdict."""
     segment_share: float | None = None
-    """That of the smallest. None means that all are alike."""
+    """The smallest segment's share of the traffic. None means that all have equal shares."""
 
     def open_ended(self) -> dict[str, int]:
-        """By kind of privacy, where the goal is `decide`. Half of all runs need fewer."""
+        """The median decisions until a verdict with the goal `decide`, by kind of privacy."""
         return {kind: _rounded(self._median(gap, None)) for kind, gap in self._gaps().items()}
 
     def planned_decisions(self) -> dict[str, int]:
-        """By that end, four runs in five have their verdict."""
+        """The planned end by which four runs in five have a verdict, by kind of privacy."""
         z = self._boundary(None).at_the_planned_end - _EARLIER_PROOFS + self._allowance(POWER)
         growths = {kind: (z * gap.error / gap.value) ** 2 for kind, gap in self._gaps().items()}
         return {kind: _rounded(self._decisions(float(growth))) for kind, growth in growths.items()}
 
     def with_a_planned_end(self) -> dict[str, int]:
-        """Half of the runs with those `planned_decisions` need fewer."""
+        """The median decisions until a verdict, if those `planned_decisions` are set."""
         ends, gaps = self.planned_decisions(), self._gaps()
         return {
             kind: min(_rounded(self._median(gaps[kind], end)), end) for kind, end in ends.items()
@@ -58,17 +58,18 @@ class SampleSizePlan:
         growth = self._boundary(planned).growth_needed(gap, target, for_each, self._allowance(0.5))
         return self._decisions(_USUAL_LAG * float(growth))
 
-    def _allowance(self, chance: float) -> float:
-        """In standard errors, for the gaps to all the rivals to show together with that chance.
-        They share the best arm's luck, so they count as about the root of their number."""
+    def _allowance(self, probability: float) -> float:
+        """The extra standard errors needed for the gaps to all rivals to be proven with this
+        probability. The gaps share the best arm's noise, so n of them count as about √n independent
+        ones."""
         rivals = 1 if self.holdout else self.arms - 1
-        return NormalDist().inv_cdf(chance ** (1 / math.sqrt(rivals)))
+        return NormalDist().inv_cdf(probability ** (1 / math.sqrt(rivals)))
 
     def _boundary(self, planned: int | None) -> Boundary:
         return Boundary(planned=planned).shared_by(self.segments)
 
     def _groups(self) -> tuple[float, float]:
-        """The smaller group's size over the larger's, and that of all over the smaller's."""
+        """The ratio of the smaller group to the larger, and of all traffic to the smaller group."""
         if self.holdout:
             smaller = min(self.holdout, 1 - self.holdout)
             return smaller / (1 - smaller), 1 / smaller
@@ -79,7 +80,7 @@ class SampleSizePlan:
         return max(size, least) * self._groups()[1] / (self.segment_share or 1 / self.segments)
 
     def _gaps(self) -> dict[str, Estimate]:
-        """As they would be with one outcome in the smaller group."""
+        """The gap's estimate if the smaller group had one outcome, by kind of privacy."""
         ratio, found = self._groups()[0], {}
         for kind, (variance, skew) in self._noises().items():
             events = 2 / (1 + ratio) * variance / (variance + skew**2) if variance else 1.0
@@ -94,7 +95,7 @@ class SampleSizePlan:
         return found
 
     def _noises(self) -> dict[str, tuple[float, float]]:
-        """An outcome's variance and skew."""
+        """The variance and the skew of one outcome, by kind of privacy."""
         if self.epsilon is None and self.deviation is not None:
             if not (0 <= self.deviation < 1e100 and 1e-15 < abs(self.difference) < 1e100):
                 raise ValueError("the deviation must be 0 or more, and the difference not 0")

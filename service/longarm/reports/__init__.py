@@ -1,1 +1,1 @@
-"""What an experiment has shown: totals, the verdict and warnings."""
+"""Builds an experiment's report: the totals, the verdict and the warnings."""

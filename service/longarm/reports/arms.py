@@ -23,7 +23,7 @@ _PERCENTILES: tuple[Percentile, ...] = "50", "95", "99"
 
 @dataclass
 class Counts:
-    """What is counted of one arm, rather than estimated."""
+    """The figures of one arm that are counted rather than estimated."""
 
     sums: ArmSums = field(default_factory=ArmSums)
     decisions: int = 0
@@ -95,7 +95,8 @@ def arm_results(
 def intervals(
     findings: Findings, leader: LeaderComparison | None
 ) -> tuple[dict[str, Interval], dict[str, Interval]]:
-    """The estimates and the gaps, in the outcome's own sign. All the arms' hold together."""
+    """The intervals of the arms' means and of their gaps to `leader`, in the outcome's own sign.
+    Each set of intervals holds for all the arms together."""
     table, missing = findings.table, findings.missing
     means = table.means(findings.boundary.shared_by(max(len(table.arms), 2)))
     gaps = leader.intervals() if leader and leader.arm not in missing else {}
@@ -111,12 +112,13 @@ def percentiles(sizes: Mapping[float, int]) -> dict[Percentile, float] | None:
 
 
 def learners_sums(tally: Tally, origin: float) -> dict[str, ArmSums]:
-    """Of the decisions that the learner drew."""
+    """Each arm's count and total over the decisions that the learner drew."""
     counts, totals = tally.own[:, [PLAYED, Y]].sum(axis=0)
     return _by_arm(tally, counts, totals + counts * origin)
 
 
 def all_sums(tally: Tally) -> dict[str, ArmSums]:
+    """Each arm's count and total over all its decisions, including the holdout's."""
     found = _by_arm(tally, *tally.plain[:, [COUNT, TOTAL]].sum(axis=0))
     for arm, more in zip(tally.arms, tally.plain[:, UNSAMPLED].sum(axis=0).tolist(), strict=True):
         found[arm].unsampled = more
@@ -135,9 +137,9 @@ def _by_arm(tally: Tally, counts: Iterable[float], totals: Iterable[float]) -> d
 
 
 def _best_probabilities(findings: Findings, active: Sequence[str]) -> dict[str, float]:
-    """They add up to 1 over the listed arms that are in the running."""
+    """Each active arm's probability of being the best, scaled so that they add up to 1."""
     known = findings.best_probabilities
     found = {arm: known[arm] for arm in active if arm in known}
     if not (total := sum(found.values())):
         return {arm: 1 / len(active) for arm in active}
-    return {arm: chance / total for arm, chance in found.items()}
+    return {arm: probability / total for arm, probability in found.items()}

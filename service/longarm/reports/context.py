@@ -1,4 +1,4 @@
-"""What the learner makes of the context, judged on the latest requests."""
+"""Reports which context keys the learner uses or ignores, measured on the latest requests."""
 
 from collections.abc import Iterator
 
@@ -7,16 +7,16 @@ from longarm.reports.schemas import Caution, ContextKey
 from longarm.reports.snapshot import Snapshot
 from longarm.reports.wording import quoted
 
-_MOST_KEYS, _MOST_NAMED = 20, 5
+_MAX_KEYS, _MAX_NAMED = 20, 5
 
 
 def keys(snapshot: Snapshot) -> list[ContextKey] | None:
-    """Under a limit the picks also go by the costs, so the learner alone cannot explain them."""
+    """The keys that matter most. None under a limit, where costs also decide the choices."""
     if snapshot.experiment.settings.limits():
         return None
     privacy = snapshot.experiment.settings.privacy
     unit = privacy.width if privacy else 1.0
-    listed = snapshot.explanation.influences[:_MOST_KEYS]
+    listed = snapshot.explanation.influences[:_MAX_KEYS]
     return [
         ContextKey(key=key, share=share, gain=unit * gain) for key, share, gain in listed
     ] or None
@@ -24,9 +24,9 @@ def keys(snapshot: Snapshot) -> list[ContextKey] | None:
 
 def warnings(found: Explanation) -> Iterator[Caution]:
     if ignored := found.ignored:
-        more = f" and {len(ignored) - _MOST_NAMED:,} more" if len(ignored) > _MOST_NAMED else ""
+        more = f" and {len(ignored) - _MAX_NAMED:,} more" if len(ignored) > _MAX_NAMED else ""
         message = (
             f"Recent requests hold more values than the learner reads, so it ignores all or part "
-            f"of {quoted(*ignored[:_MOST_NAMED])}{more}. Send fewer, or send numbers as one list."
+            f"of {quoted(*ignored[:_MAX_NAMED])}{more}. Send fewer, or send numbers as one list."
         )
         yield Caution(code="context_ignored", message=message)

@@ -48,7 +48,7 @@ def of_arms(snapshot: Snapshot, analysis: Analysis) -> dict[str, Counts]:
 
 
 def of_decisions(snapshot: Snapshot, analysis: Analysis) -> dict[str, int]:
-    """The report's own counts, by their names."""
+    """The counts at the top level of the report, by field name."""
     experiment, sums = snapshot.experiment, snapshot[Totals].sums
     if analysis.covers:
         unanswered, learned = analysis.unanswered, analysis.tally().count
@@ -81,14 +81,14 @@ def of_decisions(snapshot: Snapshot, analysis: Analysis) -> dict[str, int]:
 
 
 def so_far(snapshot: Snapshot, analysis: Analysis) -> float | None:
-    """It is not kept by date, so a range has none."""
+    """The total reported for pending decisions. It is not kept by date, so a range gets None."""
     by_arm = snapshot.experiment.traffic.so_far
     return None if analysis.covers else math.fsum(own.total for own in by_arm.values())
 
 
 def sizes(analysis: Analysis, name: str = OBJECTIVE) -> dict[str, Mapping[float, int]]:
-    """By arm, how many outcomes had each size. They are kept by day, so a range that is not of
-    whole days has none."""
+    """For each arm, how many outcomes had each rounded value. These counts are kept by day, so a
+    range that does not consist of whole days gets none."""
     histogram, evidence = analysis.evidence.current(name).histogram, analysis.evidence
     if (covers := analysis.covers) is None:
         found = {arm: Counter(counts) for arm, counts in histogram.counts().items()}

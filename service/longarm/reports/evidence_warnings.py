@@ -1,4 +1,4 @@
-"""What the evidence behind the verdict warns of, in plain words."""
+"""The warnings that come from analysing the outcomes, such as missing or extreme values."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -15,10 +15,11 @@ from longarm.verdict.sums import large_outcomes
 from longarm.verdict.tally import FIRST, HIGHEST, LAST, LOWEST
 
 _EXTREMES = 3
-_MANY = 1_000
+"""An arm gets a warning once this many of its outcomes were rejected as outliers."""
+_MIN_OUTCOMES_FOR_TAILS = 1_000
 _FEW_LARGE = 4
 _LONG_AGO = 0.25
-"""A change within this first share of the outcomes is no longer news."""
+"""A change within this first share of the outcomes is too old to warn about."""
 
 
 def warnings(analysis: Analysis) -> Iterator[Caution]:
@@ -36,7 +37,11 @@ def warnings(analysis: Analysis) -> Iterator[Caution]:
         )
         yield Caution(code="holdout_share", message=message)
     large = large_outcomes(findings.table.own.sum(axis=1))
-    if findings.table.tally.count >= _MANY and 0 < large < _FEW_LARGE and not extremes:
+    if (
+        findings.table.tally.count >= _MIN_OUTCOMES_FOR_TAILS
+        and 0 < large < _FEW_LARGE
+        and not extremes
+    ):
         message = (
             "A handful of outcomes make up most of the spread, so the intervals are wide, and much "
             "larger outcomes may be still to come. More traffic helps, and so does capping the "
@@ -71,7 +76,7 @@ def _of_missing_outcomes(analysis: Analysis) -> Iterator[Caution]:
 
 
 def _of_one_outcome(analysis: Analysis) -> Iterator[Caution]:
-    """As where a page reports its clicks, and nothing for the rest."""
+    """Warn if all outcomes are equal, as when a page reports clicks and nothing else."""
     traffic, feedback = analysis.experiment.traffic, analysis.experiment.settings.feedback
     if feedback.waits_for_window or not MIN_UNANSWERED <= traffic.settled < traffic.decisions / 2:
         return

@@ -1,4 +1,4 @@
-"""Asking the learner which keys of the latest requests' contexts matter."""
+"""Asks the learner which keys matter in the contexts of the latest requests."""
 
 from collections.abc import Callable, Sequence
 
@@ -6,19 +6,17 @@ from longarm.decisions.model import Decision
 from longarm.decisions.readers.learning import Learning
 from longarm.learners.base import Explanation, Offer
 
-_MOST_REQUESTS = 200
+_MAX_REQUESTS = 200
 _FEW_REQUESTS = 8
-_MOST_ARMS = 2_000
-"""Over all the requests that the learner is asked to explain."""
+_MAX_ARMS = 2_000
+"""The most candidate arms, summed over the requests that the learner is asked to explain."""
 
 
 def explanation(learning: Learning, newest: Callable[[int], Sequence[Decision]]) -> Explanation:
-    """`newest` gives up to so many decisions. Only a few are read where none has a context."""
+    """`newest(n)` gives the latest n decisions. Only a few are read if none has a context."""
     decisions = newest(_FEW_REQUESTS)
     if any(one.choice.context for one in decisions):
-        limit = min(
-            _MOST_REQUESTS, _MOST_ARMS // max(len(one.candidates.arms) for one in decisions)
-        )
+        limit = min(_MAX_REQUESTS, _MAX_ARMS // max(len(one.candidates.arms) for one in decisions))
         decisions = newest(limit) if limit > _FEW_REQUESTS else decisions
     offers = [
         Offer(one.candidates.arms, one.choice.context, one.choice.pending) for one in decisions

@@ -1,4 +1,4 @@
-"""A verdict on each factor, whose levels stand in for the arms."""
+"""Builds a verdict for each factor, by treating its levels as arms."""
 
 from collections.abc import Mapping
 

@@ -13,9 +13,9 @@ from longarm.verdict.rows import LEARNER
 class LiftFindings:
     lift: Lift | None = None
     direction: int = 0
-    """1 or -1 where the learner's mean is proven higher or lower."""
+    """1 if the learner's mean is proven higher, -1 if it is proven lower, and otherwise 0."""
     has_reversed: bool = False
-    """It has not been so lately."""
+    """Whether the recent decisions show a lift in the opposite direction."""
 
     @classmethod
     def of(cls, findings: Findings) -> Self:

@@ -9,8 +9,8 @@ from longarm.reports.schemas import Caution, LimitUse
 from longarm.reports.snapshot import Snapshot
 from longarm.reports.wording import figure, figures, moment, quoted
 
-_ENOUGH, _MANY = 200, 1_000
-_FAR = 0.05
+_MIN_REQUESTS, _MIN_REQUESTS_FOR_EXCESS = 200, 1_000
+_TOLERATED_EXCESS = 0.05
 
 
 def use(snapshot: Snapshot, name: str) -> LimitUse | None:
@@ -36,7 +36,7 @@ def warnings(snapshot: Snapshot) -> Iterator[Caution]:
         if spending.balance().requests:
             yield from _of_silent_arms(name, spending)
             yield from _of_excess(snapshot, name, limit, spending)
-        elif spending.requests >= _ENOUGH:
+        elif spending.requests >= _MIN_REQUESTS:
             message = (
                 f"The limit on {quoted(name)} is not kept yet: no value of it has come since "
                 f"{moment(spending.since)}."
@@ -46,13 +46,13 @@ def warnings(snapshot: Snapshot) -> Iterator[Caution]:
 
 def _of_silent_arms(name: str, spending: Spending) -> Iterator[Caution]:
     for arm, own in spending.arms.items():
-        if own.calls >= _ENOUGH and not own.valued:
+        if own.calls >= _MIN_REQUESTS and not own.valued:
             message = (
                 f"{quoted(arm)} has never reported {quoted(name)}, so the limit may not be kept. "
                 "Its calls count as those of the worst arm that has."
             )
             yield Caution(code="limit_not_kept", message=message, arm=arm)
-        elif own.defaulted >= _ENOUGH and spending.distrusts_default(arm):
+        elif own.defaulted >= _MIN_REQUESTS and spending.distrusts_default(arm):
             message = (
                 f"{quoted(arm)} often has no value of {quoted(name)}, though a cheaper arm nearly "
                 "always has. The limit counts those calls as its other ones, and not as the "
@@ -66,14 +66,16 @@ def _of_excess(
 ) -> Iterator[Caution]:
     settings, balance = snapshot.experiment.settings, spending.balance()
     mean = balance.total / balance.requests
-    if balance.requests < _ENOUGH or (excess := limit.side * (mean - limit.bound)) <= 0:
+    if balance.requests < _MIN_REQUESTS or (excess := limit.side * (mean - limit.bound)) <= 0:
         return
     plan = snapshot[Learning].plan(settings)
     if settings.paused_on is not None:
         cause = "The experiment is paused on one arm."
     elif plan and name in plan.out_of_reach:
         cause = "No mix of the arms can make up for that soon, so it comes as close as it can."
-    elif balance.requests >= _MANY and excess > _FAR * abs(limit.bound):
+    elif balance.requests >= _MIN_REQUESTS_FOR_EXCESS and excess > _TOLERATED_EXCESS * abs(
+        limit.bound
+    ):
         cause = "The learner is making up for that."
     else:
         return
@@ -91,6 +93,6 @@ def _of_excess(
 
 
 def _spending(snapshot: Snapshot, name: str, limit: Limit) -> Spending:
-    """A limit that has just been changed has an empty account."""
+    """The spending under a limit. It is empty if the limit has just been changed."""
     found = snapshot[Learning].limiter.spending.get(name)
     return found if found and limit.shares_account(found.limit) else Spending(limit, 0)

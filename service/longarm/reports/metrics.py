@@ -1,4 +1,4 @@
-"""Each metric's figures, by the same methods as the objective's, and what they warn of."""
+"""Each metric's figures and warnings. The methods are the same as for the objective."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from longarm.verdict.leader import compare_with_rivals
 
 @dataclass(frozen=True)
 class MetricFindings:
-    """Of a whole experiment, or of one segment."""
+    """The findings on one metric, for a whole experiment or for one segment."""
 
     name: str
     findings: Findings
@@ -28,12 +28,13 @@ class MetricFindings:
 
     @property
     def harm(self) -> Lift | None:
-        """The lift, where it is proven to be on the worse side."""
+        """The lift, if the learner is proven worse than the holdout in this metric."""
         return self.lifts.lift if self.lifts.direction == -self.findings.table.sign else None
 
     @cached_property
     def better_than_winner(self) -> tuple[str, Interval] | None:
-        """Of the arms that are proven to do better in it than the winner, the best, and its gap."""
+        """The arm that is furthest ahead of the winner in this metric, and its gap. None unless
+        some arm is proven to be ahead."""
         sign, gaps = self.findings.table.sign, self._intervals[1] if self.objective.winner else {}
         ahead = [(arm, gap) for arm, gap in gaps.items() if gap.scaled(sign).low > 0]
         return max(ahead, key=lambda one: abs(one[1].estimate), default=None)

@@ -20,17 +20,18 @@ from longarm.reports.service import load_snapshots
 from longarm.runtime.clock import clock
 from longarm.runtime.engine import Engine
 
-_MOST_EXPERIMENTS = 1_000
-_MOST_WARNINGS = 20
+_MAX_EXPERIMENTS = 1_000
+_MAX_WARNINGS = 20
 _REPORTING_SECONDS = 1.0
-"""A scrape spends this long on reports, the oldest first. The others keep their last figures."""
+"""A scrape spends this long on refreshing reports, the stalest first. The remaining experiments
+keep their previous figures."""
 _FRESH_SECONDS = 30
 
 _Family = TypeVar("_Family", CounterMetricFamily, GaugeMetricFamily)
 
 
-class _Found(NamedTuple):
-    """What takes a report to find out."""
+class _ReportFigures(NamedTuple):
+    """The figures that need a whole report to be computed, and are therefore cached."""
 
     at: float = float("-inf")
     state: object = None
@@ -40,7 +41,7 @@ class _Found(NamedTuple):
 
 class _Counts(NamedTuple):
     decisions: int
-    """With the withdrawn and the voided, since a counter must never fall."""
+    """Includes withdrawn and voided decisions, because a Prometheus counter must never fall."""
     feedback: int
     pending: int
 
@@ -48,7 +49,7 @@ class _Counts(NamedTuple):
 class Monitor:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._found: dict[str, _Found] = {}
+        self._found: dict[str, _ReportFigures] = {}
 
     async def exposition(self, caller: Caller) -> bytes:
         return generate_latest(await self._engine.read(partial(self._read, caller)))
@@ -57,8 +58,8 @@ class Monitor:
         counts: dict[str, _Counts] = {}
         dropped: dict[str, int] = {}
         due, after = [], ""
-        while len(counts) < _MOST_EXPERIMENTS:
-            room = _MOST_EXPERIMENTS - len(counts)
+        while len(counts) < _MAX_EXPERIMENTS:
+            room = _MAX_EXPERIMENTS - len(counts)
             page, following = experiments.load_page(transaction, caller, after, room)
             counts |= {
                 one.name: _Counts(one.state.shown, one.state.feedback, one.traffic.pending)
@@ -72,14 +73,14 @@ class Monitor:
         for _, name in sorted(due):
             if time.monotonic() < until:
                 self._found[name] = _find(transaction, experiments.load(transaction, caller, name))
-        found = {name: self._found.get(name, _Found()) for name in counts}
+        found = {name: self._found.get(name, _ReportFigures()) for name in counts}
         if caller.experiments is None:
             self._found = dict(found)
         left_out = repository.sizes(transaction, after, None, caller.experiments) if after else ()
         return _Figures(counts, dropped, found, len(left_out))
 
-    def _last(self, experiment: Experiment) -> _Found:
-        return self._found.get(experiment.name, _Found())
+    def _last(self, experiment: Experiment) -> _ReportFigures:
+        return self._found.get(experiment.name, _ReportFigures())
 
     def _is_due(self, experiment: Experiment) -> bool:
         last = self._last(experiment)
@@ -91,7 +92,7 @@ def _state(experiment: Experiment) -> object:
     return experiment.log, state.shown, state.feedback, experiment.traffic.pending, state.rewrites
 
 
-def _find(transaction: Transaction, experiment: Experiment) -> _Found:
+def _find(transaction: Transaction, experiment: Experiment) -> _ReportFigures:
     report = reporter_for(load_snapshots(transaction, [experiment])[0], clock()).report()
     warnings = dict.fromkeys((one.code, one.arm or "") for one in report.warnings)
     limits = [
@@ -99,15 +100,17 @@ def _find(transaction: Transaction, experiment: Experiment) -> _Found:
         for name, metric in report.metrics.items()
         if metric.limit and metric.limit.used is not None
     ]
-    return _Found(time.monotonic(), _state(experiment), list(warnings)[:_MOST_WARNINGS], limits)
+    return _ReportFigures(
+        time.monotonic(), _state(experiment), list(warnings)[:_MAX_WARNINGS], limits
+    )
 
 
 @dataclass
 class _Figures:
     counts: dict[str, _Counts]
     dropped: dict[str, int]
-    """With the voided, since a counter must never fall."""
-    found: dict[str, _Found]
+    """Includes voided periods, because a Prometheus counter must never fall."""
+    found: dict[str, _ReportFigures]
     left_out: int
 
     def collect(self) -> Iterator[Metric]:

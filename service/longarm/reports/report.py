@@ -1,4 +1,4 @@
-"""What an experiment has shown so far."""
+"""Assembles an experiment's report from a snapshot of its readers."""
 
 from dataclasses import replace
 
@@ -30,7 +30,7 @@ from longarm.verdict.tally import COUNT, TOTAL, UNSAMPLED, Tally
 def reporter_for(
     snapshot: Snapshot, now: Instant, since: Instant | None = None, until: Instant | None = None
 ) -> "Reporter | CellReporter":
-    """With `since` or `until`, it is about the decisions that were made in between."""
+    """With `since` or `until`, the report covers only the decisions made in that range."""
     experiment, asked = snapshot.experiment, None
     if since is not None and until is not None and since >= until:
         raise InvalidRequestError("since: it must be before `until`")
@@ -123,7 +123,7 @@ class Reporter:
         return MetricReport(**dict(result), better=self._settings.metrics[name].better, limit=limit)
 
     def _segment(self, key: str, label: str, findings: Findings) -> Segment:
-        """An arm's counts there are of the learner's settled decisions."""
+        """One segment's results. Its arms' counts cover only the learner's settled decisions."""
         analysis, shares = self._analysis, arms.recent_shares(findings)
         metrics = [
             MetricFindings(name, analysis.of_metric(name, key, label), findings)

@@ -1,4 +1,4 @@
-"""A report, in the objective's own units and sign."""
+"""The fields of a report. Every figure is in the objective's own unit and sign."""
 
 import re
 from datetime import datetime
@@ -51,14 +51,14 @@ def _with_midnight(time: object) -> object:
 
 
 class Dates(BaseModel):
-    """The range that a report is asked for."""
+    """The range of dates that a report is requested for."""
 
     model_config = ConfigDict(use_attribute_docstrings=True)
 
     since: Annotated[Time, BeforeValidator(_with_midnight)] | None = None
-    """Only the decisions made from then on. A date alone means its start, in UTC."""
+    """Include only the decisions made at or after this time. A date means its start in UTC."""
     until: Annotated[Time, BeforeValidator(_with_midnight)] | None = None
-    """Only those made before then."""
+    """Include only the decisions made before this time."""
 
     def instants(self) -> list[Instant | None]:
         return [None if time is None else from_datetime(time) for time in (self.since, self.until)]
@@ -68,13 +68,14 @@ class Verdict(Answer):
     code: VerdictCode
     sentence: str
     arm: str | None = None
-    """The arm that is proven best, and has shown no change since."""
+    """The arm that is proven best, if nothing has changed since the proof."""
     decisions_needed: int | None = None
-    """While it is too early, a rough count still to go at today's spread of traffic."""
+    """While it is too early, roughly how many more decisions a proof needs at the current shares of
+    traffic."""
     risk: float | None = None
-    """The most by which the leader may trail the best arm, at 95%, in the outcome's unit."""
+    """A 95% upper bound on how far the leader is behind the best arm, in the outcome's unit."""
     since: datetime | None = None
-    """The start of the period that it is about. It moves on when the arms change."""
+    """The start of the period that the verdict is about. It moves forward after a change."""
     until: datetime | None = None
     """When the proof of `arm` was complete."""
     caveats: list[Caveat] = []
@@ -86,25 +87,26 @@ class Caution(Answer):
     message: str
     arm: str | None = None
     decision_id: str | None = None
-    """The one decision that it is about, if any."""
+    """The decision that the warning is about, if it is about a single one."""
 
 
 class RecentLift(Interval):
-    """Of the decisions made since then, on the scale of the whole run's lift."""
+    """The lift over the decisions made from `since` on, on the same scale as the overall lift."""
 
     since: datetime
 
 
 class Lift(Interval):
-    """The learner's mean less the holdout's. Its 95% intervals may be read at any time."""
+    """The learner's mean minus the holdout's. Its 95% intervals may be read at any time."""
 
     per: Literal["subject", "decision", "ranking"]
     adjusted: bool
-    """What the context predicts was taken out, so it is not quite the plain difference."""
+    """Whether the lift is adjusted for the context. If so, it differs a little from the plain
+    difference of the means."""
     relative: Interval | None
-    """As a share of the holdout's mean. Null while that mean may be 0."""
+    """The lift as a share of the holdout's mean. Null while that mean may be 0."""
     total: Interval
-    """Summed over the learner's traffic."""
+    """The lift summed over all of the learner's traffic."""
     recent: RecentLift | None
 
 
@@ -114,45 +116,46 @@ class ArmResult(Answer):
     decisions: int
     learned: int
     mean: float | None
-    """The plain mean of its outcomes."""
+    """The unweighted mean of the arm's outcomes."""
     share: float
-    """Its share of the learner's recent decisions."""
+    """The arm's share of the learner's recent decisions."""
     estimate: Interval | None
-    """Its mean, had it got every request so far that offered it."""
+    """The arm's mean if it had been played in every request so far that offered it."""
     gap: Interval | None
-    """Its mean less the leader's, on requests that offered both, since `verdict.since`."""
+    """The arm's mean minus the leader's, on requests that offered both, since `verdict.since`."""
     chance_best: float
-    """A best guess, and no proof, of the chance that it is the best arm. They add up to 1."""
+    """The estimated probability that this is the best arm. It is not a proof."""
 
 
 class ArmReport(ArmResult):
     missing: int
-    """Its decisions that are pending or have expired."""
+    """The arm's decisions that are pending or have expired."""
     so_far: float | None
-    """The total that has been reported for those that are pending. Null for a range of dates."""
+    """The total reported so far for the arm's pending decisions. Null for a range of dates."""
     clipped: int
+    """Outcomes that the learner reduced because they were too large."""
     skipped: int
-    """Outcomes that the learner cut down or passed over."""
+    """Outcomes that the learner ignored because they were too large."""
     percentiles: dict[Percentile, float] | None
-    """Of its outcomes, to within 2%."""
+    """The percentiles of the arm's outcomes, accurate to 2%."""
 
 
 class MetricArm(Answer):
     name: str
     learned: int
-    """Its decisions that have a value of this metric."""
+    """The arm's decisions that have a value of this metric."""
     mean: float | None
     estimate: Interval | None
     gap: Interval | None
-    """Its mean less that of the objective's leader."""
+    """The arm's mean minus that of the arm that leads in the objective."""
     percentiles: dict[Percentile, float] | None
 
 
 class MetricResult(Answer):
-    """The intervals of all an experiment's metrics hold together."""
+    """The results for one metric. The intervals of all the metrics hold together at 95%."""
 
     mean: float | None
-    """Over the decisions that have a value of it, the holdout's too."""
+    """The mean over all decisions that have a value of this metric, including the holdout's."""
     lift: Lift | None
     arms: list[MetricArm]
 
@@ -161,15 +164,17 @@ class LimitUse(Answer):
     value: float
     quantile: float | None
     since: datetime | None
-    """The first request under this limit. The figures are since then; recent ones count most."""
+    """The time of the first request under this limit. The figures cover the time since then, and
+    give recent requests more weight."""
     mean: float | None
-    """Of a request, with its backups. Null under a `quantile`."""
+    """The mean for one request, including its backups. Null if the limit has a `quantile`."""
     beyond: float | None
-    """Under a `quantile`, the share of the requests that were past the `value`."""
+    """If the limit has a `quantile`, the share of the requests that were past its `value`."""
     used: float | None
-    """1 at the limit, and more past it. Null unless the limit and the mean are positive."""
+    """The use of the limit: 1 at the limit, and more past it. Null unless both the limit and the
+    mean are positive."""
     estimated: float
-    """The share of the calls that have no value, and count as their arm's mean."""
+    """The share of the calls that reported no value, and are counted as their arm's mean."""
 
 
 class MetricReport(MetricResult):
@@ -179,10 +184,10 @@ class MetricReport(MetricResult):
 
 class Segment(Answer):
     value: JsonValue
-    """Null where the context lacks the key, and "other" for the pooled values."""
+    """The key's value. Null if the context lacks the key, and "other" for the pooled values."""
     pooled: bool
     decisions: int
-    """Those that have settled."""
+    """The segment's settled decisions."""
     verdict: Verdict
     leader: str | None
     lift: Lift | None
@@ -195,7 +200,7 @@ class Cell(Answer):
 
     context: dict[str, JsonValue]
     share: float
-    """An estimate of its share of the people."""
+    """The cell's estimated share of the people."""
     leader: str | None
     verdict: Verdict
     arms: list[ArmResult]
@@ -203,49 +208,50 @@ class Cell(Answer):
 
 class FactorReport(Answer):
     verdict: Verdict
-    """Its `arm` is a level."""
+    """The verdict on this factor. Its `arm` is the name of a level."""
     leader: str | None
     levels: list[ArmReport]
 
 
 class Covers(Answer):
-    """The range that was used. It holds the one that was asked for."""
+    """The range of dates that the report covers, which contains the requested range."""
 
     since: datetime
     until: datetime
 
 
 class ContextKey(Answer):
-    """The learner's own estimate, on its latest requests, of what knowing this key is worth."""
+    """How much one context key matters, as the learner estimates it on its latest requests."""
 
     key: str
     share: float
-    """Of requests: those that would get a clearly worse arm, had the key another's value."""
+    """The share of requests that would get a clearly worse arm if this key had the value of another
+    request."""
     gain: float
-    """What that would cost a decision on average, in the outcome's unit. It is never negative."""
+    """The mean cost of that for a decision, in the outcome's unit. It is never negative."""
 
 
 class Position(Answer):
     """The settled decisions at one position of the rankings."""
 
     position: int
-    """From 1."""
+    """The position, counted from 1."""
     learned: int
     mean: float | None
-    """The plain mean of the learner's outcomes there."""
+    """The unweighted mean of the learner's outcomes at this position."""
     baseline_mean: float | None
-    """The same for the holdout and the shadow."""
+    """The unweighted mean of the holdout's and the shadow's outcomes at this position."""
     attention: float | None
-    """An estimate of what an arm gets there, as a share of what it gets at the first position."""
+    """What an arm is estimated to earn at this position, relative to the first position."""
 
 
 class Shadow(Answer):
     decisions: int
-    """Those that were made in shadow."""
+    """The decisions that were made in shadow mode."""
     agreement: float
-    """The share of them in which the learner would have chosen the baseline too."""
+    """The share of those decisions in which the learner would also have chosen the baseline."""
     recent_agreement: float
-    """The same for about the last 500."""
+    """The agreement over about the last 500 of those decisions."""
 
 
 class Report(Answer):
@@ -256,28 +262,28 @@ class Report(Answer):
     decisions: int
     """The sum of `learned`, `pending`, `expired`, `voided` and `forgotten`."""
     learned: int
-    """Settled outcomes, those that were clipped, skipped or imported too."""
+    """The settled outcomes, including those that were clipped, skipped or imported."""
     pending: int
     so_far: float | None
-    """The total that has been reported for those. No mean or verdict counts it before they settle.
-    Null for a range of dates."""
+    """The total reported so far for pending decisions. It is in no mean or verdict until they
+    settle. Null for a range of dates."""
     expired: int
     voided: int
     forgotten: int
-    """Settled, but deleted by retention before the latest rebuild could learn them again."""
+    """Settled decisions that retention deleted before the latest rebuild."""
     imported: int
     deferred: int
-    """Waiting to be activated, and not yet counted as decisions."""
+    """Decisions that are waiting to be activated. `decisions` does not include them."""
     switched: int
-    """Subjects who were shown another arm than their own, as during a pause."""
+    """Subjects who were shown an arm other than their own, such as during a pause."""
     dropped: int
-    """Made inside an SDK, which could not deliver them. They are in no other figure."""
+    """Decisions that an SDK made locally but could not upload. No other figure includes them."""
     arms: list[ArmReport]
     leader: str | None
     """The arm that seems best, proven or not. Each `gap` is measured from it."""
     lift: Lift | None
     noised: bool
-    """The experiment is private, so every figure is an estimate from noised reports."""
+    """Whether the experiment is private, so that its figures are estimated from noisy data."""
     warnings: list[Caution]
     metrics: dict[str, MetricReport] = {}
     factors: dict[str, FactorReport] = {}
@@ -285,8 +291,8 @@ class Report(Answer):
     shadow: Shadow | None = None
     """Null unless some decisions were made in shadow."""
     context: list[ContextKey] | None = None
-    """Up to 20 top-level keys, those that matter most first. Null where none was measured."""
+    """Up to 20 top-level context keys, the most important first. Null if none was measured."""
     segments: list[Segment] | None = None
-    """With `by`, the same for each common value of that key."""
+    """With `by`, the results for each common value of that key."""
     cells: list[Cell] | None = None
     """Null unless the context is private."""

@@ -1,4 +1,4 @@
-"""Reading what an experiment has shown. Its cost does not grow with the log."""
+"""Loads reports and histories. They come from running sums, so a long log costs no more."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -26,7 +26,8 @@ T = TypeVar("T")
 async def read(
     engine: Engine, caller: Caller, name: str, use: Callable[[Snapshot], T], explained: bool = False
 ) -> T:
-    """`use` runs off the event loop. With `explained`, the learner says which keys matter."""
+    """Load a snapshot and pass it to `use`, off the event loop. With `explained`, the snapshot also
+    says which context keys matter to the learner."""
     load = _explained if explained else _load_one
     return await engine.read(lambda transaction: use(load(transaction, caller, name)))
 

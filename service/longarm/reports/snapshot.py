@@ -17,7 +17,7 @@ from longarm.reports.totals import Totals
 R = TypeVar("R", bound=Reader)
 
 READERS: tuple[type[Reader], ...] = (Learning, Totals, ArmEvidence, Segments, Waits)
-"""Those of an experiment whose decisions the server knows."""
+"""The readers of every experiment, except one with a private context."""
 
 
 def readers_of(experiment: Experiment) -> tuple[type[Reader], ...]:
@@ -28,14 +28,15 @@ def readers_of(experiment: Experiment) -> tuple[type[Reader], ...]:
 class Snapshot:
     experiment: Experiment
     readers: Mapping[type[Reader], Reader]
-    """Those that could be loaded."""
+    """The readers that could be loaded."""
     broken: bool = False
+    """Whether the stored state of some reader could not be read."""
     explanation: Explanation = field(default_factory=Explanation)
-    """Only where one experiment is asked for, as it reads the log."""
+    """Which context keys matter. It needs the log, so it is empty in lists of experiments."""
     dropped: int = 0
     """Decisions that SDKs have said they dropped, outside the voided periods."""
 
     def __getitem__(self, kind: type[R]) -> R:
-        """An empty one stands in for a missing one, of which a warning tells."""
+        """The reader of this kind, or an empty one if it is missing. The report warns of that."""
         reader = self.readers.get(kind)
         return reader if isinstance(reader, kind) else kind(self.experiment)

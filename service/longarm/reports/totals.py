@@ -20,7 +20,7 @@ class ArmSums(Struct):
     total: float = 0.0
     imported: int = 0
     unsampled: float = 0.0
-    """The other decisions that sampled outcomes stand for. The total includes them."""
+    """The further decisions that sampled outcomes stand for. `total` includes them."""
 
     @property
     def mean(self) -> float | None:
@@ -36,14 +36,15 @@ class RunningTotals(Struct):
     count: int = 0
     imported: int = 0
     unreported: int = 0
-    """Decisions that settled on what a stand-in was told, and have no outcome of their own."""
+    """Decisions with no outcome of their own, which settled on the feedback of a stand-in: a
+    decision that was served to the same subject in their place."""
     by_arm: dict[str, ArmSums] = {}
     by_size: dict[int, int] = {}
     timeline: Timeline = field(default_factory=Timeline)
     buckets: ClosedBuckets = {}
     metrics: dict[str, MetricSums] = {}
     by_position: dict[int, dict[str, ArmSums]] = {}
-    """Of rankings, by group."""
+    """The sums at each position of the rankings, for the learner and for the holdout."""
 
 
 class Totals(Reader):
@@ -67,7 +68,8 @@ class Totals(Reader):
         self.sums = convert(state, RunningTotals)
 
     def _count(self, entries: Entries, are_imported: bool) -> None:
-        """Row by row, so that the sums are the same to the last bit however the log is split."""
+        """Count row by row, so that the sums are bit for bit the same however the log is
+        batched."""
         sums, by_arm, timeline = self.sums, self.sums.by_arm, self.sums.timeline
         groups = (~entries.is_learners).tolist()
         weights = entries.weights().tolist() if entries.are_sampled else [1] * len(groups)
@@ -100,7 +102,8 @@ class Totals(Reader):
             sums.by_size[size] = sums.by_size.get(size, 0) + times
 
     def _changed(self, decision: Decision, change: Change) -> list[tuple[float | None, int]]:
-        """Count its metrics, and give the objective's outcomes to take back and to count."""
+        """Count the change's metrics. Return the objective's old value with a count of -1 and its
+        new value with a count of 1, if the change affects the objective."""
         for name, value in change.after.items():
             if name != OBJECTIVE:
                 metric = self.sums.metrics.setdefault(name, MetricSums())

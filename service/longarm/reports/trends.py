@@ -1,4 +1,4 @@
-"""An experiment over time, and the spread of its outcomes, in a form that is ready to chart."""
+"""An experiment's traffic and outcomes over time, and their distribution, ready for charts."""
 
 from datetime import datetime
 
@@ -17,7 +17,7 @@ class TrafficBucket(Answer):
     start: datetime
     seconds: int
     decisions: dict[str, int]
-    """By arm, for the 50 most played."""
+    """The decisions of each of the 50 most played arms."""
     others: int
 
 
@@ -27,7 +27,7 @@ class GroupMean(Answer):
 
 
 class OutcomeBucket(Answer):
-    """The outcomes that settled in this time."""
+    """The outcomes that settled during one bucket of time."""
 
     start: datetime
     seconds: int
@@ -46,7 +46,8 @@ class SizeClass(Answer):
 
 
 class History(Answer):
-    """Up to 100 buckets each, which widen as the experiment ages. Empty ones are left out."""
+    """Each series has up to 100 buckets, which widen as the experiment ages. Empty buckets are left
+    out."""
 
     traffic: list[TrafficBucket]
     outcomes: list[OutcomeBucket]

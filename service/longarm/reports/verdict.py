@@ -1,4 +1,4 @@
-"""Is it working, and what should be shipped? This puts the findings into words."""
+"""Writes the verdict: its code, and the sentence that says what is known and what to ship."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,9 +17,11 @@ from longarm.verdict.sums import PLAYED
 from longarm.verdict.tally import COUNT, REQUESTS
 
 _FAVOURED = 0.75
+"""The sentence mentions the leader's share of the traffic once it is at least this high."""
 _TOO_MANY = 1e12
-_DECIDES_PICKS = 0.05
-"""A key of the context is named if it decides this share of the learner's picks."""
+_OUTCOMES_BEFORE_ADVICE = 200
+_INFLUENTIAL_SHARE = 0.05
+"""The sentence names a context key if it decides at least this share of the learner's choices."""
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,9 @@ class VerdictWriter:
     shares: Mapping[str, float] = field(default_factory=dict)
     explanation: Explanation = field(default_factory=Explanation)
     factor: str | None = None
-    """Its arms are the levels of this."""
+    """For a verdict on a factor, the factor's name. The findings' arms are then its levels."""
     is_live: bool = True
-    """More decisions are to come, as they are not for a range of dates."""
+    """Whether more decisions are to come. False in a report on a range of dates."""
 
     def verdict(self) -> Verdict:
         findings, lifts, settings = self.findings, self.lifts, self.settings
@@ -41,7 +43,7 @@ class VerdictWriter:
         harm = harmed and f"the learner is proven worse than the holdout in {quoted(*harmed)}"
         but, lift = f", but {harm}" if harmed else "", lifts.lift if lifts.direction else None
         better = lifts.direction == settings.sign
-        # The first gain that it names carries the harm, so neither is quoted without the other.
+        # The harm is attached to the first gain in the text, so that neither is quoted alone.
         code, sentence = self._on_arms("" if better and not lifts.has_reversed else but)
         arm, leader, needed = findings.winner if code == "best_arm" else None, findings.leader, None
         if code == "too_early" and leader and findings.reason is Reason.UNPROVEN and self.is_live:
@@ -163,10 +165,11 @@ class VerdictWriter:
 
     @cached_property
     def _against_the_learner(self) -> str:
-        """A learner that goes by the context may well beat the arm that is best on average."""
+        """A sentence on what the winner alone would lose against a learner that uses the context.
+        It is empty if there is no sign of such a loss."""
         if self.factor or not (leader := self.findings.leader):
             return ""
-        keys = [key for key, share, _ in self.explanation.influences if share >= _DECIDES_PICKS]
+        keys = [key for key, share, _ in self.explanation.influences if share >= _INFLUENTIAL_SHARE]
         loss = self.findings.loss_of_one_arm()
         if not (keys or (loss and loss.low > 0)):
             return ""
@@ -252,7 +255,7 @@ class VerdictWriter:
             settings.goal == "earn"
             and not settings.limits()
             and is_slow
-            and leader.table.tally.count > 200
+            and leader.table.tally.count > _OUTCOMES_BEFORE_ADVICE
         ):
             text += " With the goal “decide”, the others would be tried more, for a verdict sooner."
         return text

@@ -1,4 +1,4 @@
-"""Signs that an experiment is not going as its owner thinks, in plain words."""
+"""The warnings about an experiment's stored state, its traffic and its feedback."""
 
 from collections.abc import Iterator
 

@@ -15,14 +15,14 @@ _ROUNDING_ERROR = 1e-11
 
 
 def figure(value: float, extra: int = 0) -> str:
-    """Three significant digits and `extra` more. Only the very large or small get an exponent."""
+    """Format with 3 + `extra` significant digits. Only extreme values get an exponent."""
     if 100 <= abs(value) < 1e12:
         return f"{value:,.{max(3 + extra - len(str(int(abs(value)))), 0)}f}"
     return f"{value:.{3 + extra}g}"
 
 
 def extra_digits(pairs: Iterable[tuple[float, float]]) -> int:
-    """What it takes for rounding to hide no pair's difference, as it would of 120.1 and 120.4."""
+    """The extra digits needed so that rounding keeps each pair apart, such as 120.1 and 120.4."""
     apart = [pair for pair in pairs if not math.isclose(*pair, rel_tol=_ROUNDING_ERROR)]
 
     def is_enough(extra: int) -> bool:
@@ -36,13 +36,13 @@ def extra_digits(pairs: Iterable[tuple[float, float]]) -> int:
 
 
 def figures(*values: float) -> list[str]:
-    """Values that are read together, such as an estimate and its interval's ends."""
+    """Format values that are read together, such as an estimate and the ends of its interval."""
     extra = extra_digits(pairwise(sorted(values)))
     return [figure(value, extra) for value in values]
 
 
 def probability_text(share: float) -> str:
-    """A guess is never certain."""
+    """Format a probability as a percentage, but never as 0% or 100%, since it is an estimate."""
     return "<1%" if share < 0.01 else ">99%" if share > 0.99 else f"{share:.0%}"
 
 
@@ -78,7 +78,7 @@ def segment_name(label: str) -> str:
 
 
 def _value_name(value: object) -> str:
-    """A list is a cell, with a value for each key."""
+    """A list stands for a cell of a private context, and has one value for each key."""
     if isinstance(value, list):
         return f"({', '.join(map(_value_name, value))})"
     return "missing" if value is None else quoted(value) if isinstance(value, str) else dumps(value)

@@ -1,1 +1,1 @@
-"""Running sums, intervals and off-policy estimates, as pure functions."""
+"""Small running statistics for charts, warnings and rankings. Nothing here does any I/O."""

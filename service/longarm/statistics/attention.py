@@ -1,14 +1,15 @@
-"""How much less the lower positions of a ranking are seen, and outcomes with that taken out.
+"""Measures the position bias of rankings, and removes it from outcomes.
 
-An *event* is an outcome other than that of being passed over. A position may make events rarer, and
-it may make them smaller. Both are measured between neighbouring positions. Lower positions also
-hold worse arms, so two neighbours count by the chance that they would have been drawn the other way
-round. Both positions then see the same arms in the same contexts, whatever the learner goes by
-(overlap weights: Li, Morgan and Zaslavsky, 2018).
+An *event* is any outcome other than the one that an ignored arm gets. A lower position may make
+events rarer, and it may make them smaller. Both effects are measured between neighbouring
+positions. Lower positions also hold worse arms, so each pair of neighbours is weighted by the
+probability that they would have been drawn in the opposite order. Both positions then see the same
+arms in the same contexts, whatever the learner bases its choices on (overlap weights: Li, Morgan
+and Zaslavsky, 2018).
 
-To undo rarer events, every event is kept but only some of the other outcomes are. What is left
-looks like fewer outcomes from the best position: a click stays a click, and a position that is
-seldom seen adds little noise, where dividing by its attention would add a lot.
+To correct for rarer events, every event is kept but only some of the other outcomes are. What
+remains looks like a smaller sample from the best position. A click stays a click, and a rarely seen
+position adds little noise, whereas dividing by its attention would add a lot.
 """
 
 import math
@@ -18,13 +19,14 @@ from operator import mul
 from msgspec import Struct, field
 
 _MEMORY = 2_000
-"""In events."""
+"""Estimates reflect about this many of the latest events."""
 _PRIOR_EVENTS, _ENOUGH_EVENTS = 1.0, 8.0
 _CLIP = 5.0
-"""Times the root mean square of the events."""
-_SURE = 3.5
-"""Standard errors. Sizes are noisy and usually alike, so they are taken to differ only by this."""
-_LEAST_RATE, _LEAST_SIZE = 0.01, 0.1
+"""An event is clipped at this many times the root mean square of the events."""
+_SIZE_DIFFERENCE_Z = 3.5
+"""Event sizes are noisy, and usually equal at all positions. They are treated as equal unless they
+differ by this many standard errors."""
+_MIN_RATE, _MIN_SIZE = 0.01, 0.1
 
 
 class _Side(Struct, array_like=True):
@@ -34,7 +36,7 @@ class _Side(Struct, array_like=True):
     events: float = 0.0
     total: float = 0.0
     squared_weights: float = 0.0
-    """Of the events."""
+    """The sum of the squared weights of the events."""
 
     def add(self, weight: float, value: float) -> None:
         self.weight += weight
@@ -62,17 +64,20 @@ class _Mean(Struct, array_like=True):
 class Attention(Struct):
     count: int = 0
     pairs: list[tuple[_Side, _Side]] = []
-    """Each position and the next."""
+    """The sums for each position and the one below it."""
     rates: list[float] = field(default_factory=lambda: [1.0])
     sizes: list[float] = field(default_factory=lambda: [1.0])
-    """Both are for the positions that are measured, as shares of the largest."""
+    """The event rate and the event size at each measured position, as shares of the largest."""
     best_rate: _Mean = field(default_factory=_Mean)
     mean: _Mean = field(default_factory=_Mean)
     square: _Mean = field(default_factory=_Mean)
 
     def observe(self, position: int, swaps: tuple[float, float], value: float) -> None:
-        """`value` is the outcome less that of being passed over. `swaps` are the chances that it
-        would have changed places with the arm above, and with the one below."""
+        """Record one outcome.
+
+        `value` is the outcome minus that of an ignored arm. `swaps` holds the probabilities that
+        the arm would have changed places with the arm above it, and with the arm below it.
+        """
         self.count += 1
         if value:
             most = _CLIP * math.sqrt(self.square.value) or math.inf
@@ -89,13 +94,14 @@ class Attention(Struct):
             self._revise()
 
     def of(self, position: int) -> float | None:
-        """What an arm gets there, as a share of what it gets at the top. None if unmeasured."""
+        """What an arm earns at this position relative to the first. None if not yet measured."""
         if position >= len(self.rates):
             return None
         return self.rates[position] * self.sizes[position] / (self.rates[0] * self.sizes[0])
 
     def corrected(self, position: int, value: float, draw: float) -> float | None:
-        """The value as from the best position, or None to leave it out. `draw` is uniform."""
+        """The value as if it came from the best position, or None to leave the outcome out. `draw`
+        is a uniform random number."""
         if value:
             return value / self.sizes[position]
         rate, best = self.rates[position], self.best_rate.value
@@ -112,17 +118,19 @@ class Attention(Struct):
             sizes.append(self._size_step(upper, lower))
             for side in (upper, lower) if events > _MEMORY else ():
                 side.fade(_MEMORY / events)
-        self.rates, self.sizes = _shares(rates, _LEAST_RATE), _shares(sizes, _LEAST_SIZE)
+        self.rates, self.sizes = _shares(rates, _MIN_RATE), _shares(sizes, _MIN_SIZE)
 
     def _size_step(self, upper: _Side, lower: _Side) -> float:
         if min(upper.events, lower.events) < _ENOUGH_EVENTS:
             return 1.0
         above, below = upper.total / upper.events, lower.total / lower.events
-        doubt = sum(side.squared_weights / side.events**2 for side in (upper, lower))
-        margin = _SURE * math.sqrt(max(self.square.value - self.mean.value**2, 0) * doubt)
+        inverse_count = sum(side.squared_weights / side.events**2 for side in (upper, lower))
+        margin = _SIZE_DIFFERENCE_Z * math.sqrt(
+            max(self.square.value - self.mean.value**2, 0) * inverse_count
+        )
         if min(abs(above), abs(above - below)) <= margin:
             return 1.0
-        return min(max(below / above, _LEAST_SIZE), 1 / _LEAST_SIZE)
+        return min(max(below / above, _MIN_SIZE), 1 / _MIN_SIZE)
 
 
 def _shares(steps: list[float], least: float) -> list[float]:

@@ -9,7 +9,8 @@ _HALVED_AT = 10_000
 
 
 class Frequent(Struct, array_like=True):
-    """A count is never too high, and too low by at most a 17th of the total. Old items fade."""
+    """Approximate counts. Each is never too high, and is too low by at most 1/17 of the total.
+    Counts are halved regularly, so that old items fade."""
 
     total: int = 0
     counts: dict[int, int] = {}

@@ -9,7 +9,7 @@ _SMALLEST_EXPONENT = -50
 
 
 def size_classes(outcomes: Sequence[float]) -> list[int]:
-    """0 for 0; otherwise a number with the outcome's sign that grows by 1 as it doubles."""
+    """Each outcome's class. It has the outcome's sign, and grows by 1 when the outcome doubles."""
     values = np.array(outcomes, float)
     sizes = np.maximum(np.frexp(values)[1] - _SMALLEST_EXPONENT, 1) * np.sign(values)
     found: list[int] = sizes.astype(int).tolist()

@@ -9,13 +9,15 @@ _KEYS_KEPT = 50
 
 Bucket = dict[str, float]
 ClosedBuckets = dict[Instant, Bucket]
-"""By their start. They may be stored apart from the open one, since they seldom change."""
+"""Buckets by their start time. They seldom change, so they may be stored apart from the open
+one."""
 
 
 class Timeline(Struct, array_like=True):
-    """The open bucket. Whenever there are too many closed ones, all become twice as wide.
+    """Holds the open bucket. When there are too many closed buckets, all become twice as wide.
 
-    That goes by their number and not by their span, so a clock that jumps adds only one.
+    The number of buckets decides that, and not the time that they span, so a clock that jumps adds
+    only one bucket.
     """
 
     width: int = SECOND
@@ -26,7 +28,7 @@ class Timeline(Struct, array_like=True):
         self.open[key] = self.open.get(key, 0.0) + amount
 
     def move_to(self, time: Instant, closed: ClosedBuckets) -> bool:
-        """Open the bucket that holds `time`, earlier or later, and say if that changed `closed`."""
+        """Open the bucket that holds `time`, and return whether that changed `closed`."""
         if self.start <= time < self.start + self.width:
             return False
         if self.open:
@@ -41,7 +43,7 @@ class Timeline(Struct, array_like=True):
         return True
 
     def take_back(self, time: Instant, key: str, closed: ClosedBuckets) -> None:
-        """One that was added under this key at that time."""
+        """Subtract 1 from the count that was added under this key at that time."""
         start = time - time % self.width
         bucket = self.open if start == self.start else closed.get(start, {})
         key = key if key in bucket else ""
@@ -53,13 +55,13 @@ class Timeline(Struct, array_like=True):
             closed.pop(start, None)
 
     def buckets(self, closed: ClosedBuckets) -> ClosedBuckets:
-        """All of them, the earliest first."""
+        """The closed buckets and the open one, the earliest first."""
         return dict(sorted(({**closed, self.start: self.open} if self.open else closed).items()))
 
     def between(
         self, start: Instant, end: Instant, closed: ClosedBuckets
     ) -> tuple[int, ClosedBuckets]:
-        """For a chart: a width, and the buckets of that time, widened until they span few."""
+        """A bucket width and the buckets from `start` to `end`, widened until they fit a chart."""
         width, every = self.width, self.buckets(closed).items()
         found = {time: bucket for time, bucket in every if start - width < time <= end}
         while found and max(found) - min(found) >= MAX_BUCKETS * width:
@@ -76,7 +78,7 @@ def _widened(buckets: ClosedBuckets, width: int) -> ClosedBuckets:
 
 
 def _merged(bucket: Bucket, other: Bucket) -> Bucket:
-    """Add `other` in. The smallest sums are pooled under "", which is no arm's name."""
+    """Add `other` to `bucket`. The smallest sums are pooled under "", which is not an arm name."""
     for key, amount in other.items():
         bucket[key] = bucket.get(key, 0.0) + amount
     for key in sorted(bucket.keys() - {""}, key=lambda key: (-bucket[key], key))[_KEYS_KEPT:]:

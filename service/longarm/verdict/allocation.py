@@ -1,10 +1,10 @@
-"""How traffic is spread for the sake of a verdict.
+"""How traffic is divided among the arms so that a verdict can be reached.
 
-To decide, it goes to the leader and to the rivals that may yet be better, as in top-two Thompson
-sampling (Russo, 2016). The leader's share is the root of the sum of their squared shares, which is
-where the comparisons narrow fastest (Glynn and Juneja, 2004).
+With the goal `decide`, traffic goes to the leader and to the rivals that may still be better, as in
+top-two Thompson sampling (Russo, 2016). The leader's share is the square root of the sum of the
+rivals' squared shares, which narrows the comparisons fastest (Glynn and Juneja, 2004).
 
-To earn, the learner chooses, and the arms that are not yet beaten keep a small share.
+With the goal `earn`, the learner chooses, and the arms that are not yet beaten keep a small share.
 """
 
 import math
@@ -18,29 +18,31 @@ from longarm.verdict.estimates import Bools, Floats, divide
 from longarm.verdict.leader import LeaderComparison
 
 EVEN_SHARE = 0.05
-"""To decide, this much is always spread evenly, so that a change in any arm can show."""
+"""With `decide`, this share is always spread evenly, so that a change in any arm can show."""
 PROOF_SHARE = 0.025
-"""To earn, the rivals that are not yet beaten keep this much between them."""
+"""With `earn`, the rivals that are not yet beaten keep this share of the traffic between them."""
 SHARE_AFTER_A_CHANGE = 0.12
-"""In its place, once the arms have changed: what was shipped may then have to be replaced."""
+"""Replaces `PROOF_SHARE` after a change in the arms, since a new winner may be needed soon."""
 PROOF_OUTCOMES = 2_000
-"""After so many, that share falls with the root of the outcomes, since a small gap is dear to
-prove."""
+"""After this many outcomes, the rivals' share falls with the square root of the count. A gap that
+is still unproven by then is small, and costs more to prove than the proof is worth."""
 
 _STEEPNESS = 4
+"""How fast a rival's weight falls as the gap to it approaches the boundary."""
 _DOUBTED_WEIGHT = 0.25
-"""Against the leader's 1. Most hints of a change are luck, so it is small."""
+"""The weight of a beaten rival that shows a hint of a change, where an open rival has up to 1. It
+is small because most such hints are noise."""
 
 
 class Allocation(Struct, array_like=True, frozen=True):
     weights: dict[str, float] = {}
-    """An arm that is not named has the weight 1, which is the most that a rival gets."""
+    """By arm. An arm that is missing here has the weight 1, the most that any rival gets."""
     floor: float | None = None
-    """None where the weights are the whole distribution. Otherwise the learner chooses, and the
-    rivals whose weight is not 0 keep this share between them."""
+    """If None, the weights alone give the probabilities. Otherwise the learner chooses, and the
+    rivals whose weight is not 0 keep at least this share between them."""
     position: int = 0
     rewrites: int = 0
-    """Those two say how far the log was when this was worked out."""
+    """`position` and `rewrites` record the state of the log when this allocation was computed."""
 
     def probabilities(self, arms: Sequence[str]) -> Floats:
         weights = np.array([self.weights.get(name, 1.0) for name in arms])
@@ -60,18 +62,18 @@ LEARNERS_OWN = Allocation(floor=0.0)
 
 
 def raised(probabilities: Floats, floors: Floats) -> Floats:
-    """Each row with no arm below its floor. The others give up the same share of their excess."""
+    """Raise each probability to its floor. The other arms give up equal shares of their excess."""
     if (probabilities >= floors).all():
         return probabilities
     excess = np.maximum(probabilities - floors, 0)
     room = 1 - floors.sum(axis=-1, keepdims=True)
     found = floors + excess * (room / excess.sum(axis=-1, keepdims=True))
-    # A row that needs nothing stays as it is to the last bit, whatever its batch holds.
+    # A row that already meets its floors stays bit for bit the same, whatever the other rows need.
     return np.where((probabilities >= floors).all(axis=-1, keepdims=True), probabilities, found)
 
 
 def to_decide(leader: LeaderComparison, settled: Collection[str]) -> Allocation:
-    """`settled` are the rivals that need no more traffic."""
+    """The allocation for the goal `decide`. `settled` lists rivals that need no more traffic."""
     gaps, is_open = leader.gaps, _open(leader, settled)
     progress = np.maximum(divide(gaps.value, leader.radii), 0)
     weights = np.exp(-_STEEPNESS * np.minimum(progress, 1) ** 2) * is_open
@@ -83,6 +85,7 @@ def to_decide(leader: LeaderComparison, settled: Collection[str]) -> Allocation:
 
 
 def to_earn(leader: LeaderComparison | None, settled: Collection[str] = ()) -> Allocation:
+    """The allocation for the goal `earn`: a floor for the rivals that may still be better."""
     if leader is None:
         return Allocation(floor=PROOF_SHARE)
     counts = leader.table.outcomes

@@ -1,4 +1,4 @@
-"""Noticing that what was true of the arms has stopped being true."""
+"""Detects that the gaps between arms have changed during the run."""
 
 import math
 from typing import NamedTuple
@@ -11,45 +11,52 @@ from longarm.verdict.sums import PLAYED, Y2, Y
 from longarm.verdict.table import PeriodTable
 
 CHANGE = 4.2
-"""Standard errors, for one rival. Every start of a period is tried, at every look."""
+"""The standard errors that show a change, with one rival. The threshold is high because every
+period is tried as the change point, at every look."""
 DOUBT = 2.8
-"""Too few to say anything, but enough to try the rival more."""
+"""The standard errors that hint at a change. A hint alters no claim, but the rival gets more
+traffic."""
 
-_LEFT = 0.25
-"""A gap has changed if less than this share of it is left, or it has reversed."""
-_LEAST_SIZE = 1.5
-"""One odd outcome is no change."""
+_REMAINING_GAP = 0.25
+"""A gap counts as changed if it has reversed, or less than this share of it remains."""
+_MIN_SIZE = 1.5
+"""Each side of a split needs more effective outcomes than this, so one outlier is not a change."""
 _COLLAPSE = 2.0
-"""Standard deviations of an arm's own earlier outcomes."""
-_LEAST_BEFORE, _LEAST_AFTER = 30, 3
+"""An arm has collapsed if its mean worsens by this many standard deviations of its own outcomes."""
+_DROPPED_SHARE = 0.25
+"""The learner has dropped an arm if its share of the traffic falls to this part of what it was."""
+_BEHIND_OTHERS = 0.25
+"""A collapsed arm must trail the others by this part of its fall. Otherwise all arms fell."""
+_MIN_BEFORE, _MIN_AFTER = 30, 3
 
 
 class ChangePoint(NamedTuple):
     period: int
-    """The first one after the change, or the one in which it came."""
+    """The first period after the change, or the period during which the change happened."""
     arm: str
-    """The one that did better before."""
+    """The arm that did better before the change."""
     rival: str | None = None
     means: tuple[float, float] | None = None
-    """Where the arm collapsed, its plain means before and after."""
+    """If the arm collapsed, its unweighted means before and after."""
     was_ahead: bool = True
+    """Whether `arm` was clearly ahead before the change, rather than ahead within the noise."""
 
 
 class ChangeTest:
-    """The one test of a change: the gaps before each period against those from it on.
+    """Compares the gaps before each period with the gaps from that period on.
 
-    Arrays are `[split, rival]`, where a split leaves at least one period on each side.
+    Arrays are indexed `[split, rival]`. A split leaves at least one period on each side.
     """
 
     def __init__(self, comparison: Comparison) -> None:
         self.before, self.after = comparison.running[:-1], comparison.endings()[1:]
         self._rivals = max(comparison.information.shape[1], 1)
-        self.has_faded: Bools = self.after.value * np.sign(self.before.value) < _LEFT * np.abs(
+        self.has_faded: Bools = self.after.value * np.sign(
             self.before.value
-        )
+        ) < _REMAINING_GAP * np.abs(self.before.value)
 
-    def strength(self, z: float, least_size: float = _LEAST_SIZE) -> Floats:
-        """Above 1 where the two sides differ by more than `z` standard errors."""
+    def strength(self, z: float, least_size: float = _MIN_SIZE) -> Floats:
+        """The difference between the two sides, scaled so that 1 means `z` standard errors."""
         before, after, z = self.before, self.after, math.sqrt(z * z + 2 * math.log(self._rivals))
         margin = np.hypot(before.margin(z), after.margin(z))
         known = np.minimum(before.size, after.size) > least_size
@@ -73,9 +80,10 @@ class ChangeTest:
 
 
 def collapse(table: PeriodTable, start: int) -> ChangePoint | None:
-    """An arm that had most of the traffic has become far worse, and the learner has dropped it.
+    """Find an arm that had most of the traffic, became far worse, and was dropped by the learner.
 
-    A gap cannot show that in time: first the others were hardly played, and now this arm is not.
+    The test on gaps is too slow for this case. Before the change the rivals were hardly played, and
+    after it this arm is hardly played, so neither side measures the gap well.
     """
     sums = table.own[[PLAYED, Y, Y2], start:]
     if sums.shape[1] < 2:
@@ -87,9 +95,9 @@ def collapse(table: PeriodTable, start: int) -> ChangePoint | None:
     all_later = later.sum(axis=1, keepdims=True)
     others = divide(later_total.sum(axis=1, keepdims=True) - later_total, all_later - later)
     share, fall = divide(count, count.sum(axis=1, keepdims=True)), table.sign * (was - now)
-    found = (count >= _LEAST_BEFORE) & (later >= _LEAST_AFTER) & (share > 0.5)
-    found &= (divide(later, all_later) < _LEFT * share) & (fall > _COLLAPSE * deviation)
-    found &= table.sign * (others - now) > np.maximum(deviation, _LEFT * fall)
+    found = (count >= _MIN_BEFORE) & (later >= _MIN_AFTER) & (share > 0.5)
+    found &= (divide(later, all_later) < _DROPPED_SHARE * share) & (fall > _COLLAPSE * deviation)
+    found &= table.sign * (others - now) > np.maximum(deviation, _BEHIND_OTHERS * fall)
     if not found.any():
         return None
     strength = found * fall**2 * divide(count * later, count + later)

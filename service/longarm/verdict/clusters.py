@@ -1,9 +1,9 @@
-"""How much less a subject's repeated decisions tell than those of as many different subjects.
+"""The design effect: the factor by which a variance grows because the same subjects return.
 
-Subjects are hashed into buckets. All of a subject's visits fall into one, so the buckets are
-independent however visits hang together (Chamandy and others, "Estimating uncertainty for massive
-data streams", 2012). Their spread, over that which independent decisions would give, is the factor
-by which a variance must grow: the design effect.
+Subjects are hashed into buckets. All of a subject's visits fall into one bucket, so the buckets are
+independent even though the visits are correlated (Chamandy and others, "Estimating uncertainty for
+massive data streams", 2012). The design effect is the variance between the buckets, divided by the
+variance that independent decisions would give.
 """
 
 import math
@@ -18,12 +18,13 @@ from longarm.verdict.tally import places
 
 BUCKETS = 512
 COUNT, TOTAL, SQUARES = range(3)
-"""A column's plain sums. The buckets have the first two, and then any other units of a mean."""
+"""The kinds of unweighted sum. A bucket has `COUNT` and `TOTAL`, followed by the counts of any
+other units that a mean can be taken over, such as subjects."""
 
-_FEWEST_BUCKETS = 16
-_MOST_CELLS = 4_096
-_BEYOND_CHANCE = 3.0
-"""In standard errors. A smaller design effect is taken for 1, so that it adds no noise."""
+_MIN_BUCKETS = 16
+_MAX_CELLS = 4_096
+_SIGNIFICANT_Z = 3.0
+"""A design effect within this many standard errors of 1 is set to 1, so that it adds no noise."""
 
 
 class Clusters(Struct, frozen=True):
@@ -41,10 +42,13 @@ class Clusters(Struct, frozen=True):
         terms: Floats,
         kept: list[str],
     ) -> "Clusters":
-        """`terms[kind, row]` start with the counts and the outcomes, each times its count.
-        `columns` are places in `names`. Only the names in `kept` stay."""
+        """Add rows, and drop every column whose name is not in `kept`.
+
+        `terms[kind, row]` holds each row's multiplicity, then its outcome times that multiplicity,
+        then any other units. `columns` gives each row's index in `names`.
+        """
         width = self.buckets.shape[2]
-        while width > _FEWEST_BUCKETS and width * len(kept) > _MOST_CELLS:
+        while width > _MIN_BUCKETS and width * len(kept) > _MAX_CELLS:
             width //= 2
         cells, size = columns * width + buckets % width, len(names) * width
         new = np.array([np.bincount(cells, kind, size) for kind in terms], float)
@@ -67,19 +71,24 @@ class Clusters(Struct, frozen=True):
         return Clusters(kept, plain, sums)
 
     def of_means(self, names: Sequence[str]) -> Floats:
+        """The design effect of each named column's mean."""
         residuals, independent = self._residuals(names, COUNT)
-        return self._if_beyond_chance(divide((residuals**2).sum(axis=1), independent))
+        return self._if_significant(divide((residuals**2).sum(axis=1), independent))
 
     def of_gaps(self, name: str, others: Sequence[str], unit: int = COUNT) -> Floats:
-        """For means over other units than decisions, it is against the decisions' own noise, each
-        scaled by its group's decisions to a unit, and it may well be under 1."""
+        """The design effect of the gap between `name` and each of `others`.
+
+        With a `unit` other than decisions, the baseline is the variance of independent decisions,
+        rescaled to that unit. The result can then be well below 1.
+        """
         residuals, independent = self._residuals([name, *others], unit)
         spread = ((residuals[1:] - residuals[0]) ** 2).sum(axis=1)
         effects = divide(spread, independent[1:] + independent[0])
-        return self._if_beyond_chance(effects) if unit == COUNT else np.where(effects, effects, 1)
+        return self._if_significant(effects) if unit == COUNT else np.where(effects, effects, 1)
 
     def _residuals(self, names: Sequence[str], unit: int) -> tuple[Floats, Floats]:
-        """Each bucket's part in each mean's error, and the variance had decisions been apart."""
+        """Each bucket's contribution to the error of each mean, and the variance that each mean
+        would have if all decisions were independent."""
         if not set(names) <= set(self.names):
             return np.zeros((len(names), 1)), np.zeros(len(names))
         at = places(names, self.names)
@@ -91,6 +100,6 @@ class Clusters(Struct, frozen=True):
             spread * (spread > 1e-12 * squares), all_units**2
         )
 
-    def _if_beyond_chance(self, effects: Floats) -> Floats:
-        least = 1 + _BEYOND_CHANCE * math.sqrt(2 / self.buckets.shape[2])
+    def _if_significant(self, effects: Floats) -> Floats:
+        least = 1 + _SIGNIFICANT_Z * math.sqrt(2 / self.buckets.shape[2])
         return np.where(effects > least, effects, 1.0)

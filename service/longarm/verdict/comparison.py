@@ -1,4 +1,4 @@
-"""One arm beside some others, or the learner beside the holdout, and the one test of a gap."""
+"""The gaps between one arm and its rivals, or between the learner and the holdout."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
@@ -12,18 +12,19 @@ from longarm.verdict.estimates import Bools, Estimate, Floats, divide
 from longarm.verdict.sums import INVERSE, OFFERED, Mean, OutcomeNoise, difference
 
 LEAST_SIZE = 30
-"""With fewer effective outcomes on either side, nothing is proven. Something that happens one time
-in ten is missing from so many in under one run of twenty."""
+"""Nothing is proven until each side has this many effective outcomes. An event that happens one
+time in ten is absent from 30 outcomes in fewer than 5% of runs."""
 
 _REFITTING = 3.5
-"""About twice those moves, in standard errors, times the root of the size."""
+"""Refitting the context model moves an earlier gap by about half of this, in standard errors,
+divided by the square root of the gap's effective sample size."""
 
 
 class Comparison(ABC):
-    """Its estimates say how much better the first side is."""
+    """Compares a first side with each rival. A positive gap means that the first side is better."""
 
     is_refitted: bool = False
-    """A model of the context is fitted anew at each look, which moves the earlier gaps a little."""
+    """Whether a context model is refitted at each look, which moves earlier gaps a little."""
 
     @abstractmethod
     def since(self, period: int) -> Self: ...
@@ -31,7 +32,8 @@ class Comparison(ABC):
     @property
     @abstractmethod
     def information(self) -> Floats:
-        """`[period, rival]`. A gap's variance is about an outcome's over the sum of this."""
+        """`[period, rival]`: what each period tells about each gap. The variance of a gap is about
+        the variance of one outcome, divided by the sum of this over the periods."""
 
     @property
     @abstractmethod
@@ -45,7 +47,7 @@ class Comparison(ABC):
     @property
     @abstractmethod
     def own_part(self) -> Floats:
-        """By rival, the share of the gap's variance that comes from the first side."""
+        """For each rival, the share of the gap's variance that comes from the first side."""
 
     @abstractmethod
     def endings(self) -> Estimate:
@@ -54,13 +56,14 @@ class Comparison(ABC):
     def checked(
         self, boundary: Boundary, checks: Bools, decisions: Floats
     ) -> tuple[Floats, Floats]:
-        """`[check, rival]`: the gaps at the checks, and how far luck could have carried them."""
+        """The gaps at each check, and the radii that they must exceed, both as `[check, rival]`."""
         gaps = self.running[checks]
         totals = self.information.cumsum(axis=0)[checks]
         steps = divide(np.diff(totals, axis=0, prepend=0), totals)
         z = boundary.at_a_check(gaps.events, steps, decisions[checks, None])
         if self.is_refitted:
-            # A new proof needs some room to spare, which it gives up as those moves come.
+            # A new proof must clear an extra margin, so that later refits do not undo it. The
+            # margin shrinks as the check recedes into the past and those refits happen.
             newer = 1 - decisions[checks, None] / decisions[-1:]
             z = z + _REFITTING * (1 - np.sqrt(newer)) / np.sqrt(np.maximum(gaps.size, 1))
         radii = gaps.margin(z)
@@ -69,16 +72,16 @@ class Comparison(ABC):
 
 @dataclass(frozen=True)
 class OutcomeComparison(Comparison):
-    """From each side's own sums of outcomes."""
+    """A comparison that is computed from each side's weighted sums of outcomes."""
 
     mine: Floats
     """`[kind, period, rival]`"""
     theirs: Floats
     sign: int
     unexplained: tuple[Floats, Floats]
-    """Of each side's variance, the share that the context has left."""
+    """For each side, the share of the variance that the context does not explain."""
     inflation: Floats
-    """By rival, the design effect of subjects who return."""
+    """For each rival, the design effect of returning subjects."""
     is_refitted: bool = False
 
     def since(self, period: int) -> Self:
@@ -105,7 +108,8 @@ class OutcomeComparison(Comparison):
         return divide(self.gaps.size, self.gaps.size + self.means[0].size)
 
     def endings(self) -> Estimate:
-        """A short one may have met no large outcome, so none is less noisy than the whole."""
+        """A short final stretch may contain no large outcome yet, so its outcomes are assumed to
+        vary at least as much as those of the whole run."""
         mine, theirs = (side[:, ::-1].cumsum(axis=1)[:, ::-1] for side in (self.mine, self.theirs))
         return self._gaps(mine, theirs, OutcomeNoise(self.means[0].moments + self.means[1].moments))
 

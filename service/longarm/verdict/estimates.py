@@ -1,4 +1,4 @@
-"""An estimate with what is known of its error, and the interval that a user sees."""
+"""An estimate with its sampling error, and the interval that a user sees."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -39,26 +39,27 @@ class Estimate:
     value: Floats
     error: Floats
     size: Floats
-    """How many equally weighted outcomes would tell as much. Of two groups, the smaller's."""
+    """The effective sample size. For a gap, this is the smaller of the two sides' sizes."""
     skew: Floats
-    """The estimate's third cumulant over its variance, in size."""
+    """The absolute value of the estimate's third cumulant, divided by its variance."""
     events: Floats
-    """`size`, counting only outcomes that are large enough to matter. Where few people buy, it is
-    about the number of purchases."""
+    """The effective number of outcomes that are large enough to drive the variance. Where few
+    people buy, this is about the number of purchases."""
 
     def __getitem__(self, place: Any) -> Self:
         parts = self.value, self.error, self.size, self.skew, self.events
         return type(self)(*(part[place] for part in parts))
 
     def margin(self, z: Floats | float) -> Floats:
-        """How far chance alone moves it, as seldom as a normal value moves `z` deviations.
+        """The distance that noise exceeds as rarely as a normal variable exceeds `z`.
 
-        The second term is Cornish and Fisher's, which counts while outcomes are rare.
+        The second term is the Cornish-Fisher correction for skew, which matters while events are
+        rare.
         """
         return z * self.error + np.maximum(z * z - 1, 0) / 6 * self.skew
 
 
 def divide(above: Floats | float, below: Floats | float) -> Floats:
-    """0 where there is nothing to divide by. An estimate's `size` is then 0 too."""
+    """Divide, giving 0 where the divisor is not positive. Such an estimate has a `size` of 0."""
     found: Floats = above / np.where(below > _TINY, below, np.inf)
     return found

@@ -1,7 +1,8 @@
-"""The levels of one factor, compared as if they were arms.
+"""Compares the levels of one factor as if they were arms.
 
-Two levels are compared with the other factors held at the same levels, and those gaps are averaged
-by how well each was measured. So a level gets no credit for the company that it was played in.
+Two levels are compared only between combinations that agree on all the other factors. Those gaps
+are then averaged, weighted by their precision. A level therefore gets no credit for having often
+been played together with good levels of other factors.
 """
 
 from collections.abc import Mapping, Sequence
@@ -20,15 +21,15 @@ from longarm.verdict.table import PeriodTable
 
 @dataclass(frozen=True)
 class FactorTable(PeriodTable):
-    """Its `arms` are the levels."""
+    """A table whose `arms` are the levels of one factor."""
 
     combinations: PeriodTable
     members: Ints
-    """`[level, setting of the other factors]` is a place in the combinations' arms, or -1."""
+    """`[level, setting of the other factors]`: an index into `combinations.arms`, or -1."""
 
     @classmethod
     def of(cls, table: PeriodTable, arms: Mapping[str, Sequence[str]]) -> "FactorTable":
-        """`arms` has each level's combinations, with the other factors in the same order."""
+        """`arms` lists each level's combinations, with the other factors in the same order."""
         place, levels = {arm: at for at, arm in enumerate(table.arms)}, list(arms)
         members = np.array([[place.get(arm, -1) for arm in own] for own in arms.values()])
 

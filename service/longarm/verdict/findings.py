@@ -1,4 +1,5 @@
-"""What the evidence shows, as typed reasons. The report words them, and traffic goes by them."""
+"""The conclusions from the evidence, as typed values. The report puts them into words, and the
+allocation of traffic follows them."""
 
 import math
 from collections.abc import Collection, Iterator, Mapping
@@ -19,12 +20,13 @@ from longarm.verdict.sums import INVERSE, OFFERED, PLAYED, Y
 from longarm.verdict.table import PeriodTable
 from longarm.verdict.tally import SUBJECTS
 
-_CHANCE_OF_DOUBT = 0.02
-"""That luck alone, at one look, casts doubt on a leader that is right for every segment."""
-_SHORT_OF_PROMISE = 2.0
-"""Standard errors of the lift."""
-_SHARE_IS_OFF = 4.5
-"""Standard errors of the holdout's share."""
+_SEGMENT_FALSE_ALARMS = 0.02
+"""The probability, at one look, that noise casts doubt on a leader that is best in every
+segment."""
+_LIFT_SHORTFALL_Z = 2.0
+"""By how many standard errors the lift must fall short of what the gaps between arms predict."""
+_SHARE_MISMATCH_Z = 4.5
+"""By how many standard errors the holdout's share must differ from the configured share."""
 
 
 class Reason(Enum):
@@ -37,17 +39,17 @@ class Reason(Enum):
 
 class Tie(NamedTuple):
     arms: list[str]
-    """The leader, and those that are near it."""
+    """The leader, followed by the rivals that are at most `within` away from it."""
     within: float
     is_planned_end: bool = False
 
 
 @dataclass(frozen=True)
 class VerdictSettings:
-    """What the experiment's settings mean for its verdict."""
+    """The settings of an experiment that its verdict depends on."""
 
     statuses: Mapping[str, bool]
-    """Whether each arm that is configured, or was removed, is active."""
+    """For each configured or removed arm, whether it is active."""
     tolerance: float | None = None
     holdout_arm: str | None = None
     holdout_share: float = 0.0
@@ -56,21 +58,23 @@ class VerdictSettings:
 
 @dataclass(frozen=True)
 class Findings:
-    """Of a whole experiment, or of one segment, metric or factor."""
+    """The findings on a whole experiment, or on one segment, metric or factor."""
 
     table: PeriodTable
     settings: VerdictSettings
     boundary: Boundary
     groups: VarianceSums = field(default_factory=VarianceSums)
+    """The sums behind the variance of the lift."""
     missing: Mapping[str, Shortfall] = field(default_factory=dict)
-    """Arms whose outcomes are not coming in as the others' are."""
+    """The arms that lose more of their outcomes than the others do."""
     by_segment: Mapping[str, Mapping[str, PeriodTable]] = field(default_factory=dict)
     seen_elsewhere: Collection[str] = ()
-    """A segment that is not offered one of these arms does not wait for it."""
+    """Arms of the whole experiment. A segment's verdict does not wait for one that the segment is
+    never offered."""
 
     @cached_property
     def arms(self) -> list[str]:
-        """Those in the running: the active ones, and those that requests have brought lately."""
+        """The arms that can win: the active ones, and those that recent requests have supplied."""
         statuses = self.settings.statuses
         awaited = [name for name in statuses if name not in self.seen_elsewhere]
         names = dict.fromkeys([*awaited, *self.table.offered(self.table.recent)])
@@ -88,21 +92,22 @@ class Findings:
 
     @cached_property
     def mismatched_holdout_share(self) -> float | None:
-        """The holdout's share of the subjects, where chance cannot explain it."""
+        """The holdout's share of the subjects, if it is too far from the setting to be noise."""
         units, share = self.table.tally.units, self.settings.holdout_share
         if not (units.size and share):
             return None
         subjects = units[:, SUBJECTS].sum(axis=0)
         total, held_out = float(subjects.sum()), float(subjects[HOLDOUT])
         offered, squares = self.table.tally.groups[:, [OFFERED, INVERSE]].sum(axis=(0, 2))
-        weight = squares / max(offered, 1)  # Above 1 where outcomes are sampled.
+        # The mean weight of an outcome, which exceeds 1 where outcomes are sampled.
+        weight = squares / max(offered, 1)
         error = math.sqrt(weight * total * share * (1 - share))
-        margin = _SHARE_IS_OFF * error + weight * _SHARE_IS_OFF**2 / 6
+        margin = _SHARE_MISMATCH_Z * error + weight * _SHARE_MISMATCH_Z**2 / 6
         return held_out / total if abs(held_out - share * total) > margin else None
 
     @cached_property
     def best_probabilities(self) -> dict[str, float]:
-        """Of being the best, for the arms that can be judged."""
+        """Each arm's probability of being the best, leaving out the `incomplete_arms`."""
         found = self.leader.best_probabilities() if self.leader else {}
         return {
             arm: probability
@@ -112,14 +117,17 @@ class Findings:
 
     @cached_property
     def incomplete_arms(self) -> list[str]:
-        """Arms that stand in the way of a verdict. What a silent rival showed earlier is sound."""
+        """The arms whose missing outcomes block a verdict.
+
+        A rival that has gone silent does not, because its earlier outcomes are still unbiased.
+        """
         leading = self.leader.arm if self.leader else None
         found = ((arm, self.missing.get(arm)) for arm in self.arms)
         return [arm for arm, short in found if short and (arm == leading or not short.silent_for)]
 
     @cached_property
     def reason(self) -> Reason | None:
-        """None where there is a winner or a tie."""
+        """Why no arm is named. None if there is a winner or a tie."""
         if self.incomplete_arms:
             return Reason.MISSING_OUTCOMES
         if not (self.leader and (self.leader.is_proven or self._tie)):
@@ -139,7 +147,7 @@ class Findings:
 
     @cached_property
     def segments(self) -> dict[str, dict[str, "Findings"]]:
-        """By key and label. Their claims share one chance of error."""
+        """The findings on each segment, by key and label. The segments share one α."""
         boundary = self.boundary.shared_by(sum(map(len, self.by_segment.values())))
         part = replace(self, boundary=boundary, by_segment={}, seen_elsewhere=set(self.table.arms))
         return {
@@ -149,7 +157,7 @@ class Findings:
 
     @cached_property
     def dividing_key(self) -> str | None:
-        """A key by whose values the best arm is proven to differ."""
+        """A context key for which different values have different proven winners."""
         for key, parts in self.segments.items():
             if len({self.winner, *(part.winner for part in parts.values())} - {None}) > 1:
                 return key
@@ -165,12 +173,13 @@ class Findings:
                 leader = compare_with_rivals(
                     self.leader.arm, part.table, part.arms, part.boundary, changes
                 )
-                if leader.may_trail(_CHANCE_OF_DOUBT / len(parts)):
+                if leader.may_trail(_SEGMENT_FALSE_ALARMS / len(parts)):
                     return key, label
         return None
 
     def loss_of_one_arm(self) -> Interval | None:
-        """How much better the learner did lately than the leader would have done alone."""
+        """How much the leader alone would have lost against the learner, over the second half of
+        the outcomes."""
         table, leader = self.table, self.leader
         if leader is None:
             return None
@@ -182,7 +191,8 @@ class Findings:
 
     def to_decide(self) -> Allocation:
         if self.dividing_key:
-            return LEARNERS_OWN  # It goes by the context.
+            # Only the learner can give each segment its own winner.
+            return LEARNERS_OWN
         if not (self.leader and self.leader.rivals) or self.reason not in (None, Reason.UNPROVEN):
             return EVEN
         if self.reason is None and self.doubtful_segment:
@@ -209,15 +219,18 @@ class Findings:
         return bool(self._tie and not self._tie.is_planned_end)
 
     def _may_cost_later_visits(self) -> bool:
-        """Arms are compared decision by decision. Where subjects come back, and the holdout shows
-        far less gain than that promises, the leader may only be bringing their outcomes forward."""
+        """Whether the leader may only be moving outcomes from later visits to earlier ones.
+
+        Arms are compared decision by decision, which cannot show that. The sign of it is that
+        subjects return, and the lift over the holdout is far smaller than the gaps predict.
+        """
         leader, control = self.leader, self.settings.holdout_arm
         if not (leader and leader.is_proven and control and control in leader.rivals):
             return False
         if not (self.lift and self.lift.subjects_return):
             return False
-        (gap, error), promised = self.lift.for_each_decision(), leader.gain_over(control)
-        return self.table.sign * gap < promised - max(promised / 2, _SHORT_OF_PROMISE * error)
+        (gap, error), expected = self.lift.for_each_decision(), leader.gain_over(control)
+        return self.table.sign * gap < expected - max(expected / 2, _LIFT_SHORTFALL_Z * error)
 
     def _parts(self) -> Iterator[tuple[str, str, "Findings"]]:
         for key, parts in self.segments.items():

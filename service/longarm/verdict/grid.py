@@ -1,9 +1,9 @@
-"""Which decisions share a period.
+"""Divides an experiment's decisions into periods.
 
-A period has the requests of one UTC day whose numbers lie in one cell of a fixed grid. Cells grow
-with the run, so there are few of them, and the latest is cut finer, so that a change shows soon.
-Periods are only ever joined. So they depend neither on the order in which outcomes came, nor on
-how fast, and a decision from a clock that was wrong only adds one small period.
+A period holds the requests of one UTC day whose numbers lie in one cell of a fixed grid. Cells
+widen as the run grows, so there are few of them. The latest cell is cut finer, so that a change
+shows quickly. Periods are merged but never split, so they do not depend on the order or the speed
+in which outcomes arrive. A decision from a wrong clock adds only one small period.
 """
 
 from typing import NamedTuple
@@ -19,11 +19,11 @@ SMALLEST_CELL = 32
 
 class Grid(NamedTuple):
     cells: int
-    """For each doubling of the run. It is a power of 2."""
+    """The number of cells for each doubling of the run. It is a power of 2."""
     days: int
-    """So many of the latest days with traffic are kept apart."""
+    """The number of recent days with traffic that are kept apart. Earlier days are merged."""
     planned: int | None = None
-    """A cell ends there."""
+    """The planned number of decisions. A cell always ends there."""
 
     def cell(self, numbers: Ints) -> tuple[Ints, Ints]:
         """The start and the end of each number's cell."""
@@ -38,8 +38,9 @@ class Grid(NamedTuple):
         )
 
     def periods(self, numbers: Ints, times: Ints, latest: int) -> tuple[Ints, Ints]:
-        """An order that sorts these by period, and the places in it where each period starts."""
-        # These cells halve on the way to the latest number, as the digits of a binary counter do.
+        """The order that sorts these requests by period, and the index where each period starts."""
+        # Recent cells halve in width towards the latest number, like the digits of a binary
+        # counter.
         recent = np.maximum(_highest_bit(numbers ^ latest), SMALLEST_CELL)
         starts, days = np.maximum(self.cell(numbers)[0], numbers - numbers % recent), times // DAY
         if days.max() - days.min() >= self.days and len(known := np.unique(days)) > self.days:
@@ -51,7 +52,7 @@ class Grid(NamedTuple):
 
 
 GRIDS = {160: Grid(16, 400), 480: Grid(8, 120), 1_400: Grid(4, 45), 4_000: Grid(2, 20)}
-"""By the most numbers that a period may hold. Many arms make for fewer periods."""
+"""The grids, by the most sums that a period may hold. More arms mean fewer periods."""
 COARSEST = Grid(1, 8)
 
 

@@ -1,7 +1,7 @@
-"""Counts of outcomes by day, arm and size, from which percentiles are read.
+"""Counts of outcomes by day, arm and rounded value, from which percentiles are read.
 
-An outcome is rounded to a few significant bits, so a percentile has a small relative error at any
-scale, whole numbers up to 64 are exact, and a corrected outcome can be taken out again.
+An outcome is rounded to a few significant bits. A percentile therefore has a small relative error
+at any scale, whole numbers up to 64 are exact, and a corrected outcome can be taken out again.
 """
 
 import math
@@ -16,11 +16,11 @@ from longarm.verdict.estimates import Floats, Ints
 Counts = dict[float, int]
 
 LONG_AGO = -1
-"""The day of imported outcomes, and of the days that were joined to make room."""
+"""The day under which imported outcomes, and days that were merged to save room, are counted."""
 
-_MOST_CLASSES = 8_000
-_DWARFING = 4
-_LEAST_OTHERS = 10
+_MAX_CLASSES = 8_000
+_DOMINANCE = 4
+_MIN_OTHERS = 10
 
 
 class Histogram(Struct, frozen=True):
@@ -30,7 +30,7 @@ class Histogram(Struct, frozen=True):
     def with_rows(
         self, arms: Sequence[str], played: Ints, days: Ints, outcomes: Floats, multiplicity: Floats
     ) -> "Histogram":
-        """`played` are places in `arms`."""
+        """Add outcomes. `played` holds indexes into `arms`."""
         sizes, size = np.unique(_rounded(outcomes, self.bits), return_inverse=True)
         found = dict(self.days)
         for day in sorted(set(days.tolist())):
@@ -47,13 +47,14 @@ class Histogram(Struct, frozen=True):
         return Histogram(found, self.bits)
 
     def within_bounds(self, arms: Collection[str] | None) -> "Histogram":
-        """Only these arms stay. The earliest days are joined first, and then the classes."""
+        """Drop all but these arms, and shrink to the size limit: first by merging the earliest
+        days, and then by rounding more coarsely."""
         days = {
             day: {arm: counts for arm, counts in by_arm.items() if arms is None or arm in arms}
             for day, by_arm in sorted(self.days.items())
         }
         bits = self.bits
-        while sum(len(one) for by_arm in days.values() for one in by_arm.values()) > _MOST_CLASSES:
+        while sum(len(one) for by_arm in days.values() for one in by_arm.values()) > _MAX_CLASSES:
             if earliest := [day for day in days if day != LONG_AGO][:1]:
                 days[LONG_AGO] = _joined([days.pop(LONG_AGO, {}), days.pop(earliest[0])], bits)
             elif bits > 2:
@@ -63,7 +64,7 @@ class Histogram(Struct, frozen=True):
         return Histogram(days, bits)
 
     def in_order(self) -> "Histogram":
-        """The same, laid out as it would be for any order of its outcomes."""
+        """The same counts with sorted keys, so that the order of arrival leaves no trace."""
         days = {
             day: {arm: dict(sorted(counts.items())) for arm, counts in sorted(by_arm.items())}
             for day, by_arm in self.days.items()
@@ -81,7 +82,7 @@ class Histogram(Struct, frozen=True):
 
 
 def percentiles(counts: Mapping[float, int], ranks: Sequence[int]) -> list[float] | None:
-    """For each rank, the smallest outcome that so many in a hundred do not exceed."""
+    """For each rank, the smallest outcome that at least that percentage do not exceed."""
     sizes = sorted(size for size, count in counts.items() if count > 0)
     if not sizes:
         return None
@@ -90,14 +91,14 @@ def percentiles(counts: Mapping[float, int], ranks: Sequence[int]) -> list[float
 
 
 def dominates_variance(counts: Mapping[float, int], outcome: float) -> bool:
-    """Whether this one, which is among the counts, makes up nearly all of their spread."""
+    """Whether this outcome, which is among the counts, causes most of their variance."""
     sizes, rest = np.array(list(counts), float), np.array(list(counts.values()), float)
     if not (middle := percentiles(counts, [50])):
         return False
     distances, at = sizes - middle[0], np.abs(sizes - outcome).argmin()
     rest[at] -= 1
-    is_known = rest[distances != 0].sum() >= _LEAST_OTHERS
-    return bool(is_known and distances[at] ** 2 > _DWARFING * (rest @ distances**2))
+    is_known = rest[distances != 0].sum() >= _MIN_OTHERS
+    return bool(is_known and distances[at] ** 2 > _DOMINANCE * (rest @ distances**2))
 
 
 def _rounded(outcomes: Floats, bits: int) -> Floats:

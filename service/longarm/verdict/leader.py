@@ -1,7 +1,7 @@
-"""Which arm leads, and what is proven about its lead.
+"""Finds the leading arm, and tests whether it is proven better than its rivals.
 
-The claim is that it was better than each rival on average, from `since` to `until`. It stands from
-the check that proved it until there is evidence of a change.
+The claim is that the leader was better than each rival on average, from `since` to `until`. The
+claim stands from the check that proved it until there is evidence of a change.
 """
 
 from collections.abc import Collection, Sequence
@@ -20,27 +20,28 @@ from longarm.verdict.posterior import posterior
 from longarm.verdict.sums import PLAYED
 from longarm.verdict.table import PeriodTable
 
-_MOST_CHANGES = 4
-_MOST_SWITCHES = 3
-_AFTER_A_CHANGE = 10
-"""The moment of a change was picked from about this many, so what follows it needs more proof."""
+_MAX_CHANGES = 4
+_MAX_SWITCHES = 3
+_MIN_SIZE_TO_FORECAST = 5
+_CHANGE_POINTS_TRIED = 10
+"""A change point is picked from about this many candidates, so α is divided by this after it."""
 
 
 @dataclass(frozen=True)
 class LeaderComparison:
-    """One arm against its rivals. The arrays have a place for each rival."""
+    """One arm compared with its rivals. The arrays have one element for each rival."""
 
     table: PeriodTable
     arm: str
     rivals: Sequence[str]
     unseen: Sequence[str]
-    """Rivals that no request with an outcome has offered yet."""
+    """Rivals that have not yet been offered in any request that has an outcome."""
     boundary: Boundary
     changes: Sequence[ChangePoint] = ()
 
     @property
     def start(self) -> int:
-        """Only the periods from this one on count."""
+        """The first period that counts. Everything before the latest change is left out."""
         return self.changes[-1].period if self.changes else 0
 
     @cached_property
@@ -63,13 +64,14 @@ class LeaderComparison:
 
     @property
     def until(self) -> Instant:
-        """When the last rival was beaten."""
+        """The time of the check at which the last rival was beaten."""
         values, radii = self._checked
         check = int((values > radii).argmax(axis=0).max())
         return self.table.end_of(self.start + int(np.flatnonzero(self._checks)[check]))
 
     @cached_property
     def beaten(self) -> Bools:
+        """The rivals whose gap passed the boundary at some check, and is still positive."""
         values, radii = self._checked
         found: Bools = (values > radii).any(axis=0) & (self.gaps.value > 0)
         return found
@@ -95,18 +97,19 @@ class LeaderComparison:
 
     @cached_property
     def radii(self) -> Floats:
+        """The half-widths of the gaps' intervals. They are infinite while outcomes are too few."""
         return np.where(is_known(self.gaps), self._own_boundary.radius(self.gaps), np.inf)
 
     @property
     def risk(self) -> float | None:
-        """The most by which it may trail the best arm."""
+        """An upper confidence bound on how far this arm is behind the best arm."""
         if self.unseen or not self.rivals:
             return None
         worst = np.where(self.beaten, 0, self.radii - self.gaps.value).max()
         return max(float(worst), 0.0) if np.isfinite(worst) else None
 
     def intervals(self) -> dict[str, Interval]:
-        """Of the gaps. They hold together."""
+        """The intervals of the gaps, by rival. They all hold together at 1 − α."""
         gaps, found = self.gaps, {}
         radii = self._own_boundary.shared_by(len(self.rivals)).radius(gaps)
         for at in np.flatnonzero(is_known(gaps)).tolist():
@@ -119,7 +122,8 @@ class LeaderComparison:
         return dict(zip([self.arm, *self.rivals, *self.unseen], found.tolist(), strict=True))
 
     def tied_with(self, tolerance: float | None) -> list[str]:
-        """Where each rival is beaten or proven to be within `tolerance` of it, the latter."""
+        """The rivals that are proven to be within `tolerance` of this arm. The list is empty unless
+        all the other rivals are beaten."""
         if tolerance is None or self.unseen:
             return []
         values, radii = self._checked
@@ -131,7 +135,7 @@ class LeaderComparison:
         return self._named(is_near) if (self.beaten | is_near).all() else []
 
     def at_the_planned_end(self) -> tuple[list[str], float] | None:
-        """Once that is past, the rivals that are not beaten, and how large a gap to them may be."""
+        """After the planned end: the unbeaten rivals, and a bound on the size of their gaps."""
         planned = self._own_boundary.planned
         decisions = self.table.decisions[self.start :][self._checks]
         if planned is None or self.unseen or not self.table.has_reached(planned):
@@ -143,34 +147,41 @@ class LeaderComparison:
         return (self._named(~self.beaten), most) if np.isfinite(most) else None
 
     def may_trail(self, probability: float) -> bool:
-        """Whether a rival is so far ahead that luck would do this only with the given chance."""
+        """Whether some rival is further ahead than noise would put it with this probability."""
         z = NormalDist().inv_cdf(1 - probability / max(len(self.rivals), 1))
         return bool(((self.gaps.size >= 1) & (self.gaps.value < -self.gaps.margin(z))).any())
 
     def untried(self) -> list[str]:
-        """Rivals that had so little chance lately that a change in them would not show."""
+        """Rivals whose recent probabilities were so low that a change in them would not show."""
         recent = max(self.table.recent - self.start, 0)
         return self._named(self.comparison.information[recent:].sum(axis=0) < 1)
 
     def never_together(self) -> list[str]:
-        """Rivals that were not offered beside it, or among too many changing arms to keep track."""
+        """Rivals that were never offered together with this arm, or only among more changing arms
+        than are tracked in pairs."""
         return self._named(self.comparison.information.sum(axis=0) <= 0)
 
     def gain_over(self, rival: str) -> float:
-        """How much better than that rival the arms as played should have done, by the gaps."""
+        """The gain of the arms as they were played over always playing `rival`, going by the
+        gaps."""
         played = dict(zip(self.table.arms, self.table.own[PLAYED].sum(axis=0), strict=True))
         behind = np.array([played[arm] for arm in self.rivals]) @ self.gaps.value
         return float(self.gaps.value[self.rivals.index(rival)] - behind / sum(played.values()))
 
     def outcomes_needed(self, tolerance: float | None) -> float | None:
-        """Until every rival is beaten or tied, if the gaps and the spread of traffic stay."""
+        """The further outcomes needed until every rival is beaten or tied, if the gaps and the
+        shares of traffic stay as they are."""
         open_, recent = ~self.beaten, max(self.table.recent, self.start)
         gaps, information = self.gaps[open_], self.comparison.information[:, open_]
-        # A gap within its own error says nothing about how long it will take.
+        # A gap that is smaller than its standard error says nothing about how long a proof takes.
         targets = np.where(gaps.value > gaps.error, gaps.value, 0.0)
         if tolerance is not None:
             targets = np.maximum(targets, tolerance - np.abs(gaps.value))
-        if self.unseen or not open_.any() or ((gaps.size < 5) | (targets <= 0)).any():
+        if (
+            self.unseen
+            or not open_.any()
+            or ((gaps.size < _MIN_SIZE_TO_FORECAST) | (targets <= 0)).any()
+        ):
             return None
         growth = self._own_boundary.growth_needed(gaps, targets, self.table.decisions[-1])
         growth = np.maximum(growth, LEAST_SIZE / gaps.size)
@@ -181,11 +192,14 @@ class LeaderComparison:
 
     @property
     def _own_boundary(self) -> Boundary:
-        return Boundary(self.boundary.alpha / _AFTER_A_CHANGE) if self.changes else self.boundary
+        return (
+            Boundary(self.boundary.alpha / _CHANGE_POINTS_TRIED) if self.changes else self.boundary
+        )
 
     @property
     def _checks(self) -> Bools:
-        """After a change late in a long run, the next lasting check would be far off."""
+        """The periods at whose ends the gaps are checked. After a change every period is used,
+        because late in a long run the next regular check would be far off."""
         checks = self.table.checks[self.start :].copy()
         checks[:-1] |= bool(self.changes)
         return checks
@@ -206,7 +220,7 @@ def compare_with_rivals(
     boundary: Boundary,
     changes: Sequence[ChangePoint] = (),
 ) -> LeaderComparison:
-    """`arm` must be in the table."""
+    """Compare `arm`, which must be in the table, with the other `arms`."""
     known = set(table.offered())
     rivals = [name for name in arms if name in known and name != arm]
     return LeaderComparison(
@@ -219,9 +233,9 @@ def find_leader(
 ) -> LeaderComparison | None:
     """The arm that seems best since the latest change."""
     leader = _leader(table, arms, boundary, [])
-    while leader and len(leader.changes) < _MOST_CHANGES and (change := _next_change(leader)):
+    while leader and len(leader.changes) < _MAX_CHANGES and (change := _next_change(leader)):
         later = _leader(table, arms, boundary, [*leader.changes, change])
-        # A change in a winner's favour is no reason to take its proof away.
+        # A change in the winner's favour is no reason to withdraw its proof.
         if leader.is_proven and change.rival == leader.arm and not (later and later.is_proven):
             break
         leader = later
@@ -231,13 +245,14 @@ def find_leader(
 def _leader(
     table: PeriodTable, arms: Collection[str], boundary: Boundary, changes: list[ChangePoint]
 ) -> LeaderComparison | None:
-    """The most played arm is compared best with all the others, so the search starts there."""
+    """Search for the best arm. The search starts at the most played arm, because its gaps to all
+    the others are the most precise."""
     start = changes[-1].period if changes else 0
     played = dict(zip(table.arms, table.own[PLAYED, start:].sum(axis=0), strict=True))
     if not (seen := [name for name in arms if played.get(name, 0) > 0]):
         return None
     leader = compare_with_rivals(max(seen, key=played.__getitem__), table, arms, boundary, changes)
-    for _ in range(_MOST_SWITCHES):
+    for _ in range(_MAX_SWITCHES):
         if not (
             best := posterior(leader.comparison).likeliest(
                 [played[arm] > 0 for arm in (leader.arm, *leader.rivals)]

@@ -1,4 +1,4 @@
-"""The learner against the holdout, with the subject as the unit."""
+"""The lift of the learner over the holdout. Its intervals treat each subject as one unit."""
 
 import math
 from dataclasses import dataclass
@@ -23,20 +23,20 @@ Unit = Literal["subject", "decision", "ranking"]
 
 _RECENT_SHARE = 0.2
 _RETURNING = 1.05
-"""Subjects return if there are more decisions than this for each."""
+"""Subjects count as returning if they have more than this many decisions on average."""
 
 
 @dataclass(frozen=True)
 class HoldoutComparison:
-    """Its figures say how much higher the learner's mean is, whether or not that is better."""
+    """The learner's mean minus the holdout's. The sign does not depend on the objective."""
 
     table: PeriodTable
     comparison: OutcomeComparison
     per: Unit
     units: Floats
-    """How many of `per` each group has."""
+    """For each group, its number of subjects, decisions or rankings, as `per` says."""
     offset: float
-    """What the comparison's means are taken from."""
+    """Adding this to the comparison's means gives them in the outcome's own scale."""
     is_adjusted: bool
     boundary: Boundary
 
@@ -53,7 +53,7 @@ class HoldoutComparison:
             "subject" if is_summed else "ranking" if (tops < decisions).any() else "decision"
         )
         units, unit = (subjects, SUBJECTS) if is_summed else (tops, TOPS)
-        # A later visit's context may already show the effect of an arm.
+        # A later visit's context may already reflect an arm's effect, so it is not adjusted for.
         once = decisions.sum() <= _RETURNING * subjects.sum()
         fitted = adjustment_of(variance_sums, GROUPS, len(sums)) if once else None
         sums, offset = minus_context(sums, fitted) if fitted else sums[:KINDS], table.origin
@@ -75,10 +75,10 @@ class HoldoutComparison:
         return bool(tops > _RETURNING * subjects)
 
     def direction(self, better: int) -> int:
-        """1 or -1 where the learner is proven higher or lower, and otherwise 0.
+        """1 if the learner's mean is proven higher, -1 if it is proven lower, and otherwise 0.
 
-        A gain stays proven. A loss must show now, since a learner that pays for exploring at the
-        start is expected to make up for it.
+        A gain stays proven once a check has shown it. A loss must show at this moment, because a
+        learner that pays for exploration at the start is expected to make up for it later.
         """
         gap = self.comparison.gaps[0]
         if better * gap.value < 0:
@@ -92,10 +92,11 @@ class HoldoutComparison:
         return _on_side(Interval.around(gap.value, self.boundary.radius(gap)), direction)
 
     def relative(self, direction: int) -> Interval | None:
-        """As a share of the holdout's mean (Fieller, 1954). None while that mean may be 0."""
+        """The lift as a share of the holdout's mean (Fieller, 1954). None while that may be 0."""
         gaps, (learner, holdout) = self.comparison.gaps, self.comparison.means
         gap, base = float(gaps.value[0]), float(holdout.value[0]) + self.offset
-        # The radius is shared out between the groups, so both intervals exclude 0 together.
+        # The radius is divided between the groups so that the relative and the absolute interval
+        # exclude 0 at the same moment.
         radius2 = float(self.boundary.radius(gaps)[0]) ** 2
         of_base = radius2 * float(divide(learner.size, learner.size + holdout.size)[0])
         a, b, c = base**2 - of_base, gap * base + of_base, gap**2 - radius2
@@ -106,7 +107,7 @@ class HoldoutComparison:
         return _on_side(found.scaled(math.copysign(1, base)), direction)
 
     def recent(self) -> tuple[Instant, Interval] | None:
-        """For about the last fifth of the decisions, and when that began."""
+        """The start of about the last fifth of the decisions, and the lift since then."""
         counts = self.table.tally.groups[:, PLAYED].sum(axis=1).cumsum()
         start = int(counts.searchsorted((1 - _RECENT_SHARE) * counts[-1]))
         if not start or not is_known(gap := self._change_test.after[start - 1, 0]):
@@ -119,7 +120,7 @@ class HoldoutComparison:
         return found is not None and bool(direction * self._change_test.after.value[found] < 0)
 
     def for_each_decision(self) -> tuple[float, float]:
-        """The gap and its error. One between subjects is spread over their decisions."""
+        """The lift and its standard error, converted to a mean over decisions."""
         gap = self.comparison.gaps[0]
         share = self.units.sum() / self.table.tally.groups[:, PLAYED].sum()
         return float(gap.value * share), float(gap.error * share)
@@ -130,5 +131,5 @@ class HoldoutComparison:
 
 
 def _on_side(interval: Interval, direction: int) -> Interval:
-    """An interval does not take back what a check has proven."""
+    """Cut the interval at 0, so that it does not contradict what a check has proven."""
     return interval.scaled(direction).not_below_zero().scaled(direction) if direction else interval

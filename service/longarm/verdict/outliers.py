@@ -1,4 +1,4 @@
-"""Which outcomes are too extreme to believe, where a share of the reports may be false."""
+"""Filters out extreme outcomes, for experiments where a share of the feedback may be false."""
 
 from typing import NamedTuple
 
@@ -9,15 +9,19 @@ from longarm.verdict.estimates import Bools, Floats
 from longarm.verdict.rows import Observations
 
 _REMEMBERED = 1_000
-_REACH = 3
-_MOST_KEPT = 200
-_NO_MATTER = 0.1
-"""Fences that have moved by less than this share of their width stay where they were."""
+"""The accepted range is computed from this many of the latest outcomes."""
+_FENCE_DISTANCE = 3
+_MAX_KEPT = 200
+_NEGLIGIBLE_MOVE = 0.1
+"""The accepted range stays as it is until an end moves by more than this share of its width."""
 
 
 class AcceptedRange(NamedTuple):
-    """For the requests up to this number. It is kept, so that a change of an outcome, weeks later,
-    can tell whether the earlier value was believed."""
+    """The outcomes that are accepted for the requests up to number `until`.
+
+    Old ranges are kept so that a correction, weeks later, can tell whether the value that it
+    replaces was counted.
+    """
 
     until: int
     low: float
@@ -30,11 +34,11 @@ class OutlierFilter(Struct, frozen=True):
 
     def with_rows(self, observed: Observations, contamination: float) -> "OutlierFilter":
         recent = np.concatenate([self.recent, observed.outcomes[observed.multiplicity > 0]])
-        new = AcceptedRange(int(observed.rows.number.max()), *_far_fences(recent, contamination))
+        new = AcceptedRange(int(observed.rows.number.max()), *_tukey_fences(recent, contamination))
         return OutlierFilter(recent[-_REMEMBERED:], self._extended(new))
 
     def accepts(self, observed: Observations) -> Bools:
-        """A default is the experiment's own value, and no report."""
+        """Which outcomes count. A default or a 0 always does, since it is not a reported amount."""
         until, low, high = np.array(self.kept).T
         at, outcomes = until.searchsorted(observed.rows.number), observed.outcomes
         is_default = (outcomes == observed.rows.default) | (outcomes == 0)
@@ -48,17 +52,19 @@ class OutlierFilter(Struct, frozen=True):
         if new.until <= last.until:
             return self.kept
         moved = max(abs(new.low - last.low), abs(new.high - last.high))
-        if moved <= _NO_MATTER * (last.high - last.low):
+        if moved <= _NEGLIGIBLE_MOVE * (last.high - last.low):
             return [*older, last._replace(until=new.until)]
-        return [*self.kept, new][-_MOST_KEPT:]
+        return [*self.kept, new][-_MAX_KEPT:]
 
 
-def _far_fences(recent: Floats, contamination: float) -> tuple[float, float]:
-    """Tukey's, about a central range that twice as many false reports could not widen."""
+def _tukey_fences(recent: Floats, contamination: float) -> tuple[float, float]:
+    """Tukey's far fences, around a central range that twice the expected share of false outcomes
+    could not widen."""
     tail = min(2 * contamination, 0.25)
     low, middle, high = np.quantile(recent, [tail, 0.5, 1 - tail], method="nearest")
-    # Where purchases are rarer than that, the range is one point, and a modest one sets the scale.
+    # Where purchases are rare, the central range is a single point. A small purchase then sets the
+    # scale.
     others = np.abs(recent[recent != middle] - middle)
     modest = np.quantile(others, 0.25, method="lower") if len(others) else 0.0
-    reach = _REACH * max(high - low, 2 * modest)
+    reach = _FENCE_DISTANCE * max(high - low, 2 * modest)
     return float(low - reach), float(high + reach)

@@ -1,4 +1,4 @@
-"""What the verdict takes from entries of the log. It names no subject, and holds no context."""
+"""The columns that the verdict needs from the log. They hold no subject and no raw context."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,41 +15,41 @@ NO_GROUP, LEARNER, HOLDOUT = -1, 0, 1
 
 
 class OutcomeRows(Struct, frozen=True):
-    """Every array has a row for each entry."""
+    """Entries of the log. Every array has one row for each entry."""
 
     offers: list[tuple[str, ...]]
-    """The distinct lists of candidates."""
+    """The distinct lists of candidate arms. `offer` holds each row's index into this list."""
     names: list[str]
-    """Those of the outcomes, for the columns of `before`, `after` and `weights`."""
+    """The names of the outcomes, one for each column of `before`, `after` and `weights`."""
 
     number: Ints
     """Requests are numbered in the order in which they were made."""
     made_at: Ints
     offer: Ints
     index: Ints
-    """Of the arm that was played, among the candidates."""
+    """The index of the played arm among the row's candidates."""
     probabilities: Floats
     is_play: Bools
-    """The learner drew it, for the first position, so it compares the arms."""
+    """Whether the learner drew the arm, for the first position. Only such rows compare arms."""
     group: NDArray[np.int8]
-    """Its side of the lift, if it counts for that."""
+    """`LEARNER` or `HOLDOUT`, or `NO_GROUP` if the decision does not count for the lift."""
     is_top: Bools
-    """It is not below the first position of a ranking."""
+    """False for the positions of a ranking below the first."""
     is_first: Bools
-    """It is its subject's first decision that counts for the lift."""
+    """Whether this is the subject's first decision that counts for the lift."""
     bucket: NDArray[np.uint16]
-    """All of a subject's decisions have the same."""
+    """A hash bucket that all of a subject's decisions share."""
     default: Floats
-    """What the objective counts as if nobody reports it, or NaN."""
+    """The value that the objective gets if no feedback comes, or NaN."""
     context: NDArray[np.float32]
-    """A sketch of it, with no columns where no row has one."""
+    """The hashed sketch of the context. It has no columns if no row has a context."""
     labels: NDArray[np.int32]
-    """For each key of the segments, a short hash of its value."""
+    """For each key in the `segments` setting, a short hash of its value."""
     before: Floats
     """The value that the entry replaces, or NaN."""
     after: Floats
     weights: Floats
-    """How many times each value counts: more than once where it is one of a sample."""
+    """The sampling weight of each value, which is 1 over its `sample_rate`."""
 
     def __len__(self) -> int:
         return len(self.number)
@@ -60,7 +60,7 @@ class OutcomeRows(Struct, frozen=True):
 
     @classmethod
     def joined(cls, parts: Sequence["OutcomeRows"]) -> "OutcomeRows":
-        """The result depends on the rows alone, and not on how they were split into parts."""
+        """Concatenate the parts. The result does not depend on how the rows were divided."""
         names = sorted({name for part in parts for name in part._names_in_use()})
         offers: dict[tuple[str, ...], int] = {}
         parts = [part._recoded(offers, names) for part in parts]
@@ -113,7 +113,10 @@ def _of_width(array: NDArray[Any], width: int | None) -> NDArray[Any]:
 
 @dataclass(frozen=True)
 class Observations:
-    """The values of one outcome. A correction is two rows: -1 times the old value, and the new."""
+    """The values of one outcome, with the rows that they belong to.
+
+    A correction becomes two rows: the old value with a `multiplicity` of -1, and the new value.
+    """
 
     rows: OutcomeRows
     outcomes: Floats
@@ -132,7 +135,7 @@ class Observations:
 
     @cached_property
     def arms(self) -> list[str]:
-        """Those that a play offered, and those that any row played."""
+        """The arms that any `is_play` row offered, and the arms that any row played."""
         rows, offers = self.rows, self.rows.offers
         offered = {arm for code in set(rows.offer[rows.is_play].tolist()) for arm in offers[code]}
         others = zip(rows.offer[~rows.is_play].tolist(), rows.index[~rows.is_play].tolist())  # noqa: B905
@@ -140,7 +143,7 @@ class Observations:
 
     @cached_property
     def places(self) -> Ints:
-        """`[offer, candidate]` is its place in `arms`, or the place after the last one."""
+        """`[offer, candidate]`: the index into `arms`, or `len(arms)` if the arm is not there."""
         place, last = {arm: at for at, arm in enumerate(self.arms)}, len(self.arms)
         found = np.full((len(self.rows.offers), self.rows.probabilities.shape[1]), last)
         for code, offer in enumerate(self.rows.offers):

@@ -1,4 +1,4 @@
-"""One outcome's tallies for the commonest values of a key of the context."""
+"""One outcome's tallies for the most common values of one context key."""
 
 from collections.abc import Mapping, Sequence
 
@@ -11,30 +11,31 @@ from longarm.verdict.tally import Tally
 
 MOST_VALUES = 16
 POOLED = -1
-"""The label of the rare values. Any other label is a hash of a value."""
+"""The label under which the rare values are pooled. Any other label is the hash of a value."""
 
-_MOST_WAITING = 200
-_LEAST_SHOWN = 30
-_LEAST_SHARE = 0.01
+_MAX_WAITING = 200
+_MIN_SHOWN = 30
+_MIN_SHARE = 0.01
 
 
 class SegmentTallies(Struct, frozen=True):
     pooled: Tally
     tallies: dict[int, Tally] = {}
     waiting: dict[int, int] = {}
-    """How often the commonest pooled values were seen. One may take a rarer value's place."""
+    """Counts of the most common pooled values. Such a value gets a tally of its own once it is
+    clearly more common than the rarest value that has one."""
     since: dict[int, int] = {}
-    """For those that did, the first request that is no longer among the pooled."""
+    """For each value that was promoted in that way, the first request in its own tally."""
 
     def common(self, known: Mapping[int, str]) -> list[int]:
-        """Of the `known` labels, those that are worth showing apart, the commonest first."""
+        """The `known` labels that have enough traffic to be shown, the most common first."""
         counts = {label: tally.count for label, tally in self.tallies.items()}
-        least = max(_LEAST_SHOWN, _LEAST_SHARE * (self.pooled.count + sum(counts.values())))
+        least = max(_MIN_SHOWN, _MIN_SHARE * (self.pooled.count + sum(counts.values())))
         shown = [label for label, count in counts.items() if count >= least and label in known]
         return sorted(shown, key=lambda label: (-counts[label], known[label]))
 
     def among(self, labels: Sequence[int]) -> dict[int, Tally]:
-        """These values' tallies, and then all the others pooled."""
+        """The tallies of these labels, followed by one tally that pools all the others."""
         pooled = sum(
             (one for label, one in self.tallies.items() if label not in labels), self.pooled
         )
@@ -61,12 +62,12 @@ class SegmentTallies(Struct, frozen=True):
                 del waiting[label], counts[rarest]
                 since.pop(rarest, None)
                 since[label] = int(numbers[(labels == label) & ~is_change].min())
-            # A correction goes where the outcome that it replaces was counted.
+            # A correction must go to the tally that counted the outcome that it replaces.
             own = (labels == label) & ~(is_change & (numbers < since.get(label, 0)))
             tallies[label] = tallies.get(label, self._empty).with_rows(observed.where(own), origin)
             counts[label] = tallies[label].count
             is_pooled &= ~own
-        while len(waiting) > _MOST_WAITING:
+        while len(waiting) > _MAX_WAITING:
             waiting = {label: count - 1 for label, count in waiting.items() if count > 1}
         return SegmentTallies(
             pooled.with_rows(observed.where(is_pooled), origin), tallies, waiting, since

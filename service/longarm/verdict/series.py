@@ -1,4 +1,4 @@
-"""All that is kept of one named outcome, the objective or a metric."""
+"""Everything that is stored about one outcome, which is the objective or a metric."""
 
 from collections import Counter
 from typing import Self
@@ -18,14 +18,14 @@ GROUPS = ["learner", "holdout"]
 
 
 class OutcomeFilter(Struct, frozen=True):
-    """What outcomes go through before they are summed."""
+    """The origin and the outlier filter, which are applied before outcomes are summed."""
 
     origin: float | None = None
-    """A typical outcome, from which the sums are taken."""
+    """A typical outcome. It is subtracted from every outcome, to keep the sums precise."""
     fences: OutlierFilter = field(default_factory=OutlierFilter)
 
     def passed(self, observed: Observations, contamination: float) -> tuple[Self, Bools]:
-        """The screen after these, and which of them are believed."""
+        """The filter after it has seen these outcomes, and which of them it accepts."""
         screen, outcomes = self, observed.outcomes
         if self.origin is None:
             middle = len(outcomes) // 2
@@ -37,11 +37,14 @@ class OutcomeFilter(Struct, frozen=True):
 
 
 class VarianceSums(Struct, frozen=True):
-    """What narrows or widens the intervals of some arms, or of the two groups, over the run."""
+    """Whole-run sums that adjust variances, for the arms or for the learner and the holdout.
+
+    Returning subjects widen the intervals, and a context that predicts the outcome narrows them.
+    """
 
     clusters: Clusters = field(default_factory=Clusters)
     products: dict[str, Floats] = {}
-    """Of the context and the outcome, for a regression."""
+    """The cross products of the context and the outcome, for the regression."""
 
 
 class OutcomeSeries(Struct, frozen=True):
@@ -50,9 +53,9 @@ class OutcomeSeries(Struct, frozen=True):
     arms: VarianceSums = field(default_factory=VarianceSums)
     groups: VarianceSums = field(default_factory=VarianceSums)
     set_aside: dict[str, int] = {}
-    """By arm, the outcomes that were too extreme to believe."""
+    """By arm, the number of outcomes that the outlier filter rejected."""
     is_signed: bool = False
-    """Some outcome was below 0."""
+    """Whether any outcome was below 0."""
 
     @property
     def origin(self) -> float:
@@ -61,7 +64,7 @@ class OutcomeSeries(Struct, frozen=True):
     def with_rows(
         self, observed: Observations, contamination: float, sketched: bool
     ) -> "OutcomeSeries":
-        """With `sketched`, it keeps what it takes to adjust for the context."""
+        """Add outcomes. With `sketched`, also keep the sums needed to adjust for the context."""
         screen, accepted = self.screen.passed(observed, contamination)
         set_aside = Counter(self.set_aside)
         for at in np.flatnonzero(~accepted).tolist():
@@ -100,7 +103,7 @@ class OutcomeSeries(Struct, frozen=True):
         if not len(observed := observed.where(observed.rows.group != NO_GROUP)):
             return self.groups
         rows, columns = observed.rows, observed.rows.group.astype(np.int64)
-        # A total for each subject has no natural origin but 0.
+        # The origin is not subtracted here, because a total for each subject must start from 0.
         terms = np.array([np.ones(len(rows)), observed.outcomes, rows.is_top, rows.is_first])
         clusters = self.groups.clusters.with_rows(
             GROUPS, columns, rows.bucket, terms * observed.multiplicity, GROUPS
@@ -112,7 +115,7 @@ class OutcomeSeries(Struct, frozen=True):
 
 
 def _without_context(names: list[str], sums: Floats) -> dict[str, Floats]:
-    """The products of the outcomes that came before any context did."""
+    """The cross products of the outcomes that came before the first request with a context."""
     found = np.zeros((sums.shape[2], WIDTH + 2, WIDTH + 2))
     found[:, [0, 0, -1, -1], [0, -1, 0, -1]] = sums[:, [PLAYED, Y, Y, Y2]].sum(axis=0).T
     return dict(zip(names, found, strict=False))

@@ -1,9 +1,9 @@
-"""A tally made ready for comparing arms: its periods as strata, and the points where it is checked.
+"""Prepares a tally for comparing arms: its periods become strata, with checks at their ends.
 
-A gap uses only the requests that offered both arms, and weights a period by
-c = 1 / (mean 1/p(a) + mean 1/p(b)). That weight is the same for both arms and for all the contexts
-of a period. So a shared drift cancels and the mix of contexts is kept, while a period in which one
-arm had little chance adds little noise (Hadad and others, 2021; Zhan and others, 2021).
+A gap uses only the requests that offered both arms, and gives each period the weight c = 1 / (mean
+1/p(a) + mean 1/p(b)). That weight is the same for both arms and for all contexts in the period. A
+drift that the arms share therefore cancels, and the mix of contexts is kept. A period in which one
+arm had a low probability adds little noise (Hadad and others, 2021; Zhan and others, 2021).
 """
 
 from collections.abc import Sequence
@@ -34,24 +34,26 @@ from longarm.verdict.sums import (
 )
 from longarm.verdict.tally import FIRST, HIGHEST, LAST, LOWEST, REQUESTS, Tally, places
 
-_LEAST_REQUESTS = 24
-_MOST_CHECKS_A_DOUBLING = 64
+_MIN_REQUESTS = 24
+_MAX_CHECKS_PER_DOUBLING = 64
 _LEVEL_OUTCOMES = 64
+"""The level before a period is the mean of about this many outcomes."""
 _CONTEXT_IN_PLACE_OF_LEVEL = 0.2
+"""Once the context explains this share of the variance, the level is no longer subtracted."""
 _RECENT_SHARE = 0.25
-_LEAST_OUTCOMES, _LEAST_SIZE = 30, 5
-"""With fewer outcomes, or fewer effective ones, an arm's mean gets no interval."""
+_MIN_OUTCOMES, _MIN_SIZE = 30, 5
+"""An arm's mean gets an interval once it has this many outcomes, and this many effective ones."""
 
 
 class Finished(NamedTuple):
-    """No more outcomes are expected of the requests below this number, or made before this time."""
+    """No more outcomes are expected for requests below `number`, or made before `time`."""
 
     number: int
     time: Instant
 
 
 def strata(tally: Tally, finished: Finished) -> tuple[Tally, Bools]:
-    """Joins the periods that are too small to be weighted alone, and says where checks are made."""
+    """Merge the periods that are too small to weight alone, and mark those that end in a check."""
     if not len(tally):
         return tally, np.zeros(0, bool)
     starts, checks = cuts(tally, finished)
@@ -61,8 +63,8 @@ def strata(tally: Tally, finished: Finished) -> tuple[Tally, Bools]:
 def cuts(tally: Tally, finished: Finished) -> tuple[Ints, Bools]:
     """The period at which each stratum starts, and whether a check is made at its end.
 
-    A check is at the end of a cell or of a day. The sums before it never change again, so a
-    proof that was made there is found there at every later look.
+    Checks are made at the end of a grid cell or of a day. The sums before a check do not change
+    afterwards, so every later look finds the same proof at the same check.
     """
     ends, days = tally.grid.cell(tally.bounds[:, LOWEST])[1], tally.bounds[:, LAST] // DAY
     ends_cell = (ends <= finished.number) & np.append(ends[1:] != ends[:-1], True)
@@ -72,11 +74,11 @@ def cuts(tally: Tally, finished: Finished) -> tuple[Ints, Bools]:
     starts, checks, checked, cut = [0], [], 0.0, 0.0
     for at, (of_cell, of_day) in enumerate(zip(ends_cell.tolist(), ends_day.tolist(), strict=True)):
         total = totals[at]
-        least = max(_LEAST_REQUESTS, 0 if of_cell else total / _MOST_CHECKS_A_DOUBLING)
+        least = max(_MIN_REQUESTS, 0 if of_cell else total / _MAX_CHECKS_PER_DOUBLING)
         is_check = ((of_cell or of_day) and total - checked >= least) or (
             of_cell and is_planned[at]
         )
-        is_recent = is_open[at] and not of_day and total - cut >= _LEAST_REQUESTS
+        is_recent = is_open[at] and not of_day and total - cut >= _MIN_REQUESTS
         if is_check or is_recent or at == len(totals) - 1:
             starts.append(at + 1)
             checks.append(is_check)
@@ -100,10 +102,12 @@ def minus_context(sums: Floats, fitted: Adjustment) -> Floats:
 
 
 def minus_level(sums: Floats, own: Floats, share: float) -> Floats:
-    """Takes a share of the time's level out of `sums[kind, period, …]`, so drift adds no noise.
+    """Subtract a share of each period's level from `sums[kind, period, …]`, to remove the noise
+    that drift would add.
 
-    The level is the mean in `own[kind, period]` just before each period, which its draws cannot
-    have moved. The first few periods have nothing before them, and share their own mean.
+    The level is the mean of `own[kind, period]` just before the period, so the period's own draws
+    cannot have affected it. The first few periods have nothing before them, and use their joint
+    mean.
     """
     counts, totals = (np.concatenate([[0], own[kind].cumsum()]) for kind in (PLAYED, Y))
     first = min(int(counts.searchsorted(_LEVEL_OUTCOMES / 4)), len(counts) - 1)
@@ -115,12 +119,14 @@ def minus_level(sums: Floats, own: Floats, share: float) -> Floats:
 
 @dataclass(frozen=True)
 class PeriodTable:
+    """One outcome's sums by period, for the periods that a verdict may use."""
+
     tally: Tally
     checks: Bools
     """For each period, whether a claim may be proven at its end."""
     origin: float
     sign: int
-    """Times this, a higher outcome is better."""
+    """1 if a higher outcome is better, and -1 if a lower one is."""
     variance_sums: VarianceSums
     is_signed: bool
     finished: Finished
@@ -131,7 +137,7 @@ class PeriodTable:
 
     @cached_property
     def own(self) -> Floats:
-        """`[kind, period, arm]`"""
+        """`[kind, period, arm]`: each arm's sums over all the requests that offered it."""
         return self.tally.own[:, :KINDS].transpose(1, 0, 2)
 
     @cached_property
@@ -140,13 +146,13 @@ class PeriodTable:
 
     @cached_property
     def outcomes(self) -> Floats:
-        """How many the learner's decisions had by the end of each period."""
+        """The number of outcomes of the learner's decisions, up to the end of each period."""
         found: Floats = self.own[PLAYED].sum(axis=1).cumsum()
         return found
 
     @cached_property
     def recent(self) -> int:
-        """The period in which the last quarter of those begins."""
+        """The period in which the last quarter of the outcomes begins."""
         counts = self.outcomes
         return int(counts.searchsorted((1 - _RECENT_SHARE) * counts[-1])) if len(counts) else 0
 
@@ -180,7 +186,8 @@ class PeriodTable:
         )
 
     def sides(self, arm: int | Ints, others: Ints) -> tuple[Floats, Floats]:
-        """The weighted sums `[kind, period, pair]` of `arm` beside the others, and of those."""
+        """The weighted sums `[kind, period, pair]` of both sides of each pair: `arm`, and then the
+        rival from `others`."""
         plays, arms = self.tally.plays, np.broadcast_to(arm, others.shape)
         is_paired = plays.shape[3] > 1
         mine = plays[:, :, arms, others * is_paired].transpose(1, 0, 2)
@@ -188,7 +195,7 @@ class PeriodTable:
         own, share = self.own[:, :, np.unique(arms)].sum(axis=2), 1.0
         if fitted := self.adjustment:
             mine, theirs = minus_context(mine, fitted), minus_context(theirs, fitted)
-            # A context that predicts much may hold the time too, which must not be taken out twice.
+            # A strong context may include the time, and drift must not be subtracted twice.
             share = max(1 - fitted.explained / _CONTEXT_IN_PLACE_OF_LEVEL, 0)
         mine, theirs = (
             minus_level(mine[:KINDS], own, share),
@@ -202,7 +209,7 @@ class PeriodTable:
         return weighted(mine, weights), weighted(theirs, weights)
 
     def means(self, boundary: Boundary, start: int = 0) -> dict[str, Interval]:
-        """What each arm would have earned, had it got every request that offered it."""
+        """Each arm's mean outcome if it had been played in every request that offered it."""
         sums = self.own[:, start:].sum(axis=1)
         means, tails = own_means(sums)
         inflation = self.variance_sums.clusters.of_means(self.arms)
@@ -214,9 +221,7 @@ class PeriodTable:
             values + np.where(tails > 0, long, short),
         )
         lows = lows if self.is_signed else np.maximum(lows, 0)
-        is_known = (
-            (sums[PLAYED] >= _LEAST_OUTCOMES) & (means.size >= _LEAST_SIZE) & (means.error > 0)
-        )
+        is_known = (sums[PLAYED] >= _MIN_OUTCOMES) & (means.size >= _MIN_SIZE) & (means.error > 0)
         return {
             arm: Interval(estimate=values[at], low=min(lows[at], values[at]), high=highs[at])
             for at, arm in enumerate(self.arms)

@@ -22,40 +22,43 @@ from longarm.verdict.sums import (
 )
 
 LOWEST, HIGHEST, FIRST, LAST = range(4)
-"""A period's bounds: the numbers of its requests, and the times at which they were made."""
+"""The columns of `bounds`: a period's lowest and highest request number, and its first and last
+time."""
 COUNT, TOTAL, REPORTED, REQUESTS, UNSAMPLED = range(PLAIN_KINDS := 5)
-"""Plain sums, of all of an arm's decisions. `REPORTED` leaves out outcomes that are the default.
-Sampled outcomes stand for `UNSAMPLED` more decisions, which `TOTAL` includes."""
+"""The unweighted sums over all of an arm's decisions. `REPORTED` counts the outcomes that are not
+the default, and `REQUESTS` counts a ranking once. Sampled outcomes stand for `UNSAMPLED` further
+decisions, which `TOTAL` includes."""
 TOPS, SUBJECTS = range(2)
-"""What the lift may be a mean over, besides decisions."""
+"""The units besides decisions that the lift can be a mean over: rankings, and subjects."""
 
 MOST_PAIRED_ARMS = 32
-"""Where requests offer different arms, sums are kept for each pair, up to this many arms."""
+"""Where requests offer different arms, sums are kept for each pair of up to this many arms."""
 MOST_SKETCHED_ARMS = 16
+"""Sums for the context adjustment are kept for up to this many arms, or pairs of arms."""
 
 _FEW_CHANGES = 8
 
 
 class Tally(Struct, frozen=True):
-    """Every array has a row for each period, the earliest first."""
+    """Sums by period. Every array has one row for each period, the earliest first."""
 
     arms: list[str] = []
     bounds: Ints = field(default_factory=lambda: np.zeros((0, 4), np.int64))
     plain: Floats = field(default_factory=lambda: np.zeros((0, PLAIN_KINDS, 0)))
     """`[period, kind, arm]`"""
     plays: Floats = field(default_factory=lambda: np.zeros((0, KINDS, 0, 1)))
-    """`[period, kind, a, b]` is a's sum over the requests that offered b too. The last axis has
-    length 1 unless requests keep offering different arms. Kinds past `KINDS` are Σw times the
-    context."""
+    """`[period, kind, a, b]`: arm a's sum over the requests that also offered arm b. The last axis
+    has length 1 unless the arms on offer vary between requests. The kinds after `KINDS` are the
+    sums of w times each column of the context's sketch."""
     groups: Floats = field(default_factory=lambda: np.zeros((0, KINDS, 0)))
     """`[period, kind, group]`, for the learner and the holdout, if there is one."""
     units: Floats = field(default_factory=lambda: np.zeros((0, 2, 0)))
     """`[period, kind, group]`"""
     size: int = 0
-    """The most numbers that a period has held, which sets the grid."""
+    """The most sums that any period has held. It decides how fine the grid is."""
     planned: int | None = None
     copies: int = 1
-    """It is one of about so many tallies, which share the room of one."""
+    """The number of tallies that share one size limit, as the segments of an experiment do."""
 
     def __len__(self) -> int:
         return len(self.bounds)
@@ -78,7 +81,8 @@ class Tally(Struct, frozen=True):
         return self.plays[..., 0] if self.plays.shape[3] == 1 else self.plays.diagonal(0, 2, 3)
 
     def always_offered(self) -> Bools:
-        """`[period, arm]`. Without sums for each pair, only such arms can be compared."""
+        """`[period, arm]`: whether every request offered the arm. Without sums for each pair, only
+        such arms can be compared."""
         own = self.own
         found: Bools = own[:, OFFERED] > own[:, PLAYED].sum(axis=1, keepdims=True) - 0.5
         return found
@@ -89,12 +93,12 @@ class Tally(Struct, frozen=True):
         return structs.replace(self, **{name: getattr(self, name)[periods] for name in _ARRAYS})
 
     def merged(self, order: Ints | slice, starts: Ints) -> Self:
-        """With its periods put in this order, and then joined from each start up to the next."""
+        """Put the periods in this order, and merge those from each of `starts` up to the next."""
         sums = {name: np.add.reduceat(getattr(self, name)[order], starts) for name in _ARRAYS[1:]}
         return structs.replace(self, bounds=outer_bounds(self.bounds[order], starts), **sums)
 
     def with_rows(self, observed: Observations, origin: float, sketched: bool = False) -> "Tally":
-        """Outcomes are taken from `origin`, so that a large offset does not swamp the spread."""
+        """Add outcomes. `origin` is subtracted so that a large mean does not swamp the variance."""
         if not len(observed):
             return self
         return self + _Block(observed, origin, sketched).tally(self)
@@ -127,6 +131,7 @@ _ARRAYS = "bounds", "plain", "plays", "groups", "units"
 
 
 def places(names: Sequence[str], among: Sequence[str]) -> Ints:
+    """The index of each name in `among`."""
     place = {name: at for at, name in enumerate(among)}
     return np.array([place[name] for name in names], np.int64)
 
@@ -138,7 +143,7 @@ def outer_bounds(bounds: Ints, starts: Ints) -> Ints:
 
 
 def _kept_arms(parts: Sequence[Tally]) -> list[str]:
-    """Past the limit, the arms that have had no decision for longest make room."""
+    """The arms of all the parts. Over the limit, those played longest ago are dropped."""
     arms = sorted({arm for one in parts for arm in one.arms})
     if len(arms) <= MAX_ARMS:
         return arms
@@ -150,7 +155,7 @@ def _kept_arms(parts: Sequence[Tally]) -> list[str]:
 
 
 def _over(tally: Tally, arms: list[str], kinds: int, beside: int) -> tuple[Floats, Floats]:
-    """Its `plain` and `plays`, laid out for other arms."""
+    """The tally's `plain` and `plays`, rearranged for another list of arms."""
     if tally.arms == arms and tally.plays.shape[1::2] == (kinds, beside):
         return tally.plain, tally.plays
     known = set(arms)
@@ -173,7 +178,7 @@ def _over(tally: Tally, arms: list[str], kinds: int, beside: int) -> tuple[Float
 
 
 def _stacked(arrays: Sequence[Floats]) -> Floats:
-    """Along the periods, with zeros for the kinds and the groups that some lack."""
+    """Concatenate along the periods, with zeros for kinds and groups that an array lacks."""
     shape = np.max([array.shape[1:] for array in arrays], axis=0)
     found, start = np.zeros((sum(map(len, arrays)), *shape)), 0
     for array in arrays:
@@ -183,7 +188,7 @@ def _stacked(arrays: Sequence[Floats]) -> Floats:
 
 
 class _Block:
-    """Sums some rows by period."""
+    """Builds the tally of one block of rows."""
 
     def __init__(self, observed: Observations, origin: float, sketched: bool) -> None:
         self._observed, self._rows = observed, observed.rows
@@ -206,13 +211,13 @@ class _Block:
         return Tally(arms, outer_bounds(bounds[order], starts), plain, plays, *self._groups(), size)
 
     def _summed(self, terms: Floats, rows: Bools | slice, columns: Ints, count: int) -> Floats:
-        """From `terms[kind, row]`, `[period, kind, column]`."""
+        """Sum `terms[kind, row]` into `[period, kind, column]`."""
         cells, size = self._period[rows] * count + columns, self._periods * count
         sums = np.array([np.bincount(cells, kind, size) for kind in terms], float)
         return sums.reshape(len(terms), self._periods, count).transpose(1, 0, 2)
 
     def _terms(self, rows: Bools, weights: Floats, sketched: bool) -> Floats:
-        """The kinds from `W` on."""
+        """Each row's contribution to the kinds of sum from `W` on."""
         sampled = self._observed.weights[rows]
         terms = played_terms(weights := weights * sampled, self._outcomes[rows])
         terms[PLAYED - W :] *= sampled
@@ -253,7 +258,7 @@ class _Block:
         return plays
 
     def _offers_vary(self) -> bool:
-        """From request to request, and not only when an arm is added or paused."""
+        """Whether the arms on offer change often, rather than only when one is added or paused."""
         rows = self._rows
         if len(rows.offers) == 1:
             return False

@@ -1,1 +1,2 @@
-"""Readers of the log: whatever follows from the settled outcomes, each kept on its own."""
+"""Readers of the log. Each derives one kind of state from the outcomes, and is stored
+separately."""

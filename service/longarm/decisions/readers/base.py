@@ -17,10 +17,10 @@ T = TypeVar("T")
 
 
 class Reader(ABC):
-    """It gets the imports, and then the log's entries in order, the voided ones left out.
+    """A reader gets the imported rows, and then the log's entries in order, except voided ones.
 
-    A live experiment, a restart and a rebuild split these into different calls, and must all end
-    in the same state.
+    A live experiment, a restart and a rebuild divide the entries into different batches. The reader
+    must reach the same state in every case.
     """
 
     name: ClassVar[str]
@@ -28,20 +28,23 @@ class Reader(ABC):
     """Goes up whenever the layout of `dump` changes, with an entry in `upgrades`."""
     upgrades: ClassVar[Upgrades] = {}
     checkpoint_every: ClassVar[int]
-    """Entries. Storing it should cost about as much as reading this many again from the log.
-    A large state is stored less often, and one that is slow to read, more often."""
+    """The number of entries between checkpoints. Storing the state should cost about as much as
+    reading this many entries again. A large state is therefore stored less often, and a reader that
+    is slow to catch up is stored more often."""
     may_be_slow: ClassVar[bool] = False
-    """It reads each entry as it comes, so that no backlog has to be read at once."""
+    """Whether reading can be slow. Such a reader takes each entry as it comes, so that it never has
+    to catch up on a long backlog."""
     reads_so_far: ClassVar[bool] = False
+    """Whether the reader also gets the running totals of decisions that have not yet settled."""
 
     def __init__(self, experiment: Experiment) -> None:
-        """One that has read nothing yet."""
+        """Create a reader that has read nothing yet."""
         self._sources, self.traffic = experiment.sources, experiment.traffic
         self.position = 0
-        """The `settled_order` of the last entry that it read."""
+        """The `settled_order` of the last entry that was read."""
 
     def read(self, entries: Entries) -> None:
-        """Take in those that it has not read yet."""
+        """Process the entries that this reader has not read yet."""
         if not len(entries := entries.after_position(self.position)):
             return
         self.position = entries.last_position
@@ -58,14 +61,17 @@ class Reader(ABC):
 
     @property
     def dumped_position(self) -> int:
-        """Where one that is restored from its dump must read on: before what it holds back."""
+        """The position from which a restored reader must continue. It lies before any entries that
+        are held back, since those are not in the dump."""
         return self.position
 
     def release(self) -> None:  # noqa: B027 - most readers hold nothing back
-        """Take in what it holds back. The live one is told so only as a delivery ends."""
+        """Process any entries that are held back. A live reader gets this call only at the end of a
+        delivery (see `deliveries.py`)."""
 
     def of_arm(self, by_arm: dict[str, T], arm: str, new: Callable[[], T]) -> T:
-        """An arm's sums. Past the cap, only those of the arms that a report lists are kept."""
+        """Get or create an arm's sums. Over the cap on arms, only the arms that a report lists keep
+        theirs."""
         if (found := by_arm.get(arm)) is not None:
             return found
         if len(by_arm) >= MAX_REMEMBERED_ARMS:
@@ -81,21 +87,21 @@ class Reader(ABC):
 
     @abstractmethod
     def take(self, entries: Entries) -> None:
-        """Decisions that settle, their metrics, and reports that came later. At least one."""
+        """Process one or more entries: settled decisions, their metrics, and later feedback."""
 
     def take_imported(self, entries: Entries) -> None:  # noqa: B027 - most readers leave them out
-        """Decisions that were made elsewhere. They have no time, subject or place in the log."""
+        """Process imported decisions. They have no time, no subject and no position in the log."""
 
     @abstractmethod
     def dump(self) -> Any:
-        """Data that `codec` can store. Its size does not grow with the log."""
+        """The state, as data that `codec` can store. Its size must not grow with the log."""
 
     @abstractmethod
     def restore(self, state: Any) -> None: ...
 
 
 def forget_stale_metrics(by_name: dict[str, Any], seen: Iterable[str]) -> None:
-    """Metrics come and go, so only the latest are kept. The log alone decides which those are."""
+    """Keep only the most recently seen metrics. Which those are depends on the log alone."""
     for name in seen:
         if name in by_name:
             by_name[name] = by_name.pop(name)

@@ -1,7 +1,7 @@
-"""The base of the readers that keep sums for a verdict, of the objective and of each metric.
+"""The base class of the readers that keep the verdict's sums, for the objective and each metric.
 
-Rows wait until a block is full, and are then summed together. The log alone says where a block
-ends, so the sums do not depend on how the entries were batched, to the last bit.
+Rows are buffered until a block is full, and are then summed together. Where a block ends depends on
+the log alone, so the sums are bit for bit the same however the entries were batched.
 """
 
 from abc import abstractmethod
@@ -25,7 +25,7 @@ S = TypeVar("S")
 
 _BLOCK_ROWS = 1_024
 _BLOCK_CANDIDATES = 128 * _BLOCK_ROWS
-"""A block also ends once its rows have so many between them."""
+"""A block also ends once its rows have this many candidate arms in total."""
 _SCATTER = 0x9E3779B1
 
 
@@ -47,17 +47,17 @@ class BlockReader(Reader, Generic[S]):
 
     @abstractmethod
     def added(self, name: str, sums: S, observed: Observations) -> S:
-        """It leaves `sums` as they are."""
+        """Return new sums that include the observations. `sums` must not be modified."""
 
     @abstractmethod
     def of_contexts(
         self, entries: Entries, numbers: Ints
     ) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
-        """The rows' `context` and `labels`. It gets each entry once, in order."""
+        """The rows' `context` and `labels` columns. Each entry is passed once, in order."""
 
     def take(self, entries: Entries) -> None:
         is_empty = np.isnan([entries.after(name) for name in entries.names]).all(axis=0)
-        # A stand-in's outcomes are counted with its subject's own decision.
+        # A stand-in's outcomes are already counted with its subject's own decision.
         if not len(entries := entries.where(~(entries.stands_in | is_empty))):
             return
         rows, self._current = self._rows_of(entries), {}
@@ -73,7 +73,7 @@ class BlockReader(Reader, Generic[S]):
             self._rows, self._candidates, rows = [], 0, rows[end:]
 
     def current(self, name: str = OBJECTIVE) -> S:
-        """The sums of all that it has read."""
+        """The sums of everything that has been read, including the block that is still open."""
         if name not in self._current:
             rows, sums = self._open_block(), self._closed.get(name) or self.empty()
             if rows and name in rows.names:
@@ -117,7 +117,7 @@ class BlockReader(Reader, Generic[S]):
             offer=np.array(list(map(codes.__getitem__, map(id, entries.arms))), np.int64),
             index=entries.index,
             probabilities=entries.probabilities,
-            # Only the first position offers every arm the same attention.
+            # Arms are compared only at the first position, where each gets the same attention.
             is_play=entries.is_learners & is_top,
             group=np.where(entries.compared, entries.holdout, NO_GROUP).astype(np.int8),
             is_top=is_top,
@@ -133,7 +133,7 @@ class BlockReader(Reader, Generic[S]):
 
 
 def numbers_of(entries: Entries) -> Ints:
-    """A decision that an early release logged without its number goes by its place in the log."""
+    """Each request's number. A decision logged without one uses its position in the log."""
     if None not in entries.draw:
         return np.array(entries.draw, np.int64)
     draws = np.array(entries.draw, float)

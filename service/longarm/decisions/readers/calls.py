@@ -1,4 +1,4 @@
-"""Entries of the log as the keeper of limits takes them."""
+"""Converts entries of the log into the calls that the limiter learns from."""
 
 from collections.abc import Iterator
 from math import isnan
@@ -9,7 +9,8 @@ from longarm.learners.limits import MetricValue, Usage
 
 
 def calls(entries: Entries, has_accounts: bool) -> Iterator[tuple[int, Usage]]:
-    """With their rows. While a limit `has_accounts`, a call without it shows that it has ended."""
+    """Yield each call with its row. `has_accounts` says that the limiter is tracking a limit. It
+    then also needs the calls that have no limit, which show that the limit was removed."""
     columns = {
         name: [one(name).tolist() for one in (entries.after, entries.before, entries.weights)]
         for name in entries.names
@@ -29,7 +30,8 @@ def calls(entries: Entries, has_accounts: bool) -> Iterator[tuple[int, Usage]]:
         choice = Choice(
             Offer(arms, logged.context, logged.pending), logged.probabilities, logged.index
         )
-        if logged.holdout:  # It spends too, and has no choice.
+        # A holdout decision counts against the limit too, but had no other arm to choose.
+        if logged.holdout:
             choice = Choice(Offer([choice.arm], logged.context), [1.0], 0)
         group, is_backup = decision.group, decision.is_backup
         has_attempts = group.size > group.ranked and (is_backup or not decision.position)

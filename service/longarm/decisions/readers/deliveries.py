@@ -1,8 +1,9 @@
-"""Reports that come together, put back into the order of their decisions.
+"""Puts feedback that arrives in bulk back into the order of its decisions.
 
-A learner that follows drift takes a file that is sorted by arm or by outcome for a change in the
-world. So the reports that come between two decisions form a delivery, which waits until the next
-decision and is then taken in the order in which its decisions were made.
+A learner that follows drift would mistake a file that is sorted by arm or by outcome for a change
+in the world. All the feedback that arrives between two decisions therefore forms a *delivery*. A
+delivery is held until the next decision, and is then learned in the order in which its decisions
+were made.
 """
 
 from collections.abc import Iterator
@@ -15,28 +16,28 @@ from longarm.decisions.model import Decision, Entry
 from longarm.decisions.readers.entries import Entries
 
 MOST_HELD = 16_384
-"""Entries, of which one with a large context or many arms counts as several."""
-_CONTEXT_BYTES_AN_ENTRY, _ARMS_AN_ENTRY = 512, 32
-_FEWEST_OF_A_FILE = 256
+"""The most entries that are held. One with a large context or many arms counts as several."""
+_CONTEXT_BYTES_PER_ENTRY, _ARMS_PER_ENTRY = 512, 32
+_MIN_FILE_ROWS = 256
 
 
 class Stretch(NamedTuple):
     entries: Entries
     is_timed: bool = True
-    """Its order says how the outcomes went over time."""
+    """Whether the order of the entries shows how the outcomes developed over time."""
 
 
 class Deliveries:
-    """What it holds is never stored: its reader's checkpoint stands before that."""
+    """Holds back a delivery. Held entries are not stored, since the checkpoint lies before them."""
 
     def __init__(self, last_draw: int = -1) -> None:
         self.last_draw = last_draw
-        """Of the newest decision that has gone through."""
+        """The number of the newest decision that has been passed on."""
         self.held: list[Entry] = []
         self._delivery = self._size = 0
 
     def add(self, entries: Entries) -> Iterator[Stretch]:
-        """Gives what is ready. An entry that is next in order does not wait."""
+        """Yield the entries that are ready. An entry that is next in order is never held."""
         start, rows = 0, zip(entries.deliveries, entries.draw, strict=True)
         for at, (delivery, draw) in enumerate(rows):
             if self.held and (delivery != self._delivery or self._size >= MOST_HELD):
@@ -61,18 +62,21 @@ class Deliveries:
         self.held, self._size = [], 0
         draws = [draw for draw in arrived.draw if draw is not None]
         self.last_draw = max([self.last_draw, *draws])
-        is_timed = len(draws) < _FEWEST_OF_A_FILE or not _is_part(arrived, draws, is_full)
+        is_timed = len(draws) < _MIN_FILE_ROWS or not _is_part_of_a_sorted_file(
+            arrived, draws, is_full
+        )
         order = np.argsort(arrived.serial, kind="stable").tolist()
         yield Stretch(Entries([arrived[at] for at in order]), is_timed)
 
 
 def _size(decision: Decision) -> int:
-    context, size = decision.choice.context, 1 + len(decision.candidates.arms) // _ARMS_AN_ENTRY
-    return size + len(str(context)) // _CONTEXT_BYTES_AN_ENTRY if context else size
+    context, size = decision.choice.context, 1 + len(decision.candidates.arms) // _ARMS_PER_ENTRY
+    return size + len(str(context)) // _CONTEXT_BYTES_PER_ENTRY if context else size
 
 
-def _is_part(arrived: Entries, draws: list[int], is_full: bool) -> bool:
-    """It is a piece of a file that is not in the order of time, so no sorting makes it fair."""
+def _is_part_of_a_sorted_file(arrived: Entries, draws: list[int], is_full: bool) -> bool:
+    """Whether these entries are only part of a file that is not in time order. Sorting such a part
+    does not make it a fair sample of its time."""
     share = len(set(draws)) / (max(draws) - min(draws) + 1)
     if share == 1 or not len(settled := arrived.where(arrived.settles)):
         return False

@@ -48,8 +48,10 @@ def _list(field: str) -> _Column[Any]:
 
 
 class Entries:
-    """A row for each entry, in the log's order: a decision that settles, or a change to its
-    results. A column is made when a reader first asks for it, and the others then share it.
+    """One row for each entry, in the log's order. An entry is a decision that settles, or a change
+    to a decision's results.
+
+    A column is built when a reader first asks for it, and the other readers then share it.
     """
 
     def __init__(self, entries: Sequence[Entry]) -> None:
@@ -83,31 +85,31 @@ class Entries:
         return ids_of(log, [self.decisions[row]])[0]
 
     serial: _Column[Ints] = _array("serial", np.int64)
-    """A key, and no time."""
+    """The decision's key. It says nothing about when the decision was made."""
     made_at: _Column[Ints] = _array("made_at", np.int64)
     is_timed: _Column[Bools] = _array("made_at", bool)
-    """It comes about in the order of time. Imported history may be sorted by anything."""
+    """Whether the entry is roughly in time order. Imported history may be sorted by anything."""
     settled_at: _Column[Floats] = _array("settled_at", float)
     subject: _Column[list[str | None]] = _list("subject")
     draw: _Column[list[int | None]] = _list("choice.draw")
 
     arms: _Column[list[Sequence[Arm]]] = _list("candidates.arms")
-    """The candidates. Decisions among the same configured arms share one object."""
+    """The candidate arms. Decisions among the same configured arms share one object."""
     context: _Column[list[Mapping[str, Any] | None]] = _list("choice.context")
     pending: _Column[Ints] = _array("choice.pending", np.int64)
     index: _Column[Ints] = _array("choice.index", np.int64)
-    """Of the arm that was played, among the candidates."""
+    """The index of the played arm among the candidates."""
     arm: _Column[list[str]] = _list("arm")
     policy_version: _Column[list[int | None]] = _list("choice.policy_version")
 
     holdout: _Column[Bools] = _array("choice.holdout", bool)
     compared: _Column[Bools] = _array("choice.compared", bool)
-    """It counts for the lift."""
+    """Whether the decision counts for the lift."""
     first: _Column[Bools] = _array("choice.first", bool)
-    """It is its subject's first decision that does."""
+    """Whether this is the subject's first decision that counts for the lift."""
     stands_in: _Column[Bools] = _array("choice.stands_for", bool)
-    """It was served in place of its subject's own decision, which has its outcomes too. So it is
-    no evidence on the arms."""
+    """Whether the decision is a stand-in, served in place of its subject's own decision. Its
+    outcomes are also credited to that decision, so it is not evidence about the arms."""
 
     position: _Column[Ints] = _array("position", np.int64)
     has_slot: _Column[Bools] = _array("choice.slot", bool)
@@ -128,7 +130,7 @@ class Entries:
 
     @_Column
     def settles(self) -> Bools:
-        """The decision settles here. Learners take only these, and each decision has one."""
+        """Whether the decision settles at this entry. Each decision has exactly one such entry."""
         return np.array([type(one) is Decision for one in self._entries], bool)
 
     @_Column
@@ -140,13 +142,13 @@ class Entries:
 
     @_Column
     def changes(self) -> dict[int, Change]:
-        """By row, of the entries that do not settle."""
+        """The change in each row that is not a decision's settling."""
         changes = enumerate(self._changes(reported=True)) if self._has_changes else ()
         return {row: one for row, one in changes if one}
 
     @_Column
     def results(self) -> "Entries":
-        """Without those that only tell what has come so far."""
+        """The entries, except those that only give a running total before the decision settles."""
         left_out = {row for row, one in self.changes.items() if one.so_far}
         return Entries([one for row, one in enumerate(self._entries) if row not in left_out])
 
@@ -169,7 +171,7 @@ class Entries:
 
     @_Column
     def is_learners(self) -> Bools:
-        """It comes from the learner's own distribution."""
+        """Whether the arm was drawn from the learner's own distribution."""
         return ~(self.holdout | self.in_shadow | self.is_backup)
 
     @_Column
@@ -183,12 +185,12 @@ class Entries:
 
     @_Column
     def defaulted(self) -> Bools:
-        """Nobody had reported the objective when it settled."""
+        """Whether the objective had no feedback when the decision settled."""
         return np.array([value is None for value in self._at_settling], bool)
 
     @_Column
     def names(self) -> list[str]:
-        """Of the outcomes that any of them sets, in the order of their first entries."""
+        """The names of the outcomes that these entries set, in order of first appearance."""
         if not self._has_changes:
             return [OBJECTIVE]
         changes = self._changes(reported=False)
@@ -212,26 +214,27 @@ class Entries:
 
     @_Column
     def are_sampled(self) -> bool:
-        """Some have an outcome that came with a `sample_rate`."""
+        """Whether any of the outcomes came with a `sample_rate`."""
         return any([one.rates for one in self._credited])  # noqa: C419 - twice as fast
 
     def weights(self, name: str = OBJECTIVE) -> Floats:
-        """How many times each value counts."""
+        """The sampling weight of each value, which is 1 over its `sample_rate`."""
         if not self.are_sampled:
             return np.ones(len(self.decisions))
         rates = np.array([one.rates.get(name, 1.0) for one in self._credited])
-        # A rate that a later entry brings must not show in a replay of this one.
+        # A rate that comes with a later entry must not affect a replay of this entry.
         return np.where(np.isnan(self.after(name)), 1.0, 1 / rates)
 
     @_Column
     def reported_changes(self) -> Sequence[Change | None]:
-        """For the totals, which leave an outcome with the decision that it was reported to. None
-        where the entry settles."""
+        """Each entry's change, or None where the decision settles. Outcomes stay with the decision
+        that they were reported for, even a stand-in, which is how the totals count them."""
         return self._changes(reported=True)
 
     @_Column
     def reported_at_settling(self) -> list[float | None]:
-        """Likewise. None where it settled on what a stand-in was told."""
+        """The objective that was reported for the decision itself when it settled. None if it
+        settled only on a stand-in's feedback."""
         values = _objectives_at_settling([one.received for one in self.decisions])
         if None not in values:
             return values

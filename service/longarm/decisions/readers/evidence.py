@@ -1,4 +1,4 @@
-"""The reader that keeps an experiment's evidence on its arms and its lift."""
+"""The reader that keeps the sums behind the arms' estimates, the lift and the verdict."""
 
 from typing import Any
 
@@ -43,7 +43,8 @@ class ArmEvidence(BlockReader[OutcomeSums]):
         self._log, self._planned = experiment.log, experiment.settings.planned_decisions
         self._extremes: dict[int, Extreme] = {}
         self.imported: dict[str, Histogram] = {}
-        """Nobody knows how those were chosen, so they prove nothing."""
+        """Imported outcomes count only for percentiles, since it is unknown how their arms were
+        chosen."""
 
     def empty(self) -> OutcomeSums:
         return OutcomeSums(OutcomeSeries(Tally(planned=self._planned)))
@@ -64,7 +65,7 @@ class ArmEvidence(BlockReader[OutcomeSums]):
         return sketches(entries.context), np.zeros((len(entries), 0), np.int32)
 
     def extremes(self) -> list[Extreme]:
-        """Those that have not been corrected since."""
+        """The highest and the lowest outcome, unless they have been corrected since."""
         histogram = self.current().histogram
         return [one for one in self._extremes.values() if histogram.holds(one.arm, one.outcome)]
 

@@ -33,7 +33,7 @@ from longarm.statistics.size_classes import size_classes
 
 
 class Treated(Struct, array_like=True):
-    """How many outcomes the learner did not take at face value."""
+    """How many outcomes the learner clipped or skipped as too large."""
 
     clipped: int = 0
     skipped: int = 0
@@ -88,7 +88,10 @@ class Learning(Reader):
             own_arms = entries.has_slot & ~entries.in_shadow
             columns = values, np.nan_to_num(entries.default), entries.position, entries.swaps
             values[rows] = list(
-                map(self._as_if_seen, *(one[rows].tolist() for one in (*columns, own_arms)))
+                map(
+                    self._without_position_bias,
+                    *(one[rows].tolist() for one in (*columns, own_arms)),
+                )
             )
         is_taught &= ~np.isnan(values)
         if entries.are_sampled or not self.thinning.keeps_all:
@@ -98,7 +101,8 @@ class Learning(Reader):
         start, has_accounts = 0, bool(self.limiter.spending)
         may_be_limited = has_accounts or any(entries.metrics)
         for row, call in calls(entries, has_accounts) if may_be_limited else ():
-            # The limiter asks the learner for forecasts, so the two must take the log in step.
+            # The limiter asks the learner for forecasts, so both must be at the same point of the
+            # log.
             if self.limiter.samples(call):
                 rows = start + np.flatnonzero(is_taught[start : row + 1])
                 self._learn(entries, values, rows, is_timed)
@@ -106,14 +110,15 @@ class Learning(Reader):
             self.limiter.learn(call)
         self._learn(entries, values, start + is_taught[start:].nonzero()[0], is_timed)
 
-    def _as_if_seen(
+    def _without_position_bias(
         self, value: float, unseen: float, position: int, swaps: tuple[float, float], has_slot: bool
     ) -> float:
-        """A ranked arm's outcome as from the best position, or NaN to leave it out."""
+        """A ranked arm's outcome as if it were at the best position, or NaN to leave it out."""
         attention = self.attention
         attention.observe(position, swaps, value - unseen)
         if attention.of(position) is None:
-            # Slots may have arms of their own, which no swap will ever measure.
+            # A slot may have arms of its own. Those never swap places, so its attention stays
+            # unmeasured.
             return value if has_slot else nan
         draw = Randomness(self.policy.seed, "attention", attention.count).uniform()
         corrected = attention.corrected(position, value - unseen, draw)
@@ -126,9 +131,11 @@ class Learning(Reader):
         columns = entries.probabilities, entries.index, self._loss(values), entries.scale
         outcomes = Outcomes(offers, *columns, entries.defaulted, entries.is_timed & is_timed)
         treatments = self.policy.learn(outcomes.take(rows) if len(rows) < len(values) else outcomes)
-        if len(odd := treatments.nonzero()[0]):
+        if len(treated := treatments.nonzero()[0]):
             reported = entries.after()
-            for row, treatment in zip(rows[odd].tolist(), treatments[odd].tolist(), strict=True):
+            for row, treatment in zip(
+                rows[treated].tolist(), treatments[treated].tolist(), strict=True
+            ):
                 name = entries.arms[row][entries.index[row]].name
                 self._count(treatment, name, reported.item(row))
 
@@ -136,12 +143,12 @@ class Learning(Reader):
         self._take(Stretch(entries))
 
     def forget(self, contexts: Sequence[Mapping[str, Any] | None], arms: Sequence[Arm]) -> None:
-        """For an erasure: the contexts of the decisions, and the arm that each one played."""
+        """Erase a subject's data, given the context and the played arm of each of its decisions."""
         self.policy.learner.forget(contexts, arms)
         self.limiter.forget(contexts, arms)
 
     def plan(self, settings: ExperimentSettings) -> LimitPlan | None:
-        """How to keep the limits. None where there are none, or nothing is known of them yet."""
+        """The plan for keeping the limits. None if there are no limits, or no data on them yet."""
         if not (settings.metrics and (limits := settings.limits())):
             return None
         caps = {

@@ -1,4 +1,4 @@
-"""Telling a learner of the reports that come before a decision settles, or after."""
+"""Passes a learner the feedback that comes before a decision settles, and later corrections."""
 
 from collections.abc import Callable
 
@@ -16,7 +16,7 @@ def revise(learner: Learner, entries: Entries, loss: Loss) -> None:
     start = 0
     for row, change in entries.changes.items():
         decision = entries.decisions[row]
-        # Below a ranking's top, the probabilities depend on what was drawn above.
+        # Below the first position of a ranking, the probabilities depend on the arms drawn above.
         is_taught = entries.teaches[row] and not decision.position
         if is_taught and (revision := _revision(decision, change, loss)):
             if start < row and (latest := ended[start:row].max()):

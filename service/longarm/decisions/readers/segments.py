@@ -1,4 +1,4 @@
-"""The reader that keeps the same evidence for each common value of some keys of the context."""
+"""The reader that keeps the verdict's sums for each common value of the `segments` keys."""
 
 from hashlib import blake2b
 from typing import Any
@@ -17,10 +17,10 @@ from longarm.verdict.series import OutcomeFilter
 from longarm.verdict.tally import Tally
 
 LEAST_SUBJECTS = 10
-"""A value is stored only once so many subjects share it. Until then it goes by a short hash."""
+"""A value is stored only once this many subjects share it. Until then only a short hash is."""
 
 _LONGEST_VALUE = 80
-_MOST_REMEMBERED = 512
+_MAX_REMEMBERED = 512
 _USUAL_VALUES = 4
 
 
@@ -30,21 +30,22 @@ class SegmentSums(Struct, frozen=True):
 
 
 class SeenValues(Struct):
-    """Of one key."""
+    """The values of one context key that have been seen."""
 
     shared: dict[str, int] = {}
-    """The labels of those that enough subjects share, by their JSON."""
+    """For each value that enough subjects share, its label, keyed by the value's JSON."""
     subjects: dict[int, list[int]] = {}
-    """For the labels of the other recent ones, hashes of the subjects who had them."""
+    """For the label of each other recent value, the hashes of the subjects who had it."""
 
     def labels(self, values: list[object], subjects: list[int], salt: bytes) -> list[int]:
         found, known = [], dict[object, int]()
         for value, subject in zip(values, subjects, strict=True):
-            # True equals 1, and a list is no key, so only texts and None take the short way.
+            # Only strings and None are cached, because True equals 1 and a list cannot be a dict
+            # key.
             is_simple = value is None or type(value) is str
             if not (is_simple and (label := known.get(value)) is not None):
                 label = self._label(value, subject, salt)
-                if is_simple and label not in self.subjects and len(self.shared) < _MOST_REMEMBERED:
+                if is_simple and label not in self.subjects and len(self.shared) < _MAX_REMEMBERED:
                     known[value] = label
             found.append(label)
         return found
@@ -110,7 +111,7 @@ class Segments(BlockReader[SegmentSums]):
         return np.zeros((len(entries), 0), np.float32), np.array(labels, np.int32).T
 
     def shown(self, key: str) -> dict[int, str]:
-        """By label, the JSON of the values that are shown apart, the commonest first."""
+        """The JSON of each value that is shown separately, by label, the most common first."""
         split = self.current().by_key[key]
         texts = {label: text for text, label in self._values[key].shared.items()}
         return {label: texts[label] for label in split.common(texts)}
@@ -125,5 +126,5 @@ class Segments(BlockReader[SegmentSums]):
 
 def _remember(known: dict[Any, Any], key: object, value: object) -> None:
     known[key] = value
-    if len(known) > _MOST_REMEMBERED:
+    if len(known) > _MAX_REMEMBERED:
         del known[next(iter(known))]

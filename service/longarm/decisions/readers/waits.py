@@ -1,4 +1,4 @@
-"""The reader that keeps how long feedback takes, so that a late outcome is told from a lost one."""
+"""The reader that measures how long feedback takes, to tell late outcomes from lost ones."""
 
 import math
 from collections import Counter
@@ -14,10 +14,10 @@ from longarm.experiments.model import Experiment
 from longarm.statistics.timeline import MAX_BUCKETS
 
 MOST_ARMS = 50
-"""With more, the traffic's timeline does not keep them apart either."""
+"""With more arms than this, counts are not kept by arm. The traffic's timeline has the same cap."""
 ANY_ARM = ""
 PARTS = 1_024
-"""Whole numbers add up to the same in any order."""
+"""Fractional counts are stored as whole multiples of 1/`PARTS`, so that they sum exactly."""
 
 _STEPS_TO_A_DOUBLING = 4
 _NEARLY_ALL = 0.99
@@ -25,16 +25,16 @@ _ALLOWANCE = 1.5
 
 
 class Answered(Struct):
-    """Settled decisions by the time when they were made, as the traffic's timeline has them."""
+    """Counts of settled decisions by when they were made, bucketed like the traffic's timeline."""
 
     width: int = SECOND
     counts: dict[tuple[Instant, str], int] = {}
-    """By the start of a bucket and the arm."""
+    """Keyed by the start of the bucket and by the arm."""
     is_by_arm: bool = True
     unsampled: dict[tuple[Instant, str], int] = {}
-    """Likewise, the other decisions that sampled outcomes stand for, in `PARTS` of one."""
+    """The further decisions that sampled outcomes stand for, times `PARTS`, with the same keys."""
     heaviest: float = 1.0
-    """The most times that an outcome has counted."""
+    """The largest sampling weight of any outcome."""
 
     def add(self, times: list[Instant], arms: list[str], weights: list[float] | None) -> None:
         keys = list(zip(times, arms if self.is_by_arm else [ANY_ARM] * len(arms), strict=True))
@@ -81,7 +81,7 @@ class Waits(Reader):
         made_at = entries.made_at
         weights = entries.weights().tolist() if entries.are_sampled else None
         self.answered.add((made_at - made_at % self.answered.width).tolist(), entries.arm, weights)
-        # Those that wait for their window all take equally long, whatever their outcome.
+        # Decisions that wait for their window always take the same time, so they are left out.
         waits = (entries.settled_at - made_at)[~entries.waits_for_window]
         steps = np.ceil(_STEPS_TO_A_DOUBLING * np.log2(np.maximum(waits, 1)))
         if weights:
@@ -89,7 +89,7 @@ class Waits(Reader):
         self._lengths.update(steps.astype(int).tolist())
 
     def overdue_after(self) -> int:
-        """Well over the time within which nearly all feedback has come."""
+        """The wait after which an outcome is overdue: well past the time that nearly all take."""
         left = _NEARLY_ALL * self._lengths.total()
         for step in sorted(self._lengths):
             if (left := left - self._lengths[step]) <= 0:

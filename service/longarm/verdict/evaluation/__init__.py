@@ -1,1 +1,1 @@
-"""What each arm, or another policy, would have earned on a log of random choices."""
+"""Off-policy evaluation: what an arm or a policy would have earned on a log of random choices."""

@@ -1,9 +1,9 @@
-"""Whether a log's rows were sorted by arm or by outcome, so that each gives the next away."""
+"""Detects a log that was sorted by arm or by outcome, in which each row predicts the next."""
 
 from msgspec import Struct
 
-_SURE = 6.0
-"""Standard deviations."""
+_SORTED_Z = 6.0
+"""By how many standard deviations an arm must repeat more often than its probability implies."""
 _FEW_ROWS = 50
 
 
@@ -11,7 +11,7 @@ class Sorting(Struct):
     rows: int = 0
     arm: str = ""
     outcome: float = 0.0
-    """Those of the last row."""
+    """`arm` and `outcome` are those of the previous row."""
     excess: float = 0.0
     squares: float = 0.0
     rises: int = 0
@@ -19,7 +19,7 @@ class Sorting(Struct):
 
     def add(self, arm: str, probability: float, outcome: float) -> None:
         if self.rows:
-            # In the order of time this has a mean of 0, or less where the last arm has no chance.
+            # In a log that is in time order, this term has a mean of at most 0.
             term = min((arm == self.arm) / probability, 1e100) - 1
             self.excess, self.squares = self.excess + term, self.squares + term**2
             self.rises += outcome > self.outcome
@@ -29,4 +29,4 @@ class Sorting(Struct):
     @property
     def is_sorted(self) -> bool:
         by_outcome = self.rows > _FEW_ROWS and bool(self.rises) != bool(self.falls)
-        return by_outcome or self.excess > _SURE * self.squares**0.5 + 1
+        return by_outcome or self.excess > _SORTED_Z * self.squares**0.5 + 1
