@@ -50,8 +50,14 @@ def test_a_subject_has_the_same_group_as_at_act_and_keeps_their_arm(sqlite_api):
         assert [one.holdout for one in decisions] == [one["holdout"] for one in served]
         assert [local.act(name, subject=n) for n in range(100)] == decisions
         local.feedback(experiment=name, subject=7, reward=5)
-    [row] = [row for row in sqlite_api.log(name) if row["status"] == "settled"]
-    assert row["decision_id"] == decisions[7].decision_id
+    # The subject already had a decision from /act, so the local one is a stand-in for it. The log
+    # keeps the reward with the stand-in, and the earlier decision settles on that same reward.
+    settled = [row for row in sqlite_api.log(name) if row["status"] == "settled"]
+    assert [(row["decision_id"], row["reward"]) for row in settled] == [
+        (served[7]["decision_id"], None),
+        (decisions[7].decision_id, 5),
+    ]
+    assert sqlite_api.report(name)["learned"] == 1
 
 
 def test_two_clients_give_a_subject_the_same_arm(sqlite_api):
