@@ -11,7 +11,7 @@ unexport PYTHONDONTWRITEBYTECODE
 NODE_PACKAGES := clients/typescript tests/adapters/node tests/dashboard/node
 NODE_MODULES := $(if $(shell command -v npm),$(NODE_PACKAGES:=/node_modules/.package-lock.json))
 
-.PHONY: demo serve test test-thorough lint format benchmarks-quick lock
+.PHONY: demo serve test test-thorough lint format generate benchmarks-quick lock
 
 demo: .venv/has-service
 	@$(BIN)/longarm demo
@@ -29,6 +29,7 @@ test-thorough: .venv/has-dev .venv/litellm/has-router $(NODE_MODULES)
 lint: .venv/has-dev .venv/has-bench $(NODE_MODULES)
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
+	$(BIN)/python -m scripts.generate --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	npm --prefix clients/typescript --silent run lint
@@ -36,6 +37,10 @@ lint: .venv/has-dev .venv/has-bench $(NODE_MODULES)
 format: .venv/has-dev
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+# The SDKs' types, from the service's models, and the async clients, from the blocking ones.
+generate: .venv/has-dev clients/typescript/node_modules/.package-lock.json
+	$(BIN)/python -m scripts.generate
 
 # Only shows that the benchmarks run. The docs give the full commands beside their figures.
 benchmarks-quick: .venv/has-dev .venv/has-bench $(NODE_MODULES)

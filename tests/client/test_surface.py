@@ -1,11 +1,8 @@
-import ast
 import inspect
 import pickle
 import pydoc
-import re
 import subprocess
 import sys
-import textwrap
 from datetime import UTC, datetime
 
 import pytest
@@ -30,17 +27,34 @@ def test_the_package_exports_this_and_no_more():
 
 
 @pytest.mark.parametrize(
-    ("plain", "awaited"), [(Client, AsyncClient), (PrivateClient, AsyncPrivateClient)]
+    ("blocking", "awaited"), [(Client, AsyncClient), (PrivateClient, AsyncPrivateClient)]
 )
-def test_both_forms_have_the_same_methods_with_the_same_code(plain, awaited):
-    def code(method):
-        source = ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(method))))
-        return re.sub("async ?|await |Async", "", source)
+def test_the_async_client_has_the_same_methods_and_each_is_awaited(blocking, awaited):
+    assert public(blocking) - {"close"} == public(awaited) - {"aclose"}
+    for name in public(awaited):
+        method = inspect.unwrap(getattr(awaited, name))
+        assert inspect.iscoroutinefunction(method) or inspect.isasyncgenfunction(method), name
 
-    names = public(plain) - {"close"}
-    assert names == public(awaited) - {"aclose"}
-    for name in names - {"stream"}:
-        assert code(getattr(plain, name)) == code(getattr(awaited, name))
+
+def test_every_released_type_name_can_still_be_imported():
+    """Most of them follow the names of the service's models. `scripts/sdk_schema.py` maps them."""
+    released = """
+        ArmReport ArmResult ArmSettings ArmStatus ArmValue Arms Caution Change ChangedExperiment
+        ContextKey Erased Evaluation Experiment ExportFormat FeedbackSettings Goal GroupMean History
+        HoldoutSettings Id ImportedRow Interval Job Key LearnerSettings Lift Limit LimitUse
+        MetricArm MetricReport MetricResult MetricSettings NewKey Objective OutcomeBucket
+        PolicyValue Position PrivacySettings PrivateStatus RecentLift Report Role Segment Settings
+        SettingsPatch Shadow SizeClass StartedImport Status TrackStatus TrafficBucket Verdict
+    """
+    assert set(released.split()) - public(longarm_client.types) == set()
+
+
+def test_the_types_name_every_field_that_the_server_sends(sqlite_api):
+    name, types = sqlite_api.create(), longarm_client.types
+    with Client(sqlite_api.url) as client:
+        assert client.get_experiment(name).keys() == types.Experiment.__required_keys__
+        assert client.report(name).keys() == types.Report.__required_keys__
+        assert client.history(name).keys() == types.History.__required_keys__
 
 
 def test_help_shows_the_true_signature():

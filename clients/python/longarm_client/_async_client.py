@@ -1,7 +1,9 @@
-"""`_client.py`, awaited. A test holds the two to the same code."""
+# Generated from _client.py by `make generate`. Do not edit.
+
+"""The asyncio client. `make generate` derives `_async_client.py` from `_client.py`."""
 
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
-from contextlib import aclosing, asynccontextmanager
+from contextlib import asynccontextmanager
 from datetime import datetime
 from typing import Any, Unpack
 
@@ -24,7 +26,7 @@ from longarm_client.types import Arms, Id, Job
 
 
 class AsyncClient(AsyncRunner):
-    """`Client` for asyncio."""
+    """A pool of connections to one Longarm service, which a whole application may share."""
 
     _passes_trace = True
 
@@ -416,6 +418,9 @@ class AsyncClient(AsyncRunner):
     ) -> AsyncIterator[httpx.Response]:
         """GET a long answer, to read piece by piece. `timeout` applies to each piece."""
         call = Call("GET", path, params=params, timeout=timeout)
-        with breaks_as_outage():
-            async with aclosing(await self._send(call, stream=True)) as response:
+        response = await self._send(call, stream=True)
+        try:
+            with breaks_as_outage():
                 yield response
+        finally:
+            await response.aclose()

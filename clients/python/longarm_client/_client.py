@@ -1,7 +1,7 @@
-"""The plain client. `_async_client.py` is the same, awaited."""
+"""The blocking client. `make generate` derives `_async_client.py` from `_client.py`."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, Unpack
 
@@ -24,7 +24,7 @@ from longarm_client.types import Arms, Id, Job
 
 
 class Client(SyncRunner):
-    """A pool of connections to one Longarm service. Threads and forked children may share it."""
+    """A pool of connections to one Longarm service, which a whole application may share."""
 
     _passes_trace = True
 
@@ -410,5 +410,9 @@ class Client(SyncRunner):
     ) -> Iterator[httpx.Response]:
         """GET a long answer, to read piece by piece. `timeout` applies to each piece."""
         call = Call("GET", path, params=params, timeout=timeout)
-        with breaks_as_outage(), closing(self._send(call, stream=True)) as response:
-            yield response
+        response = self._send(call, stream=True)
+        try:
+            with breaks_as_outage():
+                yield response
+        finally:
+            response.close()

@@ -1,11 +1,22 @@
 import { Client, experimentPath, queryOf } from "./client.js";
 import { Connection, type ClientOptions } from "./connection.js";
 import { LongarmError } from "./errors.js";
-import type { Change, Erased, ExportFormat, ImportedRow, Job } from "./types/administration.js";
-import type { Key, NewKey, Role, StartedImport } from "./types/administration.js";
-import type { History } from "./types/reports.js";
-import type { ChangedExperiment, Experiment, LearnerSettings } from "./types/settings.js";
-import type { SettingsPatch } from "./types/settings.js";
+import type {
+  Change,
+  ChangedExperiment,
+  Erased,
+  Experiment,
+  ExportFormat,
+  History,
+  ImportedRow,
+  Job,
+  Key,
+  LearnerSettings,
+  NewKey,
+  Role,
+  SettingsPatch,
+  StartedImport,
+} from "./types.js";
 import { asText, type Id } from "./values.js";
 
 const POLL_MS = 100;

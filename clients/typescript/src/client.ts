@@ -6,8 +6,7 @@ import { LongarmError, PrivacyError, UnavailableError } from "./errors.js";
 import { Outages } from "./outages.js";
 import { newId } from "./random.js";
 import { currentSpan, passTrace, record } from "./tracing.js";
-import type { Report } from "./types/reports.js";
-import type { Experiment, Settings } from "./types/settings.js";
+import type { Experiment, Report, Settings } from "./types.js";
 import { asContext, asText, type Id, type Json } from "./values.js";
 
 type Metrics = Readonly<Record<string, number>>;

@@ -9,7 +9,5 @@ export type { LocalOptions } from "./local/client.js";
 export type { LocalActOptions } from "./local/deciding.js";
 export type { PrivateActOptions, PrivateOptions } from "./private-client.js";
 export type { KeyValueStorage } from "./storage.js";
-export type * from "./types/administration.js";
-export type * from "./types/reports.js";
-export type * from "./types/settings.js";
+export type * from "./types.js";
 export type { Id, Json } from "./values.js";

@@ -1,0 +1,1 @@
+"""Tools for working on Longarm. They are not part of any package."""
