@@ -226,7 +226,7 @@ def test_a_rebuild_that_falls_behind_its_traffic_fails_with_the_reason(sqlite_ap
     api.play(name, 50, lambda arm: {"reward": 1})
     live = stored_snapshot(api.database_url, name).experiment
     attempt, plan = SimpleNamespace(log=live.log), Rebuild(summary="")
-    job = query(api.database_url, lambda t: work.Rebuilding(t, attempt, plan, live, None))
+    job = query(api.database_url, lambda t: work.RebuildWork(t, attempt, plan, live, None))
     api.play(name, 50, lambda arm: {"reward": 1})
     with closing(Engine(Database(api.database_url), [], 1)) as engine:
         assert not job.work_until(engine, deadline=0)

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from longarm.common.instants import SECOND
-from longarm.runtime.steady_clock.model import Reading
+from longarm.runtime.steady_clock.model import ClockReading
 from tests.local_decisions.uploads import made, policy_of, upload
 from tests.support.api import eventually, serving
 from tests.support.clock import Clock
@@ -20,7 +20,7 @@ def leads(seconds, *errors):
     Each server has one of the `errors`, which gives that of its system's clock at a true time.
     """
     start = 50 * YEAR * SECOND
-    stored, found = Reading(start, 0, start), []
+    stored, found = ClockReading(start, 0, start), []
     own = [start] * len(errors)
     for now in range(5, seconds, 5):
         for at, error in enumerate(errors):

@@ -4,9 +4,9 @@ from contextlib import closing, contextmanager
 
 from longarm.database.connection import Database
 from longarm.decisions.preparing import prepare_act, prepare_reference
-from longarm.decisions.tasks import Acting, Reporting
+from longarm.decisions.tasks import ActTask, FeedbackTask
 from longarm.keys.model import ADMIN
-from longarm.runtime.committer import Batch, Committer
+from longarm.runtime.committer import Committer, JoinedTasks
 from longarm.server.engine import STORES
 
 
@@ -17,7 +17,7 @@ def committing(database_url):
         committer = Committer(database, STORES)
 
         def commit(*tasks):
-            batches = [Batch(task, list(task.items)) for task in tasks]
+            batches = [JoinedTasks(task, list(task.items)) for task in tasks]
             committer.commit(batches)
             return [result for batch in batches for result in batch.results]
 
@@ -25,11 +25,11 @@ def committing(database_url):
 
 
 def acts(name, *requests):
-    return Acting(
+    return ActTask(
         ADMIN, name, [prepare_act(ADMIN, None, {"experiment": name} | r) for r in requests]
     )
 
 
 def report(name, decision, **values):
     request = prepare_reference(ADMIN, {"decision_id": decision["decision_id"], **values})
-    return Reporting(ADMIN, name, [request])
+    return FeedbackTask(ADMIN, name, [request])

@@ -44,7 +44,7 @@ Requests = Iterable[Mapping[str, Any]]
 
 _NAME = "bandit"
 _validate_acts = TypeAdapter(Checked[ActRequest]).validator.validate_python
-_validate_reports = TypeAdapter(Checked[FeedbackRequest]).validator.validate_python
+_validate_feedback = TypeAdapter(Checked[FeedbackRequest]).validator.validate_python
 
 
 @contextmanager
@@ -119,8 +119,8 @@ class Bandit:
         for body in made:
             if type(body) is dict and "decision_id" not in body:
                 body["experiment"] = _NAME
-        valid = _validated(_validate_reports, made)
-        receipts = self._run(feedback.report, partial(prepare_reference, ADMIN), valid)
+        valid = _validated(_validate_feedback, made)
+        receipts = self._run(feedback.receive, partial(prepare_reference, ADMIN), valid)
         return _with_errors(made, receipts, _status_of)
 
     def report(

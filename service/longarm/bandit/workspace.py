@@ -13,7 +13,7 @@ from longarm.decisions.model import UNFINISHED, Decision
 from longarm.decisions.moving import end_windows
 from longarm.decisions.readers.entries import Entries
 from longarm.decisions.readers.learning import Learning
-from longarm.decisions.rows import Rows, Source
+from longarm.decisions.rows import LogCache, LogSource
 from longarm.decisions.workspace import R, Workspace
 from longarm.experiments.model import Experiment
 from longarm.reports.explaining import explanation
@@ -28,7 +28,7 @@ _expires_at = attrgetter("expires_at")
 
 class MemoryWorkspace(Workspace):
     def __init__(self, experiment: Experiment) -> None:
-        super().__init__(experiment, Rows(Source()), [])
+        super().__init__(experiment, LogCache(LogSource()), [])
         self._readers = {kind: kind(experiment) for kind in READERS}
         self._windows: list[tuple[Instant, int, list[Decision]]] = []
         """A heap of the decisions that were made together, by the end of their first window."""
@@ -115,5 +115,5 @@ class MemoryWorkspace(Workspace):
         older = {key: [one for one in own if one.serial in kept] for key, own in rows.older.items()}
         rows.older = {subject: own for subject, own in older.items() if own}
         rows.requests = {key: one for key, one in rows.requests.items() if one.serial in kept}
-        rows.reported_to = {key: at for key, at in rows.reported_to.items() if at in kept}
+        rows.feedback_targets = {key: at for key, at in rows.feedback_targets.items() if at in kept}
         rows.aliases = {key: id_ for key, id_ in rows.aliases.items() if id_ in rows.subjects}

@@ -30,7 +30,7 @@ class _File(Strict):
 
 
 @dataclass
-class _Plan:
+class _Update:
     patch: dict[str, Any]
     edits: list[str]
     notes: list[str]
@@ -84,7 +84,7 @@ def _read(file: Path) -> dict[str, ExperimentSettings]:
         raise CommandError(f"{file} is not valid YAML or JSON in Unicode: {cause}") from None
 
 
-def _plan(found: Experiment, wanted: ExperimentSettings) -> _Plan:
+def _plan(found: Experiment, wanted: ExperimentSettings) -> _Update:
     fields = ExperimentSettings.model_fields
     old = ExperimentSettings.model_validate({k: v for k, v in found.items() if k in fields})
     patch, notes = wanted.model_dump(mode="json"), []
@@ -105,7 +105,7 @@ def _plan(found: Experiment, wanted: ExperimentSettings) -> _Plan:
     same = {json.dumps(arm.model_dump(mode="json")) for arm in old.arms}
     patch["arms"] = [arm for arm in patch["arms"] if json.dumps(arm) not in same]
     lines = [edit_text(str(edit.setting), edit.before, edit.after) for edit in edits]
-    return _Plan(patch | {"etag": found["etag"]}, lines, notes)
+    return _Update(patch | {"etag": found["etag"]}, lines, notes)
 
 
 def _patch_arms(
@@ -139,7 +139,7 @@ def _patch_levels(
                 yield f"the level {name!r} stays paused" + _KEEPS.format("status: active")
 
 
-def _show(new: list[str], plans: dict[str, _Plan], others: list[str], prune: bool) -> None:
+def _show(new: list[str], plans: dict[str, _Update], others: list[str], prune: bool) -> None:
     for name in new:
         say(f"+ {name}")
     for name, plan in plans.items():

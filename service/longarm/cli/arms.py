@@ -13,13 +13,13 @@ from longarm_client.types import Experiment
 
 commands = typer.Typer(help="Add, change, pause, resume, retire and remove arms.")
 
-Arm = Annotated[str, typer.Argument(help="The arm.", show_default=False)]
+ArmArgument = Annotated[str, typer.Argument(help="The arm.", show_default=False)]
 
 
 @commands.command()
 def add(
     name: Name,
-    arm: Arm,
+    arm: ArmArgument,
     settings: Annotated[
         list[str] | None,
         typer.Argument(metavar="SETTING=VALUE...", help="Such as payload.colour=red."),
@@ -37,25 +37,25 @@ def add(
 
 
 @commands.command()
-def pause(name: Name, arm: Arm, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
+def pause(name: Name, arm: ArmArgument, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
     """Stop playing an arm for now."""
     _set_status(url, name, arm, "paused", as_json)
 
 
 @commands.command()
-def resume(name: Name, arm: Arm, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
+def resume(name: Name, arm: ArmArgument, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
     """Play a paused or retired arm again."""
     _set_status(url, name, arm, "active", as_json)
 
 
 @commands.command()
-def retire(name: Name, arm: Arm, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
+def retire(name: Name, arm: ArmArgument, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
     """Stop playing an arm that is not meant to return."""
     _set_status(url, name, arm, "retired", as_json)
 
 
 @commands.command()
-def remove(name: Name, arm: Arm, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
+def remove(name: Name, arm: ArmArgument, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
     """Take an arm out of the settings, which frees its place. Its log stays."""
     _set_status(url, name, arm, "removed", as_json)
 
@@ -63,7 +63,7 @@ def remove(name: Name, arm: Arm, url: Url = DEFAULT_URL, as_json: AsJson = False
 @commands.command("set")
 def set_(
     name: Name,
-    arm: Arm,
+    arm: ArmArgument,
     settings: Annotated[
         list[str], typer.Argument(metavar="SETTING=VALUE...", help="Such as max_share=0.4.")
     ],

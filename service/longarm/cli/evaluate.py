@@ -9,10 +9,16 @@ from pydantic import ValidationError
 
 from longarm.cli.connection import DEFAULT_URL, Url, connect
 from longarm.cli.errors import CommandError
-from longarm.cli.log_formats.base import Columns, Past
-from longarm.cli.log_formats.opening import open_past
-from longarm.cli.log_formats.options import Arm, Context, Loss, Probability, Reward
-from longarm.cli.log_formats.table import Table
+from longarm.cli.log_formats.base import Columns, HistoryFile
+from longarm.cli.log_formats.opening import open_history
+from longarm.cli.log_formats.options import (
+    ArmColumn,
+    ContextColumns,
+    LossColumn,
+    ProbabilityColumn,
+    RewardColumn,
+)
+from longarm.cli.log_formats.table import TableHistory
 from longarm.cli.reading import Decimal, Encoding, SkipEmpty, Trials, reading
 from longarm.cli.terminal import AsJson, interval_text, print_json, print_table, say
 from longarm.cli.waiting import wait_for
@@ -37,11 +43,11 @@ def evaluate(
         list[str] | None,
         typer.Option(help="A column, or an experiment's context key, that has a rule's arm."),
     ] = None,
-    arm: Arm = None,
-    reward: Reward = None,
-    loss: Loss = None,
-    probability: Probability = None,
-    context: Context = None,
+    arm: ArmColumn = None,
+    reward: RewardColumn = None,
+    loss: LossColumn = None,
+    probability: ProbabilityColumn = None,
+    context: ContextColumns = None,
     trials: Trials = None,
     skip_empty: SkipEmpty = False,
     decimal: Decimal = None,
@@ -55,8 +61,8 @@ def evaluate(
     if any(given) or (path.suffix and path.is_file()):
         columns = Columns(arm, reward, loss, probability, context or (), trials, plan.choices)
         with reading(path, decimal, encoding, skip_empty) as file:
-            past = open_past(file, columns)
-            objective, evaluation = past.objective, _of_file(past, plan)
+            history = open_history(file, columns)
+            objective, evaluation = history.objective, _of_file(history, plan)
     else:
         with connect(url) as client:
             objective = client.get_experiment(source)["objective"]
@@ -80,17 +86,17 @@ def _plan(learners: list[str], choices: list[str]) -> Evaluate:
         raise CommandError(f"--learner: it is not valid JSON ({error})") from None
 
 
-def _of_file(past: Past, plan: Evaluate) -> Evaluation:
-    if not past.has_probabilities:
+def _of_file(history: HistoryFile, plan: Evaluate) -> Evaluation:
+    if not history.has_probabilities:
         raise CommandError("give --probability: the column, or the chance that every arm had")
-    if isinstance(past, Table) and past.totals and not past.totals.are_counts:
+    if isinstance(history, TableHistory) and history.totals and not history.totals.are_counts:
         raise CommandError("totals of amounts hide how outcomes vary, so no interval would hold")
-    arms = _arms(past)
-    scorer = Scorer(ExperimentSettings(objective=past.objective), plan.learners, plan.choices)
-    past.left_out.clear()
-    for row, decision, was_imported in past.records():
+    arms = _arms(history)
+    scorer = Scorer(ExperimentSettings(objective=history.objective), plan.learners, plan.choices)
+    history.left_out.clear()
+    for row, decision, was_imported in history.records():
         if was_imported or decision.outcome is None:
-            past.left_out["imported" if was_imported else row.text("status")] += 1
+            history.left_out["imported" if was_imported else row.text("status")] += 1
             continue
         choices = {rule: row.text(rule) for rule in plan.choices if not row.is_blank(rule)}
         chosen = arms.decision(decision)
@@ -98,19 +104,19 @@ def _of_file(past: Past, plan: Evaluate) -> Evaluation:
             scorer.add(chosen, decision.outcome, choices, bool(decision.probabilities))
         except InvalidRequestError as error:
             raise row.error(None, str(error)) from None
-    for reason in past.left_out.elements():
+    for reason in history.left_out.elements():
         scorer.leave_out(reason)
     return scorer.evaluation()
 
 
-def _arms(past: Past) -> ImportReader:
+def _arms(history: HistoryFile) -> ImportReader:
     """A table lists no candidates, so they are all the arms that it names."""
     names: set[str] = set()
-    for row, decision, _ in past.records():
+    for row, decision, _ in history.records():
         if not decision.arms:
             names.add(decision.arm)
         if len(names) > MAX_ARMS:
-            raise row.error(past.column_of("arm"), f"it has over {MAX_ARMS:,} different arms")
+            raise row.error(history.column_of("arm"), f"it has over {MAX_ARMS:,} different arms")
     return ImportReader([base.Arm(name) for name in sorted(names)])
 
 

@@ -12,9 +12,15 @@ import typer
 
 from longarm.cli.connection import DEFAULT_URL, ExperimentOption, Url, connect
 from longarm.cli.errors import CommandError
-from longarm.cli.log_formats.base import Columns, Past
-from longarm.cli.log_formats.opening import open_past
-from longarm.cli.log_formats.options import Arm, Context, Loss, Probability, Reward
+from longarm.cli.log_formats.base import Columns, HistoryFile
+from longarm.cli.log_formats.opening import open_history
+from longarm.cli.log_formats.options import (
+    ArmColumn,
+    ContextColumns,
+    LossColumn,
+    ProbabilityColumn,
+    RewardColumn,
+)
 from longarm.cli.reading import Decimal, Encoding, SkipEmpty, Trials, reading
 from longarm.cli.terminal import AsJson, Forget, announce
 from longarm.cli.waiting import wait_for
@@ -26,7 +32,7 @@ from longarm_table_reader import Row
 _BATCH_ROWS = 1_000
 _BATCH_BYTES = 1_000_000
 
-Batch = list[tuple[Row, Any]]
+ImportBatch = list[tuple[Row, Any]]
 
 
 def import_file(
@@ -37,11 +43,11 @@ def import_file(
         ),
     ],
     name: ExperimentOption,
-    arm: Arm = None,
-    reward: Reward = None,
-    loss: Loss = None,
-    probability: Probability = None,
-    context: Context = None,
+    arm: ArmColumn = None,
+    reward: RewardColumn = None,
+    loss: LossColumn = None,
+    probability: ProbabilityColumn = None,
+    context: ContextColumns = None,
     trials: Trials = None,
     skip_empty: SkipEmpty = False,
     decimal: Decimal = None,
@@ -56,20 +62,20 @@ def import_file(
         experiment = client.get_experiment(name)
         objective, arms = experiment["objective"], {arm["name"] for arm in experiment["arms"]}
         with reading(path, decimal, encoding, skip_empty, arms) as file:
-            past = open_past(file, columns, objective)
-            if past.objective != objective:
+            history = open_history(file, columns, objective)
+            if history.objective != objective:
                 remedy = f"so give --{objective}" if reward or loss else "and the file has not"
                 raise CommandError(f"{name} has the objective {objective!r}, {remedy}")
             if (import_id := _start(client, name, path)) is None:
                 repeated = f"{path} was already imported into {name}, so nothing has changed."
                 announce(repeated, {"imported": 0}, as_json)
                 return
-            count = _send(client, experiment, import_id, past)
+            count = _send(client, experiment, import_id, history)
         with _repeated_orders_explained():
             job = client.finish_import(name, import_id, rows=count, forget=forget)
         wait_for(client, name, job)
-    sentence = f"Imported {count:,} row{'s' * (count > 1)} into {name}.{_left_out(past)}"
-    left_out = {"left_out": past.left_out} if past.left_out else {}
+    sentence = f"Imported {count:,} row{'s' * (count > 1)} into {name}.{_left_out(history)}"
+    left_out = {"left_out": history.left_out} if history.left_out else {}
     announce(sentence, {"imported": count, **left_out}, as_json)
 
 
@@ -87,35 +93,35 @@ def _start(client: Client, name: str, path: Path) -> int | None:
     return started["id"]
 
 
-def _send(client: Client, experiment: Experiment, import_id: int, past: Past) -> int:
+def _send(client: Client, experiment: Experiment, import_id: int, history: HistoryFile) -> int:
     count = 0
-    for batch in _batches(_fitted(past, experiment)):
-        with _refusals_by_column(batch, past):
+    for batch in _batches(_fitted(history, experiment)):
+        with _refusals_by_column(batch, history):
             client.add_import_rows(experiment["name"], import_id, [sent for _, sent in batch])
         count += len(batch)
     if not count:
-        raise CommandError(f"{past.file.path} has no outcome to import.{_left_out(past)}")
+        raise CommandError(f"{history.file.path} has no outcome to import.{_left_out(history)}")
     return count
 
 
-def _fitted(past: Past, experiment: Experiment) -> Iterator[tuple[Row, Any]]:
+def _fitted(history: HistoryFile, experiment: Experiment) -> Iterator[tuple[Row, Any]]:
     """Without the features that the experiment has anyway, and the metrics that it has not."""
     features = {arm["name"]: arm.get("features") for arm in experiment["arms"]}
     declared = experiment["metrics"].keys()
-    for row, decision, _ in past.records():
+    for row, decision, _ in history.records():
         sent = decision.model_dump(exclude_defaults=True)
         for arm in sent.get("arms", ()):
             if arm.get("features") == features.get(arm["name"]):
                 arm.pop("features", None)
         for metric in sent.get("metrics", {}).keys() - declared:
-            past.file.source.note(f"left out the metric {metric!r}, which is not declared")
+            history.file.source.note(f"left out the metric {metric!r}, which is not declared")
             del sent["metrics"][metric]
         if decision.outcome is not None or sent["metrics"]:
             yield row, sent
 
 
-def _batches(rows: Iterable[tuple[Row, Any]]) -> Iterator[Batch]:
-    batch: Batch = []
+def _batches(rows: Iterable[tuple[Row, Any]]) -> Iterator[ImportBatch]:
+    batch: ImportBatch = []
     batch_size = 0
     for row, sent in rows:
         size = len(json.dumps(sent))
@@ -130,13 +136,13 @@ def _batches(rows: Iterable[tuple[Row, Any]]) -> Iterator[Batch]:
     yield batch
 
 
-def _left_out(past: Past) -> str:
-    reasons = ", ".join(f"{count:,} {reason}" for reason, count in past.left_out.items())
+def _left_out(history: HistoryFile) -> str:
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in history.left_out.items())
     return reasons and f" Left out: {reasons}."
 
 
 @contextmanager
-def _refusals_by_column(batch: Batch, past: Past) -> Iterator[None]:
+def _refusals_by_column(batch: ImportBatch, history: HistoryFile) -> Iterator[None]:
     """A refusal names a field and a row's number. The user knows columns."""
     try:
         yield
@@ -146,7 +152,7 @@ def _refusals_by_column(batch: Batch, past: Past) -> Iterator[None]:
         number, field, cause = place.groups()
         row = next(row for row, sent in batch if sent["row"] == int(number))
         remedy = "; see --probability" if field == "probability" else ""
-        raise row.error(past.column_of(field), cause + remedy) from None
+        raise row.error(history.column_of(field), cause + remedy) from None
 
 
 @contextmanager

@@ -13,13 +13,19 @@ from longarm.experiments.settings import ExperimentSettings
 
 commands = typer.Typer(help="Add, pause, resume and remove the levels of a factor.")
 
-Factor = Annotated[str, typer.Argument(help="The factor.", show_default=False)]
-Level = Annotated[str, typer.Argument(help="The level, such as urgent or 25.", show_default=False)]
+FactorArgument = Annotated[str, typer.Argument(help="The factor.", show_default=False)]
+LevelArgument = Annotated[
+    str, typer.Argument(help="The level, such as urgent or 25.", show_default=False)
+]
 
 
 @commands.command()
 def add(
-    name: Name, factor: Factor, level: Level, url: Url = DEFAULT_URL, as_json: AsJson = False
+    name: Name,
+    factor: FactorArgument,
+    level: LevelArgument,
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
 ) -> None:
     """Add a level, and with it its combinations with the other factors' levels."""
     _set_status(url, name, factor, level, "active", as_json, is_new=True)
@@ -27,7 +33,11 @@ def add(
 
 @commands.command()
 def pause(
-    name: Name, factor: Factor, level: Level, url: Url = DEFAULT_URL, as_json: AsJson = False
+    name: Name,
+    factor: FactorArgument,
+    level: LevelArgument,
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
 ) -> None:
     """Stop playing every combination that has this level, for now."""
     _set_status(url, name, factor, level, "paused", as_json)
@@ -35,7 +45,11 @@ def pause(
 
 @commands.command()
 def resume(
-    name: Name, factor: Factor, level: Level, url: Url = DEFAULT_URL, as_json: AsJson = False
+    name: Name,
+    factor: FactorArgument,
+    level: LevelArgument,
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
 ) -> None:
     """Play a paused level again."""
     _set_status(url, name, factor, level, "active", as_json)
@@ -43,7 +57,11 @@ def resume(
 
 @commands.command()
 def remove(
-    name: Name, factor: Factor, level: Level, url: Url = DEFAULT_URL, as_json: AsJson = False
+    name: Name,
+    factor: FactorArgument,
+    level: LevelArgument,
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
 ) -> None:
     """Take a level and its combinations out of the settings. Their log stays."""
     _set_status(url, name, factor, level, "removed", as_json)

@@ -23,9 +23,9 @@ from longarm.database.errors import UnusableDatabaseError
 from longarm.database.postgres_schema import create_schema, find_schema, revoke_default_rights
 from longarm.database.postgres_url import PostgresUrl
 from longarm.database.transaction import (
+    DatabaseRow,
     Locked,
     Lookup,
-    Row,
     Transaction,
     Upsert,
     Write,
@@ -142,7 +142,7 @@ class PostgresTransaction(Transaction):
         )
         return [Locked(*row) for row in rows.fetchall()]
 
-    def look_up(self, lookup: Lookup, log: Log, keys: Collection[Any]) -> Sequence[Row]:
+    def look_up(self, lookup: Lookup, log: Log, keys: Collection[Any]) -> Sequence[DatabaseRow]:
         if not keys:
             return []
         logs, listed = log * lookup.logs, _json([*keys])

@@ -14,9 +14,9 @@ from sqlalchemy.pool import ConnectionPoolEntry
 
 from longarm.common.logs import Log
 from longarm.database.transaction import (
+    DatabaseRow,
     Locked,
     Lookup,
-    Row,
     Transaction,
     Upsert,
     Write,
@@ -114,7 +114,7 @@ class SqliteTransaction(Transaction):
                 rows.update(self._driver.execute(sql, some))
         return [Locked(*row) for row in sorted(rows)]
 
-    def look_up(self, lookup: Lookup, log: Log, keys: Collection[Any]) -> Sequence[Row]:
+    def look_up(self, lookup: Lookup, log: Log, keys: Collection[Any]) -> Sequence[DatabaseRow]:
         found, run, logs = [], self._driver.execute, log * lookup.logs
         if lookup.one_by_one:
             for count, values in _in_statements([(*logs, key) for key in keys], _QUERIES_AT_ONCE):
@@ -125,7 +125,7 @@ class SqliteTransaction(Transaction):
         return found
 
     def write(self, *writes: Write) -> None:
-        single: dict[Upsert, list[Row]] = {}
+        single: dict[Upsert, list[DatabaseRow]] = {}
         for upsert, log, rows in writes:
             # A prepared statement keeps a copy of its last values.
             if len(rows) == 1 or upsert.is_large:
@@ -164,7 +164,7 @@ class SqliteTransaction(Transaction):
         return driver
 
 
-def _in_statements(rows: Sequence[Row], most: int) -> Iterator[tuple[int, list[Any]]]:
+def _in_statements(rows: Sequence[DatabaseRow], most: int) -> Iterator[tuple[int, list[Any]]]:
     """How many rows each statement takes, and their values.
 
     A statement for each row would hand the interpreter to the event loop as often. Sizes that are

@@ -14,7 +14,7 @@ from sqlalchemy import Column, Connection, Table
 
 from longarm.common.logs import Log
 
-Row = Sequence[Any]
+DatabaseRow = Sequence[Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ class Upsert:
         return insert if self.all_new else insert + replace
 
 
-Write = tuple[Upsert, Log | None, Sequence[Row]]
+Write = tuple[Upsert, Log | None, Sequence[DatabaseRow]]
 
 
 class Locked(NamedTuple):
@@ -110,7 +110,7 @@ class Transaction(ABC):
         """Lock those that exist, in id order, so that two writers never wait for each other."""
 
     @abstractmethod
-    def look_up(self, lookup: Lookup, log: Log, keys: Collection[Any]) -> Sequence[Row]:
+    def look_up(self, lookup: Lookup, log: Log, keys: Collection[Any]) -> Sequence[DatabaseRow]:
         """The rows of all the keys."""
 
     @abstractmethod

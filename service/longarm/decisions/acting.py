@@ -14,7 +14,7 @@ from longarm.decisions.batches import Results
 from longarm.decisions.choosing import asks_for_one, choose
 from longarm.decisions.model import Decision, SeenRequest
 from longarm.decisions.preparing import Act, ResponseBudget
-from longarm.decisions.questions import Questions, Shape
+from longarm.decisions.questions import ChoiceRequests, RequestShape
 from longarm.decisions.recording import Origins, record
 from longarm.decisions.retries import load_requests, seen_request
 from longarm.decisions.schemas import ActAnswer
@@ -96,7 +96,7 @@ class _Acts:
         self.caller, self.public, self.prefetches = caller, caller.is_public, prefetches
         catalog, count = self.experiment.catalog, len(requests)
         self.candidates = [catalog.all_active] * count
-        self.shapes = [Shape(caps=catalog.caps(None))] * count
+        self.shapes = [RequestShape(caps=catalog.caps(None))] * count
         self.visits: list[Visit | None] = [None] * count
         self.results: list[Any] = [None] * count
         """A refusal, or the first decision of the answer."""
@@ -154,7 +154,7 @@ class _Acts:
         catalog, arms = self.experiment.catalog, request.get("arms")
         self.candidates[at] = catalog.candidates(arms)
         baseline = request.get("baseline") or request.get("implied_baseline") or ()
-        self.shapes[at] = shape = Shape(
+        self.shapes[at] = shape = RequestShape(
             request.get("count") or 1,
             request.get("backups") or 0,
             [baseline] if isinstance(baseline, str) else baseline,
@@ -227,7 +227,7 @@ class _Acts:
         if deferred or "count" in self.fields:
             pairs = zip(shapes, deferred or nothing, strict=True)
             pending = np.cumsum([0, *(0 if waits else one.positions for one, waits in pairs)])[:-1]
-        questions = Questions(
+        wanted = ChoiceRequests(
             _at(self.candidates, rows),
             column("context") or nothing,
             [visit and visit.subject for visit in visits],
@@ -238,12 +238,12 @@ class _Acts:
         learning = space.learning()
         learning.release()
         spread = strategy(experiment, learning, space.find)
-        choices = choose(experiment, learning.policy, spread, questions)
+        choices = choose(experiment, learning.policy, spread, wanted)
         origins = Origins(
             self.public,
             learning.policy.updates,
             visits,
-            questions.pending.tolist(),
+            wanted.pending.tolist(),
             deferred,
             self.prefetches,
             column("request_id"),
@@ -280,7 +280,7 @@ def _at(column: Sequence[Any], rows: Sequence[int]) -> Sequence[Any]:
     return column if len(rows) == len(column) else [column[at] for at in rows]
 
 
-def _check_shape(experiment: Experiment, request: Act, shape: Shape) -> None:
+def _check_shape(experiment: Experiment, request: Act, shape: RequestShape) -> None:
     settings, arms = experiment.settings, request.get("arms")
     if settings.privacy and shape.positions + shape.backups > 1:
         raise InvalidRequestError(

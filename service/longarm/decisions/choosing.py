@@ -6,10 +6,10 @@ import numpy as np
 
 from longarm.common.hash_buckets import hash_bucket
 from longarm.decisions.questions import (
+    ChoiceRequests,
     Choices,
     FixedOrder,
-    Questions,
-    Shape,
+    RequestShape,
     Strategy,
     holdout_order,
     order_for_all,
@@ -22,33 +22,33 @@ from longarm.learners.randomness import Randomness, uniforms
 
 
 def choose(
-    experiment: Experiment, policy: Policy, strategy: Strategy, questions: Questions
+    experiment: Experiment, policy: Policy, strategy: Strategy, requests: ChoiceRequests
 ) -> Choices:
     """Either every request asks for one arm and has no caps, or none does."""
-    settings, shape = experiment.settings, questions.shapes[0]
-    orders, holdout, compared = _rules(experiment, questions)
+    settings, shape = experiment.settings, requests.shapes[0]
+    orders, holdout, compared = _rules(experiment, requests)
     if asks_for_one(shape):
-        return _one_each(experiment, policy, strategy, questions, orders, holdout, compared)
+        return _one_each(experiment, policy, strategy, requests, orders, holdout, compared)
 
     rankings = []
-    for at, candidates in enumerate(questions.candidates):
-        pending, draw = int(questions.pending[at]), int(questions.draws[at])
-        offer = Offer(candidates.arms, questions.contexts[at], pending)
-        rules = questions.shapes[at], orders[at], holdout[at], compared[at]
+    for at, candidates in enumerate(requests.candidates):
+        pending, draw = int(requests.pending[at]), int(requests.draws[at])
+        offer = Offer(candidates.arms, requests.contexts[at], pending)
+        rules = requests.shapes[at], orders[at], holdout[at], compared[at]
         rankings.append(Ranking(settings, strategy, candidates, offer, draw, *rules))
     return fill(policy, rankings)
 
 
-def asks_for_one(shape: Shape) -> bool:
+def asks_for_one(shape: RequestShape) -> bool:
     return shape.positions == 1 and not (shape.backups or shape.slots or shape.caps)
 
 
 def _rules(
-    experiment: Experiment, questions: Questions
+    experiment: Experiment, requests: ChoiceRequests
 ) -> tuple[Sequence[FixedOrder | None], Sequence[bool], Sequence[bool]]:
     """For each request: the arms that it gets by rule, if any; whether that is because it is held
     out; and whether it counts for the lift."""
-    settings, shapes = experiment.settings, questions.shapes
+    settings, shapes = experiment.settings, requests.shapes
     nobody = [False] * len(shapes)
     if settings.paused_on is not None or settings.shadow:
         return [order_for_all(settings, shape) for shape in shapes], nobody, nobody
@@ -56,26 +56,26 @@ def _rules(
         return [None] * len(shapes), nobody, nobody
 
     # Requests among the configured arms share these objects, and so share the work.
-    keys = list(zip(map(id, shapes), map(id, questions.candidates), strict=True))
-    distinct = dict(zip(keys, zip(shapes, questions.candidates, strict=True), strict=True))
+    keys = list(zip(map(id, shapes), map(id, requests.candidates), strict=True))
+    distinct = dict(zip(keys, zip(shapes, requests.candidates, strict=True), strict=True))
     found = {
         key: holdout_order(settings, shape, one.arms) for key, (shape, one) in distinct.items()
     }
     controls = [found[key] for key in keys]
-    in_holdout = _group_draws(experiment, questions) < settings.holdout.share
+    in_holdout = _group_draws(experiment, requests) < settings.holdout.share
     orders = [
         one if held else None for one, held in zip(controls, in_holdout.tolist(), strict=True)
     ]
-    pairs = zip(controls, questions.candidates, strict=True)
+    pairs = zip(controls, requests.candidates, strict=True)
     compared = [control is not None and len(one.arms) > 1 for control, one in pairs]
     return orders, [order is not None for order in orders], compared
 
 
-def _group_draws(experiment: Experiment, questions: Questions) -> Floats:
+def _group_draws(experiment: Experiment, requests: ChoiceRequests) -> Floats:
     """A subject's is always the same."""
     salt, seed = experiment.salt(), experiment.seed
-    values = uniforms(seed, "holdout", questions.draws)
-    for at, subject in enumerate(questions.subjects):
+    values = uniforms(seed, "holdout", requests.draws)
+    for at, subject in enumerate(requests.subjects):
         if subject is not None and salt:
             values[at] = hash_bucket(salt, subject)
         elif subject is not None:
@@ -87,23 +87,23 @@ def _one_each(
     experiment: Experiment,
     policy: Policy,
     strategy: Strategy,
-    questions: Questions,
+    requests: ChoiceRequests,
     orders: Sequence[FixedOrder | None],
     holdout: Sequence[bool],
     compared: Sequence[bool],
 ) -> Choices:
-    settings, candidates = experiment.settings, list(questions.candidates)
+    settings, candidates = experiment.settings, list(requests.candidates)
     arms = [one.arms for one in candidates]
     counts, is_paused = list(map(len, arms)), settings.paused_on is not None
     agreement: list[float | None] = [None] * len(arms)
     if is_paused:
         probabilities, indexes = [[1.0]] * len(arms), [0] * len(arms)
     else:
-        offers = Offers(arms, questions.contexts, questions.pending)
+        offers = Offers(arms, requests.contexts, requests.pending)
         is_ragged = min(counts) < max(counts)
         matrix = strategy.distributions(offers)
         matrix = with_floor(matrix, settings.floor(), np.array(counts) if is_ragged else None)
-        probabilities, indexes = _as_lists(matrix), policy.draw(matrix, questions.draws).tolist()
+        probabilities, indexes = _as_lists(matrix), policy.draw(matrix, requests.draws).tolist()
         if is_ragged:
             probabilities = [row[:count] for row, count in zip(probabilities, counts, strict=True)]
 
@@ -114,7 +114,7 @@ def _one_each(
         else:
             agreement[at] = probabilities[at][place] if settings.shadow else None
             probabilities[at], indexes[at] = _certain(place, counts[at]), place
-    made = candidates, questions.contexts, probabilities, indexes
+    made = candidates, requests.contexts, probabilities, indexes
     return Choices.one_each(*made, holdout, compared, [is_paused] * len(arms), agreement)
 
 

@@ -85,4 +85,4 @@ def anonymise(space: StoredWorkspace, subject: str, decisions: Sequence[Decision
         del rows.subjects[subject]
     rows.older.pop(subject, None)
     rows.aliases.clear()
-    rows.reported_to.clear()
+    rows.feedback_targets.clear()

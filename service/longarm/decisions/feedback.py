@@ -40,12 +40,12 @@ def activate(space: Workspace, references: Sequence[Reference], caller: Caller) 
     return each(activate_one, zip(references, find_decisions(space, references), strict=True))
 
 
-def report(space: Workspace, requests: Sequence[Reference], caller: Caller) -> Results[Receipt]:
+def receive(space: Workspace, requests: Sequence[Reference], caller: Caller) -> Results[Receipt]:
     """The results are as if the reports had come one by one."""
-    return Intake(space, caller).take_all(requests, find_decisions(space, requests))
+    return FeedbackIntake(space, caller).take_all(requests, find_decisions(space, requests))
 
 
-class Intake:
+class FeedbackIntake:
     """One caller's reports to one experiment."""
 
     def __init__(self, space: Workspace, caller: Caller) -> None:
@@ -69,7 +69,7 @@ class Intake:
             if id_
         ]
         if digests:
-            space.rows.load_reported_to(digests, bounded=False)
+            space.rows.load_feedback_targets(digests, bounded=False)
 
         results: Results[Receipt] = []
         for request, decision in zip(requests, decisions, strict=True):
@@ -206,13 +206,13 @@ class Intake:
         if decision.subject is None:
             return None
         rows = self._space.rows
-        serial = rows.reported_to.get(_digest(decision.subject, feedback_id))
+        serial = rows.feedback_targets.get(_digest(decision.subject, feedback_id))
         return None if serial is None else rows.decisions.get(serial)
 
     def _note_id(self, digest: bytes, decision: Decision) -> None:
         rows = self._space.rows
-        if digest not in rows.reported_to:
-            rows.reported_to[digest] = rows.unsaved.reported_to[digest] = decision.serial
+        if digest not in rows.feedback_targets:
+            rows.feedback_targets[digest] = rows.unsaved.feedback_targets[digest] = decision.serial
 
     def _counts_late(self, decision: Decision, feedback: Feedback) -> bool:
         times = feedback.happened_at, feedback.arrived_at - decision.choice.lag

@@ -7,7 +7,7 @@ from hashlib import blake2b
 from msgspec import json
 
 from longarm.common.instants import SECOND
-from longarm.decisions.model import Decision, HeldReport
+from longarm.decisions.model import Decision, HeldFeedback
 from longarm.decisions.preparing import Reference
 from longarm.decisions.references import happened_at
 from longarm.decisions.schemas import ACCEPTED, HELD, Receipt
@@ -42,7 +42,7 @@ def hold(space: Workspace, request: Reference, public: bool) -> Receipt:
     # As on an open decision, equal reports without an id add up where reports are summed.
     digest = digest_of(report) if request.get("feedback_id") else secrets.token_bytes(16)
     times = happened_at(space, request), space.now + _KEPT
-    one = HeldReport(digest_of(name), digest, *times, public, bool(subject), report)
+    one = HeldFeedback(digest_of(name), digest, *times, public, bool(subject), report)
     space.rows.unsaved.held[one.awaited, one.digest] = one
     return HELD if subject else ACCEPTED
 

@@ -229,11 +229,11 @@ class Decision(Struct, gc=False):
         return was_shown and now < self.made_at + seconds * SECOND
 
 
-class Change(Struct, array_like=True, frozen=True, omit_defaults=True):
+class OutcomeDelta(Struct, array_like=True, frozen=True, omit_defaults=True):
     before: Outcomes
     """Of the names in `after`, those that counted already."""
     after: Outcomes
-    with_stand_ins: "Change | None" = None
+    with_stand_ins: "OutcomeDelta | None" = None
     delivery: int = 0
     at: Instant = 0
     so_far: tuple[float, float] | None = None
@@ -246,10 +246,10 @@ class OutcomeChange(Struct):
 
     decision: Decision
     settled_order: int
-    change: Change
+    change: OutcomeDelta
 
 
-Entry = Decision | OutcomeChange
+LogEntry = Decision | OutcomeChange
 """What the readers of the log get, in the order of `settled_order`."""
 
 
@@ -262,7 +262,7 @@ class SeenRequest(Struct, gc=False):
     """Of its body. An empty one matches any body."""
 
 
-class HeldReport(Struct):
+class HeldFeedback(Struct):
     """A report that came before the decision which an SDK has made for it."""
 
     awaited: bytes

@@ -10,9 +10,9 @@ from longarm.decisions.model import (
     NOTHING,
     OBJECTIVE,
     UNFINISHED,
-    Change,
     Decision,
     OutcomeChange,
+    OutcomeDelta,
     Outcomes,
     Received,
 )
@@ -42,9 +42,11 @@ def move(space: Workspace, decision: Decision, to: Transition) -> None:
         space.entries.append(decision)
     if may_change:
         own = _change(decision, counted[0], received, settles)
-        shared = Change(*_change(decision, counted[1], credited, settles)) if credited else None
+        shared = (
+            OutcomeDelta(*_change(decision, counted[1], credited, settles)) if credited else None
+        )
         if own[1] or (shared and shared.after):
-            _log(space, decision, Change(*own, shared, delivery, space.now))
+            _log(space, decision, OutcomeDelta(*own, shared, delivery, space.now))
 
 
 def _change_row(space: Workspace, decision: Decision, to: Transition) -> None:
@@ -64,7 +66,7 @@ def _change_row(space: Workspace, decision: Decision, to: Transition) -> None:
             counting.count_move(experiment, decision, before)
 
 
-def _log(space: Workspace, decision: Decision, change: Change) -> None:
+def _log(space: Workspace, decision: Decision, change: OutcomeDelta) -> None:
     state = space.experiment.state
     state.outcome_changes += 1
     space.entries.append(entry := OutcomeChange(decision, state.position, change))
@@ -79,7 +81,7 @@ def _note_so_far(space: Workspace, decision: Decision, received: Received) -> No
             for one in (earlier if decision.status == "pending" else NOTHING, received)
         )
         if before != after:
-            _log(space, decision, Change({}, {}, at=space.now, so_far=(before, after)))
+            _log(space, decision, OutcomeDelta({}, {}, at=space.now, so_far=(before, after)))
 
 
 def _change(

@@ -10,19 +10,19 @@ from longarm.experiments.candidates import Candidates
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.base import Arm, Floats, Ints, Offer, Offers, SubsetDistribution
 
-Context = Mapping[str, Any] | None
+OptionalContext = Mapping[str, Any] | None
 
 
 class Slot(NamedTuple):
     """A position of a ranking that has rules of its own."""
 
     name: str
-    context: Context
+    context: OptionalContext
     """In place of the request's."""
     excluded: Collection[str]
 
 
-class Shape(Struct, frozen=True):
+class RequestShape(Struct, frozen=True):
     positions: int = 1
     backups: int = 0
     baseline: Sequence[str] = ()
@@ -32,13 +32,13 @@ class Shape(Struct, frozen=True):
     """Each `max_share`, by arm."""
 
 
-class Questions(Struct):
+class ChoiceRequests(Struct):
     """A row for each request that needs a new decision."""
 
     candidates: Sequence[Candidates]
-    contexts: Sequence[Context]
+    contexts: Sequence[OptionalContext]
     subjects: Sequence[str | None]
-    shapes: Sequence[Shape]
+    shapes: Sequence[RequestShape]
     pending: Ints
     draws: Ints
     """They pick the random values, so no two requests of an experiment share one."""
@@ -58,7 +58,7 @@ class Choices(NamedTuple):
 
     request: Sequence[int]
     candidates: Sequence[Candidates]
-    contexts: Sequence[Context]
+    contexts: Sequence[OptionalContext]
     probabilities: Sequence[Sequence[float]]
     indexes: Sequence[int]
     holdout: Sequence[bool]
@@ -94,7 +94,7 @@ class FixedOrder(NamedTuple):
         return next((names.index(name) for name in self.names if name in names), 0)
 
 
-def order_for_all(settings: ExperimentSettings, shape: Shape) -> FixedOrder | None:
+def order_for_all(settings: ExperimentSettings, shape: RequestShape) -> FixedOrder | None:
     """In a pause, or in shadow."""
     if settings.paused_on is not None or settings.shadow:
         return _starting_with(settings.paused_on, shape)
@@ -102,7 +102,7 @@ def order_for_all(settings: ExperimentSettings, shape: Shape) -> FixedOrder | No
 
 
 def holdout_order(
-    settings: ExperimentSettings, shape: Shape, arms: Sequence[Arm]
+    settings: ExperimentSettings, shape: RequestShape, arms: Sequence[Arm]
 ) -> FixedOrder | None:
     """None where there is no holdout, or this request does not offer what it would get."""
     if settings.holdout is None or order_for_all(settings, shape):
@@ -111,7 +111,7 @@ def holdout_order(
     return order if any(arm.name == order.names[0] for arm in arms) else None
 
 
-def _starting_with(arm: str | None, shape: Shape) -> FixedOrder:
+def _starting_with(arm: str | None, shape: RequestShape) -> FixedOrder:
     if arm is None:
         return FixedOrder(shape.baseline, min(shape.positions, len(shape.baseline)))
     return FixedOrder([arm, *shape.baseline], shape.positions)

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct, structs
 
 from longarm.decisions.model import ALONE, NO_SWAPS, Group
-from longarm.decisions.questions import Choices, Context, FixedOrder, Shape, Strategy
+from longarm.decisions.questions import Choices, FixedOrder, OptionalContext, RequestShape, Strategy
 from longarm.experiments.candidates import Candidates
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.base import Offer, SubsetDistribution, padded
@@ -22,7 +22,7 @@ _SWAPS = 2
 class _Position(Struct):
     places: list[int]
     """Of its candidates, among the request's."""
-    context: Context
+    context: OptionalContext
     probabilities: Sequence[float]
     index: int = 0
     agreement: float | None = None
@@ -58,7 +58,7 @@ class Ranking:
         candidates: Candidates,
         offer: Offer,
         draw: int,
-        shape: Shape,
+        shape: RequestShape,
         order: FixedOrder | None,
         holdout: bool,
         compared: bool,
@@ -146,8 +146,8 @@ class Ranking:
                 below = self._distribution(self._offer_at(above + 1), places)
                 swapped *= below[places.index(upper.place)]
                 drawn = upper.probabilities[upper.index] * lower.probabilities[lower.index]
-                chance = swapped / (swapped + drawn)
-                upper.swaps, lower.swaps = (upper.swaps[0], chance), (chance, 0.0)
+                probability = swapped / (swapped + drawn)
+                upper.swaps, lower.swaps = (upper.swaps[0], probability), (probability, 0.0)
 
     def _offer_at(self, position: int) -> Offer:
         slots = self.shape.slots
@@ -183,6 +183,6 @@ class Ranking:
         return self._strategy.among(self._offer)
 
 
-def _certain(places: list[int], context: Context, place: int) -> _Position:
+def _certain(places: list[int], context: OptionalContext, place: int) -> _Position:
     probabilities = [float(other == place) for other in places]
     return _Position(places, context, probabilities, places.index(place))

@@ -16,8 +16,8 @@ from longarm.decisions.schemas import (
     Receipt,
     WithdrawRequest,
 )
-from longarm.decisions.tasks import Activating, Reporting, only
-from longarm.decisions.withdrawing import Withdrawing, prepare_withdrawal
+from longarm.decisions.tasks import ActivateTask, FeedbackTask, only
+from longarm.decisions.withdrawing import WithdrawTask, prepare_withdrawal
 from longarm.http import examples
 from longarm.http.problems import Failed, documented, with_failures
 from longarm.keys.guard import CurrentContext, DirectRoute, for_applications
@@ -73,7 +73,7 @@ async def act(body: ActRequest, ctx: CurrentContext) -> ActAnswer:
 @for_applications
 async def feedback(body: FeedbackRequest, ctx: CurrentContext) -> Receipt:
     """Report a decision's outcome."""
-    return only(await tasks.refer(ctx.engine, ctx.caller, [body], Reporting))
+    return only(await tasks.refer(ctx.engine, ctx.caller, [body], FeedbackTask))
 
 
 @router.post("/act/batch", openapi_extra=examples.ACT_BATCH)
@@ -90,7 +90,7 @@ async def act_batch(body: ActBatch, ctx: CurrentContext) -> ActResults:
 async def feedback_batch(body: FeedbackBatch, ctx: CurrentContext) -> FeedbackResults:
     """Report up to 1,000 outcomes. A failed item does not touch the others."""
     ctx.charge(len(body.requests))
-    results = await tasks.refer(ctx.engine, ctx.caller, body.requests, Reporting)
+    results = await tasks.refer(ctx.engine, ctx.caller, body.requests, FeedbackTask)
     return {"results": with_failures(results)}
 
 
@@ -98,7 +98,7 @@ async def feedback_batch(body: FeedbackBatch, ctx: CurrentContext) -> FeedbackRe
 @for_applications
 async def activate(body: DecisionReference, ctx: CurrentContext) -> Receipt:
     """Say that a deferred decision was put to use. A `request_id` names a whole ranking."""
-    return only(await tasks.refer(ctx.engine, ctx.caller, [body], Activating))
+    return only(await tasks.refer(ctx.engine, ctx.caller, [body], ActivateTask))
 
 
 @router.post("/withdraw")
@@ -107,5 +107,5 @@ async def withdraw(body: WithdrawBatch, ctx: CurrentContext) -> FeedbackResults:
     """Take back up to 1,000 acts whose answers never arrived. The SDKs do it by themselves."""
     ctx.charge(len(body.requests))
     requests = each(partial(prepare_withdrawal, ctx.caller), body.requests)
-    results = await tasks.run_batch(ctx.engine, partial(Withdrawing, ctx.caller), requests)
+    results = await tasks.run_batch(ctx.engine, partial(WithdrawTask, ctx.caller), requests)
     return {"results": with_failures(results)}

@@ -10,7 +10,7 @@ from operator import attrgetter
 from msgspec import Struct
 
 from longarm.common.instants import Instant
-from longarm.decisions.model import Decision, HeldReport, OutcomeChange, SeenRequest, Status
+from longarm.decisions.model import Decision, HeldFeedback, OutcomeChange, SeenRequest, Status
 
 NEWEST_OF_SUBJECT = 10
 """How many of a subject's groups of decisions are searched for one that is still theirs."""
@@ -21,7 +21,7 @@ AliasKey = tuple[str, bool]
 _serial = attrgetter("serial")
 
 
-class Source:
+class LogSource:
     """Where the rows are that are not in memory. This one has none.
 
     With `bounded`, a source raises `TooLargeError` in place of reading many megabytes.
@@ -44,10 +44,10 @@ class Source:
     def aliases(self, ids: Collection[str]) -> Iterable[tuple[AliasKey, str]]:
         return ()
 
-    def reported_to(self, digests: Collection[bytes]) -> Iterable[tuple[bytes, int]]:
+    def feedback_targets(self, digests: Collection[bytes]) -> Iterable[tuple[bytes, int]]:
         return ()
 
-    def held(self, awaited: Collection[bytes]) -> Iterable[HeldReport]:
+    def held(self, awaited: Collection[bytes]) -> Iterable[HeldFeedback]:
         return ()
 
 
@@ -59,15 +59,15 @@ class Unsaved(Struct):
     outcome_changes: list[OutcomeChange] = []
     requests: list[SeenRequest] = []
     aliases: dict[AliasKey, str] = {}
-    reported_to: dict[bytes, int] = {}
-    held: dict[tuple[bytes, bytes], HeldReport] = {}
+    feedback_targets: dict[bytes, int] = {}
+    held: dict[tuple[bytes, bytes], HeldFeedback] = {}
     released: set[tuple[bytes, bytes]] = set()
 
 
-class Rows:
+class LogCache:
     """Each `load` method reads a whole column's worth at once, and only what is not yet known."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: LogSource) -> None:
         self.source = source
         self.unsaved = Unsaved()
         self.decisions: dict[int, Decision] = {}
@@ -78,7 +78,7 @@ class Rows:
         self.requests: dict[tuple[str, bool], SeenRequest] = {}
         self.aliases: dict[AliasKey, str] = {}
         """The first id of each subject who got another. Their decisions are stored under that."""
-        self.reported_to: dict[bytes, int] = {}
+        self.feedback_targets: dict[bytes, int] = {}
         """By a digest of a subject and a `feedback_id`, the decision which that report went to."""
 
     def load(self, serials: Iterable[int], bounded: bool = False) -> None:
@@ -102,9 +102,9 @@ class Rows:
     def load_aliases(self, ids: Collection[str]) -> None:
         self.aliases.update(self.source.aliases(ids))
 
-    def load_reported_to(self, digests: Collection[bytes], bounded: bool = False) -> None:
+    def load_feedback_targets(self, digests: Collection[bytes], bounded: bool = False) -> None:
         """With their decisions."""
-        self.reported_to.update(found := dict(self.source.reported_to(digests)))
+        self.feedback_targets.update(found := dict(self.source.feedback_targets(digests)))
         self.load(found.values(), bounded)
 
     def of_subject_until(self, subject: str, time: Instant) -> list[Decision]:

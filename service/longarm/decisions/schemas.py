@@ -71,7 +71,7 @@ class DecisionReference(TypedDict, total=False):
 
 
 @with_config(Strict.model_config)
-class Reported(DecisionReference, total=False):
+class FeedbackFields(DecisionReference, total=False):
     reward: Number | None
     loss: Number | None
     noised: int | None
@@ -90,7 +90,7 @@ class Reported(DecisionReference, total=False):
 
 
 @with_config(Strict.model_config)
-class FeedbackRequest(Reported, total=False):
+class FeedbackRequest(FeedbackFields, total=False):
     at: Time | None
     """When it happened. It is judged by then, and goes to the decision that the subject had."""
 

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from longarm.common.instants import Instant
 from longarm.decisions.model import UNSHOWN, Decision
-from longarm.decisions.questions import Shape, order_for_all
+from longarm.decisions.questions import RequestShape, order_for_all
 from longarm.decisions.rows import NEWEST_OF_SUBJECT
 from longarm.decisions.workspace import Workspace
 from longarm.learners.base import Arm
@@ -70,7 +70,7 @@ def own_decision(
     space: Workspace,
     visit: Visit,
     arms: Sequence[Arm],
-    shape: Shape,
+    shape: RequestShape,
     public: bool,
     upload_delay: int | None = None,
 ) -> Decision | None:
@@ -92,7 +92,7 @@ def own_decision(
 
 
 def kept(
-    space: Workspace, visit: Visit, arms: Sequence[Arm], shape: Shape, public: bool
+    space: Workspace, visit: Visit, arms: Sequence[Arm], shape: RequestShape, public: bool
 ) -> Decision | None:
     """The earlier decision to serve again. Where there is none, it sets `visit.own`."""
     order = order_for_all(space.experiment.settings, shape)
@@ -163,7 +163,7 @@ def _followed(visit: Visit, public: bool) -> list[Decision]:
     return [one for one in visit.earlier if not one.choice.public] + pages
 
 
-def _is_theirs(space: Workspace, decision: Decision, shape: Shape, at: Instant) -> bool:
+def _is_theirs(space: Workspace, decision: Decision, shape: RequestShape, at: Instant) -> bool:
     if decision.group.asked != (shape.positions, shape.backups):
         return False
     sticky = space.experiment.settings.sticky_seconds

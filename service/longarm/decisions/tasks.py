@@ -53,7 +53,7 @@ class LogTask(Task[T]):
     def run_in(self, space: StoredWorkspace, items: Sequence[Any]) -> Results[T]: ...
 
 
-class Acting(LogTask[ActAnswer]):
+class ActTask(LogTask[ActAnswer]):
     decisions = 1.0
     """How many each request asks for, on average."""
 
@@ -66,12 +66,12 @@ class Acting(LogTask[ActAnswer]):
         return acting.act(space, items, self.caller)
 
 
-class Reporting(LogTask[Receipt]):
+class FeedbackTask(LogTask[Receipt]):
     def run_in(self, space: StoredWorkspace, items: Sequence[Reference]) -> Results[Receipt]:
-        return feedback.report(space, items, self.caller)
+        return feedback.receive(space, items, self.caller)
 
 
-class Activating(LogTask[Receipt]):
+class ActivateTask(LogTask[Receipt]):
     def run_in(self, space: StoredWorkspace, items: Sequence[Reference]) -> Results[Receipt]:
         return feedback.activate(space, items, self.caller)
 
@@ -81,7 +81,7 @@ def mean_bytes(items: Sequence[Any]) -> float:
 
 
 async def act(
-    engine: Engine, caller: Caller, requests: Sequence[Any], kind: type[Acting] = Acting
+    engine: Engine, caller: Caller, requests: Sequence[Any], kind: type[ActTask] = ActTask
 ) -> Results[ActAnswer]:
     """Each is an `ActRequest`, or has been refused already."""
     valid: list[Any] = [one for one in requests if type(one) is dict]
@@ -89,7 +89,7 @@ async def act(
     decisions = 1 + sum(sizes) / (len(valid) or 1)
     item_bytes = decisions * mean_bytes(valid)
 
-    def make_task(target: Target, items: list[Act]) -> Acting:
+    def make_task(target: Target, items: list[Act]) -> ActTask:
         task = kind(caller, target, items)
         task.decisions, task.item_bytes = decisions, item_bytes
         return task
@@ -116,11 +116,11 @@ def only(results: Results[T]) -> T:
 async def run_batch(
     engine: Engine, make_task: Callable[[Target, list[Any]], Task[T]], items: Results[Any]
 ) -> Results[T]:
-    split = Split(make_task, items)
+    split = SplitBatch(make_task, items)
     return split.in_order(await engine.writer.submit(split.tasks) if split.tasks else [])
 
 
-class Split(Generic[T]):
+class SplitBatch(Generic[T]):
     """A batch as tasks, one for each experiment. An item that was refused is in none."""
 
     def __init__(

@@ -22,7 +22,7 @@ def prepare_withdrawal(caller: Caller, request: WithdrawRequest) -> WithdrawRequ
     return request
 
 
-class Withdrawing(LogTask[Receipt]):
+class WithdrawTask(LogTask[Receipt]):
     def run(self, work: UnitOfWork, items: Sequence[WithdrawRequest]) -> Results[Receipt]:
         work.save()  # It runs queries of its own.
         return super().run(work, items)

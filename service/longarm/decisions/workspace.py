@@ -5,10 +5,10 @@ from typing import TypeVar
 
 from longarm.common.errors import UnreadableStateError
 from longarm.common.instants import Instant
-from longarm.decisions.model import Entry
+from longarm.decisions.model import LogEntry
 from longarm.decisions.readers.base import Reader
 from longarm.decisions.readers.learning import Learning
-from longarm.decisions.rows import Rows
+from longarm.decisions.rows import LogCache
 from longarm.experiments.model import Experiment
 
 R = TypeVar("R", bound=Reader)
@@ -17,7 +17,7 @@ R = TypeVar("R", bound=Reader)
 class Workspace(ABC):
     """The service has one for each experiment of a transaction, and a `Bandit` has one for good."""
 
-    def __init__(self, experiment: Experiment, rows: Rows, entries: list[Entry]) -> None:
+    def __init__(self, experiment: Experiment, rows: LogCache, entries: list[LogEntry]) -> None:
         self.experiment = experiment
         self.rows = rows
         self.entries = entries

@@ -10,7 +10,7 @@ from longarm.common.errors import InvalidRequestError, NoActiveArmError
 from longarm.common.values import json_size
 from longarm.experiments.arms import OfferedArm
 from longarm.experiments.settings import ExperimentSettings
-from longarm.experiments.terms import Terms
+from longarm.experiments.terms import DecisionTerms
 from longarm.learners.base import Arm
 
 
@@ -79,7 +79,7 @@ class Catalog:
         ranges = {"": settings.feedback.bounds} | {n: m.bounds for n, m in settings.metrics.items()}
         self.bounds = {name: bounds for name, bounds in ranges.items() if bounds}
         """Of the outcomes that have any. The objective's name is empty."""
-        self.terms = Terms.of(settings)
+        self.terms = DecisionTerms.of(settings)
 
     def candidates(self, offered: Sequence[OfferedArm] | None) -> Candidates:
         arms = self.active.arms if offered is None else self._active_among(offered)

@@ -18,11 +18,11 @@ class PatchedLevel(Strict):
     """A removed level leaves the settings with its combinations. Their log stays."""
 
 
-_Entry = Annotated[
+_ListedLevel = Annotated[
     Annotated[LevelValue, Tag("plain")] | Annotated[PatchedLevel, Tag("object")], BY_SHAPE
 ]
 PatchedFactor = Annotated[
-    Annotated[list[_Entry], Tag("plain")] | Annotated[Range, Tag("object")], BY_SHAPE
+    Annotated[list[_ListedLevel], Tag("plain")] | Annotated[Range, Tag("object")], BY_SHAPE
 ]
 PatchedFactors = dict[Name, PatchedFactor]
 

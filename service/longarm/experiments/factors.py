@@ -31,20 +31,22 @@ from longarm.experiments.arms import ConfiguredArm
 
 MAX_FACTORS = 10
 
-Value = str | bool | int | float
+LevelScalar = str | bool | int | float
 
 
-def _checked_value(value: Any) -> Value:
-    if not isinstance(value, Value) or not 0 < len(str(value)) <= LONGEST_NAME:
+def _checked_value(value: Any) -> LevelScalar:
+    if not isinstance(value, LevelScalar) or not 0 < len(str(value)) <= LONGEST_NAME:
         raise ValueError(f"a level is a number, a boolean, or 1 to {LONGEST_NAME} characters")
     check_json(value, 0, MAX_NUMBER)
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-LevelValue = Annotated[Value, PlainValidator(_checked_value, json_schema_input_type=Value)]
+LevelValue = Annotated[
+    LevelScalar, PlainValidator(_checked_value, json_schema_input_type=LevelScalar)
+]
 
 
-def level_name(value: Value) -> str:
+def level_name(value: LevelScalar) -> str:
     """A level as text, as the names of arms and the report have it."""
     return value if isinstance(value, str) else json.dumps(value)
 
@@ -75,7 +77,7 @@ class Range(Strict):
     def count(self) -> int:
         return round(self._steps()) + 1
 
-    def values(self) -> list[Value]:
+    def values(self) -> list[LevelScalar]:
         """In decimal arithmetic, so that three steps of 0.1 are 0.3."""
         low, step = Decimal(repr(self.low)), Decimal(repr(self.step))
         below_high = (float(low + step * count) for count in range(self.count() - 1))
@@ -92,9 +94,12 @@ def _is_object(value: Any) -> str:
 BY_SHAPE = Discriminator(_is_object)
 """With it, a refusal speaks only of the form that was meant."""
 
-_Entry = Annotated[Annotated[LevelValue, Tag("plain")] | Annotated[Level, Tag("object")], BY_SHAPE]
+_ListedLevel = Annotated[
+    Annotated[LevelValue, Tag("plain")] | Annotated[Level, Tag("object")], BY_SHAPE
+]
 Factor = Annotated[
-    Annotated[list[_Entry], Field(min_length=1), Tag("plain")] | Annotated[Range, Tag("object")],
+    Annotated[list[_ListedLevel], Field(min_length=1), Tag("plain")]
+    | Annotated[Range, Tag("object")],
     BY_SHAPE,
 ]
 
@@ -172,7 +177,7 @@ def arms_of(factors: Mapping[str, Factor], given: Sequence[ConfiguredArm]) -> li
     return list(arms.values())
 
 
-def _arm_name(values: Mapping[str, Value]) -> str:
+def _arm_name(values: Mapping[str, LevelScalar]) -> str:
     name = ",".join(f"{factor}={level_name(value)}" for factor, value in values.items())
     if len(name) <= LONGEST_NAME:
         return name

@@ -25,7 +25,7 @@ class Span(NamedTuple):
     end: Instant
 
 
-class Sources(Struct, array_like=True, frozen=True):
+class LearningSources(Struct, array_like=True, frozen=True):
     """What is learned from: these imports in order, then the log without what was voided."""
 
     imports: tuple[int, ...] = ()
@@ -47,7 +47,7 @@ class Experiment:
     seed: bytes
     settings: ExperimentSettings
     catalog: Catalog
-    sources: Sources = field(default_factory=Sources)
+    sources: LearningSources = field(default_factory=LearningSources)
     state: State = field(default_factory=State)
     traffic: Traffic = field(default_factory=Traffic)
     buckets: ClosedBuckets = field(default_factory=dict)

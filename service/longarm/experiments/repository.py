@@ -23,7 +23,7 @@ from longarm.database.tables import (
 )
 from longarm.database.transaction import Transaction, Upsert, Write, WriteTransaction
 from longarm.experiments.candidates import Catalog
-from longarm.experiments.model import Experiment, Sources
+from longarm.experiments.model import Experiment, LearningSources
 from longarm.experiments.settings import ExperimentSettings
 from longarm.experiments.state import State
 from longarm.experiments.traffic import Traffic
@@ -33,7 +33,7 @@ _SAVE_STATE = Upsert(states, ["revision", "next_due", "traffic"])
 _SAVE_BUCKETS = Upsert(traffic_buckets, ["experiment_id", "buckets"], is_large=True)
 
 _decode_state = msgpack.Decoder(tuple[State, Traffic]).decode
-_decode_sources = msgpack.Decoder(Sources).decode
+_decode_sources = msgpack.Decoder(LearningSources).decode
 _decode_buckets = msgpack.Decoder(ClosedBuckets).decode
 
 _LOAD = (
@@ -55,7 +55,7 @@ def add(
     now: Instant,
 ) -> int | None:
     """The new experiment's id, or None if the name is taken."""
-    row = _settings_columns(settings, Sources())
+    row = _settings_columns(settings, LearningSources())
     row |= {"name": name, "created_at": now, "seed": seed, "created_with": row["settings"]}
     # It goes on with the record of changes of an earlier experiment of this name.
     earlier = select(func.max(changes.c.id)).where(changes.c.experiment == name)
@@ -165,7 +165,7 @@ def _experiment(row: Any) -> Experiment:
     )
 
 
-def _settings_columns(settings: ExperimentSettings, sources: Sources) -> dict[str, Any]:
+def _settings_columns(settings: ExperimentSettings, sources: LearningSources) -> dict[str, Any]:
     # A subject's decision is what keeps them on their arm.
     seconds = settings.retention_seconds
     seconds = seconds and max(seconds, settings.sticky_seconds or 0)

@@ -21,14 +21,14 @@ IfMatch = Annotated[str, Header(description="The `ETag` that the settings must s
 _STALE = documented([PreconditionFailedError])
 
 
-class Listing(Page):
+class ExperimentListOptions(Page):
     after: ExperimentName | None = None
 
 
 @router.get("")
 @for_readers
 async def list_experiments(
-    page: Annotated[Listing, Query()], ctx: CurrentContext
+    page: Annotated[ExperimentListOptions, Query()], ctx: CurrentContext
 ) -> ExperimentPage:
     """List the experiments by name, a page at a time."""
     return await service.list_page(ctx.engine, ctx.caller, page.after or "", page.limit)

@@ -34,7 +34,7 @@ from longarm.experiments.store import Experiments
 from longarm.keys.model import Caller
 from longarm.learners.randomness import seed_from
 from longarm.runtime.engine import Engine
-from longarm.runtime.tasks import Call, unchecked
+from longarm.runtime.tasks import CheckedTask, unchecked
 from longarm.runtime.unit_of_work import UnitOfWork, View
 
 T = TypeVar("T")
@@ -43,9 +43,11 @@ _PAGE_BYTES = 2 * MIB
 _MOST_SETTINGS = 8 * MIB
 
 
-def on_experiment(name: str, apply: Callable[[UnitOfWork, Experiment], T]) -> Call[Experiment, T]:
+def on_experiment(
+    name: str, apply: Callable[[UnitOfWork, Experiment], T]
+) -> CheckedTask[Experiment, T]:
     """A task whose only reason to refuse is that there is no such experiment."""
-    return Call(name, lambda view: view[Experiments].named(name), apply)
+    return CheckedTask(name, lambda view: view[Experiments].named(name), apply)
 
 
 def load(transaction: Transaction, caller: Caller, name: str) -> Experiment:
@@ -150,7 +152,7 @@ async def change(
         store.configure(work, experiment, settings, by, differences(experiment.settings, settings))
         return jobs.add(work.transaction, experiment.log, rebuild, work.now) if rebuild else None
 
-    return await engine.write(Call(name, check, apply))
+    return await engine.write(CheckedTask(name, check, apply))
 
 
 def _learns_again(old: ExperimentSettings, patch: ExperimentPatch) -> bool:
@@ -193,9 +195,9 @@ def _matching(view: View, name: str, *conditions: str) -> Experiment:
 
 async def reset(engine: Engine, caller: Caller, name: str, if_match: str = "*") -> None:
     apply = partial(store.reset, by=Author.of(caller))
-    await engine.write(Call(name, lambda view: _matching(view, name, if_match), apply))
+    await engine.write(CheckedTask(name, lambda view: _matching(view, name, if_match), apply))
 
 
 async def delete(engine: Engine, caller: Caller, name: str, if_match: str = "*") -> None:
     apply = partial(store.delete, by=Author.of(caller))
-    await engine.write(Call(name, lambda view: _matching(view, name, if_match), apply))
+    await engine.write(CheckedTask(name, lambda view: _matching(view, name, if_match), apply))

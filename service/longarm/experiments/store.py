@@ -8,15 +8,15 @@ from longarm.database.transaction import Write
 from longarm.experiments import repository
 from longarm.experiments.changes import repository as changes
 from longarm.experiments.changes.model import Author, Edit
-from longarm.experiments.model import Experiment, Sources
+from longarm.experiments.model import Experiment, LearningSources
 from longarm.experiments.settings import ExperimentSettings
 from longarm.experiments.state import State
 from longarm.experiments.traffic import Traffic
 from longarm.runtime.tasks import Target
-from longarm.runtime.unit_of_work import Store, UnitOfWork, View
+from longarm.runtime.unit_of_work import TransactionStore, UnitOfWork, View
 
 
-class Experiments(Store):
+class Experiments(TransactionStore):
     def __init__(self, view: View) -> None:
         self._memories = memories = view.memories
         if stale := [id_ for id_, memory in memories.items() if Experiments not in memory.kept]:
@@ -80,7 +80,7 @@ def reset(work: UnitOfWork, experiment: Experiment, by: Author) -> None:
     id_, generation = experiment.log
     repository.discard(work.transaction, experiment.log)
     experiment.log = Log(id_, generation + 1)
-    experiment.sources, experiment.traffic, experiment.next_due = Sources(), Traffic(), None
+    experiment.sources, experiment.traffic, experiment.next_due = LearningSources(), Traffic(), None
     experiment.state = State()
     experiment.buckets, experiment.buckets_changed = {}, True
     work.memories[id_].kept = {Experiments: experiment}

@@ -21,7 +21,7 @@ class MetricTerms(Struct, array_like=True, frozen=True, omit_defaults=True):
         return None if self.limit is None else Limit(self.limit, self.worse, self.quantile)
 
 
-class Terms(Struct, frozen=True):
+class DecisionTerms(Struct, frozen=True):
     window: int
     """In microseconds."""
     default: float | None

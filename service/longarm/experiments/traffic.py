@@ -15,9 +15,9 @@ class Agreement(Struct, array_like=True):
     count: int = 0
     total: float = 0.0
 
-    def add(self, chance: float, times: int) -> None:
+    def add(self, probability: float, times: int) -> None:
         self.count = max(self.count + times, 0)
-        self.total = min(max(self.total + times * chance, 0.0), self.count)
+        self.total = min(max(self.total + times * probability, 0.0), self.count)
 
 
 class Recent(Struct, array_like=True):

@@ -19,7 +19,7 @@ from longarm.experiments.candidates import ArmSet, Candidates
 from longarm.experiments.model import Experiment
 from longarm.learners.base import Arm, UnsuitableError
 from longarm.local_decisions.making import HOUR, signature
-from longarm.local_decisions.policy import Policy
+from longarm.local_decisions.policy import SignedPolicy
 from longarm.local_decisions.schemas import LocalDecision
 from longarm_client import LongarmError
 from longarm_client._local.policy import Policy as Evaluator
@@ -29,7 +29,7 @@ _ROUNDING = 1e-6
 _EVALUATORS_KEPT = 16
 
 
-def _arms_of(experiment: Experiment, policy: Policy, public: bool, now: Instant) -> ArmSet:
+def _arms_of(experiment: Experiment, policy: SignedPolicy, public: bool, now: Instant) -> ArmSet:
     """The policy's arms with their features, if it may be used."""
     if policy.id_prefix != local_prefix(experiment.log):
         raise DecisionNotFoundError("policy: its experiment has been reset or deleted since")
@@ -64,7 +64,9 @@ class Claim(Struct, gc=False):
 class Checker:
     """For the decisions of one policy."""
 
-    def __init__(self, experiment: Experiment, policy: Policy, public: bool, now: Instant) -> None:
+    def __init__(
+        self, experiment: Experiment, policy: SignedPolicy, public: bool, now: Instant
+    ) -> None:
         self._arms = Candidates.of(_arms_of(experiment, policy, public, now))
         self._evaluator, self._id_pattern = _evaluator(policy), local_id_pattern(experiment.log)
         self._usual = self._offer(None)
@@ -108,6 +110,6 @@ class Checker:
 
 
 @cached(LRUCache(_EVALUATORS_KEPT), key=lambda policy: policy.version)
-def _evaluator(policy: Policy) -> Evaluator:
+def _evaluator(policy: SignedPolicy) -> Evaluator:
     """Its signature has been checked, so its version stands for all of it."""
     return Evaluator(policy.model_dump())

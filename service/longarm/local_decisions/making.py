@@ -13,14 +13,14 @@ from longarm.common.instants import SECOND, Instant
 from longarm.decisions.choosing import choose
 from longarm.decisions.ids import local_prefix
 from longarm.decisions.model import Decision
-from longarm.decisions.questions import Questions, Shape
+from longarm.decisions.questions import ChoiceRequests, RequestShape
 from longarm.decisions.readers.base import Reader
 from longarm.decisions.readers.learning import Learning
 from longarm.decisions.strategies import strategy
 from longarm.experiments.model import Experiment
 from longarm.local_decisions.fitting.conditions import Example
 from longarm.local_decisions.fitting.forest import fit
-from longarm.local_decisions.policy import Holdout, Model, Policy, PublishedPolicy
+from longarm.local_decisions.policy import PolicyHoldout, PolicyModel, PublishedPolicy, SignedPolicy
 
 HOUR = 3_600 * SECOND
 
@@ -65,7 +65,7 @@ def make_policy(
         model, learned = _model(experiment, find, recent)
     else:
         model, learned = (
-            Model(shares=[1 / len(arms)] * len(arms), features=[], trees=[], power=1),
+            PolicyModel(shares=[1 / len(arms)] * len(arms), features=[], trees=[], power=1),
             0,
         )
     holdout = settings.holdout
@@ -81,7 +81,9 @@ def make_policy(
         arms=arms,
         inactive=[text_hash(salt, arm.name) for arm in settings.arms if arm.status != "active"],
         paused_on=settings.paused_on,
-        holdout=Holdout(arm=holdout.arm, share=holdout.share) if holdout and holdout.arm else None,
+        holdout=PolicyHoldout(arm=holdout.arm, share=holdout.share)
+        if holdout and holdout.arm
+        else None,
         floor=settings.floor(),
         caps=[caps.get(arm, 1.0) for arm in arms] if caps else None,
         model=model,
@@ -90,12 +92,14 @@ def make_policy(
     return policy.model_copy(update={"version": signature(experiment, policy)})
 
 
-def signature(experiment: Experiment, policy: Policy) -> str:
+def signature(experiment: Experiment, policy: SignedPolicy) -> str:
     text = policy.model_dump_json(exclude={"version", "payloads"}, exclude_defaults=True)
     return hmac.digest(experiment.state.local.signing_key, text.encode(), "sha256")[:16].hex()
 
 
-def _model(experiment: Experiment, find: Find, recent: Sequence[Decision]) -> tuple[Model, int]:
+def _model(
+    experiment: Experiment, find: Find, recent: Sequence[Decision]
+) -> tuple[PolicyModel, int]:
     """With the number of outcomes that it has learned."""
     if (learning := find(Learning)) is None:
         raise UnreadableStateError(
@@ -106,17 +110,17 @@ def _model(experiment: Experiment, find: Find, recent: Sequence[Decision]) -> tu
     if not any(one.context for one in examples):
         examples = [Example(None, None)]
     count, caps = len(examples), catalog.caps(None)
-    questions = Questions(
+    requests = ChoiceRequests(
         [catalog.all_active] * count,
         [one.context for one in examples],
         [None] * count,
-        [Shape(caps=caps)] * count,
+        [RequestShape(caps=caps)] * count,
         np.full(count, experiment.traffic.pending),
         np.zeros(count, np.int64),
     )
     without_holdout = replace(experiment, settings=settings.model_copy(update={"holdout": None}))
     spread = strategy(experiment, learning, find)
-    rows = np.array(choose(without_holdout, learning.policy, spread, questions).probabilities)
+    rows = np.array(choose(without_holdout, learning.policy, spread, requests).probabilities)
     # The SDK adds the floor, since it depends on how many arms a request offers.
     rows = np.maximum(rows - settings.floor() / rows.shape[1], 1e-12)
     rows /= rows.sum(axis=1, keepdims=True)

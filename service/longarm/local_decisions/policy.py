@@ -27,7 +27,7 @@ class Tree(Strict):
     """Each is an arm's place, its votes, another's place, and so on."""
 
 
-class Model(Strict):
+class PolicyModel(Strict):
     shares: list[float]
     """What each arm gets in any context. The trees vote on the rest."""
     features: list[Feature]
@@ -35,12 +35,12 @@ class Model(Strict):
     power: int
 
 
-class Holdout(Strict):
+class PolicyHoldout(Strict):
     arm: str
     share: float
 
 
-class Policy(Strict):
+class SignedPolicy(Strict):
     """All that a decision depends on. An upload brings it back, so the server stores none."""
 
     format: Literal[1]
@@ -59,12 +59,12 @@ class Policy(Strict):
     inactive: list[int]
     """The hashes of the names of the others."""
     paused_on: str | None
-    holdout: Holdout | None
+    holdout: PolicyHoldout | None
     floor: float
     caps: list[float] | None
-    model: Model
+    model: PolicyModel
 
 
-class PublishedPolicy(Policy):
+class PublishedPolicy(SignedPolicy):
     payloads: list[Any]
     """One for each of `arms`."""

@@ -13,9 +13,9 @@ from longarm.common.errors import RefusalError, RequestIdReusedError
 from longarm.common.instants import MILLISECOND, Instant
 from longarm.decisions import counting, held, subjects
 from longarm.decisions.batches import Results, each
-from longarm.decisions.feedback import Intake
+from longarm.decisions.feedback import FeedbackIntake
 from longarm.decisions.model import Decision, SeenRequest
-from longarm.decisions.questions import Choices, Shape
+from longarm.decisions.questions import Choices, RequestShape
 from longarm.decisions.recording import Origins, record
 from longarm.decisions.retries import load_requests, seen_request
 from longarm.decisions.schemas import ACCEPTED, DUPLICATE, Receipt
@@ -23,7 +23,7 @@ from longarm.decisions.subjects import Visit
 from longarm.decisions.workspace import Workspace
 from longarm.keys.model import Caller, Role
 from longarm.local_decisions.checking import Checker, Claim
-from longarm.local_decisions.policy import Policy
+from longarm.local_decisions.policy import SignedPolicy
 from longarm.local_decisions.schemas import LocalDecision
 
 _EVERY_FIELD: dict[str, Any] = dict.fromkeys(LocalDecision.__annotations__) | {"holdout": False}
@@ -33,7 +33,11 @@ _log = logging.getLogger(__name__)
 
 
 def record_local(
-    space: Workspace, items: Sequence[LocalDecision], policy: Policy, public: bool, epoch: Instant
+    space: Workspace,
+    items: Sequence[LocalDecision],
+    policy: SignedPolicy,
+    public: bool,
+    epoch: Instant,
 ) -> Results[Receipt]:
     """`epoch` is when the sender's clock stood at 0.
 
@@ -60,7 +64,7 @@ def record_local(
 
 def _record(
     space: Workspace,
-    policy: Policy,
+    policy: SignedPolicy,
     public: bool,
     epoch: Instant,
     made: Sequence[LocalDecision],
@@ -132,7 +136,7 @@ def _visit(space: Workspace, subject: str, claim: Claim, delay: int, public: boo
     [first_id] = subjects.first_ids(space, [subject], public)
     visit = Visit(first_id, space.rows.subjects[first_id])
     if visit.earlier:
-        own = subjects.own_decision(space, visit, claim.offered, Shape(), public, delay)
+        own = subjects.own_decision(space, visit, claim.offered, RequestShape(), public, delay)
         visit.own = own if own and own.status != "deferred" else None
     return visit
 
@@ -140,7 +144,7 @@ def _visit(space: Workspace, subject: str, claim: Claim, delay: int, public: boo
 def _apply_held(space: Workspace, arrived: Sequence[Decision]) -> None:
     for public, run in groupby(held.release(space, arrived), key=lambda found: found[2]):
         requests, decisions, _ = zip(*run, strict=True)
-        intake = Intake(space, Caller(Role.CLIENT if public else Role.SERVER))
+        intake = FeedbackIntake(space, Caller(Role.CLIENT if public else Role.SERVER))
         for result in intake.take_all(requests, decisions):
             if isinstance(result, RefusalError):
                 _log.warning("A report that came before its decision was refused: %s", result)

@@ -7,9 +7,9 @@ from typing_extensions import TypedDict
 
 from longarm.common.values import MAX_ARMS, MAX_BATCH, Context, ExperimentName, Id, Name, Strict
 from longarm.decisions.batches import Items
-from longarm.decisions.schemas import Flag, Receipt, Reported
+from longarm.decisions.schemas import FeedbackFields, Flag, Receipt
 from longarm.http.problems import Failed
-from longarm.local_decisions.policy import Policy
+from longarm.local_decisions.policy import SignedPolicy
 
 Milliseconds = Annotated[int, Field(ge=0, le=10**14)]
 """On the sender's clock, which need not be right: only differences are read."""
@@ -38,7 +38,7 @@ class LocalDecision(TypedDict):
 
 
 @with_config(Strict.model_config)
-class LocalReport(Reported):
+class LocalFeedback(FeedbackFields):
     at: Milliseconds
 
 
@@ -51,10 +51,10 @@ class Dropped(Strict):
 class Upload(Strict):
     experiment: ExperimentName
     sent_at: Milliseconds
-    policy: Policy | None = None
+    policy: SignedPolicy | None = None
     """The one that made `decisions`, as it was published but for its `payloads`."""
     decisions: Items[LocalDecision] = []
-    reports: Items[LocalReport] = []
+    reports: Items[LocalFeedback] = []
     dropped: Dropped | None = None
 
     @model_validator(mode="after")

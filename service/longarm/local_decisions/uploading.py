@@ -11,7 +11,7 @@ from longarm.decisions.batches import Results, each
 from longarm.decisions.preparing import Reference, prepare_reference
 from longarm.decisions.schemas import Receipt
 from longarm.decisions.storage.workspaces import StoredWorkspace
-from longarm.decisions.tasks import LogTask, Reporting, Split, mean_bytes
+from longarm.decisions.tasks import FeedbackTask, LogTask, SplitBatch, mean_bytes
 from longarm.http.problems import with_failures
 from longarm.keys.model import Caller
 from longarm.local_decisions.recording import record_local
@@ -25,7 +25,7 @@ _OLDEST_PUBLIC = 86_400 * SECOND
 
 async def receive(engine: Engine, caller: Caller, upload: Upload) -> UploadResults:
     caller.check_reach(upload.experiment)
-    reports = each(partial(_prepare_report, caller, upload.sent_at), upload.reports)
+    reports = each(partial(_prepare_feedback, caller, upload.sent_at), upload.reports)
     decisions = each(partial(_check_is_allowed, caller), upload.decisions)
     # A report by subject must not find a decision that came after it. It is held for one before.
     is_early = [isinstance(one, dict) and bool(one.get("subject")) for one in reports]
@@ -33,9 +33,9 @@ async def receive(engine: Engine, caller: Caller, upload: Upload) -> UploadResul
     late = [one for one, first in zip(reports, is_early, strict=True) if not first]
 
     parts = [
-        Split(partial(Reporting, caller), early),
-        Split(partial(Recording, caller, upload), decisions, upload.experiment),
-        Split(partial(Reporting, caller), late),
+        SplitBatch(partial(FeedbackTask, caller), early),
+        SplitBatch(partial(UploadTask, caller, upload), decisions, upload.experiment),
+        SplitBatch(partial(FeedbackTask, caller), late),
     ]
     tasks = [task for part in parts for task in part.tasks]
     results = iter(await engine.writer.submit(tasks) if tasks else [])
@@ -48,7 +48,7 @@ async def receive(engine: Engine, caller: Caller, upload: Upload) -> UploadResul
     )
 
 
-def _prepare_report(caller: Caller, sent_at: int, report: Any) -> Reference:
+def _prepare_feedback(caller: Caller, sent_at: int, report: Any) -> Reference:
     age = max(sent_at - report.pop("at"), 0) * MILLISECOND
     report["age"] = min(age, _OLDEST_PUBLIC) if caller.is_public else age
     return prepare_reference(caller, report)
@@ -60,7 +60,7 @@ def _check_is_allowed(caller: Caller, made: LocalDecision) -> LocalDecision:
     return made
 
 
-class Recording(LogTask[Receipt]):
+class UploadTask(LogTask[Receipt]):
     def __init__(self, caller: Caller, upload: Upload, target: Any, items: Sequence[Any]) -> None:
         super().__init__(caller, target, items)
         assert upload.policy

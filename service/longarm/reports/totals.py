@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct, convert, field
 
-from longarm.decisions.model import OBJECTIVE, Change, Decision
+from longarm.decisions.model import OBJECTIVE, Decision, OutcomeDelta
 from longarm.decisions.readers.base import Reader, forget_stale_metrics
 from longarm.decisions.readers.entries import Entries
 from longarm.experiments.model import Experiment
@@ -101,7 +101,7 @@ class Totals(Reader):
         for size, times in zip(size_classes(outcomes), counts, strict=True):
             sums.by_size[size] = sums.by_size.get(size, 0) + times
 
-    def _changed(self, decision: Decision, change: Change) -> list[tuple[float | None, int]]:
+    def _changed(self, decision: Decision, change: OutcomeDelta) -> list[tuple[float | None, int]]:
         """Count the change's metrics. Return the objective's old value with a count of -1 and its
         new value with a count of 1, if the change affects the objective."""
         for name, value in change.after.items():

@@ -13,16 +13,16 @@ from longarm.database.migrations import check_revision
 from longarm.database.transaction import Transaction
 from longarm.runtime import metrics
 from longarm.runtime.failures import log_failure, log_outage
-from longarm.runtime.pacing import TURN_SECONDS, Pace
+from longarm.runtime.pacing import TURN_SECONDS, SliceSizer
 from longarm.runtime.tasks import Target, Task
-from longarm.runtime.unit_of_work import Memory, StoreMaker, UnitOfWork
+from longarm.runtime.unit_of_work import ExperimentCache, StoreMaker, UnitOfWork
 
 _REMEMBERED_BYTES = 50_000_000
 """As stored. In memory that takes two or three times as much."""
 
 
 @dataclass(slots=True)
-class Batch:
+class JoinedTasks:
     """The waiting items of all the tasks of one kind and target."""
 
     task: Task[Any]
@@ -44,12 +44,12 @@ class Committer:
     def __init__(self, database: Database, stores: Sequence[StoreMaker]) -> None:
         self._database = database
         self._stores = stores
-        self._pace = Pace()
-        self._memories: FIFOCache[int, Memory] = FIFOCache(
+        self._pace = SliceSizer()
+        self._memories: FIFOCache[int, ExperimentCache] = FIFOCache(
             _REMEMBERED_BYTES, getsizeof=lambda one: min(one.size, _REMEMBERED_BYTES)
         )
 
-    def commit(self, batches: Sequence[Batch]) -> None:
+    def commit(self, batches: Sequence[JoinedTasks]) -> None:
         """Give results to as many of the batches' items as fit into a turn, in order."""
         try:
             work = self._database.run(lambda transaction: self._run(transaction, batches))
@@ -64,7 +64,7 @@ class Committer:
             metrics.BATCH_SIZE.observe(sum(len(batch.results) for batch in batches))
             work.committed()
 
-    def _find_the_fault(self, batches: Sequence[Batch], error: Exception) -> None:
+    def _find_the_fault(self, batches: Sequence[JoinedTasks], error: Exception) -> None:
         """One item broke the transaction. Halving finds it, and lets the others through."""
         for batch in batches:
             batch.results = []
@@ -77,7 +77,7 @@ class Committer:
             log_failure(error)
             batch.results = [FailureError()]
 
-    def _run(self, transaction: Transaction, batches: Sequence[Batch]) -> UnitOfWork:
+    def _run(self, transaction: Transaction, batches: Sequence[JoinedTasks]) -> UnitOfWork:
         transaction.begin_writing()
         memories = self._lock(transaction, {batch.task.target for batch in batches})
         work = UnitOfWork(transaction, memories, self._stores)
@@ -94,7 +94,7 @@ class Committer:
         work.save()
         return work
 
-    def _run_slice(self, work: UnitOfWork, batch: Batch) -> None:
+    def _run_slice(self, work: UnitOfWork, batch: JoinedTasks) -> None:
         started, start, weight = time.thread_time(), len(batch.results), batch.task.weight(work)
         count = max(int(self._pace.fitting(batch.kind, weight)), 1)
         while True:
@@ -108,14 +108,16 @@ class Committer:
         batch.seconds += (seconds := time.thread_time() - started)
         self._pace.learn(batch.kind, len(items), weight, seconds)
 
-    def _lock(self, transaction: Transaction, targets: set[Target | None]) -> dict[int, Memory]:
+    def _lock(
+        self, transaction: Transaction, targets: set[Target | None]
+    ) -> dict[int, ExperimentCache]:
         names = [target for target in targets if isinstance(target, str)]
         ids = [target for target in targets if isinstance(target, int)]
         memories = {}
         for id_, revision, schema in transaction.lock_experiments(names, ids):
             check_revision(schema)
             # It is changed in place, so it is taken out, and comes back only after a commit.
-            memory = self._memories.pop(id_, None) or Memory(revision)
+            memory = self._memories.pop(id_, None) or ExperimentCache(revision)
             is_fresh = memory.revision == revision
-            memories[id_] = memory if is_fresh else Memory(revision, outdated=memory.kept)
+            memories[id_] = memory if is_fresh else ExperimentCache(revision, outdated=memory.kept)
         return memories

@@ -29,7 +29,7 @@ def slices(items: Sequence[T]) -> Iterator[Sequence[T]]:
         size *= _GROWTH if (now - before) * _GROWTH < _SLICE_SECONDS else 1
 
 
-class Pace:
+class SliceSizer:
     """Learns how many items, and how many bytes, of each kind of work fit into a slice."""
 
     def __init__(self) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 from longarm.common.errors import RefusalError
 from longarm.runtime.unit_of_work import UnitOfWork, View
 
-Plan = TypeVar("Plan")
+CheckResult = TypeVar("CheckResult")
 T = TypeVar("T")
 
 Target = str | int
@@ -34,7 +34,7 @@ class Task(ABC, Generic[T]):
         """For each item, its result or its refusal. Any error is a fault, and rolls back."""
 
 
-class Call(Task[T], Generic[Plan, T]):
+class CheckedTask(Task[T], Generic[CheckResult, T]):
     """One change in two steps: a check, which may refuse, and then the work, which may not."""
 
     items = (None,)
@@ -42,8 +42,8 @@ class Call(Task[T], Generic[Plan, T]):
     def __init__(
         self,
         target: Target | None,
-        check: Callable[[View], Plan],
-        apply: Callable[[UnitOfWork, Plan], T],
+        check: Callable[[View], CheckResult],
+        apply: Callable[[UnitOfWork, CheckResult], T],
     ) -> None:
         self.target, self._check, self._apply = target, check, apply
 
@@ -56,6 +56,6 @@ class Call(Task[T], Generic[Plan, T]):
         return [self._apply(work, plan)]
 
 
-def unchecked(target: Target | None, apply: Callable[[UnitOfWork], T]) -> Call[None, T]:
+def unchecked(target: Target | None, apply: Callable[[UnitOfWork], T]) -> CheckedTask[None, T]:
     """A task that has no reason to refuse."""
-    return Call(target, lambda _: None, lambda work, _: apply(work))
+    return CheckedTask(target, lambda _: None, lambda work, _: apply(work))

@@ -11,12 +11,12 @@ from longarm.runtime.clock import clock
 
 
 @dataclass(slots=True)
-class Memory:
+class ExperimentCache:
     """What the writer keeps of an experiment between transactions, until another process writes."""
 
     revision: int
-    kept: dict[type["Store"], Any] = field(default_factory=dict)
-    outdated: dict[type["Store"], Any] = field(default_factory=dict)
+    kept: dict[type["TransactionStore"], Any] = field(default_factory=dict)
+    outdated: dict[type["TransactionStore"], Any] = field(default_factory=dict)
     """What was kept before that write. A store may be able to bring its part up to date."""
     sizes: dict[type, int] = field(default_factory=dict)
     """Of its large parts, in bytes as they are stored."""
@@ -26,7 +26,7 @@ class Memory:
         return 10_000 + sum(self.sizes.values())
 
 
-class Store(ABC):
+class TransactionStore(ABC):
     """One feature's rows, in memory for the length of a transaction.
 
     Its methods only read. The functions that change it ask for the `UnitOfWork`.
@@ -43,21 +43,24 @@ class Store(ABC):
         """The transaction has committed."""
 
 
-S = TypeVar("S", bound=Store)
-StoreMaker = Callable[["View"], Store]
+S = TypeVar("S", bound=TransactionStore)
+StoreMaker = Callable[["View"], TransactionStore]
 
 
 class View:
     """What a task sees while it checks its request. Nothing can be stored through it."""
 
     def __init__(
-        self, transaction: Transaction, memories: dict[int, Memory], stores: Sequence[StoreMaker]
+        self,
+        transaction: Transaction,
+        memories: dict[int, ExperimentCache],
+        stores: Sequence[StoreMaker],
     ) -> None:
         """`memories` has every locked experiment, by id. A store may use those before it."""
         self.transaction = transaction
         self.memories = memories
         self.now = clock()
-        self._stores: dict[type[Store], Any] = {}
+        self._stores: dict[type[TransactionStore], Any] = {}
         for make in stores:
             store = make(self)
             self._stores[type(store)] = store

@@ -19,7 +19,7 @@ from longarm.common.errors import (
 )
 from longarm.database.connection import Database
 from longarm.runtime import metrics
-from longarm.runtime.committer import Batch, Committer
+from longarm.runtime.committer import Committer, JoinedTasks
 from longarm.runtime.tasks import Target, Task
 from longarm.runtime.threads import Threads
 from longarm.runtime.unit_of_work import StoreMaker
@@ -194,9 +194,9 @@ class Writer:
 
 def _joined(
     waiting: Sequence[_Submission],
-) -> tuple[list[Batch], list[list[tuple[_Submission, int]]]]:
+) -> tuple[list[JoinedTasks], list[list[tuple[_Submission, int]]]]:
     """A turn's batches, and whose items each holds. A submission's tasks keep their order."""
-    batches: list[Batch] = []
+    batches: list[JoinedTasks] = []
     owners: list[list[tuple[_Submission, int]]] = []
     places: dict[Hashable, int] = {}
     size = 0
@@ -208,7 +208,7 @@ def _joined(
             key = task.kind, task.target
             if task.kind is None or places.get(key, -1) <= last:
                 places[key] = len(batches)
-                batches.append(Batch(task, []))
+                batches.append(JoinedTasks(task, []))
                 owners.append([])
             batch = batches[last := places[key]]
             batch.items += items

@@ -8,7 +8,7 @@ from longarm.database.connection import Database
 from longarm.decisions.settling import settle_due
 from longarm.decisions.storage.workspaces import Workspaces
 from longarm.experiments.store import Experiments
-from longarm.history.deletion.rounds import Round
+from longarm.history.deletion.rounds import LogRotation
 from longarm.history.deletion.service import apply_retention, sweep_garbage, sweep_held
 from longarm.history.jobs.runner import run_next_job
 from longarm.reports.snapshot import readers_of
@@ -28,10 +28,10 @@ async def running_engine(database_url: str, queue_limit: int) -> AsyncIterator[E
         closing(Threads("longarm-jobs", 1)) as job_thread,
     ):
         steady = SteadyClock(engine)
-        retention = Round(
+        retention = LogRotation(
             engine, partial(apply_retention, engine, steady), only_with_retention=True
         )
-        held = Round(engine, partial(sweep_held, engine, steady), only_with_retention=False)
+        held = LogRotation(engine, partial(sweep_held, engine, steady), only_with_retention=False)
         loops = [
             Loop(partial(settle_due, engine), rest_seconds=0.25),
             Loop(partial(run_next_job, engine, job_thread), rest_seconds=0.25),

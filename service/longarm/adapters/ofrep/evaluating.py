@@ -7,10 +7,10 @@ from longarm.decisions.batches import Results
 from longarm.decisions.preparing import Act
 from longarm.decisions.schemas import ActAnswer
 from longarm.decisions.storage.workspaces import StoredWorkspace
-from longarm.decisions.tasks import Acting
+from longarm.decisions.tasks import ActTask
 
 
-class Evaluating(Acting):
+class FlagTask(ActTask):
     def run_in(self, space: StoredWorkspace, items: Sequence[Act]) -> Results[ActAnswer]:
         """A flag has one type, so where some of its values are fractions, 0 is sent as 0.0."""
         answers = acting.act(space, items, self.caller, prefetches=True)

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Request
 
-from longarm.adapters.ofrep.evaluating import Evaluating
+from longarm.adapters.ofrep.evaluating import FlagTask
 from longarm.adapters.ofrep.messages import (
     BulkEvaluation,
     EvaluationFailure,
@@ -47,7 +47,7 @@ async def evaluate_flag(
     key: Annotated[str, Path(examples=["checkout"])], body: EvaluationRequest, ctx: CurrentContext
 ) -> EvaluationSuccess:
     """Give the subject's arm in one experiment, and count it as shown."""
-    results = await act(ctx.engine, ctx.caller, [body.to_act(key, deferred=False)], Evaluating)
+    results = await act(ctx.engine, ctx.caller, [body.to_act(key, deferred=False)], FlagTask)
     return EvaluationSuccess.of(key, only(results))
 
 
@@ -58,7 +58,7 @@ async def evaluate_flags(body: EvaluationRequest, ctx: CurrentContext) -> BulkEv
     flags = await _flags_of(ctx)
     ctx.charge(len(flags))
     requests = [body.to_act(flag, deferred=True) for flag in flags]
-    results = await act(ctx.engine, ctx.caller, requests, Evaluating)
+    results = await act(ctx.engine, ctx.caller, requests, FlagTask)
     return BulkEvaluation(
         flags=[
             EvaluationFailure.of(flag, result)

@@ -77,8 +77,10 @@ class RankRequest(Event):
 
     def ranked_by(self, answer: ActAnswer, event_id: str) -> RankResponse:
         """An action that was excluded, or whose arm is not active, stays in with no chance."""
-        chances = answer["distribution"] or {}
-        ranking = [RankedAction(id=a.id, probability=chances.get(a.id, 0)) for a in self.actions]
+        probabilities = answer["distribution"] or {}
+        ranking = [
+            RankedAction(id=a.id, probability=probabilities.get(a.id, 0)) for a in self.actions
+        ]
         ranking.sort(key=lambda action: (action.id != answer["arm"], -action.probability))
         return RankResponse(ranking=ranking, event_id=event_id, reward_action_id=answer["arm"])
 

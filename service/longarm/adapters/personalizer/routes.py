@@ -29,7 +29,7 @@ from longarm.common.errors import (
 )
 from longarm.common.values import Name
 from longarm.decisions.schemas import DecisionReference, FeedbackRequest
-from longarm.decisions.tasks import Activating, Reporting, act, only, refer
+from longarm.decisions.tasks import ActivateTask, FeedbackTask, act, only, refer
 from longarm.http.problems import reason_of
 from longarm.keys.guard import CurrentContext, for_servers
 
@@ -61,12 +61,12 @@ async def _loop(request: Request, ctx: CurrentContext) -> str:
     raise InvalidRequestError(f"{header}: this server has no keys, so send the experiment's name")
 
 
-Loop = Annotated[str, Depends(_loop)]
+LoopName = Annotated[str, Depends(_loop)]
 EventId = Annotated[Name, Path(alias="eventId")]
 
 
 @for_servers
-async def rank(body: RankRequest, loop: Loop, ctx: CurrentContext) -> RankResponse:
+async def rank(body: RankRequest, loop: LoopName, ctx: CurrentContext) -> RankResponse:
     """Choose an action, in the one experiment of the key in `Ocp-Apim-Subscription-Key`."""
     event_id = body.event_id or uuid4().hex
     answer = only(await act(ctx.engine, ctx.caller, [body.to_act(loop, event_id)]))
@@ -74,16 +74,18 @@ async def rank(body: RankRequest, loop: Loop, ctx: CurrentContext) -> RankRespon
 
 
 @for_servers
-async def reward(event_id: EventId, body: RewardRequest, loop: Loop, ctx: CurrentContext) -> None:
+async def reward(
+    event_id: EventId, body: RewardRequest, loop: LoopName, ctx: CurrentContext
+) -> None:
     """Report a reward. One that is late, or second where the first counts, is dropped."""
     request = native(FeedbackRequest, loop, request_id=event_id, reward=body.value)
     with suppress(WindowClosedError, FeedbackConflictError):
-        only(await refer(ctx.engine, ctx.caller, [request], Reporting))
+        only(await refer(ctx.engine, ctx.caller, [request], FeedbackTask))
 
 
 @for_servers
 async def rank_slots(
-    body: MultiSlotRankRequest, loop: Loop, ctx: CurrentContext
+    body: MultiSlotRankRequest, loop: LoopName, ctx: CurrentContext
 ) -> MultiSlotRankResponse:
     """Choose a different action for each slot."""
     event_id = body.event_id or uuid4().hex
@@ -93,7 +95,7 @@ async def rank_slots(
 
 @for_servers
 async def reward_slots(
-    event_id: EventId, body: MultiSlotRewardRequest, loop: Loop, ctx: CurrentContext
+    event_id: EventId, body: MultiSlotRewardRequest, loop: LoopName, ctx: CurrentContext
 ) -> None:
     """Report the rewards of some slots. Late and second ones are dropped, as for a single slot."""
     event = native(DecisionReference, loop, request_id=event_id)
@@ -102,15 +104,15 @@ async def reward_slots(
 
 
 @for_servers
-async def activate_event(event_id: EventId, loop: Loop, ctx: CurrentContext) -> None:
+async def activate_event(event_id: EventId, loop: LoopName, ctx: CurrentContext) -> None:
     """Say that a deferred event was shown. After its window, this is dropped."""
     reference = native(DecisionReference, loop, request_id=event_id)
     with suppress(WindowClosedError):
-        only(await refer(ctx.engine, ctx.caller, [reference], Activating))
+        only(await refer(ctx.engine, ctx.caller, [reference], ActivateTask))
 
 
 @for_servers
-async def activate_slots(event_id: EventId, loop: Loop, ctx: CurrentContext) -> None:
+async def activate_slots(event_id: EventId, loop: LoopName, ctx: CurrentContext) -> None:
     """Say that all the slots of a deferred event were shown."""
     await activate_event(event_id, loop, ctx)
 

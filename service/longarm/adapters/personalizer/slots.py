@@ -17,7 +17,7 @@ from longarm.common.errors import (
 )
 from longarm.common.values import Name, Number
 from longarm.decisions.batches import Results, each
-from longarm.decisions.feedback import Intake
+from longarm.decisions.feedback import FeedbackIntake
 from longarm.decisions.preparing import Act, Reference
 from longarm.decisions.questions import Slot
 from longarm.decisions.references import find_decisions
@@ -115,7 +115,7 @@ class RewardSlots(LogTask[None]):
                 raise InvalidRequestError(f"reward[{at}].slotId: the event has no such slot")
         reports = [Reference(reward=reward.value) for reward in rewards]
         decisions = [by_slot[reward.slot_id] for reward in rewards]
-        intake = Intake(space, self.caller)
+        intake = FeedbackIntake(space, self.caller)
         for report, decision in zip(reports, decisions, strict=True):
             with suppress(WindowClosedError, FeedbackConflictError):
                 intake.try_out(report, decision)

@@ -31,13 +31,13 @@ class Columns:
         return [*filter(None, single), *self.context, *self.choices]
 
 
-class Record(NamedTuple):
+class HistoryRecord(NamedTuple):
     row: Row
     decision: ImportedRow
     was_imported: bool = False
 
 
-class Past(ABC):
+class HistoryFile(ABC):
     objective: Objective
     has_probabilities = True
 
@@ -47,7 +47,7 @@ class Past(ABC):
         self._place = -1
 
     @abstractmethod
-    def records(self) -> Iterator[Record]: ...
+    def records(self) -> Iterator[HistoryRecord]: ...
 
     def column_of(self, field: str) -> str | None:
         """Where a field of `ImportedRow` came from."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from longarm.adapters.personalizer.features import merged
 from longarm.cli.errors import CommandError
-from longarm.cli.log_formats.base import Columns, Past, Record
+from longarm.cli.log_formats.base import Columns, HistoryFile, HistoryRecord
 from longarm.common.values import ids_as_text
 from longarm.experiments.settings import Objective
 from longarm_table_reader import File
@@ -20,7 +20,7 @@ _READ = frozenset(["_multi", "_slots", "_tag", "_inc"])
 _MOST_NOTED = 10
 
 
-class Dsjson(Past):
+class DsjsonHistory(HistoryFile):
     def __init__(
         self, file: File, columns: Columns, names: list[str], objective: Objective | None
     ) -> None:
@@ -33,7 +33,7 @@ class Dsjson(Past):
         if isinstance(own, dict):
             self.objective = "loss" if "loss" in own else "reward"
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[HistoryRecord]:
         for row in self.file.rows(self._wanted):
             try:
                 is_apprentice = _is_apprentice(row.cells)
@@ -49,7 +49,7 @@ class Dsjson(Past):
                 )
             for fields in decisions:
                 place = fields.pop("order", None) or self._next_place(row)
-                yield Record(row, self._checked(row, fields | {"row": place}))
+                yield HistoryRecord(row, self._checked(row, fields | {"row": place}))
 
     def _decisions(self, line: dict[str, Any]) -> Iterator[dict[str, Any]]:
         own = {k: v for k, v in (line.get("_longarm") or {}).items() if k != self.objective}
@@ -62,13 +62,13 @@ class Dsjson(Past):
         shared = line["c"]
         actions = [_action(number, one) for number, one in enumerate(shared["_multi"], 1)]
         self._note_unused(line)
-        for cost, places, chances, played, more in _labels(line):
+        for cost, places, probabilities, played, more in _labels(line):
             if cost is None:
                 self.left_out["without an outcome"] += 1
                 continue
             if min(places) < 0:
                 raise ValueError
-            offer = _offer(actions, places, chances, played)
+            offer = _offer(actions, places, probabilities, played)
             yield (
                 {
                     "arm": actions[played]["name"],
@@ -112,14 +112,14 @@ def _is_apprentice(line: dict[str, Any]) -> bool:
 
 
 def _offer(
-    actions: list[dict[str, Any]], places: list[int], chances: list[float], played: int
+    actions: list[dict[str, Any]], places: list[int], probabilities: list[float], played: int
 ) -> dict[int, float]:
     """Each candidate's place and chance. An action that is listed twice has both its chances."""
     place_of = {actions[played]["name"]: played}
     offer: dict[int, float] = {}
-    for place, chance in sorted(zip(places, chances, strict=True)):
+    for place, probability in sorted(zip(places, probabilities, strict=True)):
         first = place_of.setdefault(actions[place]["name"], place)
-        offer[first] = min(offer.get(first, 0) + chance, 1) if first in offer else chance
+        offer[first] = min(offer.get(first, 0) + probability, 1) if first in offer else probability
     return offer
 
 

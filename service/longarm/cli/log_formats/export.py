@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from longarm.cli.log_formats.base import Columns, Record
-from longarm.cli.log_formats.table import Table
+from longarm.cli.log_formats.base import Columns, HistoryRecord
+from longarm.cli.log_formats.table import TableHistory
 from longarm.history.exports.cells import unguarded
 from longarm_table_reader import File, Row
 from longarm_table_reader.names import positions
@@ -17,7 +17,7 @@ _NESTED = "arms", "probabilities", "metrics", "sample_rate", "metric_sample_rate
 _AFTER_ALL = 2**52
 
 
-class Export(Table):
+class ExportHistory(TableHistory):
     def __init__(self, file: File, columns: Columns, names: list[str]) -> None:
         self._own = "loss" if positions("loss", names) else "reward"
         if not (columns.reward or columns.loss):
@@ -29,12 +29,14 @@ class Export(Table):
         known = *MARKS, *_FLAGS, *_NESTED, "features", "position", "order", "learned", "learning"
         self._wanted += [name for name in known if positions(name, names)]
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[HistoryRecord]:
         for row in self.file.rows(self._wanted):
             if _flag(row, "voided"):
                 self.left_out["voided"] += 1
             elif not (row.is_blank(self._outcome) and not row.json("metrics")):
-                yield Record(row, self._checked(row, self._fields(row)), _flag(row, "imported"))
+                yield HistoryRecord(
+                    row, self._checked(row, self._fields(row)), _flag(row, "imported")
+                )
             else:
                 status = row.text("status")
                 self.left_out["empty" if status == "settled" else status] += 1

@@ -9,10 +9,12 @@ def column_option(help_: str) -> Any:
     return typer.Option(metavar="COLUMN", help=help_)
 
 
-Arm = Annotated[str | None, column_option("The arm that was played.")]
-Reward = Annotated[str | None, column_option("The outcome, if more is better.")]
-Loss = Annotated[str | None, column_option("The outcome, if less is better.")]
-Probability = Annotated[
+ArmColumn = Annotated[str | None, column_option("The arm that was played.")]
+RewardColumn = Annotated[str | None, column_option("The outcome, if more is better.")]
+LossColumn = Annotated[str | None, column_option("The outcome, if less is better.")]
+ProbabilityColumn = Annotated[
     str | None, column_option("The chance that the arm had; or a number, as 1/3.")
 ]
-Context = Annotated[list[str] | None, column_option("A part of the context; repeat for more.")]
+ContextColumns = Annotated[
+    list[str] | None, column_option("A part of the context; repeat for more.")
+]

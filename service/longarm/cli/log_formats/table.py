@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from longarm.cli.errors import CommandError
-from longarm.cli.log_formats.base import Columns, Past, Record
+from longarm.cli.log_formats.base import Columns, HistoryFile, HistoryRecord
 from longarm.common.values import MAX_NUMBER, check_json, ids_as_text
 from longarm_table_reader import File, Row
 from longarm_table_reader.names import positions
@@ -13,7 +13,7 @@ from longarm_table_reader.summary_rows import without_sums
 from longarm_table_reader.totals import Totals
 
 
-class Table(Past):
+class TableHistory(HistoryFile):
     def __init__(self, file: File, columns: Columns, names: list[str]) -> None:
         super().__init__(file, columns)
         outcome = columns.reward or columns.loss
@@ -32,12 +32,12 @@ class Table(Past):
         if columns.trials:
             self.totals = Totals.of(file, self._rows(), columns.trials, outcome)
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[HistoryRecord]:
         for row in self._rows():
             fields = {"arm": row.text(self._arm), "context": self._context(row) or None}
             for outcome in self.totals.outcomes(row) if self.totals else [self._result(row)]:
                 own = {"row": self._next_place(row), "outcome": outcome}
-                yield Record(row, self._checked(row, fields | own | self._probability(row)))
+                yield HistoryRecord(row, self._checked(row, fields | own | self._probability(row)))
 
     def column_of(self, field: str) -> str | None:
         return {"arm": self._arm, "outcome": self._outcome}.get(field)

@@ -9,7 +9,7 @@ import typer
 from longarm.cli.connection import DEFAULT_URL, ExperimentOption, Url, connect
 from longarm.cli.errors import CommandError
 from longarm.cli.files import whole_file
-from longarm.cli.log_formats.options import Context
+from longarm.cli.log_formats.options import ContextColumns
 from longarm.cli.reading import Decimal, Encoding, TableFile, reading_in_stages
 from longarm.cli.tables.file_table import FileChunk, FileTable
 from longarm.cli.tables.writers import Original, format_of
@@ -27,7 +27,7 @@ def assign(
     output: Annotated[
         Path, typer.Option(metavar="FILE", help="A .csv, .tsv, .jsonl, .parquet or .xlsx file.")
     ],
-    context: Context = None,
+    context: ContextColumns = None,
     campaign: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="The same one gives the same decisions at any time."),

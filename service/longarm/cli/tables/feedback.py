@@ -6,7 +6,7 @@ import typer
 
 from longarm.cli.connection import DEFAULT_URL, ExperimentOption, Url, connect
 from longarm.cli.errors import CommandError
-from longarm.cli.log_formats.options import Loss, Reward, column_option
+from longarm.cli.log_formats.options import LossColumn, RewardColumn, column_option
 from longarm.cli.reading import Decimal, Encoding, TableFile, reading_in_stages
 from longarm.cli.tables.file_table import FileTable
 from longarm.cli.terminal import AsJson, announce
@@ -21,8 +21,8 @@ _CONFLICTS = (
 def feedback(
     path: TableFile,
     name: ExperimentOption,
-    reward: Reward = None,
-    loss: Loss = None,
+    reward: RewardColumn = None,
+    loss: LossColumn = None,
     subject: Annotated[str | None, column_option("Who it was.")] = None,
     decision: Annotated[str | None, column_option("The decision's id, in place of that.")] = None,
     at: Annotated[str | None, column_option("When it happened.")] = None,

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from longarm.decisions.model import Decision, Entry
+from longarm.decisions.model import Decision, LogEntry
 from longarm.decisions.readers.entries import Entries
 
 MOST_HELD = 16_384
@@ -33,7 +33,7 @@ class Deliveries:
     def __init__(self, last_draw: int = -1) -> None:
         self.last_draw = last_draw
         """The number of the newest decision that has been passed on."""
-        self.held: list[Entry] = []
+        self.held: list[LogEntry] = []
         self._delivery = self._size = 0
 
     def add(self, entries: Entries) -> Iterator[Stretch]:

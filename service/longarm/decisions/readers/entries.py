@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 
 from longarm.common.logs import Log
 from longarm.decisions.ids import ids_of
-from longarm.decisions.model import OBJECTIVE, Change, Decision, Entry, OutcomeChange, Received
+from longarm.decisions.model import (
+    OBJECTIVE,
+    Decision,
+    LogEntry,
+    OutcomeChange,
+    OutcomeDelta,
+    Received,
+)
 from longarm.experiments.terms import MetricTerms
 from longarm.learners.base import Arm, padded
 
@@ -54,14 +61,14 @@ class Entries:
     A column is built when a reader first asks for it, and the other readers then share it.
     """
 
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Sequence[LogEntry]) -> None:
         self._entries = entries
         self.decisions = [one if type(one) is Decision else one.decision for one in entries]  # type: ignore[union-attr]
 
     def __len__(self) -> int:
         return len(self._entries)
 
-    def __getitem__(self, row: int) -> Entry:
+    def __getitem__(self, row: int) -> LogEntry:
         return self._entries[row]
 
     def between(self, start: int, stop: int) -> "Entries":
@@ -141,7 +148,7 @@ class Entries:
         ]
 
     @_Column
-    def changes(self) -> dict[int, Change]:
+    def changes(self) -> dict[int, OutcomeDelta]:
         """The change in each row that is not a decision's settling."""
         changes = enumerate(self._changes(reported=True)) if self._has_changes else ()
         return {row: one for row, one in changes if one}
@@ -226,7 +233,7 @@ class Entries:
         return np.where(np.isnan(self.after(name)), 1.0, 1 / rates)
 
     @_Column
-    def reported_changes(self) -> Sequence[Change | None]:
+    def reported_changes(self) -> Sequence[OutcomeDelta | None]:
         """Each entry's change, or None where the decision settles. Outcomes stay with the decision
         that they were reported for, even a stand-in, which is how the totals count them."""
         return self._changes(reported=True)
@@ -249,7 +256,7 @@ class Entries:
     def _has_changes(self) -> bool:
         return OutcomeChange in map(type, self._entries)
 
-    def _changes(self, reported: bool) -> list[Change | None]:
+    def _changes(self, reported: bool) -> list[OutcomeDelta | None]:
         own = [one.change if isinstance(one, OutcomeChange) else None for one in self._entries]
         return own if reported else [one and (one.with_stand_ins or one) for one in own]
 

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct, convert
 
 from longarm.common.versions import Upgrades
-from longarm.decisions.model import Entry
+from longarm.decisions.model import LogEntry
 from longarm.decisions.readers.base import Reader
 from longarm.decisions.readers.calls import calls
 from longarm.decisions.readers.deliveries import Deliveries, Stretch
@@ -68,7 +68,7 @@ class Learning(Reader):
             self._take(stretch)
 
     @property
-    def held(self) -> Sequence[Entry]:
+    def held(self) -> Sequence[LogEntry]:
         return self._deliveries.held
 
     @property

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from longarm.decisions.model import OBJECTIVE, Change, Decision
+from longarm.decisions.model import OBJECTIVE, Decision, OutcomeDelta
 from longarm.decisions.readers.entries import Entries
 from longarm.learners.base import Choice, Learner, Offer, OpenWindow, Revision
 
@@ -27,7 +27,7 @@ def revise(learner: Learner, entries: Entries, loss: Loss) -> None:
         learner.end_windows(int(latest))
 
 
-def _revision(decision: Decision, change: Change, loss: Loss) -> Revision | None:
+def _revision(decision: Decision, change: OutcomeDelta, loss: Loss) -> Revision | None:
     logged, credited, window = decision.choice, change.with_stand_ins or change, None
     if change.so_far:
         before, after = change.so_far

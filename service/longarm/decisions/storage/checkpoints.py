@@ -22,22 +22,23 @@ _log = logging.getLogger(__name__)
 _SHORTEST_READING_SECONDS, _LONGEST_READING_SECONDS = 0.001, 0.1
 
 
-class _Row(NamedTuple):
+class _StoredCheckpoint(NamedTuple):
     name: str
     version: int
     position: int
     state: bytes
 
 
-_SAVE = Upsert(readers, _Row._fields, is_large=True)
+_SAVE = Upsert(readers, _StoredCheckpoint._fields, is_large=True)
 _BY_NAME = Lookup(
-    f"SELECT {', '.join(_Row._fields)} FROM readers WHERE {{log}} AND name {{key}}", readers.c.name
+    f"SELECT {', '.join(_StoredCheckpoint._fields)} FROM readers WHERE {{log}} AND name {{key}}",
+    readers.c.name,
 )
 _POSITIONS = Lookup("SELECT name, position FROM readers WHERE {log} AND name {key}", readers.c.name)
 
 
 @dataclass(slots=True)
-class Loaded:
+class LoadedReader:
     reader: Reader | None
     """None where it is broken or was never filled. Either way, a replay makes it anew."""
     checkpoint: int | None = 0
@@ -56,17 +57,21 @@ class Loaded:
             self.unsaved_seconds += time.perf_counter() - started
 
 
-def checkpoint(log: Log, loaded: Loaded, reader: Reader) -> Write:
+def checkpoint(log: Log, loaded: LoadedReader, reader: Reader) -> Write:
     state = codec.encode(reader.dump())
     loaded.checkpoint, loaded.size = reader.dumped_position, len(state)
     loaded.unsaved_seconds = 0
     loaded.most_unsaved_seconds = _LONGEST_READING_SECONDS
-    return _SAVE, log, [_Row(reader.name, reader.version, reader.dumped_position, state)]
+    return (
+        _SAVE,
+        log,
+        [_StoredCheckpoint(reader.name, reader.version, reader.dumped_position, state)],
+    )
 
 
 def load_readers(
     transaction: Transaction, experiment: Experiment, kinds: Collection[type[Reader]]
-) -> dict[type[Reader], Loaded]:
+) -> dict[type[Reader], LoadedReader]:
     """They have read the whole log, as `experiment` has it."""
     found = load_until(transaction, experiment, experiment.state.position, dict.fromkeys(kinds))
     for loaded in found.values():
@@ -79,13 +84,16 @@ def load_until(
     transaction: Transaction,
     experiment: Experiment,
     position: int,
-    wanted: Mapping[type[Reader], Loaded | None],
-) -> dict[type[Reader], Loaded]:
+    wanted: Mapping[type[Reader], LoadedReader | None],
+) -> dict[type[Reader], LoadedReader]:
     """A kind may come with this process's copy from an earlier position, to go on from."""
     earlier = {kind.name: loaded for kind, loaded in wanted.items() if loaded}
     kept = _not_overtaken(transaction, experiment.log, earlier)
     names = [kind.name for kind in wanted if kind.name not in kept]
-    rows = {row[0]: _Row(*row) for row in transaction.look_up(_BY_NAME, experiment.log, names)}
+    rows = {
+        row[0]: _StoredCheckpoint(*row)
+        for row in transaction.look_up(_BY_NAME, experiment.log, names)
+    }
     found = {
         kind: kept.get(kind.name) or _restore(experiment, kind, position, rows.get(kind.name))
         for kind in wanted
@@ -108,8 +116,8 @@ def load_until(
 
 
 def _not_overtaken(
-    transaction: Transaction, log: Log, earlier: dict[str, Loaded]
-) -> dict[str, Loaded]:
+    transaction: Transaction, log: Log, earlier: dict[str, LoadedReader]
+) -> dict[str, LoadedReader]:
     """Those that are at least as far as their stored rows."""
     for name, position in transaction.look_up(_POSITIONS, log, earlier):
         loaded = earlier[name]
@@ -120,11 +128,15 @@ def _not_overtaken(
     return earlier
 
 
-def _restore(experiment: Experiment, kind: type[Reader], position: int, row: _Row | None) -> Loaded:
+def _restore(
+    experiment: Experiment, kind: type[Reader], position: int, row: _StoredCheckpoint | None
+) -> LoadedReader:
     if row is None and position >= kind.checkpoint_every:
-        return Loaded(None)
+        return LoadedReader(None)
     started, reader = time.perf_counter(), kind(experiment)
-    loaded = Loaded(reader, row.position, size=len(row.state)) if row else Loaded(reader)
+    loaded = (
+        LoadedReader(reader, row.position, size=len(row.state)) if row else LoadedReader(reader)
+    )
     if row:
         version, at, state = row[1:]
         _guard(experiment, reader, loaded, lambda: reader.load(version, at, codec.decode(state)))
@@ -134,7 +146,7 @@ def _restore(experiment: Experiment, kind: type[Reader], position: int, row: _Ro
 
 
 def _guard(
-    experiment: Experiment, reader: Reader, loaded: Loaded, step: Callable[[], None]
+    experiment: Experiment, reader: Reader, loaded: LoadedReader, step: Callable[[], None]
 ) -> None:
     """A state that cannot be read must stop nothing but what needs it."""
     try:

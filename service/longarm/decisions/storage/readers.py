@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 
 from longarm.common.logs import Log
 from longarm.database.transaction import Transaction, Write
-from longarm.decisions.model import Entry
+from longarm.decisions.model import LogEntry
 from longarm.decisions.readers.base import Reader
 from longarm.decisions.readers.entries import Entries
-from longarm.decisions.storage.checkpoints import Loaded, checkpoint, load_until
+from longarm.decisions.storage.checkpoints import LoadedReader, checkpoint, load_until
 from longarm.experiments.model import Experiment
 
 _BYTES_AN_OUTCOME = 1_024
@@ -25,13 +25,13 @@ class KeptReaders:
     ) -> None:
         """`before` is what this process had kept until another one wrote."""
         self._experiment, self._kinds = experiment, kinds
-        self._loaded: dict[type[Reader], Loaded] = {}
+        self._loaded: dict[type[Reader], LoadedReader] = {}
         self._earlier = before._loaded if before and before._is_behind(experiment) else {}
         self._caught_up = experiment.state.position
         self._is_unsaved = False
         self._shared: tuple[range, Entries] | None = None
         """The latest that a reader was given, so that the next one shares their columns."""
-        self.entries: list[Entry] = []
+        self.entries: list[LogEntry] = []
         """The log's latest. Those before them are stored, and every loaded reader has read them."""
 
     @property
@@ -97,7 +97,7 @@ class KeptReaders:
             reader.release()
             reader.position = self._experiment.state.position
             reader.traffic = self._experiment.traffic
-            self._loaded[type(reader)] = Loaded(reader, checkpoint=None)
+            self._loaded[type(reader)] = LoadedReader(reader, checkpoint=None)
         self._experiment.state.rewrites += 1
         self._is_unsaved = True
 
@@ -116,7 +116,7 @@ class KeptReaders:
             self._loaded |= load_until(transaction, self._experiment, stored, wanted)
             self._is_unsaved = True
 
-    def _feed(self, loaded: Loaded) -> None:
+    def _feed(self, loaded: LoadedReader) -> None:
         position = self._experiment.state.position
         if loaded.reader and (unread := range(loaded.reader.position, position)):
             if not self._shared or self._shared[0] != unread:
@@ -125,7 +125,7 @@ class KeptReaders:
             self._is_unsaved = True
 
 
-def _should_store(log: Log, loaded: Loaded, reader: Reader) -> bool:
+def _should_store(log: Log, loaded: LoadedReader, reader: Reader) -> bool:
     # A missing row would mean that it was never filled.
     if loaded.checkpoint is None or not (loaded.size or reader.position < reader.checkpoint_every):
         return True

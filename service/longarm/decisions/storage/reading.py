@@ -32,9 +32,9 @@ from longarm.database.tables import (
     outcome_changes,
     requests,
 )
-from longarm.database.transaction import Lookup, Row, Transaction
-from longarm.decisions.model import Decision, Entry, HeldReport, OutcomeChange, SeenRequest
-from longarm.decisions.rows import NEWEST_OF_SUBJECT, AliasKey, Source
+from longarm.database.transaction import DatabaseRow, Lookup, Transaction
+from longarm.decisions.model import Decision, HeldFeedback, LogEntry, OutcomeChange, SeenRequest
+from longarm.decisions.rows import NEWEST_OF_SUBJECT, AliasKey, LogSource
 from longarm.decisions.storage.records import FIELDS, decode_change, decode_choice, from_rows
 from longarm.experiments.candidates import ArmSet, Candidates
 from longarm.experiments.model import Experiment
@@ -84,8 +84,8 @@ _SET_SIZES = _plain(
 _SETS = _plain(arm_sets, "digest", "digest", "arms")
 _REQUESTS = _plain(requests, "request_id", *SeenRequest.__struct_fields__)
 _ALIASES = _plain(aliases, "alias", "alias", "public", "subject")
-_REPORTED_TO = _plain(feedback_ids, "digest", "digest", "serial")
-_HELD = _plain(held_reports, "awaited", *HeldReport.__struct_fields__)
+_FEEDBACK_TARGETS = _plain(feedback_ids, "digest", "digest", "serial")
+_HELD = _plain(held_reports, "awaited", *HeldFeedback.__struct_fields__)
 
 
 @cache
@@ -96,7 +96,7 @@ def _next_entries(limit: int) -> tuple[Lookup, Lookup]:
     return settled, Lookup(f"{changes} {rest}", outcome_changes.c.settled_order, one_by_one=True)
 
 
-class StoredLog(Source):
+class StoredLog(LogSource):
     """One experiment's log, within one transaction. A page is shorter where its rows are large."""
 
     def __init__(self, transaction: Transaction, experiment: Experiment) -> None:
@@ -125,13 +125,13 @@ class StoredLog(Source):
         rows = self._look_up(_ALIASES, ids)
         return [((alias, bool(public)), subject) for alias, public, subject in rows]
 
-    def reported_to(self, digests: Collection[bytes]) -> Iterable[tuple[bytes, int]]:
-        return [(digest, serial) for digest, serial in self._look_up(_REPORTED_TO, digests)]
+    def feedback_targets(self, digests: Collection[bytes]) -> Iterable[tuple[bytes, int]]:
+        return [(digest, serial) for digest, serial in self._look_up(_FEEDBACK_TARGETS, digests)]
 
-    def held(self, awaited: Collection[bytes]) -> Iterable[HeldReport]:
-        return [HeldReport(*row) for row in self._look_up(_HELD, awaited)]
+    def held(self, awaited: Collection[bytes]) -> Iterable[HeldFeedback]:
+        return [HeldFeedback(*row) for row in self._look_up(_HELD, awaited)]
 
-    def entries_after(self, position: int, expected: int = _PAGE) -> list[Entry]:
+    def entries_after(self, position: int, expected: int = _PAGE) -> list[LogEntry]:
         """A page of them. It is empty only at the end of the log."""
         limit = _FIRST_PAGE if expected <= _FIRST_PAGE else _PAGE
         settled, changes = (self._look_up(one, [position]) for one in _next_entries(limit))
@@ -144,7 +144,7 @@ class StoredLog(Source):
         rows |= {row[0]: row for row in self._look_up(_BY_SERIAL, missing)}
         needed = [rows[serial] for serial in dict.fromkeys(serial for _, serial, _ in merged)]
         found = {decision.serial: decision for decision in self._page(needed)}
-        entries: list[Entry] = []
+        entries: list[LogEntry] = []
         for order, serial, change in merged:
             if (decision := found.get(serial)) is None:
                 break
@@ -190,19 +190,19 @@ class StoredLog(Source):
     def _select(self) -> Select[Any]:
         return _with_choices(in_log(choices, self._log)).where(in_log(decisions, self._log))
 
-    def _rows(self, query: Select[Any]) -> Sequence[Row]:
+    def _rows(self, query: Select[Any]) -> Sequence[DatabaseRow]:
         return self._transaction.connection.execute(query).all()
 
-    def _look_up(self, lookup: Lookup, keys: Collection[Any]) -> Sequence[Row]:
+    def _look_up(self, lookup: Lookup, keys: Collection[Any]) -> Sequence[DatabaseRow]:
         return self._transaction.look_up(lookup, self._log, keys)
 
-    def _all(self, rows: Sequence[Row], bounded: bool) -> list[Decision]:
+    def _all(self, rows: Sequence[DatabaseRow], bounded: bool) -> list[Decision]:
         found = self._page(rows, _MOST_BYTES if bounded else float("inf"))
         if len(found) < len(rows):
             raise TooLargeError
         return found
 
-    def _page(self, rows: Sequence[Row], room: float = _MOST_BYTES) -> list[Decision]:
+    def _page(self, rows: Sequence[DatabaseRow], room: float = _MOST_BYTES) -> list[Decision]:
         """The first rows' decisions, until the large blobs fill the room. At least one."""
         blobs = [row[-1] for row in rows]
         if None in blobs:
@@ -238,5 +238,5 @@ def stored_sets(transaction: Transaction, log: Log, digests: Collection[bytes]) 
     return {row[0] for row in transaction.look_up(_SET_SIZES, log, digests)}
 
 
-def _without_blob(rows: Sequence[Row]) -> list[int]:
+def _without_blob(rows: Sequence[DatabaseRow]) -> list[int]:
     return [row[0] for row in rows if row[-1] is None]

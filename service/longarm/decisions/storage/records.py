@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from msgspec import msgpack
 
 from longarm.database import codec
-from longarm.database.transaction import Row
-from longarm.decisions.model import NOTHING, Change, Decision, LoggedChoice, Received
+from longarm.database.transaction import DatabaseRow
+from longarm.decisions.model import NOTHING, Decision, LoggedChoice, OutcomeDelta, Received
 from longarm.experiments.candidates import Candidates
 
 NEW_FIELDS = "serial", "made_at", "expires_at", "status", "subject", "position"
@@ -14,11 +14,11 @@ FIELDS = *NEW_FIELDS, "feedback", "settled_at", "settled_order", "served", "void
 CHOICE_FIELDS = "serial", "arm_set", "choice"
 
 decode_choice = msgpack.Decoder(LoggedChoice).decode
-decode_change = msgpack.Decoder(Change).decode
+decode_change = msgpack.Decoder(OutcomeDelta).decode
 _decode_received = msgpack.Decoder(Received).decode
 
 
-def new_rows(decisions: Sequence[Decision]) -> list[Row]:
+def new_rows(decisions: Sequence[Decision]) -> list[DatabaseRow]:
     """Of those to which nothing has happened yet."""
     return [
         (one.serial, one.made_at, one.expires_at, one.status, one.subject, one.position)
@@ -26,7 +26,7 @@ def new_rows(decisions: Sequence[Decision]) -> list[Row]:
     ]
 
 
-def whole_rows(decisions: Sequence[Decision]) -> list[Row]:
+def whole_rows(decisions: Sequence[Decision]) -> list[DatabaseRow]:
     return [
         (
             one.serial,
@@ -45,12 +45,12 @@ def whole_rows(decisions: Sequence[Decision]) -> list[Row]:
     ]
 
 
-def choice_rows(decisions: Sequence[Decision]) -> list[Row]:
+def choice_rows(decisions: Sequence[Decision]) -> list[DatabaseRow]:
     return [(one.serial, one.choice.arm_set, codec.encode(one.choice)) for one in decisions]
 
 
 def from_rows(
-    rows: Sequence[Row], choices: Sequence[LoggedChoice], sets: Mapping[bytes, Candidates]
+    rows: Sequence[DatabaseRow], choices: Sequence[LoggedChoice], sets: Mapping[bytes, Candidates]
 ) -> list[Decision]:
     """A row has the `FIELDS`, and one more column. `sets` has all the arms of each set."""
     decisions = []

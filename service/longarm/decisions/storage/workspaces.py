@@ -8,7 +8,7 @@ from longarm.common.logs import Log
 from longarm.database.transaction import Write, WriteTransaction
 from longarm.decisions.model import UNFINISHED, Status
 from longarm.decisions.readers.base import Reader
-from longarm.decisions.rows import Rows, Unsaved
+from longarm.decisions.rows import LogCache, Unsaved
 from longarm.decisions.storage import writing
 from longarm.decisions.storage.readers import KeptReaders
 from longarm.decisions.storage.reading import StoredLog, stored_sets
@@ -17,7 +17,7 @@ from longarm.experiments.candidates import ArmSet
 from longarm.experiments.model import Experiment
 from longarm.experiments.store import touch
 from longarm.runtime import metrics
-from longarm.runtime.unit_of_work import Memory, Store, UnitOfWork, View
+from longarm.runtime.unit_of_work import ExperimentCache, TransactionStore, UnitOfWork, View
 
 _arm_set = attrgetter("candidates.arm_set")
 
@@ -33,11 +33,15 @@ class _Kept:
 
 class StoredWorkspace(Workspace):
     def __init__(
-        self, transaction: WriteTransaction, experiment: Experiment, memory: Memory, kept: _Kept
+        self,
+        transaction: WriteTransaction,
+        experiment: Experiment,
+        memory: ExperimentCache,
+        kept: _Kept,
     ) -> None:
         self.transaction, self.log = transaction, StoredLog(transaction, experiment)
         self.readers, self._memory, self._kept = kept.readers, memory, kept
-        super().__init__(experiment, Rows(self.log), kept.readers.entries)
+        super().__init__(experiment, LogCache(self.log), kept.readers.entries)
 
     def find(self, kind: type[R]) -> R | None:
         reader = self.readers.find(self.transaction, kind)
@@ -45,7 +49,7 @@ class StoredWorkspace(Workspace):
 
     def forget_rows(self) -> None:
         """After stored decisions were deleted."""
-        self.rows = Rows(self.log)
+        self.rows = LogCache(self.log)
         self.forget_stored_sets()
 
     def forget_stored_sets(self) -> None:
@@ -72,7 +76,7 @@ class StoredWorkspace(Workspace):
         return [one for digest, one in sets.items() if digest not in stored]
 
 
-class Workspaces(Store):
+class Workspaces(TransactionStore):
     def __init__(
         self, view: View, readers_of: Callable[[Experiment], Sequence[type[Reader]]]
     ) -> None:

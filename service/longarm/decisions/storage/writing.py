@@ -19,7 +19,7 @@ from longarm.database.tables import (
     requests,
 )
 from longarm.database.transaction import Upsert, Write, WriteTransaction
-from longarm.decisions.model import Decision, HeldReport, SeenRequest
+from longarm.decisions.model import Decision, HeldFeedback, SeenRequest
 from longarm.decisions.rows import Unsaved
 from longarm.decisions.storage import records
 from longarm.experiments.candidates import ArmSet, encode_arms
@@ -32,8 +32,8 @@ _ADD_CHANGES = Upsert(outcome_changes, ["settled_order", "serial", "change"], al
 _SAVE_REQUESTS = Upsert(requests, SeenRequest.__struct_fields__)
 _SAVE_SETS = Upsert(arm_sets, ["digest", "arms"], is_large=True)
 _SAVE_ALIASES = Upsert(aliases, ["alias", "public", "subject"])
-_SAVE_REPORTED_TO = Upsert(feedback_ids, ["digest", "serial"])
-_SAVE_HELD = Upsert(held_reports, HeldReport.__struct_fields__)
+_SAVE_FEEDBACK_TARGETS = Upsert(feedback_ids, ["digest", "serial"])
+_SAVE_HELD = Upsert(held_reports, HeldFeedback.__struct_fields__)
 
 
 def writes(log: Log, unsaved: Unsaved, new_sets: Collection[ArmSet]) -> list[Write]:
@@ -55,8 +55,8 @@ def writes(log: Log, unsaved: Unsaved, new_sets: Collection[ArmSet]) -> list[Wri
         found.append(_set_write(log, new_sets))
     if unsaved.aliases:
         found.append((_SAVE_ALIASES, log, [(*key, id_) for key, id_ in unsaved.aliases.items()]))
-    if unsaved.reported_to:
-        found.append((_SAVE_REPORTED_TO, log, [*unsaved.reported_to.items()]))
+    if unsaved.feedback_targets:
+        found.append((_SAVE_FEEDBACK_TARGETS, log, [*unsaved.feedback_targets.items()]))
     if unsaved.held:
         found.append((_SAVE_HELD, log, list(map(structs.astuple, unsaved.held.values()))))
     return found

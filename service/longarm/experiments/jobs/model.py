@@ -7,7 +7,7 @@ from pydantic import Field
 
 from longarm.common.values import Answer, Name, Strict
 from longarm.experiments.changes.model import Author
-from longarm.experiments.model import Sources, Span
+from longarm.experiments.model import LearningSources, Span
 from longarm.experiments.patch import ExperimentPatch, patched
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.registry import ServedSettings
@@ -49,8 +49,8 @@ class Rebuild(Strict):
     def settings(self, current: ExperimentSettings) -> ExperimentSettings:
         return patched(current, ExperimentPatch(**self.changes()))
 
-    def sources(self, current: Sources) -> Sources:
-        return Sources(
+    def sources(self, current: LearningSources) -> LearningSources:
+        return LearningSources(
             current.imports + (() if self.import_id is None else (self.import_id,)),
             current.voids + (() if self.void is None else (self.void,)),
             current.forgotten,
@@ -69,7 +69,7 @@ class Evaluate(Strict):
     """Keys of the context, each of which holds the arm that some rule would have played."""
 
 
-Plan = Rebuild | Evaluate
+JobPlan = Rebuild | Evaluate
 
 
 class Job(Answer):

@@ -9,7 +9,7 @@ from longarm.common.instants import SECOND, Instant, to_datetime
 from longarm.common.logs import Log
 from longarm.database.tables import in_log, jobs
 from longarm.database.transaction import Transaction, WriteTransaction
-from longarm.experiments.jobs.model import Evaluate, Job, Plan, Rebuild
+from longarm.experiments.jobs.model import Evaluate, Job, JobPlan, Rebuild
 from longarm.experiments.repository import next_id
 
 LEASE = 8 * SECOND
@@ -24,12 +24,12 @@ class Attempt(NamedTuple):
     log: Log
     job_id: int
     number: int
-    plan: Plan
+    plan: JobPlan
     stalls: int
     """How many attempts, this one included, have got no further."""
 
 
-def add(transaction: WriteTransaction, log: Log, plan: Plan, now: Instant) -> Job:
+def add(transaction: WriteTransaction, log: Log, plan: JobPlan, now: Instant) -> Job:
     row = log._asdict() | {"id": next_id(transaction, log.experiment_id), "created_at": now}
     row |= {"kind": plan.kind, "plan": plan.model_dump_json(), "status": "queued"}
     row |= {"done": 0, "total": 0, "attempt": 0, "leased_until": 0, "stalls": 0}
@@ -47,7 +47,7 @@ def unfinished(transaction: Transaction, log: Log) -> list[Rebuild]:
     return [Rebuild.model_validate_json(text) for text in plans]
 
 
-def newest(transaction: Transaction, log: Log, plan: type[Plan], limit: int) -> list[Job]:
+def newest(transaction: Transaction, log: Log, plan: type[JobPlan], limit: int) -> list[Job]:
     query = select(*_SHOWN).where(in_log(jobs, log), jobs.c.kind == plan.kind)
     rows = transaction.connection.execute(query.order_by(jobs.c.id.desc()).limit(limit))
     return list(map(_job, rows))
@@ -97,7 +97,7 @@ def _one(log: Log, job_id: int) -> ColumnElement[bool]:
     return in_log(jobs, log) & (jobs.c.id == job_id)
 
 
-def _plan(row: Any) -> Plan:
+def _plan(row: Any) -> JobPlan:
     return (Evaluate if row.kind == Evaluate.kind else Rebuild).model_validate_json(row.plan)
 
 

@@ -8,7 +8,7 @@ from longarm.common.errors import InvalidRequestError, NotFoundError
 from longarm.database.transaction import Transaction
 from longarm.experiments import service as experiments
 from longarm.experiments.jobs import repository
-from longarm.experiments.jobs.model import Job, Plan
+from longarm.experiments.jobs.model import Job, JobPlan
 from longarm.experiments.model import Experiment
 from longarm.keys.model import Caller
 from longarm.runtime.engine import Engine
@@ -25,7 +25,7 @@ async def get(engine: Engine, caller: Caller, name: str, job_id: int) -> Job:
     raise NotFoundError(f"{name!r} has no job {job_id}; a reset removes its jobs")
 
 
-async def latest(engine: Engine, experiment: Experiment, plan: type[Plan]) -> Job | None:
+async def latest(engine: Engine, experiment: Experiment, plan: type[JobPlan]) -> Job | None:
     found = await engine.read(partial(repository.newest, log=experiment.log, plan=plan, limit=1))
     return found[0] if found else None
 

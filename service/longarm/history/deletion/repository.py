@@ -116,7 +116,7 @@ def prunable(
     return [row.serial for row in run(query.limit(limit)) if row.made_at < before]
 
 
-def few(transaction: Transaction, log: Log, serials: Sequence[int]) -> int:
+def count_deletable(transaction: Transaction, log: Log, serials: Sequence[int]) -> int:
     """How many of these decisions, in order, are small enough to be deleted at once."""
     query = select(func.length(choices.c.choice))
     query = query.where(in_log(choices, log), choices.c.serial.in_(serials))
@@ -124,7 +124,7 @@ def few(transaction: Transaction, log: Log, serials: Sequence[int]) -> int:
     return fitting(sizes, _MOST_BYTES) or len(serials)
 
 
-def overdue_reports(
+def overdue_feedback(
     transaction: Transaction, among: Iterable[Log], now: Instant
 ) -> dict[Log, list[tuple[bytes, bytes]]]:
     """A chunk of the keys of each log's held reports whose decisions never came."""

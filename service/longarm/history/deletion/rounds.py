@@ -10,14 +10,14 @@ from longarm.runtime.engine import Engine
 
 _PAGE = 200
 
-Visit = Callable[[Mapping[Log, Retention]], Awaitable[set[Log]]]
+DeleteStep = Callable[[Mapping[Log, Retention]], Awaitable[set[Log]]]
 """Deletes a chunk from each log, and gives those that may have more."""
 
 
-class Round:
+class LogRotation:
     """Each step visits the next page of logs, so its cost does not grow with their number."""
 
-    def __init__(self, engine: Engine, visit: Visit, *, only_with_retention: bool) -> None:
+    def __init__(self, engine: Engine, visit: DeleteStep, *, only_with_retention: bool) -> None:
         self._engine, self._visit = engine, visit
         self._logs = partial(garbage.logs, only_with_retention=only_with_retention, limit=_PAGE)
         self._after, self._unfinished = 0, set[int]()

@@ -74,7 +74,7 @@ async def sweep_held(engine: Engine, steady: SteadyClock, logs: Collection[Log])
     def remove(log: Log, work: UnitOfWork) -> None:
         writing.remove_held(work.transaction, log, old[log])
 
-    old = await engine.read(partial(garbage.overdue_reports, among=logs, now=await steady.now()))
+    old = await engine.read(partial(garbage.overdue_feedback, among=logs, now=await steady.now()))
     for log in old:
         await engine.write(unchecked(log.experiment_id, partial(remove, log)))
     return {log for log, keys in old.items() if len(keys) == CHUNK}
@@ -87,7 +87,7 @@ def _remove(log: Log, serials: Sequence[int], work: UnitOfWork) -> bool:
         return False
     space, some = (
         workspace(work, experiment),
-        serials[: garbage.few(work.transaction, log, serials)],
+        serials[: garbage.count_deletable(work.transaction, log, serials)],
     )
     space.readers.store_all(work.transaction)
     writing.remove(work.transaction, log, some)

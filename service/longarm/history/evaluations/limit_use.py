@@ -18,23 +18,26 @@ class _Sums(Struct, array_like=True):
     total: float = 0.0
 
 
-class Use(Struct):
+class LimitUsage(Struct):
     """Of one policy. A call without a value counts as its arm's others, as for the limit itself."""
 
     by_metric: dict[str, dict[str, _Sums]] = {}
     """And then by arm."""
 
     def add(
-        self, choice: Choice, chances: Mapping[str, float], measures: Mapping[str, Sequence[float]]
+        self,
+        choice: Choice,
+        probabilities: Mapping[str, float],
+        measures: Mapping[str, Sequence[float]],
     ) -> None:
         """Each metric has its measure and how many times that counts, or 0 times if it has none."""
         for name, (measure, times) in measures.items():
             arms = self.by_metric.setdefault(name, {})
-            for arm, chance in chances.items():
-                arms.setdefault(arm, _Sums()).chosen += chance
+            for arm, probability in probabilities.items():
+                arms.setdefault(arm, _Sums()).chosen += probability
             own, weight = (
                 arms[choice.arm.name],
-                times * chances[choice.arm.name] / choice.probability,
+                times * probabilities[choice.arm.name] / choice.probability,
             )
             own.weight, own.total = own.weight + weight, own.total + weight * measure
 

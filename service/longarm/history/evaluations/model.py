@@ -8,7 +8,7 @@ from msgspec import Struct, convert, field
 from longarm.common.errors import InvalidRequestError
 from longarm.decisions.model import OBJECTIVE, Decision
 from longarm.experiments.settings import ExperimentSettings
-from longarm.history.evaluations.limit_use import Use
+from longarm.history.evaluations.limit_use import LimitUsage
 from longarm.learners.auto.learner import Auto
 from longarm.learners.base import (
     Choice,
@@ -54,8 +54,8 @@ class _Tally(Struct):
     origin: float = 0.0
     """The first outcome. Measuring from it keeps the sums exact around a large mean."""
     thinning: Thinning = field(default_factory=Thinning)
-    arms_use: dict[str, Use] = {}
-    policies_use: dict[str, Use] = {}
+    arms_use: dict[str, LimitUsage] = {}
+    policies_use: dict[str, LimitUsage] = {}
 
 
 class Scorer:
@@ -120,7 +120,7 @@ class Scorer:
             for name, limit in self._limits.items()
         }
         if measures:
-            self._tally.arms_use.setdefault(arm, Use()).add(choice, {arm: 1.0}, measures)
+            self._tally.arms_use.setdefault(arm, LimitUsage()).add(choice, {arm: 1.0}, measures)
         if self._tally.sums:
             self._score(choice, outcome, choices, measures)
 
@@ -140,11 +140,11 @@ class Scorer:
                     difference=value.difference if value and stands else None,
                     effective_samples=value.size if value else 0,
                     rounds=sums.rounds,
-                    limits_used=tally.policies_use.get(name, Use()).of(self._limits),
+                    limits_used=tally.policies_use.get(name, LimitUsage()).of(self._limits),
                 )
             )
         for arm in found.arms:
-            arm.limits_used = tally.arms_use.get(arm.name, Use()).of(self._limits)
+            arm.limits_used = tally.arms_use.get(arm.name, LimitUsage()).of(self._limits)
         found.limits += _past_limits(found, self._limits)
         return found
 
@@ -173,17 +173,19 @@ class Scorer:
         tally.rounds += 1
         tally.sorting.add(choice.arm.name, choice.probability, outcome)
         value, predicted = outcome - tally.origin, self._predictor.expected_losses(offer)
-        for name, chances in self._distributions(offer, choices):
-            expected = sum(chance * one for chance, one in zip(chances, predicted, strict=True))
-            weight = chances[choice.index] / choice.probability
+        for name, probabilities in self._distributions(offer, choices):
+            expected = sum(
+                probability * one for probability, one in zip(probabilities, predicted, strict=True)
+            )
+            weight = probabilities[choice.index] / choice.probability
             if name in self._learners:
                 wanted = tally.wanted.setdefault(name, {})
-                for arm, chance in zip(offer.arms, chances, strict=True):
-                    wanted[arm.name] = wanted.get(arm.name, 0.0) + chance
+                for arm, probability in zip(offer.arms, probabilities, strict=True):
+                    wanted[arm.name] = wanted.get(arm.name, 0.0) + probability
             tally.sums[name].add(weight, value, predicted[choice.index], expected)
             if measures:
-                by_arm = {arm.name: one for arm, one in zip(offer.arms, chances, strict=True)}
-                tally.policies_use.setdefault(name, Use()).add(choice, by_arm, measures)
+                by_arm = {arm.name: one for arm, one in zip(offer.arms, probabilities, strict=True)}
+                tally.policies_use.setdefault(name, LimitUsage()).add(choice, by_arm, measures)
         self._model.learn(Outcomes.of([Outcome(choice, value)]))
         for policy in self._learners.values():
             policy.learn(Outcomes.of([Outcome(choice, self._settings.loss(outcome))]))

@@ -18,7 +18,7 @@ from longarm.runtime.tasks import unchecked
 from longarm.runtime.unit_of_work import UnitOfWork
 
 
-class Evaluating:
+class EvaluationWork:
     def __init__(
         self, attempt: Attempt, plan: Evaluate, experiment: Experiment, saved: bytes | None
     ) -> None:

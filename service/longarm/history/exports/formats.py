@@ -12,7 +12,7 @@ from longarm.common.errors import InvalidRequestError
 from longarm.experiments.model import Experiment
 from longarm.experiments.settings import Objective
 from longarm.history.exports.cells import guarded
-from longarm.history.exports.model import Entry
+from longarm.history.exports.model import ExportRow
 from longarm.learners.base import Arm
 
 Format = Literal["jsonl", "csv", "dsjson"]
@@ -29,12 +29,12 @@ _encode_lines = json.Encoder().encode_lines
 
 
 def export_response(
-    experiment: Experiment, chunks: AsyncIterator[list[Entry]], format_: Format
+    experiment: Experiment, chunks: AsyncIterator[list[ExportRow]], format_: Format
 ) -> StreamingResponse:
     if format_ == "dsjson" and experiment.settings.has_private_context:
         raise InvalidRequestError("format: DSJSON needs each decision's arm, which is private here")
     objective = experiment.settings.objective
-    write: Callable[[Sequence[Entry], Objective], bytes]
+    write: Callable[[Sequence[ExportRow], Objective], bytes]
     write = {"jsonl": _json_lines, "csv": _csv_rows, "dsjson": _dsjson_lines}[format_]
 
     async def body() -> AsyncIterator[bytes]:
@@ -50,20 +50,20 @@ def export_response(
 
 
 def _field_names(objective: Objective) -> list[str]:
-    return [objective if name == "outcome" else name for name in Entry.__struct_fields__]
+    return [objective if name == "outcome" else name for name in ExportRow.__struct_fields__]
 
 
-def _values(entry: Entry) -> tuple[Any, ...]:
+def _values(entry: ExportRow) -> tuple[Any, ...]:
     arms = [arm.name if arm.features is None else arm for arm in entry.arms]
     return structs.astuple(structs.replace(entry, arms=arms))
 
 
-def _json_lines(entries: Sequence[Entry], objective: Objective) -> bytes:
+def _json_lines(entries: Sequence[ExportRow], objective: Objective) -> bytes:
     names = _field_names(objective)
     return _encode_lines(dict(zip(names, _values(entry), strict=True)) for entry in entries)
 
 
-def _csv_rows(entries: Sequence[Entry], _: Objective) -> bytes:
+def _csv_rows(entries: Sequence[ExportRow], _: Objective) -> bytes:
     return _csv(map(_cell, _values(entry)) for entry in entries)
 
 
@@ -82,14 +82,14 @@ def _cell(value: Any) -> Any:
     return _encode(value).decode().strip('"')
 
 
-def _dsjson_lines(entries: Sequence[Entry], objective: Objective) -> bytes:
+def _dsjson_lines(entries: Sequence[ExportRow], objective: Objective) -> bytes:
     """It has no place for a decision without an outcome, or for one that no learner learns."""
     settled = (entry for entry in entries if entry.outcome is not None)
     usable = (entry for entry in settled if not (entry.holdout or entry.imported or entry.voided))
     return _encode_lines(_dsjson(entry, objective) for entry in usable)
 
 
-def _dsjson(entry: Entry, objective: Objective) -> dict[str, Any]:
+def _dsjson(entry: ExportRow, objective: Objective) -> dict[str, Any]:
     assert entry.outcome is not None
     assert entry.arm is not None
     chosen = [arm.name for arm in entry.arms].index(entry.arm)

@@ -15,7 +15,7 @@ from longarm.keys.model import Caller
 from longarm.learners.base import Arm
 
 
-class Entry(Struct, kw_only=True):
+class ExportRow(Struct, kw_only=True):
     decision_id: str | None
     made_at: datetime | None = None
     arm: str | None
@@ -52,12 +52,12 @@ class Entry(Struct, kw_only=True):
     metric_sample_rates: Mapping[str, float] | None = None
 
 
-def decision_entry(
+def export_decision(
     decision: Decision, experiment: Experiment, caller: Caller, now: Instant, imported: int = 0
-) -> Entry:
+) -> ExportRow:
     """So many `imported` rows were learned before any decision."""
     if decision.choice.randomised:
-        return _randomised_entry(decision, decision.choice.randomised, experiment)
+        return _export_randomised(decision, decision.choice.randomised, experiment)
     choice, received, settled = decision.choice, decision.received, decision.status == "settled"
     results = decision.results(received)
     # With an open decision's id, or a way to ask for it, anyone could report on it.
@@ -69,7 +69,7 @@ def decision_entry(
     hides_names = choice.public and is_open and not caller.is_admin
     outcome = results.pop(OBJECTIVE, None)
     learned = _learned(decision) if settled else None
-    return Entry(
+    return ExportRow(
         decision_id=None if hides_id else ids_of(experiment.log, [decision])[0],
         made_at=to_datetime(decision.made_at),
         arm=decision.arm,
@@ -97,12 +97,12 @@ def decision_entry(
     )
 
 
-def _randomised_entry(
+def _export_randomised(
     decision: Decision, report: RandomisedReport, experiment: Experiment
-) -> Entry:
+) -> ExportRow:
     table = report.table
     bits = "".join(f"{byte:08b}" for byte in report.subset)[: 2 * len(table.weight_bytes)]
-    return Entry(
+    return ExportRow(
         decision_id=decision.choice.local_id,
         made_at=to_datetime(decision.made_at),
         arm=None,
@@ -137,9 +137,9 @@ def _besides_outcome(learned: Learned | None) -> dict[str, Any] | None:
     return learned.model_dump(exclude_defaults=True, exclude={"outcome"}) if learned else None
 
 
-def imported_entry(import_id: int, row: ImportedRow, order: int) -> Entry:
+def export_imported(import_id: int, row: ImportedRow, order: int) -> ExportRow:
     taught = row.learned.outcome if row.learned else None
-    return Entry(
+    return ExportRow(
         decision_id=f"import-{import_id}-{row.row}",
         arm=row.arm,
         probability=row.probability,

@@ -14,7 +14,7 @@ from longarm.keys.guard import CurrentContext, GuardedRoute, for_readers
 router = APIRouter(route_class=GuardedRoute, prefix="/experiments/{name}", tags=["Reading"])
 
 
-class Export(Options):
+class ExportOptions(Options):
     format: Format = "jsonl"
     since: Time | None = None
     until: Time | None = None
@@ -33,7 +33,7 @@ class Export(Options):
 )
 @for_readers
 async def export_decisions(
-    name: Name, export: Annotated[Export, Query()], ctx: CurrentContext
+    name: Name, export: Annotated[ExportOptions, Query()], ctx: CurrentContext
 ) -> StreamingResponse:
     """Stream the log, the oldest decision first: those made from `since` up to `until`."""
     experiment = await experiments.get(ctx.engine, ctx.caller, name)

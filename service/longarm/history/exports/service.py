@@ -13,7 +13,7 @@ from longarm.decisions.model import Decision
 from longarm.decisions.storage.reading import StoredLog
 from longarm.experiments import service as experiments
 from longarm.experiments.model import Experiment
-from longarm.history.exports.model import Entry, decision_entry, imported_entry
+from longarm.history.exports.model import ExportRow, export_decision, export_imported
 from longarm.history.imports import repository as imports
 from longarm.keys.model import Caller
 from longarm.runtime.clock import clock
@@ -22,9 +22,9 @@ from longarm.runtime.engine import Engine
 
 async def recent_entries(
     engine: Engine, caller: Caller, experiment: Experiment, limit: int
-) -> list[Entry]:
+) -> list[ExportRow]:
     newest = await engine.read(lambda transaction: StoredLog(transaction, experiment).newest(limit))
-    return [decision_entry(one, experiment, caller, clock()) for one in newest]
+    return [export_decision(one, experiment, caller, clock()) for one in newest]
 
 
 async def entries(
@@ -33,7 +33,7 @@ async def entries(
     experiment: Experiment,
     since: datetime | None = None,
     until: datetime | None = None,
-) -> AsyncIterator[list[Entry]]:
+) -> AsyncIterator[list[ExportRow]]:
     """The imported rows and then the decisions that `experiment` had, a chunk at a time.
 
     Imported rows have no time, and count as older than any.
@@ -44,7 +44,7 @@ async def entries(
         rows_after = partial(imports.rows_after, log=log, import_id=import_id)
         place = -1
         while rows := await engine.read(partial(rows_after, place=place)):
-            yield [imported_entry(import_id, row, next(orders)) for row in rows]
+            yield [export_imported(import_id, row, next(orders)) for row in rows]
             place = rows[-1].row
 
     imported = await engine.read(partial(imports.total_rows, log=log, import_ids=import_ids))
@@ -57,7 +57,7 @@ async def entries(
     end = from_datetime(until) if until else math.inf
     while chunk := await engine.read(partial(chunk_from, first=first)):
         now, wanted = clock(), (one for one in chunk if start <= one.made_at < end)
-        yield [decision_entry(decision, experiment, caller, now, imported) for decision in wanted]
+        yield [export_decision(decision, experiment, caller, now, imported) for decision in wanted]
         first = chunk[-1].serial + 1
 
     if (await experiments.get(engine, caller, experiment.name)).log != log:

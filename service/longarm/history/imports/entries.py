@@ -6,12 +6,12 @@ from msgspec import structs
 
 from longarm.decisions.model import (
     OBJECTIVE,
-    Change,
     Decision,
-    Entry,
     Group,
+    LogEntry,
     LoggedChoice,
     OutcomeChange,
+    OutcomeDelta,
     Received,
 )
 from longarm.decisions.readers.entries import Entries
@@ -35,12 +35,12 @@ class ImportReader:
     def entries(self, rows: Sequence[ImportedRow]) -> Entries:
         return Entries([entry for row in rows for entry in self._entries(row)])
 
-    def _entries(self, row: ImportedRow) -> Iterator[Entry]:
+    def _entries(self, row: ImportedRow) -> Iterator[LogEntry]:
         decision = self.decision(row)
         if row.outcome is not None:
             yield decision
         if row.metrics:
-            yield OutcomeChange(decision, 0, Change({}, row.metrics))
+            yield OutcomeChange(decision, 0, OutcomeDelta({}, row.metrics))
 
     def decision(self, row: ImportedRow) -> Decision:
         learned = row.learned or _UNKNOWN
@@ -97,7 +97,7 @@ class ImportReader:
 
 def _spread(row: ImportedRow, index: int, count: int) -> list[float]:
     """What the row does not say is spread evenly."""
-    chance = row.probability if row.probability and count > 1 else 1 / count
-    probabilities = [(1 - chance) / max(count - 1, 1)] * count
-    probabilities[index] = chance
+    probability = row.probability if row.probability and count > 1 else 1 / count
+    probabilities = [(1 - probability) / max(count - 1, 1)] * count
+    probabilities[index] = probability
     return probabilities

@@ -14,7 +14,7 @@ from longarm.experiments.settings import ExperimentSettings
 _ROWS_AT_ONCE = 10 * MAX_BATCH
 _MOST_POSITIONS = 100
 
-Chance = Annotated[float, Field(ge=0, le=1)]
+Probability = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=0, lt=2**53)]
 
 
@@ -30,7 +30,7 @@ class Learned(Strict):
     pending: Count = 0
     version: Count | None = None
     ranked: bool = False
-    swaps: list[Chance] = Field(default=[0.0, 0.0], min_length=2, max_length=2)
+    swaps: list[Probability] = Field(default=[0.0, 0.0], min_length=2, max_length=2)
     has_slot: bool = False
     taught: bool = True
     """False for a stand-in whose outcome its subject's own decision taught."""
@@ -49,7 +49,7 @@ class ImportedRow(Strict):
     context: Context | None = None
     arms: OfferedArms | None = None
     """The candidates. Left out, they are all the arms of the experiment and of such rows."""
-    probabilities: list[Chance] | None = None
+    probabilities: list[Probability] | None = None
     """One for each of `arms`."""
     metrics: dict[Name, Number] | None = None
     position: int | None = Field(default=None, ge=1, le=_MOST_POSITIONS)
@@ -66,10 +66,10 @@ class ImportedRow(Strict):
         names = [arm.name for arm in self.arms or ()]
         if names and self.arm not in names:
             raise ValueError("the arm is not among `arms`")
-        if chances := self.probabilities:
-            if len(chances) != len(names) or abs(sum(chances) - 1) > 0.01:
+        if probabilities := self.probabilities:
+            if len(probabilities) != len(names) or abs(sum(probabilities) - 1) > 0.01:
                 raise ValueError("`probabilities` must be one for each of `arms`, and add up to 1")
-            if not chances[names.index(self.arm)]:
+            if not probabilities[names.index(self.arm)]:
                 raise ValueError("the arm that was played cannot have had the probability 0")
         if self.outcome is None and not self.metrics:
             raise ValueError("it has neither an outcome nor metrics")

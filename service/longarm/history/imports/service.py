@@ -16,7 +16,7 @@ from longarm.history.imports.schemas import ImportEnd, ImportStart, StartedImpor
 from longarm.keys.model import Caller
 from longarm.learners.base import Arm
 from longarm.runtime.engine import Engine
-from longarm.runtime.tasks import Call
+from longarm.runtime.tasks import CheckedTask
 from longarm.runtime.unit_of_work import UnitOfWork, View
 
 
@@ -38,7 +38,7 @@ async def start(engine: Engine, name: str, request: ImportStart) -> StartedImpor
             imports.give_up(work.transaction, log, earlier.id)
         return StartedImport(id=imports.start(work.transaction, log, request.digest, work.now))
 
-    return await engine.write(Call(name, check, apply))
+    return await engine.write(CheckedTask(name, check, apply))
 
 
 async def add_rows(engine: Engine, name: str, import_id: int, request: ImportedRows) -> None:
@@ -52,7 +52,7 @@ async def add_rows(engine: Engine, name: str, import_id: int, request: ImportedR
     def apply(work: UnitOfWork, experiment: Experiment) -> None:
         imports.save_rows(work.transaction, experiment.log, import_id, request.rows)
 
-    await engine.write(Call(name, check, apply))
+    await engine.write(CheckedTask(name, check, apply))
 
 
 async def finish(
@@ -86,7 +86,7 @@ async def finish(
         return job
 
     await forgetting.check(engine, caller, name, request.forget)
-    return await engine.write(Call(name, check, apply))
+    return await engine.write(CheckedTask(name, check, apply))
 
 
 def _find(view: View, log: Log, import_id: int) -> Import:

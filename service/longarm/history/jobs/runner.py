@@ -9,10 +9,10 @@ from longarm.experiments import repository as experiments
 from longarm.experiments.jobs import repository as jobs
 from longarm.experiments.jobs.model import Rebuild
 from longarm.experiments.jobs.repository import LEASE, Attempt
-from longarm.history.evaluations.work import Evaluating
+from longarm.history.evaluations.work import EvaluationWork
 from longarm.history.imports import repository as imports
 from longarm.history.jobs.base import JobWork
-from longarm.history.rebuilds.work import Rebuilding
+from longarm.history.rebuilds.work import RebuildWork
 from longarm.runtime.clock import clock
 from longarm.runtime.engine import Engine
 from longarm.runtime.failures import log_failure
@@ -80,8 +80,8 @@ def _start(attempt: Attempt, transaction: Transaction) -> JobWork | None:
         return None
     plan, saved = attempt.plan, jobs.saved_replay(transaction, attempt)
     if isinstance(plan, Rebuild):
-        return Rebuilding(transaction, attempt, plan, found[0], saved)
-    return Evaluating(attempt, plan, found[0], saved)
+        return RebuildWork(transaction, attempt, plan, found[0], saved)
+    return EvaluationWork(attempt, plan, found[0], saved)
 
 
 def _fail(attempt: Attempt, reason: str, work: UnitOfWork) -> None:

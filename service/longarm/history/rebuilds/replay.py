@@ -10,7 +10,7 @@ from longarm.decisions.readers.base import Reader
 from longarm.decisions.readers.entries import Entries
 from longarm.decisions.storage.reading import StoredLog
 from longarm.experiments.model import Experiment
-from longarm.experiments.terms import Terms
+from longarm.experiments.terms import DecisionTerms
 from longarm.history.imports import repository as imports
 from longarm.history.imports.entries import ImportReader
 from longarm.history.imports.model import check_probability
@@ -52,7 +52,7 @@ class Replay:
             if self.fetched:
                 if self._import is None:
                     arms = imports.arms_of(transaction, log, import_id)
-                    self._import = ImportReader(arms, Terms.of(experiment.settings).metrics)
+                    self._import = ImportReader(arms, DecisionTerms.of(experiment.settings).metrics)
                 return
             self._imports_done, self._place, self._import = self._imports_done + 1, -1, None
         position = min(reader.position for reader in self.readers)

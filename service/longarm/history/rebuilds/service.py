@@ -23,7 +23,7 @@ from longarm.history.rebuilds.schemas import RebuildRequest, VoidRequest
 from longarm.keys.model import Caller
 from longarm.runtime.clock import clock
 from longarm.runtime.engine import Engine
-from longarm.runtime.tasks import Call
+from longarm.runtime.tasks import CheckedTask
 from longarm.runtime.unit_of_work import UnitOfWork, View
 
 _MOST_BY_ID = 10_000
@@ -57,7 +57,7 @@ async def void(engine: Engine, caller: Caller, name: str, request: VoidRequest) 
 
     log, planned = await engine.read(plan)
     await forgetting.check(engine, caller, name, request.forget)
-    return await engine.write(Call(name, check, apply))
+    return await engine.write(CheckedTask(name, check, apply))
 
 
 def _of_period(

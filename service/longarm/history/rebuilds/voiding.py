@@ -7,7 +7,7 @@ from functools import partial
 from longarm.common.logs import Log
 from longarm.decisions import counting
 from longarm.decisions.storage.workspaces import workspace
-from longarm.experiments.model import Sources
+from longarm.experiments.model import LearningSources
 from longarm.experiments.store import Experiments
 from longarm.history.rebuilds import repository
 from longarm.runtime.engine import Engine
@@ -18,7 +18,7 @@ _STEP_SECONDS = 0.5
 
 
 class Voiding:
-    def __init__(self, log: Log, sources: Sources) -> None:
+    def __init__(self, log: Log, sources: LearningSources) -> None:
         self._log, self._sources = log, sources
         # A serial is never below its decision's time.
         self._next = min([*(span.start for span in sources.voids), *sources.voided], default=None)

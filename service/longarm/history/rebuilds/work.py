@@ -24,7 +24,7 @@ from longarm.history.rebuilds.replay import Replay
 from longarm.history.rebuilds.voiding import Voiding
 from longarm.reports.snapshot import readers_of
 from longarm.runtime.engine import Engine
-from longarm.runtime.tasks import Call
+from longarm.runtime.tasks import CheckedTask
 from longarm.runtime.unit_of_work import UnitOfWork, View
 
 _FEW_ENTRIES = 32
@@ -38,7 +38,7 @@ class _Swap(NamedTuple):
     replay: Replay
 
 
-class Rebuilding:
+class RebuildWork:
     def __init__(
         self,
         transaction: Transaction,
@@ -87,7 +87,7 @@ class Rebuilding:
         if self._voiding and not await self._voiding.step(engine):
             return False
         steps = _Finish(attempt, plan, self._replay), partial(_swap, attempt, plan)
-        return await engine.write(Call(attempt.log.experiment_id, *steps))
+        return await engine.write(CheckedTask(attempt.log.experiment_id, *steps))
 
     def dump(self) -> bytes:
         return self._replay.dump()

@@ -17,8 +17,8 @@ from longarm.common.hash_buckets import text_hash
 from longarm.common.values import MAX_NUMBER
 from longarm_client._local.model import as_category
 
-Path = tuple[str | int, ...]
-Key = tuple[Path, int | None]
+FeaturePath = tuple[str | int, ...]
+FeatureKey = tuple[FeaturePath, int | None]
 """A feature's path and category."""
 
 FEWEST_VISITORS = 10
@@ -39,15 +39,15 @@ class Example(NamedTuple):
 
 
 class Conditions(NamedTuple):
-    features: list[Key]
+    features: list[FeatureKey]
     thresholds: list[float]
     below: NDArray[np.bool_]
     """A row for each example, and a column for each condition."""
 
 
 def conditions(examples: Sequence[Example], salt: str) -> Conditions:
-    numbers: defaultdict[Path, dict[int, float]] = defaultdict(dict)
-    categories: defaultdict[tuple[Path, str | None], list[int]] = defaultdict(list)
+    numbers: defaultdict[FeaturePath, dict[int, float]] = defaultdict(dict)
+    categories: defaultdict[tuple[FeaturePath, str | None], list[int]] = defaultdict(list)
     for row, example in enumerate(examples):
         for path, value in islice(_values(example.context or {}), _MOST_VALUES):
             if type(value) in (int, float):
@@ -85,9 +85,9 @@ def conditions(examples: Sequence[Example], salt: str) -> Conditions:
     return found._replace(below=np.hstack(columns))
 
 
-def _values(context: Mapping[str, Any]) -> Iterator[tuple[Path, Any]]:
+def _values(context: Mapping[str, Any]) -> Iterator[tuple[FeaturePath, Any]]:
     """The shallowest first. A list's numbers go by their place, and its texts by the list."""
-    waiting: list[tuple[Path, Any]] = [((key,), value) for key, value in context.items()]
+    waiting: list[tuple[FeaturePath, Any]] = [((key,), value) for key, value in context.items()]
     for path, value in waiting:
         if isinstance(value, dict):
             waiting += [((*path, key), item) for key, item in value.items()]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from longarm.local_decisions.fitting.conditions import Conditions, Example, Key, conditions
-from longarm.local_decisions.fitting.trees import Grown, grow
-from longarm.local_decisions.policy import Feature, Model, Tree
+from longarm.local_decisions.fitting.conditions import Conditions, Example, FeatureKey, conditions
+from longarm.local_decisions.fitting.trees import GrownTree, grow
+from longarm.local_decisions.policy import Feature, PolicyModel, Tree
 
 Array = NDArray[np.float64]
 
@@ -24,23 +24,23 @@ def fit(
     rows: Array,
     salt: str,
     keeps_means: bool,
-) -> Model:
+) -> PolicyModel:
     """`rows` are the answers. `keeps_means` is for when the mix of arms matters, as under a cap."""
     shares = rows.min(axis=0)
     rest = 1 - shares.sum()
     if rest < _NO_DIFFERENCE or not (found := conditions(examples, salt)).features:
-        return Model(shares=rows.mean(axis=0).tolist(), features=[], trees=[], power=1)
+        return PolicyModel(shares=rows.mean(axis=0).tolist(), features=[], trees=[], power=1)
 
     targets, rng = (rows - shares) / rest, np.random.default_rng(0)
     holds, small = found.below.astype(np.float32), targets.astype(np.float32)
     grown = [grow(holds, small, _LEAVES, rng) for _ in range(_TREES)]
-    votes, features, trees = np.zeros_like(targets), dict[Key, int](), []
+    votes, features, trees = np.zeros_like(targets), dict[FeatureKey, int](), []
     for one in grown:
         counts = _whole(np.array([targets[leaf].mean(axis=0) for leaf in one.leaves]), rng)
         for leaf, own in zip(one.leaves, counts, strict=True):
             votes[leaf] += own
         trees.append(_published(one, counts, found, features))
-    return Model(
+    return PolicyModel(
         shares=shares.tolist(),
         features=[Feature(path=list(path), category=category) for path, category in features],
         trees=trees,
@@ -68,7 +68,7 @@ def _power(votes: Array, targets: Array) -> int:
 
 
 def _published(
-    tree: Grown, votes: NDArray[np.int64], found: Conditions, features: dict[Key, int]
+    tree: GrownTree, votes: NDArray[np.int64], found: Conditions, features: dict[FeatureKey, int]
 ) -> Tree:
     """`features` gains those that this tree is the first to use."""
     leaves = [

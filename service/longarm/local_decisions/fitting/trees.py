@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Matrix = NDArray[np.float32]
-Rows = NDArray[np.intp]
+ExampleIndexes = NDArray[np.intp]
 
 _FEWEST_ROWS = 3
 _LEAST_GAIN = 1e-3
@@ -15,21 +15,21 @@ _TRIED = 0.25
 """The share of the conditions that a split may use. It makes the trees differ."""
 
 
-class Grown(NamedTuple):
+class GrownTree(NamedTuple):
     splits: list[list[int]]
     """A condition, and where to go if it holds and if not: split n, or leaf −1 − n."""
-    leaves: list[Rows]
+    leaves: list[ExampleIndexes]
 
 
 class _Node(NamedTuple):
-    rows: Rows
+    rows: ExampleIndexes
     sums: Matrix
     """Of the targets and of 1, where each condition holds and, in the last row, everywhere."""
     link: tuple[int, int] | None
     """The split and its branch that lead here."""
 
 
-def grow(holds: Matrix, targets: Matrix, most_leaves: int, rng: np.random.Generator) -> Grown:
+def grow(holds: Matrix, targets: Matrix, most_leaves: int, rng: np.random.Generator) -> GrownTree:
     """`holds` has a row for each example and a column for each condition, of 0 and 1."""
     holds, targets = (np.hstack([one, np.ones_like(one[:, :1])]) for one in (holds, targets))
     nodes: list[_Node] = []
@@ -44,7 +44,7 @@ def grow(holds: Matrix, targets: Matrix, most_leaves: int, rng: np.random.Genera
         if node.link:
             grown.splits[node.link[0]][node.link[1]] = to
 
-    grown = Grown([], [])
+    grown = GrownTree([], [])
     add(_Node(np.arange(len(targets)), holds.T @ targets, None))
     while len(waiting) < most_leaves and -waiting[0][0] > _LEAST_GAIN:
         _, number, condition = heapq.heappop(waiting)

@@ -6,7 +6,7 @@ TRUSTED_AFTER = 3_600 * SECOND
 _NEGLIGIBLE_LAG = SECOND
 
 
-class Reading(NamedTuple):
+class ClockReading(NamedTuple):
     time: Instant
     lag: int
     """The least by which any server's clock has been ahead of `time`, since `lagging_since`."""

@@ -2,15 +2,15 @@ from sqlalchemy import select, update
 
 from longarm.database.tables import steady_clock
 from longarm.database.transaction import WriteTransaction
-from longarm.runtime.steady_clock.model import Reading
+from longarm.runtime.steady_clock.model import ClockReading
 
 
-def lock(transaction: WriteTransaction, first: Reading) -> Reading:
+def lock(transaction: WriteTransaction, first: ClockReading) -> ClockReading:
     """The stored reading, which is `first` in a new database."""
     transaction.insert_if_new(steady_clock, {"id": 1, **first._asdict()})
-    query = select(*steady_clock.c[Reading._fields]).with_for_update()
-    return Reading(*transaction.connection.execute(query).one())
+    query = select(*steady_clock.c[ClockReading._fields]).with_for_update()
+    return ClockReading(*transaction.connection.execute(query).one())
 
 
-def save(transaction: WriteTransaction, reading: Reading) -> None:
+def save(transaction: WriteTransaction, reading: ClockReading) -> None:
     transaction.connection.execute(update(steady_clock).values(reading._asdict()))

@@ -7,7 +7,7 @@ from longarm.common.instants import SECOND, Instant
 from longarm.runtime.clock import clock
 from longarm.runtime.engine import Engine
 from longarm.runtime.steady_clock import repository
-from longarm.runtime.steady_clock.model import Reading
+from longarm.runtime.steady_clock.model import ClockReading
 from longarm.runtime.tasks import unchecked
 from longarm.runtime.unit_of_work import UnitOfWork
 
@@ -34,6 +34,6 @@ class SteadyClock:
         return stored + round((time.monotonic() - then) * SECOND)
 
     def _share(self, work: UnitOfWork) -> tuple[Instant, float]:
-        stored = repository.lock(work.transaction, first=Reading(work.now, 0, work.now))
+        stored = repository.lock(work.transaction, first=ClockReading(work.now, 0, work.now))
         repository.save(work.transaction, reading := stored.advanced(self._counted(), clock()))
         return reading.time, time.monotonic()
