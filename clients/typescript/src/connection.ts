@@ -56,7 +56,9 @@ export class Connection {
     if (body) headers.set("Content-Type", "application/json");
     const deadline = performance.now() + timeoutMs;
     const outlivesPage =
-      /^\/(feedback|activate|upload)/.test(path) && !!body && body.length < LONGEST_KEPT_ALIVE;
+      /^\/(feedback|activate|upload|private-report)/.test(path) &&
+      !!body &&
+      body.length < LONGEST_KEPT_ALIVE;
     for (let failures = 0; ; failures++) {
       // A retry goes as a plain request, in case the page had used up that allowance.
       const request = { method, headers, body, keepalive: outlivesPage && !failures };

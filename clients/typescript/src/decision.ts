@@ -5,7 +5,9 @@ export interface Privacy {
   epsilon: number;
   low: number;
   high: number;
-  mechanism: "laplace" | "one-bit";
+  mechanism: "laplace" | "one-bit" | "subset-selection";
+  /** Each key of a private context, with all the values that it may have. */
+  context?: Readonly<Record<string, readonly (string | number | boolean | null)[]>>;
 }
 
 export type Arm =

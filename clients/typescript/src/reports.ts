@@ -1,8 +1,9 @@
 /** Reports that are sticky or scheduled. They never hold a true outcome or a noise. */
 
 import type { Connection } from "./connection.js";
-import { decisionFrom, statusFrom } from "./decision.js";
+import { statusFrom } from "./decision.js";
 import { LongarmError, UnavailableError } from "./errors.js";
+import type { Noised } from "./noise.js";
 import type { Shelf } from "./storage.js";
 
 // Long enough for a server whose clock differs from ours.
@@ -12,10 +13,12 @@ const SETTLE_MS = 250;
 const PAUSE_AFTER_FAILURE_MS = 5000;
 const LONGEST_TIMER_MS = 60_000;
 
+type Answer = Record<"decision_id" | "expires_at", string>;
+
 export interface Report {
-  /** The server's answer to `act`. */
+  /** The server's answer to `act`, or the device's own draw. */
   answer: unknown;
-  noised?: number;
+  noised?: Noised;
   /** Set while a scheduled report waits to be delivered. */
   due?: number;
   /** Once `noised` may have left, it never changes. */
@@ -57,25 +60,28 @@ export class Reports {
   }
 
   /** The first value that was offered for this report. */
-  seal(key: string, noised: number): number {
+  seal(key: string, noised: Noised): Noised {
     const report = this.#get(key);
     if (!report) throw new LongarmError("the decision's window has closed", "window_closed");
-    if (report.sealed) return report.noised as number;
+    if (report.sealed) return report.noised as Noised;
     this.#shelf.set(key, { ...report, noised, sealed: true });
     return noised;
   }
 
   /** Replaces a scheduled report's value. False if its time has come. */
-  revise(key: string, noised: number): boolean {
+  revise(key: string, noised: Noised): boolean {
     const report = this.#get(key);
     if (report?.due === undefined || report.sealed || report.due <= Date.now()) return false;
     this.#shelf.set(key, { ...report, noised });
     return true;
   }
 
-  async send(decisionId: string, noised: number) {
-    const body = { decision_id: decisionId, noised };
-    return statusFrom(await this.#connection.call("POST", "/feedback", body));
+  async send(decisionId: string, noised: Noised) {
+    const [path, body] =
+      typeof noised === "number"
+        ? ["/feedback", { decision_id: decisionId, noised }]
+        : ["/private-report", noised];
+    return statusFrom(await this.#connection.call("POST", path, body));
   }
 
   /** Sends what is due, and sets a timer for the rest. It follows the clock alone. */
@@ -124,9 +130,9 @@ export class Reports {
   }
 
   async #deliverOne(key: string, { answer, noised }: Report): Promise<void> {
-    const sealed = this.seal(key, noised as number);
+    const sealed = this.seal(key, noised as Noised);
     try {
-      await this.send(decisionFrom(answer).decisionId, sealed);
+      await this.send((answer as Answer).decision_id, sealed);
     } catch (error) {
       if (isPassing(error)) throw error;
       console.warn(`Longarm: a scheduled report was refused: ${(error as Error).message}`);
@@ -140,7 +146,7 @@ export class Reports {
 }
 
 function expiry(report: Report): number {
-  return decisionFrom(report.answer).expiresAt.getTime();
+  return Date.parse((report.answer as Answer).expires_at);
 }
 
 /** Whether the same report may be taken later. */

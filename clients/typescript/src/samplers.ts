@@ -5,7 +5,7 @@
 
 import { below } from "./random.js";
 
-/** An integer k, with a chance proportional to exp(−rate·|k|). */
+/** An integer k, with a probability proportional to exp(−rate·|k|). */
 export function discreteLaplace(rate: number): number {
   const [numerator, denominator] = exactRatio(rate);
   for (;;) {
@@ -21,15 +21,18 @@ export function discreteLaplace(rate: number): number {
   }
 }
 
-/** True with chance 1/(1 + exp(epsilon)): the odds of true are exp(−epsilon). */
-export function flip(epsilon: number): boolean {
-  while (below(2n) === 1n) {
+/**
+ * Whether a report of `size` of the symbols leaves out the true one. The odds of that are
+ * exp(−epsilon) times those of a subset that is picked blindly.
+ */
+export function leavesOut(epsilon: number, symbols: number, size: number): boolean {
+  while (below(BigInt(symbols)) >= size) {
     if (bernoulliExp(...exactRatio(epsilon))) return true;
   }
   return false;
 }
 
-/** True with chance exp(−numerator/denominator). */
+/** True with probability exp(−numerator/denominator). */
 function bernoulliExp(numerator: bigint, denominator: bigint): boolean {
   for (; numerator > denominator; numerator -= denominator) {
     if (!bernoulliExp(1n, 1n)) return false;

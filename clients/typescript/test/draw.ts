@@ -1,9 +1,13 @@
 /** Prints reports for the statistical tests in tests/typescript, which both SDKs must pass. */
 
 import type { Privacy } from "../src/index.js";
-import { drawNoise } from "../src/noise.js";
+import { drawNoise, drawSubsetNoise } from "../src/noise.js";
 
-type Job = Privacy & { outcome: number; count: number };
+type Job = Privacy & Record<"outcome" | "count" | "symbols" | "size" | "pair", number>;
 
 const job = JSON.parse(process.argv[2] ?? "") as Job;
-console.log(JSON.stringify(Array.from({ length: job.count }, () => drawNoise(job)(job.outcome))));
+const draw = () =>
+  job.mechanism === "subset-selection"
+    ? drawSubsetNoise(job, job.symbols, job.size)(job.pair, job.outcome)
+    : drawNoise(job)(job.outcome);
+console.log(JSON.stringify(Array.from({ length: job.count }, draw)));

@@ -1,6 +1,7 @@
 """Runs many private operations side by side, and sends their calls together."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, Generic
 
@@ -12,7 +13,7 @@ from longarm_client._steps import Call, Steps, T
 class _Item(Generic[T]):
     """An operation that makes at most one call."""
 
-    body: bytes = b""
+    call: Call | None = None
     result: T | LongarmError
 
     def __init__(self, steps: Steps[T]) -> None:
@@ -24,21 +25,30 @@ class _Item(Generic[T]):
             failed = isinstance(answer, LongarmError)
             step = self._steps.throw(answer) if failed else self._steps.send(answer)
             while not isinstance(step, Call):
-                step = self._steps.send((yield step))
-            self.body = step.body or b""
+                try:
+                    done = yield step
+                except LongarmError as error:
+                    step = self._steps.throw(error)
+                else:
+                    step = self._steps.send(done)
+            self.call = step
         except StopIteration as finished:
             self.result = finished.value
         except LongarmError as error:
             self.result = error
 
 
-def batched(path: str, operations: Iterable[Steps[T]]) -> Steps[list[T | LongarmError]]:
+def batched(operations: Iterable[Steps[T]]) -> Steps[list[T | LongarmError]]:
     """Each operation's result, or the error that it would have raised alone."""
     items = [_Item(steps) for steps in operations]
     for item in items:
         yield from item.resume()
-    calling = [item for item in items if item.body]
-    answers = yield from send_batch(path, [json.loads(item.body) for item in calling])
-    for item, answer in zip(calling, answers, strict=True):
-        yield from item.resume(answer)
+    calling = defaultdict[str, list[tuple[_Item[T], Any]]](list)
+    for item in items:
+        if item.call:
+            calling[item.call.path].append((item, json.loads(item.call.body or b"")))
+    for path, waiting in calling.items():
+        answers = yield from send_batch(path, [body for _, body in waiting])
+        for (item, _), answer in zip(waiting, answers, strict=True):
+            yield from item.resume(answer)
     return [item.result for item in items]

@@ -11,6 +11,9 @@ import httpx
 from longarm_client._acting import Requests
 from longarm_client._decision import Decision
 from longarm_client._errors import LongarmError
+from longarm_client._private.arm_tables import ArmTables
+from longarm_client._private.declared import Declared, checked
+from longarm_client._private.on_device import OnDevice
 from longarm_client._private.courier import Courier
 from longarm_client._private.noise import Mechanism, Privacy
 from longarm_client._private.reporting import ABSENT, Reporting
@@ -36,25 +39,40 @@ class _Private(Runner[Http]):
         epsilon: float,
         low: float,
         high: float,
-        mechanism: Mechanism = "laplace",
+        mechanism: Mechanism | None = None,
+        context: Declared | None = None,
         budget: float | None = None,
         store: str | PathLike[str] | None = None,
+        refresh_seconds: float = 60,
         timeout: float = DEFAULT_TIMEOUT,
         retries: int = DEFAULT_RETRIES,
     ) -> None:
-        """The experiment must have the very `epsilon`, `low`, `high` and `mechanism` given here.
+        """The experiment must have the very `epsilon`, `low`, `high`, `mechanism` and `context`.
+
+        `context` has each key's possible values. With it, the client draws its own arms, from a
+        table that it fetches every `refresh_seconds`. Without it, `mechanism` is "laplace" unless
+        it is given.
 
         `budget` is the total ε that one person may spend. `store` is the file that keeps budgets
         and scheduled reports across restarts. The rest is as for `Client`.
         """
-        privacy = Privacy(float(epsilon), float(low), float(high), mechanism)
+        declared = None if context is None else checked(context)
+        mechanism = mechanism or ("subset-selection" if declared else "laplace")
+        privacy = Privacy(float(epsilon), float(low), float(high), mechanism, declared)
+        if not 0 < refresh_seconds < 1e9:
+            raise ValueError("`refresh_seconds` must be a number of seconds above 0")
         if budget is not None and not 0 <= budget < math.inf:
             raise ValueError("`budget` must be a finite number, at least 0")
         if budget is not None and not store:
             raise ValueError("`budget` needs a `store`, or a restart would refill it")
         super().__init__(url, key, timeout=timeout, retries=retries)
         self._store = Store(store, server=str(self._address.copy_with(userinfo=b"")).rstrip("/"))
-        self._reporting = Reporting(privacy, budget, self._store, self._outages)
+        parts = privacy, budget, self._store, self._outages
+        if declared:
+            tables = ArmTables(privacy, self._store, self._blocking_copy(), refresh_seconds)
+            self._reporting: Reporting = OnDevice(*parts, tables)
+        else:
+            self._reporting = Reporting(*parts)
         self._courier = PerProcess(lambda: Courier(self._store, self._blocking_copy()))
         self._operations()
 
@@ -66,14 +84,15 @@ class _Private(Runner[Http]):
     def _release(self) -> None:
         if courier := self._courier.made():
             courier.stop()
+        self._reporting.close()
         self._store.close()
 
 
 class PrivateClient(_Private[httpx.Client], SyncRunner):
     """A client whose every report is ε-differentially private with respect to its outcome.
 
-    That holds against the server itself. The arm, the context, the subject and the network
-    address are not protected.
+    That holds against the server itself. With a declared `context`, it covers the context and the
+    arm too, and the subject is never sent. The network address is not protected.
     """
 
     def act(
@@ -87,7 +106,7 @@ class PrivateClient(_Private[httpx.Client], SyncRunner):
         default: float | None = None,
         fallback: str | None = None,
     ) -> Decision:
-        """Ask which arm to play, and draw the noise for its one report.
+        """Get an arm to play, and draw the noise for its one report.
 
         For an outcome that may never come, give `report_after` and `default`: the report is then
         sent that many seconds from now, whether or not `feedback` has replaced the default.
@@ -114,7 +133,7 @@ class PrivateClient(_Private[httpx.Client], SyncRunner):
     def feedback(
         self, decision: Decision, *, reward: float = ABSENT, loss: float = ABSENT
     ) -> PrivateStatus:
-        """Report the outcome as one integer that is ε-differentially private with respect to it.
+        """Send one report that is ε-differentially private with respect to the outcome.
 
         Calling again resends the first report. Returns "accepted" or "duplicate"; for a scheduled
         report "scheduled", or "ignored" once its time has come; for a fallback, "ignored".
@@ -148,7 +167,7 @@ class AsyncPrivateClient(_Private[httpx.AsyncClient], AsyncRunner):
         default: float | None = None,
         fallback: str | None = None,
     ) -> Decision:
-        """Ask which arm to play, and draw the noise for its one report.
+        """Get an arm to play, and draw the noise for its one report.
 
         For an outcome that may never come, give `report_after` and `default`: the report is then
         sent that many seconds from now, whether or not `feedback` has replaced the default.
@@ -175,7 +194,7 @@ class AsyncPrivateClient(_Private[httpx.AsyncClient], AsyncRunner):
     async def feedback(
         self, decision: Decision, *, reward: float = ABSENT, loss: float = ABSENT
     ) -> PrivateStatus:
-        """Report the outcome as one integer that is ε-differentially private with respect to it.
+        """Send one report that is ε-differentially private with respect to the outcome.
 
         Calling again resends the first report. Returns "accepted" or "duplicate"; for a scheduled
         report "scheduled", or "ignored" once its time has come; for a fallback, "ignored".

@@ -44,7 +44,7 @@ class Courier:
     def _deliver(self) -> Steps[None]:
         while due := self._store.seal_due(_MOST_AT_ONCE):
             reports = [report(key.decision_id, noised) for key, noised in due]
-            results = yield from batched("/feedback", reports)
+            results = yield from batched(reports)
             waiting = {}
             for (key, _), result in zip(due, results, strict=True):
                 if isinstance(result, UnavailableError | AccessError):

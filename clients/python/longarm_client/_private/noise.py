@@ -1,17 +1,21 @@
-"""The two mechanisms, which turn an outcome into the integer that is sent."""
+"""The mechanisms, which turn an outcome into the randomised value that is sent."""
 
+import json
 import math
 import secrets
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal, NoReturn, TypeAlias
 
+from longarm_client._errors import PrivacyError
 from longarm_client._private import samplers
+from longarm_client._private.declared import Declared
 
-Mechanism: TypeAlias = Literal["laplace", "one-bit"]
+Mechanism: TypeAlias = Literal["laplace", "one-bit", "subset-selection"]
 
 _LAPLACE_STEPS = 1024
-_STAND_IN = 0.5
+_NOT_A_NUMBER = 0.5
+"""Where in the range an outcome counts as lying, if it is no number."""
 
 
 @dataclass(frozen=True)
@@ -22,17 +26,30 @@ class Privacy:
     low: float
     high: float
     mechanism: Mechanism
+    context: Declared | None = None
 
     def __post_init__(self) -> None:
         if not 0 < self.epsilon < math.inf:
             raise ValueError("`epsilon` must be a finite number above 0")
         if not 0 < self.high - self.low < math.inf:
             raise ValueError("`low` and `high` must be finite, with `low` below `high`")
-        if self.mechanism not in ("laplace", "one-bit"):
-            raise ValueError('`mechanism` must be "laplace" or "one-bit"')
+        if self.mechanism not in (["subset-selection"] if self.context else ["laplace", "one-bit"]):
+            raise ValueError(
+                '`mechanism` must be "laplace" or "one-bit", or left out with a `context`'
+            )
 
-    def matches(self, named: object) -> bool:
-        return isinstance(named, dict) and all(named.get(k) == v for k, v in asdict(self).items())
+    def as_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    def check(self, experiment: str, named: object) -> None:
+        """Raise unless the server has named these very settings."""
+        pinned = self.as_json()
+        if not (isinstance(named, dict) and all(named.get(k) == v for k, v in pinned.items())):
+            raise PrivacyError(
+                f"the server gives {experiment!r} the privacy {json.dumps(named)}, "
+                f"but this client is pinned to {json.dumps(pinned)}",
+                "privacy_mismatch",
+            )
 
     def position(self, outcome: Any) -> float:
         """Where the outcome lies between the bounds, from 0 to 1.
@@ -44,27 +61,41 @@ class Privacy:
         except OverflowError:
             return float(outcome > 0)
         except Exception:
-            return _STAND_IN
+            return _NOT_A_NUMBER
         if math.isnan(value):
-            return _STAND_IN
+            return _NOT_A_NUMBER
         return (min(max(value, self.low), self.high) - self.low) / (self.high - self.low)
 
 
-class Noise:
+class _Drawn:
     """All the randomness of one report, drawn before the outcome is known.
 
-    Guarantee: for any two outcomes, the chances that `apply` gives a certain integer differ by a
-    factor of at most exp(epsilon). That holds only if no second result is ever released.
+    The guarantees below hold only if no second result of `apply` is ever released.
     """
 
     def __init__(self, privacy: Privacy) -> None:
         self._privacy = privacy
         self._dither = secrets.randbits(53) / 2**53
+
+    def _round(self, value: float) -> int:
+        """To a neighbouring integer, without bias."""
+        return math.floor(value) + (self._dither < value % 1)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a private decision cannot be copied or pickled: its noise is for one use")
+
+
+class Noise(_Drawn):
+    """Guarantee: for any two outcomes, the probabilities that `apply` gives a certain integer
+    differ by a factor of at most exp(epsilon)."""
+
+    def __init__(self, privacy: Privacy) -> None:
+        super().__init__(privacy)
         epsilon = Fraction(privacy.epsilon)
         self._draw = (
             samplers.discrete_laplace(epsilon / _LAPLACE_STEPS)
             if privacy.mechanism == "laplace"
-            else samplers.flip(epsilon)
+            else samplers.leaves_out(epsilon, symbols=2, size=1)
         )
 
     def apply(self, outcome: object) -> int:
@@ -73,9 +104,19 @@ class Noise:
             return self._round(position * _LAPLACE_STEPS) + self._draw
         return self._round(position) ^ self._draw
 
-    def _round(self, value: float) -> int:
-        """To a neighbouring integer, without bias."""
-        return math.floor(value) + (self._dither < value % 1)
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a private decision cannot be copied or pickled: its noise is for one use")
+class SubsetNoise(_Drawn):
+    """Guarantee: for any two cells, arms and outcomes, the probabilities that `apply` gives a
+    certain subset differ by a factor of at most exp(epsilon), whatever `symbols` and `size` are."""
+
+    def __init__(self, privacy: Privacy, symbols: int, size: int) -> None:
+        super().__init__(privacy)
+        self._leaves_out = samplers.leaves_out(Fraction(privacy.epsilon), symbols, size)
+        others = secrets.SystemRandom().sample(range(symbols - 1), size)
+        chosen = set(others if self._leaves_out else others[1:])
+        self._others = "".join("01"[symbol in chosen] for symbol in range(symbols - 1))
+
+    def apply(self, pair: int, outcome: object) -> str:
+        """A 0 or a 1 for each symbol. `pair` is the number of the cell and the arm."""
+        own = 2 * pair + self._round(self._privacy.position(outcome))
+        return self._others[:own] + "10"[self._leaves_out] + self._others[own:]

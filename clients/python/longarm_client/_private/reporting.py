@@ -4,9 +4,9 @@ import json
 import math
 import time
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any
+from typing import Any, Protocol
 
 from longarm_client._acting import Requests, fall_back, logger, only, status_of
 from longarm_client._batches import send_alone
@@ -22,28 +22,32 @@ from longarm_client._errors import (
 from longarm_client._outages import Outages
 from longarm_client._private.batches import batched
 from longarm_client._private.noise import Noise, Privacy
-from longarm_client._private.store import Key, Store
+from longarm_client._private.store import Key, Noised, Store
 from longarm_client._process import PerProcess, this_process
-from longarm_client._steps import Steps, locally, new_id, post
+from longarm_client._steps import Call, Steps, locally, new_id, post
 from longarm_client._values import as_subject
 from longarm_client.types import Arms, Id, PrivateStatus, Status
 
-ABSENT: Any = object()  # None is an outcome like any other: it gets the stand-in
+ABSENT: Any = object()  # None is an outcome like any other: it counts as the middle of the range
+
+
+class Randomiser(Protocol):
+    def apply(self, outcome: object) -> Noised: ...
 
 
 @dataclass
 class _Ticket:
     """The right to one report. It is made locally, before the server has said anything."""
 
-    noise: Noise
+    noise: Randomiser
     issuer: "Reporting"
     slot: str | None
     """Its place in the store. Only sticky and scheduled reports need one."""
     due: float | None
-    sent: dict[str, int] = field(default_factory=dict)
+    sent: dict[str, Noised] = field(default_factory=dict)
     process: tuple[int, int] = field(default_factory=this_process)
 
-    def freeze(self, outcome: object) -> int:
+    def freeze(self, outcome: object) -> Noised:
         # setdefault is atomic, so racing threads cannot release two values under one noise.
         return self.sent.setdefault("noised", self.noise.apply(outcome))
 
@@ -80,12 +84,11 @@ class Reporting:
         if not (yield from self._charge(subject, 1)):
             if known := (yield from self._stored(ticket)):
                 return known
-            spent = PrivacyError("this person's privacy budget is spent", "budget_spent")
-            return fall_back(experiment, fallback, spent)
+            return fall_back(experiment, fallback, budget_is_spent())
         try:
             answer = only((yield from self._outages.get().act(send_alone, [body], [fallback])))
             decision = _with_ticket(answer, ticket)
-            self._check_terms(experiment, decision)
+            self._privacy.check(experiment, decision.privacy)
         except LongarmError as error:
             yield from self._charge(subject, -1)
             if isinstance(error, UnavailableError):
@@ -122,10 +125,13 @@ class Reporting:
         return (yield from report(decision_id, noised))
 
     def act_batch(self, requests: Requests) -> Steps[list[Decision | LongarmError]]:
-        return batched("/act", (self.act(**request) for request in requests))
+        return batched(self.act(**request) for request in requests)
 
     def feedback_batch(self, requests: Requests) -> Steps[list[PrivateStatus | LongarmError]]:
-        return batched("/feedback", (self.feedback(**request) for request in requests))
+        return batched(self.feedback(**request) for request in requests)
+
+    def close(self) -> None:
+        """Stop any work in the background."""
 
     def _ticket_of(self, decision: Decision) -> _Ticket:
         if not isinstance(decision, PrivateDecision) or decision._ticket.issuer is not self:
@@ -143,22 +149,21 @@ class Reporting:
         if report_after is not None and not self._store.persists:
             raise ValueError("`report_after` needs a `store`, or a restart would lose reports")
 
-    def _check_terms(self, experiment: str, decision: Decision) -> None:
-        if not self._privacy.matches(decision.privacy):
-            raise PrivacyError(
-                f"the server gives {experiment!r} the privacy {json.dumps(decision.privacy)}, "
-                f"but this client is pinned to {json.dumps(vars(self._privacy))}",
-                "privacy_mismatch",
-            )
-
     def _issue(self, experiment: str, subject: str | None, report_after: float | None) -> _Ticket:
-        # The noise comes first: how long it takes to draw must not shift the report's time.
-        noise = Noise(self._privacy)
+        slot = self._slot(experiment, subject, report_after)
+        return self._ticket(Noise(self._privacy), slot, report_after)
+
+    def _ticket(self, noise: Randomiser, slot: str | None, report_after: float | None) -> _Ticket:
+        """The noise is drawn first, so that how long that takes cannot shift the report's time."""
         due = None if report_after is None else time.time() + report_after
-        if subject is None and due is None:
-            return _Ticket(noise, self, None, None)
-        terms = [self._store.server, experiment, due is None, *astuple(self._privacy)]
-        return _Ticket(noise, self, json.dumps([subject or new_id(), *terms]), due)
+        return _Ticket(noise, self, slot, due)
+
+    def _slot(self, experiment: str, subject: str | None, report_after: float | None) -> str | None:
+        if subject is None and report_after is None:
+            return None
+        settings = self._privacy.as_json().values()
+        terms = [self._store.server, experiment, report_after is None, *settings]
+        return json.dumps([subject or new_id(), *terms], sort_keys=True)
 
     def _stored(self, ticket: _Ticket) -> Steps[Decision | None]:
         answer = ticket.slot and (yield from locally(self._store.open_answer, ticket.slot))
@@ -186,8 +191,16 @@ class Reporting:
         return new
 
 
-def report(decision_id: str, noised: int) -> Steps[Status]:
-    return only([status_of((yield post("/feedback", decision_id=decision_id, noised=noised)))])
+def report(decision_id: str, noised: Noised) -> Steps[Status]:
+    if isinstance(noised, str):
+        call = Call("POST", "/private-report", noised.encode())
+    else:
+        call = post("/feedback", decision_id=decision_id, noised=noised)
+    return only([status_of((yield call))])
+
+
+def budget_is_spent() -> PrivacyError:
+    return PrivacyError("this person's privacy budget is spent", "budget_spent")
 
 
 def _with_ticket(answer: Any, ticket: _Ticket) -> PrivateDecision:

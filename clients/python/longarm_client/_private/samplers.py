@@ -9,7 +9,7 @@ from secrets import randbelow
 
 
 def discrete_laplace(rate: Fraction) -> int:
-    """An integer k, with a chance proportional to exp(−rate·|k|)."""
+    """An integer k, with a probability proportional to exp(−rate·|k|)."""
     numerator, denominator = rate.as_integer_ratio()
     while True:
         # remainder + denominator·wholes is geometric, with ratio exp(−1/denominator).
@@ -25,16 +25,19 @@ def discrete_laplace(rate: Fraction) -> int:
             return -size if negative else size
 
 
-def flip(epsilon: Fraction) -> bool:
-    """True with chance 1/(1 + exp(epsilon)): the odds of True are exp(−epsilon)."""
-    while randbelow(2):
+def leaves_out(epsilon: Fraction, symbols: int, size: int) -> bool:
+    """Whether a report of `size` of the symbols leaves out the true one.
+
+    The odds of that are exp(−epsilon) times those of a subset that is picked blindly.
+    """
+    while randbelow(symbols) >= size:
         if _bernoulli_exp(*epsilon.as_integer_ratio()):
             return True
     return False
 
 
 def _bernoulli_exp(numerator: int, denominator: int) -> bool:
-    """True with chance exp(−numerator/denominator)."""
+    """True with probability exp(−numerator/denominator)."""
     while numerator > denominator:
         if not _bernoulli_exp(1, 1):
             return False

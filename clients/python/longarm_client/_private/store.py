@@ -1,6 +1,7 @@
-"""What a private client remembers: budgets, and reports that are sticky or scheduled.
+"""What a private client remembers: budgets, sticky or scheduled reports, and tables of arms.
 
 It is SQLite, so that several processes can share it. It never holds a true outcome or a noise.
+Where the context is private, it holds the cell and the arm of each sticky or scheduled decision.
 """
 
 import json
@@ -13,10 +14,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from os import PathLike
-from typing import Any
+from typing import Any, TypeAlias
 
 from longarm_client._errors import PrivacyError
 from longarm_client._process import PerProcess
+
+Noised: TypeAlias = int | str
+"""A noised outcome, or the whole body of a report whose context is private."""
 
 # Long enough for a server whose clock differs from ours.
 _GRACE_SECONDS = 86_400
@@ -29,10 +33,16 @@ CREATE TABLE IF NOT EXISTS reports (
     server TEXT NOT NULL,
     answer TEXT NOT NULL,
     expires REAL NOT NULL,
-    noised INTEGER,
+    noised INTEGER,                     -- or, where the context is private, the report as JSON
     due REAL,                           -- set while a scheduled report waits to be delivered
     sealed INTEGER NOT NULL DEFAULT 0,  -- once `noised` may have left, it never changes
     PRIMARY KEY (slot, decision_id)
+);
+CREATE TABLE IF NOT EXISTS arm_tables (
+    server TEXT NOT NULL,
+    experiment TEXT NOT NULL,
+    published TEXT NOT NULL,
+    PRIMARY KEY (server, experiment)
 );
 CREATE INDEX IF NOT EXISTS reports_by_expiry ON reports (expires);
 CREATE INDEX IF NOT EXISTS reports_by_due ON reports (due) WHERE due IS NOT NULL;
@@ -82,7 +92,7 @@ class Store:
             return True
 
     def add(
-        self, key: Key, answer: Any, expires: float, noised: int | None, due: float | None
+        self, key: Key, answer: Any, expires: float, noised: Noised | None, due: float | None
     ) -> bool:
         """Remember a decision. False if it was known already, and then nothing changes."""
         row = [key.slot, key.decision_id, self.server, json.dumps(answer), expires, noised, due]
@@ -99,7 +109,7 @@ class Store:
             row = db.execute(query + " LIMIT 1", [slot, time.time()]).fetchone()
         return row and json.loads(row[0])
 
-    def seal(self, key: Key, noised: int) -> int | None:
+    def seal(self, key: Key, noised: Noised) -> Noised | None:
         """The first value that was offered for this report. None if it has been forgotten."""
         update = f"UPDATE reports SET noised = :noised, sealed = 1 WHERE {_THE_REPORT}"
         with self._transaction() as db:
@@ -107,16 +117,16 @@ class Store:
             row = db.execute(
                 f"SELECT noised FROM reports WHERE {_THE_REPORT}", vars(key)
             ).fetchone()
-        return int(row[0]) if row else None
+        return row[0] if row else None
 
-    def revise(self, key: Key, noised: int) -> bool:
+    def revise(self, key: Key, noised: Noised) -> bool:
         """Replace a scheduled report's value. False if its time has come."""
         update = f"UPDATE reports SET noised = :noised WHERE {_THE_REPORT} AND NOT sealed"
         with self._transaction() as db:
             values = vars(key) | {"noised": noised, "now": time.time()}
             return db.execute(update + " AND due > :now", values).rowcount == 1
 
-    def seal_due(self, most: int) -> list[tuple[Key, int]]:
+    def seal_due(self, most: int) -> list[tuple[Key, Noised]]:
         """The undelivered reports whose time has come, oldest first."""
         query = "SELECT slot, decision_id, noised FROM reports WHERE due <= ? AND server = ?"
         with self._transaction() as db:
@@ -129,6 +139,18 @@ class Store:
     def mark_delivered(self, keys: list[Key]) -> None:
         with self._transaction() as db:
             db.executemany(f"UPDATE reports SET due = NULL WHERE {_THE_REPORT}", map(vars, keys))
+
+    def keep_table(self, experiment: str, published: Any) -> None:
+        """For a client that starts while the server is down. None forgets the table."""
+        row = [self.server, experiment, json.dumps(published)]
+        with self._transaction() as db:
+            db.execute("INSERT OR REPLACE INTO arm_tables VALUES (?, ?, ?)", row)
+
+    def table(self, experiment: str) -> Any:
+        query = "SELECT published FROM arm_tables WHERE server = ? AND experiment = ?"
+        with self._transaction() as db:
+            row = db.execute(query, [self.server, experiment]).fetchone()
+        return row and json.loads(row[0])
 
     def _connect(self) -> sqlite3.Connection:
         with _lock, self._failures_named():
