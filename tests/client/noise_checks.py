@@ -4,6 +4,8 @@ The noise cannot be seeded. Each test raises a false alarm with a chance of abou
 """
 
 import math
+from collections import Counter
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -52,8 +54,46 @@ def proven_epsilon(lows, highs):
     return math.log(max(bounds(often).low / bounds(seldom).high for often, seldom in events))
 
 
+def subset_fit(reports, epsilon, symbols, size, pair, outcome):
+    """The p-value of a chi-squared test over every subset that can be reported."""
+    subsets = list(combinations(range(symbols), size))
+    law = np.zeros(len(subsets))
+    for own, share in (2 * pair, 1 - outcome), (2 * pair + 1, outcome):
+        weights = np.exp([epsilon * (own in subset) for subset in subsets])
+        law += share * weights / weights.sum()
+    seen = Counter(tuple(at for at, bit in enumerate(one) if bit == "1") for one in reports)
+    assert {len(one) for one in reports} == {symbols}
+    assert seen.keys() <= set(subsets)
+    return stats.chisquare([seen[subset] for subset in subsets], law * len(reports)).pvalue
+
+
+def proven_subset_epsilon(first, last):
+    """A lower bound on the true ε, from the reports of the first symbol and of the last."""
+
+    def bounds(reports, ends):
+        hits = sum(one[0] + one[-1] == ends for one in reports)
+        return stats.binomtest(hits, len(reports)).proportion_ci(1 - ALARM / 2)
+
+    sides = (first, last, "10"), (last, first, "01")
+    return math.log(max(bounds(a, ends).low / bounds(b, ends).high for a, b, ends in sides))
+
+
 class NoiseChecks:
-    """A subclass gives the fixture `draw(mechanism, epsilon, outcome)`, for bounds of 0 and 1."""
+    """A subclass gives two fixtures, both for bounds of 0 and 1: `draw(mechanism, epsilon,
+    outcome)`, and `draw_subsets(epsilon, symbols, size, pair, outcome)`."""
+
+    @pytest.mark.parametrize("case", [(1, 8, 2, 0, 0), (1, 8, 2, 3, 1), (0.4, 8, 3, 1, 0.3)])
+    def test_subsets_follow_the_exact_law(self, draw_subsets, case):
+        assert subset_fit(draw_subsets(*case), *case) > ALARM
+
+    def test_the_fit_rejects_subsets_at_twice_the_epsilon(self, draw_subsets):
+        assert subset_fit(draw_subsets(2, 8, 2, 0, 0), 1, 8, 2, 0, 0) < ALARM
+
+    def test_an_audit_of_subsets_finds_no_more_than_epsilon(self, draw_subsets):
+        assert proven_subset_epsilon(draw_subsets(1, 8, 2, 0, 0), draw_subsets(1, 8, 2, 3, 1)) <= 1
+
+    def test_the_audit_rejects_subsets_at_twice_the_epsilon(self, draw_subsets):
+        assert proven_subset_epsilon(draw_subsets(2, 8, 2, 0, 0), draw_subsets(2, 8, 2, 3, 1)) > 1
 
     @pytest.mark.parametrize(
         ("mechanism", "epsilon", "outcome"),

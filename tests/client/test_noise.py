@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from longarm_client._private.noise import Noise, Privacy
+from longarm_client._private.noise import Noise, Privacy, SubsetNoise
 from tests.client.noise_checks import DRAWS, STEPS, NoiseChecks
 
 
@@ -14,7 +14,17 @@ def reports(mechanism, epsilon, outcome):
     return [Noise(privacy).apply(outcome) for _ in range(DRAWS)]
 
 
+@cache
+def subsets(epsilon, symbols, size, pair, outcome):
+    privacy = Privacy(epsilon, 0, 1, "subset-selection", {"key": ["value"]})
+    return [SubsetNoise(privacy, symbols, size).apply(pair, outcome) for _ in range(DRAWS)]
+
+
 class TestPython(NoiseChecks):
+    @pytest.fixture
+    def draw_subsets(self):
+        return subsets
+
     @pytest.fixture
     def draw(self):
         return reports

@@ -42,6 +42,8 @@ class Wire(ThreadingHTTPServer):
         self.withdrawn = []
         self.mishaps = deque()
         self.decision = {}
+        self.table = None
+        """The answer to a request for a private policy."""
         self.closing = threading.Event()
         self._numbers = count(1)
 
@@ -52,6 +54,8 @@ class Wire(ThreadingHTTPServer):
         if "requests" in request:
             single = path.removesuffix("/batch")
             return {"results": [self.reply(single, each) for each in request["requests"]]}
+        if path.endswith("/private-policy"):
+            return self.table
         if path != "/act":
             return {"status": "accepted"}
         return {

@@ -8,18 +8,28 @@ from tests.typescript.commands import run
 
 
 @pytest.fixture(scope="module")
-def draw(package):
+def sample(package):
     bundle = ["test/draw.ts", "--bundle", "--outfile=draw.js"]
     run(package / "node_modules/.bin/esbuild", *bundle, cwd=package)
 
     @cache
-    def reports(mechanism, epsilon, outcome):
-        job = {"mechanism": mechanism, "epsilon": epsilon, "low": 0, "high": 1}
-        job |= {"outcome": outcome, "count": DRAWS}
+    def reports(**job):
+        job |= {"low": 0, "high": 1, "count": DRAWS}
         return json.loads(run("node", "draw.js", json.dumps(job), cwd=package))
 
     return reports
 
 
 class TestTypeScript(NoiseChecks):
-    pass
+    @pytest.fixture
+    def draw(self, sample):
+        return lambda mechanism, epsilon, outcome: sample(
+            mechanism=mechanism, epsilon=epsilon, outcome=outcome
+        )
+
+    @pytest.fixture
+    def draw_subsets(self, sample):
+        names = "epsilon", "symbols", "size", "pair", "outcome"
+        return lambda *case: sample(
+            mechanism="subset-selection", **dict(zip(names, case, strict=True))
+        )

@@ -2,12 +2,9 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from longarm_simulator.contenders import DEFAULT_LEARNERS
-from longarm_simulator.environments.base import Hints, Scenario
+from longarm_simulator.environments.base import Scenario
 from longarm_simulator.environments.catalogue import SCENARIOS
-from longarm_simulator.environments.synthetic import happens, steady, synthetic
 from longarm_simulator.plan import Plan
 
 
@@ -19,15 +16,6 @@ class Showing:
     note: str
 
 
-_SIDE_EFFECTS = synthetic(
-    "side-effects",
-    "Three doses; each answer is noised before it leaves the patient",
-    "loss",
-    steady(np.array([0.2, 0.5, 0.7])),
-    lambda means, rng: happens(means, means, rng),
-    Hints(moment=2, scale=1),
-)
-
 SHOWINGS = (
     Showing(
         SCENARIOS["polluted-revenue"],
@@ -37,13 +25,11 @@ SHOWINGS = (
         "default, is told that 1% of the reports may be false, but not which.",
     ),
     Showing(
-        _SIDE_EFFECTS,
+        SCENARIOS["reminders"],
         ("auto",),
-        Plan(
-            rounds=2_000,
-            batch=50,
-            privacy={"epsilon": 1.0, "low": 0.0, "high": 1.0, "mechanism": "laplace"},
-        ),
-        "The server sees no true answer here, only noised ones.",
+        Plan(rounds=8_000, batch=200, privacy={"epsilon": 4.0, "low": 0.0, "high": 1.0}),
+        "Each device picks its own reminder. The server never sees an age, a condition, a reminder "
+        "or an answer, only one randomised report, and still learns what suits whom. The best "
+        "single reminder would have 0.75 of uniform play's regret.",
     ),
 )

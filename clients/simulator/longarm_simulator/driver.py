@@ -2,9 +2,9 @@
 
 import secrets
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -20,6 +20,8 @@ from longarm_table_reader import OnProgress
 T = TypeVar("T")
 
 _TIMEOUT_SECONDS = 60
+_REFRESH_SECONDS = 0.05
+"""Of a private context's table. A simulation plays thousands of rounds a second."""
 
 
 def compare(
@@ -31,6 +33,8 @@ def compare(
     progress: OnProgress = lambda done, total: None,
 ) -> Comparison:
     """Give each learner, a kind or JSON, an experiment of its own and the same rounds."""
+    if plan.privacy:
+        plan = replace(plan, privacy=_with_mechanism(plan.privacy, scenario))
     with ExitStack() as stack:
         client = stack.enter_context(Client(url, key, timeout=_TIMEOUT_SECONDS))
         contenders = Contenders(client)
@@ -43,7 +47,9 @@ def compare(
             entries.append((label(learner), settings, world, name))
         player: Client | PrivateClient = client
         if plan.privacy:
-            private = PrivateClient(url, key, timeout=_TIMEOUT_SECONDS, **plan.privacy)
+            private = PrivateClient(
+                url, key, timeout=_TIMEOUT_SECONDS, refresh_seconds=_REFRESH_SECONDS, **plan.privacy
+            )
             player = stack.enter_context(private)
 
         runs: list[Run] = []
@@ -55,6 +61,13 @@ def compare(
             score = _play(player, name, world, plan, advance)
             runs.append(Run(title, settings, score, client.report(name)["learned"]))
     return Comparison(scenario, plan, runs)
+
+
+def _with_mechanism(privacy: Mapping[str, Any], scenario: Scenario) -> dict[str, Any]:
+    """Unless a mechanism was named, the context is hidden too where the scenario declares it."""
+    if scenario.declared_context and "mechanism" not in privacy:
+        return {**privacy, "mechanism": "subset-selection", "context": scenario.declared_context}
+    return {"mechanism": "laplace", **privacy}
 
 
 @contextmanager

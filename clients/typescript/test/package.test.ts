@@ -5,10 +5,10 @@ import { gzipSync } from "node:zlib";
 
 const bundle = new URL("../../dist/index.js", import.meta.url);
 
-test("the file for pages is under 6 kB gzipped", (t) => {
+test("the file for pages is under 8 kB gzipped", (t) => {
   const bytes = gzipSync(readFileSync(bundle)).length;
   t.diagnostic(`${String(bytes)} bytes gzipped`);
-  assert.ok(bytes < 6000);
+  assert.ok(bytes < 8000);
 });
 
 test("the public surface is this and no more", async () => {

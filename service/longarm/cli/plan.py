@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from longarm.cli.errors import CommandError
+from longarm.cli.plan_cells import plan_cells
 from longarm.cli.terminal import AsJson, print_json, print_table, say
 from longarm.common.values import MAX_ARMS
 from longarm.experiments.planning import SampleSizePlan
@@ -32,11 +33,21 @@ def plan(
         float | None, typer.Option(help="The smallest segment's share. Omit it if all are alike.")
     ] = None,
     epsilon: Annotated[float | None, typer.Option(help="Also plan with this privacy.")] = None,
+    cells: Annotated[
+        int | None,
+        typer.Option(min=1, help="Plan for a private context with so many combinations of values."),
+    ] = None,
+    days: Annotated[int, typer.Option(min=1, help="With --cells, how long you can wait.")] = 28,
     low: Annotated[float, typer.Option(help="The lowest outcome.")] = 0,
     high: Annotated[float, typer.Option(help="The highest outcome.")] = 1,
     as_json: AsJson = False,
 ) -> None:
     """How long will it take? The traffic and the days until a difference shows."""
+    if cells is not None:
+        if epsilon is None or holdout is not None or segments > 1 or segment_share is not None:
+            raise CommandError("--cells: it needs --epsilon, and has no holdout or segments")
+        plan_cells(epsilon, cells, arms, mean, difference, low, high, per_day, days, as_json)
+        return
     if holdout is not None and not 0 < holdout < 1:
         raise CommandError("--holdout: it is a share between 0 and 1, such as 0.1")
     if segment_share is not None and not (segments > 1 and 0.01 <= segment_share <= 1 / segments):
@@ -56,12 +67,12 @@ def plan(
         hint = "" if deviation is not None else "; unless outcomes are yes or no, give --deviation"
         raise CommandError(f"{error}{hint}") from None
 
-    def days(counts: dict[str, int]) -> dict[str, int] | None:
+    def in_days(counts: dict[str, int]) -> dict[str, int] | None:
         return {kind: math.ceil(n / per_day) for kind, n in counts.items()} if per_day else None
 
     if as_json:
-        with_an_end = {"planned_decisions": planned, "decisions": sooner, "days": days(sooner)}
-        print_json({"decisions": needed, "days": days(needed), "planned": with_an_end})
+        with_an_end = {"planned_decisions": planned, "decisions": sooner, "days": in_days(sooner)}
+        print_json({"decisions": needed, "days": in_days(needed), "planned": with_an_end})
         return
 
     change = f"{mean:g} to {mean + difference:g}"

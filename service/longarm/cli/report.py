@@ -1,6 +1,7 @@
 """`longarm report`."""
 
 from itertools import pairwise
+from json import dumps
 from typing import Annotated, Any
 
 import typer
@@ -63,6 +64,7 @@ def report(
     say(f"In all: {', '.join(counts)}.")
     if found.get("so_far"):
         say(f"So far, a total of {figure(found['so_far'])} has been reported for the pending ones.")
+    _print_cells(found.get("cells"))
     _print_lift(found["lift"])
     _print_positions(found.get("positions", []), found["objective"])
     if shadow := found.get("shadow"):
@@ -109,6 +111,19 @@ def _row(arm: dict[str, Any], leader: str | None, extras: list[str], digits: int
         probability_text(arm["chance_best"]) if leader and arm["status"] == "active" else "-",
         *(figure(arm[key]) if key == "so_far" else f"{arm[key]:,}" for key in extras),
     ]
+
+
+def _print_cells(cells: list[dict[str, Any]] | None) -> None:
+    if not cells:
+        return
+    rows = []
+    for cell in cells:
+        best = {arm["name"]: arm["chance_best"] for arm in cell["arms"]}.get(cell["leader"])
+        settled = {"best_arm": "proven", "no_difference": "tied"}.get(cell["verdict"]["code"])
+        values = (one if isinstance(one, str) else dumps(one) for one in cell["context"].values())
+        figures = f"{cell['share']:.0%}", "-" if best is None else probability_text(best)
+        rows.append([*values, cell["leader"] or "-", settled or "too early", *figures])
+    print_table(rows, [*cells[0]["context"], "Leader", "Verdict"], ["People", "Chance best"])
 
 
 def _print_percentiles(arms: list[dict[str, Any]]) -> None:

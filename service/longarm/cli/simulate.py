@@ -87,7 +87,7 @@ def simulate(
     low: Annotated[float | None, _private("The lowest outcome; 0 unless given.")] = None,
     high: Annotated[float | None, _private("The highest outcome; 1 unless given.")] = None,
     mechanism: Annotated[
-        Literal["laplace", "one-bit"] | None, _private("The noise; laplace unless given.")
+        Literal["laplace", "one-bit"] | None, _private("Noise only the outcome, and in this way.")
     ] = None,
     url: Annotated[str | None, _server("Use this server, with the key in LONGARM_KEY.")] = None,
     database: Annotated[str | None, _server("The temporary server's database URL.")] = None,
@@ -127,6 +127,9 @@ def simulate(
             usual = CONTEXT_LEARNERS if table.context else usual
         else:
             scenario = _built_in(source)
+            if scenario.declared_context:
+                hides_context = plan.privacy and not mechanism
+                usual = ["auto"] if hides_context else CONTEXT_LEARNERS
         _show(_run(scenario, learner or usual, plan, url, database), json_file, plot)
 
 
@@ -231,7 +234,7 @@ def _privacy(
     given = {name: value for name, value in options.items() if value is not None}
     if given and epsilon is None:
         raise CommandError(f"--{next(iter(given))} is for private runs, so it needs --epsilon")
-    return {"low": 0.0, "high": 1.0, "mechanism": "laplace"} | given if given else None
+    return {"low": 0.0, "high": 1.0} | given if given else None
 
 
 def _check_outputs(source: str, json_file: Path | None, plot: Path | None) -> None:

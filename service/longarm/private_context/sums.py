@@ -125,9 +125,10 @@ def _kept_arms(known: list[str], tables: Sequence[ArmTable], most: int) -> list[
 
 
 def _by_period(batch: Reports, terms: Terms, grid: Grid, latest: int) -> list[CellSums]:
-    order, starts = grid.periods(batch.numbers, batch.times, latest)
+    table, numbers, times, subsets = batch
+    order, starts = grid.periods(numbers, times, latest)
     return [
-        _summed(Reports(batch.table, *(column[rows] for column in batch[1:])), terms)
+        _summed(Reports(table, numbers[rows], times[rows], subsets[rows]), terms)
         for rows in np.split(order, starts[1:])
     ]
 

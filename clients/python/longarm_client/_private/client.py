@@ -12,10 +12,10 @@ from longarm_client._acting import Requests
 from longarm_client._decision import Decision
 from longarm_client._errors import LongarmError
 from longarm_client._private.arm_tables import ArmTables
-from longarm_client._private.declared import Declared, checked
-from longarm_client._private.on_device import OnDevice
 from longarm_client._private.courier import Courier
+from longarm_client._private.declared import Declared, checked
 from longarm_client._private.noise import Mechanism, Privacy
+from longarm_client._private.on_device import OnDevice
 from longarm_client._private.reporting import ABSENT, Reporting
 from longarm_client._private.store import Store
 from longarm_client._process import PerProcess

@@ -66,3 +66,5 @@ class Scenario:
     name: str
     summary: str
     build: Callable[[int, np.random.Generator], Environment]
+    declared_context: Mapping[str, Sequence[str]] | None = None
+    """Every value that its context can have. With these, a private run hides the context too."""

@@ -10,6 +10,7 @@ from longarm_simulator.environments import (
     factors,
     heavy_tailed,
     linear,
+    patients,
     rankings,
     tame,
 )
@@ -17,7 +18,7 @@ from longarm_simulator.environments.base import Scenario
 
 _FAMILIES = (
     *(tame, heavy_tailed, contaminated, adversarial, awkward),
-    *(linear, contextual, rankings, factors),
+    *(linear, contextual, rankings, factors, patients),
 )
 
 SCENARIOS: Mapping[str, Scenario] = {

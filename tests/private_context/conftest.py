@@ -1,0 +1,3 @@
+from tests.client.conftest import connect, wire
+
+__all__ = ["connect", "wire"]
