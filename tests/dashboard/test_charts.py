@@ -11,7 +11,7 @@ from longarm.dashboard.charts.outcomes import outcome_chart
 from longarm.dashboard.charts.scale import Scale
 from longarm.dashboard.charts.traffic import traffic_chart
 from longarm.reports.trends import GroupMean, OutcomeBucket, SizeClass, TrafficBucket
-from longarm.statistics.size_classes import size_class, size_range
+from longarm.statistics.size_classes import size_classes, size_range
 
 
 def at(seconds):
@@ -61,7 +61,7 @@ def test_one_skipped_outlier_shows_far_from_a_million_others():
 
 def test_a_bell_that_spans_zero_has_one_hump():
     bell = NormalDist(1, 1)
-    sizes = Counter(size_class(bell.inv_cdf(rank / 5_001)) for rank in range(1, 5_001))
+    sizes = Counter(size_classes([bell.inv_cdf(rank / 5_001) for rank in range(1, 5_001)]))
     classes = [
         SizeClass(low=low, high=high, count=count, clipped=0, skipped=0)
         for size, count in sorted(sizes.items())

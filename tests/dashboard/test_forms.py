@@ -4,10 +4,9 @@ from urllib.parse import quote
 
 import pytest
 
-from longarm.dashboard.forms import typed
-from longarm.dashboard.forms.fields import LEARNERS, filled, read
+from longarm.dashboard.forms import parsers
+from longarm.dashboard.forms.fields import BLANK, LEARNERS, filled, read
 from longarm.dashboard.forms.form import Form
-from longarm.dashboard.forms.presets import BLANK
 from longarm.experiments.settings import ExperimentSettings
 from tests.dashboard.reading import errors
 
@@ -19,6 +18,11 @@ USUAL = {
 }
 PRIVATE = {"privacy.epsilon": "2", "privacy.low": "0", "privacy.high": "5"}
 PRIVATE["privacy.mechanism"] = "one-bit"
+CONTEXT = PRIVATE | {
+    "learner.kind": "auto",
+    "privacy.mechanism": "subset-selection",
+    "privacy.context": "age: young, old",
+}
 
 
 def create(api, name, fields):
@@ -56,24 +60,33 @@ def test_every_learner_on_offer_can_be_created(admin_api, unique_name, learner):
         ({"learner.kind": "oracle"}, "learner.kind", "oracle"),
         ({"learner.kind": "ftpl"}, "learner.scale", "required"),
         ({"learner.kind": "ftpl", "learner.scale": "nan"}, "learner.scale", "a number"),
-        ({"learner.scale": "3"}, "learner.scale", "no such setting"),
+        ({"learner.scale": "3"}, "learner.scale", "has no setting"),
         ({"holdout.arm": "c", "holdout.share": "0.1"}, "holdout.arm", "no arm named"),
         ({"holdout.arm": "a"}, "holdout.share", "Fill this in"),
         ({"feedback.window_seconds": "soon"}, "feedback.window_seconds", "1 hour"),
         (PRIVATE | {"privacy.low": "9"}, "privacy.low", "below"),
         (PRIVATE | {"feedback.default": "0"}, "feedback.default", "private"),
         (PRIVATE | {"feedback.combine": "sum"}, "feedback.combine", "private"),
-        (PRIVATE | {"metrics.0.name": "cost"}, "metrics", "private"),
+        (PRIVATE | {"metrics.0.name": "cost"}, "metrics.0.name", "private"),
         (PRIVATE | {"privacy.mechanism": "none"}, "privacy.mechanism", "Choose a mechanism"),
         ({"privacy.mechanism": ""}, "privacy.mechanism", "Choose one"),
         ({"arms": '["a", "b"]'}, "arms", "line of its own"),
         ({"arms": 'a\n{"name": "b", "max_share": 2}'}, "arms", "Arm 2, max_share"),
-        ({"learner.more": '{"horizn": 9}'}, "learner.more", "no such setting"),
+        ({"learner.more": '{"horizn": 9}'}, "learner.more", "no setting horizn"),
         ({"learner.more": '{"kind": "auto"}'}, "learner.more", "already set"),
         ({"metrics.1.limit": "3"}, "metrics.1.name", "Name this metric"),
         ({"metrics.0.name": "a b", "metrics.0.limit": "3"}, "metrics.0.limit", "keeps limits"),
         ({"metrics.0.name": "a", "metrics.1.name": "a"}, "metrics.1.name", "Another metric"),
         ({"segments": "a, a"}, "segments", "more than once"),
+        ({"holdout.share": "100%"}, "holdout.share", "less than 100%"),
+        ({"sticky_seconds": "0.5"}, "sticky_seconds", "at least 1 second"),
+        ({"feedback.bounds": "0 to 1e99"}, "feedback.bounds", "at most"),
+        (PRIVATE | {"privacy.context": "age: a, b"}, "privacy.context", "Context too"),
+        (CONTEXT | {"privacy.context": ""}, "privacy.context", "at least one key"),
+        (CONTEXT | {"privacy.context": "age"}, "privacy.context", "young, old"),
+        (CONTEXT | {"privacy.context": "age: a, a"}, "privacy.context", "more than once"),
+        (CONTEXT | {"holdout.share": "10%"}, "holdout.arm", "cannot go with"),
+        (CONTEXT | {"learner.kind": "uniform"}, "learner.kind", "cannot go with"),
         ({"tolerance": "0"}, "tolerance", "greater than 0"),
     ],
 )
@@ -160,16 +173,16 @@ def test_settings_read_back_from_their_fields_as_they_were():
 @pytest.mark.parametrize(
     ("parse", "text", "value"),
     [
-        (typed.number, "0,5", 0.5),
-        (typed.number, "0,125", 0.125),
-        (typed.number, "−1e3", -1000),
-        (typed.share, "7 %", 0.07),
-        (typed.share, "2,5%", 0.025),
-        (typed.seconds, "90", 90),
-        (typed.seconds, "1,5h", 5_400),
-        (typed.seconds, "2 Weeks", 14 * 86_400),
-        (typed.time, "2026-01-31 09:00", "2026-01-31T09:00:00+00:00"),
-        (typed.arms, '"a, b"\n{ "name": "c" }', ["a, b", {"name": "c"}]),
+        (parsers.number, "0,5", 0.5),
+        (parsers.number, "0,125", 0.125),
+        (parsers.number, "−1e3", -1000),
+        (parsers.share, "7 %", 0.07),
+        (parsers.share, "2,5%", 0.025),
+        (parsers.seconds, "90", 90),
+        (parsers.seconds, "1,5h", 5_400),
+        (parsers.seconds, "2 Weeks", 14 * 86_400),
+        (parsers.time, "2026-01-31 09:00", "2026-01-31T09:00:00+00:00"),
+        (parsers.arms, '"a, b"\n{ "name": "c" }', ["a, b", {"name": "c"}]),
     ],
 )
 def test_values_are_read_as_people_type_them(parse, text, value):
@@ -179,12 +192,12 @@ def test_values_are_read_as_people_type_them(parse, text, value):
 @pytest.mark.parametrize(
     ("parse", "text", "words"),
     [
-        (typed.number, "1,000", "1000 or 1.000"),
-        (typed.number, "10%", "a number"),
-        (typed.number, "1_0", "a number"),
-        (typed.share, "10", "from 0% to 100%"),
-        (typed.seconds, "1 month", "30 days"),
-        (typed.bounds, "5 to 1", "lowest first"),
+        (parsers.number, "1,000", "1000 or 1.000"),
+        (parsers.number, "10%", "a number"),
+        (parsers.number, "1_0", "a number"),
+        (parsers.share, "10", "from 0% to 100%"),
+        (parsers.seconds, "1 month", "30 days"),
+        (parsers.bounds, "5 to 1", "lowest first"),
     ],
 )
 def test_an_unclear_value_is_not_guessed_at(parse, text, words):

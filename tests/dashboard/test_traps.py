@@ -32,7 +32,7 @@ def test_each_job_is_created_as_it_is_filled_in_even_by_a_double_click(page, adm
     name = new(job)
     page.get_by_role("button", name="Create experiment").dblclick()
     expect(page.locator("#verdict")).to_be_visible()
-    assert (admin_api.change(name)["privacy"] is not None) == (job == "private")
+    assert (admin_api.change(name)["privacy"] is not None) == job.startswith("private")
 
 
 def test_half_a_choice_of_privacy_creates_nothing(page, admin_api, new):

@@ -20,7 +20,7 @@ _OVERRIDES = [
     {},
     {"paused_on": "a"},
     {"paused_on": "b"},
-    {"shadow": True},
+    {"shadow": True, "force": True},
     {"arms": [{"name": "b", "status": "paused"}]},
     {"arms": [{"name": "c", "status": "retired"}]},
 ]

@@ -47,7 +47,7 @@ def test_a_shadow_learns_and_leaving_it_keeps_that(api):
 def test_in_shadow_a_subject_follows_the_baseline(sqlite_api):
     api, name = sqlite_api, sqlite_api.create(arms=list("abc"))
     other = next(arm for arm in "abc" if arm != api.act(name, subject="ann")["arm"])
-    api.change(name, shadow=True)
+    api.change(name, shadow=True, force=True)
     first = api.act(name, subject="ann", baseline=other)
     assert first["arm"] == other
     assert api.act(name, subject="ann", baseline=other) == first

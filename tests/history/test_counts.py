@@ -35,7 +35,7 @@ def test_a_void_undoes_all_that_its_decisions_did(database_url, tmp_path):
         api.act_many(name, 300, subject="undefined")
         for arm in "ab":
             api.act(name, subject="undefined", arms=[arm])
-        api.change(name, shadow=True)
+        api.change(name, shadow=True, force=True)
         api.play(name, 50, lambda arm: {"reward": 0}, baseline="a")
         api.change(name, shadow=False)
         assert counts(api, name)[3]

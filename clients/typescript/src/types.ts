@@ -52,9 +52,9 @@ export type ArmSettings = {
   payload?: unknown;
   /** An object of named values, or a list of numbers. */
   features?: object | readonly number[] | null;
-  /** No distribution gives it more, unless the offered arms leave no choice. */
+  /** The largest probability that this arm may get, unless the offered arms leave no choice. */
   max_share?: number | null;
-  /** A removed arm leaves the settings, and frees its place. Its log stays. */
+  /** A removed arm leaves the settings, and frees its place. Its decisions stay in the log. */
   status?: ("active" | "paused" | "retired") | "removed";
 };
 
@@ -139,6 +139,7 @@ export type ChangedExperiment = {
    */
   objective: "reward" | "loss";
   learner: LearnerSettings;
+  /** A decision keeps the window, the default and the `combine` that it was made with. */
   feedback: FeedbackSettings;
   holdout: HoldoutSettings | null;
   privacy: PrivacySettings | null;
@@ -149,9 +150,12 @@ export type ChangedExperiment = {
    * 0.1 for a deterministic learner whose outcomes wait for the end of their window.
    */
   exploration_floor: number | null;
-  /** While this names an arm, every decision gets that arm. */
+  /** While this names an arm, every decision gets that arm. Null resumes the experiment. */
   paused_on: string | null;
-  /** Finished decisions older than this are deleted from the log. What they taught is kept. */
+  /**
+   * Finished decisions older than this are deleted from the log for good. What they taught
+   * is kept. Only an admin may set it.
+   */
   retention_seconds: number | null;
   /**
    * `earn` loses as little as it can. `decide` spreads traffic so as to reach a verdict
@@ -160,9 +164,15 @@ export type ChangedExperiment = {
   goal: "earn" | "decide";
   /** A difference between arms, in the outcome's unit, that is too small to matter. */
   tolerance: number | null;
-  /** How many decisions you mean to wait for. It buys an earlier verdict up to then. */
+  /**
+   * How many decisions you mean to wait for. The verdict comes earlier up to that number,
+   * which `longarm plan` suggests.
+   */
   planned_decisions: number | null;
-  /** Top-level keys of the context to report by. */
+  /**
+   * Top-level keys of the context to report by. A change takes effect once the log has been
+   * read again.
+   */
   segments: string[];
   /**
    * How long a subject keeps their arm, and their reports count in the results. The learner
@@ -173,7 +183,7 @@ export type ChangedExperiment = {
   metrics: {
     [key: string]: MetricSettings;
   };
-  /** While true, everyone gets the request's `baseline`, and the learner only learns. */
+  /** Everyone gets the request's `baseline`, and the learner only learns. */
   shadow: boolean;
   name: string;
   created_at: string;
@@ -237,6 +247,7 @@ export type Experiment = {
    */
   objective: "reward" | "loss";
   learner: LearnerSettings;
+  /** A decision keeps the window, the default and the `combine` that it was made with. */
   feedback: FeedbackSettings;
   holdout: HoldoutSettings | null;
   privacy: PrivacySettings | null;
@@ -247,9 +258,12 @@ export type Experiment = {
    * 0.1 for a deterministic learner whose outcomes wait for the end of their window.
    */
   exploration_floor: number | null;
-  /** While this names an arm, every decision gets that arm. */
+  /** While this names an arm, every decision gets that arm. Null resumes the experiment. */
   paused_on: string | null;
-  /** Finished decisions older than this are deleted from the log. What they taught is kept. */
+  /**
+   * Finished decisions older than this are deleted from the log for good. What they taught
+   * is kept. Only an admin may set it.
+   */
   retention_seconds: number | null;
   /**
    * `earn` loses as little as it can. `decide` spreads traffic so as to reach a verdict
@@ -258,9 +272,15 @@ export type Experiment = {
   goal: "earn" | "decide";
   /** A difference between arms, in the outcome's unit, that is too small to matter. */
   tolerance: number | null;
-  /** How many decisions you mean to wait for. It buys an earlier verdict up to then. */
+  /**
+   * How many decisions you mean to wait for. The verdict comes earlier up to that number,
+   * which `longarm plan` suggests.
+   */
   planned_decisions: number | null;
-  /** Top-level keys of the context to report by. */
+  /**
+   * Top-level keys of the context to report by. A change takes effect once the log has been
+   * read again.
+   */
   segments: string[];
   /**
    * How long a subject keeps their arm, and their reports count in the results. The learner
@@ -271,7 +291,7 @@ export type Experiment = {
   metrics: {
     [key: string]: MetricSettings;
   };
-  /** While true, everyone gets the request's `baseline`, and the learner only learns. */
+  /** Everyone gets the request's `baseline`, and the learner only learns. */
   shadow: boolean;
   name: string;
   created_at: string;
@@ -293,13 +313,16 @@ export type FeedbackSettings = {
   window_seconds?: number;
   /** How long after the window a report may still arrive, if its `at` lies within the window. */
   lag_seconds?: number;
-  /** The outcome of a decision that gets no feedback. Without one, it teaches nothing. */
+  /**
+   * The outcome of a decision that gets no feedback. With a default, outcomes count when
+   * their window ends. Without one, such a decision teaches nothing.
+   */
   default?: number | null;
   /**
    * Whether a decision has one outcome, or the sum of its reports.
    */
   combine?: "first" | "sum";
-  /** `[low, high]`: an outcome or a sum outside it is refused. */
+  /** `[low, high]`: an outcome or a sum outside these is refused. */
   bounds?: readonly number[] | null;
 };
 
@@ -321,7 +344,7 @@ export type History = {
 };
 
 export type HoldoutSettings = {
-  /** What the holdout always gets. Left out, it gets each request's `baseline`. */
+  /** The arm that the holdout always gets. Without one, it gets each request's `baseline`. */
   arm?: string | null;
   /** The share of subjects who are held out, for the learner to be compared with. */
   share: number;
@@ -530,13 +553,16 @@ export type MetricResult = {
 
 export type MetricSettings = {
   better?: "higher" | "lower";
-  /** Its value for a decision that finishes without a report of it. */
+  /** The metric's value for a decision that finishes without a report of it. */
   default?: number | null;
-  /** The learner keeps its mean per request on the `better` side of this. */
+  /** The learner keeps the metric's mean per request on the `better` side of this. */
   limit?: number | null;
-  /** With `limit`: this quantile, such as 0.95, is kept within it, in place of the mean. */
+  /**
+   * With `limit`: this quantile, such as 0.95, is kept within the limit, in place of the
+   * mean.
+   */
   quantile?: number | null;
-  /** `[low, high]`: a value or a sum outside it is refused. A `client` key needs them. */
+  /** `[low, high]`: a value or a sum outside these is refused. A `client` key needs them. */
   bounds?: readonly number[] | null;
 };
 
@@ -559,7 +585,7 @@ export type OfferedArm = {
   payload?: unknown;
   /** An object of named values, or a list of numbers. */
   features?: object | readonly number[] | null;
-  /** No distribution gives it more, unless the offered arms leave no choice. */
+  /** The largest probability that this arm may get, unless the offered arms leave no choice. */
   max_share?: number | null;
 };
 
@@ -717,6 +743,7 @@ export type Settings = {
    */
   objective?: "reward" | "loss";
   learner?: LearnerSettings;
+  /** A decision keeps the window, the default and the `combine` that it was made with. */
   feedback?: FeedbackSettings;
   holdout?: HoldoutSettings | null;
   privacy?: PrivacySettings | null;
@@ -727,9 +754,12 @@ export type Settings = {
    * 0.1 for a deterministic learner whose outcomes wait for the end of their window.
    */
   exploration_floor?: number | null;
-  /** While this names an arm, every decision gets that arm. */
+  /** While this names an arm, every decision gets that arm. Null resumes the experiment. */
   paused_on?: string | null;
-  /** Finished decisions older than this are deleted from the log. What they taught is kept. */
+  /**
+   * Finished decisions older than this are deleted from the log for good. What they taught
+   * is kept. Only an admin may set it.
+   */
   retention_seconds?: number | null;
   /**
    * `earn` loses as little as it can. `decide` spreads traffic so as to reach a verdict
@@ -738,9 +768,15 @@ export type Settings = {
   goal?: "earn" | "decide";
   /** A difference between arms, in the outcome's unit, that is too small to matter. */
   tolerance?: number | null;
-  /** How many decisions you mean to wait for. It buys an earlier verdict up to then. */
+  /**
+   * How many decisions you mean to wait for. The verdict comes earlier up to that number,
+   * which `longarm plan` suggests.
+   */
   planned_decisions?: number | null;
-  /** Top-level keys of the context to report by. */
+  /**
+   * Top-level keys of the context to report by. A change takes effect once the log has been
+   * read again.
+   */
   segments?: readonly string[];
   /**
    * How long a subject keeps their arm, and their reports count in the results. The learner
@@ -751,39 +787,64 @@ export type Settings = {
   metrics?: {
     [key: string]: MetricSettings;
   };
-  /** While true, everyone gets the request's `baseline`, and the learner only learns. */
+  /** Everyone gets the request's `baseline`, and the learner only learns. */
   shadow?: boolean;
 };
 
-/** What is left out stays as it is. */
+/**
+ * A setting that is left out stays as it is. One that never changes may be sent with its
+ * present value, so that the answer to a GET or a PATCH can be edited and sent back.
+ */
 export type SettingsPatch = {
-  /** Arms to add or, by name, to change or remove. */
-  arms?: readonly (string | ArmSettings)[];
   /** By factor, levels to add, pause, resume or remove. A range adds the levels that it has. */
   factors?: {
     [key: string]: readonly ((string | boolean | number) | Level)[] | Range;
   };
+  /** Arms to add or, by name, to change or remove. */
+  arms?: readonly (string | ArmSettings)[];
   /** A new learner. It is trained on the log, and takes over when it has caught up. */
   learner?: LearnerSettings | null;
-  /** Decisions that are already made keep their window, default and way of combining. */
+  /** A decision keeps the window, the default and the `combine` that it was made with. */
   feedback?: FeedbackSettings;
+  /**
+   * The share of decisions that is spread evenly over the candidates. Left out, it is 0, or
+   * 0.1 for a deterministic learner whose outcomes wait for the end of their window.
+   */
   exploration_floor?: number | null;
-  /** An arm to pause the experiment on, or null to resume it. */
+  /** While this names an arm, every decision gets that arm. Null resumes the experiment. */
   paused_on?: string | null;
+  /**
+   * Finished decisions older than this are deleted from the log for good. What they taught
+   * is kept. Only an admin may set it.
+   */
   retention_seconds?: number | null;
+  /**
+   * `earn` loses as little as it can. `decide` spreads traffic so as to reach a verdict
+   * soon, and then plays the winner.
+   */
   goal?: "earn" | "decide";
+  /** A difference between arms, in the outcome's unit, that is too small to matter. */
   tolerance?: number | null;
-  /** The log fills in their past, and they take effect when that is done. */
+  /**
+   * Top-level keys of the context to report by. A change takes effect once the log has been
+   * read again.
+   */
   segments?: readonly string[];
-  /** It applies to the subjects who are there already too. */
+  /**
+   * How long a subject keeps their arm, and their reports count in the results. The learner
+   * still learns when the window ends. Left out, it is the window.
+   */
   sticky_seconds?: number | null;
   /** Metrics to add, to change or, with null, to remove. A new one counts for new decisions. */
   metrics?: {
     [key: string]: MetricSettings | null;
   };
+  /** Everyone gets the request's `baseline`, and the learner only learns. */
   shadow?: boolean;
   /** Go on even if retention has deleted outcomes that would then be forgotten. */
   forget?: boolean;
+  /** Turn `shadow` on even though recent requests had no `baseline`. */
+  force?: boolean;
   /** As `If-Match`: the patch is refused if the settings have changed since they had this. */
   etag?: string | null;
 };

@@ -23,9 +23,11 @@ from longarm.decisions.preparing import prepare_act, prepare_reference
 from longarm.decisions.schemas import ActAnswer, ActRequest, FeedbackRequest, Receipt
 from longarm.experiments.arms import check_vectors, vector_length
 from longarm.experiments.candidates import Catalog
+from longarm.experiments.consistency import check_new
 from longarm.experiments.jobs.model import REPLAYED
 from longarm.experiments.model import Experiment
 from longarm.experiments.patch import ExperimentPatch, patched
+from longarm.experiments.recent_requests import brought_arms
 from longarm.experiments.settings import ExperimentSettings
 from longarm.experiments.state import State
 from longarm.keys.model import ADMIN
@@ -83,6 +85,7 @@ class Bandit:
             valid = ExperimentSettings.model_validate(json.loads(encode(settings)))
             if valid.privacy and valid.privacy.context:
                 raise InvalidRequestError("privacy.context: it needs devices and a server")
+            check_new(valid)
         self._clock = clock
         seed = secrets.token_bytes(32) if valid.seed is None else seed_from(valid.seed)
         experiment = Experiment(Log(1, 1), _NAME, self._now(), seed, valid, Catalog(valid))
@@ -146,7 +149,7 @@ class Bandit:
         experiment = self._workspace.experiment
         with _sdk_errors():
             patch = ExperimentPatch.model_validate(json.loads(encode(changes)))
-            settings = patched(experiment.settings, patch)
+            settings = patched(experiment.settings, patch, brought_arms(experiment, self._now()))
             for key in REPLAYED:
                 if getattr(settings, key) != getattr(experiment.settings, key):
                     raise InvalidRequestError(f"{key}: it cannot change; make another Bandit")

@@ -17,6 +17,7 @@ from longarm.cli.terminal import Forget, Yes, confirm, edit_text, say
 from longarm.cli.waiting import apply_changes
 from longarm.common.errors import InvalidRequestError
 from longarm.common.values import ExperimentName, Strict, explain
+from longarm.experiments.consistency import check_new
 from longarm.experiments.differences import differences
 from longarm.experiments.patch import ExperimentPatch, patched
 from longarm.experiments.settings import ExperimentSettings
@@ -52,6 +53,11 @@ def apply(
         found = {one["name"]: one for one in client.list_experiments()}
         plans = {name: _plan(found[name], wanted[name]) for name in wanted if name in found}
         new = [name for name in wanted if name not in found]
+        for name in new:
+            try:
+                check_new(wanted[name])
+            except InvalidRequestError as refusal:
+                raise CommandError(f"{file}: experiments.{name}.{refusal}") from None
         others = [name for name in found if name not in wanted]
         _show(new, plans, others, prune)
         changed = {name: plan.patch for name, plan in plans.items() if plan.edits}

@@ -1,19 +1,72 @@
-"""Every way in which a request is refused. A refusal changes nothing."""
+"""Every way in which a request is refused. A refused request changes nothing."""
 
-from typing import ClassVar
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, ClassVar, NamedTuple, Self
+
+FieldPath = tuple[str | int, ...]
+"""The keys and list indexes that lead to a field, such as `("arms", 2, "max_share")`."""
+
+_CAUSES_NAMED = 5
+_LONGEST_KEY_SHOWN = 64
+
+
+class Cause(NamedTuple):
+    """One reason for a refusal, and the field that it is about."""
+
+    path: FieldPath
+    reason: str
+    kind: str = ""
+    """Names the rule that was broken, so that a form can use its own words. For a failed
+    validation, it is pydantic's type of error."""
+    details: Mapping[str, Any] = MappingProxyType({})
+    """The rule's parameters, such as the limit that was passed."""
+
+    def __str__(self) -> str:
+        path = "".join(
+            f"[{key}]" if isinstance(key, int) else f".{key[:_LONGEST_KEY_SHOWN]}"
+            for key in self.path
+        )
+        return f"{path.removeprefix('.')}: {self.reason}" if path else self.reason
+
+
+def in_one_line(causes: Sequence[Cause]) -> str:
+    more = len(causes) - _CAUSES_NAMED
+    return "; ".join(map(str, causes[:_CAUSES_NAMED])) + (f"; and {more} more" if more > 0 else "")
+
+
+class InvalidFieldError(ValueError):
+    """For a validator that checks several fields, and blames one. The path starts at its model."""
+
+    def __init__(self, path: FieldPath, reason: str, kind: str = "") -> None:
+        super().__init__(reason)
+        self.cause = Cause(path, reason, kind)
 
 
 class TooLargeError(Exception):
-    """The rows that a batch needs are too large to read at once. It has changed nothing yet, and
-    is run again in smaller parts, so no caller ever sees this."""
+    """A batch needs more rows than can be read at once. The batch has changed nothing yet, and is
+    run again in smaller parts, so no caller ever sees this error."""
 
 
 class RefusalError(Exception):
-    """`code` never changes; the message names the field and the cause, and never a value."""
+    """A refused request. The message names the field and the cause, and never a private value."""
 
     code: ClassVar[str]
+    """It never changes, so programs may rely on it."""
     status: ClassVar[int] = 400
-    """Of HTTP. The SDKs' classes of error go by it, with or without a server."""
+    """The HTTP status. It also selects the class of error that an SDK raises."""
+    causes: Sequence[Cause] = ()
+    """The fields that are at fault, where the refusal was made with `at` or `because`."""
+
+    @classmethod
+    def at(cls, path: FieldPath, reason: str, kind: str = "") -> Self:
+        return cls.because([Cause(path, reason, kind)])
+
+    @classmethod
+    def because(cls, causes: Sequence[Cause]) -> Self:
+        refusal = cls(in_one_line(causes))
+        refusal.causes = causes
+        return refusal
 
 
 class InvalidRequestError(RefusalError):
@@ -86,9 +139,17 @@ class AlreadyImportedError(RefusalError):
 
 
 class WouldForgetError(RefusalError):
-    """It would forget what was learned from decisions that retention has deleted."""
+    """The change would forget what was learned from decisions that retention has deleted."""
 
     code, status = "would_forget", 409
+
+    def __init__(self, outcomes: int, is_admin: bool) -> None:
+        self.reason = (
+            f"retention has deleted {outcomes:,} outcome{'s' * (outcomes > 1)} from the log, which "
+            "this would forget"
+        )
+        who = "" if is_admin else "an admin must "
+        super().__init__(f"{self.reason}; to go on, {who}set `forget`")
 
 
 class LastAdminKeyError(RefusalError):

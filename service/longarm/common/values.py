@@ -1,4 +1,4 @@
-"""The limits on what users send, as types. What passes here can be stored and summed."""
+"""Types that limit what users may send. A value that passes can be stored and summed safely."""
 
 import math
 from collections.abc import Iterable
@@ -18,13 +18,14 @@ from pydantic import (
 )
 from pydantic_core import CoreSchema, ErrorDetails, core_schema
 
+from longarm.common.errors import Cause, InvalidFieldError, in_one_line
+
 MAX_ARMS = 1_000
 MAX_BATCH = 1_000
 MAX_NESTING = 32
 MAX_NUMBER = 1e15
 MIB = 2**20
 
-_ERRORS_NAMED = 5
 LONGEST_NAME = 256
 _WITHOUT_NUL = r"^[^\x00]*$"
 _CONTAINERS = dict, list
@@ -32,7 +33,7 @@ _encode_json = msgspec.json.Encoder().encode
 
 
 class Strict(BaseModel):
-    """Refuses what it does not know, and never guesses that "0.9" or `true` is a number."""
+    """A model that refuses unknown fields, and never guesses that "0.9" or `true` is a number."""
 
     model_config = ConfigDict(
         extra="forbid", frozen=True, strict=True, allow_inf_nan=False, use_attribute_docstrings=True
@@ -46,7 +47,7 @@ class Answer(BaseModel):
 
 
 def check_json(value: Any, depth: int, largest: float) -> Any:
-    """`value` as it is, if it is safe to store. `depth` is how many containers hold it."""
+    """Return `value` if it is safe to store. `depth` is how deeply it is nested in the request."""
     level = [value]
     while level:
         deeper: list[Any] = []
@@ -64,7 +65,7 @@ def check_json(value: Any, depth: int, largest: float) -> Any:
 
 
 def check_context(context: dict[str, Any]) -> dict[str, Any]:
-    """The context as it is stored. The usual one, a few plain values, takes no further call."""
+    """Return the context as it will be stored. The loop is a fast path for flat, plain values."""
     for value in context.values():
         kind = type(value)
         if kind is str:
@@ -83,7 +84,7 @@ def check_context(context: dict[str, Any]) -> dict[str, Any]:
 
 
 def ids_as_text(value: Any, depth: int = 0) -> Any:
-    """An integer that is too large to be an amount is an id, and is taken as a category."""
+    """Turn integers that are too large to be amounts into text, so that they count as ids."""
     if isinstance(value, int) and abs(value) > MAX_NUMBER:
         return str(value)
     if isinstance(value, dict) and depth < MAX_NESTING:
@@ -176,18 +177,22 @@ ArmFeatures = Annotated[
 
 
 def explain(errors: Iterable[ErrorDetails]) -> str:
-    """Validation errors in one line. It names fields, never values: those may be private."""
-    causes = [_explain(error) for error in errors]
-    more = len(causes) - _ERRORS_NAMED
-    return "; ".join(causes[:_ERRORS_NAMED]) + (f"; and {more} more" if more > 0 else "")
+    """Validation errors in one line. It names fields and never values, which may be private."""
+    return in_one_line(causes_of(errors))
 
 
-def _explain(error: ErrorDetails) -> str:
-    path = "".join(f"[{at}]" if isinstance(at, int) else f".{at[:64]}" for at in error["loc"])
-    cause = _PLAIN_CAUSES.get(error["type"]) or error["msg"].removeprefix("Value error, ")
-    if error["type"] == "string_pattern_mismatch" and r"\x00" in cause:
-        cause = "text may not hold a NUL"
-    return f"{path.removeprefix('.')}: {cause}" if path else cause
+def causes_of(errors: Iterable[ErrorDetails]) -> list[Cause]:
+    return list(map(_cause_of, errors))
+
+
+def _cause_of(error: ErrorDetails) -> Cause:
+    details = error.get("ctx", {})
+    if isinstance(raised := details.get("error"), InvalidFieldError):
+        return raised.cause._replace(path=(*error["loc"], *raised.cause.path))
+    reason = _PLAIN_CAUSES.get(error["type"]) or error["msg"].removeprefix("Value error, ")
+    if details.get("pattern") == _WITHOUT_NUL:
+        reason = "text may not hold a NUL"
+    return Cause(error["loc"], reason, error["type"], details)
 
 
 _PLAIN_CAUSES = {

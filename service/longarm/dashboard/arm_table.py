@@ -6,19 +6,32 @@ from statistics import median
 from longarm.dashboard.charts.scale import Scale
 from longarm.dashboard.paging import Listing
 from longarm.reports.schemas import ArmReport, Report
+from longarm.verdict.evaluation.arms import ArmValue
 
 _PAGE_SIZE = 12
 _MOST_STRETCH = 20
 
 
 def arm_listing(report: Report, find: str, page: int) -> Listing[ArmReport]:
-    """Those with the most recent traffic come first."""
+    """The arms with the most recent traffic come first."""
     arms = sorted(report.arms, key=lambda arm: (-arm.share, -arm.decisions))
     return Listing.of(arms, lambda arm: arm.name, find, page, _PAGE_SIZE)
 
 
+def evaluated_arm_listing(
+    arms: Sequence[ArmValue], sign: int, find: str, page: int
+) -> Listing[ArmValue]:
+    """The best arms come first. The arms without an estimate follow, the most played first."""
+
+    def rank(arm: ArmValue) -> tuple[bool, float]:
+        value = arm.self_normalised
+        return value is None, -(sign * value.estimate if value else arm.played)
+
+    return Listing.of(sorted(arms, key=rank), lambda arm: arm.name, find, page, _PAGE_SIZE)
+
+
 def interval_scale(arms: Sequence[ArmReport]) -> Scale | None:
-    """It leaves out an arm that is so far off that the others would be drawn as one dot."""
+    """A common scale. It leaves out any arm so far off that the others would look alike."""
     intervals = [(arm.estimate.low, arm.estimate.high) for arm in arms if arm.estimate]
     if not intervals:
         return None

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 
 from longarm.common.errors import NotFoundError
 from longarm.dashboard import pages
+from longarm.dashboard.arm_table import evaluated_arm_listing
 from longarm.dashboard.forms import data, evaluating, fields, settings, steering
 from longarm.dashboard.forms.form import Form
 from longarm.dashboard.paging import PageNumber
@@ -102,7 +103,7 @@ async def show_settings(request: Request, experiment: Named, ctx: CurrentContext
 @for_editors
 async def change_settings(request: Request, experiment: Named, ctx: CurrentContext) -> Response:
     form = await Form.read(request)
-    changed = await settings.save(ctx, experiment.name, form)
+    changed = await settings.save(ctx, experiment, form)
     if form.errors:
         return await _page(request, ctx, experiment, "settings", form, fields=fields)
     return see_other(f"{HOME}{experiment.name}/settings?done={'save' if changed else 'nothing'}")
@@ -110,8 +111,10 @@ async def change_settings(request: Request, experiment: Named, ctx: CurrentConte
 
 @router.get("/evaluation")
 @for_readers
-async def show_evaluation(request: Request, experiment: Named, ctx: CurrentContext) -> Response:
-    return await _evaluation_page(request, ctx, experiment, Form())
+async def show_evaluation(
+    request: Request, experiment: Named, ctx: CurrentContext, find: str = "", page: PageNumber = 1
+) -> Response:
+    return await _evaluation_page(request, ctx, experiment, Form(), find, page)
 
 
 @router.post("/evaluation")
@@ -136,17 +139,24 @@ async def change_data(request: Request, experiment: Named, ctx: CurrentContext) 
     if form.errors:
         return await _page(request, ctx, experiment, "data", form)
     if form["intent"] == "delete":
-        return see_other(HOME)
+        return see_other(f"{HOME}?deleted={experiment.name}")
     return see_other(f"{HOME}{experiment.name}/data?done={form['intent']}")
 
 
 async def _evaluation_page(
-    request: Request, ctx: RequestContext, experiment: Experiment, form: Form
+    request: Request,
+    ctx: RequestContext,
+    experiment: Experiment,
+    form: Form,
+    find: str = "",
+    page: int = 1,
 ) -> Response:
     latest = await jobs.latest(ctx.engine, experiment, Evaluate)
+    evaluated = latest.evaluation.arms if latest and latest.evaluation else []
+    arms = evaluated_arm_listing(evaluated, experiment.settings.sign, find, page)
     learners = evaluating.READY_LEARNERS
     return await _page(
-        request, ctx, experiment, "evaluation", form, latest=latest, learners=learners
+        request, ctx, experiment, "evaluation", form, latest=latest, arms=arms, learners=learners
     )
 
 

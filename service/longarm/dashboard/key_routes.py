@@ -30,7 +30,7 @@ async def show_sign_in(request: Request, destination: Destination = HOME) -> Res
         try:
             await gate.keyring.identify(current)
         except UnauthorizedError:
-            form.blame("key", "your session has expired, or its key was revoked or replaced")
+            form.add_error("key", "your session has expired, or its key was revoked or replaced")
     return render(request, "sign_in.html", form=form)
 
 
@@ -42,9 +42,9 @@ async def sign_in(request: Request, destination: Destination = HOME) -> Response
     try:
         await gate.admit(request, form["key"], for_readers.roles)
     except UnauthorizedError:
-        form.blame("key", "this key is wrong, or was revoked")
+        form.add_error("key", "this key is wrong, or was revoked")
     except ForbiddenError:
-        form.blame("key", "this key is for applications; use an admin, editor or reader key")
+        form.add_error("key", "this key is for applications; use an admin, editor or reader key")
     if form.errors:
         return render(request, "sign_in.html", form=Form(errors=form.errors))
     response = see_other(destination)
@@ -78,8 +78,10 @@ async def change_keys(request: Request, ctx: CurrentContext) -> Response:
         return await _keys_page(request, ctx, form)
     was_open = await keyring.is_open()
     made = await keys.create(keyring, form)
-    response = await _keys_page(request, ctx, Form() if made else form, made)
-    if made and was_open:  # from now on every page needs a key
+    if made or "form" in form.errors:
+        form.values.clear()
+    response = await _keys_page(request, ctx, form, made)
+    if made and was_open:  # From now on every page needs a key.
         session.remember(request, response, await keyring.sign_in(made.key))
     return response
 
@@ -90,5 +92,12 @@ async def _keys_page(
     keyring = ctx.gate.keyring
     found, is_open = (await keyring.describe_all()).keys, await keyring.is_open()
     return render(
-        request, "keys.html", form=form, keys=found, made=made, is_open=is_open, done=done
+        request,
+        "keys.html",
+        form=form,
+        keys=found,
+        newest=keys.newest(found),
+        made=made,
+        is_open=is_open,
+        done=done,
     )

@@ -18,6 +18,7 @@ from longarm.dashboard.charts.traffic import arm_styles, traffic_chart
 from longarm.dashboard.forms.form import Form
 from longarm.dashboard.paging import Listing
 from longarm.dashboard.rendering import render
+from longarm.dashboard.settings_card import setting_rows
 from longarm.dashboard.snippets import Snippets
 from longarm.dashboard.summary import Summary
 from longarm.experiments import service as experiments
@@ -39,7 +40,9 @@ _RECENT_DECISIONS = 10
 _RECENT_CHANGES = 50
 
 
-async def list_page(request: Request, ctx: RequestContext, find: str, page: int) -> Response:
+async def list_page(
+    request: Request, ctx: RequestContext, find: str, page: int, deleted: str | None
+) -> Response:
     def row(snapshot: Snapshot) -> Summary:
         summary = Summary.of(
             snapshot.experiment, reporter_for(snapshot, clock()).report(), ctx.caller
@@ -50,9 +53,15 @@ async def list_page(request: Request, ctx: RequestContext, find: str, page: int)
     names = sorted(await experiments.names(ctx.engine, ctx.caller), key=str.casefold)
     listing, summaries = Listing.of(names, str, find, page, _EXPERIMENTS_A_PAGE), []
     for name in listing.rows:
-        with suppress(ExperimentNotFoundError):  # it was deleted a moment ago
+        with suppress(ExperimentNotFoundError):  # It was deleted a moment ago.
             summaries.append(await reports.read(ctx.engine, ctx.caller, name, row))
-    return render(request, "list.html", summaries=summaries, listing=listing)
+    return render(
+        request,
+        "list.html",
+        summaries=summaries,
+        listing=listing,
+        deleted=None if deleted in names else deleted,
+    )
 
 
 async def experiment_page(
@@ -86,12 +95,13 @@ async def experiment_page(
             "scale": interval_scale(arms.rows),
             "configured": {arm.name: arm for arm in experiment.settings.arms},
             "segments": {key: reporter.segments(key) for key in experiment.settings.segments},
+            "setting_rows": list(setting_rows(summary.settings)),
             "styles": styles,
             "lift_scale": report.lift and Scale.covering([report.lift.low, 0, report.lift.high]),
             "traffic": traffic_chart(past.traffic, styles),
             "outcomes": outcome_chart(past.outcomes),
             "distribution": distribution_chart(past.distribution),
-            "snippets": Snippets(url, needs_key, summary.settings, report).by_language(),
+            "snippets": Snippets(url, needs_key, summary).by_language(),
         }
 
     experiment, found = await reports.read(engine, caller, name, findings, explained=True)

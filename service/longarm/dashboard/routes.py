@@ -1,6 +1,6 @@
-"""The dashboard's routes. Its own paths start with `_`, as no experiment's name does.
+"""The dashboard's routes. Pages that are not an experiment's start with `_`, which no name can.
 
-A form with errors is shown again with status 200: a browser logs any other as a failure.
+A form with errors is shown again with status 200, since a browser logs a 4xx as a failure.
 """
 
 from urllib.parse import quote
@@ -8,10 +8,11 @@ from urllib.parse import quote
 from fastapi import APIRouter, Request, Response
 
 from longarm.common.errors import NotFoundError
+from longarm.common.values import ExperimentName
 from longarm.dashboard import experiment_routes, key_routes, pages
 from longarm.dashboard.forms import creating, fields
 from longarm.dashboard.forms.form import Form
-from longarm.dashboard.forms.presets import BLANK, PRESETS
+from longarm.dashboard.forms.presets import PRESETS
 from longarm.dashboard.paging import PageNumber
 from longarm.dashboard.rendering import render
 from longarm.dashboard.route import HOME, PageRoute, see_other
@@ -32,17 +33,21 @@ async def go_home() -> Response:
 @router.get("/dashboard/")
 @for_readers
 async def show_list(
-    request: Request, ctx: CurrentContext, find: str = "", page: PageNumber = 1
+    request: Request,
+    ctx: CurrentContext,
+    find: str = "",
+    page: PageNumber = 1,
+    deleted: ExperimentName | None = None,
 ) -> Response:
-    return await pages.list_page(request, ctx, find, page)
+    return await pages.list_page(request, ctx, find, page, deleted)
 
 
 @router.get("/dashboard/_new")
 @for_editors
 async def show_new_experiment(request: Request, job: str = "") -> Response:
     if job not in PRESETS:
-        return render(request, "jobs.html", presets=PRESETS)
-    return _new_experiment_page(request, job, Form(BLANK | PRESETS[job].values))
+        return render(request, "presets.html", presets=PRESETS)
+    return _new_experiment_page(request, job, Form(fields.BLANK | PRESETS[job].values))
 
 
 @router.post("/dashboard/_new")

@@ -5,19 +5,24 @@ import shlex
 from dataclasses import dataclass
 from typing import Any
 
+from longarm.dashboard.summary import Summary
 from longarm.experiments.schemas import Description
-from longarm.reports.schemas import Report
 
 
 @dataclass(frozen=True)
 class Snippets:
     url: str
     needs_key: bool
-    settings: Description
-    report: Report
+    summary: Summary
+
+    @property
+    def settings(self) -> Description:
+        return self.summary.settings
 
     def by_language(self) -> dict[str, str]:
-        return {"curl": self._curl(), "Python": self._python(), "TypeScript": self._typescript()}
+        sdks = {"Python": self._python(), "TypeScript": self._typescript()}
+        # With a private context the device picks the arm, and `/act` refuses every request.
+        return sdks if self.settings.has_private_context else {"curl": self._curl(), **sdks}
 
     def _curl(self) -> str:
         experiment = {"experiment": self.settings.name}
@@ -27,7 +32,7 @@ class Snippets:
             return f"{self._post('/act', _literal(act))}\n\n{note}"
         feedback = experiment | {self.settings.objective: self._outcome()}
         posts = [
-            # Ends the shell's quotes around $ID, and nowhere in users' text.
+            # The shell's quotes are closed around $ID only, so users' text is never expanded.
             self._post(path, f'{_literal(body)[:-1]}, "request_id": "') + """$ID'"}'"""
             for path, body in (("/act", act), ("/feedback", feedback))
         ]
@@ -39,8 +44,8 @@ class Snippets:
 
     def _python(self) -> str:
         client = self._client_class()
-        options = "".join(f", {name}={value}" for name, value in self._client_options().items())
-        choices = ", ".join(f"{name}={value}" for name, value in self._act_options().items())
+        options = "".join(f", {one}" for one in _keywords(self._client_options()))
+        choices = ", ".join(_keywords(self._act_options()))
         note = "# The key is read from LONGARM_KEY.\n" if self.needs_key else ""
         return (
             f"from longarm_client import {client}\n\n{note}"
@@ -53,8 +58,9 @@ class Snippets:
     def _typescript(self) -> str:
         client = self._client_class()
         key = {"key": "process.env.LONGARM_KEY"} if self.needs_key else {}
-        options = f", {_object(given)}" if (given := key | self._client_options()) else ""
-        name, choices = _literal(self.settings.name), _object(self._act_options())
+        given = key | _literals(self._client_options())
+        options = f", {_object(given)}" if given else ""
+        name, choices = _literal(self.settings.name), _object(_literals(self._act_options()))
         outcome = _object({self.settings.objective: str(self._outcome())})
         return (
             f'import {{ {client} }} from "longarm-client";\n\n'
@@ -67,15 +73,20 @@ class Snippets:
     def _client_class(self) -> str:
         return "PrivateClient" if self.settings.privacy else "Client"
 
-    def _client_options(self) -> dict[str, str]:
-        return {name: _literal(value) for name, value in self.settings.privacy or ()}
+    def _client_options(self) -> dict[str, Any]:
+        if not (privacy := self.settings.privacy):
+            return {}
+        return privacy.model_dump(exclude={"mechanism"} if privacy.context else None)
 
-    def _act_options(self) -> dict[str, str]:
-        fields = self._act_fields() | {"fallback": self._usual_arm()}
-        return {name: _literal(value) for name, value in fields.items()}
+    def _act_options(self) -> dict[str, Any]:
+        fields, privacy = self._act_fields(), self.settings.privacy
+        if privacy and privacy.context:
+            fields["context"] = {key: values[0] for key, values in privacy.context.items()}
+        return fields | {"fallback": self._usual_arm()}
 
     def _act_fields(self) -> dict[str, Any]:
-        fields: dict[str, Any] = {} if self.settings.arms else {"arms": self._arms()}
+        brings_arms = self.summary.has_brought_arms or not self.settings.active_arms()
+        fields: dict[str, Any] = {"arms": self._arms()} if brings_arms else {}
         return fields | ({"baseline": self._usual_arm()} if self.settings.needs_baseline else {})
 
     def _usual_arm(self) -> str:
@@ -83,7 +94,7 @@ class Snippets:
         return (holdout and holdout.arm) or self._arms()[0]
 
     def _arms(self) -> list[str]:
-        return [arm.name for arm in self.report.arms if arm.status == "active"][:2] or ["a", "b"]
+        return self.summary.pause_choices[:2] or ["a", "b"]
 
     def _outcome(self) -> float:
         """1, or the nearest value that the experiment takes."""
@@ -93,8 +104,25 @@ class Snippets:
 
 
 def _literal(value: Any) -> str:
-    """JSON's strings, numbers and lists mean the same in Python and in TypeScript."""
     return json.dumps(value, ensure_ascii=False)
+
+
+def _literals(fields: dict[str, Any]) -> dict[str, str]:
+    return {name: _literal(value) for name, value in fields.items()}
+
+
+def _keywords(fields: dict[str, Any]) -> list[str]:
+    return [f"{name}={_python_literal(value)}" for name, value in fields.items()]
+
+
+def _python_literal(value: Any) -> str:
+    """As `repr`, but with the double quotes that the rest of the snippet has."""
+    if isinstance(value, dict):
+        pairs = (f"{_literal(key)}: {_python_literal(one)}" for key, one in value.items())
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_python_literal, value))}]"
+    return _literal(value) if isinstance(value, str) else repr(value)
 
 
 def _object(fields: dict[str, str]) -> str:

@@ -1,4 +1,4 @@
-"""How an experiment stands: a row of the list, and the head of its own page."""
+"""An experiment's status, as shown in its row of the list and at the top of its own page."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 from longarm.common.instants import to_datetime
 from longarm.experiments.model import Experiment
+from longarm.experiments.recent_requests import brought_arms
 from longarm.experiments.schemas import Description, describe
 from longarm.keys.model import Caller
 from longarm.reports.schemas import ArmReport, Report
@@ -19,11 +20,17 @@ class Summary:
     settings: Description
     report: Report
     last_decision: datetime | None
+    has_brought_arms: bool = False
+    """Requests bring arms that are not in the settings."""
 
     @classmethod
     def of(cls, experiment: Experiment, report: Report, caller: Caller) -> Self:
         made_at = experiment.state.last_made_at
-        return cls(describe(experiment, caller), report, to_datetime(made_at) if made_at else None)
+        brought = (
+            arm for arm in brought_arms(experiment, clock()) if not experiment.catalog.has(arm)
+        )
+        last_decision = to_datetime(made_at) if made_at else None
+        return cls(describe(experiment, caller), report, last_decision, any(brought))
 
     @property
     def state(self) -> Literal["paused", "waiting", "idle", "running"]:
@@ -55,13 +62,15 @@ class Summary:
 
     @property
     def winner_has_a_cost(self) -> bool:
-        """It is worse in a metric, or may be worse for some of the contexts."""
+        """Whether the winner is worse in a metric, or may be worse for some of the contexts."""
         return bool(self.report.verdict.caveats)
 
     @property
     def pause_choices(self) -> list[str]:
         configured = [arm.name for arm in self.settings.arms if arm.status == "active"]
-        return configured or [arm.name for arm in self.report.arms if arm.status == "active"]
+        if configured and not self.has_brought_arms:
+            return configured
+        return [arm.name for arm in self.report.arms if arm.status == "active"]
 
     @property
     def holdout_gap(self) -> str | None:

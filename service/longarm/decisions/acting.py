@@ -249,6 +249,10 @@ class _Acts:
             column("request_id"),
         )
         made = record(space, choices, origins)
+        state = experiment.state
+        state.requests_with_arms = _streak(state.requests_with_arms, column("arms"))
+        baselines = None if self.fields.isdisjoint(_OF_OFFER) else [s.baseline for s in shapes]
+        state.requests_with_baseline = _streak(state.requests_with_baseline, baselines)
         for at, decision in zip(rows, made, strict=True):
             self.results[at] = decision
         if "arms" in self.fields:
@@ -278,6 +282,14 @@ class _Acts:
 
 def _at(column: Sequence[Any], rows: Sequence[int]) -> Sequence[Any]:
     return column if len(rows) == len(column) else [column[at] for at in rows]
+
+
+def _streak(before: int, column: Sequence[Any] | None) -> int:
+    """How many requests in a row have had a field, given its values in the latest batch."""
+    if column is None:
+        return 0
+    misses = (count for count, value in enumerate(reversed(column)) if not value)
+    return next(misses, before + len(column))
 
 
 def _check_shape(experiment: Experiment, request: Act, shape: RequestShape) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from longarm.common.errors import InvalidRequestError
+from longarm.common.errors import InvalidFieldError, InvalidRequestError
 from longarm.common.values import MAX_ARMS, ArmFeatures, Name, Payload, Strict
 
 ArmStatus = Literal["active", "paused", "retired"]
@@ -19,7 +19,7 @@ class OfferedArm(Strict):
     features: ArmFeatures | None = None
     """An object of named values, or a list of numbers."""
     max_share: float | None = Field(default=None, gt=0, le=1)
-    """No distribution gives it more, unless the offered arms leave no choice."""
+    """The largest probability that this arm may get, unless the offered arms leave no choice."""
 
 
 class ConfiguredArm(OfferedArm):
@@ -29,7 +29,7 @@ class ConfiguredArm(OfferedArm):
 
 class PatchedArm(OfferedArm):
     status: ArmStatus | Literal["removed"] = "active"
-    """A removed arm leaves the settings, and frees its place. Its log stays."""
+    """A removed arm leaves the settings, and frees its place. Its decisions stay in the log."""
 
 
 def _spell_out(arm: Any) -> Any:
@@ -69,14 +69,16 @@ PatchedArms = Annotated[
 
 
 def vector_length(arms: Sequence[Any], length: int | None) -> int | None:
-    """The length that the arms' feature vectors share, which is `length` where that is known."""
+    """The common length of the arms' feature vectors. Where `length` is given, it must be that."""
     for arm in arms:
         if isinstance(arm.features, list):
             length = length or len(arm.features)
             if len(arm.features) != length:
-                raise ValueError(
+                raise InvalidFieldError(
+                    ("arms",),
                     f"the arm {arm.name!r} has {len(arm.features)} features, and the vectors of "
-                    f"this experiment have {length}: send {length} numbers"
+                    f"this experiment have {length}: send {length} numbers",
+                    kind="vector_length",
                 )
     return length
 
@@ -84,5 +86,5 @@ def vector_length(arms: Sequence[Any], length: int | None) -> int | None:
 def check_vectors(arms: Sequence[Any], length: int | None) -> None:
     try:
         vector_length(arms, length)
-    except ValueError as error:
-        raise InvalidRequestError(f"arms: {error}") from None
+    except InvalidFieldError as error:
+        raise InvalidRequestError.because([error.cause]) from None

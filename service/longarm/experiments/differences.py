@@ -12,7 +12,7 @@ from longarm.experiments.settings import ExperimentSettings
 
 def differences(old: ExperimentSettings, new: ExperimentSettings) -> list[Edit]:
     edits = [edit for factor in new.factors for edit in _of_factor(factor, old, new)]
-    # What a level does to its many combinations goes without saying.
+    # A change to a level is listed once, and not again for each combination that has the level.
     implied = _implied(old, new) if edits else set()
     old_arms = {arm.name: arm for arm in old.arms if arm.name not in implied}
     new_arms = [arm for arm in new.arms if arm.name not in implied]

@@ -29,15 +29,16 @@ PatchedFactors = dict[Name, PatchedFactor]
 
 def patched_factors(old: Mapping[str, Factor], changes: PatchedFactors) -> dict[str, Factor]:
     for name in changes.keys() - old.keys():
-        raise InvalidRequestError(
-            f"factors: there is no factor {name!r}, and a new one would change what every arm is; "
-            "create another experiment"
+        raise InvalidRequestError.at(
+            ("factors",),
+            f"there is no factor {name!r}, and a new one would change what every arm is; "
+            "create another experiment",
         )
     try:
         new = {name: _patched(one, changes.get(name, [])) for name, one in old.items()}
         factors.check(new)
     except ValueError as error:
-        raise InvalidRequestError(f"factors: {error}") from None
+        raise InvalidRequestError.at(("factors",), str(error)) from None
     return new
 
 
@@ -70,7 +71,7 @@ def carried_over(
     for arm in arms:
         is_level_paused = before.get(arm.name) == "paused"
         if is_level_paused and arm.status == "active" and after.get(arm.name) == "paused":
-            raise InvalidRequestError(f"arms: {arm.name!r} has a paused level; resume that")
+            raise InvalidRequestError.at(("arms",), f"{arm.name!r} has a paused level; resume that")
         if arm.name in after or arm.name not in before:
             resumes = is_level_paused and arm.status == "paused"
             kept.append(arm.model_copy(update={"status": "active"}) if resumes else arm)

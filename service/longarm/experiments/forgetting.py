@@ -24,8 +24,4 @@ async def check(engine: Engine, caller: Caller, name: str, forget: bool) -> None
     if forget and caller.is_admin:
         return
     if (count := await engine.read(deleted_since_last_rebuild)) > 0:
-        who = "" if caller.is_admin else "an admin must "
-        raise WouldForgetError(
-            f"retention has deleted {count:,} outcome{'s' * (count > 1)} from the log, which this "
-            f"would forget; to go on, {who}set `forget`"
-        )
+        raise WouldForgetError(count, caller.is_admin)

@@ -1,27 +1,17 @@
 """Changing the settings of a running experiment."""
 
+from collections.abc import Collection
 from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
 
 from longarm.common.errors import InvalidRequestError
-from longarm.common.values import Name, Strict, Time, explain
+from longarm.common.values import Name, Time, causes_of
 from longarm.experiments.arms import ConfiguredArm, PatchedArms
+from longarm.experiments.consistency import check_changed
 from longarm.experiments.factor_changes import PatchedFactors, carried_over, patched_factors
 from longarm.experiments.metrics import Metric
-from longarm.experiments.privacy import Privacy
-from longarm.experiments.settings import (
-    ExperimentSettings,
-    FeedbackSettings,
-    Goal,
-    Holdout,
-    Objective,
-    RetentionSeconds,
-    SegmentKeys,
-    Share,
-    StickySeconds,
-    Tolerance,
-)
+from longarm.experiments.settings import PERMANENT, ExperimentSettings, SettingFields
 from longarm.learners.registry import ServedSettings
 
 Forget = Annotated[
@@ -29,59 +19,44 @@ Forget = Annotated[
     Field(description="Go on even if retention has deleted outcomes that would then be forgotten."),
 ]
 
-PERMANENT = ("objective", "privacy", "holdout", "planned_decisions", "seed")
-_NOT_SETTINGS = ("name", "created_at", "etag", "job", "forget")
+_CHANGEABLE = SettingFields.model_fields.keys() - PERMANENT
 
 
-class ExperimentPatch(Strict):
-    """What is left out stays as it is."""
+class ExperimentPatch(SettingFields):
+    """A setting that is left out stays as it is. One that never changes may be sent with its
+    present value, so that the answer to a GET or a PATCH can be edited and sent back."""
 
-    arms: PatchedArms = []
-    """Arms to add or, by name, to change or remove."""
-    factors: PatchedFactors = {}
+    # These four are written differently in a patch. Every other setting is inherited.
+    factors: PatchedFactors = {}  # type: ignore[assignment]
     """By factor, levels to add, pause, resume or remove. A range adds the levels that it has."""
-    learner: ServedSettings | None = None
+    arms: PatchedArms = []  # type: ignore[assignment]
+    """Arms to add or, by name, to change or remove."""
+    learner: ServedSettings | None = None  # type: ignore[assignment]
     """A new learner. It is trained on the log, and takes over when it has caught up."""
-    feedback: FeedbackSettings = FeedbackSettings()
-    """Decisions that are already made keep their window, default and way of combining."""
-    exploration_floor: Share | None = None
-    paused_on: Name | None = None
-    """An arm to pause the experiment on, or null to resume it."""
-    retention_seconds: RetentionSeconds | None = None
-    goal: Goal = "earn"
-    tolerance: Tolerance | None = None
-    segments: SegmentKeys = []
-    """The log fills in their past, and they take effect when that is done."""
-    sticky_seconds: StickySeconds | None = None
-    """It applies to the subjects who are there already too."""
-    metrics: dict[Name, Metric | None] = {}
+    metrics: dict[Name, Metric | None] = {}  # type: ignore[assignment]
     """Metrics to add, to change or, with null, to remove. A new one counts for new decisions."""
-    shadow: bool = False
-    forget: Forget = False
 
-    objective: Objective = "reward"
-    """This and the next six never change. With them, what GET gave can be sent back."""
-    privacy: Privacy | None = None
-    holdout: Holdout | None = None
-    planned_decisions: int | None = None
-    seed: int | None = None
+    forget: Forget = False
+    force: bool = False
+    """Turn `shadow` on even though recent requests had no `baseline`."""
     name: str | None = None
     created_at: Time | None = None
     job: Any = None
-    """It is passed over, so that the answer to a patch can be sent back too."""
+    """Ignored. It is accepted because the answer to a patch has it."""
     etag: str | None = None
     """As `If-Match`: the patch is refused if the settings have changed since they had this."""
 
 
-def patched(settings: ExperimentSettings, patch: ExperimentPatch) -> ExperimentSettings:
+def patched(
+    settings: ExperimentSettings, patch: ExperimentPatch, brought: Collection[str] | None = ()
+) -> ExperimentSettings:
+    """The settings after the patch. `brought` is as for `check_changed`."""
     for name in patch.model_fields_set.intersection(PERMANENT):
-        # Only an admin is shown the seed, and for the others it is null.
-        if (value := getattr(patch, name)) != getattr(settings, name) and (name, value) != (
-            "seed",
-            None,
-        ):
-            raise InvalidRequestError(f"{name}: this never changes; create another experiment")
-    changes = patch.model_dump(exclude_unset=True, exclude={*PERMANENT, *_NOT_SETTINGS})
+        value = getattr(patch, name)
+        is_hidden_seed = name == "seed" and value is None  # Only an admin is shown the seed.
+        if value != getattr(settings, name) and not is_hidden_seed:
+            raise InvalidRequestError.at((name,), "this never changes; create another experiment")
+    changes = patch.model_dump(exclude_unset=True, include=_CHANGEABLE)
     changes["arms"] = _patched_arms(settings, changes.get("arms", []))
     changes["factors"] = patched_factors(settings.factors, patch.factors)
     changes["feedback"] = settings.feedback.model_dump() | changes.get("feedback", {})
@@ -93,19 +68,20 @@ def patched(settings: ExperimentSettings, patch: ExperimentPatch) -> ExperimentS
             changes["arms"] = carried_over(arms, settings.factors, changes["factors"])
         new = ExperimentSettings.model_validate(settings.model_dump(exclude={"arms"}) | changes)
     except ValidationError as error:
-        raise InvalidRequestError(explain(error.errors())) from None
-    if settings.active_arms() and not new.active_arms():
-        raise InvalidRequestError("arms: at least one arm must stay active")
+        raise InvalidRequestError.because(causes_of(error.errors())) from None
+    check_changed(settings, new, brought)
     return new
 
 
 def _patched_arms(settings: ExperimentSettings, changes: list[dict[str, Any]]) -> list[Any]:
-    # The others stay as they are, so that their long vectors are not checked again.
+    # Unchanged arms stay model instances, so that their long vectors are not validated again.
     arms: dict[str, Any] = {arm.name: arm for arm in settings.arms}
     for change in changes:
         if change.get("status") == "removed":
             if settings.factors:
-                raise InvalidRequestError("arms: retire this combination, or remove a level")
+                raise InvalidRequestError.at(
+                    ("arms",), "retire this combination, or remove a level"
+                )
             arms.pop(change["name"], None)
         else:
             arms[change["name"]] = dict(arms.get(change["name"], {})) | change

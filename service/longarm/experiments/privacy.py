@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from msgspec import json
 from pydantic import AfterValidator, Field, model_validator
 
-from longarm.common.errors import InvalidRequestError
+from longarm.common.errors import InvalidFieldError, InvalidRequestError
 from longarm.common.values import LONGEST_NAME, MAX_NUMBER, Name, Number, Strict, check_json
+from longarm.experiments.traits import Traits
 from longarm.learners.base import Floats
 
 Amount = TypeVar("Amount", float, Floats)
@@ -50,15 +51,21 @@ _DeclaredContext = Annotated[
 
 
 class Privacy(Strict):
-    epsilon: float = Field(ge=0.001, le=100)
+    epsilon: Annotated[float, Field(ge=0.001, le=100), Traits(hint="Smaller is more private.")]
     """Each report is ε-differentially private with respect to its outcome, and with `context`
     with respect to its context and its arm too."""
-    low: Number
-    high: Number
+    low: Annotated[Number, Traits("Lowest outcome")]
+    high: Annotated[Number, Traits("Highest outcome")]
     """Clients clamp outcomes to [low, high]."""
     mechanism: Literal["laplace", "one-bit", "subset-selection"] = "laplace"
     """With `context` it is `subset-selection`, and may be left out."""
-    context: _DeclaredContext | None = Field(default=None, exclude_if=lambda value: value is None)
+    context: Annotated[
+        _DeclaredContext | None,
+        Traits(
+            "Keys of the context",
+            hint="One key a line, with every value that it may have, such as `age: young, old`.",
+        ),
+    ] = Field(default=None, exclude_if=lambda value: value is None)
     """Each key of the context, with all the values that it may have. Devices then pick their own
     arms, and send neither the context, the arm nor the subject."""
 
@@ -81,7 +88,7 @@ class Privacy(Strict):
     @model_validator(mode="after")
     def _is_a_range(self) -> Self:
         if not self.width >= 1e-15:
-            raise ValueError("`low` must be below `high`")
+            raise InvalidFieldError(("low",), "`low` must be below `high`")
         return self
 
     @property

@@ -15,13 +15,14 @@ from longarm.common.errors import (
     InvalidRequestError,
     PreconditionFailedError,
 )
-from longarm.common.instants import from_datetime
+from longarm.common.instants import Instant, from_datetime
 from longarm.common.values import MIB, json_size
 from longarm.database.transaction import Transaction
-from longarm.experiments import forgetting, repository, store
+from longarm.experiments import forgetting, recent_requests, repository, store
 from longarm.experiments.arms import check_vectors, vector_length
 from longarm.experiments.changes import repository as changes
 from longarm.experiments.changes.model import Author, Edit
+from longarm.experiments.consistency import check_new
 from longarm.experiments.differences import differences, setting_change
 from longarm.experiments.jobs import repository as jobs
 from longarm.experiments.jobs.model import REPLAYED, Job, Rebuild
@@ -40,7 +41,7 @@ from longarm.runtime.unit_of_work import UnitOfWork, View
 T = TypeVar("T")
 
 _PAGE_BYTES = 2 * MIB
-_MOST_SETTINGS = 8 * MIB
+_MAX_ARMS_BYTES = 8 * MIB
 
 
 def on_experiment(
@@ -51,7 +52,7 @@ def on_experiment(
 
 
 def load(transaction: Transaction, caller: Caller, name: str) -> Experiment:
-    """A copy to read. Changing it changes nothing."""
+    """A copy of the experiment for reading. Changes to the copy are not stored."""
     caller.check_reach(name)
     if found := repository.by_names(transaction, [name]):
         return found[0]
@@ -86,17 +87,21 @@ async def names(engine: Engine, caller: Caller, limit: int | None = None) -> Seq
 
 
 async def create(engine: Engine, caller: Caller, name: str, settings: ExperimentSettings) -> bool:
-    """False where it already exists, and was created with these settings."""
+    """Return False if the experiment already exists, and was created with these settings."""
     caller.check_reach(name)
-    if settings.retention_seconds and not caller.is_admin:
-        # An application may repeat, at every start, the settings that an admin created it with.
-        first = await engine.read(partial(repository.created_with, name=name))
-        retention = first.retention_seconds if first else None
-        _check_retention(caller, retention, settings.retention_seconds)
+    try:
+        check_new(settings)
+        _check_retention(caller, None, settings.retention_seconds)
+    except (InvalidRequestError, ForbiddenError):
+        # An application may repeat at every start the settings that the experiment was created
+        # with, even if it took an admin or an earlier release to create it.
+        if await engine.read(partial(repository.created_with, name=name)) != settings:
+            raise
+        return False
     seed = secrets.token_bytes(32) if settings.seed is None else seed_from(settings.seed)
     state = State(vector_length=vector_length(settings.arms, None))
 
-    # A name that does not exist has no row to lock, so only the insert can tell.
+    # A new name has no row to lock, so only the insert can tell whether the name is taken.
     def insert(work: UnitOfWork) -> tuple[bool, ExperimentSettings | None]:
         id_ = repository.add(work.transaction, name, settings, seed, state, work.now)
         if id_ is None:
@@ -126,12 +131,14 @@ async def change(
     def check(view: View) -> tuple[ExperimentSettings, Rebuild | None]:
         experiment = _matching(view, name, if_match, patch.etag or "*")
         _check_identity(experiment, patch)
-        old, wanted = experiment.settings, patched(experiment.settings, patch)
+        old = experiment.settings
+        wanted = patched(old, patch, _brought_arms(view, experiment))
+        _check_baselines(experiment, patch, view.now)
         check_vectors(wanted.arms, experiment.state.vector_length)
         _check_size(old, wanted)
         _check_retention(caller, old.retention_seconds, wanted.retention_seconds)
         waiting = [job.changes() for job in jobs.unfinished(view.transaction, experiment.log)]
-        # Going back to today's value must undo a change that is still on its way.
+        # A patch back to the current value must still undo a change that waits for its rebuild.
         replayed = {
             key: value
             for key in REPLAYED
@@ -161,31 +168,56 @@ def _learns_again(old: ExperimentSettings, patch: ExperimentPatch) -> bool:
     return patch.learner not in (None, old.learner) or bool(keeps_segment)
 
 
+def _brought_arms(view: View, experiment: Experiment) -> list[str] | None:
+    """None if the experiment was created without arms, and has had no request yet."""
+    if not experiment.state.draws:
+        first = repository.created_with(view.transaction, experiment.name)
+        if first and not first.arms:
+            return None
+    return recent_requests.brought_arms(experiment, view.now)
+
+
+def _check_baselines(experiment: Experiment, patch: ExperimentPatch, now: Instant) -> None:
+    is_newly_needed = patch.shadow and not experiment.settings.needs_baseline
+    if is_newly_needed and not (
+        patch.force or recent_requests.all_have_baselines(experiment.state, now)
+    ):
+        raise InvalidRequestError.at(
+            ("shadow",),
+            "recent requests had no `baseline`, and in shadow every such request is refused; send "
+            "one with each request first, or set `force`",
+            kind="needs_force",
+        )
+
+
 def _check_retention(caller: Caller, old: float | None, new: float | None) -> None:
     if new != old and not caller.is_admin:
-        raise ForbiddenError("retention_seconds: it deletes data, so only an admin may set it")
+        raise ForbiddenError.at(
+            ("retention_seconds",), "it deletes data, so only an admin may set it"
+        )
 
 
 def _check_size(old: ExperimentSettings, new: ExperimentSettings) -> None:
     def size(settings: ExperimentSettings) -> int:
         return json_size([(arm.name, arm.payload, arm.features) for arm in settings.arms])
 
-    if (wanted := size(new)) > _MOST_SETTINGS and wanted > size(old):
-        raise InvalidRequestError(
-            "arms: with their payloads and features they may take 8 MiB of JSON; remove some, or "
-            "round their numbers"
+    if (wanted := size(new)) > _MAX_ARMS_BYTES and wanted > size(old):
+        raise InvalidRequestError.at(
+            ("arms",),
+            "with their payloads and features they may take 8 MiB of JSON; remove some, or "
+            "round their numbers",
         )
 
 
 def _check_identity(experiment: Experiment, patch: ExperimentPatch) -> None:
     if patch.name not in (None, experiment.name):
-        raise InvalidRequestError("name: this never changes; create another experiment")
+        raise InvalidRequestError.at(("name",), "this never changes; create another experiment")
     if patch.created_at and from_datetime(patch.created_at) != experiment.created_at:
-        raise InvalidRequestError("created_at: this never changes")
+        raise InvalidRequestError.at(("created_at",), "this never changes")
 
 
 def _matching(view: View, name: str, *conditions: str) -> Experiment:
-    """Each condition is `*`, or lists the tags that will do."""
+    """The experiment, if it meets each condition, which is `*` or a list of acceptable ETags."""
     experiment = view[Experiments].named(name)
     for tags in conditions:
         if tags != "*" and experiment.etag() not in re.findall(r"\w+", tags):

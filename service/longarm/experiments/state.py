@@ -44,6 +44,10 @@ class State(Struct, array_like=True):
     """How traffic is spread for the sake of the verdict, as that was last worked out."""
     backups: int = 0
     """How many have been used."""
+    requests_with_arms: int = 0
+    """How many of the latest requests in a row brought their own arms."""
+    requests_with_baseline: int = 0
+    """How many of the latest requests in a row had a baseline."""
 
     @property
     def position(self) -> int:

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from longarm.common.errors import InvalidFieldError
 from longarm.common.values import MAX_BATCH, Answer, ExperimentName, Name, Strict
 from longarm.keys.model import Role
 
@@ -23,9 +24,11 @@ class KeyRequest(Strict):
     @model_validator(mode="after")
     def _suits_the_role(self) -> Self:
         if self.role is Role.ADMIN and self.experiments:
-            raise ValueError("experiments: an admin key reaches every experiment")
+            raise InvalidFieldError(("experiments",), "an admin key reaches every experiment")
         if self.local and self.role is not Role.CLIENT:
-            raise ValueError("local: it is for client keys; a server key always may upload")
+            raise InvalidFieldError(
+                ("local",), "it is for client keys; a server key always may upload"
+            )
         return self
 
 

@@ -72,9 +72,10 @@ class Keyring:
 
     async def create(self, request: KeyRequest) -> NewKey:
         if request.role is not Role.ADMIN and await self.is_open():
-            raise InvalidRequestError(
-                "role: once there is a key, every request needs one, so make an admin key first "
-                "or set LONGARM_ADMIN_KEY"
+            raise InvalidRequestError.at(
+                ("role",),
+                "once there is a key, every request needs one, so make an admin key first "
+                "or set LONGARM_ADMIN_KEY",
             )
         key_id = secrets.token_hex(6)
         key = f"{_PREFIX}_{key_id}_{secrets.token_hex(24)}"

@@ -68,9 +68,9 @@ class ArmSettings(TypedDict):
     features: NotRequired[Mapping[str, Any] | Sequence[float] | None]
     """An object of named values, or a list of numbers."""
     max_share: NotRequired[float | None]
-    """No distribution gives it more, unless the offered arms leave no choice."""
+    """The largest probability that this arm may get, unless the offered arms leave no choice."""
     status: NotRequired[Literal["active", "paused", "retired"] | Literal["removed"]]
-    """A removed arm leaves the settings, and frees its place. Its log stays."""
+    """A removed arm leaves the settings, and frees its place. Its decisions stay in the log."""
 
 
 ArmStatus: TypeAlias = Literal["active", "paused", "retired"] | Literal["removed"]
@@ -151,11 +151,14 @@ class FeedbackSettings(TypedDict):
     lag_seconds: NotRequired[float]
     """How long after the window a report may still arrive, if its `at` lies within the window."""
     default: NotRequired[float | None]
-    """The outcome of a decision that gets no feedback. Without one, it teaches nothing."""
+    """
+    The outcome of a decision that gets no feedback. With a default, outcomes count when
+    their window ends. Without one, such a decision teaches nothing.
+    """
     combine: NotRequired[Literal["first", "sum"]]
     """Whether a decision has one outcome, or the sum of its reports."""
     bounds: NotRequired[Sequence[float] | None]
-    """`[low, high]`: an outcome or a sum outside it is refused."""
+    """`[low, high]`: an outcome or a sum outside these is refused."""
 
 
 Goal: TypeAlias = Literal["earn", "decide"]
@@ -168,7 +171,7 @@ class GroupMean(TypedDict):
 
 class HoldoutSettings(TypedDict):
     arm: NotRequired[str | None]
-    """What the holdout always gets. Left out, it gets each request's `baseline`."""
+    """The arm that the holdout always gets. Without one, it gets each request's `baseline`."""
     share: float
     """The share of subjects who are held out, for the learner to be compared with."""
 
@@ -284,13 +287,16 @@ class MetricArm(TypedDict):
 class MetricSettings(TypedDict):
     better: NotRequired[Literal["higher", "lower"]]
     default: NotRequired[float | None]
-    """Its value for a decision that finishes without a report of it."""
+    """The metric's value for a decision that finishes without a report of it."""
     limit: NotRequired[float | None]
-    """The learner keeps its mean per request on the `better` side of this."""
+    """The learner keeps the metric's mean per request on the `better` side of this."""
     quantile: NotRequired[float | None]
-    """With `limit`: this quantile, such as 0.95, is kept within it, in place of the mean."""
+    """
+    With `limit`: this quantile, such as 0.95, is kept within the limit, in place of the
+    mean.
+    """
     bounds: NotRequired[Sequence[float] | None]
-    """`[low, high]`: a value or a sum outside it is refused. A `client` key needs them."""
+    """`[low, high]`: a value or a sum outside these is refused. A `client` key needs them."""
 
 
 Objective: TypeAlias = Literal["reward", "loss"]
@@ -303,7 +309,7 @@ class OfferedArm(TypedDict):
     features: NotRequired[Mapping[str, Any] | Sequence[float] | None]
     """An object of named values, or a list of numbers."""
     max_share: NotRequired[float | None]
-    """No distribution gives it more, unless the offered arms leave no choice."""
+    """The largest probability that this arm may get, unless the offered arms leave no choice."""
 
 
 class OutcomeBucket(TypedDict):
@@ -391,6 +397,7 @@ class Settings(TypedDict):
     """`reward` is maximised and `loss` minimised. It names the field that `/feedback` takes."""
     learner: NotRequired[LearnerSettings]
     feedback: NotRequired[FeedbackSettings]
+    """A decision keeps the window, the default and the `combine` that it was made with."""
     holdout: NotRequired[HoldoutSettings | None]
     privacy: NotRequired[PrivacySettings | None]
     seed: NotRequired[int | None]
@@ -401,9 +408,12 @@ class Settings(TypedDict):
     0.1 for a deterministic learner whose outcomes wait for the end of their window.
     """
     paused_on: NotRequired[str | None]
-    """While this names an arm, every decision gets that arm."""
+    """While this names an arm, every decision gets that arm. Null resumes the experiment."""
     retention_seconds: NotRequired[float | None]
-    """Finished decisions older than this are deleted from the log. What they taught is kept."""
+    """
+    Finished decisions older than this are deleted from the log for good. What they taught
+    is kept. Only an admin may set it.
+    """
     goal: NotRequired[Literal["earn", "decide"]]
     """
     `earn` loses as little as it can. `decide` spreads traffic so as to reach a verdict
@@ -412,9 +422,15 @@ class Settings(TypedDict):
     tolerance: NotRequired[float | None]
     """A difference between arms, in the outcome's unit, that is too small to matter."""
     planned_decisions: NotRequired[int | None]
-    """How many decisions you mean to wait for. It buys an earlier verdict up to then."""
+    """
+    How many decisions you mean to wait for. The verdict comes earlier up to that number,
+    which `longarm plan` suggests.
+    """
     segments: NotRequired[Sequence[str]]
-    """Top-level keys of the context to report by."""
+    """
+    Top-level keys of the context to report by. A change takes effect once the log has been
+    read again.
+    """
     sticky_seconds: NotRequired[float | None]
     """
     How long a subject keeps their arm, and their reports count in the results. The learner
@@ -423,35 +439,60 @@ class Settings(TypedDict):
     metrics: NotRequired[Mapping[str, MetricSettings]]
     """Further outcomes to follow, by name."""
     shadow: NotRequired[bool]
-    """While true, everyone gets the request's `baseline`, and the learner only learns."""
+    """Everyone gets the request's `baseline`, and the learner only learns."""
 
 
 class SettingsPatch(TypedDict):
-    """What is left out stays as it is."""
+    """
+    A setting that is left out stays as it is. One that never changes may be sent with its
+    present value, so that the answer to a GET or a PATCH can be edited and sent back.
+    """
 
-    arms: NotRequired[Sequence[str | ArmSettings]]
-    """Arms to add or, by name, to change or remove."""
     factors: NotRequired[Mapping[str, Sequence[str | bool | int | float | Level] | Range]]
     """By factor, levels to add, pause, resume or remove. A range adds the levels that it has."""
+    arms: NotRequired[Sequence[str | ArmSettings]]
+    """Arms to add or, by name, to change or remove."""
     learner: NotRequired[LearnerSettings | None]
     """A new learner. It is trained on the log, and takes over when it has caught up."""
     feedback: NotRequired[FeedbackSettings]
-    """Decisions that are already made keep their window, default and way of combining."""
+    """A decision keeps the window, the default and the `combine` that it was made with."""
     exploration_floor: NotRequired[float | None]
+    """
+    The share of decisions that is spread evenly over the candidates. Left out, it is 0, or
+    0.1 for a deterministic learner whose outcomes wait for the end of their window.
+    """
     paused_on: NotRequired[str | None]
-    """An arm to pause the experiment on, or null to resume it."""
+    """While this names an arm, every decision gets that arm. Null resumes the experiment."""
     retention_seconds: NotRequired[float | None]
+    """
+    Finished decisions older than this are deleted from the log for good. What they taught
+    is kept. Only an admin may set it.
+    """
     goal: NotRequired[Literal["earn", "decide"]]
+    """
+    `earn` loses as little as it can. `decide` spreads traffic so as to reach a verdict
+    soon, and then plays the winner.
+    """
     tolerance: NotRequired[float | None]
+    """A difference between arms, in the outcome's unit, that is too small to matter."""
     segments: NotRequired[Sequence[str]]
-    """The log fills in their past, and they take effect when that is done."""
+    """
+    Top-level keys of the context to report by. A change takes effect once the log has been
+    read again.
+    """
     sticky_seconds: NotRequired[float | None]
-    """It applies to the subjects who are there already too."""
+    """
+    How long a subject keeps their arm, and their reports count in the results. The learner
+    still learns when the window ends. Left out, it is the window.
+    """
     metrics: NotRequired[Mapping[str, MetricSettings | None]]
     """Metrics to add, to change or, with null, to remove. A new one counts for new decisions."""
     shadow: NotRequired[bool]
+    """Everyone gets the request's `baseline`, and the learner only learns."""
     forget: NotRequired[bool]
     """Go on even if retention has deleted outcomes that would then be forgotten."""
+    force: NotRequired[bool]
+    """Turn `shadow` on even though recent requests had no `baseline`."""
     etag: NotRequired[str | None]
     """As `If-Match`: the patch is refused if the settings have changed since they had this."""
 
@@ -601,6 +642,7 @@ class Experiment(TypedDict):
     """`reward` is maximised and `loss` minimised. It names the field that `/feedback` takes."""
     learner: LearnerSettings
     feedback: FeedbackSettings
+    """A decision keeps the window, the default and the `combine` that it was made with."""
     holdout: HoldoutSettings | None
     privacy: PrivacySettings | None
     seed: int | None
@@ -611,9 +653,12 @@ class Experiment(TypedDict):
     0.1 for a deterministic learner whose outcomes wait for the end of their window.
     """
     paused_on: str | None
-    """While this names an arm, every decision gets that arm."""
+    """While this names an arm, every decision gets that arm. Null resumes the experiment."""
     retention_seconds: float | None
-    """Finished decisions older than this are deleted from the log. What they taught is kept."""
+    """
+    Finished decisions older than this are deleted from the log for good. What they taught
+    is kept. Only an admin may set it.
+    """
     goal: Literal["earn", "decide"]
     """
     `earn` loses as little as it can. `decide` spreads traffic so as to reach a verdict
@@ -622,9 +667,15 @@ class Experiment(TypedDict):
     tolerance: float | None
     """A difference between arms, in the outcome's unit, that is too small to matter."""
     planned_decisions: int | None
-    """How many decisions you mean to wait for. It buys an earlier verdict up to then."""
+    """
+    How many decisions you mean to wait for. The verdict comes earlier up to that number,
+    which `longarm plan` suggests.
+    """
     segments: list[str]
-    """Top-level keys of the context to report by."""
+    """
+    Top-level keys of the context to report by. A change takes effect once the log has been
+    read again.
+    """
     sticky_seconds: float | None
     """
     How long a subject keeps their arm, and their reports count in the results. The learner
@@ -633,7 +684,7 @@ class Experiment(TypedDict):
     metrics: dict[str, MetricSettings]
     """Further outcomes to follow, by name."""
     shadow: bool
-    """While true, everyone gets the request's `baseline`, and the learner only learns."""
+    """Everyone gets the request's `baseline`, and the learner only learns."""
     name: str
     created_at: str
     etag: str
@@ -785,6 +836,7 @@ class ChangedExperiment(TypedDict):
     """`reward` is maximised and `loss` minimised. It names the field that `/feedback` takes."""
     learner: LearnerSettings
     feedback: FeedbackSettings
+    """A decision keeps the window, the default and the `combine` that it was made with."""
     holdout: HoldoutSettings | None
     privacy: PrivacySettings | None
     seed: int | None
@@ -795,9 +847,12 @@ class ChangedExperiment(TypedDict):
     0.1 for a deterministic learner whose outcomes wait for the end of their window.
     """
     paused_on: str | None
-    """While this names an arm, every decision gets that arm."""
+    """While this names an arm, every decision gets that arm. Null resumes the experiment."""
     retention_seconds: float | None
-    """Finished decisions older than this are deleted from the log. What they taught is kept."""
+    """
+    Finished decisions older than this are deleted from the log for good. What they taught
+    is kept. Only an admin may set it.
+    """
     goal: Literal["earn", "decide"]
     """
     `earn` loses as little as it can. `decide` spreads traffic so as to reach a verdict
@@ -806,9 +861,15 @@ class ChangedExperiment(TypedDict):
     tolerance: float | None
     """A difference between arms, in the outcome's unit, that is too small to matter."""
     planned_decisions: int | None
-    """How many decisions you mean to wait for. It buys an earlier verdict up to then."""
+    """
+    How many decisions you mean to wait for. The verdict comes earlier up to that number,
+    which `longarm plan` suggests.
+    """
     segments: list[str]
-    """Top-level keys of the context to report by."""
+    """
+    Top-level keys of the context to report by. A change takes effect once the log has been
+    read again.
+    """
     sticky_seconds: float | None
     """
     How long a subject keeps their arm, and their reports count in the results. The learner
@@ -817,7 +878,7 @@ class ChangedExperiment(TypedDict):
     metrics: dict[str, MetricSettings]
     """Further outcomes to follow, by name."""
     shadow: bool
-    """While true, everyone gets the request's `baseline`, and the learner only learns."""
+    """Everyone gets the request's `baseline`, and the learner only learns."""
     name: str
     created_at: str
     etag: str

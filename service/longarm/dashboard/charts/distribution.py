@@ -11,6 +11,8 @@ from longarm.reports.trends import SizeClass
 
 _FEWEST_SLOTS = 9
 _MOST_TICKS = 6
+_LEAST_TICK_GAP = 16
+"""In percent of the width. It leaves room for labels on both 0 and 1."""
 _BELOW_ONE = 0.3
 """The decades that lie between the axis and a count of 1, to give that count a height."""
 
@@ -48,7 +50,7 @@ def distribution_chart(classes: Sequence[SizeClass]) -> Chart | None:
             if number:
                 bars.append(Bar(each.style, left, 100 - height(number), across, height(number)))
         tick = Tick(x + width / 2 if is_zero else x, brief(size.low))
-        if not x_ticks or tick.at - x_ticks[-1].at >= 100 / _MOST_TICKS:
+        if not x_ticks or tick.at - x_ticks[-1].at >= _LEAST_TICK_GAP:
             x_ticks.append(tick)
 
     powers = [10**power for power in range(0, decades + 1, math.ceil(decades / _MOST_TICKS))]

@@ -1,66 +1,38 @@
-"""An experiment's settings as the fields of a form, each named by the path of its setting."""
+"""From an experiment's settings to the fields of a form, and back.
 
-import re
-from collections.abc import Callable, Collection, Mapping
-from decimal import Decimal
+Each field is named by the path of its setting. The learner and the metrics have hand-written
+fields; all the others come from `inputs.py`.
+"""
+
+from collections.abc import Mapping
 from inspect import getdoc
 from typing import Any, NamedTuple, get_args
 from urllib.parse import quote, unquote
 
-from longarm.dashboard.forms import typed
-from longarm.dashboard.forms.form import Form, place
-from longarm.dashboard.forms.presets import BLANK
-from longarm.dashboard.wording import duration, exact
+from longarm.common.errors import Cause
+from longarm.dashboard.forms import parsers
+from longarm.dashboard.forms.form import Form
+from longarm.dashboard.forms.inputs import METRIC, SETTINGS, SHARE, Format, Input
+from longarm.dashboard.forms.messages import about_learner, plain
+from longarm.dashboard.wording import exact
 from longarm.experiments.metrics import MAX_METRICS
 from longarm.experiments.settings import ExperimentSettings
+from longarm.experiments.traits import Section
 from longarm.learners.registry import ServedSettings
 from longarm.reports.wording import json_text
 
-
-class Kind(NamedTuple):
-    parse: Callable[[str], Any]
-    show: Callable[[Any], str]
-
-
-_TEXT = Kind(str, str)
-_NUMBER = Kind(typed.number, exact)
-_SHARE = Kind(typed.share, lambda share: f"{Decimal(exact(share)).scaleb(2):f}%")
-_SECONDS = Kind(typed.seconds, lambda seconds: duration(seconds).replace(",", ""))
-_BOUNDS = Kind(typed.bounds, lambda ends: " to ".join(map(exact, ends)))
-
-_FIELDS = {
-    "objective": _TEXT,
-    "learner.kind": _TEXT,
-    "learner.scale": _NUMBER,
-    "learner.contamination": _SHARE,
-    "feedback.default": _NUMBER,
-    "feedback.bounds": _BOUNDS,
-    "feedback.combine": _TEXT,
-    "feedback.window_seconds": _SECONDS,
-    "feedback.lag_seconds": Kind(typed.seconds, lambda lag: _SECONDS.show(lag) if lag else ""),
-    "holdout.arm": _TEXT,
-    "holdout.share": _SHARE,
-    "privacy.low": _NUMBER,
-    "privacy.high": _NUMBER,
-    "privacy.epsilon": _NUMBER,
-    "privacy.mechanism": _TEXT,
-    "goal": _TEXT,
-    "tolerance": _NUMBER,
-    "planned_decisions": Kind(typed.whole_number, str),
-    "segments": Kind(typed.names, ", ".join),
-    "sticky_seconds": _SECONDS,
-    "retention_seconds": _SECONDS,
-    "exploration_floor": _SHARE,
-    "shadow": Kind(bool, lambda is_on: "on" if is_on else ""),
-    "seed": Kind(typed.whole_number, str),
+BLANK = {name: one.default for name, one in SETTINGS.items() if one.choices} | {
+    "learner.kind": ExperimentSettings.model_fields["learner"].default.kind,
+    "privacy.mechanism": "none",
 }
-_METRIC_FIELDS = {
-    "better": _TEXT,
-    "default": _NUMBER,
-    "limit": _NUMBER,
-    "quantile": _NUMBER,
-    "bounds": _BOUNDS,
+"""The values of a form for the default settings."""
+
+_LEARNER_FIELDS = {
+    "kind": Format(str, str),
+    "scale": Format(parsers.number, exact),
+    "contamination": SHARE,
 }
+"""A learner's other settings are typed as JSON, in the field `learner.more`."""
 _SPARE_METRIC_ROWS = 2
 
 
@@ -84,89 +56,132 @@ LEARNERS = sorted(
 
 
 def filled(settings: ExperimentSettings) -> dict[str, str]:
-    """The fields of a form that shows these settings, but for the arms."""
-    learner = settings.learner.model_dump(exclude_defaults=True) | {"kind": settings.learner.kind}
-    values = _shown(_FIELDS, settings.model_dump(exclude={"arms"}) | {"learner": learner})
-    if more := {name: one for name, one in learner.items() if f"learner.{name}" not in _FIELDS}:
-        values["learner.more"] = json_text(more)
-    for row, (name, metric) in enumerate(settings.metrics.items()):
-        # Percent-encoded, since a browser rewrites the line breaks in a field.
-        own = {"known": quote(name, safe=""), **_shown(_METRIC_FIELDS, metric.model_dump())}
-        values |= {f"metrics.{row}.{key}": text for key, text in own.items()}
-    return values
+    """The values of a form that shows these settings. The arms and factors are left out."""
+    dump = settings.model_dump(exclude={"arms"})
+    values = {name: one.text_in(dump) for name, one in SETTINGS.items()}
+    learner = learner_values(settings)
+    for name, format_ in _LEARNER_FIELDS.items():
+        if name in learner:
+            values[f"learner.{name}"] = format_.show(learner.pop(name))
+    values["learner.more"] = json_text(learner or None)
+    for row, (name, metric) in enumerate(dump["metrics"].items()):
+        # The name is percent-encoded, since a browser rewrites the line breaks in a field.
+        values[f"metrics.{row}.known"] = quote(name, safe="")
+        values |= {f"metrics.{row}.{key}": one.text_in(metric) for key, one in METRIC.items()}
+    return {name: text for name, text in values.items() if text}
 
 
-def _shown(fields: Mapping[str, Kind], settings: Mapping[str, Any]) -> dict[str, str]:
-    found = {}
-    for path, kind in fields.items():
-        group, _, name = path.rpartition(".")
-        if (value := (settings[group] or {} if group else settings).get(name)) is not None:
-            found[path] = kind.show(value)
-    return found
+def learner_values(settings: ExperimentSettings) -> dict[str, Any]:
+    return settings.learner.model_dump(exclude_defaults=True) | {"kind": settings.learner.kind}
 
 
 def read(form: Form) -> dict[str, Any]:
     """The settings that are filled in, as the API takes them."""
-    settings = _parsed(_FIELDS, form)
-    if more := form.parsed("learner.more", typed.json_object):
-        for name in more.keys() & settings.setdefault("learner", {}).keys():
-            form.blame("learner.more", f"`{name}` is already set above")
-        settings["learner"] |= more
-    settings["metrics"] = metrics = {}
+    settings = _parsed(SETTINGS, form) | {"metrics": _read_metrics(form)}
+    learner = _read_learner(form)
+    return settings | {"learner": learner} if learner else settings
+
+
+def _read_learner(form: Form) -> dict[str, Any]:
+    learner = {
+        name: value
+        for name, format_ in _LEARNER_FIELDS.items()
+        if (value := form.parsed(f"learner.{name}", format_.parse)) is not None
+    }
+    more = form.parsed("learner.more", parsers.json_object) or {}
+    for name in more.keys() & learner.keys():
+        form.add_error("learner.more", f"`{name}` is already set above")
+    return learner | more
+
+
+def _read_metrics(form: Form) -> dict[str, Any]:
+    metrics = {}
     for row in range(MAX_METRICS):
-        name, metric = metric_name(form, row), _parsed(_METRIC_FIELDS, form, f"metrics.{row}.")
+        name, metric = _metric_name(form, row), _parsed(METRIC, form, f"metrics.{row}.")
         if name in metrics:
-            form.blame(f"metrics.{row}.name", "another metric has this name")
+            form.add_error(f"metrics.{row}.name", "another metric has this name")
         elif name and not form[f"metrics.{row}.remove"]:
             metrics[name] = metric
-        elif not name and metric.keys() - {"better"}:
-            form.blame(f"metrics.{row}.name", "name this metric, or empty its other fields")
-    return settings
+        elif not name and any(not METRIC[key].choices for key in metric):
+            form.add_error(f"metrics.{row}.name", "name this metric, or empty its other fields")
+    return metrics
 
 
-def _parsed(fields: Mapping[str, Kind], form: Form, prefix: str = "") -> dict[str, Any]:
+def _parsed(inputs: Mapping[str, Input], form: Form, prefix: str = "") -> dict[str, Any]:
     found: dict[str, Any] = {}
-    for path, kind in fields.items():
-        if (value := form.parsed(prefix + path, kind.parse)) is not None:
-            group, _, name = path.rpartition(".")
-            (found.setdefault(group, {}) if group else found)[name] = value
+    for name, one in inputs.items():
+        value = form.parsed(prefix + name, one.format.parse)
+        if one.widget == "checkbox":
+            value = bool(value)  # A browser sends nothing for a box that is not ticked.
+        if value is not None:
+            parent = found
+            for key in one.path[:-1]:
+                parent = parent.setdefault(key, {})
+            parent[one.path[-1]] = value
     return found
 
 
-def metric_name(form: Form, row: int) -> str:
+def _metric_name(form: Form, row: int) -> str:
     return unquote(form[f"metrics.{row}.known"]) or form[f"metrics.{row}.name"]
 
 
 def metric_rows(form: Form) -> list[str]:
-    """The name in each row to show: those in use, and some spare."""
-    names = [metric_name(form, row) for row in range(MAX_METRICS)]
+    """The metric's name in each row to show: the rows in use, and then some empty ones."""
+    names = [_metric_name(form, row) for row in range(MAX_METRICS)]
     used = [row for row, name in enumerate(names) if name or f"metrics.{row}.name" in form.errors]
     return names[: max(used, default=-1) + 1 + _SPARE_METRIC_ROWS]
 
 
-def in_use(form: Form, settings: Collection[str]) -> bool:
-    """Whether a field of one of these settings is at fault, or differs from a blank form's."""
-    set_ = [name for name in form.values if form[name] != BLANK.get(name, "")]
-    return any(
-        name.partition(".")[0] in settings and not name.endswith(".better")
-        for name in [*set_, *form.errors]
-    )
+def in_section(section: Section, is_new: bool) -> list[Input]:
+    inputs = (one for one in SETTINGS.values() if one.section == section)
+    return [one for one in inputs if is_new or not one.is_permanent]
 
 
-def locate(form: Form, cause: str) -> tuple[str, str]:
-    """The field that a refusal of the settings is about, and the words to show beside it."""
-    for row in range(MAX_METRICS):
-        for key in _METRIC_FIELDS:
-            if cause.startswith(start := f"metrics.{metric_name(form, row)}.{key}"):
-                return f"metrics.{row}.{key}", cause.removeprefix(start).partition(": ")[2]
-    cause = cause.replace("unknown field", "this learner has no such setting")
-    group, *within = re.split(r"\W+", place(cause).removesuffix(": "))
-    if group == "learner" and within[1:] and f"learner.{within[-1]}" not in _FIELDS:
-        return "learner.more", f"`{within[-1]}`: {cause.removeprefix(place(cause))}"
-    fields = [path for path in _FIELDS if path.partition(".")[0] == group]
-    # An error about a whole group goes to the field that it names, or else to the first.
-    named = [path for path in fields if path.rpartition(".")[2] in within[-1:]]
-    quoted = [path for path in fields if f"`{path.rpartition('.')[2]}" in cause]
-    quoted.sort(key=lambda path: not form[path])
-    field = next(iter([*named, *quoted, *fields]), "metrics" if group == "metrics" else "form")
-    return field, cause
+def is_in_use(form: Form, section: str) -> bool:
+    """Whether a field of this part of the form has an error, or differs from a blank form's."""
+    changed = (name for name in form.values if form[name] != BLANK.get(name, ""))
+    # A browser sends a value for each list of choices, even in an empty row of metrics.
+    names = [name for name in changed if not name.endswith(".better")] + [*form.errors]
+    return section in map(_section_of, names)
+
+
+def _section_of(name: str) -> str:
+    one = SETTINGS.get(name.removesuffix(".confirm"))
+    return one.section if one else name.partition(".")[0].capitalize()
+
+
+def locate(form: Form, cause: Cause) -> tuple[str, str]:
+    """The field that a refusal of the settings is about, and the message to show beside it."""
+    match cause.path:
+        case ("shadow",) if cause.kind == "needs_force":
+            return "shadow.confirm", (
+                "recent requests had no `baseline`, and in shadow every such request is refused; "
+                "send one with each request first, or tick this to go on"
+            )
+        case ("learner",) if cause.kind == "needs_scale":
+            return "learner.scale", cause.reason
+        case ("learner", _, str(name), *_) if name in _LEARNER_FIELDS:
+            if cause.kind not in ("extra_forbidden", "missing"):
+                return f"learner.{name}", plain(cause, _LEARNER_FIELDS[name].show)
+            return f"learner.{name}", about_learner(cause, cause.path[1:])
+        case ("learner", *within):
+            name = "learner.more" if within[1:] else "learner.kind"
+            return name, about_learner(cause, cause.path[1:])
+        case ("metrics", *within):
+            return _locate_in_metrics(form, cause, within)
+    # An error about a whole group, such as the holdout, goes to the group's first field.
+    for one in SETTINGS.values():
+        if cause.path == one.path:
+            return one.name, plain(cause, one.format.show)
+        if cause.path and cause.path[: len(one.path)] == one.path[: len(cause.path)]:
+            return one.name, plain(cause)
+    return "form", str(cause)
+
+
+def _locate_in_metrics(form: Form, cause: Cause, within: list[str | int]) -> tuple[str, str]:
+    rows = {name: row for row, name in enumerate(metric_rows(form)) if name}
+    row = rows.get(str(within[0]) if within else next(iter(rows), ""))
+    if row is None:  # Someone else added this metric after the form was shown.
+        return "form", str(cause)
+    key = within[1] if within[1:] and within[1] in METRIC else "name"
+    return f"metrics.{row}.{key}", plain(cause)

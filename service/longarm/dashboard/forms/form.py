@@ -1,32 +1,25 @@
-"""A form as it was filled in, and what is wrong with it, by field."""
+"""A form's values as they were typed, and its errors by field."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Self, TypeVar
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlencode
 
 from fastapi import Request
 from pydantic import ValidationError
 
-from longarm.common.errors import InvalidRequestError, WouldForgetError
-from longarm.common.values import explain
+from longarm.common.errors import Cause, ForbiddenError, InvalidRequestError, WouldForgetError
+from longarm.common.values import causes_of
 from longarm.dashboard.wording import sentence
 from longarm.http.bodies import read_body
 
 T = TypeVar("T")
 
-_MOST_FIELDS = 200
-_PLACE = re.compile(r"(?:[a-z_]+(?:\[\d+\])?(?:\.[a-z_-]+)*: )+")
-_PLAIN_WORDS = {
-    "Field required": "fill this in",
-    "String should have at least 1 character": "fill this in",
-    "Input should be": "it must be",
-    "String should have": "it may have",
-    "List should have": "it may have",
-    " after validation": "",
-}
+Locate = Callable[[Cause], tuple[str, str]]
+"""Gives the field that a cause is about, and the message to show beside that field."""
+
+_MOST_FIELDS = 250
 
 
 @dataclass
@@ -45,51 +38,51 @@ class Form:
         except ValueError:
             raise InvalidRequestError("the body is not a form in UTF-8") from None
 
+    @classmethod
+    def for_editing(cls, values: dict[str, str]) -> Self:
+        """A form that carries a hidden copy of its values. Saving can then change only what was
+        edited, and so does not undo what someone else has changed meanwhile."""
+        return cls(values | {"original": urlencode(values)})
+
+    def original(self) -> Self:
+        """The form as it was first shown."""
+        return self.decode(self["original"].encode())
+
     def __getitem__(self, name: str) -> str:
         return self.values.get(name, "").strip()
 
     def parsed(self, name: str, parse: Callable[[str], T]) -> T | None:
-        """None where the field is empty, or is blamed because `parse` raised a `ValueError`."""
+        """None if the field is empty, or if `parse` raises a `ValueError`, which is then shown."""
         try:
             return parse(self[name]) if self[name] else None
         except ValueError as error:
-            self.blame(name, str(error))
+            self.add_error(name, str(error))
             return None
 
-    def require(self, name: str, cause: str) -> None:
+    def require(self, name: str, message: str) -> None:
         if not self[name]:
-            self.blame(name, cause)
+            self.add_error(name, message)
 
     def require_tick(self, name: str) -> None:
         self.require(name, "tick this to go on")
 
-    def blame(self, name: str, cause: str) -> None:
-        """A field keeps its first error. Beside the field, the cause need not name its place."""
-        cause = cause.removeprefix(place(cause))
-        for jargon, plain in _PLAIN_WORDS.items():
-            cause = cause.replace(jargon, plain)
-        self.errors.setdefault(name, sentence(cause))
+    def add_error(self, name: str, message: str) -> None:
+        """A field keeps its first error."""
+        self.errors.setdefault(name, sentence(message))
 
     @contextmanager
-    def blaming(
-        self, locate: Callable[[str], tuple[str, str]], forget: str = "forget"
-    ) -> Iterator[None]:
-        """Turn a refusal into errors. `locate` gives the field and the words for each cause.
+    def catching_refusals(self, locate: Locate, forget: str = "forget") -> Iterator[None]:
+        """Turn a refusal into errors of the form.
 
-        `forget` names the box that lets a change forget what retention has deleted.
+        `forget` names the checkbox that lets a change forget what retention has deleted.
         """
         try:
             yield
         except ValidationError as invalid:
-            for error in invalid.errors():
-                self.blame(*locate(explain([error])))
-        except InvalidRequestError as refusal:
-            self.blame(*locate(str(refusal)))
+            for cause in causes_of(invalid.errors()):
+                self.add_error(*locate(cause))
+        except (InvalidRequestError, ForbiddenError) as refusal:
+            for cause in refusal.causes or [Cause((), str(refusal))]:
+                self.add_error(*locate(cause))
         except WouldForgetError as refusal:
-            self.blame(forget, str(refusal).replace("set `forget`", "tick this"))
-
-
-def place(cause: str) -> str:
-    """The part of a cause that names its setting, such as `holdout.share: `."""
-    found = _PLACE.match(cause)
-    return found.group() if found else ""
+            self.add_error(forget, f"{refusal.reason}; to go on, an admin must tick this")

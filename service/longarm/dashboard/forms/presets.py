@@ -1,14 +1,7 @@
-"""The jobs that a new experiment can start from, each with its settings and their reasons."""
+"""The presets that a new experiment can start from, each with its settings and the reasons."""
 
 from typing import NamedTuple
 
-BLANK = {
-    "objective": "reward",
-    "learner.kind": "auto",
-    "feedback.combine": "first",
-    "goal": "earn",
-    "privacy.mechanism": "none",
-}
 _HOLDOUT = {"arms": "control\nvariant", "holdout.arm": "control", "holdout.share": "10%"}
 _WHY_HOLDOUT = "A tenth of the visitors always get “control”, so that the gain can be measured."
 
@@ -112,6 +105,26 @@ PRESETS = {
             "Set the range to that of your outcomes, and keep it tight: noise grows with it.",
             "Learning takes far more traffic: `longarm privacy-cost` says how much. Arms and "
             "contexts are not hidden.",
+        ),
+    ),
+    "private-context": Preset(
+        "Private context",
+        "The best arm for each kind of person, without learning what kind anyone is.",
+        {
+            "arms": "gentle\nstrict",
+            "privacy.mechanism": "subset-selection",
+            "privacy.epsilon": "2",
+            "privacy.low": "0",
+            "privacy.high": "1",
+            "privacy.context": "age: young, old\ncondition: asthma, diabetes, other",
+        },
+        (
+            "The SDK’s `PrivateClient` picks the arm on the device, and sends one randomised "
+            "report. The report hides the context, the arm and the outcome, and names no subject.",
+            "List every value that each key of the context may have. Each combination of values is "
+            "a cell, which gets its own verdict.",
+            "Keep the cells and the arms few, since each one needs far more traffic than it would "
+            "without privacy. `longarm plan` says how much.",
         ),
     ),
     "other": Preset("Something else", "Start from the defaults.", {}, ()),

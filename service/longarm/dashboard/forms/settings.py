@@ -1,12 +1,7 @@
-"""The form that changes an experiment's settings.
-
-It carries the values that it was first shown with, and changes only those that differ. So it does
-not undo what someone else has changed meanwhile.
-"""
+"""The form that changes an experiment's settings. It changes only the fields that were edited."""
 
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import urlencode
 
 from pydantic import BaseModel
 
@@ -15,54 +10,70 @@ from longarm.dashboard.forms.form import Form
 from longarm.experiments import service as experiments
 from longarm.experiments.jobs import service as jobs
 from longarm.experiments.metrics import Metric
-from longarm.experiments.patch import PERMANENT, ExperimentPatch
-from longarm.experiments.settings import ExperimentSettings, FeedbackSettings
+from longarm.experiments.model import Experiment
+from longarm.experiments.patch import ExperimentPatch
+from longarm.experiments.settings import PERMANENT, ExperimentSettings, FeedbackSettings
 from longarm.keys.gate import RequestContext
 
 
 def showing(settings: ExperimentSettings) -> Form:
-    values = {
-        path: text
-        for path, text in fields.filled(settings).items()
-        if path.partition(".")[0] not in PERMANENT
-    }
-    return Form(values | {"original": urlencode(values)})
+    values = fields.filled(settings).items()
+    return Form.for_editing(
+        {name: text for name, text in values if name.partition(".")[0] not in PERMANENT}
+    )
 
 
-async def save(ctx: RequestContext, name: str, form: Form) -> bool:
-    """Whether anything was changed. If not, any reasons are left in `form.errors`."""
-    patch = _patch(fields.read(Form.decode(form["original"].encode())), fields.read(form))
-    if patch.get("retention_seconds"):
+async def save(ctx: RequestContext, experiment: Experiment, form: Form) -> bool:
+    """Return whether anything was changed. If it was refused, the reasons are in `form.errors`."""
+    patch = _patch(fields.read(form.original()), fields.read(form), experiment.settings)
+    if patch.get("retention_seconds") and ctx.caller.is_admin:
         form.require("retention_seconds.confirm", "tick this to change how long the log is kept")
     if patch and not form.errors:
-        with form.blaming(lambda cause: fields.locate(form, cause)):
-            wanted = ExperimentPatch.model_validate(patch | {"forget": bool(form["forget"])})
-            if job := await experiments.change(ctx.engine, ctx.caller, name, wanted):
-                await jobs.wait_briefly(ctx.engine, ctx.caller, name, job)
+        confirmed = {"forget": bool(form["forget"]), "force": bool(form["shadow.confirm"])}
+        with form.catching_refusals(lambda cause: fields.locate(form, cause)):
+            wanted = ExperimentPatch.model_validate(patch | confirmed)
+            if job := await experiments.change(ctx.engine, ctx.caller, experiment.name, wanted):
+                await jobs.wait_briefly(ctx.engine, ctx.caller, experiment.name, job)
     return bool(patch) and not form.errors
 
 
-def _patch(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
-    patch = _differences(before, after, ExperimentSettings)
+def _patch(
+    before: Mapping[str, Any], after: Mapping[str, Any], current: ExperimentSettings
+) -> dict[str, Any]:
+    patch = _edits(before, after, ExperimentSettings)
     if "feedback" in patch:
         old, new = (each.get("feedback", {}) for each in (before, after))
-        patch["feedback"] = _differences(old, new, FeedbackSettings)
+        patch["feedback"] = _edits(old, new, FeedbackSettings)
     if "metrics" in patch:
         old, new = before["metrics"], after["metrics"]
         patch["metrics"] = {
-            name: _differences(old.get(name, {}), new[name], Metric) if name in new else None
+            name: _edits(old.get(name, {}), new[name], Metric) if name in new else None
             for name in old | new
             if old.get(name) != new.get(name)
         }
+    if "learner" in patch:
+        old, new = (each.get("learner", {}) for each in (before, after))
+        patch["learner"] = _edited_learner(old, new, fields.learner_values(current))
     return patch
 
 
-def _differences(
+def _edits(
     before: Mapping[str, Any], after: Mapping[str, Any], model: type[BaseModel]
 ) -> dict[str, Any]:
-    """A field that was emptied goes back to its default."""
+    """The fields that differ. A field that was emptied goes back to its default."""
     return {
         name: after.get(name, field.default)
         for name, field in model.model_fields.items()
         if before.get(name) != after.get(name)
     }
+
+
+def _edited_learner(
+    before: dict[str, Any], after: dict[str, Any], current: dict[str, Any]
+) -> dict[str, Any]:
+    """A patch replaces the whole learner, so the edits are applied to the learner as it is now."""
+    if before.get("kind") != after.get("kind"):
+        return after
+    edited = {name for name in before | after if before.get(name) != after.get(name)}
+    kept = {name: value for name, value in current.items() if name not in edited}
+    return kept | {name: value for name, value in after.items() if name in edited}

@@ -84,15 +84,16 @@ function showAnswer(form, fresh) {
   if (refused) {
     form.toggleAttribute("data-editing", form.querySelector(".error") !== null);
     form.querySelector("[aria-invalid]")?.focus();
+    main.querySelector(".error")?.scrollIntoView({ block: "nearest" });
   } else if (!form.isConnected) {
     document.querySelector("#pause-or-resume")?.focus();
   }
 }
 
-/** By the second half of a double click, or a held key's repeat, Pause may have become Resume. */
+/** The second click of a double click, or a held key, would close a panel or resume an arm again. */
 function ignoreRepeat(event) {
   const isRepeat = event.type === "click" ? event.detail > 1 : event.repeat && event.key === "Enter";
-  if (isRepeat && event.target.closest("button, .menu > summary")) event.preventDefault();
+  if (isRepeat && event.target.closest("button, summary")) event.preventDefault();
 }
 
 /** Sent twice, a form would be refused for what it did itself the first time. */
@@ -138,6 +139,7 @@ if (main.hasAttribute("data-live")) {
   document.documentElement.classList.toggle("can-copy", "clipboard" in navigator);
   setTimeout(refresh, REFRESH_MS);
 } else {
+  main.querySelector(".error")?.scrollIntoView({ block: "center" });
   main.addEventListener("submit", submitOnce);
   window.addEventListener("pageshow", () => (isLeaving = false));
 }

@@ -66,7 +66,7 @@ def _of_period(
     # A span that reached into the future would go on voiding good outcomes, unnoticed.
     span = Span(from_datetime(start), min(from_datetime(end), _now(experiment)))
     if span.start >= span.end:
-        raise InvalidRequestError("start: it is in the future")
+        raise InvalidRequestError.at(("start",), "it is in the future")
     times = (f"{to_datetime(instant):%Y-%m-%d %H:%M:%S}" for instant in span)
     summary = f"Voided the decisions made from {' to '.join(times)} UTC"
     return Rebuild(
@@ -96,8 +96,8 @@ def _of_decisions(transaction: Transaction, experiment: Experiment, ids: Sequenc
         left = [serial for serial in left if serial > page[-1].serial]
     for at, id_ in enumerate(ids):
         if id_ not in found:
-            raise InvalidRequestError(
-                f"decision_ids[{at}]: this experiment's log has no such decision"
+            raise InvalidRequestError.at(
+                ("decision_ids", at), "this experiment's log has no such decision"
             )
     new = sorted(
         serial
@@ -105,9 +105,9 @@ def _of_decisions(transaction: Transaction, experiment: Experiment, ids: Sequenc
         if not sources.is_void(made_at, serial)
     )
     if len(new) + len(sources.voided) > _MOST_BY_ID:
-        raise InvalidRequestError(
-            f"decision_ids: at most {_MOST_BY_ID:,} of an experiment's can be voided by id; void a "
-            "period"
+        raise InvalidRequestError.at(
+            ("decision_ids",),
+            f"at most {_MOST_BY_ID:,} of an experiment's can be voided by id; void a period",
         )
     summary = f"Voided {len(new):,} decision{'s' * (len(new) != 1)} by id"
     return Rebuild(void_serials=new, voided=len(new), summary=summary)

@@ -1,6 +1,7 @@
-"""Values as people type them. Each reader raises a `ValueError` that says what to type instead."""
+"""Parsers for values as people type them. A parser's `ValueError` says what to type instead."""
 
 import re
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
@@ -9,6 +10,7 @@ from longarm.common.errors import InvalidRequestError
 from longarm.dashboard.wording import UNITS
 from longarm.http.bodies import parse_json
 from longarm.http.problems import MalformedJsonError
+from longarm.reports.wording import json_text
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,3})?", re.ASCII | re.IGNORECASE)
 _THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -60,7 +62,7 @@ def names(text: str) -> list[str]:
 
 
 def time(text: str) -> str:
-    """In UTC, unless it says otherwise."""
+    """A time without a zone is taken as UTC."""
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
@@ -71,8 +73,12 @@ def time(text: str) -> str:
 def json(text: str) -> Any:
     try:
         return parse_json(text.encode())
-    except (MalformedJsonError, InvalidRequestError) as refusal:
-        raise ValueError(str(refusal).replace("the body", "this")) from None
+    except MalformedJsonError:
+        raise ValueError(
+            'this is not JSON; write `{"size": 3}`, say, or put text in quotes'
+        ) from None
+    except InvalidRequestError as refusal:
+        raise ValueError(str(refusal)) from None
 
 
 def json_object(text: str) -> dict[str, Any]:
@@ -81,17 +87,41 @@ def json_object(text: str) -> dict[str, Any]:
     return value
 
 
+def lines(text: str) -> list[str]:
+    return [line.strip() for line in text.split("\n") if line.strip()]
+
+
 def arms(text: str) -> list[Any]:
-    return [_arm(line.strip()) for line in text.split("\n") if line.strip()]
+    return list(map(_arm, lines(text)))
+
+
+def keys_and_values(text: str) -> dict[str, Any]:
+    """One key a line: its name, a colon, and then its values, with commas or as a JSON list."""
+    return {
+        key: json(values) if values.startswith("[") else list(map(level, names(values)))
+        for key, values in _named_lines(text, "write each key once, such as `age: young, old`")
+    }
+
+
+def keys_and_values_text(keys: Mapping[str, list[Any]]) -> str:
+    return "\n".join(f"{key}: {json_text(values)}" for key, values in keys.items())
+
+
+def _named_lines(text: str, advice: str) -> Iterator[tuple[str, str]]:
+    seen = set()
+    for line in lines(text):
+        name, _, rest = map(str.strip, line.partition(":"))
+        if not (name and rest) or name in seen:
+            raise ValueError(advice)
+        seen.add(name)
+        yield name, rest
 
 
 def factors(text: str) -> dict[str, Any]:
-    """One a line: its name, a colon, and then its levels or its range."""
+    """One factor a line: its name, a colon, and then its levels or its range."""
     found: dict[str, Any] = {}
-    for line in filter(str.strip, text.split("\n")):
-        name, _, levels = map(str.strip, line.partition(":"))
-        if not (name and levels) or name in found:
-            raise ValueError("write each factor once, such as `headline: plain, urgent`")
+    advice = "write each factor once, such as `headline: plain, urgent`"
+    for name, levels in _named_lines(text, advice):
         if levels.startswith(("[", "{")):
             found[name] = json(levels)
         elif ends := _RANGE.fullmatch(levels):
@@ -104,7 +134,7 @@ def factors(text: str) -> dict[str, Any]:
 
 
 def level(text: str) -> Any:
-    """A number where it is written as JSON would write it, so that `007` stays text."""
+    """Only what JSON would write as a number is taken as one, so that `007` stays text."""
     return json(text) if re.fullmatch(r'-?(0|[1-9]\d*)(\.\d+)?|true|false|".*"', text) else text
 
 
