@@ -12,7 +12,7 @@ from typing import Any, Literal
 import httpx
 
 from benchmarks.load.wrk import Request
-from longarm_client._local.deciding import Deciding
+from longarm_client._local.deciding import Decider
 from longarm_client._local.outbox import Outbox
 from longarm_client._local.policy import Policy
 
@@ -79,7 +79,7 @@ class Traffic:
         policy = Policy(self.admin.get(f"/experiments/{name}/policy").json())
         uploads = []
         for _ in range(count):
-            sdk = Deciding(Outbox(10**9), self._draw)
+            sdk = Decider(Outbox(10**9), self._draw)
             for _ in range(self._case.batch // 2):
                 decision = sdk.act(name, policy, None, None, None, False)
                 report = {"decision_id": decision.decision_id, "reward": self._reward(decision.arm)}

@@ -11,7 +11,7 @@ from longarm.common.instants import MILLISECOND
 from longarm.local_decisions.making import examples_wanted, make_policy
 from longarm.local_decisions.recording import record_local
 from longarm_client import Decision, LongarmError, types
-from longarm_client._local.deciding import Deciding
+from longarm_client._local.deciding import Decider
 from longarm_client._local.outbox import Outbox
 from longarm_client._local.policy import Policy
 
@@ -35,7 +35,7 @@ class Stale(Bandit):
         return list(map(self._decide, requests))
 
     def _decide(self, request: Mapping[str, Any]) -> Decision:
-        space, sdk = self._workspace, Deciding(Outbox(1), self._draw)
+        space, sdk = self._workspace, Decider(Outbox(1), self._draw)
         space.begin(self._now())
         if space.experiment.state.draws % self._every == 0:
             self._publish()

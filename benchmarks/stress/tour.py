@@ -11,7 +11,7 @@ from msgspec import json
 
 from benchmarks.stress.shapes import Shape, in_bodies
 from longarm_client import LongarmError
-from longarm_client._local.deciding import Deciding
+from longarm_client._local.deciding import Decider
 from longarm_client._local.outbox import Outbox
 from longarm_client._local.policy import Policy
 
@@ -68,7 +68,7 @@ class Tour:
     def _upload(self) -> None:
         if not (published := self._send("GET", f"{self._path}/policy")).is_success:
             return
-        policy, sdk = Policy(published.json()), Deciding(Outbox(10**9), self._draw)
+        policy, sdk = Policy(published.json()), Decider(Outbox(10**9), self._draw)
         with suppress(LongarmError):  # the SDK refuses what no upload could hold
             for request in self._requests()[:500]:
                 made = sdk.act(self._name, policy, request.get("context"), None, None, False)

@@ -13,7 +13,7 @@ from scipy.stats import chisquare
 from longarm.common import hash_buckets
 from longarm_client import LongarmError
 from longarm_client._local import model
-from longarm_client._local.deciding import Deciding
+from longarm_client._local.deciding import Decider
 from longarm_client._local.outbox import Outbox
 from longarm_client._local.policy import Policy
 
@@ -26,7 +26,7 @@ CASES = [
 
 
 def decide(published, context=None, arms=None, subject=None):
-    deciding = Deciding(Outbox(10**6), Random())
+    deciding = Decider(Outbox(10**6), Random())
     return deciding.act("any", Policy(published), context, arms, subject, True)
 
 
@@ -90,7 +90,7 @@ def test_a_stand_in_for_another_offer_has_its_probability(monkeypatch):
     """With a sound hash, this fails for one salt in 15,000."""
     monkeypatch.setattr(time, "time", lambda: 4e9)
     policy = Policy(SHARED["policy"] | {"floor": 1})
-    deciding, stand_ins = Deciding(Outbox(10**8), Random()), []
+    deciding, stand_ins = Decider(Outbox(10**8), Random()), []
     for subject in SUBJECTS[:4_000]:
         if deciding.act("any", policy, None, ["a", "b"], subject, False).arm == "a":
             stand_ins.append(deciding.act("any", policy, None, ["b", "c"], subject, False).arm)

@@ -14,7 +14,7 @@ from pyarrow import parquet
 
 from longarm_table_reader import File, TableError
 from longarm_table_reader.summary_rows import without_sums
-from longarm_table_reader.totals import MOST_TRIALS, Totals
+from longarm_table_reader.totals import MOST_TRIALS, TrialTotals
 
 PLAIN = "arm,wait_time\nCafé,1.5\nbold,-1234.25\n"
 WIDE = b"ab," * 1_300_000 + b"\n"
@@ -266,7 +266,7 @@ def test_a_last_row_is_no_total_if_its_label_is_an_arm(file):
 
 def test_too_many_trials_are_scaled_down_at_the_same_rate(file):
     totals = File(file("n,clicks\n" + "9000000,900\n" * 3))
-    found = Totals.of(totals, totals.rows(["n", "clicks"]), "n", "clicks")
+    found = TrialTotals.of(totals, totals.rows(["n", "clicks"]), "n", "clicks")
     outcomes = [one for row in totals.rows(["n", "clicks"]) for one in found.outcomes(row)]
     assert (len(outcomes), sum(outcomes)) == pytest.approx((MOST_TRIALS, 100), abs=1)
     assert "27,000,000 trials were scaled down" in "".join(totals.source.notes)

@@ -18,7 +18,9 @@ from longarm_client._errors import LongarmError
 from longarm_client._managing import path as route
 from longarm_client._runners import AsyncRunner
 from longarm_client._steps import Call, in_turns
-from longarm_client._tables import assigning, reporting
+from longarm_client._tables import assigning
+from longarm_client._tables.feedback import send_feedback
+from longarm_client._tables.feedback_rows import FeedbackColumns
 from longarm_client._tables.table import Frame
 from longarm_client._tables.times import TimeReader
 from longarm_client._values import as_text
@@ -228,9 +230,9 @@ class AsyncClient(AsyncRunner):
             sample_rate: The chance that each row had of being in the table.
             progress: It gets the number of rows that are done, and of all.
         """
-        columns = reporting.ReportColumns(reward, loss, metrics or {}, subject, decision, at, id)
+        columns = FeedbackColumns(reward, loss, metrics or {}, subject, decision, at, id)
         times = TimeReader(timezone, time_format)
-        work = reporting.report(
+        work = send_feedback(
             self._blocking_copy, name, frame, columns, times, skip_empty, sample_rate, progress
         )
         return await self._run(in_turns(work))

@@ -25,7 +25,7 @@ _TRIES = 3
 """For one that is refused, since its act may still be on its way to the server."""
 
 
-class Request(NamedTuple):
+class UnansweredAct(NamedTuple):
     experiment: str
     request_id: str
 
@@ -34,7 +34,7 @@ class Outages:
     def __init__(self, run: Callable[[Steps[None]], None]) -> None:
         self._run = run
         self._timeouts = 0
-        self._unseen: dict[Request, int] = {}
+        self._unseen: dict[UnansweredAct, int] = {}
         """With the tries that each has left."""
         self._lock = threading.Lock()
         self._closing = threading.Event()
@@ -67,7 +67,7 @@ class Outages:
             if not isinstance(answer := answers[at], LongarmError):
                 self._timeouts = 0
             elif isinstance(answer, UnavailableError) and at not in resendable:
-                self._note(Request(body["experiment"], body["request_id"]), answer)
+                self._note(UnansweredAct(body["experiment"], body["request_id"]), answer)
         return answers
 
     def withdraw(self, timeout: float | None = None) -> Steps[None]:
@@ -103,9 +103,9 @@ class Outages:
     def _forget(self, body: Body) -> None:
         if self._unseen and isinstance(body["request_id"], str):
             with self._lock:
-                self._unseen.pop(Request(body["experiment"], body["request_id"]), None)
+                self._unseen.pop(UnansweredAct(body["experiment"], body["request_id"]), None)
 
-    def _note(self, request: Request, error: UnavailableError) -> None:
+    def _note(self, request: UnansweredAct, error: UnavailableError) -> None:
         with self._lock:
             self._timeouts = self._timeouts + 1 if error.code == "timeout" else 0
             if len(self._unseen) < _MOST_UNSEEN and isinstance(request.request_id, str):

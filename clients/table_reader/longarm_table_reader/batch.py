@@ -9,7 +9,7 @@ from itertools import repeat
 from typing import Any
 
 from longarm_table_reader.column_facts import ColumnFacts
-from longarm_table_reader.row import Row
+from longarm_table_reader.row import FileRow
 
 _PLAIN_NUMBERS = {
     mark: re.compile(rf"(?:(?:-?[0-9]{{1,15}}(?:[{mark}][0-9]+)?)?\n)*+") for mark in ".,"
@@ -17,7 +17,7 @@ _PLAIN_NUMBERS = {
 
 
 @dataclass(frozen=True)
-class Batch:
+class ColumnBatch:
     """Its columns go by the names that were asked for."""
 
     rows: Sequence[int]
@@ -36,7 +36,7 @@ class Batch:
         return [None if row.is_blank(column) else row.number(column) for row in self._rows(column)]
 
     def values(self, column: str) -> list[Any]:
-        """As `Row.value` gives them."""
+        """As `FileRow.value` gives them."""
         cells = self._columns[column]
         if self._facts.layout.is_typed and column == "context":
             return [row.value(column) for row in self._rows(column)]
@@ -54,11 +54,11 @@ class Batch:
                 by_cell[cell] = self._row(row, cell, column).value(column)
         return [by_cell[cell] for cell in cells]
 
-    def _rows(self, column: str) -> Iterator[Row]:
+    def _rows(self, column: str) -> Iterator[FileRow]:
         return map(self._row, self.rows, self._columns[column], repeat(column))
 
-    def _row(self, position: int, cell: Any, column: str) -> Row:
-        return Row(position, {column: cell}, self._facts)
+    def _row(self, position: int, cell: Any, column: str) -> FileRow:
+        return FileRow(position, {column: cell}, self._facts)
 
     def _plain_numbers(self, column: str) -> list[float | None] | None:
         cells = self._columns[column]

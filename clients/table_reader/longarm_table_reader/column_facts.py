@@ -12,7 +12,7 @@ from typing import Any
 from longarm_table_reader.column_type import ColumnType
 from longarm_table_reader.layout import Layout
 from longarm_table_reader.numbers import DecimalMark, readings
-from longarm_table_reader.source import Source
+from longarm_table_reader.source import SourceFile
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?")
 
@@ -21,7 +21,7 @@ _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?")
 class ColumnFacts:
     """Each is found when it is first needed, however far down it shows."""
 
-    source: Source
+    source: SourceFile
     layout: Layout
     decimal: DecimalMark | None
     columns: Sequence[str]

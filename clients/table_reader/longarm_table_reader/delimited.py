@@ -17,7 +17,7 @@ from longarm_table_reader.grid import (
     find_header,
 )
 from longarm_table_reader.layout import Blocks
-from longarm_table_reader.source import LONGEST_LINE, OnProgress, Source
+from longarm_table_reader.source import LONGEST_LINE, OnProgress, SourceFile
 
 csv.field_size_limit(LONGEST_LINE)
 
@@ -29,7 +29,7 @@ _LONGEST_HEAD = 1_000_000
 class Delimited:
     is_typed = False
 
-    def __init__(self, source: Source, labels: Collection[str]) -> None:
+    def __init__(self, source: SourceFile, labels: Collection[str]) -> None:
         self._source, self._labels = source, labels
         self._head: list[str] = []
         with closing(source.lines()) as lines:

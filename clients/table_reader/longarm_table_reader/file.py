@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from longarm_table_reader.batch import Batch
+from longarm_table_reader.batch import ColumnBatch
 from longarm_table_reader.column_facts import ColumnFacts
 from longarm_table_reader.delimited import Delimited
 from longarm_table_reader.json_lines import JsonLines
 from longarm_table_reader.layout import Layout
 from longarm_table_reader.numbers import DecimalMark
 from longarm_table_reader.parquet import Parquet
-from longarm_table_reader.row import Row
-from longarm_table_reader.source import OnProgress, Source
+from longarm_table_reader.row import FileRow
+from longarm_table_reader.source import OnProgress, SourceFile
 from longarm_table_reader.workbook import Workbook
 
 
@@ -33,8 +33,8 @@ class File:
     """Names that are data, even where they look like the label of a row of totals."""
 
     @cached_property
-    def source(self) -> Source:
-        return Source(self.path, self.encoding)
+    def source(self) -> SourceFile:
+        return SourceFile(self.path, self.encoding)
 
     @cached_property
     def layout(self) -> Layout:
@@ -58,8 +58,8 @@ class File:
         self,
         columns: Sequence[str],
         outcomes: Sequence[str] = (),
-        needs_none: Callable[[Row], bool] = lambda row: False,
-    ) -> Iterator[Row]:
+        needs_none: Callable[[FileRow], bool] = lambda row: False,
+    ) -> Iterator[FileRow]:
         """Those that are not empty. Each must have all the `outcomes`, unless it `needs_none`.
 
         A `TableError` may come as late as after the last row, so commit nothing before the end.
@@ -71,7 +71,7 @@ class File:
                 one for rows, block in blocks for one in zip(rows, *block.values(), strict=True)
             )
             for position, *cells in records:
-                row = Row(position, dict(zip(columns, cells, strict=True)), facts)
+                row = FileRow(position, dict(zip(columns, cells, strict=True)), facts)
                 if not (empty := next(filter(row.is_blank, outcomes), None)) or needs_none(row):
                     kept += 1
                     yield row
@@ -86,7 +86,7 @@ class File:
         if skipped:
             self.source.note(f"left out {skipped:,} row{'s' * (skipped > 1)} with no outcome")
 
-    def batches(self, columns: Sequence[str], typed: Sequence[str] = ()) -> Iterator[Batch]:
+    def batches(self, columns: Sequence[str], typed: Sequence[str] = ()) -> Iterator[ColumnBatch]:
         """The rows that are not empty, many at a time. Only `typed` columns give their `values`.
 
         A `TableError` may come as late as after the last row.
@@ -94,7 +94,7 @@ class File:
         facts = ColumnFacts(self.source, self.layout, self.decimal, columns, typed=typed)
         with closing(self.layout.blocks(list(dict.fromkeys(columns)), self.progress)) as blocks:
             for rows, block in blocks:
-                yield Batch(rows, block, facts)
+                yield ColumnBatch(rows, block, facts)
         if row := self.source.footer:
             cause = "it has one cell, like a footer or a file that was cut short"
             raise self.source.error(f"{cause}; delete it, or add its separators", row)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from longarm_table_reader.layout import BLOCK_CHARACTERS, BLOCK_ROWS, Blocks, position
 from longarm_table_reader.names import count_fitting
-from longarm_table_reader.source import Source
+from longarm_table_reader.source import SourceFile
 from longarm_table_reader.summary_rows import STARTS_LIKE_A_TOTAL, is_total, refusal
 
 ROWS_SEARCHED = 50
@@ -36,7 +36,7 @@ def find_header(rows: Iterable[Sequence[Any]], patterns: Sequence[str]) -> Heade
 
 
 def blocks_below(
-    source: Source,
+    source: SourceFile,
     header: Header,
     rows: Iterable[tuple[int, list[Any]]],
     columns: Sequence[str],
@@ -75,7 +75,7 @@ def blocks_below(
         yield numbers, {name: [one[at] for one in block] for name, at in places.items()}
 
 
-def _fitted(source: Source, cells: list[Any], width: int, row: int) -> list[Any]:
+def _fitted(source: SourceFile, cells: list[Any], width: int, row: int) -> list[Any]:
     if len(cells) > MOST_COLUMNS:
         raise source.error(TOO_WIDE, row)
     if any(str(cell).strip() for cell in cells[width:]):

@@ -8,13 +8,13 @@ from typing import Any
 from longarm_table_reader.errors import listed
 from longarm_table_reader.layout import BLOCK_CHARACTERS, BLOCK_ROWS, Blocks
 from longarm_table_reader.names import positions
-from longarm_table_reader.source import OnProgress, Source
+from longarm_table_reader.source import OnProgress, SourceFile
 
 
 class JsonLines:
     is_typed = True
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceFile) -> None:
         self._source = source
         self._names: dict[str, None] = {}
 

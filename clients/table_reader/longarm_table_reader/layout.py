@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from longarm_table_reader.errors import listed
 from longarm_table_reader.names import positions
-from longarm_table_reader.source import OnProgress, Source
+from longarm_table_reader.source import OnProgress, SourceFile
 
 Blocks = Generator[tuple[Sequence[int], dict[str, list[Any]]], None, None]
 """Neighbouring rows: their numbers, and the cells of each wanted column, in the order asked."""
@@ -26,7 +26,7 @@ class Layout(Protocol):
     def usual_decimal_mark(self) -> str: ...
 
 
-def position(source: Source, column: str, names: Sequence[str], row: int | None = None) -> int:
+def position(source: SourceFile, column: str, names: Sequence[str], row: int | None = None) -> int:
     """Where a column stands in the header, which is in that row."""
     match positions(column, names):
         case [index]:

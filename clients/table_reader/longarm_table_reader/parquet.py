@@ -9,7 +9,7 @@ from typing import Any
 
 from longarm_table_reader.errors import TableError
 from longarm_table_reader.layout import BLOCK_ROWS, Blocks, position
-from longarm_table_reader.source import OnProgress, Source
+from longarm_table_reader.source import OnProgress, SourceFile
 
 _TIMES = "timestamp[", "time32[", "time64[", "duration["
 
@@ -22,7 +22,7 @@ def require_pyarrow() -> None:
 class Parquet:
     is_typed = True
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceFile) -> None:
         require_pyarrow()
         self._source = source
 

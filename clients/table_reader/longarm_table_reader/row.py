@@ -13,7 +13,7 @@ from longarm_table_reader.numbers import currency, readings
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class FileRow:
     """Its columns go by the names that were asked for."""
 
     position: int

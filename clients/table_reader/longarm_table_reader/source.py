@@ -23,7 +23,7 @@ _SAMPLE_BYTES = 1 << 22
 _PIECE_CHARACTERS = 1 << 14
 
 
-class Source:
+class SourceFile:
     """A file that can be read more than once."""
 
     def __init__(self, path: Path, encoding: str | None) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from longarm_table_reader.column_facts import cell_text
 from longarm_table_reader.errors import quoted
-from longarm_table_reader.row import Row
+from longarm_table_reader.row import FileRow
 
 _WORDS = "total[es]?|totaal|totalt|sum|summe|gesamt(?:summe|ergebnis)?|ergebnis|total général"
 STARTS_LIKE_A_TOTAL = re.compile(rf"\s*(?:grand |sub-?)?(?:{_WORDS})", re.IGNORECASE)
@@ -50,16 +50,16 @@ class _Sums:
 
 
 def without_sums(
-    rows: Iterable[Row], label: str, columns: Sequence[str], known: Collection[str]
-) -> Iterator[Row]:
+    rows: Iterable[FileRow], label: str, columns: Sequence[str], known: Collection[str]
+) -> Iterator[FileRow]:
     """The same rows. After the last, it refuses one that is the sum of others, whatever its label.
 
     That is the first or the last row or, where several columns add up, any that sums those above
     it. Its `label` must be no other row's, and not among those `known` to be data.
     """
     above, below_first = _Sums([0.0] * len(columns)), _Sums([0.0] * len(columns))
-    first: tuple[Row, list[float]] | None = None
-    suspects: list[Row] = []
+    first: tuple[FileRow, list[float]] | None = None
+    suspects: list[FileRow] = []
     labels: Counter[str] = Counter()
     for row in rows:
         yield row

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from longarm_table_reader.file import File
-from longarm_table_reader.row import Row
+from longarm_table_reader.row import FileRow
 
 MOST_TRIALS = 1_000_000
 
@@ -14,7 +14,7 @@ _GOLDEN = 0.6180339887498949
 
 
 @dataclass(frozen=True)
-class Totals:
+class TrialTotals:
     trials: str
     total: str
     """Those two name columns."""
@@ -24,7 +24,7 @@ class Totals:
     """Of the trials: those that are kept."""
 
     @classmethod
-    def of(cls, file: File, rows: Iterable[Row], trials: str, total: str) -> Self:
+    def of(cls, file: File, rows: Iterable[FileRow], trials: str, total: str) -> Self:
         count, are_counts = 0, True
         for row in rows:
             own, amount = row.number(trials), row.number(total)
@@ -42,7 +42,7 @@ class Totals:
             file.source.note(f"its {count:,} trials were scaled down to about {MOST_TRIALS:,}")
         return cls(trials, total, are_counts, min(1.0, MOST_TRIALS / count))
 
-    def outcomes(self, row: Row) -> Iterator[float]:
+    def outcomes(self, row: FileRow) -> Iterator[float]:
         trials, total = row.number(self.trials), row.number(self.total)
         rounding = row.position * _GOLDEN % 1 if self.share < 1 else 0
         kept, ones = (int(number * self.share + rounding) for number in (trials, total))

@@ -11,7 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 from longarm_table_reader.errors import listed
 from longarm_table_reader.grid import ROWS_SEARCHED, Header, blocks_below, find_header
 from longarm_table_reader.layout import Blocks
-from longarm_table_reader.source import OnProgress, Source
+from longarm_table_reader.source import OnProgress, SourceFile
 
 MOST_CELLS = 20_000_000
 
@@ -26,7 +26,7 @@ _TOO_LARGE = (
 class Workbook:
     is_typed = False  # Any cell may hold a number as text.
 
-    def __init__(self, source: Source, labels: Collection[str]) -> None:
+    def __init__(self, source: SourceFile, labels: Collection[str]) -> None:
         self._source, self._labels = source, labels
         try:
             if _is_too_large(source):
@@ -71,7 +71,7 @@ class Workbook:
         return [(name, header) for name, header in headers.items() if header.found == most]
 
 
-def _is_too_large(source: Source) -> bool:
+def _is_too_large(source: SourceFile) -> bool:
     """The reader makes room for every cell of a sheet's rectangle, and aborts if there is none."""
     if not source.signature.startswith(b"PK"):
         return False

@@ -16,14 +16,14 @@ const PAUSE_MS = 500;
 // For one that is refused, since its act may still be on its way to the server.
 const TRIES = 3;
 
-interface Request {
+interface UnansweredAct {
   experiment: string;
   request_id: string;
 }
 
 export class Outages {
   /** By request id, each with the tries that it has left. */
-  readonly unseen = new Map<string, [Request, number]>();
+  readonly unseen = new Map<string, [UnansweredAct, number]>();
   readonly #connection: Connection;
   #timeouts = 0;
   #nextAt = 0;
@@ -33,7 +33,7 @@ export class Outages {
   }
 
   /** `resent` says that the caller knows the request's id, and so may send it again. */
-  async act(body: Request, post: Post, hasFallback: boolean, resent: boolean): Promise<unknown> {
+  async act(body: UnansweredAct, post: Post, hasFallback: boolean, resent: boolean): Promise<unknown> {
     const { experiment, request_id } = body;
     if (hasFallback && this.#timeouts >= TIMEOUTS_IN_A_ROW) {
       this.#withdrawSoon(); // an edge worker drops the timers of a request that has ended

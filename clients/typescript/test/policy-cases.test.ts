@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { Deciding, type LocalActOptions } from "../src/local/deciding.js";
+import { Decider, type LocalActOptions } from "../src/local/deciding.js";
 import { textHash } from "../src/local/model.js";
 import { Outbox } from "../src/local/outbox.js";
 import { Policy, type Published } from "../src/local/policy.js";
@@ -32,12 +32,12 @@ test("the hashes", () => {
 test("the arms of subjects", () => {
   const policy = new Policy({ ...shared.policy, ...shared.draws.changes });
   for (const { at, arm, ...request } of shared.draws.cases) {
-    assert.equal(new Deciding(new Outbox(1e6)).act("any", policy, request, at).arm, arm);
+    assert.equal(new Decider(new Outbox(1e6)).act("any", policy, request, at).arm, arm);
   }
 });
 
 test("each decision has its own payload", () => {
-  const [policy, deciding] = [new Policy(shared.policy), new Deciding(new Outbox(1e6))];
+  const [policy, deciding] = [new Policy(shared.policy), new Decider(new Outbox(1e6))];
   for (const subject of [undefined, undefined, "ada", "ada", "ada"]) {
     const { payload } = deciding.act("any", policy, { arms: ["b"], subject }, 0);
     assert.deepEqual(payload, { colour: "red" });
@@ -46,7 +46,7 @@ test("each decision has its own payload", () => {
 });
 
 test("a subject returns to their own decision after a pause or another offer", () => {
-  const [usual, deciding] = [new Policy(shared.policy), new Deciding(new Outbox(1e6))];
+  const [usual, deciding] = [new Policy(shared.policy), new Decider(new Outbox(1e6))];
   const paused = new Policy({ ...shared.policy, paused_on: "c" });
   const own = deciding.act("any", usual, { subject: "ada" }, 0);
   for (const [policy, arms] of [[paused], [usual, ["c"]]] as [Policy, string[]?][]) {
@@ -65,7 +65,7 @@ for (const { name, changes, cases } of shared.groups) {
     const policy = new Policy({ ...shared.policy, ...changes });
     for (const { probabilities, holdout = false, error, ...request } of cases) {
       const options = { ...request, distribution: true };
-      const act = () => new Deciding(new Outbox(1e6)).act("any", policy, options, 0);
+      const act = () => new Decider(new Outbox(1e6)).act("any", policy, options, 0);
       if (error) {
         assert.throws(act, { code: error });
         continue;

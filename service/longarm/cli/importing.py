@@ -26,13 +26,13 @@ from longarm.cli.terminal import AsJson, Forget, announce
 from longarm.cli.waiting import wait_for
 from longarm_client import Client, ConflictError, InvalidRequestError
 from longarm_client.types import Experiment
-from longarm_table_reader import Row
+from longarm_table_reader import FileRow
 
 # Few enough rows that live requests never wait long behind them, in a body under 1 MiB.
 _BATCH_ROWS = 1_000
 _BATCH_BYTES = 1_000_000
 
-ImportBatch = list[tuple[Row, Any]]
+ImportBatch = list[tuple[FileRow, Any]]
 
 
 def import_file(
@@ -104,7 +104,7 @@ def _send(client: Client, experiment: Experiment, import_id: int, history: Histo
     return count
 
 
-def _fitted(history: HistoryFile, experiment: Experiment) -> Iterator[tuple[Row, Any]]:
+def _fitted(history: HistoryFile, experiment: Experiment) -> Iterator[tuple[FileRow, Any]]:
     """Without the features that the experiment has anyway, and the metrics that it has not."""
     features = {arm["name"]: arm.get("features") for arm in experiment["arms"]}
     declared = experiment["metrics"].keys()
@@ -120,7 +120,7 @@ def _fitted(history: HistoryFile, experiment: Experiment) -> Iterator[tuple[Row,
             yield row, sent
 
 
-def _batches(rows: Iterable[tuple[Row, Any]]) -> Iterator[ImportBatch]:
+def _batches(rows: Iterable[tuple[FileRow, Any]]) -> Iterator[ImportBatch]:
     batch: ImportBatch = []
     batch_size = 0
     for row, sent in rows:

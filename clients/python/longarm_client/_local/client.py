@@ -18,8 +18,8 @@ from longarm_client._errors import (
     WindowClosedError,
     invalid,
 )
-from longarm_client._local.deciding import DROPPED, Deciding
-from longarm_client._local.link import Link, Policies
+from longarm_client._local.deciding import DROPPED, Decider
+from longarm_client._local.link import ServerLink, Policies
 from longarm_client._local.outbox import Outbox
 from longarm_client._local.policy import Policy, not_local
 from longarm_client._managing import path
@@ -40,8 +40,8 @@ _NEEDS_THE_SERVER = {
 
 
 class _Process(NamedTuple):
-    deciding: Deciding
-    link: Link
+    deciding: Decider
+    link: ServerLink
     cancel_last_flush: Callable[[], None]
 
 
@@ -78,8 +78,8 @@ class LocalClient:
         def start() -> _Process:
             outbox = Outbox(buffer_bytes)
             return _Process(
-                Deciding(outbox, Random()),
-                Link(runner, self._policies, outbox, refresh_seconds),
+                Decider(outbox, Random()),
+                ServerLink(runner, self._policies, outbox, refresh_seconds),
                 at_end_of_child(self._close_quietly),
             )
 
@@ -151,7 +151,7 @@ class LocalClient:
         if body is None:
             return "ignored"
         if isinstance(decision, Decision):
-            _check_takes(decision, reward, loss, is_late_too=adjusts is not None)
+            _check_feedback(decision, reward, loss, may_be_late=adjusts is not None)
         decision_id = body.get("decision_id", "")
         if "." in decision_id and decision_id.endswith(DROPPED):
             return "ignored"
@@ -209,7 +209,7 @@ class LocalClient:
     async def __aexit__(self, failure: object, *_: object) -> None:
         await asyncio.to_thread(self.__exit__, failure)
 
-    def _deciding(self) -> Deciding:
+    def _deciding(self) -> Decider:
         if self._is_closed:
             raise RuntimeError("this LocalClient has been closed")
         return self._process.get().deciding
@@ -242,8 +242,8 @@ def _refuse(options: Mapping[str, object]) -> None:
             raise not_local(f"{name}: it cannot be decided locally: {_NEEDS_THE_SERVER[name]}")
 
 
-def _check_takes(decision: Decision, reward: object, loss: object, is_late_too: bool) -> None:
+def _check_feedback(decision: Decision, reward: object, loss: object, may_be_late: bool) -> None:
     if (loss if decision.objective == "reward" else reward) is not None:
         raise invalid(f"this experiment has the objective {decision.objective!r}, so send that")
-    if not is_late_too and decision.expires_at and decision.expires_at <= datetime.now(UTC):
+    if not may_be_late and decision.expires_at and decision.expires_at <= datetime.now(UTC):
         raise WindowClosedError("the decision's window has ended", "window_closed")

@@ -28,7 +28,7 @@ _Role = Literal["own", "stand-in", "last"]
 """A subject's own decision is theirs for its window. A stand-in is served while its arm cannot be,
 and during a pause. From then on, the last one that was served is remembered too."""
 
-_Kept = tuple[str, str, float, datetime, bool, Mapping[str, float] | None]
+_Remembered = tuple[str, str, float, datetime, bool, Mapping[str, float] | None]
 """A decision's arm, id, probability, end, group and distribution. As a `Decision` it would take
 several times the memory, and keep the garbage collector busy."""
 
@@ -37,11 +37,11 @@ _fields_to_keep = attrgetter(
 )
 
 
-class Deciding:
+class Decider:
     def __init__(self, outbox: Outbox, random: Random) -> None:
         self.outbox = outbox
         self._uniform = random.random
-        self._remembered: OrderedDict[str, _Kept] = OrderedDict()
+        self._remembered: OrderedDict[str, _Remembered] = OrderedDict()
 
     def act(
         self,
@@ -107,32 +107,32 @@ class Deciding:
             else policy.is_held_out(subject)
         )
         if holdout:
-            chances, more = [float(one == control) for one in places], more + ',"holdout":true'
+            probabilities, more = [float(one == control) for one in places], more + ',"holdout":true'
         else:
-            chances = policy.probabilities(places, context)
+            probabilities = policy.probabilities(places, context)
         if subject is None:
             # Scaling by the rounded total means that an arm with probability 0 is never drawn.
-            ends = list(accumulate(chances))
+            ends = list(accumulate(probabilities))
             index = bisect_right(ends, self._uniform() * ends[-1])
         else:
-            index = policy.subject_draws.draw(subject + tag, now, places, chances)
+            index = policy.subject_draws.draw(subject + tag, now, places, probabilities)
 
         id_, arm = policy.id_prefix + os.urandom(16).hex(), policy.arms[places[index]]
         item = (
             f'{{"decision_id":"{id_}","at":{int(now * 1000)},"arm":{_quoted(arm)},'
-            f'"probability":{chances[index]!r}{more}}}'
+            f'"probability":{probabilities[index]!r}{more}}}'
         )
         is_kept = self.outbox.add_decision(experiment, policy.as_uploaded, item)
         return make_decision(
             arm,
             id_ if is_kept else id_ + DROPPED,
             copied(policy.payloads[places[index]]),
-            chances[index],
+            probabilities[index],
             datetime.fromtimestamp(now + policy.window_seconds, UTC),
             holdout,
             policy.objective,
             None,
-            _named(policy, places, chances) if distribution else None,
+            _named(policy, places, probabilities) if distribution else None,
         )
 
     def _open(self, policy: Policy, subject: str, role: _Role) -> Decision | None:
@@ -162,5 +162,5 @@ class Deciding:
             self._remembered.popitem(last=False)
 
 
-def _named(policy: Policy, places: list[int], chances: list[float]) -> dict[str, float]:
-    return {policy.arms[place]: chance for place, chance in zip(places, chances, strict=True)}
+def _named(policy: Policy, places: list[int], probabilities: list[float]) -> dict[str, float]:
+    return {policy.arms[place]: probability for place, probability in zip(places, probabilities, strict=True)}

@@ -8,7 +8,7 @@ from typing import Any
 from longarm_client._acting import logger
 from longarm_client._attempts import parsed
 from longarm_client._errors import LongarmError, UnavailableError, from_problem, unreadable
-from longarm_client._local.outbox import Batch, Outbox
+from longarm_client._local.outbox import UploadBatch, Outbox
 from longarm_client._local.policy import Policy
 from longarm_client._runners import SyncRunner
 from longarm_client._steps import Call
@@ -19,7 +19,7 @@ Policies = dict[str, Policy | LongarmError]
 _LONGEST_UPLOAD_PAUSE = 1.0
 
 
-class Link:
+class ServerLink:
     def __init__(
         self, runner: SyncRunner, policies: Policies, outbox: Outbox, pause: float
     ) -> None:
@@ -106,7 +106,7 @@ class Link:
                 self._refusal = self._refusal or refusals[0]
             self._outbox.finish(batch, len(decisions))
 
-    def _send(self, batch: Batch) -> tuple[list[LongarmError], list[LongarmError]]:
+    def _send(self, batch: UploadBatch) -> tuple[list[LongarmError], list[LongarmError]]:
         """The refusals of its decisions, and the others. Raises if it is to be sent again."""
         try:
             answer = parsed(self._runner._send(Call("POST", "/upload", batch.body())))

@@ -23,7 +23,7 @@ def mix(bits: int, mask: int = 0xFFFFFFFF) -> int:
     return bits ^ bits >> 16 & mask
 
 
-class Model:
+class PolicyModel:
     def __init__(self, model: Mapping[str, Any], salt: str) -> None:
         self.shares: list[float] = model["shares"]
         self._salt, self._rest = salt, 1.0 - sum(self.shares)
@@ -40,7 +40,7 @@ class Model:
             else:
                 self._categories.setdefault(tuple(path), {})[category] = at
 
-    def with_floor(self, floor: float) -> "Model":
+    def with_floor(self, floor: float) -> "PolicyModel":
         """One whose weights have this part spread evenly over all the arms."""
         model, even = copy(self), floor / len(self.shares)
         model.shares = [even + (1 - floor) * share for share in self.shares]

@@ -17,7 +17,7 @@ _LARGEST_ITEM = 300_000
 
 
 @dataclass(eq=False)
-class Batch:
+class UploadBatch:
     """Its items are JSON in ASCII."""
 
     experiment: str
@@ -40,9 +40,9 @@ class Outbox:
     def __init__(self, limit: int) -> None:
         self._limit, self._size = limit, 0
         self._lock = threading.Lock()
-        self._batches: dict[Batch, None] = {}
+        self._batches: dict[UploadBatch, None] = {}
         """The oldest first."""
-        self._open: dict[str, Batch] = {}
+        self._open: dict[str, UploadBatch] = {}
         self._dropped = Counter[str]()
 
     def add_decision(self, experiment: str, policy: bytes, item: str) -> bool:
@@ -61,7 +61,7 @@ class Outbox:
                 raise UnavailableError("too many reports wait to be uploaded", "buffer_full")
             self._with_room(experiment, None, len(item)).reports.append(item)
 
-    def waiting(self) -> list[Batch]:
+    def waiting(self) -> list[UploadBatch]:
         with self._lock:
             # One notice an experiment at a time, or an outage would pile them up.
             noted = {batch.experiment for batch in self._batches if batch.dropped}
@@ -70,16 +70,16 @@ class Outbox:
                     "id": new_id(),
                     "decisions": self._dropped.pop(experiment),
                 }
-                self._batches[Batch(experiment, dropped=notice)] = None
+                self._batches[UploadBatch(experiment, dropped=notice)] = None
             return list(self._batches)
 
-    def seal(self, batch: Batch) -> None:
+    def seal(self, batch: UploadBatch) -> None:
         """Nothing more is added to it, so every attempt sends the same items."""
         with self._lock:
             if self._open.get(batch.experiment) is batch:
                 del self._open[batch.experiment]
 
-    def finish(self, batch: Batch, dropped: int) -> None:
+    def finish(self, batch: UploadBatch, dropped: int) -> None:
         """`dropped` is how many of its decisions the server refused."""
         with self._lock:
             del self._batches[batch]
@@ -91,7 +91,7 @@ class Outbox:
     def has_drops(self) -> bool:
         return bool(self._dropped)
 
-    def _with_room(self, experiment: str, policy: bytes | None, size: int) -> Batch:
+    def _with_room(self, experiment: str, policy: bytes | None, size: int) -> UploadBatch:
         if size > _LARGEST_ITEM:
             raise invalid(f"a decision or a report may be at most {_LARGEST_ITEM:,} bytes of JSON")
         batch = self._open.get(experiment)
@@ -101,7 +101,7 @@ class Outbox:
             or len(batch.decisions) + len(batch.reports) == _MOST_ITEMS
             or (policy and batch.policy and batch.policy is not policy)
         ):
-            batch = self._open[experiment] = Batch(experiment)
+            batch = self._open[experiment] = UploadBatch(experiment)
             self._batches[batch] = None
         if policy and not batch.policy:
             batch.policy = policy

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from longarm_client._errors import ConflictError, InvalidRequestError, invalid
-from longarm_client._local.model import Model, text_hash
+from longarm_client._local.model import PolicyModel, text_hash
 from longarm_client._local.subject_draws import SubjectDraws
 from longarm_client._values import encode
 
@@ -41,12 +41,12 @@ class Policy:
         holdout = published["holdout"] if self._paused_on is None else None
         self._control = self.places.get(holdout["arm"]) if holdout else None
         self.holdout_share: float = holdout["share"] if holdout else 0
-        self._model = Model(published["model"], self._salt)
+        self._model = PolicyModel(published["model"], self._salt)
         self._all = list(range(len(self.arms))) if self._paused_on is None else [self._paused_on]
         # Where every arm is a candidate and none has a cap, its weights are the probabilities.
         is_plain = not (self.is_paused or self._caps)
         self._with_floor = self._model.with_floor(self._floor) if is_plain else None
-        self._usual = self._spread(self._model.shares, self._all)
+        self._without_context = self._from_weights(self._model.shares, self._all)
 
     @cached_property
     def as_uploaded(self) -> bytes:
@@ -82,10 +82,10 @@ class Policy:
     def probabilities(self, places: list[int], context: Mapping[str, Any] | None) -> list[float]:
         """Of the candidates, in the learner's group."""
         if places is self._all and not self._model.reads_context:
-            return self._usual
+            return self._without_context
         if places is self._all and self._with_floor:
             return self._with_floor.weights(context or {})
-        return self._spread(self._model.weights(context or {}), places)
+        return self._from_weights(self._model.weights(context or {}), places)
 
     def distributions(
         self, places: list[int], contexts: Sequence[Mapping[str, Any] | None]
@@ -95,19 +95,19 @@ class Policy:
             return [self.probabilities(places, None)] * len(contexts)
         return [self.probabilities(places, context) for context in contexts]
 
-    def _spread(self, weights: list[float], places: list[int]) -> list[float]:
+    def _from_weights(self, weights: list[float], places: list[int]) -> list[float]:
         if places is not self._all or self._paused_on is not None:
             weights = [weights[place] for place in places]
         floor, total = self._floor, sum(weights)
         even, scale = (floor / len(places), (1 - floor) / total) if total else (1 / len(places), 0)
-        chances = [even + weight * scale for weight in weights]
-        return _within(chances, [self._caps[place] for place in places]) if self._caps else chances
+        probabilities = [even + weight * scale for weight in weights]
+        return within_caps(probabilities, [self._caps[place] for place in places]) if self._caps else probabilities
 
 
-def _within(chances: list[float], caps: list[float]) -> list[float]:
+def within_caps(probabilities: list[float], caps: list[float]) -> list[float]:
     if (most := sum(caps)) <= 1:
         return [cap / most for cap in caps]
-    held = list(map(min, chances, caps))
-    excess = sum(chance - kept for chance, kept in zip(chances, held, strict=True))
+    held = list(map(min, probabilities, caps))
+    excess = sum(probability - kept for probability, kept in zip(probabilities, held, strict=True))
     part = excess and excess / (most - 1 + excess)
     return [kept + (cap - kept) * part for kept, cap in zip(held, caps, strict=True)]

@@ -19,15 +19,15 @@ class SubjectDraws:
         self._ones = self._side_by_side([1] * len(arms))
         self._mask = self._ones * 0xFFFFFFFF
 
-    def draw(self, subject: str, now: float, places: list[int], chances: list[float]) -> int:
+    def draw(self, subject: str, now: float, places: list[int], probabilities: list[float]) -> int:
         """The index of the subject's arm among the candidates."""
         # The hash changes with every window, so that a subject's next decision is a fresh draw.
         seed = text_hash(self._salt, f"{int(now / self._window_seconds)} {subject}")
         mixed = mix(seed * self._ones ^ self._arms, self._mask)
         hashes = self._layout.unpack(mixed.to_bytes(self._layout.size, "little"))
         waits = [
-            (32.0 - log2(hashes[places[index]] + 0.5)) / chance if chance else inf
-            for index, chance in enumerate(chances)
+            (32.0 - log2(hashes[places[index]] + 0.5)) / probability if probability else inf
+            for index, probability in enumerate(probabilities)
         ]
         return waits.index(min(waits))
 

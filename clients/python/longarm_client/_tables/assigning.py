@@ -17,14 +17,14 @@ from longarm_client._tables.cells import check_filled, naming_cells, read_contex
 from longarm_client._tables.frames import FrameTable
 from longarm_client._tables.sending import (
     TIMEOUT_SECONDS,
-    Batch,
+    RowRequests,
     Connect,
     OnProgress,
     answered,
     readable_settings,
 )
 from longarm_client._tables.spool import Spool
-from longarm_client._tables.table import AssignableTable, Chunk, Frame, Table
+from longarm_client._tables.table import AssignableTable, Chunk, Frame, InputTable
 
 logger = logging.getLogger("longarm_client")
 
@@ -79,7 +79,7 @@ def _extend(table: AssignableTable, assignments: Assignments) -> Work[Any]:
 
 
 def _decisions(
-    table: Table,
+    table: InputTable,
     sent: Iterable[tuple[Sequence[int], list[Any]]],
     progress: OnProgress | None,
     total: int,
@@ -95,7 +95,7 @@ def _decisions(
         yield results
 
 
-def _check(table: Table, chunk: Chunk, subject: str, context: Sequence[str]) -> _Checked:
+def _check(table: InputTable, chunk: Chunk, subject: str, context: Sequence[str]) -> _Checked:
     with naming_cells(table, chunk, subject):
         subjects = read_ids(chunk.cells(subject))
         check_filled(subjects, "")
@@ -108,7 +108,7 @@ def _check(table: Table, chunk: Chunk, subject: str, context: Sequence[str]) -> 
 
 def _batches(
     checked: Iterable[_Checked], name: str, context: Sequence[str], campaign: str | None
-) -> Iterator[Batch]:
+) -> Iterator[RowRequests]:
     rows = chain.from_iterable(zip(*columns, strict=True) for columns in checked)
     while batch := list(islice(rows, MOST_ITEMS)):
         # A subject keeps their decision, so a request can be sent again without an id.

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from longarm_client._errors import InvalidRequestError
-from longarm_client._tables.table import CellError, Chunk, Table
+from longarm_client._tables.table import CellError, Chunk, InputTable
 from longarm_client._values import LARGEST_NUMBER, as_context, as_text, encode
 
 _LONGEST_ID = 256
@@ -18,7 +18,7 @@ _UNSENDABLE = re.compile("[\0\ud800-\udfff]")
 
 
 @contextmanager
-def naming_cells(table: Table, chunk: Chunk, column: str) -> Iterator[None]:
+def naming_cells(table: InputTable, chunk: Chunk, column: str) -> Iterator[None]:
     try:
         yield
     except CellError as error:

@@ -8,7 +8,7 @@ from typing import Any
 from longarm_client._errors import InvalidRequestError, invalid
 from longarm_client._tables.assignments import Assignments
 from longarm_client._tables.cells import shown
-from longarm_client._tables.table import AssignableTable, Chunk, Table
+from longarm_client._tables.table import AssignableTable, Chunk, InputTable
 
 _CHUNK_ROWS = 10_000
 
@@ -68,7 +68,7 @@ class FrameTable(AssignableTable):
 
 @dataclass(frozen=True)
 class _FrameChunk:
-    table: Table
+    table: InputTable
     frame: Any
     rows: Sequence[int]
 

@@ -16,7 +16,7 @@ from longarm_client.types import Experiment
 Connect: TypeAlias = Callable[[float], SyncRunner]
 """It takes the least timeout."""
 OnProgress: TypeAlias = Callable[[int, int], object]
-Batch: TypeAlias = tuple[Sequence[int], list[Body]]
+RowRequests: TypeAlias = tuple[Sequence[int], list[Body]]
 """Rows' numbers, and their requests."""
 
 TIMEOUT_SECONDS = 60
@@ -38,7 +38,7 @@ def readable_settings(runner: SyncRunner, name: str) -> Experiment | None:
 
 
 def answered(
-    runner: SyncRunner, path: str, batches: Iterable[Batch]
+    runner: SyncRunner, path: str, batches: Iterable[RowRequests]
 ) -> Generator[tuple[Sequence[int], list[Any]], None, None]:
     """Each batch's rows, with an answer or an error for each, in order."""
     waiting: deque[tuple[Sequence[int], Future[list[Any]]]] = deque()

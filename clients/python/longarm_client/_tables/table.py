@@ -26,7 +26,7 @@ class Chunk(Protocol):
         """With the column's own type, and None for an empty cell."""
 
 
-class Table(ABC):
+class InputTable(ABC):
     @abstractmethod
     def names(self, wanted: Sequence[str]) -> list[str]:
         """Those of all its columns. The `wanted` ones must be there, and are spelled as given."""
@@ -43,7 +43,7 @@ class Table(ABC):
         """How this table's user gives one of the SDK's arguments."""
 
 
-class AssignableTable(Table):
+class AssignableTable(InputTable):
     is_written_out = False
     """It is extended while the answers arrive, and once more if their columns change."""
 

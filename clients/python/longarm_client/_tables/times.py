@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from longarm_client._errors import invalid
 from longarm_client._tables.cells import shown
-from longarm_client._tables.table import CellError, Table
+from longarm_client._tables.table import CellError, InputTable
 
 _SINCE_1970 = re.compile(r"([0-9]{10})(?:\.([0-9]+)|((?:[0-9]{3}){0,3}))")
 """Seconds, or milli-, micro- or nanoseconds. From 2001 on, the length tells which."""
@@ -25,7 +25,7 @@ class TimeReader:
         self.has_time_of_day = False
         """Some cell has. Then a bare date is midnight, as a spreadsheet would show it."""
 
-    def seconds(self, table: Table, cells: Sequence[Any]) -> Sequence[float | None]:
+    def seconds(self, table: InputTable, cells: Sequence[Any]) -> Sequence[float | None]:
         """Since 1970, and None for an empty cell."""
         latest = datetime.now(UTC).timestamp() + _CLOCKS_DIFFER_SECONDS
         if not self._format and (usual := _iso_seconds(cells, latest)):

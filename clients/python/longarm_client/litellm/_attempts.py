@@ -8,7 +8,7 @@ from typing import Any
 from longarm_client._decision import Decision
 
 
-class Attempts:
+class ModelAttempts:
     """LiteLLM's own retries within a model group belong to that group's attempt."""
 
     def __init__(

@@ -10,8 +10,8 @@ import litellm
 from litellm.integrations.custom_logger import CustomLogger
 
 from longarm_client._steps import new_id
-from longarm_client.litellm._attempts import Attempts
-from longarm_client.litellm._route import Route
+from longarm_client.litellm._attempts import ModelAttempts
+from longarm_client.litellm._route import ExperimentRoute
 
 HEADER = "x-longarm-decision-id"
 
@@ -21,16 +21,16 @@ _MOST_OPEN, _MOST_ENDED = 50_000, 2_000
 
 
 class Callback(CustomLogger):  # type: ignore[misc]
-    """A call's metadata, which LiteLLM hands to every hook, has a token for its `Attempts`."""
+    """A call's metadata, which LiteLLM hands to every hook, has a token for its `ModelAttempts`."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._open: OrderedDict[str, Attempts] = OrderedDict()
-        self._ended: OrderedDict[str, Attempts] = OrderedDict()
-        self._routes: dict[str, Route] = {}
+        self._open: OrderedDict[str, ModelAttempts] = OrderedDict()
+        self._ended: OrderedDict[str, ModelAttempts] = OrderedDict()
+        self._routes: dict[str, ExperimentRoute] = {}
         self._lock = threading.Lock()
 
-    def direct(self, call: dict[str, Any], metadata: dict[str, Any], attempts: Attempts) -> None:
+    def direct(self, call: dict[str, Any], metadata: dict[str, Any], attempts: ModelAttempts) -> None:
         """Send this call to the chosen model, and on an error to its backups."""
         model, *backups = attempts.models
         call["model"], call["fallbacks"] = model, [{model: backups}] if backups else []
@@ -79,7 +79,7 @@ class Callback(CustomLogger):  # type: ignore[misc]
         routes, name = litellm.callback_settings.get("longarm") or {}, data.get("model")
         if isinstance(name, str) and name in routes:
             if name not in self._routes:
-                self._routes[name] = Route(**routes[name])
+                self._routes[name] = ExperimentRoute(**routes[name])
             metadata = data.setdefault(_metadata_key(data), {})
             named = {**(data.get("metadata") or {}), **metadata}
             self.direct(data, metadata, await self._routes[name].achoose(data, named))
@@ -94,7 +94,7 @@ class Callback(CustomLogger):  # type: ignore[misc]
     async def async_post_call_failure_hook(self, request_data: dict[str, Any], **_: Any) -> None:
         self.fail(request_data, was_streaming=bool(request_data.get("stream")))
 
-    def _find(self, call: Mapping[str, Any], ends: bool = False) -> Attempts | None:
+    def _find(self, call: Mapping[str, Any], ends: bool = False) -> ModelAttempts | None:
         if not isinstance(token := _metadata_of(call).get(_TOKEN_KEY), str):
             return None
         with self._lock:
@@ -116,7 +116,7 @@ def _metadata_of(call: Mapping[str, Any]) -> Mapping[str, Any]:
     return call.get(_metadata_key(call)) or {}
 
 
-def _remember(known: OrderedDict[str, Attempts], token: str, attempts: Attempts, most: int) -> None:
+def _remember(known: OrderedDict[str, ModelAttempts], token: str, attempts: ModelAttempts, most: int) -> None:
     known[token] = attempts
     if len(known) > most:
         known.popitem(last=False)

@@ -10,14 +10,14 @@ from longarm_client._decision import Decision, from_fallback
 from longarm_client._errors import LongarmError
 from longarm_client._managing import path
 from longarm_client._process import PerProcess
-from longarm_client.litellm._attempts import Attempts
+from longarm_client.litellm._attempts import ModelAttempts
 from longarm_client.litellm._context import context_of
-from longarm_client.litellm._reports import Reports
+from longarm_client.litellm._feedback import FeedbackSender
 
 logger = logging.getLogger("longarm_client")
 
 
-class Route:
+class ExperimentRoute:
     """`LongarmRouter` describes the arguments."""
 
     def __init__(
@@ -38,21 +38,21 @@ class Route:
         self._experiment, self._backups, self._failure = experiment, backups, failure
         self._client = Client(url, key, timeout=timeout, retries=0)
         self._async_client = AsyncClient(url, key, timeout=timeout, retries=0)
-        self._reports = PerProcess(lambda: Reports(Client(url, key, retries=0)))
+        self._reports = PerProcess(lambda: FeedbackSender(Client(url, key, retries=0)))
 
-    def choose(self, call: Mapping[str, Any], metadata: Mapping[str, Any]) -> Attempts:
+    def choose(self, call: Mapping[str, Any], metadata: Mapping[str, Any]) -> ModelAttempts:
         try:
             decision = self._client.act(self._experiment, **self._request(call, metadata))
         except LongarmError as refusal:
-            decision = self._despite(refusal)
+            decision = self._fallback_after(refusal)
         return self._attempts(decision)
 
-    async def achoose(self, call: Mapping[str, Any], metadata: Mapping[str, Any]) -> Attempts:
+    async def achoose(self, call: Mapping[str, Any], metadata: Mapping[str, Any]) -> ModelAttempts:
         try:
             request = self._request(call, metadata)
             decision = await self._async_client.act(self._experiment, **request)
         except LongarmError as refusal:
-            decision = self._despite(refusal)
+            decision = self._fallback_after(refusal)
         return self._attempts(decision)
 
     def flush(self, timeout: float) -> bool:
@@ -63,11 +63,11 @@ class Route:
         context = context_of(call, metadata)
         return {"context": context, "backups": self._backups, "fallback": self._fallback}
 
-    def _despite(self, refusal: LongarmError) -> Decision:
+    def _fallback_after(self, refusal: LongarmError) -> Decision:
         """Nor does a wrong key, or a context that is too large, stop a call."""
         logger.warning("playing the fallback arm of %r: %s", self._experiment, refusal)
         return from_fallback(self._fallback, None, self._backups)
 
-    def _attempts(self, decision: Decision) -> Attempts:
+    def _attempts(self, decision: Decision) -> ModelAttempts:
         report = (lambda _: None) if decision.is_fallback else self._reports.get().add
-        return Attempts(decision, report, self._failure)
+        return ModelAttempts(decision, report, self._failure)

@@ -6,10 +6,10 @@ from typing import Any
 
 import litellm
 
-from longarm_client.litellm._attempts import Attempts
+from longarm_client.litellm._attempts import ModelAttempts
 from longarm_client.litellm._callback import HEADER, callback
 from longarm_client.litellm._context import CONTEXT_KEY
-from longarm_client.litellm._route import Route
+from longarm_client.litellm._route import ExperimentRoute
 
 _ATTEMPTS = "longarm_attempts"
 
@@ -40,7 +40,7 @@ class LongarmRouter:
         timeout: float = 1.0,
     ) -> None:
         self._router = router
-        self._route = Route(
+        self._route = ExperimentRoute(
             experiment,
             fallback=fallback,
             backups=backups,
@@ -55,18 +55,18 @@ class LongarmRouter:
     ) -> Any:
         """`Router.completion`, without its `model`. `context` is what else Longarm may know."""
         call = _call(messages, arguments)
-        attempts = self._route.choose(call, _named(call, context))
+        attempts = self._route.choose(call, _context_metadata(call, context))
         with _directed(call, attempts):
-            return _marked(self._router.completion(**call), attempts)
+            return _with_decision_id(self._router.completion(**call), attempts)
 
     async def acompletion(
         self, messages: list[Any], *, context: Mapping[str, Any] | None = None, **arguments: Any
     ) -> Any:
         """`completion`, for asyncio."""
         call = _call(messages, arguments)
-        attempts = await self._route.achoose(call, _named(call, context))
+        attempts = await self._route.achoose(call, _context_metadata(call, context))
         with _directed(call, attempts):
-            return _marked(await self._router.acompletion(**call), attempts)
+            return _with_decision_id(await self._router.acompletion(**call), attempts)
 
     def flush(self, timeout: float = 5.0) -> bool:
         """Wait until Longarm has the reports of the calls that LiteLLM has logged, if it can."""
@@ -88,12 +88,12 @@ def _call(messages: list[Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {**arguments, "messages": messages, "metadata": dict(arguments.get("metadata") or {})}
 
 
-def _named(call: Mapping[str, Any], context: Mapping[str, Any] | None) -> Mapping[str, Any]:
+def _context_metadata(call: Mapping[str, Any], context: Mapping[str, Any] | None) -> Mapping[str, Any]:
     return call["metadata"] if context is None else {CONTEXT_KEY: context}
 
 
 @contextmanager
-def _directed(call: dict[str, Any], attempts: Attempts) -> Iterator[None]:
+def _directed(call: dict[str, Any], attempts: ModelAttempts) -> Iterator[None]:
     if callback not in litellm.callbacks:  # An application may assign that list at any time.
         litellm.callbacks.append(callback)
     callback.direct(call, call["metadata"], attempts)
@@ -104,7 +104,7 @@ def _directed(call: dict[str, Any], attempts: Attempts) -> Iterator[None]:
         raise
 
 
-def _marked(response: Any, attempts: Attempts) -> Any:
+def _with_decision_id(response: Any, attempts: ModelAttempts) -> Any:
     """A stream may still move to a backup, until its first words have come."""
     if isinstance(response, litellm.CustomStreamWrapper):
         setattr(response, _ATTEMPTS, attempts)

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longarm_simulator.environments.base import Arm, Environment, Hints, Objective, Round, Scenario
-from longarm_table_reader import File, Row, TableError
+from longarm_table_reader import File, FileRow, TableError
 from longarm_table_reader.errors import listed
 from longarm_table_reader.summary_rows import without_sums
-from longarm_table_reader.totals import Totals
+from longarm_table_reader.totals import TrialTotals
 
 _CHUNK = 1_024
 _LARGEST = 1e15
@@ -29,7 +29,7 @@ class Failures:
     penalty: float | None
     """The outcome that a failed row counts as. With None, failed rows are left out."""
 
-    def happened(self, row: Row) -> bool:
+    def happened(self, row: FileRow) -> bool:
         return not row.is_blank(self.column) and row.text(self.column).lower() not in _NO_FAILURE
 
 
@@ -52,13 +52,13 @@ def replay(
     def is_wanted(name: str) -> bool:
         return not only or any(_matches(name, pattern) for pattern in only)
 
-    def needs_none(row: Row) -> bool:
+    def needs_none(row: FileRow) -> bool:
         return not is_wanted(row.text(arm)) or bool(failures and failures.happened(row))
 
     rows = partial(file.rows, columns, [outcome], needs_none)
     chosen = (row for row in rows() if not needs_none(row))
     checked = without_sums(chosen, arm, [trials or outcome, outcome], file.labels)
-    totals = Totals.of(file, checked, trials, outcome) if trials else None
+    totals = TrialTotals.of(file, checked, trials, outcome) if trials else None
     samples: defaultdict[str, array[float]] = defaultdict(lambda: array("d"))
     wanted: dict[str, bool] = {}
     for row in rows():
@@ -83,13 +83,13 @@ def _matches(name: str, pattern: str) -> bool:
     return name == pattern or fnmatchcase(name, pattern)
 
 
-def _outcome(row: Row, column: str, failures: Failures | None) -> float | None:
+def _outcome(row: FileRow, column: str, failures: Failures | None) -> float | None:
     if failures and failures.happened(row):
         return failures.penalty
     return outcome_in(row, column)
 
 
-def outcome_in(row: Row, column: str) -> float:
+def outcome_in(row: FileRow, column: str) -> float:
     if abs(value := row.number(column)) > _LARGEST:
         raise row.error(column, f"{value:g} is past the largest outcome, {_LARGEST:g}")
     return value

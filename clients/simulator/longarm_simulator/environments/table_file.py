@@ -11,7 +11,7 @@ import numpy as np
 from longarm_simulator.environments.base import Objective
 from longarm_simulator.environments.replay import outcome_in
 from longarm_simulator.environments.table import Table
-from longarm_table_reader import File, Row, TableError
+from longarm_table_reader import File, FileRow, TableError
 from longarm_table_reader.errors import listed, quoted
 from longarm_table_reader.names import matching
 
@@ -74,7 +74,7 @@ class TableFile:
         return [name for name in names if name in found]
 
     def _read(
-        self, outcomes: Sequence[str], context: Sequence[str], keep: Callable[[Row], None]
+        self, outcomes: Sequence[str], context: Sequence[str], keep: Callable[[FileRow], None]
     ) -> dict[str, list[Any]]:
         cells: dict[str, list[Any]] = {name: [] for name in context}
         for row in self.file.rows([*outcomes, *context], outcomes):
@@ -94,7 +94,7 @@ class TableFile:
         return self.file.source.error(cause)
 
 
-def _context(row: Row, column: str) -> Any:
+def _context(row: FileRow, column: str) -> Any:
     value = row.value(column)
     if isinstance(value, str):
         if "\0" in value:

@@ -5,11 +5,11 @@ import { LongarmError, UnavailableError } from "../errors.js";
 import type { KeyValueStorage } from "../storage.js";
 import { currentSpan, record } from "../tracing.js";
 import { asText, encode, type Id } from "../values.js";
-import { Deciding, DROPPED, type LocalActOptions } from "./deciding.js";
+import { Decider, DROPPED, type LocalActOptions } from "./deciding.js";
 import { beforeExit, cancelBeforeExit } from "./exit.js";
 import { Handover } from "./handover.js";
-import { Link } from "./link.js";
-import { Outbox, type Batch } from "./outbox.js";
+import { ServerLink } from "./link.js";
+import { Outbox, type UploadBatch } from "./outbox.js";
 import { notLocal, Policy } from "./policy.js";
 
 const LONGEST_UPLOAD_PAUSE_MS = 1000;
@@ -39,14 +39,14 @@ export interface LocalOptions extends ClientOptions {
 /** Decides from policies that it refreshes in the background, where it also uploads its log. */
 export class LocalClient {
   readonly #outbox: Outbox;
-  readonly #deciding: Deciding;
-  readonly #link: Link;
+  readonly #deciding: Decider;
+  readonly #link: ServerLink;
   readonly #handover: Handover | undefined;
   readonly #refreshMs: number;
   readonly #tickMs: number;
   readonly #isPage = typeof document !== "undefined";
   readonly #closing = this.#isPage ? new AbortController() : undefined;
-  readonly #sentOnLeaving = new WeakSet<Batch>();
+  readonly #sentOnLeaving = new WeakSet<UploadBatch>();
   #isLeaving = false;
   #isClosed = false;
   #timer: ReturnType<typeof setTimeout> | undefined;
@@ -79,8 +79,8 @@ export class LocalClient {
     this.#refreshMs = refreshMs;
     this.#tickMs = Math.min(refreshMs, LONGEST_UPLOAD_PAUSE_MS);
     this.#outbox = new Outbox(bufferBytes);
-    this.#deciding = new Deciding(this.#outbox);
-    this.#link = new Link(connection, this.#outbox);
+    this.#deciding = new Decider(this.#outbox);
+    this.#link = new ServerLink(connection, this.#outbox);
     for (const name of options.experiments) {
       experimentPath(name); // refuses what is no name
       this.#link.policies.set(name, new UnavailableError("no policy has arrived yet", "no_policy"));
@@ -161,7 +161,7 @@ export class LocalClient {
         decision = this.#deciding.servedLast(decision.experiment, policy, subject, at) ?? decision;
       }
     }
-    if (typeof decision !== "string" && "arm" in decision) checkTakes(decision, outcome, at);
+    if (typeof decision !== "string" && "arm" in decision) checkFeedback(decision, outcome, at);
     const body = feedbackBody({ ...outcome, decision });
     const id = (body?.decision_id ?? "") as string;
     if (!body || (id.includes(".") && id.endsWith(DROPPED))) return "ignored";
@@ -289,7 +289,7 @@ function refuse(name: string, options: object): void {
   }
 }
 
-function checkTakes({ objective, expiresAt }: Decision, outcome: Feedback, now: number): void {
+function checkFeedback({ objective, expiresAt }: Decision, outcome: Feedback, now: number): void {
   if (objective && !(objective in outcome) && !outcome.metrics) {
     const message = `this experiment has the objective "${objective}", so send that`;
     throw new LongarmError(message, "invalid_request");

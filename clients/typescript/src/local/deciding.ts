@@ -31,7 +31,7 @@ export interface LocalActOptions {
   fallback?: string;
 }
 
-export class Deciding {
+export class Decider {
   /** By experiment and subject. When it is full it becomes the older one. */
   ofSubject = new Map<string, Decision>();
   #older = new Map<string, Decision>();
@@ -94,12 +94,12 @@ export class Deciding {
     const context = options.context && asUploaded(options.context);
     const control = policy.heldOutOn(places, subject, uniform);
     const holdout = control >= 0;
-    const chances = holdout
+    const probabilities = holdout
       ? places.map((place) => Number(place === control))
       : policy.probabilities(places, context);
-    const index = subject ? policy.drawFor(subject + tag, now, places, chances) : drawn(chances);
+    const index = subject ? policy.drawFor(subject + tag, now, places, probabilities) : drawn(probabilities);
     const place = places[index] as number;
-    const [arm, probability] = [arms[place] as string, chances[index] as number];
+    const [arm, probability] = [arms[place] as string, probabilities[index] as number];
 
     const id = id_prefix + randomText();
     const item = JSON.stringify({
@@ -125,8 +125,8 @@ export class Deciding {
       privacy: null,
     };
     if (options.distribution) {
-      const pairs = chances.map(
-        (chance, at) => [arms[places[at] as number], chance] as [string, number],
+      const pairs = probabilities.map(
+        (probability, at) => [arms[places[at] as number], probability] as [string, number],
       );
       decision = { ...decision, distribution: Object.fromEntries(pairs) };
     }
@@ -158,10 +158,10 @@ function checkedSubject(id: Id | undefined): string | undefined {
 }
 
 /** Scaling by the rounded total means that an arm with probability 0 is never drawn. */
-function drawn(chances: number[]): number {
-  const target = uniform() * sum(chances);
+function drawn(probabilities: number[]): number {
+  const target = uniform() * sum(probabilities);
   let end = 0;
-  return chances.findIndex((chance) => (end += chance) > target);
+  return probabilities.findIndex((probability) => (end += probability) > target);
 }
 
 /** The context as the server will read it, since it checks the probability. */

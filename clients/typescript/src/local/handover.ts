@@ -3,9 +3,9 @@
 import type { Decision } from "../decision.js";
 import { newId } from "../random.js";
 import type { KeyValueStorage } from "../storage.js";
-import type { Deciding } from "./deciding.js";
-import type { Link } from "./link.js";
-import type { Batch, Outbox } from "./outbox.js";
+import type { Decider } from "./deciding.js";
+import type { ServerLink } from "./link.js";
+import type { UploadBatch, Outbox } from "./outbox.js";
 import { Policy, type Published } from "./policy.js";
 
 const MOST_SUBJECTS = 100;
@@ -21,9 +21,9 @@ export class Handover {
   constructor(
     storage: KeyValueStorage,
     url: string,
-    private readonly link: Link,
+    private readonly link: ServerLink,
     private readonly outbox: Outbox,
-    private readonly deciding: Deciding,
+    private readonly deciding: Decider,
   ) {
     this.#storage = storage;
     this.#prefix = `longarm-local ${url} `;
@@ -42,7 +42,7 @@ export class Handover {
       const keys = Array.from({ length: this.#storage.length }, (_, at) => this.#storage.key(at));
       for (const key of keys) {
         if (!key?.startsWith(`${this.#prefix}unsent `)) continue;
-        const batches = (this.#read(key) ?? []) as Batch[];
+        const batches = (this.#read(key) ?? []) as UploadBatch[];
         // Another experiment's may need another key.
         if (!batches.every((batch) => link.policies.has(batch.experiment))) continue;
         for (const batch of batches) outbox.adopt(batch);

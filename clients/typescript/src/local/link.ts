@@ -3,12 +3,12 @@
 import { experimentPath } from "../client.js";
 import type { Connection } from "../connection.js";
 import { LongarmError, refusal, UnavailableError, unreadable } from "../errors.js";
-import { bodyOf, type Batch, type Outbox } from "./outbox.js";
+import { bodyOf, type UploadBatch, type Outbox } from "./outbox.js";
 import { Policy, type Published } from "./policy.js";
 
 type Results = { error?: unknown }[] | undefined;
 
-export class Link {
+export class ServerLink {
   /** By experiment: the latest, or why there is none. */
   readonly policies = new Map<string, Policy | LongarmError>();
   readonly #connection: Connection;
@@ -33,7 +33,7 @@ export class Link {
     for (const batch of this.#outbox.waiting()) await this.send(batch);
   }
 
-  async send(batch: Batch): Promise<void> {
+  async send(batch: UploadBatch): Promise<void> {
     if (!this.#outbox.batches.has(batch)) return;
     this.#outbox.seal(batch);
     const [decisions, others] = await this.#post(batch).catch((error: unknown) => {
@@ -75,7 +75,7 @@ export class Link {
   }
 
   /** The refusals of its decisions, and the others. It throws if it is to be sent again. */
-  async #post(batch: Batch): Promise<[LongarmError[], LongarmError[]]> {
+  async #post(batch: UploadBatch): Promise<[LongarmError[], LongarmError[]]> {
     let answer: { decisions: Results; reports: Results } | undefined;
     try {
       const call = this.#connection.call("POST", "/upload", bodyOf(batch), { encoded: true });

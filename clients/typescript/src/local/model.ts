@@ -12,7 +12,7 @@ interface Tree {
   leaves: number[][];
 }
 
-export interface Model {
+export interface PolicyModel {
   shares: number[];
   features: { path: Path; category: number | null }[];
   trees: Tree[];
@@ -50,7 +50,7 @@ export function mix(bits: number): number {
 
 export const sum = (numbers: readonly number[]) => numbers.reduce((a, b) => a + b, 0);
 
-export function weights(model: Model, salt: string, context: Json | undefined): number[] {
+export function weights(model: PolicyModel, salt: string, context: Json | undefined): number[] {
   const { shares, features, trees, power } = model;
   if (!trees.length) return shares;
   const values: (number | undefined)[] = new Array<undefined>(features.length);
@@ -60,7 +60,7 @@ export function weights(model: Model, salt: string, context: Json | undefined): 
     while (at >= 0) {
       const feature = tree.features[at] as number;
       const value = (values[feature] ??= valueOf(
-        features[feature] as Model["features"][0],
+        features[feature] as PolicyModel["features"][0],
         salt,
         context,
       ));
@@ -80,7 +80,7 @@ export function weights(model: Model, salt: string, context: Json | undefined): 
   return shares.map((share, arm) => share + (powers[arm] as number) * scale);
 }
 
-function valueOf({ path, category }: Model["features"][0], salt: string, found: unknown): number {
+function valueOf({ path, category }: PolicyModel["features"][0], salt: string, found: unknown): number {
   for (const step of path) {
     const fits = typeof found === "object" && Array.isArray(found) === (typeof step === "number");
     found = fits ? (found as Json | null)?.[step] : undefined;

@@ -10,7 +10,7 @@ const FULL_SIZE = 150_000;
 const LARGEST_ITEM = 100_000;
 
 /** Plain data, so that a page can leave it to the next. The policy and the items are JSON. */
-export interface Batch {
+export interface UploadBatch {
   experiment: string;
   policy?: string;
   decisions: string[];
@@ -20,17 +20,17 @@ export interface Batch {
   size: number;
 }
 
-export function bodyOf({ experiment, dropped, policy, decisions, reports }: Batch): string {
+export function bodyOf({ experiment, dropped, policy, decisions, reports }: UploadBatch): string {
   const head = JSON.stringify({ experiment, dropped, sent_at: Date.now() }).slice(0, -1);
   return `${head},"policy":${policy ?? "null"},"decisions":[${decisions.join()}],"reports":[${reports.join()}]}`;
 }
 
-const empty = (experiment: string): Batch => ({ experiment, decisions: [], reports: [], size: 0 });
+const empty = (experiment: string): UploadBatch => ({ experiment, decisions: [], reports: [], size: 0 });
 
 export class Outbox {
   /** The oldest first. */
-  readonly batches = new Set<Batch>();
-  readonly #open = new Map<string, Batch>();
+  readonly batches = new Set<UploadBatch>();
+  readonly #open = new Map<string, UploadBatch>();
   readonly #dropped = new Map<string, number>();
   readonly #limit: number;
   #size = 0;
@@ -64,7 +64,7 @@ export class Outbox {
   }
 
   /** An earlier page's. Its items join the others, so that pages share one copy of a policy. */
-  adopt(batch: Batch): void {
+  adopt(batch: UploadBatch): void {
     const { experiment, policy, decisions, reports, dropped } = batch;
     if (dropped) this.batches.add(batch);
     for (const item of decisions)
@@ -73,7 +73,7 @@ export class Outbox {
   }
 
   /** Unless `isLast`, an experiment has one notice of drops at a time, or they would pile up. */
-  waiting(isLast = false): Batch[] {
+  waiting(isLast = false): UploadBatch[] {
     const noted = [...this.batches].filter((batch) => batch.dropped && !isLast);
     for (const [experiment, decisions] of this.#dropped) {
       if (noted.some((batch) => batch.experiment === experiment)) continue;
@@ -84,12 +84,12 @@ export class Outbox {
   }
 
   /** Nothing more is added to it, so every attempt sends the same items. */
-  seal(batch: Batch): void {
+  seal(batch: UploadBatch): void {
     if (this.#open.get(batch.experiment) === batch) this.#open.delete(batch.experiment);
   }
 
   /** `dropped` is how many of its decisions the server refused. False if it was finished before. */
-  finish(batch: Batch, dropped: number): boolean {
+  finish(batch: UploadBatch, dropped: number): boolean {
     if (!this.batches.delete(batch)) return false;
     this.#size -= batch.size + (batch.policy?.length ?? 0);
     if (dropped) this.#drop(batch.experiment, dropped);
@@ -100,7 +100,7 @@ export class Outbox {
     this.#dropped.set(experiment, (this.#dropped.get(experiment) ?? 0) + count);
   }
 
-  #withRoom(experiment: string, size: number, policy?: string): Batch {
+  #withRoom(experiment: string, size: number, policy?: string): UploadBatch {
     if (size > LARGEST_ITEM) {
       const message = `a decision or a report may be at most ${String(LARGEST_ITEM)} characters of JSON`;
       throw new LongarmError(message, "invalid_request");

@@ -2,7 +2,7 @@
 
 import { LongarmError } from "../errors.js";
 import type { Json } from "../values.js";
-import { mix, sum, textHash, weights, type Model } from "./model.js";
+import { mix, sum, textHash, weights, type PolicyModel } from "./model.js";
 
 /** docs/reference/local-protocol.md defines it. */
 export interface Published {
@@ -18,7 +18,7 @@ export interface Published {
   holdout: { arm: string; share: number } | null;
   floor: number;
   caps: number[] | null;
-  model: Model;
+  model: PolicyModel;
 }
 
 export const notLocal = (message: string) => new LongarmError(message, "not_local");
@@ -29,7 +29,7 @@ export class Policy {
   readonly #pausedOn: number;
   readonly #control: number;
   readonly #all: number[];
-  readonly #usual: number[];
+  readonly #withoutContext: number[];
   readonly #armHashes: number[];
 
   constructor(
@@ -43,7 +43,7 @@ export class Policy {
     this.#control = this.#pausedOn < 0 ? arms.indexOf(holdout?.arm ?? "") : -1;
     this.#all = this.#pausedOn < 0 ? [...arms.keys()] : [this.#pausedOn];
     this.#armHashes = arms.map((arm) => textHash(published.salt, arm));
-    this.#usual = this.#spread(model.shares, this.#all);
+    this.#withoutContext = this.#fromWeights(model.shares, this.#all);
   }
 
   candidates(offered: readonly string[] | undefined): number[] {
@@ -82,8 +82,8 @@ export class Policy {
   /** Of the candidates, in the learner's group. */
   probabilities(places: number[], context: Json | undefined): number[] {
     const { model, salt } = this.published;
-    if (places === this.#all && !model.trees.length) return this.#usual;
-    return this.#spread(weights(model, salt, context), places);
+    if (places === this.#all && !model.trees.length) return this.#withoutContext;
+    return this.#fromWeights(weights(model, salt, context), places);
   }
 
   /**
@@ -93,12 +93,12 @@ export class Policy {
    * first one wins. So a change of the probabilities or of the offer moves few subjects. The hash
    * changes with every window, so that a subject's next decision is a fresh draw.
    */
-  drawFor(subject: string, now: number, places: number[], chances: number[]): number {
+  drawFor(subject: string, now: number, places: number[], probabilities: number[]): number {
     const { salt, window_seconds } = this.published;
     const seed = textHash(salt, `${String(Math.floor(now / 1000 / window_seconds))} ${subject}`);
     const waits = places.map((place, at) => {
       const bits = mix(seed ^ (this.#armHashes[place] as number));
-      return -Math.log((bits + 0.5) / 2 ** 32) / (chances[at] as number);
+      return -Math.log((bits + 0.5) / 2 ** 32) / (probabilities[at] as number);
     });
     return waits.indexOf(Math.min(...waits));
   }
@@ -109,23 +109,23 @@ export class Policy {
     return found && typeof found === "object" ? JSON.parse(JSON.stringify(found)) : found;
   }
 
-  #spread(everyones: number[], places: number[]): number[] {
+  #fromWeights(allWeights: number[], places: number[]): number[] {
     const { floor, caps } = this.published;
     const own = (numbers: number[]) => places.map((place) => numbers[place] as number);
-    const found = own(everyones);
+    const found = own(allWeights);
     const total = sum(found);
     const even = (total ? floor : 1) / places.length;
     const scale = total && (1 - floor) / total;
-    const chances = found.map((weight) => even + weight * scale);
-    return caps ? within(chances, own(caps)) : chances;
+    const probabilities = found.map((weight) => even + weight * scale);
+    return caps ? withinCaps(probabilities, own(caps)) : probabilities;
   }
 }
 
-function within(chances: number[], caps: number[]): number[] {
+function withinCaps(probabilities: number[], caps: number[]): number[] {
   const most = sum(caps);
   if (most <= 1) return caps.map((cap) => cap / most);
-  const held = chances.map((chance, at) => Math.min(chance, caps[at] as number));
-  const excess = sum(chances.map((chance, at) => chance - (held[at] as number)));
+  const held = probabilities.map((probability, at) => Math.min(probability, caps[at] as number));
+  const excess = sum(probabilities.map((probability, at) => probability - (held[at] as number)));
   const part = excess / (most - 1 + excess);
   return held.map((kept, at) => kept + ((caps[at] as number) - kept) * part);
 }

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from longarm.common.values import explain
 from longarm.experiments.settings import Objective
 from longarm.history.imports.model import ImportedRow
-from longarm_table_reader import File, Row
+from longarm_table_reader import File, FileRow
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Columns:
 
 
 class HistoryRecord(NamedTuple):
-    row: Row
+    row: FileRow
     decision: ImportedRow
     was_imported: bool = False
 
@@ -53,11 +53,11 @@ class HistoryFile(ABC):
         """Where a field of `ImportedRow` came from."""
         return None
 
-    def _next_place(self, row: Row) -> int:
+    def _next_place(self, row: FileRow) -> int:
         self._place = max(self._place + 1, row.position)
         return self._place
 
-    def _checked(self, row: Row, fields: Mapping[str, Any]) -> ImportedRow:
+    def _checked(self, row: FileRow, fields: Mapping[str, Any]) -> ImportedRow:
         try:
             return ImportedRow.model_validate(fields)
         except ValidationError as invalid:

@@ -7,7 +7,7 @@ from typing import Any
 from longarm.cli.log_formats.base import Columns, HistoryRecord
 from longarm.cli.log_formats.table import TableHistory
 from longarm.history.exports.cells import unguarded
-from longarm_table_reader import File, Row
+from longarm_table_reader import File, FileRow
 from longarm_table_reader.names import positions
 
 MARKS = "decision_id", "arm", "probability", "status", "voided", "imported", "probabilities"
@@ -41,7 +41,7 @@ class ExportHistory(TableHistory):
                 status = row.text("status")
                 self.left_out["empty" if status == "settled" else status] += 1
 
-    def _fields(self, row: Row) -> dict[str, Any]:
+    def _fields(self, row: FileRow) -> dict[str, Any]:
         fields: dict[str, Any] = {name: row.json(name) for name in _NESTED}
         if positions(self._outcome, [self._own]):
             fields["learned"] = _learned(row)
@@ -62,13 +62,13 @@ class ExportHistory(TableHistory):
             }
         )
 
-    def _name(self, row: Row) -> str:
+    def _name(self, row: FileRow) -> str:
         if not isinstance(cell := row.cells[self._arm], str):
             return row.text(self._arm)
         return cell if self.file.layout.is_typed else unguarded(cell)
 
 
-def _learned(row: Row) -> Any:
+def _learned(row: FileRow) -> Any:
     """An export's two fields as the import's one. 0.2.0 wrote that one, and no `learning`."""
     if "learning" not in row.cells:
         return row.json("learned")
@@ -78,15 +78,15 @@ def _learned(row: Row) -> Any:
     return learning | {"outcome": row.number("learned") if has_outcome else None}
 
 
-def _flag(row: Row, column: str) -> bool:
+def _flag(row: FileRow, column: str) -> bool:
     return bool(_whole(row, column))
 
 
-def _whole(row: Row, column: str) -> int | None:
+def _whole(row: FileRow, column: str) -> int | None:
     return int(row.number(column)) if column in row.cells and not row.is_blank(column) else None
 
 
-def _arms(row: Row, arms: Any) -> Any:
+def _arms(row: FileRow, arms: Any) -> Any:
     """Parquet has their features in a column of their own."""
     features = row.json("features")
     if isinstance(features, dict) and isinstance(arms, list):

@@ -7,10 +7,10 @@ from typing import Any
 from longarm.cli.errors import CommandError
 from longarm.cli.log_formats.base import Columns, HistoryFile, HistoryRecord
 from longarm.common.values import MAX_NUMBER, check_json, ids_as_text
-from longarm_table_reader import File, Row
+from longarm_table_reader import File, FileRow
 from longarm_table_reader.names import positions
 from longarm_table_reader.summary_rows import without_sums
-from longarm_table_reader.totals import Totals
+from longarm_table_reader.totals import TrialTotals
 
 
 class TableHistory(HistoryFile):
@@ -30,7 +30,7 @@ class TableHistory(HistoryFile):
         ]
         self.totals = None
         if columns.trials:
-            self.totals = Totals.of(file, self._rows(), columns.trials, outcome)
+            self.totals = TrialTotals.of(file, self._rows(), columns.trials, outcome)
 
     def records(self) -> Iterator[HistoryRecord]:
         for row in self._rows():
@@ -42,18 +42,18 @@ class TableHistory(HistoryFile):
     def column_of(self, field: str) -> str | None:
         return {"arm": self._arm, "outcome": self._outcome}.get(field)
 
-    def _rows(self) -> Iterator[Row]:
+    def _rows(self) -> Iterator[FileRow]:
         rows = self.file.rows(self._wanted, [self._outcome])
         summed = [*filter(None, [self.columns.trials]), self._outcome]
         return without_sums(rows, self._arm, summed, self.file.labels)
 
-    def _result(self, row: Row) -> float:
+    def _result(self, row: FileRow) -> float:
         outcome = row.number(self._outcome)
         if abs(outcome) > MAX_NUMBER:
             raise row.error(self._outcome, f"it may be at most {MAX_NUMBER:.0e} in size")
         return outcome
 
-    def _probability(self, row: Row) -> dict[str, float | None]:
+    def _probability(self, row: FileRow) -> dict[str, float | None]:
         column = self.columns.probability
         if self._fixed or not column:
             return {"probability": self._fixed}
@@ -61,7 +61,7 @@ class TableHistory(HistoryFile):
             raise row.error(column, f"{probability:g} is not above 0 and at most 1")
         return {"probability": probability}
 
-    def _context(self, row: Row) -> dict[str, Any]:
+    def _context(self, row: FileRow) -> dict[str, Any]:
         context: dict[str, Any] = {}
         for column in self.columns.context:
             value = ids_as_text(row.value(column))

@@ -10,7 +10,7 @@ from longarm.cli.log_formats.options import LossColumn, RewardColumn, column_opt
 from longarm.cli.reading import Decimal, Encoding, TableFile, reading_in_stages
 from longarm.cli.tables.file_table import FileTable
 from longarm.cli.terminal import AsJson, announce
-from longarm_client._tables.reporting import summary
+from longarm_client._tables.feedback import summary
 
 _CONFLICTS = (
     " A conflicting row's decision or id already has another outcome, which stands. To add up a "

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from longarm.history.exports.cells import unguarded
-from longarm_client._tables.table import Table
-from longarm_table_reader import Batch, File, TableError
+from longarm_client._tables.table import InputTable
+from longarm_table_reader import ColumnBatch, File, TableError
 from longarm_table_reader.delimited import Delimited
 from longarm_table_reader.layout import position
 
@@ -21,7 +21,7 @@ def true_text(file: File, cells: list[Any]) -> list[Any]:
 
 @dataclass(frozen=True)
 class FileChunk:
-    batch: Batch
+    batch: ColumnBatch
     file: File
 
     @property
@@ -38,7 +38,7 @@ class FileChunk:
         return self.batch.values(column)
 
 
-class FileTable(Table):
+class FileTable(InputTable):
     def __init__(self, file: File) -> None:
         self.file = file
 

@@ -11,18 +11,18 @@ from longarm_client._bodies import Body
 from longarm_client._errors import InvalidRequestError, LongarmError
 from longarm_client._steps import Work
 from longarm_client._tables.frames import FrameTable
-from longarm_client._tables.pending_reports import PendingReports, Report
-from longarm_client._tables.report_rows import ReportColumns as ReportColumns
-from longarm_client._tables.report_rows import ReportReader
+from longarm_client._tables.pending_feedback import PendingFeedback, FeedbackRow
+from longarm_client._tables.feedback_rows import FeedbackColumns
+from longarm_client._tables.feedback_rows import FeedbackReader
 from longarm_client._tables.sending import (
     TIMEOUT_SECONDS,
-    Batch,
+    RowRequests,
     Connect,
     OnProgress,
     answered,
     readable_settings,
 )
-from longarm_client._tables.table import Table
+from longarm_client._tables.table import InputTable
 from longarm_client._tables.times import TimeReader
 from longarm_client.types import FeedbackCounts
 
@@ -37,23 +37,23 @@ _COUNTED_AS = {
 _ALWAYS_SHOWN = "accepted", "repeated", "late", "never_exposed"
 
 
-def report(
+def send_feedback(
     connect: Connect,
     name: str,
     frame: object,
-    columns: ReportColumns,
+    columns: FeedbackColumns,
     times: TimeReader,
     skip_empty: bool,
     sample_rate: float | None,
     progress: OnProgress | None,
 ) -> Work[FeedbackCounts]:
-    table = frame if isinstance(frame, Table) else FrameTable(frame)
+    table = frame if isinstance(frame, InputTable) else FrameTable(frame)
     columns.check(table)
     with (
         connect(TIMEOUT_SECONDS) as runner,
-        PendingReports(len(columns.values)) as pending,
+        PendingFeedback(len(columns.values)) as pending,
     ):
-        reader = ReportReader(table, columns, times, skip_empty, readable_settings(runner, name))
+        reader = FeedbackReader(table, columns, times, skip_empty, readable_settings(runner, name))
         for reports in reader.reports():
             pending.add(reports)
             yield
@@ -81,8 +81,8 @@ def summary(counts: Mapping[str, Any]) -> str:
 
 
 def _batches(
-    owners: Iterable[list[Report]], shared: Body, columns: ReportColumns
-) -> Iterator[Batch]:
+    owners: Iterable[list[FeedbackRow]], shared: Body, columns: FeedbackColumns
+) -> Iterator[RowRequests]:
     """One owner's reports share a batch, since batches may overtake each other."""
     rows: list[int] = []
     bodies: list[Body] = []
@@ -93,13 +93,13 @@ def _batches(
             yield rows, bodies
             rows, bodies = [], []
         seen: dict[str, int] = {}
-        for row, whose, at, mark, *values in reports:
+        for row, owner_id, at, event_key, *values in reports:
             if not columns.id:
                 # Metrics are left out, so that adding one later does not make the row a new one.
-                event = f"{whose}\0{at}\0{mark}\0{values[0] if objective else values}"
+                event = f"{owner_id}\0{at}\0{event_key}\0{values[0] if objective else values}"
                 seen[event] = count = seen.get(event, 0) + 1
-                mark = "row-" + blake2b(f"{event}\0{count}".encode(), digest_size=12).hexdigest()
-            body: Body = {**shared, owner: whose, "feedback_id": mark}
+                event_key = "row-" + blake2b(f"{event}\0{count}".encode(), digest_size=12).hexdigest()
+            body: Body = {**shared, owner: owner_id, "feedback_id": event_key}
             if objective and (outcome := values.pop(0)) is not None:
                 body[objective] = outcome
             if metrics:
@@ -116,7 +116,7 @@ def _batches(
 class _Tally:
     """A row that the server refuses does not stop the others, unless a whole batch is."""
 
-    def __init__(self, table: Table, skipped: int) -> None:
+    def __init__(self, table: InputTable, skipped: int) -> None:
         self._table = table
         self._counts = Counter(dict.fromkeys(FeedbackCounts.__annotations__, 0))
         self._counts["skipped"] = skipped

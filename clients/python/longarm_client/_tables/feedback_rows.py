@@ -8,8 +8,8 @@ from typing import Any
 from longarm_client._bodies import PRIVATE_PREFIX
 from longarm_client._errors import PrivacyError, invalid
 from longarm_client._tables.cells import check_filled, check_outcomes, naming_cells, read_ids
-from longarm_client._tables.pending_reports import Report
-from longarm_client._tables.table import Chunk, Table
+from longarm_client._tables.pending_feedback import FeedbackRow
+from longarm_client._tables.table import Chunk, InputTable
 from longarm_client._tables.times import ONLY_DATES, TimeReader
 from longarm_client.types import Experiment
 
@@ -17,7 +17,7 @@ _PRIVATE = "a private experiment takes no table: its rows are true outcomes"
 
 
 @dataclass(frozen=True)
-class ReportColumns:
+class FeedbackColumns:
     reward: str | None
     loss: str | None
     metrics: Mapping[str, str]
@@ -39,7 +39,7 @@ class ReportColumns:
         """The outcome's column, if there is one, and then the metrics'."""
         return [*filter(None, [self.reward or self.loss]), *self.metrics.values()]
 
-    def check(self, table: Table) -> None:
+    def check(self, table: InputTable) -> None:
         option = table.option
         if bool(self.subject) == bool(self.decision):
             raise invalid(f"give one of {option('subject')} and {option('decision')}")
@@ -47,11 +47,11 @@ class ReportColumns:
             raise invalid(f"give one of {option('reward')} and {option('loss')}, or only metrics")
 
 
-class ReportReader:
+class FeedbackReader:
     def __init__(
         self,
-        table: Table,
-        columns: ReportColumns,
+        table: InputTable,
+        columns: FeedbackColumns,
         times: TimeReader,
         skip_empty: bool,
         settings: Experiment | None,
@@ -61,7 +61,7 @@ class ReportReader:
         self._bounds = _bounds(table, columns, settings) if settings else {}
         self.skipped = 0
 
-    def reports(self) -> Iterator[list[Report]]:
+    def reports(self) -> Iterator[list[FeedbackRow]]:
         table, columns = self._table, self._columns
         named = [columns.owner, *columns.values, *filter(None, [columns.at, columns.id])]
         names, others = table.names(named), []
@@ -75,7 +75,7 @@ class ReportReader:
         if count and columns.at and not self._times.has_time_of_day:
             raise table.error(ONLY_DATES, column=columns.at)
 
-    def _read(self, chunk: Chunk, others: Sequence[str]) -> list[Report]:
+    def _read(self, chunk: Chunk, others: Sequence[str]) -> list[FeedbackRow]:
         table, columns = self._table, self._columns
         owners, values = self._ids(chunk, columns.owner), self._values(chunk)
         if columns.decision and any(one.startswith(PRIVATE_PREFIX) for one in owners):
@@ -84,8 +84,8 @@ class ReportReader:
         if columns.at:
             with naming_cells(table, chunk, columns.at):
                 times = self._times.seconds(table, chunk.cells(columns.at))
-        marks = self._ids(chunk, columns.id) if columns.id else _digests(chunk, others)
-        reports = list(zip(chunk.rows, owners, times, marks, *values, strict=True))
+        event_keys = self._ids(chunk, columns.id) if columns.id else _digests(chunk, others)
+        reports = list(zip(chunk.rows, owners, times, event_keys, *values, strict=True))
 
         if self._skip_empty:
             reports = [one for one in reports if one[1] and one[4:].count(None) < len(values)]
@@ -123,7 +123,7 @@ class ReportReader:
 
 
 def _bounds(
-    table: Table, columns: ReportColumns, settings: Experiment
+    table: InputTable, columns: FeedbackColumns, settings: Experiment
 ) -> dict[int, Sequence[float] | None]:
     """By place among the `values`. It refuses columns that do not suit the experiment."""
     name, objective = settings["name"], settings["objective"]

@@ -19,20 +19,20 @@ _GATHERING_SECONDS, _RETRY_SECONDS, _EXIT_SECONDS = 0.02, 1.0, 5.0
 _UNDECLARED_SECONDS = 60.0
 """A metric that the experiment lacks is left out for so long, and then tried again."""
 
-Report = dict[str, Any]
+FeedbackArguments = dict[str, Any]
 
 
-class Reports:
+class FeedbackSender:
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._waiting: deque[Report] = deque()
+        self._waiting: deque[FeedbackArguments] = deque()
         self._undeclared: dict[str, float] = {}
         self._changed = threading.Condition()
         self._is_full = False
         threading.Thread(target=self._work, name="longarm", daemon=True).start()
         atexit.register(self.flush, _EXIT_SECONDS)
 
-    def add(self, report: Report) -> None:
+    def add(self, report: FeedbackArguments) -> None:
         with self._changed:
             was_full, self._is_full = self._is_full, len(self._waiting) >= _MOST_WAITING
             if not self._is_full:
@@ -63,7 +63,7 @@ class Reports:
             if is_down:
                 time.sleep(_RETRY_SECONDS)
 
-    def _send(self, batch: list[Report]) -> tuple[list[Report], bool]:
+    def _send(self, batch: list[FeedbackArguments]) -> tuple[list[FeedbackArguments], bool]:
         """Gives those to send again, and whether Longarm is unavailable."""
         now, reports = time.monotonic(), []
         for report in batch:
@@ -80,7 +80,7 @@ class Reports:
                 again += [report] if self._lacks_a_metric(report, result) else []
         return again, is_down
 
-    def _lacks_a_metric(self, report: Report, refusal: LongarmError) -> bool:
+    def _lacks_a_metric(self, report: FeedbackArguments, refusal: LongarmError) -> bool:
         """A `server` key cannot read the settings, so only a refusal tells which are declared."""
         for name in report["metrics"]:
             if refusal.detail.startswith(f"metrics.{name}:"):
