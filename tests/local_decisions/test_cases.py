@@ -10,9 +10,8 @@ from random import Random
 import pytest
 from scipy.stats import chisquare
 
-from longarm.common import hash_buckets
 from longarm_client import LongarmError
-from longarm_client._local import model
+from longarm_client._hashing import hash_bucket, text_hash
 from longarm_client._local.deciding import Decider
 from longarm_client._local.outbox import Outbox
 from longarm_client._local.policy import Policy
@@ -102,17 +101,13 @@ def test_a_new_policy_moves_only_the_subjects_that_it_must():
     assert {old for old, new in zip(before, after, strict=True) if old != new} == {0}
 
 
-@pytest.mark.parametrize("text_hash", [hash_buckets.text_hash, model.text_hash])
-def test_the_hashes(text_hash):
+def test_the_hashes():
     for case in SHARED["hashes"]:
         assert text_hash(case["salt"], case["text"]) == case["hash"]
 
 
 def test_two_experiments_hold_out_their_subjects_independently():
     subjects = [f"user-{number:05}" for number in range(20_000)]
-    one, other = (
-        {s for s in subjects if hash_buckets.hash_bucket(salt, s) < 0.2}
-        for salt in ("00aa", "00ab")
-    )
+    one, other = ({s for s in subjects if hash_bucket(salt, s) < 0.2} for salt in ("00aa", "00ab"))
     assert [len(one), len(other)] == pytest.approx([4_000] * 2, abs=230)
     assert len(one & other) == pytest.approx(800, abs=110)

@@ -7,4 +7,4 @@ from longarm_table_reader.numbers import DecimalMark
 from longarm_table_reader.row import FileRow
 from longarm_table_reader.source import OnProgress
 
-__all__ = ["ColumnBatch", "DecimalMark", "File", "OnProgress", "FileRow", "TableError"]
+__all__ = ["ColumnBatch", "DecimalMark", "File", "FileRow", "OnProgress", "TableError"]

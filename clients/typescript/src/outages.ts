@@ -33,7 +33,12 @@ export class Outages {
   }
 
   /** `resent` says that the caller knows the request's id, and so may send it again. */
-  async act(body: UnansweredAct, post: Post, hasFallback: boolean, resent: boolean): Promise<unknown> {
+  async act(
+    body: UnansweredAct,
+    post: Post,
+    hasFallback: boolean,
+    resent: boolean,
+  ): Promise<unknown> {
     const { experiment, request_id } = body;
     if (hasFallback && this.#timeouts >= TIMEOUTS_IN_A_ROW) {
       this.#withdrawSoon(); // an edge worker drops the timers of a request that has ended

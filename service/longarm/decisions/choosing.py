@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from longarm.common.hash_buckets import hash_bucket
 from longarm.decisions.questions import (
     ChoiceRequests,
     Choices,
@@ -19,6 +18,7 @@ from longarm.experiments.model import Experiment
 from longarm.learners.base import Floats, Offer, Offers
 from longarm.learners.policy import Policy, with_floor
 from longarm.learners.randomness import Randomness, uniforms
+from longarm_client._hashing import hash_bucket
 
 
 def choose(

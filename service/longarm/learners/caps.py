@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from longarm.learners.base import SubsetDistribution
+from longarm_client._caps import within_caps
 
 _MOST_QUESTIONS = 8
 _ROUNDING = 1e-12
@@ -18,18 +19,14 @@ def capped(
     Scaling up the others would not do: a learner that is sure of the best arm gives the second
     best no more than the worst.
     """
+    if sum(caps) <= 1:
+        return within_caps(probabilities, caps)
     shares, most = np.array(probabilities), np.array(caps)
-    if most.sum() <= 1:
-        return list((most / most.sum()).tolist())
-    for question in range(_MOST_QUESTIONS + 1):
+    for _ in range(_MOST_QUESTIONS):
         excess = np.maximum(shares - most, 0).sum()
         shares = np.minimum(shares, most)
         if excess <= _ROUNDING:
-            break
-        room = most - shares
-        if question < _MOST_QUESTIONS:
-            free = np.flatnonzero(room)
-            shares[free] += excess * np.array(among(free.tolist()))
-        else:
-            shares = np.minimum(shares + excess * room / room.sum(), most)
-    return list(shares.tolist())
+            return list(shares.tolist())
+        free = np.flatnonzero(most - shares)
+        shares[free] += excess * np.array(among(free.tolist()))
+    return within_caps(shares.tolist(), caps)

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from longarm.common.errors import NotLocalError, UnreadableStateError
-from longarm.common.hash_buckets import text_hash
 from longarm.common.instants import SECOND, Instant
 from longarm.decisions.choosing import choose
 from longarm.decisions.ids import local_prefix
@@ -21,6 +20,7 @@ from longarm.experiments.model import Experiment
 from longarm.local_decisions.fitting.conditions import Example
 from longarm.local_decisions.fitting.forest import fit
 from longarm.local_decisions.policy import PolicyHoldout, PolicyModel, PublishedPolicy, SignedPolicy
+from longarm_client._hashing import text_hash
 
 HOUR = 3_600 * SECOND
 

@@ -19,7 +19,7 @@ from longarm_client._errors import (
     invalid,
 )
 from longarm_client._local.deciding import DROPPED, Decider
-from longarm_client._local.link import ServerLink, Policies
+from longarm_client._local.link import Policies, ServerLink
 from longarm_client._local.outbox import Outbox
 from longarm_client._local.policy import Policy, not_local
 from longarm_client._managing import path

@@ -107,7 +107,10 @@ class Decider:
             else policy.is_held_out(subject)
         )
         if holdout:
-            probabilities, more = [float(one == control) for one in places], more + ',"holdout":true'
+            probabilities, more = (
+                [float(one == control) for one in places],
+                more + ',"holdout":true',
+            )
         else:
             probabilities = policy.probabilities(places, context)
         if subject is None:
@@ -163,4 +166,7 @@ class Decider:
 
 
 def _named(policy: Policy, places: list[int], probabilities: list[float]) -> dict[str, float]:
-    return {policy.arms[place]: probability for place, probability in zip(places, probabilities, strict=True)}
+    return {
+        policy.arms[place]: probability
+        for place, probability in zip(places, probabilities, strict=True)
+    }

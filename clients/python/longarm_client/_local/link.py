@@ -8,7 +8,7 @@ from typing import Any
 from longarm_client._acting import logger
 from longarm_client._attempts import parsed
 from longarm_client._errors import LongarmError, UnavailableError, from_problem, unreadable
-from longarm_client._local.outbox import UploadBatch, Outbox
+from longarm_client._local.outbox import Outbox, UploadBatch
 from longarm_client._local.policy import Policy
 from longarm_client._runners import SyncRunner
 from longarm_client._steps import Call

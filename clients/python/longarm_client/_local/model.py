@@ -4,26 +4,13 @@ import math
 from collections.abc import Mapping
 from copy import copy
 from typing import Any
-from zlib import crc32
+
+from longarm_client._hashing import text_hash
 
 _MISSING = -math.inf
 
 
-def text_hash(salt: str, text: str) -> int:
-    return mix(crc32(f"{salt}{text}".encode("utf-8", "replace")))
-
-
-def mix(bits: int, mask: int = 0xFFFFFFFF) -> int:
-    """MurmurHash3's last step. A CRC alone is linear, so its values would be related.
-
-    It mixes many values at once if each is in 64 bits of its own, of which `mask` has the low 32.
-    """
-    bits = (bits ^ bits >> 16 & mask) * 0x85EBCA6B & mask
-    bits = (bits ^ bits >> 13 & mask) * 0xC2B2AE35 & mask
-    return bits ^ bits >> 16 & mask
-
-
-class PolicyModel:
+class ModelEvaluator:
     def __init__(self, model: Mapping[str, Any], salt: str) -> None:
         self.shares: list[float] = model["shares"]
         self._salt, self._rest = salt, 1.0 - sum(self.shares)
@@ -40,7 +27,7 @@ class PolicyModel:
             else:
                 self._categories.setdefault(tuple(path), {})[category] = at
 
-    def with_floor(self, floor: float) -> "PolicyModel":
+    def with_floor(self, floor: float) -> "ModelEvaluator":
         """One whose weights have this part spread evenly over all the arms."""
         model, even = copy(self), floor / len(self.shares)
         model.shares = [even + (1 - floor) * share for share in self.shares]

@@ -8,8 +8,10 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+from longarm_client._caps import within_caps
 from longarm_client._errors import ConflictError, InvalidRequestError, invalid
-from longarm_client._local.model import PolicyModel, text_hash
+from longarm_client._hashing import hash_bucket, text_hash
+from longarm_client._local.model import ModelEvaluator
 from longarm_client._local.subject_draws import SubjectDraws
 from longarm_client._values import encode
 
@@ -41,7 +43,7 @@ class Policy:
         holdout = published["holdout"] if self._paused_on is None else None
         self._control = self.places.get(holdout["arm"]) if holdout else None
         self.holdout_share: float = holdout["share"] if holdout else 0
-        self._model = PolicyModel(published["model"], self._salt)
+        self._model = ModelEvaluator(published["model"], self._salt)
         self._all = list(range(len(self.arms))) if self._paused_on is None else [self._paused_on]
         # Where every arm is a candidate and none has a cap, its weights are the probabilities.
         is_plain = not (self.is_paused or self._caps)
@@ -77,7 +79,7 @@ class Policy:
         return self._control if self._control is not None and self._control in places else None
 
     def is_held_out(self, subject: str) -> bool:
-        return text_hash(self._salt, subject) / 2**32 < self.holdout_share
+        return hash_bucket(self._salt, subject) < self.holdout_share
 
     def probabilities(self, places: list[int], context: Mapping[str, Any] | None) -> list[float]:
         """Of the candidates, in the learner's group."""
@@ -101,13 +103,8 @@ class Policy:
         floor, total = self._floor, sum(weights)
         even, scale = (floor / len(places), (1 - floor) / total) if total else (1 / len(places), 0)
         probabilities = [even + weight * scale for weight in weights]
-        return within_caps(probabilities, [self._caps[place] for place in places]) if self._caps else probabilities
-
-
-def within_caps(probabilities: list[float], caps: list[float]) -> list[float]:
-    if (most := sum(caps)) <= 1:
-        return [cap / most for cap in caps]
-    held = list(map(min, probabilities, caps))
-    excess = sum(probability - kept for probability, kept in zip(probabilities, held, strict=True))
-    part = excess and excess / (most - 1 + excess)
-    return [kept + (cap - kept) * part for kept, cap in zip(held, caps, strict=True)]
+        return (
+            within_caps(probabilities, [self._caps[place] for place in places])
+            if self._caps
+            else probabilities
+        )

@@ -3,7 +3,7 @@
 from math import inf, log2
 from struct import Struct
 
-from longarm_client._local.model import mix, text_hash
+from longarm_client._hashing import mix, text_hash
 
 
 class SubjectDraws:

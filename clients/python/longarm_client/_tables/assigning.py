@@ -17,9 +17,9 @@ from longarm_client._tables.cells import check_filled, naming_cells, read_contex
 from longarm_client._tables.frames import FrameTable
 from longarm_client._tables.sending import (
     TIMEOUT_SECONDS,
-    RowRequests,
     Connect,
     OnProgress,
+    RowRequests,
     answered,
     readable_settings,
 )

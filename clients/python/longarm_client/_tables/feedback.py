@@ -10,15 +10,14 @@ from longarm_client._batches import MOST_ITEMS
 from longarm_client._bodies import Body
 from longarm_client._errors import InvalidRequestError, LongarmError
 from longarm_client._steps import Work
+from longarm_client._tables.feedback_rows import FeedbackColumns, FeedbackReader
 from longarm_client._tables.frames import FrameTable
-from longarm_client._tables.pending_feedback import PendingFeedback, FeedbackRow
-from longarm_client._tables.feedback_rows import FeedbackColumns
-from longarm_client._tables.feedback_rows import FeedbackReader
+from longarm_client._tables.pending_feedback import FeedbackRow, PendingFeedback
 from longarm_client._tables.sending import (
     TIMEOUT_SECONDS,
-    RowRequests,
     Connect,
     OnProgress,
+    RowRequests,
     answered,
     readable_settings,
 )
@@ -98,7 +97,9 @@ def _batches(
                 # Metrics are left out, so that adding one later does not make the row a new one.
                 event = f"{owner_id}\0{at}\0{event_key}\0{values[0] if objective else values}"
                 seen[event] = count = seen.get(event, 0) + 1
-                event_key = "row-" + blake2b(f"{event}\0{count}".encode(), digest_size=12).hexdigest()
+                event_key = (
+                    "row-" + blake2b(f"{event}\0{count}".encode(), digest_size=12).hexdigest()
+                )
             body: Body = {**shared, owner: owner_id, "feedback_id": event_key}
             if objective and (outcome := values.pop(0)) is not None:
                 body[objective] = outcome

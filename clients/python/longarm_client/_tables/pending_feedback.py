@@ -47,7 +47,9 @@ class PendingFeedback:
         )
 
     def contradiction(self) -> tuple[int, int] | None:
-        """The first and last of some rows that have one owner and event_key, but different values."""
+        """The first and last of some rows that share an owner and an event key but not their
+        values.
+        """
         differ = " OR ".join(f"min({value}) <> max({value})" for value in self._values)
         found: tuple[int, int] | None = self._database.execute(
             "SELECT min(row), max(row) FROM reports WHERE owner IN several "

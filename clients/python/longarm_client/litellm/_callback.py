@@ -30,7 +30,9 @@ class Callback(CustomLogger):  # type: ignore[misc]
         self._routes: dict[str, ExperimentRoute] = {}
         self._lock = threading.Lock()
 
-    def direct(self, call: dict[str, Any], metadata: dict[str, Any], attempts: ModelAttempts) -> None:
+    def direct(
+        self, call: dict[str, Any], metadata: dict[str, Any], attempts: ModelAttempts
+    ) -> None:
         """Send this call to the chosen model, and on an error to its backups."""
         model, *backups = attempts.models
         call["model"], call["fallbacks"] = model, [{model: backups}] if backups else []
@@ -116,7 +118,9 @@ def _metadata_of(call: Mapping[str, Any]) -> Mapping[str, Any]:
     return call.get(_metadata_key(call)) or {}
 
 
-def _remember(known: OrderedDict[str, ModelAttempts], token: str, attempts: ModelAttempts, most: int) -> None:
+def _remember(
+    known: OrderedDict[str, ModelAttempts], token: str, attempts: ModelAttempts, most: int
+) -> None:
     known[token] = attempts
     if len(known) > most:
         known.popitem(last=False)

@@ -88,7 +88,9 @@ def _call(messages: list[Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {**arguments, "messages": messages, "metadata": dict(arguments.get("metadata") or {})}
 
 
-def _context_metadata(call: Mapping[str, Any], context: Mapping[str, Any] | None) -> Mapping[str, Any]:
+def _context_metadata(
+    call: Mapping[str, Any], context: Mapping[str, Any] | None
+) -> Mapping[str, Any]:
     return call["metadata"] if context is None else {CONTEXT_KEY: context}
 
 

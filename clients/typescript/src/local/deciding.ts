@@ -97,7 +97,9 @@ export class Decider {
     const probabilities = holdout
       ? places.map((place) => Number(place === control))
       : policy.probabilities(places, context);
-    const index = subject ? policy.drawFor(subject + tag, now, places, probabilities) : drawn(probabilities);
+    const index = subject
+      ? policy.drawFor(subject + tag, now, places, probabilities)
+      : drawn(probabilities);
     const place = places[index] as number;
     const [arm, probability] = [arms[place] as string, probabilities[index] as number];
 

@@ -80,7 +80,11 @@ export function weights(model: PolicyModel, salt: string, context: Json | undefi
   return shares.map((share, arm) => share + (powers[arm] as number) * scale);
 }
 
-function valueOf({ path, category }: PolicyModel["features"][0], salt: string, found: unknown): number {
+function valueOf(
+  { path, category }: PolicyModel["features"][0],
+  salt: string,
+  found: unknown,
+): number {
   for (const step of path) {
     const fits = typeof found === "object" && Array.isArray(found) === (typeof step === "number");
     found = fits ? (found as Json | null)?.[step] : undefined;

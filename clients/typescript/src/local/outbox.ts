@@ -25,7 +25,12 @@ export function bodyOf({ experiment, dropped, policy, decisions, reports }: Uplo
   return `${head},"policy":${policy ?? "null"},"decisions":[${decisions.join()}],"reports":[${reports.join()}]}`;
 }
 
-const empty = (experiment: string): UploadBatch => ({ experiment, decisions: [], reports: [], size: 0 });
+const empty = (experiment: string): UploadBatch => ({
+  experiment,
+  decisions: [],
+  reports: [],
+  size: 0,
+});
 
 export class Outbox {
   /** The oldest first. */

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from longarm.common.hash_buckets import text_hash
 from longarm.common.values import MAX_NUMBER
+from longarm_client._hashing import text_hash
 from longarm_client._local.model import as_category
 
 FeaturePath = tuple[str | int, ...]

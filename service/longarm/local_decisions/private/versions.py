@@ -6,10 +6,10 @@ from base64 import urlsafe_b64decode, urlsafe_b64encode
 from msgspec import Struct, msgpack
 
 from longarm.common.errors import InvalidRequestError, WindowClosedError
-from longarm.common.hash_buckets import text_hash
 from longarm.common.instants import SECOND, Instant
 from longarm.experiments.model import Experiment
 from longarm.private_context.arm_table import ArmTable
+from longarm_client._hashing import text_hash
 
 _LONGEST_OUTAGE_SECONDS = 30 * 86_400
 """A device may use a table for this long, and still have its reports counted."""
