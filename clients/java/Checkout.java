@@ -21,11 +21,11 @@ public class Checkout {
     static final String KEY = System.getenv().getOrDefault("LONGARM_KEY", "");
     static final HttpClient HTTP = HttpClient.newHttpClient();
 
-    /** For a whole call, with its retries. */
+    /** The deadline for a whole call, including its retries. */
     static final Duration TIMEOUT = Duration.ofSeconds(5);
     static final int RETRIES = 2;
 
-    /** A fallback has no id. */
+    /** A fallback decision has no id. */
     record Decision(String arm, String id) {}
 
     public static void main(String[] args) throws IOException, InterruptedException {
@@ -50,7 +50,9 @@ public class Checkout {
         }
     }
 
-    /** The server may have made a decision that nobody saw, and would credit it with outcomes. */
+    /**
+     * Withdraws an unanswered request, or the server could credit outcomes to an arm nobody saw.
+     */
     static void withdraw(String request) {
         new Thread(() -> {
             try {

@@ -121,7 +121,7 @@ def test_after_the_window_only_the_same_campaign_repeats(longarm, sqlite_api):
     ("row", "cause"),
     [
         (",1", "column 'customer_id': it is empty"),
-        ("1.23457E+15,1", "column 'customer_id': '1.23457E+15' is no id, or a rounded one"),
+        ("1.23457E+15,1", "column 'customer_id': '1.23457E+15' is not an id, or has been rounded"),
         pytest.param("x" * 300 + ",1", "an id may have at most 256", id="long"),
         ("u,1e99", "column 'n': numbers must be finite and at most"),
         ("u,a\0b", "column 'n': text may not hold a NUL"),

@@ -36,7 +36,7 @@ def test_serve_imports_no_other_command():
         ("reprot", "Did you mean 'report'"),
         ("report", "Missing argument"),
         ("report nobody", "no experiment named 'nobody'"),
-        ("experiments delete ../keys --yes", "no experiment name"),
+        ("experiments delete ../keys --yes", "not an experiment name"),
         ("report x --url localhost:8000", "must look like http://"),
         ("export x --format xml", "'xml' is not one of"),
     ],

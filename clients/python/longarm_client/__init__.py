@@ -33,7 +33,8 @@ __all__ = [
     "WindowClosedError",
 ]
 
-# The clients load httpx, which the server and `longarm.Bandit` can do without.
+# The clients are imported on first use. They load httpx, which the server and `longarm.Bandit` do
+# not need.
 _LOADED_ON_USE = {
     "AsyncClient": "_async_client",
     "AsyncPrivateClient": "_private.client",

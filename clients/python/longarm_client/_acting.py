@@ -1,4 +1,4 @@
-"""Asking for an arm, and reporting what happened. A single call is a batch of one."""
+"""The operations behind `act`, `feedback` and `track`. A single call is a batch of one."""
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
@@ -63,7 +63,7 @@ class Acting:
     def act_batch(
         self, requests: Requests, send: Send = send_batch
     ) -> Steps[list[Decision | LongarmError]]:
-        copies = list(map(dict, requests))  # a generator may fill one mapping again and again
+        copies = list(map(dict, requests))  # a generator may reuse one mapping
         fallbacks = [one.get("fallback") or one.get("baseline") for one in copies]
         answers = yield from self._outages.act(send, bodies(act_body, copies), fallbacks)
         results = [one if isinstance(one, LongarmError) else from_answer(one) for one in answers]
@@ -86,7 +86,8 @@ class Acting:
             report.setdefault("feedback_id", id_)
         if self._outages.has_unseen and any("decision_id" not in one for one in reports):
             try:
-                yield from self._outages.withdraw()  # or the server might pick an unseen decision
+                # Withdraw first, or the outcome could go to a decision that nobody saw.
+                yield from self._outages.withdraw()
             except UnavailableError as error:
                 items = [error if type(one) is dict else one for one in items]
         answers = yield from send_bodies(send, "/feedback", items)
@@ -97,7 +98,7 @@ class Acting:
 
 
 def only(results: Sequence[T | LongarmError]) -> T:
-    """The result of a batch of one. Its error is raised."""
+    """Returns the result of a batch of one, or raises its error."""
     if isinstance(result := results[0], LongarmError):
         raise result
     return result

@@ -1,4 +1,4 @@
-"""How a call is tried: what its answer means, and whether and when to try again."""
+"""Timeouts and retries: what a response means, and whether and when to try again."""
 
 import asyncio
 import random
@@ -19,7 +19,8 @@ from longarm_client._tracing import trace_headers
 _FIRST_PAUSE_SECONDS = 0.1
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 
-# The application's own generator may be seeded: alike in every process, and not ours to advance.
+# The application may have seeded the global generator. All its processes would then retry at the
+# same moments, and our draws would disturb its sequence.
 _jitter = random.SystemRandom()
 
 
@@ -43,14 +44,14 @@ class Attempts:
 
     @contextmanager
     def blocking(self) -> Iterator[httpx.Request]:
-        """The next attempt's request. What is sent and read in this block ends by the deadline."""
+        """Yields the next attempt's request. All I/O in the block must end by the deadline."""
         request = self._request()
         with sockets_until(self._deadline, request):
             yield request
 
     @asynccontextmanager
     async def awaited(self) -> AsyncIterator[httpx.Request]:
-        """`blocking`, for asyncio."""
+        """The same as `blocking`, for asyncio."""
         request = self._request()
         try:
             async with asyncio.timeout(self._deadline - time.monotonic()):
@@ -65,7 +66,7 @@ class Attempts:
         )
         return self._http.build_request(
             call.method,
-            "/" + call.path.lstrip("/"),  # never a whole URL: the key stays with its server
+            "/" + call.path.lstrip("/"),  # a whole URL could send the key elsewhere
             content=call.body,
             params=call.params,
             headers=headers | ({"If-None-Match": call.etag} if call.etag else {}),
@@ -73,7 +74,7 @@ class Attempts:
         )
 
     def pause_after(self, failure: httpx.RequestError | UnavailableError) -> float:
-        """The seconds to wait before the next attempt. Raises if there is to be none."""
+        """Returns the seconds to wait before the next attempt, or raises if there will be none."""
         error = failure if isinstance(failure, UnavailableError) else unreachable(failure)
         backoff = _FIRST_PAUSE_SECONDS * 2.0**self._failures * _jitter.uniform(0.5, 1)
         pause = backoff + (error.retry_after or 0)
@@ -102,7 +103,7 @@ def breaks_as_outage() -> Iterator[None]:
 
 
 def refusal(response: httpx.Response) -> LongarmError:
-    """The error in a response that is no success. A proxy's own page counts as an outage."""
+    """The error in a failed response. An error page from a proxy counts as an outage."""
     try:
         problem = response.json()
     except ValueError:

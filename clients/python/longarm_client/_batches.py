@@ -1,4 +1,4 @@
-"""Sending request bodies, alone or in batches. Each gets its answer or its error."""
+"""Sends request bodies, singly or in batches, and returns an answer or an error for each."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
@@ -32,7 +32,7 @@ def send_batch(path: str, bodies: Sequence[Body]) -> Steps[list[Any]]:
 
 
 def send_bodies(send: Send, path: str, items: Sequence[Any]) -> Steps[list[Any]]:
-    """Each body among the items is replaced by its answer, and the other items stay as they are."""
+    """Replaces each body among the items with its answer. Other items are returned unchanged."""
     answers = yield from send(path, [one for one in items if type(one) is dict])
     if len(answers) == len(items):
         return answers
@@ -41,7 +41,7 @@ def send_bodies(send: Send, path: str, items: Sequence[Any]) -> Steps[list[Any]]
 
 
 def _send_part(path: str, bodies: Sequence[Body]) -> Steps[list[Any]]:
-    """Encoding them all at once is several times faster than one by one."""
+    """Encoding all the bodies at once is several times faster than encoding each by itself."""
     if not bodies:
         return []
     try:
@@ -49,7 +49,7 @@ def _send_part(path: str, bodies: Sequence[Body]) -> Steps[list[Any]]:
     except InvalidRequestError as error:
         checked = list(map(_or_error, bodies))
         if checked == list(bodies):
-            return [error] * len(bodies)  # they nest too deeply only inside the batch
+            return [error] * len(bodies)  # each is too deep only once it is inside the batch
         return (yield from send_bodies(_send_part, path, checked))
     if len(text) > _MOST_BYTES and len(bodies) > 1:
         half = (len(bodies) + 1) // 2

@@ -1,7 +1,7 @@
-"""From the arguments of `act` and `feedback` to the API's request bodies.
+"""Turns the arguments of `act` and `feedback` into the API's request bodies.
 
-These run for every item of a batch, here and in `longarm.Bandit`, so an argument that was left out
-costs one test.
+These functions run for every item of a batch, here and in `longarm.Bandit`. They are written out in
+full so that an omitted argument costs only one comparison.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -34,7 +34,7 @@ def act_body(  # noqa: C901
     baseline: str | Sequence[str] | None = None,
     fallback: str | Sequence[str] | None = None,
 ) -> Body:
-    """`fallback` is never sent. An empty subject, as from a missing cookie, is none."""
+    """`fallback` is never sent. An empty subject, as from a missing cookie, is left out."""
     body: Body = {"experiment": experiment}
     if context is not None:
         body["context"] = as_context(context)
@@ -74,7 +74,7 @@ def feedback_body(  # noqa: C901
     request_id: Id | None = None,
     subject: Id | None = None,
 ) -> Body | None:
-    """None for a fallback decision, whose outcome is not sent."""
+    """Returns None for a fallback decision, whose outcome is not sent."""
     is_private = False
     if isinstance(decision, Decision):
         if decision.decision_id is None:
@@ -109,7 +109,7 @@ def feedback_body(  # noqa: C901
 
 
 def bodies(make: Callable[..., T], requests: Iterable[Mapping[str, Any]]) -> list[T | LongarmError]:
-    """`act_body` or `feedback_body` for each mapping of arguments, or the error that it raised."""
+    """Calls `make` with each mapping of arguments, and returns each body or error."""
     made: list[T | LongarmError] = []
     for request in requests:
         try:

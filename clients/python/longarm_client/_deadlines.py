@@ -1,7 +1,7 @@
-"""A deadline for a blocking request.
+"""A deadline for a whole blocking request.
 
-httpx applies its timeout to each read alone, so an answer that trickles in could take for ever.
-Here each new connection's reads and writes are given only the time that their request has left.
+httpx applies its timeout to each read separately, so an answer that trickles in could take for
+ever. Here every read and write on a connection gets only the time that its request has left.
 """
 
 import time

@@ -21,11 +21,11 @@ class Decision:
     objective: str | None = None
     privacy: Mapping[str, Any] | None = field(default=None, hash=False)
     distribution: Mapping[str, float] | None = field(default=None, hash=False)
-    """Every candidate's chance, where `act` asked for it."""
+    """Every candidate's probability, if `act` was called with `distribution=True`."""
     ranking: list["Decision"] = field(default_factory=list, hash=False)
-    """With `count`, a decision for each position. The first is this one."""
+    """With `count`, a decision for each position. The first has this decision's arm."""
     backups: list["Decision"] = field(default_factory=list, hash=False)
-    """With `backups`, what to try if this arm fails, the best first."""
+    """With `backups`, the decisions to try if this arm fails, the best first."""
 
     @property
     def is_fallback(self) -> bool:
@@ -46,7 +46,7 @@ def make_decision(
     privacy: Mapping[str, Any] | None = None,
     distribution: Mapping[str, float] | None = None,
 ) -> Decision:
-    """A few times faster than the constructor, which sets a frozen class's fields one by one."""
+    """Builds a `Decision` a few times faster than the frozen class's own constructor."""
     decision = _new(Decision)
     fields = {
         "arm": arm,

@@ -2,7 +2,10 @@
 
 
 class LongarmError(Exception):
-    """`code` is stable and meant for programs. `status` is None where no server answered."""
+    """The base of all the SDK's errors.
+
+    `code` is stable and meant for programs. `status` is None if no server answered.
+    """
 
     def __init__(
         self, detail: str, code: str, status: int | None = None, retry_after: float | None = None
@@ -22,11 +25,11 @@ class UnavailableError(LongarmError):
 
 
 class InvalidRequestError(LongarmError):
-    """The request is wrong, and would be wrong again."""
+    """The request is invalid, so sending it again would not help."""
 
 
 class AccessError(LongarmError):
-    """The key is missing or wrong, or lacks the right."""
+    """The key is missing or wrong, or does not allow this call."""
 
 
 class NotFoundError(LongarmError):
@@ -42,7 +45,7 @@ class WindowClosedError(LongarmError):
 
 
 class PrivacyError(LongarmError):
-    """Going on would break the promise of privacy, so nothing was reported."""
+    """The call would have broken the privacy guarantee, so nothing was sent."""
 
 
 _BY_STATUS: dict[int, type[LongarmError]] = {
@@ -58,7 +61,7 @@ _BY_STATUS: dict[int, type[LongarmError]] = {
 
 
 def from_problem(problem: object, retry_after: float | None = None) -> LongarmError | None:
-    """The error that a problem document stands for, or None if it is no such document."""
+    """The error for the server's problem document, or None if `problem` is something else."""
     match problem:
         case {"status": int(status), "code": str(code), "detail": str(detail)}:
             other = UnavailableError if status >= 500 else InvalidRequestError

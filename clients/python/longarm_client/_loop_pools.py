@@ -1,4 +1,4 @@
-"""A pool of connections for each event loop, since a connection works only on its own."""
+"""A connection pool for each event loop, since a connection works only on the loop that made it."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable
@@ -26,7 +26,7 @@ class LoopPools:
         return self._pools[loop][0]
 
     async def aclose(self) -> None:
-        """Another loop's pool closes when that loop ends."""
+        """Closes the current loop's pool. The pool of any other loop closes when that loop ends."""
         self._is_closed = True
         if found := self._pools.pop(asyncio.get_running_loop(), None):
             await found[1].aclose()

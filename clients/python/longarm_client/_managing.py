@@ -1,4 +1,4 @@
-"""Experiments, their reports and history, keys, and any other route."""
+"""The operations that manage experiments, jobs and keys, and that call any other route."""
 
 import re
 import time
@@ -19,7 +19,7 @@ def path(name: str, *route: str | int) -> str:
     # Checked here because a name with a slash or a dot segment would reach another route.
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]*", name):
         raise invalid(
-            f"{name!r} is no experiment name: use letters, digits and, after the first, . _ -"
+            f"{name!r} is not an experiment name: use letters, digits and, after the first, . _ -"
         )
     return "/".join(["/experiments", name, *map(str, route)])
 
@@ -36,7 +36,7 @@ def call(
     timeout: float | None = None,
     repeatable: bool = False,
 ) -> Steps[Any]:
-    """GET and PUT are always repeatable."""
+    """GET and PUT may always be retried. Another method is retried only if it is `repeatable`."""
     body = None if json is None else encode(json)
     repeatable |= method.upper() in ("GET", "PUT")
     return (yield Call(method, path, body, params, repeatable, timeout))
@@ -95,7 +95,7 @@ def wait_for_job(name: str, job: Job, progress: Callable[[int, int], object] | N
 
 
 def _object(kind: type[T], steps: Steps[Any]) -> Steps[T]:
-    """`kind` is only for the type checker: a later server may add fields."""
+    """The answer is not checked against `kind`, since a later server may add fields."""
     answer = yield from steps
     if not isinstance(answer, dict):
         raise unreadable("an object")

@@ -1,8 +1,8 @@
-"""What a client does about acts that got no answer.
+"""What a client does about `act` requests that got no answer.
 
-The server may have committed such an act, and would credit the subject's purchases to an arm that
-nobody saw. So the client withdraws it, in the background. That call is also the probe that tells
-when a server that had stopped answering is back.
+The server may have recorded such a decision, and would credit the subject's purchases to an arm
+that nobody saw. So the client withdraws the request in the background. A successful withdrawal also
+shows that a server which had stopped answering is back.
 """
 
 import threading
@@ -22,7 +22,8 @@ _FIRST_PAUSE_SECONDS = 0.1
 _PAUSE_SECONDS = 1.0
 _CLOSING_SECONDS = 1.0
 _TRIES = 3
-"""For one that is refused, since its act may still be on its way to the server."""
+"""A refused withdrawal is retried, since its `act` request may still be on its way to the server.
+"""
 
 
 class UnansweredAct(NamedTuple):
@@ -35,7 +36,7 @@ class Outages:
         self._run = run
         self._timeouts = 0
         self._unseen: dict[UnansweredAct, int] = {}
-        """With the tries that each has left."""
+        """The requests to withdraw, with the number of tries that each has left."""
         self._lock = threading.Lock()
         self._closing = threading.Event()
         self._thread: threading.Thread | None = None
@@ -47,7 +48,7 @@ class Outages:
     def act(
         self, send: Send, items: Sequence[Body | LongarmError], fallbacks: Sequence[object]
     ) -> Steps[list[Any]]:
-        """Each body's answer or error. A body without a `request_id` gets one."""
+        """Returns each body's answer or error. A body that has no `request_id` is given one."""
         if self._timeouts >= _TIMEOUTS_IN_A_ROW:
             silent = UnavailableError("the server has stopped answering", "timeout")
             items = [
@@ -55,7 +56,8 @@ class Outages:
                 for item, fallback in zip(items, fallbacks, strict=True)
             ]
         sent = [(at, item) for at, item in enumerate(items) if type(item) is dict]
-        # A caller who gave an id and no fallback may send it again, and then sees its answer.
+        # A caller who gave an id and no fallback may repeat the request and show that decision, so
+        # such a request is not withdrawn.
         resendable = set()
         for (at, body), id_ in zip(sent, new_ids(len(sent)), strict=True):
             if body.setdefault("request_id", id_) is not id_:
@@ -71,7 +73,7 @@ class Outages:
         return answers
 
     def withdraw(self, timeout: float | None = None) -> Steps[None]:
-        """It makes no call where there is nothing to withdraw."""
+        """Withdraws the unanswered requests, if there are any."""
         with self._lock:
             due = list(self._unseen)
         if not due:
@@ -95,7 +97,7 @@ class Outages:
                     self._unseen[one] = tries
 
     def close(self) -> None:
-        """Make one last, short attempt."""
+        """Makes one last, short attempt to withdraw."""
         self._closing.set()
         if thread := self._thread:
             thread.join(_CLOSING_SECONDS)

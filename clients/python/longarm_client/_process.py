@@ -1,4 +1,4 @@
-"""What a forked child must not share with its parent: sockets, threads and unused randomness."""
+"""State that a forked child must not share with its parent, such as sockets and threads."""
 
 import multiprocessing.util
 import os
@@ -15,7 +15,7 @@ _making = threading.RLock()
 def _after_fork() -> None:
     global _forks, _making
     _forks += 1
-    _making = threading.RLock()  # a thread that is gone may hold the old one
+    _making = threading.RLock()  # a thread that did not survive the fork may hold the old lock
 
 
 if hasattr(os, "register_at_fork"):
@@ -23,19 +23,25 @@ if hasattr(os, "register_at_fork"):
 
 
 def this_process() -> tuple[int, int]:
-    """Neither part is enough: uWSGI forks without Python's hooks, and a pid can come again."""
+    """Identifies this process by its pid and its number of forks.
+
+    Neither is enough alone: uWSGI forks without running Python's hooks, and a pid can be reused.
+    """
     return os.getpid(), _forks
 
 
 def at_end_of_child(work: Callable[[], None]) -> Callable[[], None]:
-    """Do this when a `multiprocessing` child ends, which skips `atexit`. The result cancels it."""
+    """Runs `work` when this `multiprocessing` child ends, since such a child skips `atexit`.
+
+    Returns a function that cancels it.
+    """
     if multiprocessing.parent_process() is None:
         return lambda: None
     return multiprocessing.util.Finalize(None, _after_threads, [work], exitpriority=0).cancel
 
 
 class _LastThread(threading.Thread):
-    """A child runs its finalizers before it waits for its threads, which may still be at work."""
+    """Waits for the other threads, since a child runs its finalizers before it joins them."""
 
 
 def _after_threads(work: Callable[[], None]) -> None:
@@ -55,11 +61,11 @@ def _after_threads(work: Callable[[], None]) -> None:
 
 
 class PerProcess(Generic[T]):
-    """A value that each process makes for itself, when it first asks."""
+    """A value that each process creates for itself, on first use."""
 
     def __init__(self, make: Callable[[], T]) -> None:
         self._make = make
-        # The parent's stays here untouched, as collecting it would close what the parent uses.
+        # The parent's value stays referenced. Garbage collection would close the parent's sockets.
         self._values: dict[tuple[int, int], T] = {}
 
     def get(self) -> T:
@@ -71,5 +77,5 @@ class PerProcess(Generic[T]):
         return self._values[process]
 
     def made(self) -> T | None:
-        """This process's value, if it has asked for one."""
+        """This process's value, or None if it has not been created."""
         return self._values.get(this_process())

@@ -1,4 +1,4 @@
-"""The only code that exists in a sync and an async form: doing what an operation yields."""
+"""Runs the operations of `_steps.py`, with blocking I/O or with asyncio."""
 
 import asyncio
 import os
@@ -46,7 +46,7 @@ class Runner(ABC, Generic[Http]):
         address = _address(url or os.environ.get("LONGARM_URL") or "http://127.0.0.1:8000")
         self._key = (os.environ.get("LONGARM_KEY", "") if key is None else key).strip()
         if not (self._key.isascii() and self._key.isprintable()):
-            raise ValueError("the key holds a character that no key has")
+            raise ValueError("the key contains a character that is not printable ASCII")
         self._timeout = timeout
         self._retries = retries
         self._address = address
@@ -62,7 +62,7 @@ class Runner(ABC, Generic[Http]):
             else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
         )
         try:
-            self._connect()  # opens nothing, and fails now what would otherwise fail in `act`
+            self._connect()  # This opens no connection. It finds a bad proxy now, and not in `act`.
         except (ValueError, ImportError, httpx.InvalidURL) as error:
             raise ValueError(f"the environment's proxy cannot be used: {error}") from None
         self._outages = PerProcess(lambda: Outages(self._run_apart))
@@ -73,7 +73,7 @@ class Runner(ABC, Generic[Http]):
         """Set up the pools of connections."""
 
     def _blocking_copy(self, least_timeout: float = 0) -> "SyncRunner":
-        """One with connections of its own, for a background thread."""
+        """A blocking runner with its own connections, for use in a background thread."""
         url, timeout = str(self._address), max(self._timeout, least_timeout)
         return SyncRunner(url, self._key, timeout=timeout, retries=self._retries)
 
@@ -113,7 +113,8 @@ class SyncRunner(Runner[httpx.Client]):
 
     def _answer(self, call: Call) -> Any:
         response = self._send(call)
-        # It and its stream refer to each other, which keeps its body until a garbage collection.
+        # A response and its stream refer to each other, which would keep the body in memory until
+        # the next garbage collection.
         response.stream = httpx.ByteStream(b"")
         return parsed(response)
 

@@ -1,7 +1,7 @@
-"""Operations are written once, as generators that do no I/O.
+"""Operations are written once for both kinds of client, as generators that do no I/O.
 
-A generator yields what it needs done. The sync or the async runner does it, and resumes the
-generator with the result or throws the error into it.
+A generator yields a request to send or a blocking function to call. The sync or the async runner
+does that, and resumes the generator with the result or throws the error into it.
 """
 
 import secrets
@@ -25,15 +25,15 @@ class Call:
     body: bytes | None = None
     params: Mapping[str, Any] | None = None
     repeatable: bool = True
-    """Whether it does no harm if the server applies it twice."""
+    """Whether the server may safely apply the request twice."""
     timeout: float | None = None
     etag: str | None = None
-    """With it, the answer may be a 304."""
+    """It is sent as `If-None-Match`, so the answer may be a 304."""
 
 
 Steps: TypeAlias = Generator[Call | Callable[[], Any], Any, T]
 Work: TypeAlias = Generator[None, None, T]
-"""Blocking work that pauses now and then."""
+"""Long, blocking work that yields now and then so that it can be cancelled."""
 
 
 def post(path: str, **fields: Any) -> Call:
@@ -42,13 +42,13 @@ def post(path: str, **fields: Any) -> Call:
 
 
 def locally(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Steps[T]:
-    """Do work that may wait for the disk, which the async runner keeps off its event loop."""
+    """Runs a function that may block. The async runner calls it in a thread."""
     result: T = yield partial(work, *args, **kwargs)
     return result
 
 
 def in_turns(work: Work[T]) -> Steps[T]:
-    """`locally` for long work. A task that is cancelled stops it at its next pause."""
+    """Runs long work one stretch at a time, so that a cancelled task stops at the next yield."""
 
     def advance() -> list[T]:
         try:
@@ -63,11 +63,11 @@ def in_turns(work: Work[T]) -> Steps[T]:
 
 
 def new_id() -> str:
-    """22 random characters, which is enough for a public key."""
+    """22 random characters. The server asks that much of an id that comes with a public key."""
     return secrets.token_urlsafe(16)
 
 
 def new_ids(count: int) -> list[str]:
-    """As many of `new_id`, from one call to the system."""
+    """Returns `count` ids like those of `new_id`, with a single system call."""
     text = secrets.token_urlsafe(18 * count)
     return [text[start : start + 22] for start in range(0, len(text), 24)]

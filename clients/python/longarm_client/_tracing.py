@@ -1,4 +1,4 @@
-"""OpenTelemetry, where the application has loaded it. It is never loaded from here."""
+"""Support for OpenTelemetry, if the application has imported it. The SDK never loads it."""
 
 from importlib import import_module
 from sys import modules
@@ -7,8 +7,10 @@ from longarm_client._decision import Decision
 
 
 def record(experiment: str, decision: Decision, failure: str | None = None) -> Decision:
-    """Adds it to the current span, by the conventions for feature flags. A `failure` is the code of
-    the error that led to a fallback."""
+    """Adds the decision to the current span, following the conventions for feature flags.
+
+    `failure` is the code of the error that led to a fallback.
+    """
     # A module that another thread is still importing may lack the function.
     current_span = getattr(modules.get("opentelemetry.trace"), "get_current_span", None)
     if current_span and (span := current_span()).is_recording():
@@ -32,7 +34,7 @@ def is_loaded() -> bool:
 
 
 def trace_headers() -> dict[str, str]:
-    """W3C's, for the current span. Baggage is left out, since it may hold anything."""
+    """The W3C trace headers for the current span. Baggage is left out, since it may be private."""
     headers: dict[str, str] = {}
     if is_loaded():
         propagation = import_module("opentelemetry.trace.propagation.tracecontext")

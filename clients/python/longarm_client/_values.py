@@ -1,4 +1,4 @@
-"""From an application's own values to the JSON that the server takes."""
+"""Converts an application's own values to the JSON that the server takes."""
 
 import json
 from collections.abc import Mapping
@@ -17,18 +17,18 @@ _DEEPEST = 32
 
 
 def as_text(id_: Any) -> Any:
-    """An id as the server takes it. What is no id is left for the server to refuse."""
+    """Turns an integer or a UUID into text. Any other value is left for the server to check."""
     is_id = isinstance(id_, Integral | UUID) and not isinstance(id_, bool)
     return str(id_) if is_id else id_
 
 
 def as_subject(id_: Any) -> Any:
-    """An empty one, as from a missing cookie, is no subject."""
+    """Like `as_text`, but an empty id, as from a missing cookie, becomes None."""
     return None if id_ == "" else as_text(id_)
 
 
 def as_context(context: Any) -> dict[str, Any]:
-    """A copy, as the server reads it: plain JSON values, with ids as text."""
+    """Copies a context as the server will read it: plain JSON values, with ids as text."""
     if not (type(context) is dict or isinstance(context, Mapping)):
         raise invalid("context: it must be a mapping of names to values")
     try:
@@ -38,7 +38,7 @@ def as_context(context: Any) -> dict[str, Any]:
 
 
 def copied(value: Any) -> Any:
-    """A JSON value that shares nothing with this one, so that a caller may change it."""
+    """A deep copy of a JSON value, which the caller may then change."""
     if type(value) is dict:
         return {key: copied(item) for key, item in value.items()}
     return [copied(item) for item in value] if type(value) is list else value

@@ -1,4 +1,7 @@
-"""Neighbouring rows as columns. Plain cells are converted together, and the others one by one."""
+"""A run of consecutive rows, read by column.
+
+A column of plain cells is converted in one step. Other columns are converted cell by cell.
+"""
 
 import math
 import re
@@ -18,25 +21,25 @@ _PLAIN_NUMBERS = {
 
 @dataclass(frozen=True)
 class ColumnBatch:
-    """Its columns go by the names that were asked for."""
+    """Columns have the names that the caller asked for, however the file spells them."""
 
     rows: Sequence[int]
-    """Their row numbers in a spreadsheet, or their lines in JSON Lines."""
+    """The rows' numbers in a spreadsheet, or their line numbers in JSON Lines."""
     _columns: dict[str, list[Any]]
     _facts: ColumnFacts
 
     def cells(self, column: str) -> list[Any]:
-        """Exactly as the file has them."""
+        """The cells exactly as the file has them."""
         return self._columns[column]
 
     def numbers(self, column: str) -> list[float | None]:
-        """Finite ones, and None for an empty cell."""
+        """The cells as finite numbers, with None for an empty cell."""
         if (plain := self._plain_numbers(column)) is not None:
             return plain
         return [None if row.is_blank(column) else row.number(column) for row in self._rows(column)]
 
     def values(self, column: str) -> list[Any]:
-        """As `FileRow.value` gives them."""
+        """The cells converted to the column's type, as `FileRow.value` does."""
         cells = self._columns[column]
         if self._facts.layout.is_typed and column == "context":
             return [row.value(column) for row in self._rows(column)]

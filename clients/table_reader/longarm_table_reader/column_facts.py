@@ -1,4 +1,4 @@
-"""What holds for a whole column, such as its type and its decimal mark."""
+"""Properties of a whole column, such as its type and its decimal mark."""
 
 import json
 import re
@@ -19,21 +19,21 @@ _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?")
 
 @dataclass
 class ColumnFacts:
-    """Each is found when it is first needed, however far down it shows."""
+    """Each property is found on first use, by reading as much of the file as it takes."""
 
     source: SourceFile
     layout: Layout
     decimal: DecimalMark | None
     columns: Sequence[str]
     outcomes: Sequence[str] = ()
-    """A row that lacks one of these has no say in the types."""
+    """A row that is empty in one of these columns is ignored when the types are inferred."""
     typed: Sequence[str] | None = None
-    """The columns whose types are needed, if not all are."""
+    """The columns whose types are needed. None means all of them."""
     marks: dict[str, str | None] = field(default_factory=dict)
     currencies: dict[str, str] = field(default_factory=dict)
 
     def decimal_mark(self, column: str) -> str | None:
-        """That of the column's first number that reads only one way."""
+        """The decimal mark of the first number in the column that is not ambiguous."""
         if column not in self.marks and not self.decimal:
             with closing(self.layout.blocks(self.columns)) as blocks:
                 cells = (cell for _, block in blocks for cell in block[column])
@@ -43,7 +43,7 @@ class ColumnFacts:
 
     @cached_property
     def usual_mark(self) -> str | None:
-        """The format's own, unless a number near the top of any column has the other."""
+        """The format's usual decimal mark, or None if a number near the top has the other mark."""
         usual = self.layout.usual_decimal_mark()
         with closing(self.layout.blocks(self.columns)) as blocks:
             _, block = next(blocks)
@@ -52,7 +52,7 @@ class ColumnFacts:
         return None if any(each and usual not in each for each in found) else usual
 
     def note_quoted_numbers(self, column: str, cells: Iterable[Any]) -> None:
-        """Where cells have types, those stand."""
+        """Warns of numbers stored as text. In a format with types, they are not converted."""
         if any(type(cell) is str and _NUMBER.fullmatch(cell) for cell in cells):
             self.source.note(f"column {column!r} has numbers as text, which count as categories")
 
@@ -73,5 +73,5 @@ class ColumnFacts:
 def cell_text(cell: Any) -> str:
     if not isinstance(cell, str):
         return "" if cell is None else json.dumps(cell)
-    # One name must be one arm, whether it was padded, or typed on a Mac.
+    # An arm's name must match even if it is padded, or has decomposed accents as on a Mac.
     return unicodedata.normalize("NFC", cell.strip("\0").strip())

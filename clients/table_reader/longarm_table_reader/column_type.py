@@ -1,4 +1,4 @@
-"""The one type of a column whose cells are text. It is known only once all have been seen."""
+"""Infers the type of a column of text cells. It is final only after every cell has been seen."""
 
 import re
 from collections.abc import Iterable
@@ -10,9 +10,10 @@ Kind = Literal["whole", "number", "truth", "text"]
 
 _SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
 NO_NUMBER = frozenset(["na", "n/a", "nan", "null", "none", "?", "-", *_SPREADSHEET_ERRORS])
-"""Among numbers, these mean that one is missing."""
+"""In a column of numbers, these texts mean that the value is missing."""
 
-# A postcode, an id too long for a number, or a product code: programs write 2E+05 or 2.0E5.
+# Digits that are a code and not a quantity: a postcode, a very long id, or a product code such as
+# 12E4. Programs write scientific notation differently, as 2E+05 or 2.0E5.
 _CODE = re.compile(r"0[0-9]+|[0-9]{16,}|[0-9]+E[0-9]+")
 _VERSION = re.compile(r"([0-9]+\.[0-9]*[1-9])0*")
 _INFINITE = re.compile(r"[+-]?inf(inity)?")
@@ -24,7 +25,7 @@ _REMEMBERED = 1_000
 class ColumnType:
     def __init__(self) -> None:
         self.reason: tuple[int, str] | None = None
-        """The first row that makes it text, and its cell."""
+        """The number and the cell of the first row that makes this a column of text."""
         self.has_numbers = self._has_truths = self._has_fractions = False
         self._seen: set[str] = set()
         self._versions: dict[str, str] = {}
@@ -37,7 +38,7 @@ class ColumnType:
         return "truth" if self._has_truths else "number" if self._has_fractions else "whole"
 
     def could_change(self, texts: Iterable[str]) -> bool:
-        """A quick test, which spares most of a long column a look at each cell."""
+        """A fast test for whether these cells might change the type. If not, they are skipped."""
         if self.reason or not (new := set(texts) - self._seen - {""}):
             return False
         takes_any = self._has_fractions and len(self._versions) >= _REMEMBERED
@@ -58,7 +59,10 @@ class ColumnType:
             self.reason = self.reason or (row, text)
 
     def _is_code(self, text: str) -> bool:
-        """Or else as a number it would be mixed up with another: 1.10 with 1.1, or $5 with €5."""
+        """Whether the text is a code, or would lose its identity as a number.
+
+        The version 1.10 would be confused with 1.1, and $5 with €5.
+        """
         if sign := currency(text):
             self._currency = self._currency or sign
             return sign != self._currency
@@ -68,5 +72,5 @@ class ColumnType:
 
 
 def _is_whole(number: float) -> bool:
-    """A larger integer would be taken for an id."""
+    """An integer above 1e15 would be taken for an id, so such a number stays a float."""
     return number.is_integer() and abs(number) <= 1e15

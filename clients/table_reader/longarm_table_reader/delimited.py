@@ -39,7 +39,7 @@ class Delimited:
         scores = ConsistencyDetector(skip=False).compute_consistency_scores(sample, _DIALECTS)
         ranked = sorted(_DIALECTS, key=lambda dialect: -(scores[dialect].Q or 0))
         self._separators = [str(dialect.delimiter) for dialect in ranked]
-        """The likeliest first."""
+        """The possible separators, the likeliest first."""
 
     def usual_decimal_mark(self) -> str:
         return "," if self._separators[0] == ";" else "."
@@ -60,7 +60,10 @@ class Delimited:
                 raise self._source.error(f"check its quotes ({error})", next(numbers) - 1) from None
 
     def _header(self, patterns: Sequence[str]) -> Header:
-        """A title may outweigh a short table, so the wanted columns have the last word."""
+        """Finds the header, and prefers the separator that yields the most wanted columns.
+
+        The detector alone can be misled by a title above a short table.
+        """
         try:
             heads = {one: list(_split(self._head, one)) for one in self._separators}
         except csv.Error:

@@ -1,4 +1,4 @@
-"""Showing a file's text, and the progress through it, in a terminal."""
+"""Shows progress bars, and text from a file, safely in a terminal."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,7 +12,7 @@ from longarm_table_reader.source import OnProgress
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[OnProgress]:
-    """Drawn on standard error where that is a terminal, and gone when the block ends."""
+    """Draws a bar on standard error if that is a terminal, and removes it when the block ends."""
     with staged_progress_bar(title) as stage:
         yield stage(title)
 
@@ -30,12 +30,12 @@ def staged_progress_bar(title: str) -> Iterator[Callable[[str], OnProgress]]:
 
         def show(stage: str, done: int, total: int) -> None:
             if done < bar.tasks[0].completed:
-                bar.reset(task)  # or the time left would go by the last stage's speed
+                bar.reset(task)  # or the estimate would use the previous stage's speed
             bar.update(task, description=printable(stage), completed=done, total=total)
 
         yield lambda stage: partial(show, stage)
 
 
 def printable(text: str) -> str:
-    """A file's own text, with nothing left in it that a terminal would obey."""
+    """Escapes the control characters in a text, so that a terminal cannot act on them."""
     return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)

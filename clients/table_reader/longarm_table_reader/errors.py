@@ -6,7 +6,7 @@ class TableError(ValueError):
 
 
 def quoted(value: object) -> str:
-    """A value from the file, short and free of control characters."""
+    """Quotes a value from the file for a message, shortened and without control characters."""
     text = repr(value)
     return text if len(text) <= 60 else text[:57] + "..."
 

@@ -1,4 +1,4 @@
-"""A file of any format, as rows or as batches of columns."""
+"""Reads a file of any supported format, as rows or as batches of columns."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -21,16 +21,16 @@ from longarm_table_reader.workbook import Workbook
 
 @dataclass(frozen=True)
 class File:
-    """Its format is found from its content."""
+    """A table in a file. The format is detected from the content."""
 
     path: Path
     decimal: DecimalMark | None = None
-    """Settles numbers like 1,234 where the file does not."""
+    """The decimal mark, for files in which a number such as 1,234 is ambiguous."""
     encoding: str | None = None
     skip_empty: bool = False
     progress: OnProgress | None = None
     labels: Collection[str] = ()
-    """Names that are data, even where they look like the label of a row of totals."""
+    """Values that are real data even if they look like the label of a row of totals."""
 
     @cached_property
     def source(self) -> SourceFile:
@@ -51,7 +51,7 @@ class File:
         return JsonLines(source) if is_json else Delimited(source, self.labels)
 
     def columns(self, patterns: Sequence[str]) -> list[str]:
-        """The names of them all. The header is the row in which most cells fit a pattern."""
+        """All column names. The header is the row in which the most cells match a pattern."""
         return [name for name in self.layout.names(patterns) if name]
 
     def rows(
@@ -60,9 +60,10 @@ class File:
         outcomes: Sequence[str] = (),
         needs_none: Callable[[FileRow], bool] = lambda row: False,
     ) -> Iterator[FileRow]:
-        """Those that are not empty. Each must have all the `outcomes`, unless it `needs_none`.
+        """Yields the rows that are not empty.
 
-        A `TableError` may come as late as after the last row, so commit nothing before the end.
+        A row must have a value in each of the `outcomes` columns, unless `needs_none` is true of
+        it. A `TableError` may be raised after the last row, so commit nothing before the end.
         """
         columns, kept, skipped = list(dict.fromkeys(columns)), 0, 0
         facts = ColumnFacts(self.source, self.layout, self.decimal, columns, outcomes)
@@ -87,9 +88,9 @@ class File:
             self.source.note(f"left out {skipped:,} row{'s' * (skipped > 1)} with no outcome")
 
     def batches(self, columns: Sequence[str], typed: Sequence[str] = ()) -> Iterator[ColumnBatch]:
-        """The rows that are not empty, many at a time. Only `typed` columns give their `values`.
+        """Yields the rows that are not empty, in batches. Only `typed` columns offer `values`.
 
-        A `TableError` may come as late as after the last row.
+        A `TableError` may be raised after the last row.
         """
         facts = ColumnFacts(self.source, self.layout, self.decimal, columns, typed=typed)
         with closing(self.layout.blocks(list(dict.fromkeys(columns)), self.progress)) as blocks:

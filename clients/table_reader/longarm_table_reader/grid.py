@@ -1,4 +1,4 @@
-"""Rows of cells, as CSV and workbooks have them: a title, a header, and the rows below it."""
+"""What CSV files and workbooks have in common: an optional title, a header, and rows below it."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ TOO_WIDE = f"a row may have at most {MOST_COLUMNS:,} cells"
 
 class Header(NamedTuple):
     found: int
-    """How many of the wanted columns it names."""
+    """How many of the wanted columns this row names."""
     row: int
     names: list[str]
 
@@ -43,9 +43,10 @@ def blocks_below(
     labels: Collection[str],
     joined: Callable[[list[Any]], str],
 ) -> Blocks:
-    """Each of the `rows` has its number, and `joined` gives its cells as one text.
+    """Groups the numbered `rows` below the header into blocks, and refuses a final row of totals.
 
-    `labels` are known to be data, even where they look like the label of a row of totals.
+    `joined` turns a row's cells into one text. `labels` are values that are real data even if they
+    look like the label of a row of totals.
     """
     places = {column: position(source, column, header.names, header.row) for column in columns}
     width, totals = len(header.names), _LabelledTotals(labels)
@@ -68,7 +69,8 @@ def blocks_below(
             numbers, block, size = [], [], 0
     if first_lone == last > header.row + 1:
         source.footer = last
-    # Before the last block, so that this comes ahead of a complaint about the same row's cells.
+    # Raise before yielding the last block. Otherwise the caller would first complain about a cell
+    # in the same row, which is less helpful.
     if totals.first and totals.end == last:
         raise source.error(refusal(totals.first[1]), totals.first[0])
     if block:
@@ -85,7 +87,10 @@ def _fitted(source: SourceFile, cells: list[Any], width: int, row: int) -> list[
 
 
 class _LabelledTotals:
-    """The latest run of rows that are labelled as totals. A label that came before it is data."""
+    """Tracks the latest run of rows with labels such as "Total".
+
+    A label that also occurs in an earlier row is taken to be data.
+    """
 
     def __init__(self, known: Collection[str]) -> None:
         self._data, self._run = set(known), set[str]()

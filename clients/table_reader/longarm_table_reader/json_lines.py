@@ -22,7 +22,7 @@ class JsonLines:
         return "."
 
     def names(self, patterns: Sequence[str]) -> list[str]:
-        """Every line's keys. One that respells a key of an earlier line is the same column."""
+        """The keys of all lines. A different spelling of an earlier key is the same column."""
         names = self._names
         for _, record, _ in () if names else self._objects():
             if not record.keys() <= names.keys():
@@ -49,7 +49,7 @@ class JsonLines:
         ]
 
     def _check(self, columns: Sequence[str]) -> None:
-        """A key may be left out of some lines, but one that is in none is a mistake."""
+        """A key may be missing from some lines, but a key that no line has is an error."""
         missing = list(columns)
         first: list[str] = []
         for _, record, _ in self._objects():
@@ -62,7 +62,7 @@ class JsonLines:
     def _objects(
         self, progress: OnProgress | None = None
     ) -> Generator[tuple[int, dict[str, Any], int], None, None]:
-        """Each with its line's number and length."""
+        """Yields each line's number, object and length."""
         with closing(self._source.lines(progress)) as lines:
             for row, line in enumerate(lines, 1):
                 if not line.strip():

@@ -1,4 +1,4 @@
-"""What each format provides."""
+"""The interface that each file format implements."""
 
 from collections.abc import Generator, Sequence
 from typing import Any, Protocol
@@ -8,7 +8,7 @@ from longarm_table_reader.names import positions
 from longarm_table_reader.source import OnProgress, SourceFile
 
 Blocks = Generator[tuple[Sequence[int], dict[str, list[Any]]], None, None]
-"""Neighbouring rows: their numbers, and the cells of each wanted column, in the order asked."""
+"""Runs of consecutive rows: their numbers, and the cells of each wanted column in order."""
 
 BLOCK_ROWS = 1_000
 BLOCK_CHARACTERS = 65_000
@@ -16,10 +16,10 @@ BLOCK_CHARACTERS = 65_000
 
 class Layout(Protocol):
     is_typed: bool
-    """Its cells say whether they are numbers or text."""
+    """Whether the format records if a cell is a number or text."""
 
     def names(self, patterns: Sequence[str]) -> list[str]:
-        """Of all its columns, or "" for one with none. The patterns help to find the header."""
+        """All column names, with "" for an unnamed column. The patterns help to find the header."""
 
     def blocks(self, columns: Sequence[str], progress: OnProgress | None = None) -> Blocks: ...
 
@@ -27,7 +27,7 @@ class Layout(Protocol):
 
 
 def position(source: SourceFile, column: str, names: Sequence[str], row: int | None = None) -> int:
-    """Where a column stands in the header, which is in that row."""
+    """A column's index among the `names`. `row` is the header's row number, for error messages."""
     match positions(column, names):
         case [index]:
             return index

@@ -16,13 +16,13 @@ def _words(name: str) -> str:
 
 
 def positions(column: str, names: Sequence[str]) -> list[int]:
-    """Where the column stands. Failing its exact name, case and word breaks are ignored."""
+    """The indexes of the matching names. An exact match wins over one in another spelling."""
     exact = [index for index, name in enumerate(names) if name.strip() == column]
     return exact or [index for index, name in enumerate(names) if _loose(name) == _loose(column)]
 
 
 def count_fitting(patterns: Iterable[str], names: Sequence[str]) -> int:
-    """How many columns the patterns find, in a time that suits wide tables."""
+    """How many columns the patterns match. It stays fast for very wide tables."""
     present = set(map(_loose, names))
     return sum(
         len(matching(pattern, names)) if "*" in pattern else _loose(pattern) in present
@@ -31,9 +31,9 @@ def count_fitting(patterns: Iterable[str], names: Sequence[str]) -> int:
 
 
 def matching(pattern: str, names: Sequence[str]) -> list[str]:
-    """The column of this name or, failing that, all that fit it with `*` as any text.
+    """The column with this name or, if there is none, all that match with `*` as a wildcard.
 
-    Here a word break must be there, however it is written, or `y_*` would take in `year`.
+    A separator in the pattern must match some separator in the name, or `y_*` would match `year`.
     """
     if named := positions(pattern, names):
         return [names[index] for index in named]

@@ -22,14 +22,14 @@ _CURRENCY = re.compile(rf"\s*((?<![0-9.,])(?:{_SIGN})|(?:{_SIGN})(?![0-9.,]))\s*
 
 
 def currency(text: str) -> str:
-    """An amount's sign, such as € or US$, or nothing."""
+    """The currency sign in the text, such as € or US$, or "" if there is none."""
     found = _CURRENCY.search(text)
     return found[1] if found else ""
 
 
 @lru_cache(maxsize=4096)
 def readings(text: str) -> dict[str, float]:
-    """What the text means under each decimal mark with which it is a number at all."""
+    """The text's value under each decimal mark with which it is a valid number."""
     text = _CURRENCY.sub("", text, count=1)
     if not text.isascii():
         if any(unicodedata.category(character) == "No" for character in text):

@@ -1,4 +1,4 @@
-"""Parquet, a few rows at a time."""
+"""Reads Parquet files, a block of rows at a time."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -85,7 +85,7 @@ def _values(column: Any) -> list[Any]:
 
 
 def _with_times_as_text(kind: Any) -> Any:
-    """Python has no nanoseconds."""
+    """The same Arrow type with its times as text, since Python's times cannot hold nanoseconds."""
     import pyarrow as pa
 
     def converted(field: Any) -> Any:
@@ -101,11 +101,11 @@ def _with_times_as_text(kind: Any) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    """As JSON would have it."""
+    """Converts a value to the nearest JSON value."""
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, Decimal) and value.as_tuple().exponent == 0:
-        return int(value)  # a warehouse's type for integers, which a float would round
+        return int(value)  # warehouses store integers this way, and a float would round them
     if isinstance(value, float | Decimal):
         return float(value) if value == value else None
     if isinstance(value, list):

@@ -14,12 +14,12 @@ from longarm_table_reader.numbers import currency, readings
 
 @dataclass(frozen=True, slots=True)
 class FileRow:
-    """Its columns go by the names that were asked for."""
+    """Columns have the names that the caller asked for, however the file spells them."""
 
     position: int
-    """Its row number in a spreadsheet, or its line in JSON Lines."""
+    """The row's number in a spreadsheet, or its line number in JSON Lines."""
     cells: dict[str, Any]
-    """Exactly as the file has them."""
+    """The cells exactly as the file has them."""
     _facts: ColumnFacts
 
     def is_blank(self, column: str) -> bool:
@@ -32,7 +32,7 @@ class FileRow:
         raise self.error(column, "it is empty")
 
     def number(self, column: str) -> float:
-        """A finite number."""
+        """The cell as a finite number."""
         cell = self.cells[column]
         if isinstance(cell, int | float):
             number = float(cell) if abs(cell) <= sys.float_info.max else math.inf
@@ -43,7 +43,7 @@ class FileRow:
         return number
 
     def value(self, column: str) -> Any:
-        """For a column of any kind, such as context. None where it is missing."""
+        """The cell converted to its column's type, or None if the value is missing."""
         if self.is_blank(column):
             return None
         if self._facts.layout.is_typed:
@@ -64,7 +64,7 @@ class FileRow:
         return int(self.number(column)) if type_.kind == "whole" else self.number(column)
 
     def json(self, column: str) -> Any:
-        """A list or an object, which CSV holds as text. None without such a column."""
+        """The cell as a list or an object, which CSV holds as JSON text. None if it is absent."""
         cell = self.cells.get(column)
         try:
             return json.loads(cell or "null") if isinstance(cell, str) else cell
@@ -100,5 +100,5 @@ class FileRow:
 
 
 def _is_context(column: str, cell: Any) -> bool:
-    """The whole context, as JSON."""
+    """Whether the cell holds a whole context as JSON text."""
     return column == "context" and isinstance(cell, str) and cell.startswith("{")

@@ -1,4 +1,4 @@
-"""From a file's bytes to its lines."""
+"""Opens a file, decompresses and decodes it, and yields its lines."""
 
 import gzip
 import io
@@ -14,7 +14,7 @@ import chardet
 from longarm_table_reader.errors import TableError
 
 OnProgress = Callable[[int, int], None]
-"""Is told how much is done, and of how much."""
+"""Called with the amount that is done and the total."""
 
 LONGEST_LINE = 1 << 22
 
@@ -29,9 +29,9 @@ class SourceFile:
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.path, self._given = path, encoding
         self.notes: dict[str, None] = {}
-        """What the user should know of how it was read."""
+        """Remarks for the user on how the file was read, as an ordered set."""
         self.footer: int | None = None
-        """Once it has been read: its last row, if that alone has no separator."""
+        """After reading, the number of the last row if it is the only row without a separator."""
         if path.exists() and not path.is_file():
             raise self.error("it is a folder or a pipe; give a file")
         try:
@@ -83,7 +83,7 @@ class SourceFile:
 
     @contextmanager
     def _open(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
-        """The file, and its content."""
+        """Yields the raw file and its decompressed content."""
         is_packed = self.signature.startswith(b"\x1f\x8b")
         with self.path.open("rb") as file:
             try:

@@ -1,4 +1,4 @@
-"""Rows that sum up other rows, as at the end of a report. Read as data, they would count twice."""
+"""Detects rows of totals, as at the end of a report. Read as data, they would count twice."""
 
 import re
 from collections import Counter
@@ -14,7 +14,7 @@ STARTS_LIKE_A_TOTAL = re.compile(rf"\s*(?:grand |sub-?)?(?:{_WORDS})", re.IGNORE
 _TOTAL = re.compile(rf"{STARTS_LIKE_A_TOTAL.pattern}\s*(?::.*)?", re.IGNORECASE)
 
 _ROUNDING = 0.005
-"""A report rounds each row to the cent, and sums them before that."""
+"""A report rounds each row to the cent, but computes its total from the unrounded values."""
 
 
 def is_total(label: str) -> bool:
@@ -30,14 +30,14 @@ def refusal(label: str) -> str:
 class _Sums:
     values: list[float]
     terms: int = 0
-    """The rows that were not all zeros."""
+    """The number of added rows that were not all zeros."""
 
     def add(self, numbers: Sequence[float]) -> None:
         self.values = [total + one for total, one in zip(self.values, numbers, strict=True)]
         self.terms += any(numbers)
 
     def come_to(self, numbers: Sequence[float]) -> bool:
-        # One column is far more likely than two to add up by chance.
+        # A single column can add up by coincidence far more easily than two, so it needs more rows.
         if self.terms < (2 if len(numbers) > 1 else 3) or not any(numbers):
             return False
         return all(
@@ -52,10 +52,11 @@ class _Sums:
 def without_sums(
     rows: Iterable[FileRow], label: str, columns: Sequence[str], known: Collection[str]
 ) -> Iterator[FileRow]:
-    """The same rows. After the last, it refuses one that is the sum of others, whatever its label.
+    """Yields the rows, and then raises an error if one of them is the sum of others.
 
-    That is the first or the last row or, where several columns add up, any that sums those above
-    it. Its `label` must be no other row's, and not among those `known` to be data.
+    With one column, only the first and the last row are suspected. With several, so is any row that
+    sums the rows above it. A row is not suspected if its value in the `label` column occurs in
+    another row or in `known`.
     """
     above, below_first = _Sums([0.0] * len(columns)), _Sums([0.0] * len(columns))
     first: tuple[FileRow, list[float]] | None = None

@@ -1,4 +1,4 @@
-"""Rows of totals, such as impressions and clicks, as the single outcomes that they stand for."""
+"""Expands aggregated rows, such as impressions and clicks, into one outcome for each trial."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,18 +10,19 @@ from longarm_table_reader.row import FileRow
 MOST_TRIALS = 1_000_000
 
 _GOLDEN = 0.6180339887498949
-"""Its multiples round rows up and down in turn, so that no rounding adds up."""
+"""The fractional parts of its multiples are spread evenly, so rounding errors cancel across rows.
+"""
 
 
 @dataclass(frozen=True)
 class TrialTotals:
     trials: str
     total: str
-    """Those two name columns."""
+    """`trials` and `total` are the names of the two columns."""
     are_counts: bool
-    """Every total could be a count of trials that gave 1, while the others gave 0."""
+    """Whether every total could be a count of successes among its row's trials."""
     share: float
-    """Of the trials: those that are kept."""
+    """The share of the trials that is kept."""
 
     @classmethod
     def of(cls, file: File, rows: Iterable[FileRow], trials: str, total: str) -> Self:

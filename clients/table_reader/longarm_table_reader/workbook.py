@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks. Unlike the other formats, one is held in memory whole."""
+"""Reads Excel and OpenDocument workbooks. Unlike the other formats, they are loaded whole."""
 
 import re
 import zipfile
@@ -72,7 +72,10 @@ class Workbook:
 
 
 def _is_too_large(source: SourceFile) -> bool:
-    """The reader makes room for every cell of a sheet's rectangle, and aborts if there is none."""
+    """Checks the size first, because calamine aborts the process if a sheet does not fit in memory.
+
+    It allocates the whole rectangle up to the last filled cell.
+    """
     if not source.signature.startswith(b"PK"):
         return False
     cells = 0

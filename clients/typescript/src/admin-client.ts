@@ -22,11 +22,11 @@ import { asText, type Id } from "./values.js";
 const POLL_MS = 100;
 
 interface MayForget {
-  /** Without it, the call is refused where retention has deleted outcomes that it would forget. */
+  /** Go on even if retention has deleted outcomes, which the learner will then lose. */
   forget?: boolean;
 }
 
-/** A `Client` with the rest of the API. It stands apart so that a visitor's page need not load it. */
+/** A `Client` with the rest of the API. It is a separate class so that pages need not load it. */
 export class AdminClient extends Client {
   readonly #connection: Connection;
 
@@ -35,12 +35,12 @@ export class AdminClient extends Client {
     this.#connection = new Connection(url, options);
   }
 
-  /** Its current settings. */
+  /** Get an experiment's current settings. */
   async getExperiment(name: string): Promise<Experiment> {
     return (await this.#call("GET", name, "")) as Experiment;
   }
 
-  /** All of them, however many pages that takes. */
+  /** Get every experiment. This fetches as many pages as it needs. */
   async listExperiments(): Promise<Experiment[]> {
     const all: Experiment[] = [];
     for (let query = ""; ;) {
@@ -54,27 +54,29 @@ export class AdminClient extends Client {
     }
   }
 
-  /** Change the settings that are named. A new learner or new segments wait for the `job`. */
+  /**
+   * Change the given settings. A new learner or new segments take effect when the `job` is done.
+   */
   async updateExperiment(name: string, changes: SettingsPatch): Promise<ChangedExperiment> {
     return (await this.#call("PATCH", name, "", changes)) as ChangedExperiment;
   }
 
-  /** Forget all that it learned, and keep its settings. */
+  /** Discard all that an experiment has learned, and keep its settings. */
   async resetExperiment(name: string): Promise<void> {
     await this.#call("POST", name, "/reset");
   }
 
-  /** Delete it, with its decisions. */
+  /** Delete an experiment and its decisions. */
   async deleteExperiment(name: string): Promise<void> {
     await this.#call("DELETE", name, "");
   }
 
-  /** Its traffic and outcomes over time, ready to chart. */
+  /** Get an experiment's traffic and outcomes over time, ready to chart. */
   async history(name: string): Promise<History> {
     return (await this.#call("GET", name, "/history")) as History;
   }
 
-  /** Its whole record of changes, the newest first. */
+  /** Get every recorded change to an experiment, the newest first. */
   async listChanges(name: string): Promise<Change[]> {
     const all: Change[] = [];
     for (let query = ""; ;) {
@@ -88,7 +90,7 @@ export class AdminClient extends Client {
     }
   }
 
-  /** Its log, the oldest decision first, to read piece by piece. Only the start has a timeout. */
+  /** Stream an experiment's log, the oldest decision first. The timeout covers only the start. */
   async export(
     name: string,
     options: { format?: ExportFormat; since?: Date | string; until?: Date | string } = {},
@@ -97,7 +99,11 @@ export class AdminClient extends Client {
     return (await this.#connection.call("GET", path, undefined, { as: "stream" })) as Response;
   }
 
-  /** Start to score its arms, some learners, and the rules whose arms are in the context's keys. */
+  /**
+   * Start a job that estimates from the log what each arm, each of the `learners` and each of the
+   * `choices` would have earned. A choice is a key of the context that holds the arm which a rule
+   * of yours chose.
+   */
   async evaluate(
     name: string,
     scored: { learners?: readonly LearnerSettings[]; choices?: readonly string[] } = {},
@@ -105,12 +111,14 @@ export class AdminClient extends Client {
     return (await this.#call("POST", name, "/evaluations", scored)) as Job;
   }
 
-  /** Start to train its learner anew from the log. */
+  /** Start a job that trains the experiment's learner anew from the log. */
   async rebuild(name: string, options: MayForget = {}): Promise<Job> {
     return (await this.#call("POST", name, "/rebuild", options)) as Job;
   }
 
-  /** Start to take a period, or the listed decisions, out of the learner and the report. */
+  /**
+   * Start a job that takes a period, or the listed decisions, out of the learner and the report.
+   */
   async void(
     name: string,
     which: ({ start: Date | string; end: Date | string } | { decision_ids: readonly string[] }) &
@@ -119,7 +127,7 @@ export class AdminClient extends Client {
     return (await this.#call("POST", name, "/void", which)) as Job;
   }
 
-  /** Take a subject's id, contexts and request ids out of its log. */
+  /** Remove a subject's id, contexts and request ids from an experiment's log. */
   async erase(name: string, { subject }: { subject: Id }): Promise<Erased> {
     return (await this.#call("POST", name, "/erase", { subject: asText(subject) })) as Erased;
   }
@@ -129,12 +137,12 @@ export class AdminClient extends Client {
     return (await this.#call("POST", name, "/imports", file)) as StartedImport;
   }
 
-  /** Send up to 10,000 of its rows, in at most 1 MiB. */
+  /** Send up to 10,000 rows of an import, in at most 1 MiB. */
   async addImportRows(name: string, importId: number, rows: readonly ImportedRow[]): Promise<void> {
     await this.#call("POST", name, `/imports/${String(importId)}/rows`, { rows });
   }
 
-  /** Start to learn from it, if that many rows have arrived. */
+  /** Start a job that learns from an import. It is refused unless all `rows` have arrived. */
   async finishImport(
     name: string,
     importId: number,
@@ -143,12 +151,12 @@ export class AdminClient extends Client {
     return (await this.#call("POST", name, `/imports/${String(importId)}/finish`, sent)) as Job;
   }
 
-  /** How far a rebuild, a void, an import, a change of learner or an evaluation has come. */
+  /** Get the progress of a rebuild, void, import, change of learner or evaluation. */
   async getJob(name: string, jobId: number): Promise<Job> {
     return (await this.#call("GET", name, `/jobs/${String(jobId)}`)) as Job;
   }
 
-  /** Wait until it is done, and throw if it fails. */
+  /** Wait until a job is done, and throw an error if it fails. */
   async waitForJob(
     name: string,
     job: Job,
@@ -165,8 +173,8 @@ export class AdminClient extends Client {
   }
 
   /**
-   * Make a key, for all experiments or only these. Its secret is never shown again. With `local`, a
-   * client key may read policies and upload.
+   * Create a key for all experiments, or only for these. Its secret is never shown again. With
+   * `local`, a client key may also read policies and upload local decisions.
    */
   async createKey(
     role: Role,
@@ -175,12 +183,12 @@ export class AdminClient extends Client {
     return (await this.request("POST", "/keys", { role, ...options })) as NewKey;
   }
 
-  /** The keys, without their secrets. */
+  /** Get all keys, without their secrets. */
   async listKeys(): Promise<Key[]> {
     return ((await this.request("GET", "/keys")) as { keys: Key[] }).keys;
   }
 
-  /** Every replica refuses it within 2 seconds. */
+  /** Revoke a key. Every replica refuses it within 2 seconds. */
   async revokeKey(keyId: string): Promise<void> {
     await this.request("DELETE", `/keys/${encodeURIComponent(keyId)}`);
   }

@@ -14,8 +14,9 @@ interface Item {
 }
 
 /**
- * Runs an operation on each request, and sends their bodies together. The operation must post
- * before it first waits. Gives each one's result, or the error that it would have thrown alone.
+ * Runs an operation on each request, and sends all their bodies in batches. The operation must call
+ * `post` before its first `await`. Returns each request's result, or the error that it would have
+ * thrown as a single call.
  */
 export async function batched<Request, Result>(
   postBatch: Post,

@@ -14,17 +14,19 @@ type Metrics = Readonly<Record<string, number>>;
 export type Feedback = ({ reward: number } | { loss: number } | { metrics: Metrics }) & {
   metrics?: Metrics;
   scale?: number;
-  /** The chance that these values had of being reported. Each counts 1 / this times. */
+  /** The probability with which these values were sampled. They are weighted by its inverse. */
   sampleRate?: number;
-  /** The same one counts once. */
+  /** Your id for this feedback. Repeats of it count only once. */
   feedbackId?: Id;
-  /** The `feedbackId` of an earlier report, to whose decision this one goes. */
+  /** The `feedbackId` of earlier feedback that this corrects, as a refund does. */
   adjusts?: Id;
-  /** When it happened. It goes to the decision of that time. Text needs a time zone. */
+  /**
+   * When the outcome happened. It goes to the decision of that time. A string needs a time zone.
+   */
   at?: Date | string;
 };
 
-/** A decision, its id, or what finds it on the server. */
+/** A decision, its id, or its experiment with its request id or its subject. */
 export type Target = Decision | string | { experiment: string; requestId?: Id; subject?: Id };
 export type Status = "accepted" | "duplicate" | "held" | "ignored";
 export type TrackStatus = "accepted" | "duplicate" | "held" | "not_exposed" | "window_closed";
@@ -43,7 +45,7 @@ export class Client {
     return this.#act({ ...options, experiment }, this.#send("/act"));
   }
 
-  /** Say that a deferred decision was really shown. */
+  /** Tell the server that a deferred decision was really shown. */
   async activate(decision: Decision | string): Promise<void> {
     const id = typeof decision === "string" ? decision : decision.decisionId;
     if (id !== undefined) await this.#send("/activate")({ decision_id: id });
@@ -56,8 +58,9 @@ export class Client {
   }
 
   /**
-   * Report one event to several experiments, in one batch, and give each one's status. Any other
-   * refusal is thrown after the rest have counted, so give a `feedbackId` if you may call again.
+   * Report one event to several experiments in one batch, and return a status for each. A refusal
+   * that has no status is thrown after the other experiments have counted the event, so give a
+   * `feedbackId` if you may call again.
    */
   async track(
     subject: Id | undefined,
@@ -85,14 +88,15 @@ export class Client {
     return batched(this.#send("/feedback/batch", true), requests, feedback);
   }
 
-  /** Safe to call at every start, so long as the settings are the same. */
+  /** Create an experiment. Calling this again with the same settings changes nothing. */
   async createExperiment(name: string, settings: Settings & Json): Promise<Experiment & Json> {
     return (await this.request("PUT", experimentPath(name), settings)) as Experiment & Json;
   }
 
   /**
-   * `by` adds the same figures for each value of one of the experiment's `segments`. `since` and
-   * `until` keep it to the decisions that were made in between.
+   * Get an experiment's verdict, counts and means. `by` names one of its `segments`, and adds the
+   * figures for each value. `since` and `until` limit the report to the decisions made between
+   * them.
    */
   async report(
     name: string,
@@ -107,7 +111,7 @@ export class Client {
     return this.#connection.call(method, path, json, { repeatable: /^(GET|PUT)$/i.test(method) });
   }
 
-  /** A report that names no decision withdraws first, or the server might pick an unseen one. */
+  /** Feedback without a decision id withdraws first, or it could go to a decision nobody saw. */
   #send(path: string, withdraws = false): Post {
     return async (body) => {
       if (withdraws && this.#outages.unseen.size) await this.#outages.withdraw();
@@ -116,7 +120,7 @@ export class Client {
   }
 
   async #act(request: ActOptions & { experiment: string }, post: Post): Promise<Decision> {
-    // What is left goes as it is, so that the server refuses a misspelt option.
+    // The remaining options are sent unchanged, so that the server refuses a misspelt one.
     const { requestId, previousSubject, fallback, ...rest } = request;
     const body = {
       ...rest,
@@ -125,7 +129,7 @@ export class Client {
       previous_subject: asText(previousSubject),
       request_id: asText(requestId) ?? newId(),
     };
-    const span = currentSpan(); // In a browser, an `await` may lose it.
+    const span = currentSpan(); // In a browser, the span may be lost after an `await`.
     try {
       const hasFallback = !!(fallback ?? rest.baseline);
       const answer = await this.#outages.act(body, post, hasFallback, requestId !== undefined);
@@ -144,7 +148,7 @@ async function feedback(request: Feedback & { decision: Target }, post: Post): P
   return (answer as Json | null)?.held ? "held" : statusFrom(answer);
 }
 
-/** Nothing for a fallback decision. */
+/** Returns undefined for a fallback decision, whose outcome is not sent. */
 export function feedbackBody(request: Feedback & { decision: Target }): Json | undefined {
   const { decision, feedbackId, adjusts, sampleRate, ...outcome } = request;
   let target: object;
@@ -172,14 +176,14 @@ export function feedbackBody(request: Feedback & { decision: Target }): Json | u
 }
 
 function trackStatus(experiment: string, result: Status | LongarmError | undefined): TrackStatus {
-  if (typeof result === "string") return result as TrackStatus; // a subject is never a fallback
+  if (typeof result === "string") return result as TrackStatus; // only a fallback is "ignored"
   if (!result || result.code === "decision_not_found") return "not_exposed";
   if (result.code === "window_closed") return result.code;
   result.message = `${experiment}: ${result.message}`;
   throw result;
 }
 
-/** JSON writes a date as the service reads it, and leaves out what is undefined. */
+/** The trip through JSON writes dates in ISO 8601, and drops undefined values. */
 export function queryOf(options: object): string {
   const plain = JSON.parse(JSON.stringify(options)) as Record<string, string>;
   const query = new URLSearchParams(plain).toString();
@@ -189,7 +193,7 @@ export function queryOf(options: object): string {
 export function experimentPath(name: string): string {
   // Checked here because a name with a slash or a dot segment would reach another route.
   if (!/^[a-z0-9][\w.-]*$/i.test(name)) {
-    throw new LongarmError(`${JSON.stringify(name)} is no experiment name`, "invalid_request");
+    throw new LongarmError(`${JSON.stringify(name)} is not an experiment name`, "invalid_request");
   }
   return `/experiments/${name}`;
 }

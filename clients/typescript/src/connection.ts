@@ -3,18 +3,21 @@ import { uniform } from "./random.js";
 import { encode } from "./values.js";
 
 const FIRST_PAUSE_MS = 100;
-// A page may have 64 KiB of requests that outlive it. Past that one fails at once, and is retried.
+// A browser allows a page 64 KiB of keepalive requests. A request beyond that fails at once.
 const LONGEST_KEPT_ALIVE = 60_000;
 
 export interface ClientOptions {
   key?: string;
-  /** Covers a call's retries and the pauses between them too. The default is 5000. */
+  /** The deadline for a call, including its retries and their pauses. The default is 5000. */
   timeoutMs?: number;
-  /** The default is 2. */
+  /** How many more attempts to make after an outage. The default is 2. */
   retries?: number;
 }
 
-/** The answer's JSON; or its `Response`, when all of it has come, or to read with no deadline. */
+/**
+ * What a call returns: the parsed JSON, the fully received `Response`, or a `Response` whose body
+ * is streamed without a deadline.
+ */
 type Reading = "json" | "whole" | "stream";
 
 interface CallOptions {
@@ -60,7 +63,7 @@ export class Connection {
       !!body &&
       body.length < LONGEST_KEPT_ALIVE;
     for (let failures = 0; ; failures++) {
-      // A retry goes as a plain request, in case the page had used up that allowance.
+      // A retry does not use keepalive, in case the page has used up its allowance.
       const request = { method, headers, body, keepalive: outlivesPage && !failures };
       try {
         return await this.#attempt(path, request, deadline, as);
@@ -87,7 +90,7 @@ export class Connection {
     }, deadline - performance.now());
     try {
       const url = `${this.url}/${path.replace(/^\//, "")}`;
-      // Without cookies or the page's address, which may show what the visitor did.
+      // Cookies and the referrer are left out, since they may reveal what the visitor did.
       response = await fetch(url, {
         ...request,
         signal: timeout.signal,

@@ -27,11 +27,11 @@ interface SingleDecision {
 
 /** The arm to play. A fallback decision has only its `arm`, `ranking` and `backups`. */
 export interface Decision extends SingleDecision {
-  /** Every candidate's chance, where `act` asked for it. */
+  /** Every candidate's probability, if `act` was called with `distribution`. */
   readonly distribution?: Readonly<Record<string, number>>;
-  /** With `count`, a decision for each position. The first is this one. */
+  /** With `count`, a decision for each position. The first has this decision's arm. */
   readonly ranking?: readonly SingleDecision[];
-  /** With `backups`, what to try if this arm fails, the best first. */
+  /** With `backups`, the decisions to try if this arm fails, the best first. */
   readonly backups?: readonly SingleDecision[];
 }
 
@@ -51,13 +51,13 @@ export interface ActOptions extends Omit<DecisionOptions, "fallback"> {
   requestId?: Id;
   deferred?: boolean;
   distribution?: boolean;
-  /** Give a `ranking` of this many arms. */
+  /** Return a `ranking` of this many arms. */
   count?: number;
-  /** Give this many arms to try if the first fails. */
+  /** Also return this many arms to try if the first fails. */
   backups?: number;
-  /** What the application would have chosen itself. */
+  /** The arm that the application would have chosen itself. */
   baseline?: string | readonly string[];
-  /** What to play if the service is unavailable. Left out, it is the `baseline`. */
+  /** The arm to play if the service is unavailable. It defaults to `baseline`. */
   fallback?: string | readonly string[];
 }
 

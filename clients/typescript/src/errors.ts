@@ -17,12 +17,12 @@ export class UnavailableError extends LongarmError {
   override name = "UnavailableError";
 }
 
-/** Going on would break the promise of privacy, so nothing was reported. */
+/** The call would have broken the privacy guarantee, so nothing was sent. */
 export class PrivacyError extends LongarmError {
   override name = "PrivacyError";
 }
 
-/** The error that an answer stands for. A proxy's own page counts as an outage. */
+/** The error for the server's problem document. An error page from a proxy counts as an outage. */
 export function refusal(problem: unknown, retryAfterMs?: number): LongarmError {
   const { status, code, detail } = (problem ?? {}) as Record<string, unknown>;
   if (typeof status !== "number" || typeof code !== "string" || typeof detail !== "string") {

@@ -1,9 +1,9 @@
 /**
- * What a client does about acts that got no answer.
+ * What a client does about `act` requests that got no answer.
  *
- * The server may have committed such an act, and would credit the subject's purchases to an arm
- * that nobody saw. So the client withdraws it, in the background. That call is also the probe that
- * tells when a server that had stopped answering is back.
+ * The server may have recorded such a decision, and would credit the subject's purchases to an arm
+ * that nobody saw. So the client withdraws the request in the background. A successful withdrawal
+ * also shows that a server which had stopped answering is back.
  */
 
 import type { Post } from "./batch.js";
@@ -13,7 +13,7 @@ import { UnavailableError } from "./errors.js";
 const TIMEOUTS_IN_A_ROW = 3;
 const MOST_UNSEEN = 1000;
 const PAUSE_MS = 500;
-// For one that is refused, since its act may still be on its way to the server.
+// A refused withdrawal is retried, since its `act` request may still be on its way to the server.
 const TRIES = 3;
 
 interface UnansweredAct {
@@ -22,7 +22,7 @@ interface UnansweredAct {
 }
 
 export class Outages {
-  /** By request id, each with the tries that it has left. */
+  /** The requests to withdraw, by request id, with the number of tries that each has left. */
   readonly unseen = new Map<string, [UnansweredAct, number]>();
   readonly #connection: Connection;
   #timeouts = 0;
@@ -32,7 +32,7 @@ export class Outages {
     this.#connection = connection;
   }
 
-  /** `resent` says that the caller knows the request's id, and so may send it again. */
+  /** `resent` means that the caller chose the request's id, and so may repeat the request. */
   async act(
     body: UnansweredAct,
     post: Post,
@@ -68,7 +68,7 @@ export class Outages {
       const requests = due.map(([request]) => request);
       answer = (await this.#connection.call("POST", "/withdraw", { requests })) as typeof answer;
     } catch (error) {
-      // Any other is a wrong key, where asking again would not help.
+      // Any other error means a wrong key, and asking again would not help.
       if (error instanceof UnavailableError) throw error;
     }
     this.#timeouts = 0;

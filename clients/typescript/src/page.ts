@@ -1,4 +1,6 @@
-/** What a page needs. It is also built as one file, for pages without a bundler. */
+/**
+ * The exports that a web page needs. They are also built as one file, for use without a bundler.
+ */
 
 export { Client } from "./client.js";
 export { LongarmError, PrivacyError, UnavailableError } from "./errors.js";

@@ -12,7 +12,7 @@ export interface KeyValueStorage {
 
 const PREFIX = "longarm:";
 
-/** JSON values under a prefix of our own. Each has its own key, so tabs do not undo each other. */
+/** Stores JSON values under our prefix. Each has its own key, so tabs do not overwrite others'. */
 export class Shelf {
   readonly #storage: KeyValueStorage | undefined;
 
@@ -53,8 +53,9 @@ let unsavedVisitor: string | undefined;
 let warned = false;
 
 /**
- * A random `subject` that this browser keeps; where it may keep nothing, one for this page. A
- * server with no `localStorage` gets a new one each time, or all its visitors would count as one.
+ * A random `subject` that this browser keeps. If storage is blocked, the id lasts for this page. On
+ * a server with no `localStorage`, each call returns a new id, since all visitors would otherwise
+ * count as one.
  */
 export function visitorId(): string {
   if (typeof document === "undefined" && !warned) {

@@ -1,5 +1,5 @@
-// OpenTelemetry, where the application has registered it. It is reached through the global by which
-// copies of its API find each other, so this package does not depend on it.
+// Support for OpenTelemetry, if the application has registered it. Its API is reached through the
+// global object that it registers, so this package does not depend on it.
 
 import type { Decision } from "./decision.js";
 
@@ -17,7 +17,9 @@ interface Api {
   context?: { active(): { getValue(key: symbol): Span | undefined } };
 }
 
-/** The single files for pages are built with it, and so without this code, which keeps them small. */
+/**
+ * Defined when the single files for pages are built, so that the bundler drops the tracing code.
+ */
 declare const UNTRACED: true | undefined;
 
 export function currentSpan(): Span | undefined {
@@ -26,7 +28,10 @@ export function currentSpan(): Span | undefined {
   return api?.context?.active().getValue(Symbol.for("OpenTelemetry Context Key SPAN"));
 }
 
-/** By the conventions for feature flags. `failure` is the code of what led to a fallback. */
+/**
+ * Adds the decision to the span, following the conventions for feature flags. `failure` is the code
+ * of the error that led to a fallback.
+ */
 export function record(
   span: Span | undefined,
   experiment: string,
@@ -47,7 +52,7 @@ export function record(
   return decision;
 }
 
-/** W3C's headers for the current span. Baggage is left out, since it may hold anything. */
+/** Sets the W3C trace headers. Baggage is left out, since it may be private. */
 export function passTrace(headers: Headers): void {
   if (typeof UNTRACED !== "undefined") return;
   const { traceId, spanId, traceFlags, traceState } = currentSpan()?.spanContext() ?? {};

@@ -1,15 +1,18 @@
-/** From an application's own values to the JSON that the server takes. */
+/** Converts an application's own values to the JSON that the server takes. */
 
 import { LongarmError } from "./errors.js";
 
 export type Json = Record<string, unknown>;
 
-/** It is sent as text, so 42 and "42" are the same. */
+/** An id is sent as text, so 42 and "42" are the same. */
 export type Id = string | number | bigint;
 
 export const LARGEST_NUMBER = 1e15;
 
-/** An empty id, as from a missing cookie, is none. What is no id is left for the server to refuse. */
+/**
+ * Turns an integer id into text, and an empty id, as from a missing cookie, into undefined. Any
+ * other value is left for the server to check.
+ */
 export function asText(id: Id | undefined): string | undefined {
   if (typeof id === "bigint" || Number.isInteger(id)) return String(id);
   return id === "" ? undefined : (id as string | undefined);

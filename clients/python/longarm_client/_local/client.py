@@ -1,4 +1,4 @@
-"""The client that decides by itself."""
+"""The client that makes decisions in its own process."""
 
 import asyncio
 import atexit
@@ -46,9 +46,10 @@ class _Process(NamedTuple):
 
 
 class LocalClient:
-    """Decides from policies that it refreshes in the background, where it also uploads its log.
+    """Decides from published policies. Background threads refresh them and upload the decisions.
 
-    `act` and `feedback` never wait, so threads, asyncio tasks and forked children may share it.
+    `act` and `feedback` never wait for the network. Threads, asyncio tasks and forked children may
+    share one client.
     """
 
     def __init__(
@@ -62,14 +63,14 @@ class LocalClient:
         timeout: float = DEFAULT_TIMEOUT,
         retries: int = DEFAULT_RETRIES,
     ) -> None:
-        """Once `buffer_bytes` of JSON wait to be uploaded, new decisions are dropped."""
+        """While `buffer_bytes` of JSON wait to be uploaded, new decisions are served unlogged."""
         names = [] if isinstance(experiments, str) else list(experiments)
         if not names:
             raise ValueError("`experiments` must be a list of at least one name")
         if not (refresh_seconds > 0 and buffer_bytes > 0):
             raise ValueError("`refresh_seconds` and `buffer_bytes` must be above 0")
         for name in names:
-            path(name)  # refuses what is no name
+            path(name)  # raises for an invalid name
         runner = SyncRunner(url, key, timeout=timeout, retries=retries)
         self._timeout, self._is_closed = timeout, False
         none_yet = UnavailableError("no policy has arrived yet", "no_policy")
@@ -126,7 +127,7 @@ class LocalClient:
         experiment: str | None = None,
         subject: Id | None = None,
     ) -> Literal["queued", "ignored"]:
-        """Report an outcome. One for a fallback, or for a decision that was dropped, is ignored."""
+        """Queue an outcome. It is ignored if its decision was a fallback or was not logged."""
         deciding, subject = self._deciding(), as_subject(subject)
         if (decision is None) == (experiment is None or subject is None):
             raise invalid("give either the decision, or `experiment` and `subject`")
@@ -162,7 +163,7 @@ class LocalClient:
         return "queued"
 
     def ready(self) -> bool:
-        """Wait, up to the timeout, for the first policies, and say whether they have all come."""
+        """Wait up to the timeout for the first policies, and return whether all have arrived."""
         self._process.get().link.refreshed.wait(self._timeout)
         for policy in self._policies.values():
             if not isinstance(policy, Policy | UnavailableError):
@@ -170,16 +171,17 @@ class LocalClient:
         return all(isinstance(policy, Policy) for policy in self._policies.values())
 
     def flush(self) -> None:
-        """Return once the server has committed all that this process has decided and reported.
+        """Wait until the server has committed this process's decisions and feedback.
 
-        It raises if the server cannot be reached, and if it has refused anything since last time.
+        This raises an error if the server cannot be reached, or if it has refused an item since the
+        last flush.
         """
         process = None if self._is_closed else self._process.made()
         if refusal := process and process.link.flush():
             raise refusal
 
     def close(self) -> None:
-        """Flush, and stop. It raises if something could not be delivered, which is then lost."""
+        """Flush and stop. If something cannot be delivered, it is lost and an error is raised."""
         was_closed, self._is_closed = self._is_closed, True
         atexit.unregister(self._close_quietly)
         if (process := self._process.made()) and not was_closed:
@@ -221,7 +223,10 @@ class LocalClient:
             raise invalid(f"{experiment!r} is not among this client's `experiments`") from None
 
     def _owner(self, decision_id: str) -> str:
-        """The experiment in whose batches a report follows its decision. For a stranger, any."""
+        """The experiment that made this decision, so that feedback is uploaded after the decision.
+
+        For an id that matches no policy, any experiment will do.
+        """
         for name, policy in self._policies.items():
             if isinstance(policy, Policy) and decision_id.startswith(policy.id_prefix):
                 return name

@@ -1,4 +1,4 @@
-"""One process's decisions and reports, from the call to the outbox."""
+"""Makes local decisions, remembers each subject's, and queues them for upload."""
 
 import os
 import time
@@ -19,18 +19,21 @@ from longarm_client._local.policy import Policy
 from longarm_client._values import as_context, copied, encode
 
 DROPPED = "_"
-"""It ends the id of a decision that was dropped."""
+"""The suffix of the id of a decision that was not logged, because the outbox was full."""
 
 _REMEMBERED = 50_000
 _LONGEST_ID = 256
 
 _Role = Literal["own", "stand-in", "last"]
-"""A subject's own decision is theirs for its window. A stand-in is served while its arm cannot be,
-and during a pause. From then on, the last one that was served is remembered too."""
+"""Which of a subject's decisions is remembered. They keep their own decision for its window. They
+get a stand-in while its arm cannot be served, or during a pause. Once they have had a stand-in, the
+decision that was served last is remembered too.
+"""
 
 _Remembered = tuple[str, str, float, datetime, bool, Mapping[str, float] | None]
-"""A decision's arm, id, probability, end, group and distribution. As a `Decision` it would take
-several times the memory, and keep the garbage collector busy."""
+"""A decision's arm, id, probability, expiry, holdout flag and distribution. A `Decision` object
+would take several times the memory, and slow down garbage collection.
+"""
 
 _fields_to_keep = attrgetter(
     "arm", "decision_id", "probability", "expires_at", "holdout", "distribution"
@@ -65,8 +68,9 @@ class Decider:
         if kept and policy.places.get(kept.arm) in places:
             decision = kept
         else:
-            # That their own arm won an earlier draw says something of the arms that lost it. So a
-            # stand-in for another offer, which may have new arms beside those, is drawn afresh.
+            # The arms that lost the subject's first draw would be at a disadvantage against new
+            # arms, if the same hashes were used again. So a stand-in for a different set of
+            # candidates gets a fresh draw.
             is_other_offer = role == "stand-in" and arms is not None
             tag = "".join(f" {one}" for one in sorted(places)) if is_other_offer else ""
             decision = self._decide(
@@ -78,7 +82,7 @@ class Decider:
         return decision
 
     def served_last(self, policy: Policy, subject: str) -> Decision | None:
-        """The open decision that a report on this subject goes to."""
+        """The open decision to which feedback by this subject belongs."""
         return self._open(policy, subject, "last") or self._open(policy, subject, "own")
 
     def _decide(
@@ -92,10 +96,10 @@ class Decider:
         distribution: bool,
         tag: str = "",
     ) -> Decision:
-        """`tag` is hashed with the subject."""
+        """`tag` is appended to the subject before hashing, to get an independent draw."""
         now, more = time.time(), "" if subject is None else f',"subject":{_quoted(subject)}'
         if context is not None:
-            context = as_context(context)  # as the server reads it, to check the probability
+            context = as_context(context)  # the server must compute the same probability
             more += f',"context":{encode(context).decode()}'
         if arms is not None:
             more += f',"arms":{encode(list(arms)).decode()}'

@@ -1,4 +1,4 @@
-"""One process's traffic with the server: a thread fetches policies, and another uploads."""
+"""One process's link to the server. One thread fetches policies, and another uploads."""
 
 import threading
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from longarm_client._runners import SyncRunner
 from longarm_client._steps import Call
 
 Policies = dict[str, Policy | LongarmError]
-"""By experiment: the latest, or why there is none."""
+"""Each experiment's latest policy, or the error that explains why it has none."""
 
 _LONGEST_UPLOAD_PAUSE = 1.0
 
@@ -29,7 +29,8 @@ class ServerLink:
         self._failing: set[str] = set()
         self._refusal: LongarmError | None = None
         self.refreshed = threading.Event()
-        # These import modules. A child that was forked while a thread did so would hang on them.
+        # These two calls import modules, so they are made before the threads start. A child that is
+        # forked while another thread is importing would hang on the import lock.
         runner._pool.get(), "host".encode("idna")
         jobs = (self._refresh, pause), (self._upload, min(pause, _LONGEST_UPLOAD_PAUSE))
         self._threads = [
@@ -40,7 +41,7 @@ class ServerLink:
             thread.start()
 
     def flush(self) -> LongarmError | None:
-        """Gives the first item that the server has refused since the last call."""
+        """Uploads all that waits, and returns the server's first refusal since the last flush."""
         with self._sending:
             self._send_waiting()
             if self._outbox.has_drops:
@@ -107,7 +108,10 @@ class ServerLink:
             self._outbox.finish(batch, len(decisions))
 
     def _send(self, batch: UploadBatch) -> tuple[list[LongarmError], list[LongarmError]]:
-        """The refusals of its decisions, and the others. Raises if it is to be sent again."""
+        """Returns the refusals of the batch's decisions, and those of its other items.
+
+        It raises an error if the batch should be sent again.
+        """
         try:
             answer = parsed(self._runner._send(Call("POST", "/upload", batch.body())))
         except LongarmError as error:
@@ -122,7 +126,7 @@ class ServerLink:
         raise unreadable("an upload's results")
 
     def _warn(self, what: str, error: LongarmError) -> None:
-        """Once an outage."""
+        """Logs only the first failure of each outage."""
         if what not in self._failing:
             self._failing.add(what)
             logger.warning("the %s failed, and will be tried again: %s", what, error)

@@ -1,4 +1,4 @@
-"""The part of a policy that weighs the arms for a context."""
+"""Evaluates a policy's model, which gives each arm a weight for a context."""
 
 import math
 from collections.abc import Mapping
@@ -28,7 +28,7 @@ class ModelEvaluator:
                 self._categories.setdefault(tuple(path), {})[category] = at
 
     def with_floor(self, floor: float) -> "ModelEvaluator":
-        """One whose weights have this part spread evenly over all the arms."""
+        """A copy whose weights include the exploration floor, spread evenly over all arms."""
         model, even = copy(self), floor / len(self.shares)
         model.shares = [even + (1 - floor) * share for share in self.shares]
         model._rest = (1 - floor) * self._rest
@@ -62,7 +62,10 @@ class ModelEvaluator:
 
 
 def _linked(tree: Mapping[str, Any], at: int) -> Any:
-    """A split is a tuple. A leaf is an integer with a byte for each arm, so votes add at once."""
+    """Turns a tree's arrays into nested tuples, one for each split.
+
+    A leaf becomes an integer with one byte for each arm, so that one addition adds all its votes.
+    """
     if at < 0:
         leaf = tree["leaves"][-1 - at]
         return sum(votes << 8 * arm for arm, votes in zip(leaf[::2], leaf[1::2], strict=True))

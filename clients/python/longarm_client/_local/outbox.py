@@ -1,4 +1,4 @@
-"""What waits to be uploaded, in batches, within a bound on its size."""
+"""The decisions and feedback that wait to be uploaded, in batches, with a limit on their size."""
 
 import threading
 import time
@@ -13,12 +13,12 @@ _ROOM_FOR_REPORTS = 5
 _MOST_ITEMS = 1_000
 _FULL_BYTES = 300_000
 _LARGEST_ITEM = 300_000
-"""With these and a policy, a batch stays under the server's 1 MiB."""
+"""With these limits, a batch and its policy stay under the server's limit of 1 MiB."""
 
 
 @dataclass(eq=False)
 class UploadBatch:
-    """Its items are JSON in ASCII."""
+    """The content of one `/upload` request. Each item is already encoded, as ASCII JSON."""
 
     experiment: str
     policy: bytes | None = None
@@ -26,7 +26,7 @@ class UploadBatch:
     reports: list[str] = field(default_factory=list)
     dropped: dict[str, str | int] | None = None
     size: int = 0
-    """Of its items."""
+    """The total size of the items, in bytes."""
 
     def body(self) -> bytes:
         now = int(time.time() * 1000)
@@ -41,12 +41,15 @@ class Outbox:
         self._limit, self._size = limit, 0
         self._lock = threading.Lock()
         self._batches: dict[UploadBatch, None] = {}
-        """The oldest first."""
+        """An ordered set, with the oldest batch first."""
         self._open: dict[str, UploadBatch] = {}
         self._dropped = Counter[str]()
 
     def add_decision(self, experiment: str, policy: bytes, item: str) -> bool:
-        """False where it is dropped. That is settled here, before it can have an outcome."""
+        """Returns False if the outbox is full and the decision is dropped.
+
+        Dropping it now, before its outcome is known, cannot bias the results.
+        """
         with self._lock:
             if self._size >= self._limit:
                 self._dropped[experiment] += 1
@@ -55,7 +58,7 @@ class Outbox:
             return True
 
     def add_report(self, experiment: str, item: str) -> None:
-        """Reports have more room, so that the decisions that were kept get theirs."""
+        """Feedback has a higher limit, so that the decisions that were kept get their outcomes."""
         with self._lock:
             if self._size >= _ROOM_FOR_REPORTS * self._limit:
                 raise UnavailableError("too many reports wait to be uploaded", "buffer_full")
@@ -63,7 +66,7 @@ class Outbox:
 
     def waiting(self) -> list[UploadBatch]:
         with self._lock:
-            # One notice an experiment at a time, or an outage would pile them up.
+            # An experiment has at most one notice of drops waiting, or they would pile up.
             noted = {batch.experiment for batch in self._batches if batch.dropped}
             for experiment in self._dropped.keys() - noted:
                 notice: dict[str, str | int] = {
@@ -74,13 +77,13 @@ class Outbox:
             return list(self._batches)
 
     def seal(self, batch: UploadBatch) -> None:
-        """Nothing more is added to it, so every attempt sends the same items."""
+        """Closes the batch to new items, so that every attempt sends the same ones."""
         with self._lock:
             if self._open.get(batch.experiment) is batch:
                 del self._open[batch.experiment]
 
     def finish(self, batch: UploadBatch, dropped: int) -> None:
-        """`dropped` is how many of its decisions the server refused."""
+        """Removes a batch that was sent. `dropped` counts the decisions that the server refused."""
         with self._lock:
             del self._batches[batch]
             self._size -= batch.size + len(batch.policy or b"")

@@ -1,7 +1,7 @@
-"""A published policy, arranged once for the many decisions that it makes.
+"""A published policy, prepared once so that each decision is fast.
 
-The server checks uploads with this same class. `clients/policy-cases.json` holds the TypeScript SDK
-to the same answers.
+The server checks uploads with this same class. The cases in `clients/policy-cases.json` hold the
+TypeScript SDK to the same answers.
 """
 
 from collections.abc import Mapping, Sequence
@@ -23,7 +23,7 @@ def not_local(detail: str) -> InvalidRequestError:
 
 
 class Policy:
-    """An arm is its place in `arms`."""
+    """Arms are referred to by their place, which is their index in `arms`."""
 
     def __init__(self, published: Mapping[str, Any], etag: str | None = None) -> None:
         if published["format"] != _FORMAT:
@@ -45,7 +45,7 @@ class Policy:
         self.holdout_share: float = holdout["share"] if holdout else 0
         self._model = ModelEvaluator(published["model"], self._salt)
         self._all = list(range(len(self.arms))) if self._paused_on is None else [self._paused_on]
-        # Where every arm is a candidate and none has a cap, its weights are the probabilities.
+        # If every arm is a candidate and none has a cap, the model can apply the floor itself.
         is_plain = not (self.is_paused or self._caps)
         self._with_floor = self._model.with_floor(self._floor) if is_plain else None
         self._without_context = self._from_weights(self._model.shares, self._all)
@@ -75,14 +75,14 @@ class Policy:
         return [self._paused_on if self._paused_on in places else places[0]]
 
     def control_among(self, places: list[int]) -> int | None:
-        """The holdout's arm, or None where everyone is in the learner's group."""
+        """The holdout's arm, or None if there is no holdout or its arm is not a candidate."""
         return self._control if self._control is not None and self._control in places else None
 
     def is_held_out(self, subject: str) -> bool:
         return hash_bucket(self._salt, subject) < self.holdout_share
 
     def probabilities(self, places: list[int], context: Mapping[str, Any] | None) -> list[float]:
-        """Of the candidates, in the learner's group."""
+        """The candidates' probabilities, for a request that is not in the holdout."""
         if places is self._all and not self._model.reads_context:
             return self._without_context
         if places is self._all and self._with_floor:

@@ -1,4 +1,4 @@
-"""Drawing a subject's arm with a hash, so that every process draws the same."""
+"""Draws a subject's arm with a hash, so that every process gives them the same arm."""
 
 from math import inf, log2
 from struct import Struct
@@ -7,13 +7,15 @@ from longarm_client._hashing import mix, text_hash
 
 
 class SubjectDraws:
-    """Each arm gets an exponential waiting time from a hash, at the rate of its probability, and
-    the first one wins. So a change of the probabilities or of the offer moves few subjects.
+    """Draws an arm by a race between exponential waiting times.
+
+    Each arm's time comes from a hash, with the arm's probability as its rate, and the shortest time
+    wins. A change of the probabilities or of the candidates therefore moves few subjects.
     """
 
     def __init__(self, salt: str, arms: list[str], window_seconds: float) -> None:
         self._salt, self._window_seconds = salt, window_seconds
-        # The arms' hashes lie side by side in one integer, and so are all mixed at once.
+        # The arms' hashes are packed into one integer, so that one call mixes them all.
         self._layout = Struct(f"<{len(arms)}Q")
         self._arms = self._side_by_side([text_hash(salt, arm) for arm in arms])
         self._ones = self._side_by_side([1] * len(arms))

@@ -1,1 +1,1 @@
-"""Assigning the rows of a table, and reporting them. Files and data frames share all of it."""
+"""`assign` and `feedback_table`. Data frames and the command line's files share this code."""

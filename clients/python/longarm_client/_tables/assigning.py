@@ -111,7 +111,7 @@ def _batches(
 ) -> Iterator[RowRequests]:
     rows = chain.from_iterable(zip(*columns, strict=True) for columns in checked)
     while batch := list(islice(rows, MOST_ITEMS)):
-        # A subject keeps their decision, so a request can be sent again without an id.
+        # A subject keeps their decision, so a request is safe to repeat without a request id.
         bodies: list[Body] = [
             {"experiment": name, "subject": row[1], "repeated": True} for row in batch
         ]
@@ -127,7 +127,7 @@ def _batches(
 
 
 def _tidied(cells: dict[str, Any]) -> dict[str, Any]:
-    """An empty cell is left out, and an object in the column `context` is the context itself."""
+    """Leaves out empty cells, and merges an object in the column `context` into the context."""
     context = {key: value for key, value in cells.items() if value is not None}
     if type(context.get("context")) is dict:
         context |= context.pop("context")

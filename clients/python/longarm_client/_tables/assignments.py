@@ -1,4 +1,7 @@
-"""The columns that `assign` adds. Which there are is certain only once every row has its answer."""
+"""The columns that `assign` adds.
+
+Payloads can bring new columns, so the full set is known only once every row has its answer.
+"""
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -17,7 +20,7 @@ _WHOLE_PAYLOAD = "payload"
 
 
 class ColumnKind:
-    """The one type that holds all of a column's JSON values. Mixed or nested ones are text."""
+    """Finds one type for all of a column's JSON values. Mixed or nested values become text."""
 
     def __init__(self, *kinds: type) -> None:
         self._kinds = set(kinds)
@@ -45,11 +48,11 @@ def as_cell_text(value: Any) -> str:
 
 
 class ColumnsChangedError(Exception):
-    """A payload has brought a new key or type since the reading began."""
+    """A payload has added a column, or changed a column's type, since reading began."""
 
 
 class Assignments:
-    """The answers as they arrive. They can be read meanwhile, and again from the start."""
+    """The server's answers. They can be read while they arrive, and again from the start."""
 
     def __init__(
         self,
@@ -64,7 +67,7 @@ class Assignments:
         self._rows: Iterator[tuple[Any, ...]] = iter(())
 
     def receive(self) -> bool:
-        """Wait for the next batch. False if there is none."""
+        """Waits for the next batch of answers. Returns False if all have arrived."""
         if (answers := next(self._arriving, None)) is None:
             return False
         columns = {name: [one[name] for one in answers] for name in DECISION_COLUMNS}
@@ -75,7 +78,7 @@ class Assignments:
         return True
 
     def expect(self, payloads: Sequence[Any]) -> dict[str, list[Any]]:
-        """Give these payloads' keys columns, whether or not any row gets them. Returns those."""
+        """Adds a column for each key of these payloads, and returns each key's values."""
         objects = [
             one if type(one) is dict else {} if one is None else {_WHOLE_PAYLOAD: one}
             for one in payloads
@@ -86,7 +89,10 @@ class Assignments:
         return columns
 
     def start_reading(self) -> dict[str, ColumnKind]:
-        """The columns in order. A payload's key gets a prefix where its name is taken."""
+        """Starts at the first row, and returns the new columns in order.
+
+        A payload's key gets a prefix if the table already has a column of that name.
+        """
         kinds = {name: ColumnKind(kind) for name, kind in DECISION_COLUMNS.items()}
         for key, kind in sorted(self._payload_kinds.items()):
             name = key

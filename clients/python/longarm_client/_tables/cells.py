@@ -1,4 +1,4 @@
-"""Checks of a column's cells, so that a bad one is named before anything is sent."""
+"""Checks a column's cells, so that a bad cell is reported before anything is sent."""
 
 import math
 import re
@@ -31,7 +31,7 @@ def shown(cell: Any) -> str:
 
 
 def read_ids(cells: Sequence[Any]) -> list[str]:
-    """As text, with "" for an empty cell."""
+    """Returns the ids as text, with "" for an empty cell."""
     kinds = set(map(type, cells))
     if kinds <= {str, int}:
         ids = list(map(str.strip, map(str, cells)))
@@ -46,9 +46,11 @@ def _id(place: int, cell: Any) -> str:
     is_exact = isinstance(cell, Decimal) or (isinstance(cell, float) and abs(cell) < LARGEST_NUMBER)
     text = "" if cell is None else as_text(int(cell) if is_exact and cell % 1 == 0 else cell)
     if isinstance(text, float) or (isinstance(text, str) and _ROUNDED_ID.match(text)):
-        raise CellError(place, f"{shown(cell)} is no id, or a rounded one; store the ids as text")
+        raise CellError(
+            place, f"{shown(cell)} is not an id, or has been rounded; store the ids as text"
+        )
     if not isinstance(text, str):
-        raise CellError(place, f"{shown(cell)} is no id: it must be text or an integer")
+        raise CellError(place, f"{shown(cell)} is not an id: it must be text or an integer")
     if len(text := text.strip()) > _LONGEST_ID:
         raise CellError(place, f"an id may have at most {_LONGEST_ID} characters")
     _check_text(place, text)
@@ -69,7 +71,7 @@ def check_outcomes(numbers: Sequence[float | None], bounds: Sequence[float] | No
 
 
 def read_context(values: list[Any]) -> list[Any]:
-    """As JSON values."""
+    """Returns a context column's cells as JSON values."""
     kinds = set(map(type, values)) - {type(None), bool}
     if kinds <= {int, float}:
         if all(abs(one) <= LARGEST_NUMBER for one in values if one):

@@ -1,4 +1,4 @@
-"""`feedback_table`: check every row, and then report each so that it counts once."""
+"""`feedback_table`: check every row, and then send each with an id that makes it count once."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -82,7 +82,7 @@ def summary(counts: Mapping[str, Any]) -> str:
 def _batches(
     owners: Iterable[list[FeedbackRow]], shared: Body, columns: FeedbackColumns
 ) -> Iterator[RowRequests]:
-    """One owner's reports share a batch, since batches may overtake each other."""
+    """One owner's rows go into the same batch, since batches may arrive out of order."""
     rows: list[int] = []
     bodies: list[Body] = []
     owner = "subject" if columns.subject else "decision_id"
@@ -115,7 +115,7 @@ def _batches(
 
 
 class _Tally:
-    """A row that the server refuses does not stop the others, unless a whole batch is."""
+    """Counts the results. Refused rows raise an error at the end, or once a whole batch fails."""
 
     def __init__(self, table: InputTable, skipped: int) -> None:
         self._table = table

@@ -1,4 +1,4 @@
-"""From a table's rows to reports that have been checked."""
+"""Reads a table's rows as feedback, and checks them against the experiment's settings."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -110,7 +110,7 @@ class FeedbackReader:
         return values
 
     def _check_filled(self, chunk: Chunk, owners: list[str], values: list[list[Any]]) -> None:
-        """A row needs its outcome or, where only metrics are named, one of those."""
+        """A row needs an outcome. If only metrics were named, it needs at least one of them."""
         table, columns = self._table, self._columns
         remedy = f"; to leave out such rows, give {table.option('skip_empty')}"
         with naming_cells(table, chunk, columns.owner):
@@ -125,7 +125,10 @@ class FeedbackReader:
 def _bounds(
     table: InputTable, columns: FeedbackColumns, settings: Experiment
 ) -> dict[int, Sequence[float] | None]:
-    """By place among the `values`. It refuses columns that do not suit the experiment."""
+    """The bounds of each column in `columns.values`, by its index.
+
+    It raises an error if the columns do not suit the experiment.
+    """
     name, objective = settings["name"], settings["objective"]
     if settings["privacy"]:
         raise PrivacyError(_PRIVATE, "private")
@@ -140,7 +143,7 @@ def _bounds(
 
 
 def _digests(chunk: Chunk, columns: Sequence[str]) -> Sequence[str]:
-    """Of each row's cells in these columns."""
+    """A digest of each row's cells in these columns."""
     if not columns:
         return [""] * len(chunk.rows)
     texts = (
@@ -150,7 +153,7 @@ def _digests(chunk: Chunk, columns: Sequence[str]) -> Sequence[str]:
 
 
 def _texts(cells: list[Any]) -> list[str]:
-    """Alike for a CSV file and a table with types, as far as that is simple."""
+    """The cells as text, written so that a CSV file and a typed table mostly agree."""
     if set(map(type, cells)) <= {str, int}:
         return list(map(str.strip, map(str, cells)))
     return [

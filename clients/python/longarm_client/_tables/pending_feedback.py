@@ -1,6 +1,7 @@
-"""A table's reports between their check and their sending, in a temporary database.
+"""Keeps a table's checked rows in a temporary database until they are sent.
 
-Rows that look alike are told apart by counting them, which must not take memory for each row.
+Identical rows are told apart by numbering them. That needs the rows grouped by owner, which SQLite
+does on disk. A row's owner is the subject or the decision that it names.
 """
 
 import sqlite3
@@ -10,9 +11,9 @@ from operator import itemgetter
 from typing import Any, Self, TypeAlias
 
 FeedbackRow: TypeAlias = tuple[Any, ...]
-"""The row's number, owner it is, its time, its event_key, and then its values.
+"""A row's number, owner, time and event key, followed by its values.
 
-The event_key is the row's id or, without one, a digest of its other cells.
+The event key is the row's id. Without an id column, it is a digest of the row's other cells.
 """
 
 
@@ -40,7 +41,7 @@ class PendingFeedback:
         self.count += len(reports)
 
     def finish(self) -> None:
-        """Once all are added."""
+        """Finds the owners that have several rows. Call this after the last `add`."""
         self._database.execute("CREATE TABLE several (owner PRIMARY KEY) WITHOUT ROWID")
         self._database.execute(
             "INSERT INTO several SELECT owner FROM reports GROUP BY owner HAVING count(*) > 1"
@@ -58,8 +59,9 @@ class PendingFeedback:
         return found
 
     def by_owner(self) -> Iterator[list[FeedbackRow]]:
-        """The reports of each subject or decision, the earliest first."""
-        # The server is quickest in the order of its log, which a table often has.
+        """The rows of each subject or decision, the earliest first."""
+        # Single rows keep the table's order. That is often the order of the server's log, in which
+        # the server is fastest.
         for report in self._database.execute("SELECT * FROM reports WHERE owner NOT IN several"):
             yield [report]
         rest = self._database.execute(

@@ -1,4 +1,4 @@
-"""Keeping several batches in flight, so that the server never waits for the client."""
+"""Sends several batches at a time, so that the server never waits for the client."""
 
 import time
 from collections import deque
@@ -14,13 +14,13 @@ from longarm_client._runners import SyncRunner
 from longarm_client.types import Experiment
 
 Connect: TypeAlias = Callable[[float], SyncRunner]
-"""It takes the least timeout."""
+"""Creates a runner whose timeout is at least the given number of seconds."""
 OnProgress: TypeAlias = Callable[[int, int], object]
 RowRequests: TypeAlias = tuple[Sequence[int], list[Body]]
-"""Rows' numbers, and their requests."""
+"""The numbers of some rows, and the request body for each."""
 
 TIMEOUT_SECONDS = 60
-"""A batch waits behind the others, and nobody waits for a page."""
+"""The timeout is long, because a batch may queue behind others and no visitor is waiting."""
 
 _IN_FLIGHT = 3
 _BUSY = "overloaded", "database_unavailable", "rate_limited"
@@ -28,7 +28,7 @@ _MOST_ROUNDS_WHILE_BUSY = 30
 
 
 def readable_settings(runner: SyncRunner, name: str) -> Experiment | None:
-    """None for a key that may act and report, but not read."""
+    """The experiment's settings, or None if the key is not allowed to read them."""
     try:
         return runner._run(managing.read(Experiment, managing.path(name)))
     except AccessError as error:
@@ -53,7 +53,7 @@ def answered(
 
 
 def _send(runner: SyncRunner, path: str, bodies: list[Body]) -> list[Any]:
-    """The items that a busy server, or its database, did not get to are sent again."""
+    """Sends a batch, and then resends the items that a busy server or database turned away."""
     answers = runner._run(send_batch(path, bodies))
     for _ in range(_MOST_ROUNDS_WHILE_BUSY):
         again = [

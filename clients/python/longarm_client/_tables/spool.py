@@ -1,4 +1,4 @@
-"""Values that wait on disk, so that memory does not grow with a table."""
+"""A list of values in a temporary file, so that memory use does not grow with a table."""
 
 import os
 import pickle
@@ -22,7 +22,7 @@ class Spool(Generic[T]):
         self._end = self._file.tell()
 
     def __iter__(self) -> Iterator[T]:
-        """From the first, and with those that are added meanwhile."""
+        """Yields all values, including those that are added during the iteration."""
         position = 0
         while position < self._end:
             self._file.seek(position)

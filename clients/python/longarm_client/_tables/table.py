@@ -1,4 +1,4 @@
-"""What a table provides, whether it is a data frame or one of the command line's files."""
+"""The interface of a table, whether it is a data frame or a file given on the command line."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -10,42 +10,42 @@ Frame = TypeVar("Frame")
 
 
 class Chunk(Protocol):
-    """Neighbouring rows."""
+    """A run of consecutive rows."""
 
     @property
     def rows(self) -> Sequence[int]:
-        """The numbers by which errors name them."""
+        """The rows' numbers, as error messages give them."""
 
     def cells(self, column: str) -> list[Any]:
-        """As they stand, so that 007 stays text. None or "" where one is empty."""
+        """The unconverted cells, so that 007 stays text. An empty cell is None or ""."""
 
     def numbers(self, column: str) -> list[float | None]:
-        """Finite ones, and None for an empty cell."""
+        """The cells as finite numbers, with None for an empty cell."""
 
     def values(self, column: str) -> list[Any]:
-        """With the column's own type, and None for an empty cell."""
+        """The cells converted to the column's type, with None for an empty cell."""
 
 
 class InputTable(ABC):
     @abstractmethod
     def names(self, wanted: Sequence[str]) -> list[str]:
-        """Those of all its columns. The `wanted` ones must be there, and are spelled as given."""
+        """All column names. The `wanted` columns must exist, and keep the caller's spelling."""
 
     @abstractmethod
     def chunks(self, columns: Sequence[str], typed: Sequence[str] = ()) -> Iterator[Chunk]:
-        """All its rows. Only the `typed` columns are asked for their `values`."""
+        """Yields all rows. The caller may ask for the `values` of the `typed` columns only."""
 
     @abstractmethod
     def error(self, cause: str, row: int | None = None, column: str | None = None) -> Exception: ...
 
     @abstractmethod
     def option(self, argument: str) -> str:
-        """How this table's user gives one of the SDK's arguments."""
+        """How the user spells one of the SDK's arguments, such as `--skip-empty` for a file."""
 
 
 class AssignableTable(InputTable):
     is_written_out = False
-    """It is extended while the answers arrive, and once more if their columns change."""
+    """If true, `extended` runs while the answers arrive, and again if they change the columns."""
 
     @abstractmethod
     def extended(self, assignments: Assignments) -> Any:
@@ -53,7 +53,7 @@ class AssignableTable(InputTable):
 
 
 class CellError(ValueError):
-    """Of the cell at this place in a chunk's column."""
+    """An error in one cell. `place` is the cell's index in its chunk."""
 
     def __init__(self, place: int, cause: str) -> None:
         super().__init__(cause)

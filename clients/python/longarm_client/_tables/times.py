@@ -1,4 +1,4 @@
-"""A column of times, as warehouses and spreadsheets write them."""
+"""Reads a column of times, in the forms that warehouses and spreadsheets write."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,8 @@ from longarm_client._tables.cells import shown
 from longarm_client._tables.table import CellError, InputTable
 
 _SINCE_1970 = re.compile(r"([0-9]{10})(?:\.([0-9]+)|((?:[0-9]{3}){0,3}))")
-"""Seconds, or milli-, micro- or nanoseconds. From 2001 on, the length tells which."""
+"""A Unix time in seconds, or milli-, micro- or nanoseconds. From 2001 on, its length tells which.
+"""
 _START = datetime(1970, 1, 1, tzinfo=UTC)
 _LONGEST_DATE = len("2026-01-31")
 _CLOCKS_DIFFER_SECONDS = 300
@@ -23,10 +24,10 @@ class TimeReader:
     def __init__(self, timezone: str | None, time_format: str | None) -> None:
         self._zone, self._format = _zone(timezone), time_format
         self.has_time_of_day = False
-        """Some cell has. Then a bare date is midnight, as a spreadsheet would show it."""
+        """Whether any cell had a time of day. If so, a bare date means midnight."""
 
     def seconds(self, table: InputTable, cells: Sequence[Any]) -> Sequence[float | None]:
-        """Since 1970, and None for an empty cell."""
+        """The times as seconds since 1970, with None for an empty cell."""
         latest = datetime.now(UTC).timestamp() + _CLOCKS_DIFFER_SECONDS
         if not self._format and (usual := _iso_seconds(cells, latest)):
             self.has_time_of_day = True
@@ -70,7 +71,7 @@ class TimeReader:
 
 
 def _iso_seconds(cells: Sequence[Any], latest: float) -> list[float] | None:
-    """The usual column, more quickly. None unless all its cells are valid, with zones."""
+    """A fast path. It returns None unless every cell is a valid ISO 8601 time with a zone."""
     try:
         seconds = [(datetime.fromisoformat(cell) - _START).total_seconds() for cell in cells]
     except (TypeError, ValueError):

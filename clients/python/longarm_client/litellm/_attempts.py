@@ -1,4 +1,4 @@
-"""One routed request, from its first model to the one that answers."""
+"""Follows one routed request, from the first model that is tried to the model that answers."""
 
 import threading
 import time
@@ -9,7 +9,7 @@ from longarm_client._decision import Decision
 
 
 class ModelAttempts:
-    """LiteLLM's own retries within a model group belong to that group's attempt."""
+    """Reports each attempt. LiteLLM's retries within a model group count as one attempt."""
 
     def __init__(
         self, decision: Decision, report: Callable[[dict[str, Any]], None], failure: float | None
@@ -23,11 +23,11 @@ class ModelAttempts:
 
     @property
     def decision_id(self) -> str | None:
-        """That of the model which was called last."""
+        """The id of the decision for the model that was called last."""
         return self._decisions[self._at].decision_id
 
     def begin(self, model: str | None) -> None:
-        """The models before this one have failed, or LiteLLM has them cooling down."""
+        """Notes a call to this model. Earlier models have failed, or are cooling down."""
         with self._lock:
             self._has_begun = True
             while not self._has_ended and model in self.models[self._at + 1 :]:
@@ -38,7 +38,7 @@ class ModelAttempts:
         self._end(ended, cost, has_failed=False)
 
     def fail(self, was_streaming: bool) -> None:
-        """What a broken stream has cost is unknown, so a limit will estimate it."""
+        """A broken stream's cost is unknown. It is left out, and a limit on cost estimates it."""
         self._end(time.time(), None if was_streaming else 0.0, has_failed=True)
 
     def _end(self, ended: float, cost: float | None, has_failed: bool) -> None:
@@ -48,7 +48,7 @@ class ModelAttempts:
             self._has_ended = True
             if self._has_begun or not has_failed:
                 self._close(ended, cost, has_failed)
-            else:  # It was refused before any model was called, which says nothing of the model.
+            else:  # LiteLLM refused the request before calling a model, so no model has failed.
                 self._report({"decision": self.decision_id, "metrics": {"cost": 0.0}})
 
     def _close(self, ended: float, cost: float | None, has_failed: bool) -> None:

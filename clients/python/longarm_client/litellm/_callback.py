@@ -1,4 +1,4 @@
-"""The hooks by which LiteLLM tells what became of a call, and its proxy asks for a model."""
+"""LiteLLM's hooks: they tell us how each call ended, and let its proxy ask for a model."""
 
 import threading
 from collections import OrderedDict
@@ -17,11 +17,13 @@ HEADER = "x-longarm-decision-id"
 
 _TOKEN_KEY = "longarm_request"
 _MOST_OPEN, _MOST_ENDED = 50_000, 2_000
-"""A stream that its reader abandons never ends. The proxy may ask for a header after the end."""
+"""Both are bounded. A stream that its reader abandons never ends, and ended calls are kept because
+the proxy may still ask for their header.
+"""
 
 
 class Callback(CustomLogger):  # type: ignore[misc]
-    """A call's metadata, which LiteLLM hands to every hook, has a token for its `ModelAttempts`."""
+    """Finds a call's `ModelAttempts` by a token in the metadata that LiteLLM gives every hook."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -51,7 +53,7 @@ class Callback(CustomLogger):  # type: ignore[misc]
     def log_success_event(
         self, kwargs: dict[str, Any], response_obj: Any, start_time: Any, end_time: datetime
     ) -> None:
-        """For a stream, it comes once the last chunk has been read."""
+        """For a stream, LiteLLM calls this after the last chunk has been read."""
         if attempts := self._find(call := kwargs.get("litellm_params") or {}, ends=True):
             attempts.begin(_metadata_of(call).get("model_group"))  # A cache calls no API.
             attempts.succeed(kwargs.get("response_cost"), end_time.timestamp())
@@ -59,7 +61,7 @@ class Callback(CustomLogger):  # type: ignore[misc]
     def log_failure_event(
         self, kwargs: dict[str, Any], response_obj: Any, start_time: Any, end_time: Any
     ) -> None:
-        """It comes for failures that are retried too, but none is once its answer has begun."""
+        """LiteLLM also calls this before a retry. Only a stream that has begun is never retried."""
         if _was_streaming(kwargs) and not getattr(kwargs.get("exception"), "is_pre_first_chunk", 0):
             self.fail(kwargs.get("litellm_params") or {}, was_streaming=True)
 
@@ -73,7 +75,7 @@ class Callback(CustomLogger):  # type: ignore[misc]
     ) -> None:
         self.log_failure_event(kwargs, response_obj, start_time, end_time)
 
-    # Only the proxy calls the rest.
+    # Only the proxy calls the hooks below.
 
     async def async_pre_call_hook(
         self, user_api_key_dict: Any, cache: Any, data: dict[str, Any], call_type: str
@@ -110,7 +112,7 @@ def _was_streaming(details: Mapping[str, Any]) -> bool:
 
 
 def _metadata_key(call: Mapping[str, Any]) -> str:
-    """Where an API has a `metadata` of its own, LiteLLM keeps its notes apart from that."""
+    """If an API has its own `metadata` argument, LiteLLM uses `litellm_metadata` instead."""
     return "litellm_metadata" if call.get("litellm_metadata") else "metadata"
 
 

@@ -1,10 +1,10 @@
-"""What is sent of a call: plain measures, and what its caller names. Never its text."""
+"""Builds a call's context from simple measures and the caller's own keys, never from its text."""
 
 from collections.abc import Mapping
 from typing import Any
 
 CONTEXT_KEY = "longarm_context"
-"""In a call's `metadata`."""
+"""The key in a call's `metadata` under which the caller may add to the context."""
 
 _MEDIA = frozenset(
     {"image_url", "image", "input_image", "input_audio", "file", "input_file", "document"}

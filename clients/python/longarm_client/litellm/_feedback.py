@@ -1,4 +1,4 @@
-"""Sends reports from a thread, so that no call waits for them and an outage loses none."""
+"""Sends feedback from a thread, so that no call waits for it, and retries after an outage."""
 
 import atexit
 import logging
@@ -17,7 +17,7 @@ logger = logging.getLogger("longarm_client")
 _MOST_WAITING = 100_000
 _GATHERING_SECONDS, _RETRY_SECONDS, _EXIT_SECONDS = 0.02, 1.0, 5.0
 _UNDECLARED_SECONDS = 60.0
-"""A metric that the experiment lacks is left out for so long, and then tried again."""
+"""A metric that the experiment lacks is left out for this long, and then tried again."""
 
 FeedbackArguments = dict[str, Any]
 
@@ -64,7 +64,7 @@ class FeedbackSender:
                 time.sleep(_RETRY_SECONDS)
 
     def _send(self, batch: list[FeedbackArguments]) -> tuple[list[FeedbackArguments], bool]:
-        """Gives those to send again, and whether Longarm is unavailable."""
+        """Returns the items to send again, and whether Longarm is unavailable."""
         now, reports = time.monotonic(), []
         for report in batch:
             values = report["metrics"].items()
@@ -81,7 +81,7 @@ class FeedbackSender:
         return again, is_down
 
     def _lacks_a_metric(self, report: FeedbackArguments, refusal: LongarmError) -> bool:
-        """A `server` key cannot read the settings, so only a refusal tells which are declared."""
+        """A `server` key cannot read the settings, so only a refusal reveals a missing metric."""
         for name in report["metrics"]:
             if refusal.detail.startswith(f"metrics.{name}:"):
                 if name not in self._undeclared:

@@ -31,7 +31,7 @@ class ExperimentRoute:
         key: str | None = None,
         timeout: float = 1.0,
     ) -> None:
-        path(experiment)  # refuses what is no name
+        path(experiment)  # raises for an invalid name
         self._fallback = [fallback] if isinstance(fallback, str) else list(fallback)
         if not self._fallback or backups < 0:
             raise ValueError("`fallback` must name a model, and `backups` be at least 0")
@@ -64,7 +64,7 @@ class ExperimentRoute:
         return {"context": context, "backups": self._backups, "fallback": self._fallback}
 
     def _fallback_after(self, refusal: LongarmError) -> Decision:
-        """Nor does a wrong key, or a context that is too large, stop a call."""
+        """Plays the fallback, so that even a wrong key or an oversized context stops no call."""
         logger.warning("playing the fallback arm of %r: %s", self._experiment, refusal)
         return from_fallback(self._fallback, None, self._backups)
 

@@ -15,16 +15,19 @@ _ATTEMPTS = "longarm_attempts"
 
 
 class LongarmRouter:
-    """It reports each attempt's `cost`, `seconds` and `failed`. You report the judgement.
+    """Routes calls, and reports each attempt's `cost`, `seconds` and `failed`.
+
+    The application reports how good an answer was.
 
     Args:
-        router: It has a model group for each arm, under the arm's name.
+        router: A router with a model group for each arm, under the arm's name.
         experiment: The experiment's name.
         fallback: The models to try, in order, while Longarm is unavailable.
         backups: How many other models to try after an error.
         failure: The outcome of a failed attempt. By default it is a reward of 0, or a loss of 1.
-        url: As for `Client`, and so is `key`.
-        timeout: The most seconds that a call waits for Longarm.
+        url: The server's address, as for `Client`.
+        key: The key, as for `Client`.
+        timeout: How many seconds a call may wait for Longarm.
     """
 
     def __init__(
@@ -53,7 +56,7 @@ class LongarmRouter:
     def completion(
         self, messages: list[Any], *, context: Mapping[str, Any] | None = None, **arguments: Any
     ) -> Any:
-        """`Router.completion`, without its `model`. `context` is what else Longarm may know."""
+        """Like `Router.completion`, without `model`. `context` is added to the call's context."""
         call = _call(messages, arguments)
         attempts = self._route.choose(call, _context_metadata(call, context))
         with _directed(call, attempts):
@@ -69,12 +72,15 @@ class LongarmRouter:
             return _with_decision_id(await self._router.acompletion(**call), attempts)
 
     def flush(self, timeout: float = 5.0) -> bool:
-        """Wait until Longarm has the reports of the calls that LiteLLM has logged, if it can."""
+        """Wait until the feedback on finished calls is delivered. Returns False on a timeout."""
         return self._route.flush(timeout)
 
 
 def decision_id(response: Any) -> str | None:
-    """For judging this response, or this stream once it has been read. None for a fallback."""
+    """The id with which to give feedback on a response, or None for a fallback.
+
+    For a stream, call this after reading it.
+    """
     if attempts := getattr(response, _ATTEMPTS, None):
         found: str | None = attempts.decision_id
     else:
@@ -107,7 +113,7 @@ def _directed(call: dict[str, Any], attempts: ModelAttempts) -> Iterator[None]:
 
 
 def _with_decision_id(response: Any, attempts: ModelAttempts) -> Any:
-    """A stream may still move to a backup, until its first words have come."""
+    """A stream's id is looked up later, since it may move to a backup until its first chunk."""
     if isinstance(response, litellm.CustomStreamWrapper):
         setattr(response, _ATTEMPTS, attempts)
     else:

@@ -1,11 +1,11 @@
-"""The arguments and statuses of acting and reporting."""
+"""The types that belong to the SDK itself, and so are not in the OpenAPI schema."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict
 from uuid import UUID
 
 Id: TypeAlias = str | int | UUID
-"""It is sent as text, so 42 and "42" are the same."""
+"""An id is sent as text, so 42 and "42" are the same."""
 Arms: TypeAlias = Sequence[str | Mapping[str, Any]]
 
 Status: TypeAlias = Literal["accepted", "duplicate", "held", "ignored"]
@@ -14,18 +14,18 @@ TrackStatus: TypeAlias = Literal["accepted", "duplicate", "held", "not_exposed",
 
 
 class FeedbackCounts(TypedDict):
-    """What became of a table's rows. Each is counted once."""
+    """The rows of `feedback_table`, counted by their result. Each row is counted once."""
 
     accepted: int
     repeated: int
-    """It had been reported before."""
+    """Rows that had been reported before."""
     late: int
-    """It came after its decision's window."""
+    """Rows that came after their decision's window."""
     never_exposed: int
-    """Its subject had no decision at that time."""
+    """Rows whose subject had no decision at that time."""
     conflicting: int
-    """Its decision or its id already has another outcome, which stands."""
+    """Rows whose decision or id already has another outcome. The earlier outcome stands."""
     held: int
-    """It waits for a local decision that may yet be uploaded."""
+    """Rows that wait for a local decision which has not been uploaded yet."""
     skipped: int
-    """It was empty, and `skip_empty` was given."""
+    """Empty rows that `skip_empty` left out."""

@@ -13,7 +13,7 @@ import { Outbox, type UploadBatch } from "./outbox.js";
 import { notLocal, Policy } from "./policy.js";
 
 const LONGEST_UPLOAD_PAUSE_MS = 1000;
-// After this long, background work is taken to have been cancelled, as an edge worker may do.
+// Background work that takes longer is assumed to have been cancelled, as edge workers may do.
 const LONGEST_WORK_MS = 60_000;
 
 const OPTIONS = ["context", "arms", "subject", "distribution", "fallback"];
@@ -28,15 +28,20 @@ const NEEDS_THE_SERVER: Record<string, string | undefined> = {
 
 export interface LocalOptions extends ClientOptions {
   experiments: readonly string[];
-  /** The default is 1000, and 30,000 in a page. */
+  /** How often the policies are fetched. The default is 1000, or 30,000 in a page. */
   refreshMs?: number;
-  /** Once so much JSON waits, new decisions are dropped. The default is 1e8, and 1e6 in a page. */
+  /**
+   * While this much JSON waits to be uploaded, new decisions are served but not logged. The default
+   * is 1e8, or 1e6 in a page.
+   */
   bufferBytes?: number;
-  /** Where a page leaves its state to the next. The default is `localStorage`; null is nowhere. */
+  /**
+   * Where a page saves its state for the next. The default is `localStorage`; null saves nothing.
+   */
   storage?: KeyValueStorage | null;
 }
 
-/** Decides from policies that it refreshes in the background, where it also uploads its log. */
+/** Decides from published policies. It refreshes them and uploads its log in the background. */
 export class LocalClient {
   readonly #outbox: Outbox;
   readonly #deciding: Decider;
@@ -61,7 +66,7 @@ export class LocalClient {
     });
   };
 
-  /** It starts nothing until it is used, so an edge worker may make it in its global scope. */
+  /** Nothing starts until the first use, so an edge worker may create a client at global scope. */
   constructor(url: string, options: LocalOptions) {
     const page = this.#isPage;
     const {
@@ -82,7 +87,7 @@ export class LocalClient {
     this.#deciding = new Decider(this.#outbox);
     this.#link = new ServerLink(connection, this.#outbox);
     for (const name of options.experiments) {
-      experimentPath(name); // refuses what is no name
+      experimentPath(name); // throws for an invalid name
       this.#link.policies.set(name, new UnavailableError("no policy has arrived yet", "no_policy"));
     }
     const { storage = page ? pageStorage() : null } = options;
@@ -115,7 +120,7 @@ export class LocalClient {
     }
   }
 
-  /** Fetch the policies, unless they are fresh, and say whether there is one for each experiment. */
+  /** Fetch the policies unless they are fresh, and return whether every experiment has one. */
   async ready(): Promise<boolean> {
     const policies = () => [...this.#link.policies.values()];
     const isReady = () => policies().every((one) => one instanceof Policy);
@@ -143,7 +148,7 @@ export class LocalClient {
     return record(currentSpan(), experiment, decision);
   }
 
-  /** Report an outcome. One for a fallback, or for a decision that was dropped, is ignored. */
+  /** Queue an outcome. It is ignored if its decision was a fallback or was not logged. */
   feedback(
     decision: Decision | string | { experiment: string; subject: Id },
     outcome: Feedback,
@@ -172,8 +177,8 @@ export class LocalClient {
   }
 
   /**
-   * Resolve once the server has committed all that was decided and reported. It rejects if the
-   * server cannot be reached, and if it has refused anything since last time.
+   * Wait until the server has committed all decisions and feedback. This rejects if the server
+   * cannot be reached, or if it has refused an item since the last flush.
    */
   async flush(): Promise<void> {
     await this.#uploadAll();
@@ -191,7 +196,7 @@ export class LocalClient {
     await this.#uploadAll();
   }
 
-  /** Every use sees to the timer, which an edge worker drops when the request that set it ends. */
+  /** Restarts the timer if it is overdue. An edge worker drops timers when their request ends. */
   #use(now: number): void {
     if (this.#isClosed) throw new TypeError("this LocalClient has been closed");
     if (now > this.#tickAt + this.#tickMs) this.#tickIn(0);
@@ -223,7 +228,7 @@ export class LocalClient {
     const started = Date.now();
     this.#refreshAt = started + LONGEST_WORK_MS;
     await this.#link.refresh();
-    // Half a tick less, or a timer that fires a little early would skip a turn.
+    // Subtract half a tick, or a timer that fires a little early would skip a refresh.
     this.#refreshAt = started + this.#refreshMs - this.#tickMs / 2;
   }
 
@@ -246,7 +251,7 @@ export class LocalClient {
     });
   }
 
-  /** All batches start at once, since the page may not live to see an answer. */
+  /** Sends all batches at once, since the page may be closed before any answer arrives. */
   #leave(): void {
     this.#handover?.leave();
     const sending = this.#outbox.waiting(true).filter((batch) => !this.#sentOnLeaving.has(batch));
@@ -263,7 +268,10 @@ export class LocalClient {
     throw new LongarmError(message, "invalid_request");
   }
 
-  /** The experiment in whose batches a report follows its decision. For a stranger, any. */
+  /**
+   * The experiment that made this decision, so that feedback is uploaded after the decision. For an
+   * id that matches no policy, any experiment will do.
+   */
   #owner(id: string): string {
     const all = [...this.#link.policies];
     const own = all.find(
@@ -277,7 +285,7 @@ function pageStorage(): KeyValueStorage | null {
   try {
     return localStorage;
   } catch {
-    return null; // it is blocked
+    return null; // the browser blocks storage
   }
 }
 

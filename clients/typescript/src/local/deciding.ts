@@ -1,4 +1,4 @@
-/** Decisions, from the call to the outbox. */
+/** Makes local decisions, remembers each subject's, and queues them for upload. */
 
 import type { Decision } from "../decision.js";
 import { LongarmError } from "../errors.js";
@@ -8,15 +8,15 @@ import { sum } from "./model.js";
 import type { Outbox } from "./outbox.js";
 import type { Policy } from "./policy.js";
 
-/** It ends the id of a decision that was dropped. */
+/** The suffix of the id of a decision that was not logged, because the outbox was full. */
 export const DROPPED = "_";
 
 const REMEMBERED_SUBJECTS = 25_000;
 const LONGEST_ID = 256;
 
-// Between the experiment and the subject in a key. A subject's own decision is theirs for its
-// window. A stand-in is served while its arm cannot be, and during a pause. From then on, the last
-// one that was served is remembered too.
+// These stand between the experiment and the subject in a key, and say which decision is meant. A
+// subject keeps their own decision for its window. They get a stand-in while its arm cannot be
+// served, or during a pause. Once they have had one, the decision served last is remembered too.
 const OWN = "/";
 const STAND_IN = "+";
 const LAST = "=";
@@ -32,7 +32,7 @@ export interface LocalActOptions {
 }
 
 export class Decider {
-  /** By experiment and subject. When it is full it becomes the older one. */
+  /** Recent decisions by experiment and subject. When this map is full, it replaces `#older`. */
   ofSubject = new Map<string, Decision>();
   #older = new Map<string, Decision>();
   readonly #outbox: Outbox;
@@ -56,8 +56,8 @@ export class Decider {
     if (kept && places.includes(placeOf(kept))) {
       decision = { ...kept, payload: policy.payload(placeOf(kept)) };
     } else {
-      // That their own arm won an earlier draw says something of the arms that lost it. So a
-      // stand-in for another offer, which may have new arms beside those, is drawn afresh.
+      // The arms that lost the subject's first draw would be at a disadvantage against new arms, if
+      // the same hashes were used again. So a stand-in for other candidates gets a fresh draw.
       const tag = standsIn && options.arms ? ` ${[...places].sort((a, b) => a - b).join(" ")}` : "";
       decision = this.#decide(experiment, policy, places, options, subject, now, tag);
       this.#remember(key, decision);
@@ -67,7 +67,7 @@ export class Decider {
     return decision;
   }
 
-  /** The open decision that a report on this subject goes to. */
+  /** The open decision to which feedback by this subject belongs. */
   servedLast(
     experiment: string,
     policy: Policy,
@@ -80,7 +80,7 @@ export class Decider {
     );
   }
 
-  /** `tag` is hashed with the subject. */
+  /** `tag` is appended to the subject before hashing, to get an independent draw. */
   #decide(
     experiment: string,
     policy: Policy,
@@ -166,7 +166,7 @@ function drawn(probabilities: number[]): number {
   return probabilities.findIndex((probability) => (end += probability) > target);
 }
 
-/** The context as the server will read it, since it checks the probability. */
+/** The context as the server will read it, since the server must compute the same probability. */
 function asUploaded(context: object): Json {
   const isPlain = (value: unknown) =>
     typeof value === "number"

@@ -8,7 +8,7 @@ let unusedWords = 0;
 let letters = "";
 let usedLetters = 0;
 
-/** On [0, 1). */
+/** A uniform number in [0, 1). */
 export function uniform(): number {
   if (!unusedWords) {
     words = crypto.getRandomValues(new Uint32Array(POOL_BYTES / 4));
@@ -18,7 +18,7 @@ export function uniform(): number {
   return (high * 2 ** 21 + (low >>> 11)) / 2 ** 53;
 }
 
-/** 24 of the 32 letters from A to P and from a to p, which is 120 bits. */
+/** 24 random letters from A to P and a to p, which makes 120 bits. */
 export function randomText(): string {
   if (usedLetters + ID_LENGTH > letters.length) {
     const bytes = crypto.getRandomValues(new Uint8Array(POOL_BYTES));

@@ -1,4 +1,4 @@
-/** Work for when Node.js has nothing else to do, and would exit. */
+/** Runs work just before Node.js would exit. */
 
 interface Process {
   once?(event: "beforeExit", listener: () => void): unknown;
@@ -7,7 +7,7 @@ interface Process {
 const waiting = new Set<() => void>();
 let isListening = false;
 
-/** It is done once, however often it was asked for. Outside Node.js it is never done. */
+/** The work runs once, however often it was registered. Outside Node.js it never runs. */
 export function beforeExit(work: () => void): void {
   const { process } = globalThis as { process?: Process };
   if (!process?.once) return;

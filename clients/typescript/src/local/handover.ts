@@ -1,4 +1,6 @@
-/** What a page leaves in the browser's storage, so that the next one goes on where it stopped. */
+/**
+ * Saves a page's policies, subjects and unsent batches, so that the next page can go on with them.
+ */
 
 import type { Decision } from "../decision.js";
 import { newId } from "../random.js";
@@ -30,7 +32,10 @@ export class Handover {
     this.#ownKey = `${this.#prefix}unsent ${newId()}`;
   }
 
-  /** It may take the batches of a tab that is still open. Both then send them, and they count once. */
+  /**
+   * Loads the saved state. This may take the batches of a tab that is still open. Both tabs then
+   * send them, and the server counts them once.
+   */
   take(): void {
     const { link, outbox } = this;
     this.#guarded(() => {
@@ -43,7 +48,7 @@ export class Handover {
       for (const key of keys) {
         if (!key?.startsWith(`${this.#prefix}unsent `)) continue;
         const batches = (this.#read(key) ?? []) as UploadBatch[];
-        // Another experiment's may need another key.
+        // Leave another experiment's batches alone, since they may need another key.
         if (!batches.every((batch) => link.policies.has(batch.experiment))) continue;
         for (const batch of batches) outbox.adopt(batch);
         this.#storage.removeItem(key);
@@ -67,7 +72,7 @@ export class Handover {
     });
   }
 
-  /** Bring what is stored in line with what is still to be sent. */
+  /** Makes the saved batches match those that are still unsent. */
   update(isLast = false): void {
     if (!this.#hasUnsent) return;
     this.#guarded(() => {

@@ -1,4 +1,4 @@
-/** The traffic with the server: policies come down, and batches go up. */
+/** The link to the server, which fetches policies and uploads batches. */
 
 import { experimentPath } from "../client.js";
 import type { Connection } from "../connection.js";
@@ -9,7 +9,7 @@ import { Policy, type Published } from "./policy.js";
 type Results = { error?: unknown }[] | undefined;
 
 export class ServerLink {
-  /** By experiment: the latest, or why there is none. */
+  /** Each experiment's latest policy, or the error that explains why it has none. */
   readonly policies = new Map<string, Policy | LongarmError>();
   readonly #connection: Connection;
   readonly #outbox: Outbox;
@@ -26,8 +26,8 @@ export class ServerLink {
   }
 
   /**
-   * Calls may overlap and send a batch twice, which does no harm. None waits for another, since an
-   * edge worker never finishes the work of a request that has ended.
+   * Calls may overlap and send a batch twice, which does no harm. A call never waits for an earlier
+   * one, since an edge worker abandons the work of a request that has ended.
    */
   async upload(): Promise<void> {
     for (const batch of this.#outbox.waiting()) await this.send(batch);
@@ -48,7 +48,7 @@ export class ServerLink {
     }
   }
 
-  /** The first item that the server has refused since the last call. */
+  /** Returns the server's first refusal since the last call. */
   takeRefusal(): LongarmError | undefined {
     const found = this.#refusal;
     this.#refusal = undefined;
@@ -74,7 +74,10 @@ export class ServerLink {
     }
   }
 
-  /** The refusals of its decisions, and the others. It throws if it is to be sent again. */
+  /**
+   * Returns the refusals of the batch's decisions, and those of its other items. It throws if the
+   * batch should be sent again.
+   */
   async #post(batch: UploadBatch): Promise<[LongarmError[], LongarmError[]]> {
     let answer: { decisions: Results; reports: Results } | undefined;
     try {
@@ -88,7 +91,7 @@ export class ServerLink {
     return [refusals(answer?.decisions), refusals(answer?.reports)];
   }
 
-  /** Once an outage. */
+  /** Logs only the first failure of each outage. */
   #warn(what: string, error: Error): void {
     if (this.#failing.has(what)) return;
     this.#failing.add(what);

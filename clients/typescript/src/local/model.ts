@@ -1,4 +1,4 @@
-/** The part of a policy that weighs the arms for a context. */
+/** Evaluates a policy's model, which gives each arm a weight for a context. */
 
 import type { Json } from "../values.js";
 
@@ -41,7 +41,7 @@ export function textHash(salt: string, text: string): number {
   return mix(~crc(crc(-1, salt), text));
 }
 
-/** MurmurHash3's last step. A CRC alone is linear, so its values would be related. */
+/** MurmurHash3's finaliser. A CRC alone is linear, so similar texts would get related hashes. */
 export function mix(bits: number): number {
   bits = Math.imul(bits ^ (bits >>> 16), 0x85ebca6b);
   bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);

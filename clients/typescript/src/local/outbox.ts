@@ -1,22 +1,25 @@
-/** What waits to be uploaded, in batches, within a bound on its size. */
+/** The decisions and feedback that wait to be uploaded, in batches, with a limit on their size. */
 
 import { LongarmError, UnavailableError } from "../errors.js";
 import { newId } from "../random.js";
 
 const ROOM_FOR_REPORTS = 5;
 const MOST_ITEMS = 1000;
-// A character takes up to 3 bytes. With these and a policy, a batch stays under the server's 1 MiB.
+// With these limits, a batch and its policy stay under 1 MiB even at 3 bytes a character.
 const FULL_SIZE = 150_000;
 const LARGEST_ITEM = 100_000;
 
-/** Plain data, so that a page can leave it to the next. The policy and the items are JSON. */
+/**
+ * The content of one `/upload` request. It is plain data, so that a page can save it for the next.
+ * The policy and the items are already encoded as JSON.
+ */
 export interface UploadBatch {
   experiment: string;
   policy?: string;
   decisions: string[];
   reports: string[];
   dropped?: { id: string; decisions: number };
-  /** Of its items. */
+  /** The total length of the items. */
   size: number;
 }
 
@@ -52,7 +55,10 @@ export class Outbox {
     return !this.batches.size && !this.#dropped.size;
   }
 
-  /** False where it is dropped. That is settled here, before it can have an outcome. */
+  /**
+   * Returns false if the outbox is full and the decision is dropped. Dropping it now, before its
+   * outcome is known, cannot bias the results.
+   */
   addDecision(experiment: string, policy: string, item: string): boolean {
     const isKept = this.#size < this.#limit;
     if (isKept) this.#withRoom(experiment, item.length, policy).decisions.push(item);
@@ -60,7 +66,7 @@ export class Outbox {
     return isKept;
   }
 
-  /** Reports have more room, so that the decisions that were kept get theirs. */
+  /** Feedback has a higher limit, so that the decisions that were kept get their outcomes. */
   addReport(experiment: string, item: string): void {
     if (this.#size >= ROOM_FOR_REPORTS * this.#limit) {
       throw new UnavailableError("too many reports wait to be uploaded", "buffer_full");
@@ -68,7 +74,7 @@ export class Outbox {
     this.#withRoom(experiment, item.length).reports.push(item);
   }
 
-  /** An earlier page's. Its items join the others, so that pages share one copy of a policy. */
+  /** Takes over an earlier page's batch. Its items are merged, so that each policy is kept once. */
   adopt(batch: UploadBatch): void {
     const { experiment, policy, decisions, reports, dropped } = batch;
     if (dropped) this.batches.add(batch);
@@ -77,7 +83,10 @@ export class Outbox {
     for (const item of reports) this.#withRoom(experiment, item.length).reports.push(item);
   }
 
-  /** Unless `isLast`, an experiment has one notice of drops at a time, or they would pile up. */
+  /**
+   * The batches to send. Unless `isLast`, an experiment has at most one notice of dropped decisions
+   * waiting, since they would pile up during an outage.
+   */
   waiting(isLast = false): UploadBatch[] {
     const noted = [...this.batches].filter((batch) => batch.dropped && !isLast);
     for (const [experiment, decisions] of this.#dropped) {
@@ -88,12 +97,15 @@ export class Outbox {
     return [...this.batches];
   }
 
-  /** Nothing more is added to it, so every attempt sends the same items. */
+  /** Closes the batch to new items, so that every attempt sends the same ones. */
   seal(batch: UploadBatch): void {
     if (this.#open.get(batch.experiment) === batch) this.#open.delete(batch.experiment);
   }
 
-  /** `dropped` is how many of its decisions the server refused. False if it was finished before. */
+  /**
+   * Removes a batch that was sent, and returns false if it had been removed already. `dropped`
+   * counts the decisions that the server refused.
+   */
   finish(batch: UploadBatch, dropped: number): boolean {
     if (!this.batches.delete(batch)) return false;
     this.#size -= batch.size + (batch.policy?.length ?? 0);

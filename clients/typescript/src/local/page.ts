@@ -1,4 +1,4 @@
-/** What a page needs to decide by itself. It is built as a file of its own. */
+/** The exports that a web page needs for local decisions. They are also built as one file. */
 
 export { LongarmError, UnavailableError } from "../errors.js";
 export { visitorId } from "../storage.js";

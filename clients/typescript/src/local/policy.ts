@@ -1,10 +1,10 @@
-/** A published policy, arranged once for the many decisions that it makes. */
+/** A published policy, prepared once so that each decision is fast. */
 
 import { LongarmError } from "../errors.js";
 import type { Json } from "../values.js";
 import { mix, sum, textHash, weights, type PolicyModel } from "./model.js";
 
-/** docs/reference/local-protocol.md defines it. */
+/** The server's answer, as docs/reference/local-protocol.md defines it. */
 export interface Published {
   format: number;
   id_prefix: string;
@@ -23,7 +23,7 @@ export interface Published {
 
 export const notLocal = (message: string) => new LongarmError(message, "not_local");
 
-/** An arm is its place in `arms`. */
+/** Arms are referred to by their place, which is their index in `arms`. */
 export class Policy {
   readonly asUploaded: string;
   readonly #pausedOn: number;
@@ -79,7 +79,7 @@ export class Policy {
     return bucket < holdout.share ? this.#control : -1;
   }
 
-  /** Of the candidates, in the learner's group. */
+  /** The candidates' probabilities, for a request that is not in the holdout. */
   probabilities(places: number[], context: Json | undefined): number[] {
     const { model, salt } = this.published;
     if (places === this.#all && !model.trees.length) return this.#withoutContext;
@@ -87,11 +87,12 @@ export class Policy {
   }
 
   /**
-   * The index of the subject's candidate, which is the same in every process.
+   * The index of the subject's arm among the candidates, which is the same in every process.
    *
-   * Each arm gets an exponential waiting time from a hash, at the rate of its probability, and the
-   * first one wins. So a change of the probabilities or of the offer moves few subjects. The hash
-   * changes with every window, so that a subject's next decision is a fresh draw.
+   * Each arm gets an exponential waiting time from a hash, with the arm's probability as its rate,
+   * and the shortest time wins. A change of the probabilities or of the candidates therefore moves
+   * few subjects. The hash changes with every window, so that a subject's next decision is a fresh
+   * draw.
    */
   drawFor(subject: string, now: number, places: number[], probabilities: number[]): number {
     const { salt, window_seconds } = this.published;
