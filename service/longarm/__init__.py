@@ -9,7 +9,9 @@ __all__ = ["Bandit"]
 
 
 def __getattr__(name: str) -> Any:
-    """On demand, since the `longarm` command must set numpy's threads before numpy is loaded."""
+    """Import lazily, since the `longarm` command must set numpy's threads before numpy
+    is loaded.
+    """
     if name != "Bandit":
         raise AttributeError(f"module 'longarm' has no attribute {name!r}")
     from longarm.bandit.api import Bandit

@@ -1,1 +1,1 @@
-"""Other systems' protocols, as thin layers over the same use cases."""
+"""Other systems' protocols, as thin layers over the same services as the native API."""

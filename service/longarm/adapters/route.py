@@ -1,4 +1,4 @@
-"""The class of an adapter's routes: its own key header, and its own shape of errors."""
+"""The base class of an adapter's routes, which have their own key header and shape of errors."""
 
 from abc import abstractmethod
 from typing import Any, ClassVar
@@ -30,7 +30,7 @@ register_url_convertor("text", _AnyText())
 
 class AdapterRoute(GuardedRoute):
     key_header: ClassVar[str]
-    """Where the protocol's clients put the key. A bearer key is taken too."""
+    """The header in which the protocol's clients send the key. A bearer key is accepted too."""
 
     @abstractmethod
     def failure(self, request: Request, refusal: RefusalError) -> Message: ...
@@ -43,7 +43,9 @@ class AdapterRoute(GuardedRoute):
         return Response(body, status_of(refusal), refusal_headers(refusal), "application/json")
 
     def document_refusals(self) -> dict[int | str, dict[str, Any]]:
-        """None of the native ones. The adapter's router lists its own, with `documented`."""
+        """The native refusals do not apply. The adapter's router lists its own, with
+        `documented`.
+        """
         return {}
 
 

@@ -1,4 +1,4 @@
-"""Other protocols' JSON, and the step from it to a native request."""
+"""Base classes for other protocols' JSON, and the conversion to a native request."""
 
 from collections.abc import Callable
 from functools import cache
@@ -17,13 +17,15 @@ _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Body(Strict):
-    """What a client sends. Unknown fields are passed over, since that client cannot be changed."""
+    """A request's body. Unknown fields are ignored, since the protocol's clients cannot
+    be changed.
+    """
 
     model_config = ConfigDict(extra="ignore", alias_generator=to_camel)
 
 
 class Message(BaseModel):
-    """What a client is answered."""
+    """A response's body."""
 
     model_config = ConfigDict(
         alias_generator=to_camel,

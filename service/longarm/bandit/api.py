@@ -1,4 +1,4 @@
-"""`Bandit`: the SDK's calls, answered by the service's core with no server between them."""
+"""`Bandit`: the SDK's calls, answered by the service's core without a server."""
 
 import gc
 import json
@@ -51,7 +51,11 @@ _validate_feedback = TypeAdapter(Checked[FeedbackRequest]).validator.validate_py
 
 @contextmanager
 def _without_collections() -> Iterator[None]:
-    """A batch's own objects would outlive a few, and then bring on collections of the whole log."""
+    """Pause garbage collection during a batch.
+
+    Otherwise the batch's temporary objects would survive a few collections, and so trigger full
+    collections that walk the whole log.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -93,11 +97,13 @@ class Bandit:
         self._workspace = MemoryWorkspace(experiment)
 
     def act(self, **request: Any) -> Decision:
-        """Choose an arm. It takes the arguments of `Client.act`, but for the experiment's name."""
+        """Choose an arm. This takes the arguments of `Client.act`, without the
+        experiment's name.
+        """
         return _only(self.act_batch([request]))
 
     def feedback(self, decision: Decision | str | None = None, **report: Any) -> types.Status:
-        """Report an outcome. It takes the arguments of `Client.feedback`."""
+        """Report an outcome. This takes the arguments of `Client.feedback`."""
         return _only(self.feedback_batch([{"decision": decision, **report}]))
 
     def activate(self, decision: Decision | str) -> None:
@@ -133,9 +139,9 @@ class Bandit:
         since: datetime | str | None = None,
         until: datetime | str | None = None,
     ) -> types.Report:
-        """Its verdict, counts and means. `by` adds them for each value of one of its `segments`.
+        """Get the verdict, counts and means. `by` adds them for each value of a key in `segments`.
 
-        `since` and `until` keep it to the decisions that were made in between.
+        `since` and `until` limit the report to the decisions that were made in between.
         """
         self._workspace.begin(self._now())
         with _sdk_errors():
@@ -175,8 +181,11 @@ class Bandit:
 
 
 def _validated(validate: Callable[[Any], Results[Any]], made: list[Any]) -> Results[Any]:
-    """Of the bodies that the SDK would send. One that is not plain JSON, as with a numpy number,
-    goes through JSON as it would on its way to a server."""
+    """Validate the bodies that the SDK would send.
+
+    A body that is not plain JSON, as with a numpy number, is passed through JSON first, as it would
+    be on its way to a server.
+    """
     places = [at for at, body in enumerate(made) if type(body) is dict]
     valid = validate([{} if "arms" in made[at] else made[at] for at in places])
     for row in [row for row, one in enumerate(valid) if type(one) is not dict]:
@@ -190,7 +199,10 @@ def _validated(validate: Callable[[Any], Results[Any]], made: list[Any]) -> Resu
 def _with_errors(
     made: Sequence[Any], results: Results[T], convert: Callable[[Any], Any]
 ) -> list[Any]:
-    """`results` are for the bodies among `made`. The rest are errors, or fallbacks' reports."""
+    """Merge `results`, which belong to the bodies in `made`, with the other items of `made`.
+
+    Those are errors, or feedback for a fallback decision, which is ignored.
+    """
     found = [convert(one) if type(one) is dict else _as_sdk_error(one) for one in results]  # type: ignore[arg-type]
     if len(found) == len(made):
         return found

@@ -20,7 +20,7 @@ from longarm.reports.explaining import explanation
 from longarm.reports.snapshot import READERS, Snapshot
 
 _ENTRIES_AT_ONCE = 256
-"""Fewer wait for more, since numpy is slow on few rows."""
+"""Entries pile up to this many before the readers get them, since numpy is slow on few rows."""
 _FIRST_PRUNING = 10_000
 
 _expires_at = attrgetter("expires_at")
@@ -31,7 +31,9 @@ class MemoryWorkspace(Workspace):
         super().__init__(experiment, LogCache(LogSource()), [])
         self._readers = {kind: kind(experiment) for kind in READERS}
         self._windows: list[tuple[Instant, int, list[Decision]]] = []
-        """A heap of the decisions that were made together, by the end of their first window."""
+        """A heap with an item for each batch of decisions, ordered by the earliest end
+        of a window.
+        """
         self._prune_at = _FIRST_PRUNING
 
     def find(self, kind: type[R]) -> R:
@@ -42,8 +44,8 @@ class MemoryWorkspace(Workspace):
         return reader
 
     def begin(self, now: Instant) -> None:
-        """Before each call: move on to its time, and end the windows that are due."""
-        # Each decision has moved it on by a microsecond, which a clock may not have caught up with.
+        """Run before each call: advance the time, and end the windows that are due."""
+        # Each decision adds a microsecond, so our time may be slightly ahead of the clock.
         self.now = self.now if 0 < self.now - now < SECOND else now
         while self._windows and self._windows[0][0] <= self.now:
             *_, made = heapq.heappop(self._windows)
@@ -53,7 +55,7 @@ class MemoryWorkspace(Workspace):
             self.end()
 
     def end(self) -> None:
-        """After each call."""
+        """Run after each call: schedule the new windows, feed the readers and apply retention."""
         self._watch(self.rows.take_unsaved().new)
         if len(self.entries) >= _ENTRIES_AT_ONCE:
             self._feed_readers()
@@ -64,7 +66,7 @@ class MemoryWorkspace(Workspace):
     def snapshot(self) -> Snapshot:
         self._feed_readers()
         learning = self.learning()
-        if learning.held:  # Looking must not change what is learned.
+        if learning.held:  # Reading a report must not change what is learned.
             learning = deepcopy(learning)
             learning.release()
 
@@ -76,7 +78,7 @@ class MemoryWorkspace(Workspace):
         return Snapshot(self.experiment, readers, explanation=explained)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Readers are kept as the service stores them, without what they have cached."""
+        """Pickle the readers as the service stores them, without their caches."""
         self._feed_readers()
         stored = [(one.version, one.dumped_position, one.dump()) for one in self._readers.values()]
         return vars(self) | {"_readers": codec.encode(stored), "entries": [*self.learning().held]}

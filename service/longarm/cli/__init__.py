@@ -1,1 +1,1 @@
-"""The `longarm` command: thin commands, one a file."""
+"""The `longarm` command. Each subcommand is a thin layer in a file of its own."""

@@ -1,4 +1,4 @@
-"""`longarm apply`."""
+"""`longarm apply`: makes the server's experiments match a file of settings."""
 
 import json
 from collections.abc import Iterator
@@ -78,7 +78,7 @@ def apply(
 
 def _read(file: Path) -> dict[str, ExperimentSettings]:
     try:
-        # By way of JSON, so that a date in a payload is text.
+        # The detour through JSON turns a date in a payload into text.
         content = json.loads(json.dumps(load_yaml(file.read_bytes()), default=str))
         return _File.model_validate(content).experiments
     except OSError as error:
@@ -101,7 +101,7 @@ def _plan(found: Experiment, wanted: ExperimentSettings) -> _Update:
     if old.factors.keys() != wanted.factors.keys():
         raise CommandError(f"{found['name']}: its factors are fixed; only their levels can change")
     notes += (_patch_levels if wanted.factors else _patch_arms)(patch, old, wanted)
-    if old.seed is None:  # An editor is not shown it.
+    if old.seed is None:  # An editor's key is not shown the seed.
         del patch["seed"]
     try:
         edits = differences(old, patched(old, ExperimentPatch.model_validate(patch)))
@@ -117,7 +117,9 @@ def _plan(found: Experiment, wanted: ExperimentSettings) -> _Update:
 def _patch_arms(
     patch: dict[str, Any], old: ExperimentSettings, wanted: ExperimentSettings
 ) -> Iterator[str]:
-    """Gives a note for each arm that stays as it is."""
+    """Add the arms' statuses and removals to the patch. Yields a note for each arm that stays
+    inactive.
+    """
     statuses = {arm.name: arm.status for arm in old.arms}
     for arm, change in zip(wanted.arms, patch["arms"], strict=True):
         status = statuses.pop(arm.name, "active")
@@ -131,7 +133,7 @@ def _patch_arms(
 def _patch_levels(
     patch: dict[str, Any], old: ExperimentSettings, wanted: ExperimentSettings
 ) -> Iterator[str]:
-    """As `_patch_arms`. Only the combinations that the file lists itself are sent."""
+    """Like `_patch_arms`, for factors. Only the combinations that the file lists are sent."""
     listed = (arm.model_dump(exclude_unset=True) for arm in wanted.arms)
     patch["arms"] = [arm for arm in listed if len(arm) > 1]
     for factor in wanted.factors:

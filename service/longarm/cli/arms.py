@@ -1,4 +1,4 @@
-"""`longarm experiments arm`."""
+"""`longarm experiments arm`: adds and changes the arms of an experiment."""
 
 from typing import Annotated, Any
 
@@ -81,7 +81,8 @@ def _set_status(url: str, name: str, arm: str, status: str, as_json: bool) -> No
 
 def _change(url: str, name: str, arm: str, settings: dict[str, Any]) -> Experiment:
     with connect(url) as client:
-        # A patch would add a mistyped arm. The report also knows those that requests brought.
+        # A patch would add a mistyped arm. Unlike the settings, the report lists requests' arms
+        # too.
         if all(known["name"] != arm for known in client.report(name)["arms"]):
             raise CommandError(f"{name} has no arm {arm!r}")
         return apply_changes(client, name, {"arms": [settings | {"name": arm}]})

@@ -9,7 +9,9 @@ from longarm.reports.wording import json_text
 
 
 def nest(assignments: Iterable[str]) -> dict[str, Any]:
-    """A value is JSON where it reads as JSON, and otherwise text."""
+    """Turn assignments into nested settings. A value is JSON if it parses as JSON, and
+    else text.
+    """
     settings: dict[str, Any] = {}
     for assignment in assignments:
         path, equals, text = assignment.partition("=")
@@ -28,7 +30,7 @@ def nest(assignments: Iterable[str]) -> dict[str, Any]:
 
 
 def flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    """The paths and values that `nest` would take, without those that are null."""
+    """The inverse of `nest`: yields paths and values, and skips the null ones."""
     for key, value in settings.items():
         if isinstance(value, dict):
             yield from flatten(value, f"{prefix}{key}.")

@@ -1,4 +1,4 @@
-"""`longarm backup`."""
+"""`longarm backup`: copies a SQLite database."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""`longarm evaluate`."""
+"""`longarm evaluate`: off-policy evaluation of an experiment's log, or of a file."""
 
 import json
 from pathlib import Path
@@ -110,7 +110,7 @@ def _of_file(history: HistoryFile, plan: Evaluate) -> Evaluation:
 
 
 def _arms(history: HistoryFile) -> ImportReader:
-    """A table lists no candidates, so they are all the arms that it names."""
+    """A table lists no candidates, so every arm that occurs in it counts as one."""
     names: set[str] = set()
     for row, decision, _ in history.records():
         if not decision.arms:

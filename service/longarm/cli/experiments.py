@@ -1,4 +1,4 @@
-"""`longarm experiments`."""
+"""`longarm experiments`: creates, shows, changes and deletes experiments."""
 
 from typing import Annotated, Any
 

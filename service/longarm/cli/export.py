@@ -1,4 +1,4 @@
-"""`longarm export`."""
+"""`longarm export`: writes an experiment's log to a file."""
 
 import gzip
 import sys

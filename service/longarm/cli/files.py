@@ -1,4 +1,4 @@
-"""Writing a file so that it is either whole or not there."""
+"""Writes a file so that it is either complete or absent."""
 
 import os
 import signal
@@ -12,8 +12,10 @@ from longarm.cli.errors import CommandError
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
-    """An empty draft that only its owner can read. It becomes `path` if the block ends well."""
-    # A scheduler's request to stop must remove the draft, as Ctrl-C does.
+    """Yield an empty draft that only its owner can read. It becomes `path` if the block
+    succeeds.
+    """
+    # SIGTERM must remove the draft too, as Ctrl-C does.
     usual_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         if path.exists() and not path.is_file():

@@ -85,7 +85,7 @@ def rebuild(
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:
-    """Train the learner anew from the log, while it keeps serving."""
+    """Train a new learner from the log, while the old one keeps serving."""
     with connect(url) as client:
         job = wait_for(client, name, client.rebuild(name, forget=forget))
     announce(f"{job['summary']}. Outcomes read: {job['done']:,}.", job, as_json)
@@ -99,7 +99,7 @@ def erase(
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:
-    """Take a subject's identifier, contexts and request ids out of the log."""
+    """Erase a subject's identifier, contexts and request ids from the log."""
     with connect(url) as client:
         client.get_experiment(name)
         confirm(f"Erase {subject!r} from the log of {name}, for good?", yes)

@@ -1,4 +1,4 @@
-"""`longarm import`."""
+"""`longarm import`: teaches an experiment from a file of past outcomes."""
 
 import hashlib
 import json
@@ -80,7 +80,10 @@ def import_file(
 
 
 def _start(client: Client, name: str, path: Path) -> int | None:
-    """The new import's id. None, once its rows count, for a file that was sent before."""
+    """Start an import, and return its id.
+
+    If the file was sent before, wait until its rows count, and return None.
+    """
     with path.open("rb") as content:
         digest = hashlib.file_digest(content, "sha256").hexdigest()
     try:
@@ -105,7 +108,7 @@ def _send(client: Client, experiment: Experiment, import_id: int, history: Histo
 
 
 def _fitted(history: HistoryFile, experiment: Experiment) -> Iterator[tuple[FileRow, Any]]:
-    """Without the features that the experiment has anyway, and the metrics that it has not."""
+    """Yield the rows to send, without features that the experiment has or metrics that it lacks."""
     features = {arm["name"]: arm.get("features") for arm in experiment["arms"]}
     declared = experiment["metrics"].keys()
     for row, decision, _ in history.records():
@@ -143,7 +146,7 @@ def _left_out(history: HistoryFile) -> str:
 
 @contextmanager
 def _refusals_by_column(batch: ImportBatch, history: HistoryFile) -> Iterator[None]:
-    """A refusal names a field and a row's number. The user knows columns."""
+    """Reword the server's refusal, which names a field, so that it names the user's column."""
     try:
         yield
     except InvalidRequestError as error:

@@ -1,4 +1,4 @@
-"""`longarm keys`."""
+"""`longarm keys`: manages API keys."""
 
 from typing import Annotated
 
@@ -65,7 +65,7 @@ def revoke(
     with connect(url) as client:
         roles = {key["id"]: key["role"] for key in client.list_keys()}
         if key_id not in roles:
-            # Not repeated here, since it may be the secret, given by mistake.
+            # The id is not repeated in the message, since it may be the secret, given by mistake.
             raise CommandError("no key has this id; `longarm keys list` shows the ids")
         confirm(f"Revoke the {roles[key_id]} key {key_id}?", yes)
         client.revoke_key(key_id)

@@ -1,4 +1,4 @@
-"""`longarm experiments level`."""
+"""`longarm experiments level`: adds and changes the levels of a factor."""
 
 from typing import Annotated
 

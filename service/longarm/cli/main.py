@@ -31,11 +31,11 @@ _COMMANDS = {
 }
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
-"""With Python's 700, looking for cycles takes a fifth of the time that a long table does."""
+"""At Python's default of 700, searching for cycles takes a fifth of the time on a long table."""
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    # Before numpy is imported. On matrices this small its threads only spin, and take a core each.
+    # This must come before numpy is imported. On small matrices its threads only spin, a core each.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     arguments = sys.argv[1:] if arguments is None else arguments
@@ -50,7 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 def _app_for(arguments: Sequence[str]) -> typer.Typer:
-    """Imports only the command that is called, so a server carries none of the others."""
+    """Import only the command that is called, so that a server does not load the others."""
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
     app.callback(invoke_without_command=True)(_longarm)
     for name in _COMMANDS.keys() & arguments[:1] or _COMMANDS:

@@ -1,4 +1,4 @@
-"""The log as Parquet. It is made here from JSON Lines, so that a server needs no pyarrow."""
+"""Converts an export from JSON Lines to Parquet, here so that a server needs no pyarrow."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 _GROUP_BYTES = 8_000_000
-"""Of JSON, to a row group."""
+"""How many bytes of JSON go into one row group."""
 _AS_JSON = "context", "learning", "features"
 
 

@@ -1,4 +1,4 @@
-"""Opening a table, with the options that every command has for it."""
+"""Opens a table's file, with the options that every command shares for that."""
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -35,7 +35,9 @@ def reading(
     skip_empty: bool,
     labels: Collection[str] = (),
 ) -> Iterator["File"]:
-    """Under a progress bar. A bad row ends the command. Its notes are told either way."""
+    """Open a file under a progress bar. A bad row ends the command. Notes are printed
+    either way.
+    """
     with reading_in_stages(path, decimal, encoding, skip_empty, labels) as (file, _):
         yield file
 
@@ -48,7 +50,7 @@ def reading_in_stages(
     skip_empty: bool = False,
     labels: Collection[str] = (),
 ) -> Iterator[tuple["File", Callable[[str], "OnProgress"]]]:
-    """`reading`, with a way to show later stages of the work on the same bar."""
+    """Like `reading`, with a function that shows later stages of the work on the same bar."""
     from longarm_table_reader import File, TableError
     from longarm_table_reader.display import printable, staged_progress_bar
 

@@ -1,4 +1,4 @@
-"""`longarm serve`."""
+"""`longarm serve`: its options. `serving.py` starts the server."""
 
 import gc
 import os
@@ -62,7 +62,7 @@ def serve(
     ] = False,
 ) -> None:
     """Migrate the database, and serve the API."""
-    # Imports leave next to no garbage, yet looking for it would take a third of the start-up.
+    # Imports leave almost no garbage, yet searching for it would take a third of the start-up.
     gc.disable()
     from longarm.cli.serving import run_server
 

@@ -42,11 +42,11 @@ def run_server(
             http=IgnoringUpgrades,
             ws="none",
             lifespan="on",
-            timeout_keep_alive=75,  # longer than the 60 seconds after which most proxies let go
+            timeout_keep_alive=75,  # longer than the 60 seconds after which most proxies disconnect
             timeout_worker_healthcheck=30,
             timeout_graceful_shutdown=_DRAIN_SECONDS,
         )
-        _prepare_database(config)  # after the log is set up, since an upgrade tells its progress
+        _prepare_database(config)  # after logging is set up, since an upgrade logs its progress
         host = f"[{config.host}]" if ":" in config.host else config.host
         print(f"Longarm is listening on http://{host}:{listener.getsockname()[1]}", flush=True)
         if workers == 1:
@@ -67,7 +67,7 @@ def _bind(host: str, port: int) -> socket.socket:
         if host == "localhost":
             family, address = socket.AF_INET, ("127.0.0.1", port)
         listener = socket.create_server(address, family=family, backlog=_BACKLOG)
-        # Connections inherit it. Without uvloop nothing else would set it.
+        # Connections inherit this option. Without uvloop, nothing else would set it.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return listener
     except (OSError, UnicodeError) as error:
@@ -91,7 +91,7 @@ def _prepare_database(config: ServerConfig) -> None:
 
 def _serve_alone(config: uvicorn.Config, listener: socket.socket) -> None:
     server = uvicorn.Server(config)
-    # uvicorn raises a signal again once it has drained. Handled, it ends in exit status 0.
+    # uvicorn raises the signal again once it has drained. With a handler, the exit status is 0.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, server.handle_exit)
     server.run(sockets=[listener])

@@ -1,4 +1,4 @@
-"""The YAML of `longarm apply`, in which a name stays as it was typed."""
+"""Loads the YAML of `longarm apply`, so that names stay as they were typed."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -12,7 +12,7 @@ _NAMES_OR_NULL = [("holdout", "arm"), ("paused_on",)]
 
 
 def load_yaml(content: bytes) -> Any:
-    """YAML would take the names 1.10, 010 and null for 1.1, 10 and nothing."""
+    """Plain YAML would read the names 1.10, 010 and null as 1.1, 10 and None."""
     yaml = YAML(typ="safe", pure=True)
     if (root := yaml.compose(content)) is None:
         return None

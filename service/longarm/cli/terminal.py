@@ -1,4 +1,4 @@
-"""What commands print and ask. Users' text is never taken for markup or a terminal's commands."""
+"""What commands print and ask. Users' text is never read as markup or as terminal escapes."""
 
 import json
 import sys
@@ -75,7 +75,7 @@ def time_text(time: str) -> str:
 
 
 def edit_text(setting: str, before: Any, after: Any) -> str:
-    """Of an object, only the parts that differ."""
+    """Describe a changed setting. For an object, only the fields that differ are shown."""
     if isinstance(before, dict) and isinstance(after, dict):
         keys = [key for key in before | after if before.get(key) != after.get(key)]
         parts = [edit_text(f"{setting}.{key}", before.get(key), after.get(key)) for key in keys]

@@ -15,7 +15,7 @@ def wait_for(client: Client, name: str, job: Job) -> Job:
 
 
 def apply_changes(client: Client, name: str, changes: Mapping[str, Any]) -> Experiment:
-    """Patch an experiment, and give its settings once they are in force."""
+    """Patch an experiment, and return its settings once they are in force."""
     if "name" in changes:
         raise CommandError("name: it is the first argument, and not a setting")
     if job := client.update_experiment(name, **changes)["job"]:

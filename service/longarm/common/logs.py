@@ -1,4 +1,4 @@
-"""What every stored row of an experiment is keyed by."""
+"""The key that every stored row of an experiment's log starts with."""
 
 from typing import NamedTuple
 

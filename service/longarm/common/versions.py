@@ -1,4 +1,4 @@
-"""Bringing a stored state up to the version that this code writes."""
+"""Brings a stored state up to the version that this code writes."""
 
 from collections.abc import Callable, Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""A copy of a SQLite database as it was at one moment, made while others write to it."""
+"""Copies a SQLite database as it was at one moment, while others keep writing to it."""
 
 import sqlite3
 from contextlib import closing

@@ -1,7 +1,8 @@
-"""Spreads the tables over a Citus cluster. The queries are the same with it and without.
+"""Spreads the tables over a Citus cluster. The queries are the same with and without Citus.
 
-Citus has no snapshot or lock across nodes. So all of an experiment's rows, with the one that is its
-lock, stand on one node, and that node has a copy of each small table that changes with them.
+Citus has no snapshots or locks across nodes. So all of an experiment's rows, including the row that
+serves as its lock, are on one node, and each node has a copy of the small tables that change with
+them.
 """
 
 import logging
@@ -16,19 +17,23 @@ SETTINGS = """
     SET LOCAL citus.multi_shard_modify_mode = sequential;
     SET LOCAL citus.propagate_set_commands = local
 """
-"""A transaction has one connection to each node, and so one snapshot. Later settings hold there."""
+"""These give a transaction one connection, and so one snapshot, on each node, and pass its later
+settings on to the nodes.
+"""
 
 _IS_INSTALLED = "SELECT 1 FROM pg_extension WHERE extname = 'citus'"
 _IS_SPREAD = "SELECT 1 FROM pg_dist_partition WHERE logicalrelid = %s::regclass"
 
 
 def is_loaded(connection: psycopg.Connection) -> bool:
-    """Unlike the extension, this cannot change while the connection lasts."""
+    """Whether the server has loaded Citus. Unlike the extension, this cannot change
+    mid-connection.
+    """
     return connection.execute("SELECT current_setting('citus.version', true)").fetchone() != (None,)
 
 
 def spread_tables(connection: psycopg.Connection) -> None:
-    """With their rows, if the database has Citus. Those that are spread stay as they are."""
+    """Distribute the tables that are still local, with their rows, if the database has Citus."""
     run = connection.execute
     if not run(_IS_INSTALLED).fetchone():
         return
@@ -36,7 +41,7 @@ def spread_tables(connection: psycopg.Connection) -> None:
     if not (local := [name for name in names if not run(_IS_SPREAD, [name]).fetchone()]):
         return
     _log.info("Spreading %d tables over the Citus cluster", len(local))
-    # Running replicas lock these first, so this waits for them and cannot deadlock.
+    # Running replicas lock these tables first, so this waits for them and cannot deadlock.
     run("LOCK TABLE experiments, states")
     first = DISTRIBUTED[0].name
     for name in local:

@@ -1,6 +1,6 @@
-"""Plain data as bytes: MessagePack, with numpy arrays as an extension type.
+"""Encodes plain data as MessagePack, with numpy arrays as an extension type.
 
-It keeps every float to the last bit and writes a matrix at the speed of a copy. Unlike a pickle,
+This keeps every float to the last bit, and writes a matrix at the speed of a copy. Unlike a pickle,
 reading it runs no code.
 """
 

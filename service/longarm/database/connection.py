@@ -21,12 +21,13 @@ _OUTAGES = (
     sqlite3.OperationalError,
     psycopg.OperationalError,
     psycopg.InterfaceError,
-    psycopg.errors.ProtocolViolation,  # a pooler's word for a server that it cannot reach
+    psycopg.errors.ProtocolViolation,  # what a pooler raises when it cannot reach the server
     psycopg.errors.IdleInTransactionSessionTimeout,
     psycopg.errors.ReadOnlySqlTransaction,
     exc.TimeoutError,
 )
-# In a cluster: a node has restarted, or two writers took the copied tables in different orders.
+# Errors in a cluster that a retry may cure: a node has restarted, or two writers locked the copied
+# tables in different orders.
 _PASSING = psycopg.errors.ConnectionFailure, psycopg.errors.DeadlockDetected
 
 
@@ -70,7 +71,7 @@ class Database:
                 cause = driver_error(error)
                 is_standby = isinstance(cause, psycopg.errors.ReadOnlySqlTransaction)
                 if is_standby or getattr(driver, "closed", False):
-                    # After a restart or a failover the pool is of no use.
+                    # After a restart or a failover, all the pooled connections are stale.
                     connection.invalidate()
                     self._engine.dispose()
                 elif not isinstance(cause, _PASSING):

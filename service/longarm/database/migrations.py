@@ -20,7 +20,7 @@ VERSION_TABLE = "longarm_version"
 
 
 def migrate(database: Database) -> None:
-    """All in one transaction, under a lock, so any number of processes may start at once."""
+    """Migrate in one transaction and under a lock, so any number of processes may start at once."""
     try:
         database.run(upgrade)
         database.run(_spread)
@@ -48,7 +48,9 @@ def upgrade(transaction: Transaction, revision: str = "head") -> None:
 
 
 def _spread(transaction: Transaction) -> None:
-    """After the upgrade has committed, since Citus may need the schema in another session."""
+    """This runs after the upgrade has committed, since Citus may need the schema in another
+    session.
+    """
     transaction.lock_schema()
     transaction.spread_tables()
 

@@ -1,7 +1,7 @@
 """PostgreSQL: any number of writers, kept apart by a lock on each experiment's row.
 
-A table's rows travel as one JSON value, and the tables of one log share one statement.
-Large rows go on their own, since PostgreSQL is slow to read megabytes of JSON.
+A table's rows are sent as one JSON value, and the tables of one log share one statement. Large rows
+are sent on their own, since PostgreSQL is slow to parse megabytes of JSON.
 """
 
 from collections.abc import Collection, Sequence
@@ -44,10 +44,10 @@ _DEADLINES = {
     "tcp_user_timeout": "10000",
 }
 
-# Nothing is set for the session, which a pooler shares with other programs.
-# A frozen replica must let go of its locks. And a plan is kept for as long as its connection
-# lasts, so one that was made while a table was small must not scan it: with scans allowed,
-# a log that grew from 60 decisions to 10,000 within seconds made feedback time out.
+# Nothing is set for the session, which a pooler shares with other programs. The idle timeout makes
+# a frozen replica release its locks. Sequential scans are off because a connection keeps its query
+# plans: a plan made for a log of 60 decisions made feedback time out once the log had grown to
+# 10,000.
 _BEGIN = """
     BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL search_path = {};
     SET LOCAL idle_in_transaction_session_timeout = '10s';
@@ -56,7 +56,8 @@ _ON_EVERY_NODE = """
     SET LOCAL lock_timeout = '3s'; SET LOCAL enable_seqscan = off; SET LOCAL jit = off
 """
 
-# A role's own limits are meant for requests. The last exists only from PostgreSQL 17 on.
+# A role's timeouts are meant for requests, not migrations. `transaction_timeout` exists only from
+# PostgreSQL 17 on.
 _WITHOUT_TIMEOUTS = """
     SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0;
     SELECT set_config(name, '0', true) FROM pg_settings WHERE name = 'transaction_timeout'
@@ -84,13 +85,14 @@ def create_postgres_engine(url: PostgresUrl) -> Engine:
             )
         pooled.info["schema"] = schema = find_schema(connection, url.search_path)
         begin = _BEGIN.format(schema)
-        # Citus passes on the whole text that a setting came in, so those must come apart.
+        # Citus forwards the whole text that a setting came in, so these must be sent separately.
         pooled.info["begin"] = (
             [begin + citus.SETTINGS, _ON_EVERY_NODE]
             if citus.is_loaded(connection)
             else [begin + _ON_EVERY_NODE]
         )
-        # A pooler gives a process id of its own, and may lend each transaction another session.
+        # Statements are prepared only on a direct connection. A pooler, which reports a process id
+        # of its own, may give each transaction a different session.
         if connection.execute("SELECT pg_backend_pid()").fetchone() == (
             connection.info.backend_pid,
         ):
@@ -118,8 +120,9 @@ class PostgresTransaction(Transaction):
         try:
             super().commit()
         except DBAPIError as error:
-            # Citus can call a lost node an internal error. The node may have committed, so this
-            # must count as an outage, and not as a fault of one item, whose batch is run again.
+            # Citus can report a lost node as an internal error. The node may have committed, so
+            # this must count as an outage, and not as one item's fault, which would run the batch
+            # again.
             raise psycopg.OperationalError(str(error.orig)) from None
 
     def lock_schema(self) -> None:
@@ -176,7 +179,9 @@ class PostgresTransaction(Transaction):
         return self._cursor(sql).execute(sql, parameters, prepare=prepare)
 
     def _cursor(self, sql: str) -> psycopg.Cursor:
-        """One that runs the same statement again keeps what it worked out about its types."""
+        """A cursor is kept for each statement, since it caches what it has worked out about the
+        types.
+        """
         cursor: psycopg.Cursor | None = self._pooled.info.get(sql)
         if cursor is None:
             cursor = self._pooled.info[sql] = self._driver.cursor(binary=True)

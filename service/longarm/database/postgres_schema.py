@@ -1,4 +1,4 @@
-"""Where the tables stand in a PostgreSQL database that other applications may share."""
+"""Chooses the schema for Longarm's tables, in a PostgreSQL database that others may share."""
 
 import re
 from collections.abc import Collection
@@ -9,10 +9,11 @@ from longarm.database.errors import UnusableDatabaseError
 
 _NAME = re.compile(r'"(?:[^"]|"")+"|[^\s,]+')
 _BEFORE_CHOICES_HELD = ("0001", "0002")
-"""The formats of the releases that passed over a chosen schema if it did not exist yet."""
+"""The formats of the releases that ignored the URL's schema if it did not exist yet."""
 
-# Tables stay where they are. New ones go into the schema that the role's own search path starts
-# with if nothing else is in it, else into `longarm`, unless the role may not make a schema.
+# The schema to use if the URL names none. Existing tables stay where they are. New ones go into the
+# first schema of the role's search path if that is empty, and otherwise into `longarm`, unless the
+# role may not create a schema.
 _UNCHOSEN = """
     SELECT coalesce(
         (
@@ -47,7 +48,7 @@ _DEFAULT_GRANTEES = """
 
 
 def find_schema(connection: psycopg.Connection, search_path: str | None) -> str:
-    """Its name, quoted where it must be. `search_path` is the URL's."""
+    """The schema's name, quoted if need be. `search_path` comes from the URL."""
     if search_path and (names := _names(connection, search_path)):
         _check_none_is_left_behind(connection, names)
         return names[0]
@@ -68,7 +69,11 @@ def _names(connection: psycopg.Connection, search_path: str) -> list[str]:
 
 
 def _check_none_is_left_behind(connection: psycopg.Connection, path: list[str]) -> None:
-    """Whose such tables are cannot be known, and starting empty beside them would hide them."""
+    """Refuse to start in an empty schema if an earlier release may have put its tables elsewhere.
+
+    Those tables could belong to another installation, so they are not adopted. Starting empty
+    beside them would hide their data.
+    """
     installs = {name for (name,) in connection.execute(_INSTALLS)}
     [(user,)] = connection.execute("SELECT quote_ident(current_user)")
     for other in () if path[0] in installs else installs & {*path, user, "longarm", "public"}:
@@ -81,14 +86,14 @@ def _check_none_is_left_behind(connection: psycopg.Connection, path: list[str]) 
 
 
 def create_schema(connection: psycopg.Connection, name: str) -> None:
-    # `IF NOT EXISTS` would need the right to make one even where it exists.
-    # `to_regnamespace` could answer from before the wait for another's migration.
+    # `IF NOT EXISTS` needs the right to create a schema even if it exists. `to_regnamespace` could
+    # answer from a cache that predates our wait for another process's migration.
     query = "SELECT 1 FROM pg_namespace WHERE quote_ident(nspname) = %s"
     if not connection.execute(query, [name]).fetchone():
         connection.execute(f"CREATE SCHEMA {name}")
 
 
 def revoke_default_rights(connection: psycopg.Connection, tables: Collection[str]) -> None:
-    """Some hosts give every new table to an anonymous role, which could then make itself a key."""
+    """Some hosts grant every new table to an anonymous role, which could then make itself a key."""
     roles = ["PUBLIC", *(role for (role,) in connection.execute(_DEFAULT_GRANTEES))]
     connection.execute(f"REVOKE ALL ON {', '.join(tables)} FROM {', '.join(roles)}")

@@ -1,4 +1,4 @@
-"""A PostgreSQL URL as hosts hand it out, turned into libpq's options."""
+"""Turns a PostgreSQL URL, as hosting providers hand it out, into libpq's options."""
 
 import os
 import re
@@ -17,9 +17,9 @@ _URL = re.compile(r"postgres(?:ql)?(?:\+\w+)?://(?P<head>.*?)(?:\?(?P<query>\w+=
 _PORTS = re.compile(r"[\d,]*")
 _SEARCH_PATH = re.compile(r"(?:-c\s*|--)search[_-]path=((?:\\.|\S)*)", re.IGNORECASE)
 _OWN_ROOTS = "~/.postgresql/root.crt"
-"""Where libpq looks. `Path.expanduser` would fail for a container's user, who has no home."""
+"""Where libpq looks for root certificates. `Path.expanduser` would fail for a user with no home."""
 
-# These tune the pools of other drivers, or tell a host who handed out the URL.
+# These options are ignored. They tune other drivers' pools, or tell a host who issued the URL.
 _FOR_OTHERS = {
     *("connection_limit", "pgbouncer", "pool_timeout", "socket_timeout", "statement_cache_size"),
     *("max_connection_lifetime", "max_idle_connection_lifetime", "pool_max_conns"),
@@ -41,7 +41,9 @@ _SSL_MODES = {
 class PostgresUrl:
     options: dict[str, str] = field(repr=False)
     search_path: str | None
-    """Longarm sets it in each transaction, since a pooler would refuse it or drop it."""
+    """Longarm sets this in each transaction, since a pooler would refuse or drop it as
+    an option.
+    """
 
     def __str__(self) -> str:
         user, host, port, name = map(self.options.get, ("user", "host", "port", "dbname"))
@@ -50,7 +52,9 @@ class PostgresUrl:
 
 
 def parse_postgres_url(text: str) -> PostgresUrl | None:
-    """None where it is no such URL. No error quotes what might be a part of the password."""
+    """Returns None if this is not a PostgreSQL URL. No error quotes what might be in
+    the password.
+    """
     if not (found := _URL.fullmatch(text)):
         return None
     if re.search("@.*/.*@", found["head"]):
@@ -79,7 +83,7 @@ def parse_postgres_url(text: str) -> PostgresUrl | None:
 
 
 def _query(text: str) -> dict[str, str]:
-    """In libpq's words, where another driver's have a translation."""
+    """Parse the URL's options, and translate those of other drivers into libpq's."""
     query: dict[str, str] = {}
     for key, value in parse_qsl(text):
         if mode := _SSL_MODES.get((key, value)):
@@ -102,14 +106,14 @@ def _take_search_path(query: dict[str, str]) -> str | None:
     paths = [re.sub(r"\\(.)", r"\1", path) for path in _SEARCH_PATH.findall(switches)]
     query["options"] = _SEARCH_PATH.sub("", switches).strip()
     paths += [query.pop(key) for key in ("search_path", "currentSchema") if key in query]
-    # Prisma's URLs say `public` where nobody chose, and the application's own tables are there.
+    # Prisma's URLs say `public` by default, and the application's own tables are there.
     if (schema := query.pop("schema", "public")) != "public":
         paths.append('"{}"'.format(schema.replace('"', '""')))
     return paths[-1] if paths else None
 
 
 def _trusted_roots(options: dict[str, str]) -> dict[str, str]:
-    """The OpenSSL inside psycopg's wheel does not know where this system keeps its roots."""
+    """Name the system's root certificates, which the OpenSSL in psycopg's wheel cannot find."""
     roots = options.get("sslrootcert", os.environ.get("PGSSLROOTCERT"))
     mode = options.get("sslmode", os.environ.get("PGSSLMODE"))
     has_none = not roots and not os.access(os.path.expanduser(_OWN_ROOTS), os.F_OK)  # noqa: PTH111

@@ -38,7 +38,7 @@ def create_sqlite_engine(url: URL) -> Engine:
     # With no isolation level the driver starts no transaction behind our back.
     arguments = {"timeout": _BUSY_SECONDS, "isolation_level": None, "check_same_thread": False}
     arguments["cached_statements"] = _PREPARED_STATEMENTS
-    # A connection drops its cached pages when another has written, so the writer keeps to one.
+    # A connection drops its page cache when another has written, so LIFO keeps the writer on one.
     engine = create_engine(url, connect_args=arguments, pool_use_lifo=True, hide_parameters=True)
     event.listen(engine, "connect", _configure)
     event.listen(engine, "checkin", _end_turn)
@@ -53,22 +53,22 @@ def _configure(connection: sqlite3.Connection, pooled: ConnectionPoolEntry) -> N
             connection.execute("PRAGMA journal_mode = WAL")
             break
         except sqlite3.OperationalError as error:
-            # The switch to WAL does not wait for a lock, and two new processes may both make it.
+            # The switch to WAL does not wait for a lock, and two new processes may both attempt it.
             if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)
     connection.execute("PRAGMA synchronous = FULL")
-    # Always, since a page that was freed before an erasure may hold a copy of the erased row.
+    # This is always on, since a page that was freed before an erasure may hold the erased row.
     connection.execute("PRAGMA secure_delete = ON")
     [(_, _, path)] = connection.execute("PRAGMA database_list")
     pooled.info["turns"] = _open_turns(f"{path}-lock")
 
 
 def _open_turns(path: str) -> sqlite3.Connection:
-    """An empty database, which is locked during each write or checkpoint of the real one.
+    """Open an empty database that serves as a lock around each write or checkpoint of the real one.
 
     SQLite's own lock ends before the checkpoint that follows a commit. Before 3.51.3, a write by
-    another connection just then can corrupt the file: https://sqlite.org/wal.html#walresetbug
+    another connection at that moment can corrupt the file: https://sqlite.org/wal.html#walresetbug
     """
     turns = sqlite3.connect(
         path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
@@ -102,7 +102,7 @@ class SqliteTransaction(Transaction):
 
     def overwrite_deleted(self) -> bool:
         self._turns.execute("BEGIN IMMEDIATE")
-        # Writers wait for as long as this waits for readers, so it soon gives up.
+        # Writers are blocked while this waits for readers, so it gives up quickly.
         with self._waiting(_CHECKPOINT_WAIT_SECONDS):
             return not self._driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
@@ -127,7 +127,8 @@ class SqliteTransaction(Transaction):
     def write(self, *writes: Write) -> None:
         single: dict[Upsert, list[DatabaseRow]] = {}
         for upsert, log, rows in writes:
-            # A prepared statement keeps a copy of its last values.
+            # Large rows go one at a time, since a prepared statement keeps a copy of its last
+            # values.
             if len(rows) == 1 or upsert.is_large:
                 single.setdefault(upsert, []).extend([(*(log or ()), *row) for row in rows])
             else:
@@ -165,10 +166,10 @@ class SqliteTransaction(Transaction):
 
 
 def _in_statements(rows: Sequence[DatabaseRow], most: int) -> Iterator[tuple[int, list[Any]]]:
-    """How many rows each statement takes, and their values.
+    """Group rows into statements, and yield each statement's number of rows and its values.
 
-    A statement for each row would hand the interpreter to the event loop as often. Sizes that are
-    powers of two keep the number of prepared statements small.
+    A statement for each row would give up the interpreter lock just as often. Sizes that are powers
+    of two keep the number of prepared statements small.
     """
     while rows:
         count = min(1 << len(rows).bit_length() - 1, most)
@@ -177,7 +178,7 @@ def _in_statements(rows: Sequence[DatabaseRow], most: int) -> Iterator[tuple[int
 
 
 def _padded(keys: list[Any]) -> Iterator[list[Any]]:
-    """Lists for `IN`, filled up to a power of two with nulls, which match nothing."""
+    """Split keys into lists for `IN`, padded to a power of two with nulls, which match nothing."""
     for start in range(0, len(keys), _ROWS_AT_ONCE):
         some = keys[start : start + _ROWS_AT_ONCE]
         yield some + [None] * ((1 << (len(some) - 1).bit_length()) - len(some))

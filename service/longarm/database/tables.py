@@ -49,14 +49,19 @@ def _experiment_table(name: str, *parts: Any) -> Table:
 
 
 def _log_table(name: str, *parts: Any, wide: bool = False) -> Table:
-    """Without a rowid, SQLite gives every row of over a kilobyte a page of its own."""
+    """A table keyed by a log. A `wide` table keeps its rowid: without one, SQLite gives every row
+    of over a kilobyte a page of its own.
+    """
     keys = _key("experiment_id", Integer), _key("generation", Integer)
     return Table(name, metadata, *keys, *parts, sqlite_with_rowid=wide)
 
 
 def _index(name: str, column: str, *more: str, where: str | None = None) -> Index:
-    """It is partial even where that leaves nothing out: while a table is small, PostgreSQL would
-    otherwise take it for as good as the primary key, since both start with the log."""
+    """An index within a log. It is always partial, even if the condition leaves nothing out.
+
+    Otherwise, while a table is small, PostgreSQL would pick this index in place of the primary key,
+    since both start with the log.
+    """
     condition = text(where or f"{column} IS NOT NULL")
     columns = "experiment_id", "generation", column, *more
     return Index(name, *columns, sqlite_where=condition, postgresql_where=condition)
@@ -73,13 +78,13 @@ experiments = Table(
     _required("settings", Text),
     Column("retention", BigInteger),
     Column("sources", LargeBinary),
-    Column("last_id", Integer),  # of its changes, jobs and imports
+    Column("last_id", Integer),  # the last id given to a change, a job or an import
     Column("size", Integer),  # the length of its settings
     UniqueConstraint("name", name="experiments_name"),
     sqlite_autoincrement=True,  # an id is never used twice
 )
 
-# What every write changes. Its row is the experiment's lock.
+# The counts that every write changes. An experiment's row here is also its lock.
 states = _experiment_table(
     "states",
     _required("generation", Integer),
@@ -90,7 +95,7 @@ states = _experiment_table(
 
 traffic_buckets = _experiment_table("traffic_buckets", _required("buckets", LargeBinary))
 
-# By the experiment's name, since the record outlasts a deletion.
+# This is keyed by the experiment's name, since the record of changes outlasts a deletion.
 changes = Table(
     "changes",
     metadata,
@@ -120,7 +125,7 @@ decisions = _log_table(
     _index("decisions_subject", "subject", "position", "serial"),
 )
 
-# The rest of it, which is larger and is written once.
+# The rest of a decision, which is larger and is written once.
 choices = _log_table(
     "choices",
     _key("serial", BigInteger),
@@ -134,7 +139,7 @@ arm_sets = _log_table(
     "arm_sets", _key("digest", LargeBinary), _required("arms", LargeBinary), wide=True
 )
 
-# Apart from the decisions, since many requests of one subject may lead to the same one.
+# Requests have their own table, since many requests of one subject may get the same decision.
 requests = _log_table(
     "requests",
     _key("request_id", Text),
@@ -144,7 +149,7 @@ requests = _log_table(
     _index("requests_decision", "serial"),
 )
 
-# What was counted of a decision apart from its settling: metrics, and late or adjusting reports.
+# Log entries other than a decision settling: metrics, and late or adjusting feedback.
 outcome_changes = _log_table(
     "outcome_changes",
     _key("settled_order", BigInteger),
@@ -153,7 +158,7 @@ outcome_changes = _log_table(
     _index("outcome_changes_decision", "serial"),
 )
 
-# Which decision a subject's report went to, by a digest of the subject and the `feedback_id`.
+# Which decision a subject's feedback went to, by a digest of the subject and the `feedback_id`.
 feedback_ids = _log_table(
     "feedback_ids",
     _key("digest", LargeBinary),
@@ -161,7 +166,7 @@ feedback_ids = _log_table(
     _index("feedback_ids_decision", "serial"),
 )
 
-# The id that a subject got at a login, and the first one, which their decisions are stored under.
+# The id that a subject got at a login, and their first id, under which their decisions are stored.
 aliases = _log_table(
     "aliases",
     _key("alias", Text),
@@ -170,7 +175,7 @@ aliases = _log_table(
     _index("aliases_subject", "subject"),
 )
 
-# Reports that came before the decision that an SDK made for them.
+# Feedback that arrived before an SDK had uploaded its decision.
 held_reports = _log_table(
     "held_reports",
     _key("awaited", LargeBinary),
@@ -183,7 +188,7 @@ held_reports = _log_table(
     _index("held_reports_due", "kept_until"),
 )
 
-# The ids under which SDKs have told of decisions that they dropped, so that each counts once.
+# SDKs' notices of decisions that they dropped. Each has an id, so that it counts once.
 drop_notices = _log_table(
     "drop_notices",
     _key("id", Text),
@@ -214,8 +219,8 @@ jobs = _log_table(
     Column("error", Text),
     _required("attempt", Integer),
     _required("leased_until", BigInteger),
-    Column("stalls", Integer),  # attempts since it last got further
-    Column("replay", LargeBinary),  # how far it has come, for whoever takes it over
+    Column("stalls", Integer),  # attempts since it last saved progress
+    Column("replay", LargeBinary),  # saved progress, for the process that takes it over
     Index("jobs_status", "status"),
     wide=True,
 )
@@ -224,10 +229,10 @@ imports = _log_table(
     "imports",
     _key("id", Integer),
     _required("started_at", BigInteger),
-    Column("digest", Text),  # null once it is given up
+    Column("digest", Text),  # null once the import is abandoned
     Column("job_id", Integer),  # null while its rows arrive
     _required("row_count", BigInteger),
-    Column("arms", LargeBinary),  # those of the experiment when the last row had arrived
+    Column("arms", LargeBinary),  # the experiment's arms when the last row had arrived
     UniqueConstraint("experiment_id", "generation", "digest", name="imports_file"),
     wide=True,
 )
@@ -274,7 +279,7 @@ steady_clock = Table(
 )
 
 COPIED = [experiments, changes, jobs, imports, discarded_logs]
-"""Every node of a cluster has these whole, so a query may search them across experiments."""
+"""Every node of a cluster has a full copy of these, so a query may search across experiments."""
 
 DISTRIBUTED = [
     table

@@ -1,7 +1,7 @@
 """What the queries need from a database, beyond what SQLAlchemy makes the same on both.
 
-Every request runs these few statements, so each dialect spells them in its own fastest way. One on
-a log names that log as plain parameters, so that a distributed database can route it.
+Every request runs these few statements, so each dialect writes them in its own fastest way. A
+statement on a log names that log in plain parameters, so that a distributed database can route it.
 """
 
 from abc import ABC, abstractmethod
@@ -28,9 +28,11 @@ class Lookup:
     sql: str
     key: Column[Any]
     one_by_one: bool = False
-    """It runs once for each key, since it has a `LIMIT`. Then `{key}` is only the value."""
+    """Whether the query runs once for each key, as a `LIMIT` needs. `{key}` is then
+    just the value.
+    """
     through: str = ""
-    """A query that runs one by one. The values that it finds take the keys' place in `sql`."""
+    """An inner query that runs once for each key. Its results replace the keys in `sql`."""
 
     @cached_property
     def logs(self) -> int:
@@ -39,17 +41,18 @@ class Lookup:
 
 @dataclass(frozen=True, eq=False)
 class Upsert:
-    """Inserts rows of these `fields`, or replaces those whose primary key exists.
+    """Inserts rows with these `fields`, or replaces the rows whose primary key exists.
 
-    Where the table has a log's two columns, they are left out here and come with each write.
+    If the table is keyed by a log, `fields` leaves out those two columns, and each write supplies
+    them.
     """
 
     table: Table
     fields: Sequence[str]
     all_new: bool = False
-    """No row exists yet, which spares PostgreSQL a search for each."""
+    """Whether all the rows are known to be new, which spares PostgreSQL a search for each."""
     is_large: bool = False
-    """A row often has many kilobytes."""
+    """Whether a row often has many kilobytes."""
 
     @property
     def has_log(self) -> bool:
@@ -71,7 +74,7 @@ class Locked(NamedTuple):
     experiment_id: int
     revision: int
     schema: str
-    """The version of the tables."""
+    """The revision of the latest migration that has been applied."""
 
 
 class Transaction(ABC):
@@ -93,21 +96,23 @@ class Transaction(ABC):
         """Hold off other migrations until this transaction ends."""
 
     def close_to_others(self, tables: Collection[str]) -> None:  # noqa: B027 - a file has no roles
-        """Take back the rights that other roles got on new tables by default."""
+        """Revoke the rights that other roles were granted on new tables by default."""
 
     def spread_tables(self) -> None:  # noqa: B027 - a file has no nodes
-        """Over the nodes, where the database is a cluster."""
+        """Distribute the tables over the nodes, if the database is a cluster."""
 
     def overwrite_deleted(self) -> bool:
-        """Rid the files of the old versions of rows. False where a reader still needs them.
+        """Purge old versions of rows from the files. Returns False if a reader still needs them.
 
-        It is called in place of `begin_reading`. PostgreSQL leaves this to its own vacuuming.
+        Call this instead of `begin_reading`. PostgreSQL leaves the work to its own vacuuming.
         """
         return True
 
     @abstractmethod
     def lock_experiments(self, names: Collection[str], ids: Collection[int]) -> list[Locked]:
-        """Lock those that exist, in id order, so that two writers never wait for each other."""
+        """Lock the experiments that exist, in the order of their ids so that writers cannot
+        deadlock.
+        """
 
     @abstractmethod
     def look_up(self, lookup: Lookup, log: Log, keys: Collection[Any]) -> Sequence[DatabaseRow]:
@@ -115,7 +120,7 @@ class Transaction(ABC):
 
     @abstractmethod
     def write(self, *writes: Write) -> None:
-        """No two are of the same row."""
+        """Run the writes. No two of them may be for the same row."""
 
     @abstractmethod
     def insert_if_new(self, table: Table, values: dict[str, Any]) -> int | None:
@@ -123,4 +128,4 @@ class Transaction(ABC):
 
 
 WriteTransaction = NewType("WriteTransaction", Transaction)
-"""What a function asks for if it changes rows. A task has one only once its checks have passed."""
+"""The type that a function takes if it changes rows. A task gets one only after its checks pass."""

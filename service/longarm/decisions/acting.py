@@ -1,4 +1,4 @@
-"""`/act`: answer with an earlier decision where a request names one, or else make a new one."""
+"""`/act`: answers with an earlier decision where a request names one, or else makes a new one."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
@@ -34,9 +34,9 @@ _OF_ANSWER = frozenset({"count", "backups", "distribution"})
 def act(
     space: Workspace, requests: Sequence[Act], caller: Caller, prefetches: bool = False
 ) -> Results[ActAnswer]:
-    """The results are as if the requests had come one by one.
+    """Answer one experiment's requests, with the same results as if they had come one by one.
 
-    With `prefetches`, what is deferred can be activated at any time.
+    With `prefetches`, a deferred decision can be activated at any time, even after its window.
     """
     if space.experiment.settings.has_private_context:
         return [InvalidRequestError(CONTEXT_IS_PRIVATE)] * len(requests)
@@ -59,8 +59,11 @@ def _present(requests: Sequence[Any], field: str) -> list[Any]:
 def _independent_runs(
     space: Workspace, requests: Sequence[Act], fields: set[str], public: bool
 ) -> Iterator[Sequence[Act]]:
-    """In which no request depends on what an earlier one does. Each must be done before the next
-    is asked for, since a login changes who an id stands for."""
+    """Split the requests into runs, in which no request depends on an earlier request's effect.
+
+    The caller must finish each run before it asks for the next, since a login changes which subject
+    an id stands for.
+    """
     start = 0
     if len(requests) > 1 and not fields.isdisjoint(("request_id", "subject")):
         rows, claimed = space.rows, set[str | bytes]()
@@ -70,7 +73,7 @@ def _independent_runs(
             claims: list[str | bytes] = [*first_ids]
             if request_id := request.get("request_id"):
                 claims.append(request_id.encode())
-            # An activation can teach the learner.
+            # Serving a deferred decision activates it, which can teach the learner.
             earlier = rows.subjects[first_ids[0]] if ids else ()
             may_teach = earlier and any(one.status == "deferred" for one in earlier)
             if at > start and (may_teach or not claimed.isdisjoint(claims)):
@@ -81,7 +84,10 @@ def _independent_runs(
 
 
 class _Acts:
-    """One experiment's requests as columns. A step is skipped where no request has its fields."""
+    """One experiment's requests, answered in steps that each work on all of them.
+
+    A step is skipped where no request has the fields that it deals with.
+    """
 
     def __init__(
         self,
@@ -99,9 +105,9 @@ class _Acts:
         self.shapes = [RequestShape(caps=catalog.caps(None))] * count
         self.visits: list[Visit | None] = [None] * count
         self.results: list[Any] = [None] * count
-        """A refusal, or the first decision of the answer."""
+        """For each request, its refusal or the first decision of its answer."""
         self.open: Sequence[int] = range(count)
-        """The rows that have no result yet."""
+        """The indexes of the requests that have no result yet."""
 
     def answer(self) -> Results[ActAnswer]:
         fields, catalog = self.fields, self.experiment.catalog
@@ -130,6 +136,9 @@ class _Acts:
                 answer["repeated"] = at not in new
 
     def _step(self, step: Callable[[int, Act], Decision | None]) -> None:
+        """Run a step on each open request. A request is closed once a step answers or
+        refuses it.
+        """
         requests, results = self.requests, self.results
         for at in self.open:
             try:
@@ -139,6 +148,7 @@ class _Acts:
         self.open = [at for at in self.open if results[at] is None]
 
     def _take_budget(self, at: int, request: Act, earlier: Decision | None = None) -> None:
+        """Charge the largest answer that this request could get to its batch's limit on size."""
         if budget := request.get("budget"):
             budget.take(request, largest_answer(self.space, request, earlier))
 
@@ -151,6 +161,7 @@ class _Acts:
         return self.space.rows.decisions.get(seen.serial)
 
     def _read_offer(self, at: int, request: Act) -> None:
+        """Work out the request's candidates, positions, backups and baseline."""
         catalog, arms = self.experiment.catalog, request.get("arms")
         self.candidates[at] = catalog.candidates(arms)
         baseline = request.get("baseline") or request.get("implied_baseline") or ()
@@ -168,6 +179,7 @@ class _Acts:
             permissions.check_may_take_back(self.caller, self.experiment.settings, "deferred")
 
     def _find_subject(self, at: int, request: Act) -> Decision | None:
+        """Identify the request's subject, and return their earlier decision if it still holds."""
         space, public = self.space, self.public
         if not (subject := request.get("subject")):
             return None
@@ -214,6 +226,7 @@ class _Acts:
                 self._decide(list(rows))
 
     def _decide(self, rows: Sequence[int]) -> None:
+        """Make and record a new decision for each of the requests at these indexes."""
         space, experiment = self.space, self.experiment
         requests, visits = _at(self.requests, rows), _at(self.visits, rows)
         shapes = _at(self.shapes, rows)
@@ -261,7 +274,7 @@ class _Acts:
         self._remember(rows, made)
 
     def _remember(self, rows: Sequence[int], decisions: Sequence[Decision]) -> None:
-        """What these requests said, now that they can no longer be refused."""
+        """Store these requests' ids and logins, now that they can no longer be refused."""
         space, public = self.space, self.public
         if "request_id" in self.fields:
             pairs = zip(_at(self.requests, rows), decisions, strict=True)
@@ -312,6 +325,7 @@ def _check_shape(experiment: Experiment, request: Act, shape: RequestShape) -> N
 
 
 def _keep_payloads(request: Act, group: Sequence[Decision]) -> None:
+    """Keep the payload that a request sent for its chosen arm, so that a retry gets it too."""
     payloads = {arm.name: arm.payload for arm in request.get("arms") or ()}
     for decision in group:
         if (payload := payloads.get(decision.arm)) is not None:

@@ -1,4 +1,4 @@
-"""What `/act` answers."""
+"""Builds the answers of `/act` from its decisions."""
 
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
@@ -20,7 +20,7 @@ from longarm.experiments.model import Experiment
 def answers(
     space: Workspace, requests: Sequence[Act], results: Results[Decision], fields: Collection[str]
 ) -> Results[ActAnswer]:
-    """A result is a refusal, or the first decision of its answer."""
+    """Each of `results` is a refusal, which is passed on, or the first decision of an answer."""
     experiment = space.experiment
     firsts = [one for one in results if not isinstance(one, RefusalError)]
     objective, privacy = experiment.settings.objective, experiment.settings.privacy
@@ -50,7 +50,7 @@ def answers(
 
 
 def largest_answer(space: Workspace, request: Act, earlier: Decision | None) -> int:
-    """In bytes, and without what the request itself brought."""
+    """An upper bound on the answer's size in bytes, without the payloads that the request sent."""
     catalog = space.experiment.catalog
     listed = decisions_in(request) + (request.get("count") is not None)
     size = listed * catalog.payload_bytes + request.get("distribution", False) * catalog.names_bytes

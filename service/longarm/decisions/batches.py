@@ -1,4 +1,4 @@
-"""Batches, in which one item's failure does not touch the others."""
+"""Helpers for batches, in which the refusal of one item does not affect the others."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, Any, TypeVar
@@ -18,7 +18,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 Results = list[T | RefusalError]
-"""For each item in order, its result or its refusal."""
+"""For each item of a batch in order, its result or its refusal."""
 
 
 def _with_refusals(items: Any, validate: ValidatorFunctionWrapHandler) -> Any:
@@ -38,13 +38,13 @@ def _with_refusals(items: Any, validate: ValidatorFunctionWrapHandler) -> Any:
 
 
 Checked = Annotated[list[T], WrapValidator(_with_refusals)]
-"""An item that is not valid is replaced by its refusal."""
+"""A list in which validation replaces each invalid item by its refusal."""
 Items = Annotated[list[T], Field(max_length=MAX_BATCH), WrapValidator(_with_refusals)]
-"""Likewise, for the items of one request."""
+"""A `Checked` list that is limited to the size of one HTTP request's batch."""
 
 
 def each(step: Callable[[T], U], items: Iterable[T | RefusalError]) -> Results[U]:
-    """The step for every item that has not been refused yet."""
+    """Call `step` on each item that has not been refused yet, and keep any refusal in its place."""
     results: Results[U] = []
     for item in items:
         try:
@@ -55,13 +55,13 @@ def each(step: Callable[[T], U], items: Iterable[T | RefusalError]) -> Results[U
 
 
 def together(step: Callable[[list[T]], Sequence[U]], items: Results[T]) -> Results[U]:
-    """One step for all the items that have not been refused yet."""
+    """Call `step` once, with all the items that have not been refused yet."""
     accepted = [item for item in items if not isinstance(item, RefusalError)]
     return merged(items, step(accepted) if accepted else [])
 
 
 def merged(items: Results[Any], results: Sequence[U]) -> Results[U]:
-    """The refused items stay, and the others are replaced by the results."""
+    """Replace the items that were not refused by `results`, in order."""
     if len(results) == len(items):
         return list(results)
     found = iter(results)

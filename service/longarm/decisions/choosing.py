@@ -1,4 +1,4 @@
-"""Choosing arms: a pure function of a policy and some requests. It records nothing."""
+"""Chooses arms, as a pure function of a policy and some requests. Nothing is recorded here."""
 
 from collections.abc import Sequence
 
@@ -24,7 +24,10 @@ from longarm_client._hashing import hash_bucket
 def choose(
     experiment: Experiment, policy: Policy, strategy: Strategy, requests: ChoiceRequests
 ) -> Choices:
-    """Either every request asks for one arm and has no caps, or none does."""
+    """Choose the arms for a batch of requests.
+
+    The batch must not mix requests for which `asks_for_one` is true with other requests.
+    """
     settings, shape = experiment.settings, requests.shapes[0]
     orders, holdout, compared = _rules(experiment, requests)
     if asks_for_one(shape):
@@ -46,8 +49,11 @@ def asks_for_one(shape: RequestShape) -> bool:
 def _rules(
     experiment: Experiment, requests: ChoiceRequests
 ) -> tuple[Sequence[FixedOrder | None], Sequence[bool], Sequence[bool]]:
-    """For each request: the arms that it gets by rule, if any; whether that is because it is held
-    out; and whether it counts for the lift."""
+    """Work out which requests bypass the learner because of a pause, shadow mode or the holdout.
+
+    Returns three columns: the fixed order of arms that each request gets, if any; whether the
+    request is in the holdout; and whether it counts towards the lift.
+    """
     settings, shapes = experiment.settings, requests.shapes
     nobody = [False] * len(shapes)
     if settings.paused_on is not None or settings.shadow:
@@ -55,7 +61,7 @@ def _rules(
     if settings.holdout is None:
         return [None] * len(shapes), nobody, nobody
 
-    # Requests among the configured arms share these objects, and so share the work.
+    # Requests that use the configured arms share these objects, so the work is done once.
     keys = list(zip(map(id, shapes), map(id, requests.candidates), strict=True))
     distinct = dict(zip(keys, zip(shapes, requests.candidates, strict=True), strict=True))
     found = {
@@ -72,7 +78,7 @@ def _rules(
 
 
 def _group_draws(experiment: Experiment, requests: ChoiceRequests) -> Floats:
-    """A subject's is always the same."""
+    """The uniform number that decides each request's group. A subject's number never changes."""
     salt, seed = experiment.salt(), experiment.seed
     values = uniforms(seed, "holdout", requests.draws)
     for at, subject in enumerate(requests.subjects):
@@ -92,6 +98,7 @@ def _one_each(
     holdout: Sequence[bool],
     compared: Sequence[bool],
 ) -> Choices:
+    """Choose one arm for each request, from one matrix of probabilities."""
     settings, candidates = experiment.settings, list(requests.candidates)
     arms = [one.arms for one in candidates]
     counts, is_paused = list(map(len, arms)), settings.paused_on is not None
@@ -119,7 +126,7 @@ def _one_each(
 
 
 def _as_lists(matrix: Floats) -> list[list[float]]:
-    """Without context all the rows are the same, and then one list serves for all."""
+    """Convert to lists. Without a context all rows are equal, so they share one list."""
     if len(matrix) > 1 and (matrix[-1] == matrix[0]).all() and (matrix == matrix[0]).all():
         return [matrix[0].tolist()] * len(matrix)
     rows: list[list[float]] = matrix.tolist()

@@ -1,6 +1,7 @@
-"""Keeping an experiment's traffic equal to the sum over its decisions.
+"""Keeps an experiment's `Traffic` counts equal to the sums over its decisions.
 
-Whatever a decision adds here can be taken away again, which is how a void corrects the counts.
+Everything that a decision adds here can be subtracted again, which is how a void corrects the
+counts.
 """
 
 from bisect import bisect_left
@@ -17,7 +18,7 @@ _arm, _made_at = attrgetter("arm"), attrgetter("made_at")
 
 
 def count_new(experiment: Experiment, made: Sequence[Decision]) -> None:
-    """They are in the order of their times."""
+    """Count new decisions, which must be in the order in which they were made."""
     shown = [one for one in made if one.status == "pending"]
     if len(shown) < len(made):
         waiting = (one for one in made if one.status == "deferred" and not one.is_backup)
@@ -27,7 +28,7 @@ def count_new(experiment: Experiment, made: Sequence[Decision]) -> None:
 
 
 def count_move(experiment: Experiment, decision: Decision, before: Status) -> None:
-    """The decision has had the status `before` until now."""
+    """Update the counts after a decision has moved from the status `before` to its present one."""
     traffic, after = experiment.traffic, decision.status
     if before == "pending":
         traffic.pending -= 1
@@ -53,13 +54,14 @@ def count_move(experiment: Experiment, decision: Decision, before: Status) -> No
 
 
 def count_so_far(experiment: Experiment, decision: Decision, times: int) -> None:
-    """Add what has been reported for it, or with -1 take that away, if it is pending."""
+    """Add a pending decision's outcome so far to the counts, or subtract it if `times` is -1."""
     reported = decision.received.outcomes.get(OBJECTIVE)
     if reported is not None and decision.status == "pending" and not decision.voided:
         experiment.traffic.count_so_far(decision.arm, reported, times)
 
 
 def uncount(experiment: Experiment, decision: Decision) -> None:
+    """Take a voided decision out of all the counts."""
     traffic, status = experiment.traffic, decision.status
     count_so_far(experiment, decision, -1)
     traffic.deferred -= status == "deferred" and not decision.is_backup
@@ -77,7 +79,7 @@ def uncount(experiment: Experiment, decision: Decision) -> None:
 
 
 def count_subjects(experiment: Experiment, subjects: Iterable[str | None]) -> None:
-    """Of requests, whether or not they led to a new decision."""
+    """Count one request for each of these subjects, whether or not it led to a new decision."""
     named = (subject for subject in subjects if subject is not None)
     experiment.traffic.subjects.add(_hashes(experiment, named))
 
@@ -95,7 +97,7 @@ def _hashes(experiment: Experiment, subjects: Iterable[str]) -> list[int]:
 
 
 def _count_shown(experiment: Experiment, shown: Sequence[Decision]) -> None:
-    """As pending."""
+    """Count decisions that have just been shown, all as pending."""
     traffic, timeline = experiment.traffic, experiment.traffic.timeline
     experiment.state.shown += len(shown)
     traffic.decisions += len(shown)
@@ -130,7 +132,7 @@ def _uncount_shown(experiment: Experiment, decision: Decision) -> None:
 def _count_recent(
     experiment: Experiment, block: Recent, decisions: Sequence[Decision], times: int
 ) -> None:
-    # A pause must not push out what the learner chose before it.
+    # A long pause must not displace the learner's choices from the recent counts.
     chosen = [one for one in decisions if not one.choice.paused]
     block.decisions = max(block.decisions + times * len(chosen), 0)
     for one in chosen:

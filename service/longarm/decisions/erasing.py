@@ -1,4 +1,4 @@
-"""Taking a subject off their decisions. What those taught, and what they earned, stays."""
+"""Erases a subject from their decisions. The outcomes, and what was learned from them, stay."""
 
 from collections.abc import Collection, Sequence
 
@@ -16,17 +16,22 @@ from longarm.learners.base import Arm
 
 
 def stored_under(space: StoredWorkspace, subject: str) -> set[str]:
-    """The ids that their rows may have: this one, and the first one, whoever told of the login."""
+    """The ids under which a subject's rows may be stored.
+
+    These are the given id, and any id that the subject had before a login, whichever kind of key
+    reported that login.
+    """
     return {subject, *(first_id for _, first_id in space.log.aliases([subject]))}
 
 
 def erase_held(space: StoredWorkspace, ids: Collection[str]) -> None:
+    """Delete the feedback that is waiting for an SDK's upload under these subject ids."""
     held = space.log.held([digest_of(one) for one in ids])
     space.rows.unsaved.released.update((one.awaited, one.digest) for one in held)
 
 
 def erase_page(space: StoredWorkspace, subject: str) -> int:
-    """Some of their decisions. Gives how many."""
+    """Erase the subject from one page of their decisions, and return how many there were."""
     experiment, decisions = space.experiment, space.rows.track(space.log.page_of_subject(subject))
     if not decisions:
         return 0
@@ -38,7 +43,7 @@ def erase_page(space: StoredWorkspace, subject: str) -> int:
     anonymise(space, subject, decisions)
     writing.remove_unused_sets(space.transaction, experiment.log, brought)
 
-    # A request that is sent again must not bring the subject back, or count twice.
+    # A retried request must neither bring the subject back nor count twice.
     serials = [one.serial for one in decisions]
     space.rows.requests.clear()
     space.rows.add_requests(
@@ -53,8 +58,10 @@ def erase_page(space: StoredWorkspace, subject: str) -> int:
 
 
 def _strip_arms(space: StoredWorkspace, decisions: Sequence[Decision]) -> set[bytes]:
-    """Leave only the names of the arms that their requests may have brought. Gives the digests of
-    the sets that they named before."""
+    """Remove the payloads and features of arms that came with the subject's requests.
+
+    Returns the digests of the arm sets that the decisions referred to before.
+    """
     configured, bare = space.experiment.catalog.active.digest, {}
     for one in decisions:
         one.choice.payload, arm_set = None, one.candidates.arm_set
@@ -68,7 +75,7 @@ def _strip_arms(space: StoredWorkspace, decisions: Sequence[Decision]) -> set[by
 
 
 def anonymise(space: StoredWorkspace, subject: str, decisions: Sequence[Decision]) -> None:
-    """Take the subject, the context and the caller's ids off some of a subject's decisions."""
+    """Remove the subject, the context and the caller's ids from some of a subject's decisions."""
     experiment, rows = space.experiment, space.rows
     writing.detach(space.transaction, experiment.log, [one.serial for one in decisions])
     counting.forget_subject(experiment, subject)

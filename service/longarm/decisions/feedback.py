@@ -29,6 +29,8 @@ _CLOCKS_DIFFER = 300 * SECOND
 
 
 def activate(space: Workspace, references: Sequence[Reference], caller: Caller) -> Results[Receipt]:
+    """Mark deferred decisions as shown. A `decision_id` names one, and other ids a ranking."""
+
     def activate_one(named: tuple[Reference, Decision | None]) -> Receipt:
         reference, decision = named
         if decision is None:
@@ -41,12 +43,12 @@ def activate(space: Workspace, references: Sequence[Reference], caller: Caller) 
 
 
 def receive(space: Workspace, requests: Sequence[Reference], caller: Caller) -> Results[Receipt]:
-    """The results are as if the reports had come one by one."""
+    """Apply a batch of feedback, with the same results as if its items had come one by one."""
     return FeedbackIntake(space, caller).take_all(requests, find_decisions(space, requests))
 
 
 class FeedbackIntake:
-    """One caller's reports to one experiment."""
+    """Checks one caller's feedback for one experiment, and applies it to the decisions."""
 
     def __init__(self, space: Workspace, caller: Caller) -> None:
         self._space, self._caller, self._settings = space, caller, space.experiment.settings
@@ -60,6 +62,7 @@ class FeedbackIntake:
     def take_all(
         self, requests: Sequence[Reference], decisions: Sequence[Decision | None]
     ) -> Results[Receipt]:
+        """Apply each request to its decision, which is None where none was found."""
         space = self._space
         digests = [
             _digest(decision.subject, id_)
@@ -83,7 +86,10 @@ class FeedbackIntake:
         return results
 
     def try_out(self, request: Reference, decision: Decision) -> None:
-        """Raise what a report with no ids would be refused with, and change nothing."""
+        """Raise the refusal that this feedback would get, if any, without changing anything.
+
+        The feedback must have no `feedback_id` and no `adjusts`.
+        """
         feedback = self._read(request)
         if outcomes := new_values(decision, feedback):
             after_feedback(decision, structs.replace(feedback, outcomes=outcomes))
@@ -127,6 +133,7 @@ class FeedbackIntake:
             self._credit(decision.choice.stands_for, feedback)
 
     def _read(self, request: Any) -> Feedback:
+        """Check a request against the experiment's settings, and turn it into a `Feedback`."""
         if self._privacy or not self._unwanted.isdisjoint(request):
             self._check_fields(request)
         outcomes = {}
@@ -172,11 +179,14 @@ class FeedbackIntake:
     def _follow_ids(
         self, request: Reference, named: Decision, feedback: Feedback
     ) -> Decision | None:
-        """The decision that the report is for. None where its subject has sent it before."""
+        """Find the decision that feedback with `adjusts` or a `feedback_id` belongs to.
+
+        Returns None if the subject has sent this feedback before.
+        """
         decision = named
         if adjusts := request.get("adjusts"):
             found = self._reported_on(named, self._stored_id(named, adjusts))
-            # A page never reaches a decision that a back end made, unless it was handed its id.
+            # A client key may reach a back end's decision only by that decision's own id.
             if not (
                 found and (found is named or found.choice.public or not self._caller.is_public)
             ):
@@ -200,7 +210,7 @@ class FeedbackIntake:
         return erased_form(self._space.experiment, id_) if decision.choice.erased else id_
 
     def _reported_on(self, decision: Decision, feedback_id: str) -> Decision | None:
-        """The decision, this one or another of its subject's, that has had this id."""
+        """The decision that has had this `feedback_id`: this one, or another of its subject's."""
         if feedback_id in decision.received.by_id:
             return decision
         if decision.subject is None:
@@ -219,7 +229,9 @@ class FeedbackIntake:
         return feedback.adjusts or decision.is_sticky(max(times), self._settings.sticky_seconds)
 
     def _credit(self, serial: int, feedback: Feedback) -> None:
-        """The subject's own decision takes what it would have taken, had it been served."""
+        """Credit a stand-in's feedback to the subject's own decision, as if that had
+        been served.
+        """
         own = self._space.rows.decisions.get(serial)
         if own is None or (feedback.adjusts and not own.received.with_stand_ins):
             return
@@ -231,7 +243,10 @@ class FeedbackIntake:
 
 
 def _precedes(feedback: Feedback, decision: Decision, request: Reference) -> bool:
-    """Only a time that the caller has stated can. One in whole seconds may have been cut short."""
+    """Whether the caller's `at` lies before the decision was shown.
+
+    A time in whole seconds may have been truncated, so it gets a second's allowance.
+    """
     if not (time := request.get("at")) or feedback.adjusts:
         return False
     stated, precision = from_datetime(time), 1 if time.microsecond else SECOND

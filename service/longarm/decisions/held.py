@@ -1,4 +1,4 @@
-"""Reports that wait for a decision which an SDK has made, but not yet uploaded."""
+"""Holds feedback that arrives before the SDK that made its decision has uploaded it."""
 
 import secrets
 from collections.abc import Iterator, Sequence
@@ -17,29 +17,34 @@ from longarm.decisions.workspace import Workspace
 _KEPT = 86_400 * SECOND
 _UPLOADED_WITHIN = 600 * SECOND
 _TRANSIT = 2 * SECOND
-"""An upload's time on the way makes its decisions seem later than they were."""
+"""The network delay of an upload, which makes its decisions seem later than they were."""
 _FIELDS = "reward", "loss", "noised", "scale", "feedback_id", "adjusts", "metrics", "sample_rate"
 
 
 def may_overtake(space: Workspace, request: Reference) -> bool:
+    """Whether this feedback could be for a decision that an SDK has not uploaded yet."""
     experiment = space.experiment
     published_at = experiment.state.local.published_at
     if not published_at or request.get("experiment") not in (None, experiment.name):
         return False
     if request.get("decision_id"):
         return "parsed_id" not in request and request["log"] == experiment.log
-    # A report that states its time comes long after an SDK's upload would have.
+    # Feedback about an event of long ago cannot be ahead of the upload of its decision.
     is_fresh = not request.get("at") or space.now - happened_at(space, request) < _UPLOADED_WITHIN
     return bool(request.get("subject")) and is_fresh and space.now < published_at + _KEPT
 
 
 def hold(space: Workspace, request: Reference, public: bool) -> Receipt:
-    """An id shows that its decision was made. A subject may never have had one."""
+    """Keep feedback until its decision is uploaded.
+
+    A decision's id proves that the decision was made, so that feedback is accepted. A subject may
+    never have had a decision, so feedback by subject is answered as held.
+    """
     subject = request.get("subject")
     name = first_ids(space, [subject], False)[0] if subject else str(request["decision_id"])
     values = {field: value for field in _FIELDS if (value := request.get(field)) not in (None, {})}
     report = json.encode(values).decode()
-    # As on an open decision, equal reports without an id add up where reports are summed.
+    # Equal feedback without an id is kept apart, since it adds up where outcomes are summed.
     digest = digest_of(report) if request.get("feedback_id") else secrets.token_bytes(16)
     times = happened_at(space, request), space.now + _KEPT
     one = HeldFeedback(digest_of(name), digest, *times, public, bool(subject), report)
@@ -50,9 +55,10 @@ def hold(space: Workspace, request: Reference, public: bool) -> Receipt:
 def release(
     space: Workspace, arrived: Sequence[Decision]
 ) -> Iterator[tuple[Reference, Decision, bool]]:
-    """The reports for these decisions in order, each with its decision and whether it is public.
+    """Yield the held feedback for newly uploaded decisions, in the order in which it happened.
 
-    No two of the decisions have the same subject.
+    Each item has the feedback, its decision, and whether it came with a client key. No two of the
+    decisions may have the same subject.
     """
     awaited = {digest_of(str(one.choice.local_id)): one for one in arrived}
     by_subject = {digest_of(one.subject): one for one in arrived if one.subject}

@@ -1,4 +1,4 @@
-"""The ids by which applications know decisions."""
+"""Encodes and parses the `decision_id` by which an application refers to a decision."""
 
 import re
 import struct
@@ -12,7 +12,7 @@ from longarm.decisions.model import Decision
 from longarm.experiments.model import Experiment
 
 ParsedId = tuple[int, int, int, int]
-"""The experiment's id and generation, the decision's serial, and 64 bits that nobody can guess."""
+"""The experiment's id and generation, the decision's serial, and 64 secret random bits."""
 
 _LAYOUT = struct.Struct(">iiqq")
 _LENGTH = _LAYOUT.size * 4 // 3
@@ -38,13 +38,13 @@ def parse_id(text: str) -> ParsedId:
         parts: ParsedId = _LAYOUT.unpack(a2b_base64(packed, strict_mode=True))
     except (ValueError, struct.error):
         raise DecisionNotFoundError from None
-    if text[-1] == "=":  # some versions of the decoder pass over padding
+    if text[-1] == "=":  # some versions of the decoder ignore padding
         raise DecisionNotFoundError
     return parts
 
 
 def local_prefix(log: Log) -> str:
-    """How the ids begin that SDKs make. No other id has a full stop."""
+    """The prefix of the ids that SDKs make themselves. No other id contains a full stop."""
     return f"{log.experiment_id}.{log.generation}."
 
 
@@ -53,11 +53,13 @@ def local_id_pattern(log: Log) -> re.Pattern[str]:
 
 
 def local_log(decision_id: str) -> tuple[int, int] | None:
-    """None unless an SDK made this id."""
+    """The experiment's id and generation in an id that an SDK made, or None for any other id."""
     found = _LOCAL_ID.fullmatch(decision_id)
     return (int(found[1]), int(found[2])) if found else None
 
 
 def erased_form(experiment: Experiment, id_: str) -> str:
-    """What an erasure keeps of a request's or a report's id, so that a retry is still known."""
+    """The hash that replaces a request or feedback id at an erasure, so that retries
+    still match.
+    """
     return "\x01" + blake2b(id_.encode(), key=experiment.seed[:32], digest_size=16).hexdigest()

@@ -4,13 +4,13 @@
               │                        └─ window ends ─┬─ default ─▶ settled
               └─ window ends ─▶ abandoned              └─ none ────▶ expired
 
-A decision with a default, or one that sums its feedback, settles only when its window ends.
+A decision that has a default, or that sums its feedback, settles only when its window ends.
 Otherwise purchases would be learned at once and zeros an hour later, and whichever arm was played
 last would look best.
 
 A backup starts as deferred, and its first feedback activates it.
 
-Feedback that comes after it has settled changes the results, but not what the learner was taught.
+Feedback that comes after a decision has settled changes the results, but not what was learned.
 """
 
 from collections.abc import Mapping, Sequence
@@ -37,38 +37,40 @@ Bounds = Mapping[str, Sequence[float]]
 
 
 class Feedback(Struct, gc=False):
+    """One item of feedback, after it has been checked against the experiment's settings."""
+
     outcomes: dict[str, float]
     happened_at: Instant
     arrived_at: Instant
-    """Where an SDK kept it until the server was back, this is when the SDK got it."""
+    """When the server received the feedback, or when an SDK did, if the SDK had to queue it."""
     bounds: Bounds
     scale: float | None = None
     feedback_id: str | None = None
     adjusts: bool = False
-    """It is added to what was reported before, however reports are combined."""
+    """Whether the values are added to earlier ones, whatever `feedback.combine` says."""
     sample_rate: float = 1.0
     counts_late: bool = False
-    """It is taken after the window too."""
+    """Whether the feedback is accepted even after the decision's window has ended."""
 
 
 class Transition(Struct, gc=False):
-    """The fields of a decision that an event changes, as they are afterwards."""
+    """The values that a decision's changing fields have after an event."""
 
     status: Status
     received: Received
     expires_at: Instant | None = None
-    """Only where it changes."""
+    """None unless the event changes it."""
 
 
 def after_window(decision: Decision) -> Transition:
-    """Of one that is unfinished."""
+    """Where the end of its window takes a pending or deferred decision."""
     if decision.status == "deferred":
         return Transition("abandoned", decision.received)
     return Transition("settled" if decision.waits_for_window else "expired", decision.received)
 
 
 def after_activation(decision: Decision, now: Instant) -> Transition | None:
-    """None where it is active already."""
+    """Where an activation takes a decision. None if the decision is active already."""
     if decision.status not in UNSHOWN:
         return None
     received = decision.received
@@ -82,7 +84,7 @@ def after_activation(decision: Decision, now: Instant) -> Transition | None:
 
 
 def new_values(decision: Decision, feedback: Feedback) -> dict[str, float]:
-    """Those that the decision has not had before."""
+    """The feedback's outcomes, without those that the decision has received before."""
     received = decision.received
     if decision.choice.sums or feedback.adjusts:
         known = received.by_id.get(feedback.feedback_id or "", {})
@@ -94,7 +96,11 @@ def new_values(decision: Decision, feedback: Feedback) -> dict[str, float]:
 
 
 def after_feedback(decision: Decision, feedback: Feedback, is_own: bool = True) -> Transition:
-    """Its outcomes are all new. Unless `is_own`, it was given to a stand-in of this decision."""
+    """Where feedback takes a decision. Its outcomes must have passed through `new_values`.
+
+    If `is_own` is false, the feedback was sent for a stand-in and is being credited to this
+    decision.
+    """
     status, before, choice = decision.status, decision.received, decision.choice
     if status != "pending" or feedback.arrived_at >= decision.expires_at - choice.lag:
         status = _status_on_arrival(decision, feedback)
@@ -134,8 +140,11 @@ def _status_on_arrival(decision: Decision, feedback: Feedback) -> Status:
 
 
 def _status_when_late(decision: Decision, feedback: Feedback) -> Status:
-    """It is in time after all where the window was ended by a clock that ran ahead, or while it
-    waited in an SDK."""
+    """The status of a decision whose feedback seems late, or a refusal if it really is late.
+
+    The feedback is on time if the window was ended by a clock that ran ahead, or ended while the
+    feedback was queued in an SDK.
+    """
     has_lapsed, status = feedback.arrived_at >= decision.expires_at, decision.status
     if has_lapsed and status in UNFINISHED:
         status = after_window(decision).status
@@ -151,6 +160,7 @@ def _status_when_late(decision: Decision, feedback: Feedback) -> Status:
 
 
 def _added(before: Received, feedback: Feedback, adds: bool, is_settled: bool) -> Received:
+    """What a decision has received once this feedback is included."""
     new = outcomes = feedback.outcomes
     if feedback.bounds and not feedback.adjusts:
         _check_bounds("the outcome", new, feedback.bounds)
@@ -174,7 +184,7 @@ def _added(before: Received, feedback: Feedback, adds: bool, is_settled: bool) -
 
 
 def _credited(before: Received, feedback: Feedback, adds: bool, is_settled: bool) -> Received:
-    """It leaves out what a subject who had kept their decision would have been refused."""
+    """Like `_added` for a stand-in's feedback, but values that would be refused are skipped."""
     values = feedback.outcomes.items()
     new = {name: value for name, value in values if adds or name not in before.outcomes}
     before = structs.replace(before, by_id={})

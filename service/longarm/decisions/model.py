@@ -1,4 +1,8 @@
-"""One decision of the log, and the entries that it gives rise to."""
+"""A decision of the log, and the log entries that follow from it.
+
+Classes with `array_like=True` are stored by position, so a new field goes at the end and has a
+default.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
@@ -11,10 +15,10 @@ from longarm.experiments.terms import MetricTerms
 from longarm.private_context.arm_table import ArmTable
 
 Outcomes = Mapping[str, float]
-"""Numbers by name."""
+"""Outcomes by name: the objective, and any metrics."""
 
 OBJECTIVE = ""
-"""The name of the outcome that the learner works on. No user can give another one this name."""
+"""The name of the outcome that the learner optimises. No metric can have an empty name."""
 
 Status = Literal["deferred", "pending", "settled", "expired", "abandoned"]
 UNFINISHED = frozenset({"pending", "deferred"})
@@ -24,22 +28,23 @@ NO_SWAPS = 0.0, 0.0
 
 
 class Received(Struct, array_like=True, frozen=True, omit_defaults=True, gc=False):
-    """All the feedback that a decision has had."""
+    """All the feedback that a decision has received."""
 
     outcomes: dict[str, float] = {}
-    """Of each name, the first value or the sum so far."""
+    """For each outcome's name, the first value or the sum so far."""
     scale: float | None = None
     by_id: dict[str, dict[str, float]] = {}
-    """The feedback that came with a `feedback_id`."""
+    """The outcomes that came with each `feedback_id`."""
     at_settling: dict[str, float] | None = None
-    """The outcomes as they were when it settled, where more feedback has come since."""
+    """The outcomes as they were when the decision settled, if more feedback has come since."""
     with_stand_ins: "Received | None" = None
-    """What it would have had, had its stand-ins' feedback come to it too. The learner and the
-    comparisons go by this, and the totals do not."""
+    """This feedback together with that of the decision's stand-ins (see `subjects.py`). The learner
+    and the comparisons of arms use it, and the totals do not.
+    """
     rates: dict[str, float] = {}
-    """The `sample_rate` of each outcome that had one below 1."""
+    """The `sample_rate` of each outcome whose rate was below 1."""
     delivery: int = 0
-    """Where a report settled it, the experiment's `delivery` at that time."""
+    """If feedback settled the decision, the value of `State.delivery` at that time."""
 
 
 NOTHING = Received()
@@ -48,7 +53,7 @@ NOTHING = Received()
 class Group(Struct, array_like=True, frozen=True):
     """The decisions that answer one request: a ranking, and then its backups.
 
-    Their serials follow one another.
+    Their serials are consecutive.
     """
 
     ranked: int = 1
@@ -67,10 +72,7 @@ class RandomisedReport(Struct, array_like=True, frozen=True, gc=False):
 
 
 class LoggedChoice(Struct, array_like=True, omit_defaults=True, gc=False):
-    """How a decision was made. Only an erasure changes it.
-
-    It is stored as it is, by position, so a new field goes at the end and has a default.
-    """
+    """How a decision was made. Nothing changes it afterwards, except an erasure."""
 
     token: int
     """The secret part of the decision's id."""
@@ -78,16 +80,18 @@ class LoggedChoice(Struct, array_like=True, omit_defaults=True, gc=False):
     sums: bool
     holdout: bool
     first: bool
-    """It is its subject's first decision that counts for the lift."""
+    """Whether this is the subject's first decision that counts towards the lift."""
     public: bool
-    """It was made with a `client` key."""
+    """Whether the request came with a `client` key."""
     compared: bool
-    """It counts for the lift: the holdout could have been served, and so could the learner."""
+    """Whether it counts towards the lift: both the holdout's arm and the learner's were
+    possible.
+    """
     policy_version: int | None
-    """How many outcomes the learner had learned, where that is known."""
+    """How many outcomes the learner had learned by then, if that is known."""
     request_id: str | None
     payload: str | None
-    """Only one that the request brought. It is JSON, whose integers may be of any size."""
+    """The arm's payload, if it came with the request. It is JSON, whose integers have no limit."""
     context: Mapping[str, Any] | None
     arm_set: bytes
     selection: Sequence[int] | None
@@ -97,58 +101,72 @@ class LoggedChoice(Struct, array_like=True, omit_defaults=True, gc=False):
     """How many earlier decisions were waiting for their outcome."""
     metrics: Mapping[str, MetricTerms] = {}
     draw: int | None = None
-    """The number that its random values came from, where that is known."""
+    """The sequence number that its random values were derived from, if that is known."""
     agreement: float | None = None
-    """In shadow, the chance that the learner would have chosen the same."""
+    """In shadow mode, the probability that the learner would have chosen the same arm."""
     group: Group | None = None
-    """None where it is alone."""
+    """None for a single decision, without a ranking or backups."""
     swaps: tuple[float, float] = NO_SWAPS
-    """In a ranking, the chances that it would have changed places with the arm above it, and with
-    the one below, given that those two were drawn. Each is 0 where it was not worked out."""
+    """In a ranking, the probabilities that this arm would have changed places with the arm above it
+    and with the arm below it, given that the same two arms were drawn. Each is 0 if it was not
+    computed.
+    """
     slot: str | None = None
-    """The caller's name for its position."""
+    """The caller's name for this position of a ranking."""
     prefetched: bool = False
-    """It was deferred for a page that may read it at any time. Read late, it gets a new window."""
+    """Whether it was deferred for a page that may use it at any time. If it is activated after its
+    window, it gets a new window.
+    """
     local_id: str | None = None
-    """The id that an SDK gave a decision of its own. It is kept as a request's id is."""
+    """The id that an SDK gave to a decision that it made itself. It is indexed like a
+    request id.
+    """
     private: bool = False
-    """Its id says that it takes no true outcome, so that no SDK sends one."""
+    """Whether the experiment was private. The id then says so, so that no SDK sends a
+    true outcome.
+    """
     paused: bool = False
-    """The experiment was paused on its arm."""
+    """Whether the arm was given because the experiment was paused on it."""
     lag: int = 0
-    """How long after its window it still waits for reports of what happened within it."""
+    """For how many microseconds after its window it accepts feedback on events within
+    the window.
+    """
     upload_delay: int = 0
-    """How long before `made_at` the SDK had made it."""
+    """How many microseconds before `made_at` an SDK made it."""
     stands_for: int | None = None
-    """Of a stand-in, the serial of the subject's own decision, which could not be served."""
+    """For a stand-in, the serial of the subject's own decision, which could not be served."""
     repeats_offer: bool = False
-    """Of a stand-in: it had no candidate that the own decision lacked. So it does not teach, as
-    that decision is taught its outcomes."""
+    """For a stand-in, whether it had no candidate that the subject's own decision lacked. If so,
+    the learner skips it, since its outcomes are learned through the subject's own decision.
+    """
     switched: bool = False
-    """It is the first stand-in that showed its subject another arm than their own."""
+    """Whether this is the first stand-in that showed its subject a different arm from their own."""
     erased: bool = False
     counts: tuple[int, int] | None = None
-    """Under a limit, how many decisions its arm had had by then, and how many backups had been
-    used. They tell the limit's account of those that are never reported."""
+    """If a metric has a limit: how many decisions this arm had had by then, and how many backups
+    had been used. From these, the limit's accounting learns of decisions that never get feedback.
+    """
     randomised: RandomisedReport | None = None
-    """Where the context is private, all that the device sent. Nobody knows its arm."""
+    """If the context is private, all that the device sent. The server does not know the arm."""
 
     @property
     def is_override(self) -> bool:
-        """Everyone got its arm, because of a pause or of shadow."""
+        """Whether everyone got this arm, because of a pause or shadow mode."""
         return self.paused or self.agreement is not None
 
 
 class Decision(Struct, gc=False):
+    """One arm that was given to one request, with all that has happened to it since."""
+
     serial: int
-    """Its key. It is never below `made_at`, and goes up even where a clock goes back."""
+    """The decision's key. It is never below `made_at`, and rises even if the clock goes back."""
     made_at: Instant
     expires_at: Instant
-    """When it stops waiting for reports: the end of its window, and then its lag."""
+    """When it stops accepting feedback: the end of its window, plus `choice.lag`."""
     status: Status
     subject: str | None
     position: int
-    """Its place in its group, from 0."""
+    """Its place in its ranking and backups, from 0."""
     choice: LoggedChoice
     candidates: Candidates
     arm: str
@@ -156,11 +174,11 @@ class Decision(Struct, gc=False):
     received: Received = NOTHING
     settled_at: Instant | None = None
     settled_order: int = 0
-    """Its place among the entries that readers get, from 1, once it has settled."""
+    """Its place among the log's entries, from 1, once it has settled."""
     served: int | None = None
-    """Where it was served again after a newer decision of its subject: a serial of that time."""
+    """If it was served again after a newer decision of its subject, a serial of that time."""
     voided: bool = False
-    """It has been taken out of the experiment's counts."""
+    """Whether a void has taken it out of the experiment's counts."""
 
     @property
     def probability(self) -> float:
@@ -192,14 +210,14 @@ class Decision(Struct, gc=False):
         return self.choice.sums or self.choice.default is not None
 
     def results(self, received: Received) -> dict[str, float]:
-        """The outcomes that count by now, going by this feedback."""
+        """The outcomes that count by now, with defaults filled in, given this feedback."""
         if self.status in UNSHOWN:
             return {}
         found, reported, choice = {}, received.outcomes, self.choice
         if self.status == "settled" and (self.waits_for_window or OBJECTIVE in reported):
             found[OBJECTIVE] = reported.get(OBJECTIVE, choice.default or 0.0)
         for name, terms in choice.metrics.items():
-            # As with the objective, a report must not count sooner than its absence would.
+            # As with the objective, a value must not count sooner than a default would.
             if choice.sums or terms.default is not None:
                 if self.status not in UNFINISHED:
                     found[name] = reported.get(name, terms.default or 0.0)
@@ -216,13 +234,13 @@ class Decision(Struct, gc=False):
         return self.made_at - self.choice.upload_delay
 
     def is_open(self, now: Instant) -> bool:
-        """Its window has not ended, here or in a process whose clock is ahead."""
+        """Whether its window is still open, here and for any process whose clock is ahead."""
         if now >= self.expires_at - self.choice.lag:
             return False
         return self.status in UNFINISHED or (self.status == "settled" and not self.waits_for_window)
 
     def is_sticky(self, now: Instant, seconds: float | None) -> bool:
-        """Its subject is still within the experiment's `sticky_seconds`."""
+        """Whether its subject is still within the experiment's `sticky_seconds`."""
         if seconds is None or self.subject is None or self.status == "abandoned":
             return False
         was_shown = self.status != "deferred" or now < self.window_ends_at
@@ -230,19 +248,24 @@ class Decision(Struct, gc=False):
 
 
 class OutcomeDelta(Struct, array_like=True, frozen=True, omit_defaults=True):
+    """The values of a decision's outcomes before and after some feedback."""
+
     before: Outcomes
-    """Of the names in `after`, those that counted already."""
+    """The earlier values of the outcomes in `after`, for those that counted already."""
     after: Outcomes
     with_stand_ins: "OutcomeDelta | None" = None
     delivery: int = 0
     at: Instant = 0
     so_far: tuple[float, float] | None = None
-    """The objective before and after a report within a window that it waits for. Such an entry
-    changes nothing that counts, and only the learner reads it."""
+    """The objective before and after feedback that came while the decision was waiting for its
+    window to end. Such an entry changes no result, and only the learner reads it.
+    """
 
 
 class OutcomeChange(Struct):
-    """Results of a decision that began to count, or changed, other than by its settling."""
+    """A log entry for outcomes that began to count or changed, other than by a decision
+    settling.
+    """
 
     decision: Decision
     settled_order: int
@@ -250,28 +273,30 @@ class OutcomeChange(Struct):
 
 
 LogEntry = Decision | OutcomeChange
-"""What the readers of the log get, in the order of `settled_order`."""
+"""What the readers of the log receive, in the order of `settled_order`."""
 
 
 class SeenRequest(Struct, gc=False):
+    """A `request_id` that has been answered, kept so that a retry gets the same decision."""
+
     request_id: str
     public: bool
     serial: int
-    """That of the decision it was answered with."""
+    """The serial of the decision that the request was answered with."""
     digest: bytes
-    """Of its body. An empty one matches any body."""
+    """A digest of the request's body. An empty digest matches any body."""
 
 
 class HeldFeedback(Struct):
-    """A report that came before the decision which an SDK has made for it."""
+    """Feedback that arrived before the SDK that made its decision had uploaded that decision."""
 
     awaited: bytes
     """A digest of the decision's id, or of its subject."""
     digest: bytes
-    """Equal for a report that is sent again."""
+    """Tells items apart. It is the same when feedback with a `feedback_id` is sent again."""
     reported_at: Instant
     kept_until: Instant
     public: bool
     by_subject: bool
     report: str
-    """As JSON, without what names its decision."""
+    """The feedback as JSON, without the fields that name its decision."""

@@ -1,4 +1,4 @@
-"""Carrying out a step in a decision's life: its row, the counts, and the log's entries."""
+"""Applies a `Transition` to a decision, to the experiment's counts and to the log's entries."""
 
 from collections.abc import Iterable, Sequence
 
@@ -20,6 +20,9 @@ from longarm.decisions.workspace import Workspace
 
 
 def move(space: Workspace, decision: Decision, to: Transition) -> None:
+    """Move a decision to its next state, and add a log entry if it settles or its
+    results change.
+    """
     experiment, received, earlier = space.experiment, to.received, decision.received
     state, settles = experiment.state, to.status == "settled" != decision.status
     choice, credited = decision.choice, received.with_stand_ins
@@ -35,7 +38,7 @@ def move(space: Workspace, decision: Decision, to: Transition) -> None:
 
     _change_row(space, decision, to)
     if settles:
-        # One that waits for its window settles when that ends, however late it is noticed.
+        # A decision that waits for its window settles at the window's end, however late we notice.
         decision.settled_at = min(decision.expires_at, space.now) if waits else space.now
         state.settled += 1
         decision.settled_order = state.settled + state.outcome_changes
@@ -74,6 +77,7 @@ def _log(space: Workspace, decision: Decision, change: OutcomeDelta) -> None:
 
 
 def _note_so_far(space: Workspace, decision: Decision, received: Received) -> None:
+    """Log a change to a pending decision's running outcome, if the learner uses such changes."""
     choice, earlier = decision.choice, decision.received
     if space.experiment.settings.learner.follows_time:
         before, after = (
@@ -87,7 +91,7 @@ def _note_so_far(space: Workspace, decision: Decision, received: Received) -> No
 def _change(
     decision: Decision, counted: dict[str, float], received: Received, settles: bool
 ) -> tuple[Outcomes, Outcomes]:
-    """What now counts otherwise, apart from what the entry of its settling tells."""
+    """The results that have changed, before and after, less what the settling entry will carry."""
     if settles:
         then = received if received.at_settling is None else Received(received.at_settling)
         if OBJECTIVE in (settled_with := decision.results(then)):
@@ -98,7 +102,7 @@ def _change(
 
 
 def activate(space: Workspace, decisions: Iterable[Decision]) -> bool:
-    """All of them, or none if one is too late. False where all were active already."""
+    """Activate all the decisions, or none if one is too late. False if all were active already."""
     moves = [(one, to) for one in decisions if (to := after_activation(one, space.now))]
     for decision, to in moves:
         move(space, decision, to)
@@ -106,7 +110,7 @@ def activate(space: Workspace, decisions: Iterable[Decision]) -> bool:
 
 
 def ranking_of(space: Workspace, decision: Decision) -> list[Decision]:
-    """Its group without the backups, which wait for feedback of their own."""
+    """The decision's group without the backups, which only their own feedback activates."""
     return [one for one in space.rows.group(decision) if not one.is_backup]
 
 

@@ -1,4 +1,4 @@
-"""What a key may ask for. A `client` key is public, so it is trusted with little."""
+"""What each kind of key may ask for. A `client` key is public, so it is trusted with little."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -37,9 +37,10 @@ def check_public_offer(request: Mapping[str, Any]) -> None:
 
 
 def check_may_take_back(caller: Caller, settings: ExperimentSettings, field: str) -> None:
-    """Whoever defers or withdraws has seen the arm, and so picks the arms that get the default.
+    """Refuse to let an untrusted caller defer or withdraw where that could bias the results.
 
-    That is as good as a false report, so it takes the bounds that one would, or a `local` key.
+    A caller who defers or withdraws has seen the arm, and so can pick which arms get the default
+    outcome. That is as harmful as false feedback, so it needs the same bounds, or a `local` key.
     """
     if caller.is_public and not caller.local:
         outcomes: list[FeedbackSettings | Metric] = [settings.feedback, *settings.metrics.values()]

@@ -1,4 +1,4 @@
-"""The checks of a request that need no experiment. They run before it waits for its turn."""
+"""The checks of a request that need no experiment. They run before it queues for the writer."""
 
 from collections.abc import Sequence
 from hashlib import blake2b
@@ -24,7 +24,10 @@ _canonical_json = msgspec.json.Encoder(
 
 
 class ResponseBudget:
-    """What is left of the limit on one answer. A request that is run again takes no more of it."""
+    """Limits the total size of the answers to one batch.
+
+    A request that is run again after a rollback is not charged twice.
+    """
 
     NEGLIGIBLE = 2_000
 
@@ -44,26 +47,28 @@ class ResponseBudget:
 
 
 class Act(ActRequest, total=False):
+    """An `ActRequest` with the fields that the server adds to it."""
+
     digest: bytes
-    """Equal for equal requests, however their JSON was laid out."""
+    """The same for equal requests, however their JSON was laid out."""
     slots: Sequence[Slot]
     implied_baseline: str
-    """One that another protocol's call stands for, and that its caller did not send."""
+    """A baseline that an adapter inferred from another protocol's call."""
     budget: ResponseBudget
 
 
 class Reference(FeedbackRequest, total=False):
-    """A report, or an activation."""
+    """A request that refers to a decision: feedback, or an activation."""
 
     log: tuple[int, int]
-    """The one that its `decision_id` names."""
+    """The experiment's id and generation, as its `decision_id` gives them."""
     parsed_id: ParsedId
     age: int
-    """How many microseconds it waited in an SDK."""
+    """For how many microseconds it was queued in an SDK."""
 
 
 def prepare_act(caller: Caller, budget: ResponseBudget | None, request: Any) -> Act:
-    """It takes an `ActRequest`, and adds to it."""
+    """Check an `ActRequest`, and turn it into an `Act` in place."""
     act: Act = request
     if caller.is_public or caller.experiments is not None:
         permissions.check_act(caller, act)
@@ -81,7 +86,9 @@ def prepare_act(caller: Caller, budget: ResponseBudget | None, request: Any) -> 
 
 
 def prepare_reference(caller: Caller, request: Any) -> Reference:
-    """It takes a `DecisionReference` or a `FeedbackRequest`, and adds to it."""
+    """Check a `DecisionReference` or a `FeedbackRequest`, and turn it into a
+    `Reference` in place.
+    """
     reference: Reference = request
     text = reference.get("decision_id")
     if (text, reference.get("request_id"), reference.get("subject")).count(None) != 2:
@@ -99,7 +106,7 @@ def prepare_reference(caller: Caller, request: Any) -> Reference:
 
 
 def decisions_in(request: ActRequest) -> int:
-    """The most that it can make."""
+    """The most decisions that a request can lead to."""
     return (request.get("count") or 1) + (request.get("backups") or 0)
 
 

@@ -1,4 +1,4 @@
-"""What requests ask for, as columns, and what they get whatever the learner thinks."""
+"""The input and the output of choosing, as columns, and the rules that override the learner."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -14,26 +14,28 @@ OptionalContext = Mapping[str, Any] | None
 
 
 class Slot(NamedTuple):
-    """A position of a ranking that has rules of its own."""
+    """A position of a ranking that has its own context or its own excluded arms."""
 
     name: str
     context: OptionalContext
-    """In place of the request's."""
+    """It replaces the request's context at this position."""
     excluded: Collection[str]
 
 
 class RequestShape(Struct, frozen=True):
+    """What a request asks for, apart from its candidates and its context."""
+
     positions: int = 1
     backups: int = 0
     baseline: Sequence[str] = ()
     slots: Sequence[Slot] = ()
-    """None, or one for each position, with a baseline that each of them allows."""
+    """Empty, or a slot for each position. Each slot must allow its own arm of the baseline."""
     caps: Mapping[str, float] = {}
-    """Each `max_share`, by arm."""
+    """The `max_share` of each arm that has one."""
 
 
 class ChoiceRequests(Struct):
-    """A row for each request that needs a new decision."""
+    """Columns, with a row for each request that needs a new decision."""
 
     candidates: Sequence[Candidates]
     contexts: Sequence[OptionalContext]
@@ -41,20 +43,24 @@ class ChoiceRequests(Struct):
     shapes: Sequence[RequestShape]
     pending: Ints
     draws: Ints
-    """They pick the random values, so no two requests of an experiment share one."""
+    """The sequence numbers that random values are derived from. No two requests share one."""
 
 
 class Strategy(NamedTuple):
-    """The learner's distributions, or those of what takes its place."""
+    """Where probabilities come from: the learner, or a rule that a goal or a limit puts
+    around it.
+    """
 
     distributions: Callable[[Offers], Floats]
     among: Callable[[Offer], SubsetDistribution]
     draws_backups: bool = False
-    """They are drawn like first choices, since the best arm that is left may cost too much."""
+    """Whether backups are drawn like first choices, since the best remaining arm may
+    cost too much.
+    """
 
 
 class Choices(NamedTuple):
-    """A row for each decision. Those of one request follow one another."""
+    """Columns, with a row for each chosen arm. The rows of one request are consecutive."""
 
     request: Sequence[int]
     candidates: Sequence[Candidates]
@@ -72,18 +78,18 @@ class Choices(NamedTuple):
 
     @classmethod
     def one_each(cls, *columns: Sequence[Any]) -> "Choices":
-        """Where no request has more than one. `columns` are from `candidates` to `agreement`."""
+        """For requests that get one arm each. `columns` run from `candidates` to `agreement`."""
         count = len(columns[0])
         alone = [None] * count, [0] * count, [NO_SWAPS] * count, [None] * count
         return cls._make((range(count), *columns, *alone))
 
 
 class FixedOrder(NamedTuple):
-    """Arms that are served by rule. Where these run out, the others follow as they were offered."""
+    """Arms that are served by a rule. After these, the other arms follow in the order offered."""
 
     names: Sequence[str]
     length: int
-    """How many positions it fills."""
+    """How many positions of a ranking the rule fills."""
 
     def places(self, arms: Sequence[Arm]) -> list[int]:
         ranks = {name: rank for rank, name in enumerate(dict.fromkeys(self.names))}
@@ -95,7 +101,7 @@ class FixedOrder(NamedTuple):
 
 
 def order_for_all(settings: ExperimentSettings, shape: RequestShape) -> FixedOrder | None:
-    """In a pause, or in shadow."""
+    """The order that everyone gets during a pause or in shadow mode, or else None."""
     if settings.paused_on is not None or settings.shadow:
         return _starting_with(settings.paused_on, shape)
     return None
@@ -104,7 +110,7 @@ def order_for_all(settings: ExperimentSettings, shape: RequestShape) -> FixedOrd
 def holdout_order(
     settings: ExperimentSettings, shape: RequestShape, arms: Sequence[Arm]
 ) -> FixedOrder | None:
-    """None where there is no holdout, or this request does not offer what it would get."""
+    """The order that the holdout gets. None if there is no holdout, or its arm is not offered."""
     if settings.holdout is None or order_for_all(settings, shape):
         return None
     order = _starting_with(settings.holdout.arm, shape)

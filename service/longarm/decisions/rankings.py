@@ -1,4 +1,4 @@
-"""Rankings, backups and caps: arms are drawn a position at a time, from those that are left."""
+"""Rankings, backups and caps: arms are drawn one position at a time, from those that remain."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -16,12 +16,12 @@ from longarm.learners.caps import capped
 from longarm.learners.policy import Policy, with_floor
 
 _SWAPS = 2
-"""Pairs of neighbours in one ranking, at the most."""
+"""The most pairs of neighbours in one ranking whose swap probability is computed."""
 
 
 class _Position(Struct):
     places: list[int]
-    """Of its candidates, among the request's."""
+    """The indexes of this position's candidates among the request's."""
     context: OptionalContext
     probabilities: Sequence[float]
     index: int = 0
@@ -34,8 +34,9 @@ class _Position(Struct):
 
 
 def fill(policy: Policy, rankings: Sequence["Ranking"]) -> Choices:
+    """Draw the arms of several rankings, one position of all of them at a time."""
     for position in range(max(one.shape.positions for one in rankings)):
-        # A cap stands for a capacity, which independent draws would pass in half of all bursts.
+        # A cap stands for a capacity, which independent draws would exceed in half of all bursts.
         for is_capped in (False, True):
             alike = (one for one in rankings if bool(one.shape.caps) == is_capped)
             if drawing := [one for one in alike if one.open_position(position)]:
@@ -49,7 +50,7 @@ def fill(policy: Policy, rankings: Sequence["Ranking"]) -> Choices:
 
 
 class Ranking:
-    """One request's decisions, as they are being chosen."""
+    """The decisions of one request, while they are being chosen."""
 
     def __init__(
         self,
@@ -71,7 +72,7 @@ class Ranking:
         self.filled: list[_Position] = []
 
     def open_position(self, position: int) -> bool:
-        """Work out its distribution. False where the ranking has ended."""
+        """Compute the distribution of the next position. Returns False if the ranking has ended."""
         length = self._order.length if self._order else self.shape.positions
         if position >= length or position > len(self.filled):
             return False
@@ -89,7 +90,7 @@ class Ranking:
         self._left.remove(self.filled[-1].place)
 
     def finish(self, policy: Policy) -> Iterator[tuple[Any, ...]]:
-        """Its rows of `Choices`, without their first column."""
+        """Yield this ranking's rows of `Choices`, without the column `request`."""
         shape, ranked = self.shape, len(self.filled)
         if not self._order:
             self._note_swaps()
@@ -132,7 +133,12 @@ class Ranking:
             yield backup
 
     def _note_swaps(self) -> None:
-        """For the measure of attention. Each pair costs a distribution, so they take turns."""
+        """Compute swap probabilities, from which the attention that each position gets is
+        estimated.
+
+        Each pair of neighbours costs one more distribution, so the pairs take turns across
+        requests.
+        """
         filled = self.filled
         step = (len(filled) - 2) // _SWAPS + 1
         for above in range(self.draw % step, len(filled) - 1, step) if step else ():
@@ -163,7 +169,9 @@ class Ranking:
 
     @cached_property
     def _reserved(self) -> list[str | None]:
-        """A slot whose few arms could all be taken by the others has its baseline kept for it."""
+        """For each slot, the baseline arm that is kept for it if other slots could take all its
+        arms.
+        """
         shape, names = self.shape, {arm.name for arm in self._offer.arms}
         return [
             baseline if len(names.difference(slot.excluded)) < shape.positions else None

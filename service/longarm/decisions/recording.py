@@ -1,4 +1,4 @@
-"""Turning chosen arms into decisions of the log, whether they were chosen here or in an SDK."""
+"""Turns chosen arms into decisions of the log, whether the server or an SDK chose them."""
 
 import os
 from array import array
@@ -17,7 +17,7 @@ from longarm.experiments.model import Experiment
 
 
 class Origins(Struct):
-    """Who asked. A column has a row for each request."""
+    """Where some requests came from. Each sequence has a row for each request."""
 
     public: bool
     policy_version: int
@@ -29,7 +29,7 @@ class Origins(Struct):
 
 
 def record(space: Workspace, choices: Choices, origins: Origins) -> list[Decision]:
-    """Gives the first decision of each request."""
+    """Add the decisions to the workspace and its counts, and return each request's first one."""
     experiment, state = space.experiment, space.experiment.state
     terms, count, requests = experiment.catalog.terms, len(choices.request), len(origins.visits)
 
@@ -42,7 +42,7 @@ def record(space: Workspace, choices: Choices, origins: Origins) -> list[Decisio
         bool(experiment.settings.privacy),
     )
     request_ids, pending = origins.request_ids or [None] * requests, origins.pending
-    # By position, which is three times as fast as by name.
+    # The fields are passed by position, which is three times as fast as by name.
     made = [
         Decision(
             serial, start + at, start + at + window, "pending", None, position,

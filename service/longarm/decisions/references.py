@@ -1,4 +1,4 @@
-"""Finding the decisions that reports and activations name."""
+"""Finds the decisions that feedback and activations refer to."""
 
 from collections.abc import Sequence
 
@@ -11,13 +11,14 @@ from longarm.decisions.workspace import Workspace
 
 
 def happened_at(space: Workspace, reference: Reference) -> Instant:
-    """A time a little ahead of ours is taken for a difference between the clocks."""
+    """When the event happened. A time slightly in the future is put down to clock skew."""
     if time := reference.get("at"):
         return min(from_datetime(time), space.now)
     return space.now - reference.get("age", 0)
 
 
 def find_decisions(space: Workspace, references: Sequence[Reference]) -> list[Decision | None]:
+    """The decision that each reference names, or None. All rows are loaded at once."""
     rows, bounded = space.rows, len(references) > 1
     ids = [one.get("parsed_id") for one in references]
     rows.load([id_[2] for id_ in ids if id_], bounded)
@@ -51,7 +52,10 @@ def _load_others(space: Workspace, references: Sequence[Reference], bounded: boo
 
 
 def _of_request(space: Workspace, reference: Reference) -> Decision | None:
-    """An SDK's own id outlasts an erasure, as any decision's does. A caller's id does not."""
+    """Find a decision by an id that an SDK made, or by a `request_id`.
+
+    An SDK's id still works after an erasure, as any `decision_id` does. A `request_id` does not.
+    """
     requests = space.rows.requests
     if local_id := reference.get("decision_id"):
         seen = seen_request(space, local_id, False) or seen_request(space, local_id, True)

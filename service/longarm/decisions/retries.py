@@ -1,4 +1,4 @@
-"""Recognising a request that is sent again, even after its subject has been erased."""
+"""Recognises a request that is sent again, even after its subject has been erased."""
 
 from collections.abc import Collection
 

@@ -79,7 +79,7 @@ async def feedback(body: FeedbackRequest, ctx: CurrentContext) -> Receipt:
 @router.post("/act/batch", openapi_extra=examples.ACT_BATCH)
 @for_applications
 async def act_batch(body: ActBatch, ctx: CurrentContext) -> ActResults:
-    """Choose up to 1,000 arms. A failed item does not touch the others."""
+    """Make up to 1,000 decisions. An item that fails does not affect the others."""
     if ctx.caller.is_public:
         ctx.charge(sum(decisions_in(one) if isinstance(one, dict) else 1 for one in body.requests))
     return {"results": with_failures(await tasks.act(ctx.engine, ctx.caller, body.requests))}
@@ -88,7 +88,7 @@ async def act_batch(body: ActBatch, ctx: CurrentContext) -> ActResults:
 @router.post("/feedback/batch", openapi_extra=examples.FEEDBACK_BATCH)
 @for_applications
 async def feedback_batch(body: FeedbackBatch, ctx: CurrentContext) -> FeedbackResults:
-    """Report up to 1,000 outcomes. A failed item does not touch the others."""
+    """Report up to 1,000 outcomes. An item that fails does not affect the others."""
     ctx.charge(len(body.requests))
     results = await tasks.refer(ctx.engine, ctx.caller, body.requests, FeedbackTask)
     return {"results": with_failures(results)}
@@ -97,14 +97,14 @@ async def feedback_batch(body: FeedbackBatch, ctx: CurrentContext) -> FeedbackRe
 @router.post("/activate", responses=documented(_DECISION_REFUSALS))
 @for_applications
 async def activate(body: DecisionReference, ctx: CurrentContext) -> Receipt:
-    """Say that a deferred decision was put to use. A `request_id` names a whole ranking."""
+    """Say that a deferred decision was shown. A `request_id` activates a whole ranking."""
     return only(await tasks.refer(ctx.engine, ctx.caller, [body], ActivateTask))
 
 
 @router.post("/withdraw")
 @for_applications
 async def withdraw(body: WithdrawBatch, ctx: CurrentContext) -> FeedbackResults:
-    """Take back up to 1,000 acts whose answers never arrived. The SDKs do it by themselves."""
+    """Take back up to 1,000 decisions whose answers never arrived. The SDKs do this themselves."""
     ctx.charge(len(body.requests))
     requests = each(partial(prepare_withdrawal, ctx.caller), body.requests)
     results = await tasks.run_batch(ctx.engine, partial(WithdrawTask, ctx.caller), requests)

@@ -1,7 +1,7 @@
-"""The rows of one experiment's log that are in memory, and those of them that have changed.
+"""The rows of one experiment's log that are in memory, and the changes to them.
 
-The service keeps these for the length of a transaction, and reads what is missing from its
-database. A `Bandit` keeps them for good, and has nothing behind them.
+The service keeps the rows for one transaction, and reads missing ones from its database. A `Bandit`
+has no database, and keeps all its rows here.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -13,29 +13,29 @@ from longarm.common.instants import Instant
 from longarm.decisions.model import Decision, HeldFeedback, OutcomeChange, SeenRequest, Status
 
 NEWEST_OF_SUBJECT = 10
-"""How many of a subject's groups of decisions are searched for one that is still theirs."""
+"""How many of a subject's latest requests are searched for a decision that still holds."""
 
 AliasKey = tuple[str, bool]
-"""The id that a subject got at a login, and whether a `client` key said so."""
+"""The id that a subject got at a login, and whether a `client` key reported the login."""
 
 _serial = attrgetter("serial")
 
 
 class LogSource:
-    """Where the rows are that are not in memory. This one has none.
+    """Supplies the rows that are not in memory. This base class, which `Bandit` uses, has none.
 
-    With `bounded`, a source raises `TooLargeError` in place of reading many megabytes.
+    With `bounded`, a method raises `TooLargeError` instead of reading many megabytes.
     """
 
     def by_serials(self, serials: Collection[int], bounded: bool) -> Sequence[Decision]:
         return ()
 
     def of_subjects(self, subjects: Collection[str], bounded: bool) -> Sequence[Decision]:
-        """Of each, the first decisions of their newest groups."""
+        """For each subject, the first decision of each of their latest requests."""
         return ()
 
     def of_subject_until(self, subject: str, time: Instant) -> Sequence[Decision]:
-        """Likewise, of those that were made by then."""
+        """Like `of_subjects`, among the decisions that had been made by `time`."""
         return ()
 
     def requests(self, ids: Collection[str]) -> Iterable[SeenRequest]:
@@ -52,10 +52,12 @@ class LogSource:
 
 
 class Unsaved(Struct):
+    """The changes to a `LogCache` that have not been written yet."""
+
     new: list[Decision] = []
     changed: dict[int, Decision] = {}
     statuses: list[Status] = []
-    """Those that decisions have moved to, for the process's own figures."""
+    """The statuses that decisions have moved to, for the Prometheus counters."""
     outcome_changes: list[OutcomeChange] = []
     requests: list[SeenRequest] = []
     aliases: dict[AliasKey, str] = {}
@@ -65,24 +67,26 @@ class Unsaved(Struct):
 
 
 class LogCache:
-    """Each `load` method reads a whole column's worth at once, and only what is not yet known."""
+    """The rows in memory. Each `load` method fetches all the missing rows with one query."""
 
     def __init__(self, source: LogSource) -> None:
         self.source = source
         self.unsaved = Unsaved()
         self.decisions: dict[int, Decision] = {}
         self.subjects: dict[str, list[Decision]] = {}
-        """The first decisions of a subject's newest groups, the newest first."""
+        """The first decision of each of a subject's latest requests, the newest first."""
         self.older: dict[str, list[Decision]] = {}
-        """Those that have made room there, the oldest first."""
+        """The decisions that newer ones have displaced from `subjects`, the oldest first."""
         self.requests: dict[tuple[str, bool], SeenRequest] = {}
         self.aliases: dict[AliasKey, str] = {}
-        """The first id of each subject who got another. Their decisions are stored under that."""
+        """For each subject who got a new id, their first id, under which their decisions are
+        stored.
+        """
         self.feedback_targets: dict[bytes, int] = {}
-        """By a digest of a subject and a `feedback_id`, the decision which that report went to."""
+        """By a digest of a subject and a `feedback_id`, the serial of the decision that got it."""
 
     def load(self, serials: Iterable[int], bounded: bool = False) -> None:
-        """With the decisions that they stand in for."""
+        """Load these decisions, and any decisions that they stand in for."""
         if missing := set(serials).difference(self.decisions):
             self.track(self.source.by_serials(missing, bounded), bounded)
 
@@ -94,7 +98,7 @@ class LogCache:
                 self.subjects[str(decision.subject)].append(decision)
 
     def load_requests(self, ids: Collection[str], bounded: bool = False) -> None:
-        """With their decisions."""
+        """Load the requests with these ids, and their decisions."""
         found = self.source.requests(ids)
         known = [self.requests.setdefault((one.request_id, one.public), one) for one in found]
         self.load(map(_serial, known), bounded)
@@ -103,12 +107,12 @@ class LogCache:
         self.aliases.update(self.source.aliases(ids))
 
     def load_feedback_targets(self, digests: Collection[bytes], bounded: bool = False) -> None:
-        """With their decisions."""
+        """Load these entries of `feedback_targets`, and their decisions."""
         self.feedback_targets.update(found := dict(self.source.feedback_targets(digests)))
         self.load(found.values(), bounded)
 
     def of_subject_until(self, subject: str, time: Instant) -> list[Decision]:
-        """Like `subjects`, as of an earlier time. The subject has been loaded."""
+        """Like `subjects[subject]`, as it was at an earlier time. The subject must be loaded."""
         newest = self.subjects[subject]
         found = [one for one in newest if one.shown_at <= time]
         if found or len(newest) < NEWEST_OF_SUBJECT:
@@ -117,21 +121,24 @@ class LogCache:
         return older[-NEWEST_OF_SUBJECT:] or self.track(self.source.of_subject_until(subject, time))
 
     def track(self, read: Sequence[Decision], bounded: bool = False) -> list[Decision]:
-        """The one copy of each, which may have changed since it was stored."""
+        """Cache decisions that were just read, and return the cache's copy of each.
+
+        A copy that was cached before wins, since it may have changes that are not stored yet.
+        """
         keep = self.decisions.setdefault
         if own := [one.choice.stands_for for one in read if one.choice.stands_for]:
             self.load(own, bounded)
         return [keep(one.serial, one) for one in read]
 
     def group(self, decision: Decision) -> list[Decision]:
-        """Those that were made with it, in order, less any that retention has deleted."""
+        """The decisions of the same request, in order, less any that retention has deleted."""
         if not decision.choice.group:
             return [decision]
         self.load(serials := decision.group_serials)
         return [self.decisions[serial] for serial in serials if serial in self.decisions]
 
     def add(self, made: Sequence[Decision]) -> None:
-        """Their subjects have been loaded."""
+        """Add new decisions. Their subjects must be loaded."""
         self.decisions.update(zip(map(_serial, made), made, strict=True))
         self.unsaved.new += made
         for one in made:

@@ -1,6 +1,6 @@
-"""What applications send to act and to report, and what they are answered.
+"""The bodies and the answers of `/act`, `/feedback`, `/activate` and `/withdraw`.
 
-These are typed dictionaries, which pydantic checks four times as fast as models.
+These are typed dictionaries, which pydantic validates four times as fast as models.
 """
 
 from datetime import datetime
@@ -17,7 +17,7 @@ from longarm.experiments.settings import Objective
 MAX_POSITIONS = 50
 
 SampleRate = Annotated[float, Field(ge=1e-4, le=1)]
-# A real default would add the key, and a step is skipped where no item has it.
+# A real default would add the key to each item, and a step is skipped only if no item has it.
 Flag = Annotated[bool, Field(json_schema_extra={"default": False})]
 
 
@@ -34,29 +34,33 @@ _Ranking = Annotated[
 
 @with_config(Strict.model_config)
 class ActRequest(TypedDict, total=False):
+    """A request for a decision."""
+
     experiment: Required[ExperimentName]
     context: Context | None
     """What is known about this request, as named JSON values."""
     arms: OfferedArms | None
     """The candidates, as names or as objects. Left out, they are the experiment's active arms."""
     request_id: Id | None
-    """The same id gets the same decision, so a retry is safe."""
+    """Your own id for this request. The same id gets the same decision, so a retry is safe."""
     subject: Id | None
-    """Who the decision is for. They keep their arm for `sticky_seconds`, or else its window."""
+    """Who the decision is for. They keep their arm for `sticky_seconds`, or else for its window."""
     previous_subject: Id | None
     """The id that this subject had before a login. They keep that id's arm, group and totals."""
     deferred: Flag
-    """If true, the decision counts, and can teach, only once `/activate` is called for it."""
+    """If true, the decision counts and is learned from only once `/activate` is called for it."""
     distribution: Flag
-    """If true, answer with every candidate's probability, and not only the chosen one's."""
+    """If true, the answer has every candidate's probability, and not only the chosen arm's."""
     count: Annotated[int, Field(ge=1, le=MAX_POSITIONS)] | None
-    """Answer with a `ranking` of this many distinct arms, or of all if fewer are offered."""
+    """Ask for a `ranking` of this many distinct arms, or of all the arms if fewer are offered."""
     backups: Annotated[int, Field(ge=0, le=MAX_POSITIONS)] | None
-    """Answer with this many further arms to try, the best first. One counts if it gets feedback."""
+    """Ask for this many further arms to try, the best first. A backup counts if it gets
+    feedback.
+    """
     baseline: Name | _Ranking | None
     """What the application would have chosen itself: a name, or a list for a ranking."""
     repeated: Flag
-    """If true, answer with whether the decision had been made before this request."""
+    """If true, the answer says whether the decision had been made before this request."""
 
 
 @with_config(Strict.model_config)
@@ -67,7 +71,7 @@ class DecisionReference(TypedDict, total=False):
     experiment: ExperimentName | None
     request_id: Id | None
     subject: Id | None
-    """Stands for the open decision that the subject was served last."""
+    """Names the open decision that this subject was served last."""
 
 
 @with_config(Strict.model_config)
@@ -75,31 +79,40 @@ class FeedbackFields(DecisionReference, total=False):
     reward: Number | None
     loss: Number | None
     noised: int | None
-    """What a private client sends in place of the outcome."""
+    """The randomised value that a private client sends in place of the outcome."""
     scale: Annotated[float, Field(ge=1e-15, le=1e15)] | None
-    """The size of this outcome's noise, for `hvt-ucb`."""
+    """The size of this outcome's noise, for the learner `hvt-ucb`."""
     feedback_id: Id | None
-    """It counts once for a decision, and once for a subject, so a report is safe to resend."""
+    """Your own id for this event. Each id counts once for a decision and once for a subject, so
+    feedback is safe to send again.
+    """
     adjusts: Id | None
-    """The `feedback_id` of an earlier report. This one is added to the same decision, and counts
-    in the results even after its window."""
+    """The `feedback_id` of earlier feedback, as for a refund. These values are added to the same
+    decision, and count in the results even after its window.
+    """
     metrics: Annotated[dict[Name, Number], Field(json_schema_extra={"default": {}})]
-    """Values of the experiment's metrics, with or without the objective's."""
+    """Values of the experiment's metrics. They may come with or without a reward or a loss."""
     sample_rate: SampleRate | None
-    """The chance that these values had of being reported. Each counts 1 / this times."""
+    """The probability that these values had of being reported. Each counts 1 /
+    `sample_rate` times.
+    """
 
 
 @with_config(Strict.model_config)
 class FeedbackRequest(FeedbackFields, total=False):
+    """The outcome of a decision, which is named by `decision_id`, `request_id` or `subject`."""
+
     at: Time | None
-    """When it happened. It is judged by then, and goes to the decision that the subject had."""
+    """When the event happened. This time decides whether the feedback is within the window, and
+    which of a subject's decisions it goes to.
+    """
 
 
 @with_config(Strict.model_config)
 class WithdrawRequest(TypedDict):
     experiment: ExperimentName
     request_id: Id
-    """That of an `/act` whose answer was never used."""
+    """The `request_id` of an `/act` whose answer was never used."""
 
 
 @with_config(Answer.model_config)
@@ -108,32 +121,37 @@ class ChosenArm(TypedDict):
     arm: str
     payload: Any
     probability: float
-    """The chance with which this arm was drawn for this request, given its group, and in a
-    ranking given the arms above it."""
+    """The probability with which this arm was drawn for this request, given whether the request is
+    in the holdout and, in a ranking, given the arms above it.
+    """
 
 
 @with_config(Answer.model_config)
 class ActAnswer(ChosenArm):
     distribution: dict[str, float] | None
-    """Every candidate's chance, where the request asked for it."""
+    """Every candidate's probability, if the request asked for it."""
     expires_at: datetime
     holdout: bool
     objective: Objective
-    """A private client checks its outcome against this, since a noised report does not say."""
+    """A private client checks its outcome against this, since a noised value does not say which it
+    is.
+    """
     privacy: Privacy | None
-    """A private client checks this against its own settings."""
+    """The experiment's privacy settings, which a private client checks against its own."""
     ranking: list[ChosenArm] | None
-    """With `count`, a decision for each position. The fields above repeat the first."""
+    """With `count`, a decision for each position. The answer's own fields repeat the first."""
     backups: list[ChosenArm] | None
     repeated: NotRequired[bool]
-    """Only there if the request asked for it."""
+    """Whether the decision had been made before. It is present only if the request asked for it."""
 
 
 @with_config(Answer.model_config)
 class Receipt(TypedDict):
     status: Literal["accepted", "duplicate"]
     held: NotRequired[bool]
-    """Only there if the subject has no open decision, and an SDK may yet upload one."""
+    """Present only if the subject has no open decision, and the feedback is kept in case an SDK
+    uploads one.
+    """
 
 
 ACCEPTED = Receipt(status="accepted")

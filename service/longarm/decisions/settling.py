@@ -1,4 +1,4 @@
-"""Ending the windows that are due. Any process may do it: the lock makes it happen once."""
+"""Ends the windows that are due. Any process may do so, and the lock makes it happen once."""
 
 from functools import partial
 
@@ -19,7 +19,7 @@ _EXPERIMENTS_AT_ONCE = 20
 
 
 async def settle_due(engine: Engine) -> bool:
-    """Give a turn to every experiment that has some due, and say whether more are."""
+    """End some due windows in every experiment that has any, and return whether more are due."""
     now = clock()
     due = await engine.read(lambda transaction: experiments.due(transaction, now), is_quick=True)
     metrics.SETTLING_LAG.set((now - min(due.values(), default=now)) / SECOND)

@@ -1,11 +1,11 @@
-"""Who a request is for, and which decision is theirs.
+"""Works out who a request is for, and which earlier decision they keep.
 
-A subject has one decision of their own for their whole stay. While it cannot be served, they get a
-*stand-in*, whose outcomes are credited to it. Otherwise a pause would take the purchases of
-returning visitors from every arm but one.
+A subject has one decision of their *own* for their whole stay. While that cannot be served, as
+during a pause, they get a *stand-in*, whose outcomes are credited to their own decision. Otherwise
+a pause would take the purchases of returning visitors away from every arm but one.
 
-Which decision is their own depends only on what they were offered, and never on the arm that they
-drew, so the rule treats all arms and both groups alike.
+Which decision is their own depends only on the arms that they were offered, and never on the arm
+that was drawn, so the rule treats all arms and the holdout alike.
 """
 
 from collections.abc import Collection, Sequence
@@ -21,13 +21,15 @@ from longarm.learners.base import Arm
 
 
 class Visit(Struct, gc=False):
+    """What is known about the subject of one request."""
+
     subject: str
-    """Their first id, under which all their decisions are stored."""
+    """The subject's first id, under which all their decisions are stored."""
     earlier: list[Decision]
-    """The newest first."""
+    """The subject's latest decisions, the newest first."""
     new_alias: str | None = None
     own: Decision | None = None
-    """The decision that a new one would stand in for."""
+    """The subject's own decision, if it cannot be served and a new one would stand in for it."""
 
     @property
     def is_new_to_lift(self) -> bool:
@@ -44,7 +46,10 @@ def load_subjects(space: Workspace, ids: Collection[str], public: bool, bounded:
 
 
 def first_ids(space: Workspace, ids: Collection[str], public: bool) -> list[str]:
-    """Anyone can use a page's key, so what it says of a login binds only other pages."""
+    """Resolve ids that subjects got at a login to their first ids.
+
+    Anyone can use a client key, so a login that a client key reported holds only for client keys.
+    """
     if not (aliases := space.rows.aliases):
         return list(ids)
     if public:
@@ -53,7 +58,10 @@ def first_ids(space: Workspace, ids: Collection[str], public: bool) -> list[str]
 
 
 def identify(space: Workspace, subject: str, previous: str, public: bool) -> Visit:
-    """At a login. One who has a past of their own keeps it, as on a second device."""
+    """Handle a login, at which the subject's id changes from `previous` to `subject`.
+
+    If the new id has decisions already, as from another device, the subject keeps those.
+    """
     own, other = first_ids(space, [subject, previous], public)
     earlier, others = space.rows.subjects[own], space.rows.subjects[other]
     if earlier or own == other or (public and not all(one.choice.public for one in others)):
@@ -74,9 +82,10 @@ def own_decision(
     public: bool,
     upload_delay: int | None = None,
 ) -> Decision | None:
-    """Their newest one that is still theirs, and that might have drawn one of these arms.
+    """The subject's newest own decision that still holds, and that offered one of these arms.
 
-    For an upload, that goes by when the SDKs made the two decisions.
+    For an upload, whether it still holds is judged by the times at which the SDKs made the two
+    decisions.
     """
     decisions = space.rows.decisions
     for one in _followed(visit, public):
@@ -94,7 +103,9 @@ def own_decision(
 def kept(
     space: Workspace, visit: Visit, arms: Sequence[Arm], shape: RequestShape, public: bool
 ) -> Decision | None:
-    """The earlier decision to serve again. Where there is none, it sets `visit.own`."""
+    """The earlier decision to serve again. If the subject's own cannot be, `visit.own` is set to
+    it.
+    """
     order = order_for_all(space.experiment.settings, shape)
     required = [arms[at].name for at in order.places(arms)[: order.length]] if order else []
 
@@ -109,7 +120,7 @@ def kept(
     visit.own = own if own and own.status not in UNSHOWN else None
     serial = visit.own.serial if visit.own else None
     for one in _followed(visit, public):
-        # What a pause or shadow gave them ends with it.
+        # A decision from a pause or from shadow mode holds only for as long as that lasts.
         applies = bool(order) if one.choice.is_override else serial is not None
         is_theirs = one.choice.stands_for == serial and _is_theirs(space, one, shape, space.now)
         if applies and is_theirs and may_be_served(one):
@@ -118,7 +129,10 @@ def kept(
 
 
 def note_served(space: Workspace, visit: Visit, decision: Decision) -> None:
-    """So that a report by subject finds it. It is written only when the subject changes over."""
+    """Mark an earlier decision as the one served last, so that feedback by subject finds it.
+
+    This costs a write only when the subject switches from one decision to another.
+    """
     if decision is not max(visit.earlier, key=_served):
         state = space.experiment.state
         decision.served = state.last_serial = max(state.last_serial + 1, space.now)
@@ -126,13 +140,17 @@ def note_served(space: Workspace, visit: Visit, decision: Decision) -> None:
 
 
 def served_last(space: Workspace, subject: str, until: Instant | None) -> Decision | None:
-    """By then. Without a time, it is the last of those that still take feedback, or else of any."""
+    """The decision that the subject was served last before `until`.
+
+    Without a time, this is the last decision that still accepts feedback, or else the last of all.
+    """
     rows, sticky = space.rows, space.experiment.settings.sticky_seconds
     newest = rows.subjects[subject]
     if len(newest) < 2:
         return newest[0] if newest else None
     if until is not None:
-        # Where there is none, the first one is told that the report came before it.
+        # If none was made by then, take the oldest, whose refusal will say that the time is too
+        # early.
         newest = rows.of_subject_until(subject, until) or newest[-1:]
     owns = [rows.decisions.get(one.choice.stands_for) for one in newest if one.choice.stands_for]
     theirs = [*newest, *filter(None, owns)]
@@ -156,7 +174,11 @@ def mark_stand_in(decision: Decision, visit: Visit, own: Decision) -> None:
 
 
 def _followed(visit: Visit, public: bool) -> list[Decision]:
-    """A back end may follow a visitor's page, but prefers its own. A page never follows it."""
+    """The earlier decisions that this kind of key may be served again, in order of preference.
+
+    A back end prefers its own decisions to those of a client key. A client key is never served a
+    back end's decision.
+    """
     pages = [one for one in visit.earlier if one.choice.public]
     if public or not pages:
         return pages if public else visit.earlier

@@ -1,4 +1,4 @@
-"""The core's operations as tasks for the writer, each on one experiment's share of a batch."""
+"""Wraps the core's operations as tasks for the writer, one for each experiment in a batch."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
@@ -32,6 +32,8 @@ _encode = msgspec.json.Encoder(enc_hook=vars).encode
 
 
 class LogTask(Task[T]):
+    """A task that runs in one experiment's workspace."""
+
     target: Target
 
     def __init__(self, caller: Caller, target: Target, items: Sequence[Any]) -> None:
@@ -55,7 +57,7 @@ class LogTask(Task[T]):
 
 class ActTask(LogTask[ActAnswer]):
     decisions = 1.0
-    """How many each request asks for, on average."""
+    """How many decisions each request asks for, on average."""
 
     def weight(self, view: View) -> float:
         experiment = view[Experiments].find(self.target)
@@ -83,7 +85,7 @@ def mean_bytes(items: Sequence[Any]) -> float:
 async def act(
     engine: Engine, caller: Caller, requests: Sequence[Any], kind: type[ActTask] = ActTask
 ) -> Results[ActAnswer]:
-    """Each is an `ActRequest`, or has been refused already."""
+    """Run a batch of `/act`. Each item is an `ActRequest`, or has been refused already."""
     valid: list[Any] = [one for one in requests if type(one) is dict]
     sizes = [decisions_in(one) - 1 for one in valid if "count" in one or "backups" in one]
     decisions = 1 + sum(sizes) / (len(valid) or 1)
@@ -101,13 +103,13 @@ async def act(
 async def refer(
     engine: Engine, caller: Caller, requests: Sequence[Any], kind: type[LogTask[Receipt]]
 ) -> Results[Receipt]:
-    """Each names a decision, or has been refused already."""
+    """Run a batch of feedback or activations. Each item names a decision, or is a refusal."""
     prepared = each(partial(prepare_reference, caller), requests)
     return await run_batch(engine, partial(kind, caller), prepared)
 
 
 def only(results: Results[T]) -> T:
-    """The result of a batch of one."""
+    """The result of a batch of one item. A refusal is raised."""
     if isinstance(result := results[0], RefusalError):
         raise result
     return result
@@ -121,7 +123,9 @@ async def run_batch(
 
 
 class SplitBatch(Generic[T]):
-    """A batch as tasks, one for each experiment. An item that was refused is in none."""
+    """A batch split into tasks, one for each experiment. Refused items are left out of
+    the tasks.
+    """
 
     def __init__(
         self,
@@ -129,7 +133,7 @@ class SplitBatch(Generic[T]):
         items: Results[Any],
         target: str | None = None,
     ) -> None:
-        """Unless all are for `target`, each item names its own experiment."""
+        """If `target` is None, each item names its own experiment."""
         accepted = [item for item in items if type(item) is dict]
         targets = [
             target or (one["log"][0] if "log" in one else one["experiment"]) for one in accepted
@@ -144,15 +148,18 @@ class SplitBatch(Generic[T]):
             self._places = [at for _, places in shares for at in places]
 
     def in_order(self, results: Results[T]) -> Results[T]:
-        """From its tasks' results, those of all its items."""
+        """Put the tasks' results, and the earlier refusals, back into the order of the batch."""
         if self._places:
             results = [result for _, result in sorted(zip(self._places, results, strict=True))]
         return results if self.size == len(self._items) else merged(self._items, results)
 
 
 def _shares(targets: Sequence[Target]) -> list[tuple[Target, list[int]]]:
-    """The places of each target. An id and a name may stand for the same experiment, so no share
-    reaches past a change from one to the other: an experiment's items keep their order."""
+    """Group the items' indexes by experiment.
+
+    An id and a name may stand for the same experiment. To keep that experiment's items in order,
+    all groups are closed wherever the targets switch between ids and names.
+    """
     shares: list[tuple[Target, list[int]]] = []
     places: dict[Target, list[int]] = {}
     for at, target in enumerate(targets):

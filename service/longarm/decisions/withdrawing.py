@@ -1,4 +1,4 @@
-"""`/withdraw`: take back an act whose answer never arrived, so that nothing is credited to it."""
+"""`/withdraw`: takes back a decision whose answer never arrived, so nothing is credited to it."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -24,7 +24,7 @@ def prepare_withdrawal(caller: Caller, request: WithdrawRequest) -> WithdrawRequ
 
 class WithdrawTask(LogTask[Receipt]):
     def run(self, work: UnitOfWork, items: Sequence[WithdrawRequest]) -> Results[Receipt]:
-        work.save()  # It runs queries of its own.
+        work.save()  # Withdrawing runs queries of its own, which must see earlier changes.
         return super().run(work, items)
 
     def run_in(self, space: StoredWorkspace, items: Sequence[WithdrawRequest]) -> Results[Receipt]:
@@ -45,7 +45,7 @@ def _withdraw(space: StoredWorkspace, caller: Caller, request_id: str) -> Receip
 
     del rows.requests[request_id, public]
     is_last = writing.remove_request(space.transaction, log, request)
-    # Where another request was answered with it, the subject may have seen it after all.
+    # If another request was answered with this decision, the subject may have seen it after all.
     if is_last and decision.choice.request_id and not decision.received.with_stand_ins:
         for one in group:
             moving.move(space, one, Transition("abandoned", one.received))

@@ -1,4 +1,4 @@
-"""One experiment, with all that acting and feedback work on."""
+"""The workspace: one experiment, with everything that acting and feedback work on."""
 
 from abc import ABC, abstractmethod
 from typing import TypeVar
@@ -15,19 +15,25 @@ R = TypeVar("R", bound=Reader)
 
 
 class Workspace(ABC):
-    """The service has one for each experiment of a transaction, and a `Bandit` has one for good."""
+    """An experiment, the rows of its log that are in memory, and its readers.
+
+    The service makes a workspace for each experiment in a transaction. A `Bandit` keeps one for its
+    whole life.
+    """
 
     def __init__(self, experiment: Experiment, rows: LogCache, entries: list[LogEntry]) -> None:
         self.experiment = experiment
         self.rows = rows
         self.entries = entries
-        """The log's latest entries, which some reader has still to read."""
+        """The log's latest entries, which at least one reader has not read yet."""
         self.now: Instant = 0
-        """Each new decision moves it on by a microsecond, so that no two have the same time."""
+        """Each request for a new decision adds a microsecond, so no two requests have the same
+        time.
+        """
 
     @abstractmethod
     def find(self, kind: type[R]) -> R | None:
-        """A reader that has read the whole log. None where its stored state cannot be read."""
+        """The reader of this kind, fully up to date. None if its stored state cannot be read."""
 
     def learning(self) -> Learning:
         if (found := self.find(Learning)) is None:

@@ -1,4 +1,4 @@
-"""Which arms a request may get: its own or the experiment's, less those that are not active."""
+"""Works out which arms a request may get: its own or the experiment's, less the inactive ones."""
 
 from collections.abc import Mapping, Sequence
 from hashlib import blake2b
@@ -15,12 +15,14 @@ from longarm.learners.base import Arm
 
 
 class ArmSet(NamedTuple):
-    """Arms with their features. Decisions name it by its digest, so it is stored only once."""
+    """Arms with their features. Decisions refer to a set by its digest, so it is stored
+    only once.
+    """
 
     arms: Sequence[Arm]
     digest: bytes
     size: int
-    """In bytes, with a probability for each."""
+    """The size in bytes, including a probability for each arm."""
 
     @classmethod
     def of(cls, arms: Sequence[Arm]) -> Self:
@@ -34,7 +36,9 @@ class ArmSet(NamedTuple):
 
 
 class Candidates(Struct, frozen=True, gc=False):
-    """The arms of one decision: all of a set, or those at the `selection`'s places in it."""
+    """The arms that one decision chose among: a whole set, or those at the indexes in
+    `selection`.
+    """
 
     arm_set: ArmSet
     selection: Sequence[int] | None
@@ -63,7 +67,7 @@ def decode_arms(blob: bytes) -> Sequence[Arm]:
 
 
 class Catalog:
-    """An experiment's arms and terms, arranged once for the many requests that use them."""
+    """An experiment's arms and terms, indexed once for the many requests that use them."""
 
     def __init__(self, settings: ExperimentSettings) -> None:
         self.active = ArmSet.of(settings.active_arms())
@@ -71,14 +75,14 @@ class Catalog:
         self._places = {arm.name: place for place, arm in enumerate(self.active.arms)}
         self._caps = {arm.name: arm.max_share for arm in settings.arms if arm.max_share}
         self.payload_bytes = max((json_size(arm.payload) for arm in settings.arms), default=0)
-        """Of the largest."""
+        """The size of the largest payload."""
         self.names_bytes = json_size(dict.fromkeys(self._places, 1 / 3))
-        """Of a distribution."""
+        """The size of a `distribution` over all the active arms."""
         self.size = self.active.size + sum(json_size(arm.payload) for arm in settings.arms)
         self.payloads = {arm.name: arm.payload for arm in settings.arms}
         ranges = {"": settings.feedback.bounds} | {n: m.bounds for n, m in settings.metrics.items()}
         self.bounds = {name: bounds for name, bounds in ranges.items() if bounds}
-        """Of the outcomes that have any. The objective's name is empty."""
+        """The bounds of each outcome that has any. The objective's name is the empty string."""
         self.terms = DecisionTerms.of(settings)
 
     def candidates(self, offered: Sequence[OfferedArm] | None) -> Candidates:
@@ -93,7 +97,7 @@ class Catalog:
         return Candidates.of(ArmSet.of(arms))
 
     def caps(self, offered: Sequence[OfferedArm] | None) -> Mapping[str, float]:
-        """Each `max_share`, by arm."""
+        """The `max_share` of each arm that has one. A request's own value wins."""
         own = offered and {arm.name: arm.max_share for arm in offered if arm.max_share}
         return self._caps | own if own else self._caps
 

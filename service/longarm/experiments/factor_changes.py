@@ -65,7 +65,11 @@ def _patched(old: Factor, change: PatchedFactor) -> Factor:
 def carried_over(
     arms: Sequence[ConfiguredArm], old: Mapping[str, Factor], new: Mapping[str, Factor]
 ) -> list[ConfiguredArm]:
-    """Without the arms of removed levels. Those that only a level had paused are resumed."""
+    """The arms that remain after a change of levels.
+
+    The arms of removed levels are dropped. An arm that was paused only because of its level is set
+    to active, and `factors.arms_of` pauses it again if the level is still paused.
+    """
     before, after = ({one.name: one.status for one in factors.combinations(f)} for f in (old, new))
     kept = []
     for arm in arms:

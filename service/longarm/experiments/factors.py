@@ -47,13 +47,13 @@ LevelValue = Annotated[
 
 
 def level_name(value: LevelScalar) -> str:
-    """A level as text, as the names of arms and the report have it."""
+    """A level as text, as it appears in the names of arms and in the report."""
     return value if isinstance(value, str) else json.dumps(value)
 
 
 class Level(Strict):
     name: LevelValue
-    """The level itself, as the payload has it."""
+    """The level's value, as it appears in the payload."""
     status: Literal["active", "paused"] = "active"
     """No combination with a paused level is played. What was learned about it is kept."""
 
@@ -78,7 +78,7 @@ class Range(Strict):
         return round(self._steps()) + 1
 
     def values(self) -> list[LevelScalar]:
-        """In decimal arithmetic, so that three steps of 0.1 are 0.3."""
+        """The levels, computed in decimal arithmetic so that three steps of 0.1 make 0.3."""
         low, step = Decimal(repr(self.low)), Decimal(repr(self.step))
         below_high = (float(low + step * count) for count in range(self.count() - 1))
         return list(map(_checked_value, [*below_high, self.high]))
@@ -92,7 +92,7 @@ def _is_object(value: Any) -> str:
 
 
 BY_SHAPE = Discriminator(_is_object)
-"""With it, a refusal speaks only of the form that was meant."""
+"""Picks a union's member by the input's shape, so that an error speaks only of that member."""
 
 _ListedLevel = Annotated[
     Annotated[LevelValue, Tag("plain")] | Annotated[Level, Tag("object")], BY_SHAPE
@@ -109,7 +109,7 @@ def size(factor: Factor) -> int:
 
 
 def levels(factor: Factor) -> dict[str, Level]:
-    """In order, by `level_name`."""
+    """A factor's levels in order, keyed by `level_name`."""
     entries = factor.values() if isinstance(factor, Range) else factor
     spelled = (one if isinstance(one, Level) else Level(name=one) for one in entries)
     return {level_name(level.name): level for level in spelled}
@@ -138,7 +138,7 @@ Factors = Annotated[dict[Name, Factor], Field(max_length=MAX_FACTORS), AfterVali
 
 
 def combinations(factors: Mapping[str, Factor]) -> list[ConfiguredArm]:
-    """Each has its levels as its payload and its features, and is paused if one of them is."""
+    """An arm for each combination. Its levels are its payload and features, and can pause it."""
     arms = []
     for chosen in product(*(levels(factor).values() for factor in factors.values())):
         values = {name: level.name for name, level in zip(factors, chosen, strict=True)}
@@ -156,7 +156,7 @@ def combinations(factors: Mapping[str, Factor]) -> list[ConfiguredArm]:
 
 
 def arms_of(factors: Mapping[str, Factor], given: Sequence[ConfiguredArm]) -> list[ConfiguredArm]:
-    """The combinations, of which the `given` ones may have a status or a `max_share`."""
+    """All the combinations, with any status or `max_share` that the `given` arms set."""
     listed = combinations(factors)
     arms = {arm.name: arm for arm in listed}
     if len(arms) < len(listed):

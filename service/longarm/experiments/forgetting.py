@@ -1,6 +1,7 @@
-"""A rebuild has only the log, so it forgets what was learned from decisions that retention deleted.
+"""Guards against losing what was learned from decisions that retention has deleted.
 
-It is refused unless an admin has said that this may happen.
+A rebuild has only the log to learn from, so it would forget those decisions. It is refused unless
+an admin has allowed that.
 """
 
 from longarm.common.errors import WouldForgetError
@@ -11,7 +12,9 @@ from longarm.runtime.engine import Engine
 
 
 async def check(engine: Engine, caller: Caller, name: str, forget: bool) -> None:
-    """It counts the log's rows, and so is not done in the writer."""
+    """Refuse a rebuild that would forget outcomes. This counts rows, so it runs outside
+    the writer.
+    """
 
     def deleted_since_last_rebuild(transaction: Transaction) -> int:
         return sum(

@@ -26,12 +26,12 @@ class Span(NamedTuple):
 
 
 class LearningSources(Struct, array_like=True, frozen=True):
-    """What is learned from: these imports in order, then the log without what was voided."""
+    """What an experiment learns from: these imports in order, then its log less the voids."""
 
     imports: tuple[int, ...] = ()
     voids: tuple[Span, ...] = ()
     forgotten: int = 0
-    """How many settled decisions had left the log by the latest rebuild."""
+    """How many settled decisions retention had deleted by the time of the latest rebuild."""
     voided: frozenset[int] = frozenset()
     """The serials of the decisions that were voided one by one."""
 
@@ -51,7 +51,7 @@ class Experiment:
     state: State = field(default_factory=State)
     traffic: Traffic = field(default_factory=Traffic)
     buckets: ClosedBuckets = field(default_factory=dict)
-    """Those of the traffic's timeline."""
+    """The closed buckets of `traffic.timeline`. They change seldom, so they are stored apart."""
     buckets_changed: bool = False
     next_due: Instant | None = None
     """No unfinished decision's window ends before this."""
@@ -67,18 +67,22 @@ class Experiment:
             self.next_due = expires_at
 
     def etag(self) -> str:
-        """Of its settings. It leaves the seed out, which could otherwise be guessed from it."""
+        """A hash of the settings. It leaves out the seed, which could otherwise be
+        guessed from it.
+        """
         text = f"{self.created_at}{self.settings.model_dump_json(exclude={'seed'})}"
         return blake2b(text.encode(), digest_size=12).hexdigest()
 
     def salt(self) -> str | None:
-        """The part of its randomness that may be published, if its holdout goes by that."""
+        """The public salt by which subjects are put in the holdout. None with `holdout_by_seed`."""
         if self.state.holdout_by_seed:
             return None
         return blake2b(b"salt", key=self.seed, digest_size=6).hexdigest()
 
     def _remove_arms(self, kept: set[str]) -> None:
-        """Arms that were removed long ago make room, so that new ones are always counted."""
+        """Forget the counts of the arms that were removed longest ago, to make room for
+        new arms.
+        """
         known = *self.state.removed, *(arm.name for arm in self.settings.arms)
         removed, room = [name for name in known if name not in kept], MAX_REMEMBERED_ARMS - MAX_ARMS
         for name in removed[:-room]:

@@ -1,4 +1,4 @@
-"""Experiments: their settings, and the counts that every write changes."""
+"""Stores experiments: their settings, and the counts that every write changes."""
 
 from collections.abc import Collection
 from threading import Lock
@@ -57,7 +57,7 @@ def add(
     """The new experiment's id, or None if the name is taken."""
     row = _settings_columns(settings, LearningSources())
     row |= {"name": name, "created_at": now, "seed": seed, "created_with": row["settings"]}
-    # It goes on with the record of changes of an earlier experiment of this name.
+    # Continue the record of changes of any earlier experiment with this name.
     earlier = select(func.max(changes.c.id)).where(changes.c.experiment == name)
     last_id = transaction.connection.scalar(earlier)
     if (id_ := transaction.insert_if_new(experiments, row | {"last_id": last_id or 0})) is not None:
@@ -69,7 +69,7 @@ def add(
 
 
 def count_settled(transaction: Transaction, log: Log) -> int:
-    """Of the decisions that are still in the log."""
+    """How many settled decisions are still in the log."""
     rows = in_log(decisions, log), decisions.c.settled_order.is_not(None)
     return transaction.connection.scalar(select(func.count()).where(*rows)) or 0
 
@@ -87,7 +87,7 @@ def save_settings(transaction: WriteTransaction, experiment: Experiment) -> None
 
 
 def state_writes(changed: Collection[tuple[Experiment, int]]) -> list[Write]:
-    """Each experiment comes with its new revision."""
+    """The writes that store these experiments' counts. Each comes with its new revision."""
     writes: list[Write] = [
         (_SAVE_STATE, one.log, [(revision, one.next_due, codec.encode((one.state, one.traffic)))])
         for one, revision in changed
@@ -101,7 +101,7 @@ def state_writes(changed: Collection[tuple[Experiment, int]]) -> list[Write]:
 
 
 def next_id(transaction: WriteTransaction, experiment: str | int, count: int = 1) -> int:
-    """For a change, a job or an import: the last of `count`. None is given out twice."""
+    """Reserve `count` ids for changes, jobs or imports, and return the last. No id is reused."""
     last = experiments.c.last_id
     key = experiments.c.name if isinstance(experiment, str) else experiments.c.id
     statement = update(experiments).where(key == experiment).values(last_id=last + count)
@@ -110,7 +110,7 @@ def next_id(transaction: WriteTransaction, experiment: str | int, count: int = 1
 
 
 def discard(transaction: WriteTransaction, log: Log) -> None:
-    """Stop its jobs, and leave its rows to be swept."""
+    """Delete a log's jobs, and mark its other rows to be deleted in the background."""
     transaction.connection.execute(insert(discarded_logs).values(log._asdict()))
     transaction.connection.execute(delete(jobs).where(in_log(jobs, log)))
 
@@ -129,7 +129,7 @@ def by_ids(transaction: Transaction, ids: Collection[int]) -> list[Experiment]:
 
 
 def by_names(transaction: Transaction, names: Collection[str]) -> list[Experiment]:
-    """Their ids come first, since a cluster finds the rest by those."""
+    """The ids are looked up first, since a cluster routes the other tables' rows by id."""
     query = select(experiments.c.id).where(experiments.c.name.in_(names))
     ids = transaction.connection.scalars(query).all()
     return by_ids(transaction, ids) if ids else []
@@ -138,7 +138,7 @@ def by_names(transaction: Transaction, names: Collection[str]) -> list[Experimen
 def sizes(
     transaction: Transaction, after: str, limit: int | None, among: Collection[str] | None
 ) -> dict[str, int]:
-    """The length of each one's settings, in the order of their names."""
+    """The length of each experiment's settings as JSON, in the order of their names."""
     name = experiments.c.name
     query = select(name, experiments.c.size).where(name > after).order_by(name).limit(limit)
     rows = transaction.connection.execute(query if among is None else query.where(name.in_(among)))
@@ -166,7 +166,7 @@ def _experiment(row: Any) -> Experiment:
 
 
 def _settings_columns(settings: ExperimentSettings, sources: LearningSources) -> dict[str, Any]:
-    # A subject's decision is what keeps them on their arm.
+    # Decisions must outlast `sticky_seconds`, since they are what keeps a subject on their arm.
     seconds = settings.retention_seconds
     seconds = seconds and max(seconds, settings.sticky_seconds or 0)
     text = settings.model_dump_json()

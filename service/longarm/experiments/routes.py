@@ -90,7 +90,7 @@ async def change_experiment(
 async def reset_experiment(
     name: Name, ctx: CurrentContext, response: Response, if_match: IfMatch = "*"
 ) -> Description:
-    """Start again with the same settings. The log and all that was learned are deleted."""
+    """Start again with the same settings. This deletes the log and all that was learned."""
     await service.reset(ctx.engine, ctx.caller, name, if_match)
     return await get_experiment(name, ctx, response)
 

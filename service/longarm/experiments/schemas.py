@@ -16,12 +16,14 @@ class Description(ExperimentSettings):
     name: str
     created_at: datetime
     etag: str
-    """It changes with the settings. The `ETag` header has it too."""
+    """A hash that changes with the settings. The `ETag` header has it too."""
 
 
 class Changed(Description):
     job: Job | None
-    """Where the learner or the segments were changed. Until it is done, the old ones are shown."""
+    """The rebuild, if the learner or the segments changed. Until it is done, the old ones are
+    shown.
+    """
 
 
 class ExperimentPage(Answer):

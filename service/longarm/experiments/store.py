@@ -41,7 +41,7 @@ class Experiments(TransactionStore):
         raise ExperimentNotFoundError(name)
 
     def of_log(self, log: Log) -> Experiment | None:
-        """None where it has been reset or deleted since."""
+        """The experiment of this log, or None if it has been reset or deleted since."""
         experiment = self.by_target.get(log.experiment_id)
         return experiment if experiment and experiment.log == log else None
 
@@ -57,7 +57,7 @@ class Experiments(TransactionStore):
 
 
 def touch(work: UnitOfWork, experiment: Experiment) -> None:
-    """Store its counts, and make other processes drop what they remember of it."""
+    """Have the experiment's counts stored, which also invalidates other processes' caches of it."""
     work[Experiments].unsaved[experiment.log.experiment_id] = experiment
 
 

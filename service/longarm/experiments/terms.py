@@ -1,4 +1,4 @@
-"""The settings that a decision keeps from when it was made, so the log is enough for a replay."""
+"""The settings that a decision keeps from when it was made, so the log alone allows a replay."""
 
 from collections.abc import Mapping
 from typing import Self
@@ -15,7 +15,7 @@ class MetricTerms(Struct, array_like=True, frozen=True, omit_defaults=True):
     limit: float | None
     quantile: float | None = None
     worse: int = 1
-    """Times this, more of it is worse."""
+    """1 if higher values are worse, and -1 if lower values are."""
 
     def as_limit(self) -> Limit | None:
         return None if self.limit is None else Limit(self.limit, self.worse, self.quantile)
@@ -23,7 +23,7 @@ class MetricTerms(Struct, array_like=True, frozen=True, omit_defaults=True):
 
 class DecisionTerms(Struct, frozen=True):
     window: int
-    """In microseconds."""
+    """The length of the window, in microseconds."""
     default: float | None
     sums: bool
     metrics: Mapping[str, MetricTerms]

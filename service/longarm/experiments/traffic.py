@@ -10,7 +10,7 @@ RECENT_BLOCK = 500
 
 
 class Agreement(Struct, array_like=True):
-    """Of decisions in shadow: the learner's chances of choosing the baseline itself."""
+    """For decisions in shadow mode, the sum of the learner's probabilities for the baseline."""
 
     count: int = 0
     total: float = 0.0
@@ -21,14 +21,14 @@ class Agreement(Struct, array_like=True):
 
 
 class Recent(Struct, array_like=True):
-    """A block of the latest decisions."""
+    """The counts of one block of the latest decisions."""
 
     since: int = 0
-    """The serial of its first one."""
+    """The serial of the block's first decision."""
     decisions: int = 0
-    """Without those of a pause."""
+    """Decisions during a pause are not counted."""
     by_arm: dict[str, int] = {}
-    """Those that the learner chose."""
+    """Only decisions that the learner chose are counted."""
     shadow: Agreement = field(default_factory=Agreement)
 
 
@@ -42,34 +42,34 @@ class Traffic(Struct, array_like=True):
     pending: int = 0
     expired: int = 0
     deferred: int = 0
-    """These are not among `decisions` until they are activated."""
+    """Deferred decisions are not among `decisions` until they are activated."""
     voided: int = 0
-    """Nor are these, any more."""
+    """Voided decisions are no longer among `decisions`."""
     switched: int = 0
-    """Subjects who were shown another arm than their own."""
+    """Subjects who were shown a different arm from their own."""
     unanswered: int = 0
     """Decisions since the last feedback."""
     by_arm: dict[str, int] = {}
-    """Arms past the cap count in the totals only."""
+    """Arms beyond `MAX_REMEMBERED_ARMS` count only in the totals."""
     missing: dict[str, int] = {}
-    """By arm, those that are pending or have expired."""
+    """By arm, the decisions that are pending or have expired."""
     recent: list[Recent] = field(default_factory=lambda: [Recent(), Recent()])
     """The last full block, and the one being filled."""
     shadow: Agreement = field(default_factory=Agreement)
     timeline: Timeline = field(default_factory=Timeline)
-    """By arm, at the time when they were made."""
+    """The decisions by arm and by the time when they were made."""
     subjects: Frequent = field(default_factory=Frequent)
-    """Salted hashes of those that make the most requests."""
+    """Salted hashes of the subjects who make the most requests."""
     voided_by_arm: dict[str, int] = {}
     so_far: dict[str, SoFar] = {}
-    """By arm, what has been reported for decisions that are still pending."""
+    """By arm, the outcomes received so far for decisions that are still pending."""
 
     @property
     def settled(self) -> int:
         return self.decisions - self.pending - self.expired
 
     def count_arm(self, arm: str, count: int) -> bool:
-        """False where the arm is past the cap."""
+        """Count decisions for an arm. Returns False if there is no room to count this arm."""
         if arm not in self.by_arm and len(self.by_arm) >= MAX_REMEMBERED_ARMS:
             return False
         self.by_arm[arm] = self.by_arm.get(arm, 0) + count
@@ -77,20 +77,22 @@ class Traffic(Struct, array_like=True):
         return True
 
     def count_so_far(self, arm: str, total: float, times: int) -> None:
-        """An arm goes with its last such decision, and so does any error of rounding."""
+        """An arm's entry is deleted with its last such decision, which also clears any rounding
+        error.
+        """
         own = self.so_far.setdefault(arm if arm in self.by_arm else "", SoFar())
         own.decisions, own.total = own.decisions + times, own.total + times * total
         if own.decisions <= 0:
             del self.so_far[arm if arm in self.by_arm else ""]
 
     def filling_block(self, serial: int) -> Recent:
-        """The one that has room for this decision."""
+        """The block for the decision with this serial. A new block starts when the last is full."""
         if self.recent[1].decisions >= RECENT_BLOCK:
             self.recent = [self.recent[1], Recent(serial)]
         return self.recent[1]
 
     def recent_shares(self) -> dict[str, float]:
-        """Each arm's share of the last 500 to 1,000 decisions, the holdout and pauses apart."""
+        """Each arm's share of the last 500 to 1,000 decisions, without the holdout and pauses."""
         full, filling = (block.by_arm for block in self.recent)
         counts = {arm: full.get(arm, 0) + filling.get(arm, 0) for arm in full | filling}
         total = sum(counts.values())

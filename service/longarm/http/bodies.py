@@ -1,4 +1,4 @@
-"""Reading a request's body, within limits."""
+"""Reads a request's body, within limits."""
 
 import json
 from typing import Any
@@ -11,7 +11,7 @@ from longarm.http.problems import BodyTooLargeError, MalformedJsonError
 
 MAX_BODY_BYTES = 2**20
 BODY_BYTES = "body_bytes"
-"""Where a request's scope has how much of its body was read."""
+"""The key in a request's ASGI scope that says how many bytes of its body were read."""
 
 
 async def read_body(request: Request) -> bytes:
@@ -25,7 +25,9 @@ async def read_body(request: Request) -> bytes:
 
 
 def parse_json(body: bytes) -> Any:
-    """NaN and broken text get through, so that validation can name the field that holds them."""
+    """NaN and invalid Unicode are let through, so that validation can name the field that holds
+    them.
+    """
     try:
         return json.loads(body.decode("utf-8-sig"))
     except UnicodeDecodeError:

@@ -12,7 +12,7 @@ RowId = Annotated[int, Path(ge=1, lt=2**31)]
 
 
 class Options(BaseModel):
-    """A query string. As in a body, a name that is not known is refused."""
+    """A query string. As in a body, an unknown name is refused."""
 
     model_config = ConfigDict(extra="forbid")
 

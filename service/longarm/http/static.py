@@ -21,7 +21,8 @@ def serve_static(
         response = await static.get_response(
             request.scope["path"].rpartition("/")[2], request.scope
         )
-        response.headers["Cache-Control"] = "no-cache"  # or an upgrade would meet old files
+        # Or browsers would keep old files after an upgrade.
+        response.headers["Cache-Control"] = "no-cache"
         return response
 
     for file in sorted(folder.iterdir()):

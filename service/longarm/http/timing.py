@@ -1,4 +1,4 @@
-"""Times every request. It is plain ASGI, as other middleware costs more than a decision does."""
+"""Times every request. This is plain ASGI, since other middleware costs more than a decision."""
 
 import time
 from functools import cache

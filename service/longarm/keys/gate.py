@@ -1,4 +1,4 @@
-"""Lets a request in, or says why not."""
+"""Admits a request, or refuses it because of its key, its origin or its rate."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -19,29 +19,33 @@ _SECONDS_AN_ITEM = 0.002
 
 @dataclass(slots=True)
 class RequestContext:
-    """What a route works with, once its request is let in."""
+    """What a route works with, once its request has been admitted."""
 
     gate: "Gate"
     engine: Engine
     caller: Caller
     sender: Sender | None
-    """Only a public key has one, and a rate limit."""
+    """Set only for a client key, since other keys have no rate limit."""
     charged: int = 0
 
     def charge(self, items: int) -> None:
-        """Before the work, which it refuses if the caller's allowance is used up."""
+        """Charge the rate limit before the work, and refuse if the caller's allowance
+        is used up.
+        """
         if self.sender:
             self.gate.rate_limit.take(self.sender, items)
             self.charged += items
 
     def prepay(self, items: int) -> None:
-        """As `charge`, for work that may not be done on credit."""
+        """Like `charge`, for work that must not overdraw the allowance."""
         if self.sender:
             self.charged += items
             self.gate.rate_limit.prepay(self.sender, items)
 
     def settle_up(self, body_bytes: int, seconds: float) -> None:
-        """After the work: a request that cost more than its items usually do pays the rest."""
+        """After the work, charge the rest if the request was larger or slower than its items
+        suggest.
+        """
         if self.sender:
             cost = max(body_bytes / _BYTES_AN_ITEM, seconds / _SECONDS_AN_ITEM)
             if cost > self.charged:
@@ -76,7 +80,9 @@ class Gate:
         return ctx
 
     def _check_is_local(self, request: Request) -> None:
-        """With no key to stop it, any web page could reach a server on its visitor's machine."""
+        """With no key required, any web page could otherwise reach a server on its visitor's
+        machine.
+        """
         host, origin = request.headers.get("host", ""), request.headers.get("origin")
         if not is_loopback(_host_name(host)):
             raise ForbiddenError(

@@ -1,4 +1,4 @@
-"""The class of every route: it checks the key, reads the body and turns refusals into answers."""
+"""The route classes. They check the key, read the body, and turn refusals into responses."""
 
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ _encode = msgspec.json.Encoder(enc_hook=lambda model: msgspec.Raw(model.model_du
 
 @dataclass(frozen=True)
 class Access:
-    """Marks an endpoint with who may use it. One without a mark is for admins alone."""
+    """A decorator that says which roles may use an endpoint. Unmarked endpoints are for admins."""
 
     roles: frozenset[Role] = frozenset()
     needs_key: bool = True
@@ -57,7 +57,9 @@ CurrentContext = Annotated[RequestContext, Depends(_current_context)]
 
 
 class GuardedRoute(APIRoute):
-    """Another protocol subclasses it, to take its key and to word its errors in its own way."""
+    """The base of all routes. An adapter subclasses it to read its own key header and
+    word errors.
+    """
 
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
         self.access: Access = getattr(endpoint, "access", Access())
@@ -103,7 +105,7 @@ class GuardedRoute(APIRoute):
                     log_outage(refusal)
                 return self.refuse(request, refusal)
             except RequestValidationError as invalid:
-                # The first part of a place is "body", "path" or "query".
+                # The first part of a location is "body", "path" or "query".
                 causes = [error | {"loc": error["loc"][1:]} for error in invalid.errors()]
                 return self.refuse(request, InvalidRequestError(explain(causes)))
             except ClientDisconnect:
@@ -129,7 +131,7 @@ class GuardedRoute(APIRoute):
 
 
 class ChangingRoute(GuardedRoute):
-    """A change takes no query, and so must not be made in spite of one such as `?dry_run=true`."""
+    """Refuses query parameters on a write, which must not go ahead in spite of `?dry_run=true`."""
 
     def endpoint_caller(self) -> Handler:
         call_endpoint = super().endpoint_caller()
@@ -143,9 +145,9 @@ class ChangingRoute(GuardedRoute):
 
 
 class DirectRoute(GuardedRoute):
-    """For an endpoint `(body, ctx) -> answer` that every request of an application passes.
+    """A fast route for an endpoint `(body, ctx) -> answer` on an application's request path.
 
-    It is called without FastAPI's solver of dependencies, which would take a quarter off its rate.
+    It bypasses FastAPI's dependency solver, which would cost a quarter of its throughput.
     """
 
     def endpoint_caller(self) -> Handler:
@@ -165,7 +167,7 @@ class DirectRoute(GuardedRoute):
 
 
 def _as_json(request: Request, body: bytes) -> Request:
-    """The request again, with its body taken as JSON whatever its `Content-Type` says."""
+    """A copy of the request whose body is read as JSON, whatever its `Content-Type` says."""
 
     async def receive() -> Message:
         return {"type": "http.request", "body": body}

@@ -20,7 +20,7 @@ class Role(StrEnum):
 class Caller:
     role: Role
     experiments: frozenset[str] | None = None
-    """None stands for all of them."""
+    """The experiments that the key is limited to. None stands for all of them."""
     key_id: str | None = None
     note: str | None = None
     local: bool = False
@@ -43,7 +43,7 @@ class Caller:
             raise ForbiddenError("this key is limited to other experiments")
 
     def check_may_decide_locally(self) -> None:
-        """Whoever uploads picks the arms, so a public key needs an admin's explicit trust."""
+        """A caller who uploads picks the arms, so a client key needs an admin's explicit trust."""
         if self.is_public and not self.local:
             raise ForbiddenError(
                 "a client key may read policies and upload only if it was made with `local`"

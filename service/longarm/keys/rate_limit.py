@@ -11,7 +11,7 @@ Sender = tuple[str | None, str]
 
 _BURST_SECONDS = 5
 _MOST_DEBT_SECONDS = 10
-"""Visitors behind one proxy share a bucket, so nobody may make them wait longer than this."""
+"""Visitors behind one proxy share a bucket, so none of them may make the others wait longer."""
 _REMEMBERED = 50_000
 
 
@@ -22,12 +22,14 @@ class RateLimit:
         self._prepaid: dict[Sender, float] = {}
 
     def check(self, sender: Sender) -> None:
-        """No request is let in while its sender is in debt."""
+        """Refuse a request while its sender is in debt."""
         if (wait := self._debt(sender)) > 0:
             raise RateLimitedError(wait)
 
     def take(self, sender: Sender, items: int) -> None:
-        """A request may overdraw the bucket, and its sender then waits that much longer."""
+        """Charge for a request. It may overdraw the bucket, and its sender then waits that much
+        longer.
+        """
         if items >= (most := self._rate * (_BURST_SECONDS + _MOST_DEBT_SECONDS)):
             raise ForbiddenError(f"with a client key a request must have under {most:,.0f} items")
         if (wait := self._debt(sender) + items / self._rate - _MOST_DEBT_SECONDS) > 0:
@@ -35,12 +37,12 @@ class RateLimit:
         self.charge(sender, items)
 
     def prepay(self, sender: Sender, items: float) -> None:
-        """For a request that may not overdraw the bucket.
+        """Charge for a request that must not overdraw the bucket.
 
-        Where the bucket holds too little, the request is refused and what it paid is kept for the
-        next attempt. So one that costs more than a full bucket still gets through in the end.
+        If the bucket holds too little, the request is refused, and what it has paid is kept for the
+        next attempt. So a request that costs more than a full bucket still gets through in the end.
         """
-        # A small one must not use up what another visitor has paid towards a large one.
+        # A small request must not use up what another visitor has paid towards a large one.
         fits = self._debt(sender) + items / self._rate <= 0
         paid = 0 if fits else self._prepaid.pop(sender, 0)
         if paid < items:
@@ -50,7 +52,7 @@ class RateLimit:
                 raise RateLimitedError(wait)
 
     def charge(self, sender: Sender, items: float) -> float:
-        """As many of the items as the limit on debt allows. It gives that number."""
+        """Charge for as many of the items as the limit on debt allows, and return that number."""
         now = time.monotonic()
         full_at = max(now, self._full_at.pop(sender, now))
         items = min(items, (now + _BURST_SECONDS + _MOST_DEBT_SECONDS - full_at) * self._rate)
@@ -58,13 +60,13 @@ class RateLimit:
         return items
 
     def _debt(self, sender: Sender) -> float:
-        """In seconds. It is negative while the bucket holds something."""
+        """The sender's debt in seconds. It is negative while the bucket has tokens."""
         now = time.monotonic()
         return max(self._full_at.get(sender, now) - now, 0) - _BURST_SECONDS
 
 
 def network_of(address: str) -> str:
-    """One IPv6 subscriber has all the addresses of a /64."""
+    """The address to limit by. For IPv6 this is the /64, since one subscriber has all of it."""
     if ":" not in address:
         return address
     try:

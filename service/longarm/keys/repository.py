@@ -1,4 +1,4 @@
-"""API keys, and the sessions of the dashboard. Only their hashes are stored."""
+"""Stores API keys and the dashboard's sessions, as hashes only."""
 
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ class StoredKey(NamedTuple):
 
 
 def add(transaction: WriteTransaction, key: StoredKey) -> None:
-    # An experiment's name holds no space.
+    # An experiment's name contains no space.
     names = " ".join(sorted(key.caller.experiments)) if key.caller.experiments else None
     row = {"id": key.id, "digest": key.digest, "created_at": key.created_at}
     row |= {"role": key.caller.role.value, "experiments": names, "note": key.caller.note}
@@ -33,7 +33,9 @@ def remove(transaction: WriteTransaction, key_id: str) -> bool:
 
 
 def lock_admins(transaction: WriteTransaction) -> list[str]:
-    """Their ids. Two revocations cannot each count on the key that the other removes."""
+    """Lock the admin keys and return their ids, so that two revocations cannot remove
+    the last two.
+    """
     query = select(api_keys.c.id).where(api_keys.c.role == Role.ADMIN.value)
     return list(transaction.connection.scalars(query.order_by(api_keys.c.id).with_for_update()))
 
@@ -50,7 +52,7 @@ def exists(transaction: Transaction, key_id: str) -> bool:
 def add_session(
     transaction: WriteTransaction, digest: bytes, now: Instant, expires_at: Instant
 ) -> None:
-    """Those that have expired make room for it."""
+    """Store a session, and delete the expired ones."""
     transaction.connection.execute(delete(sessions).where(sessions.c.expires_at <= now))
     transaction.connection.execute(insert(sessions).values(digest=digest, expires_at=expires_at))
 

@@ -13,7 +13,7 @@ router = APIRouter(route_class=ChangingRoute, prefix="/keys", tags=["Keys"])
 
 @router.post("", status_code=201)
 async def create_key(body: KeyRequest, ctx: CurrentContext) -> NewKey:
-    """Make a key. This is the only time that it is shown."""
+    """Create a key. This answer is the only place where its secret is shown."""
     return await ctx.gate.keyring.create(body)
 
 

@@ -15,7 +15,7 @@ class KeyRequest(Strict):
     experiments: (
         Annotated[list[ExperimentName], Field(min_length=1, max_length=MAX_BATCH)] | None
     ) = None
-    """The experiments that the key is limited to. Left out, it reaches them all."""
+    """The experiments that the key is limited to. By default, it may use them all."""
     note: Name | None = None
     """What the key is for."""
     local: bool = False
@@ -43,7 +43,7 @@ class KeyDescription(Answer):
 
 class NewKey(KeyDescription):
     key: str
-    """Shown this once. Only its hash is stored."""
+    """The secret, which is shown only this once. The server stores only its hash."""
 
 
 class KeyList(Answer):

@@ -1,4 +1,4 @@
-"""Making, revoking and recognising API keys, and the sessions that stand in for them."""
+"""Creates, revokes and recognises API keys, and the dashboard's sessions."""
 
 import asyncio
 import hmac
@@ -30,7 +30,7 @@ SESSION_SECONDS = 12 * 3_600
 _PREFIX = "longarm"
 _KEY_ID = re.compile("[0-9a-f]{12}")
 _FRESH_SECONDS = 2.0
-"""A key that was revoked by another process is honoured for no longer than this."""
+"""A key that another process has revoked is accepted here for no longer than this."""
 
 
 class Keyring:
@@ -43,7 +43,7 @@ class Keyring:
         self._reading = asyncio.Lock()
 
     async def is_open(self) -> bool:
-        """Whether no key is configured, so that none is asked for."""
+        """Whether no key is configured, so that requests need none."""
         return self._may_be_open and not await self._stored(_FRESH_SECONDS)
 
     async def identify(self, key: str | Session | None) -> Caller:
@@ -52,7 +52,9 @@ class Keyring:
         return (await self._recognise(key)).caller
 
     async def sign_in(self, key: str) -> Session:
-        """Neither the token nor the row that is stored for it gives the key or the other away."""
+        """Start a session. Its token does not reveal the key, and its stored row
+        reveals neither.
+        """
         stored = await self._recognise(key)
         session = Session(f"{stored.id}.{secrets.token_hex(24)}")
 
@@ -96,7 +98,8 @@ class Keyring:
                 return NotFoundError("there is no key with this id")
             return None
 
-        await self._engine.write(unchecked(None, remove))  # it raises a refusal that is returned
+        # `write` raises a refusal that the task returns.
+        await self._engine.write(unchecked(None, remove))
         await self._stored(0)
 
     async def describe_all(self) -> KeyList:
@@ -128,7 +131,7 @@ class Keyring:
     async def _by_id(self, key_id: str) -> StoredKey | None:
         if key_id in self._keys:
             return (await self._stored(_FRESH_SECONDS)).get(key_id)
-        # Another process may have made it a moment ago. A made-up one must cost only this query.
+        # Another process may have just made this key. A made-up key must cost only this one query.
         if not _KEY_ID.fullmatch(key_id):
             return None
         is_new = await self._engine.read(partial(keys.exists, key_id=key_id), is_quick=True)
@@ -159,7 +162,7 @@ def _describe(key: StoredKey) -> KeyDescription:
 
 
 def _session_digest(key: StoredKey, session: Session) -> bytes:
-    """It depends on the key, so replacing LONGARM_ADMIN_KEY ends the old one's sessions."""
+    """The digest depends on the key, so replacing LONGARM_ADMIN_KEY ends the old key's sessions."""
     return sha256(key.digest + _digest(session.token)).digest()
 
 

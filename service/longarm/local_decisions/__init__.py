@@ -1,1 +1,1 @@
-"""Decisions that an SDK makes by itself: the policy that it gets, and what it uploads."""
+"""Decisions that an SDK makes itself: the policy that it downloads, and what it uploads."""

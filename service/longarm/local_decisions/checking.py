@@ -1,4 +1,4 @@
-"""Whether a policy that the server published could have made an uploaded decision."""
+"""Checks that a policy which the server published could have made an uploaded decision."""
 
 import hmac
 import math
@@ -30,7 +30,7 @@ _EVALUATORS_KEPT = 16
 
 
 def _arms_of(experiment: Experiment, policy: SignedPolicy, public: bool, now: Instant) -> ArmSet:
-    """The policy's arms with their features, if it may be used."""
+    """Check that the policy may be used, and return its arms with their features."""
     if policy.id_prefix != local_prefix(experiment.log):
         raise DecisionNotFoundError("policy: its experiment has been reset or deleted since")
     is_signed = hmac.compare_digest(policy.version, signature(experiment, policy))
@@ -50,10 +50,10 @@ def _arms_of(experiment: Experiment, policy: SignedPolicy, public: bool, now: In
 
 
 class Claim(Struct, gc=False):
-    """An uploaded decision, with the server's own probabilities."""
+    """An uploaded decision that has passed its check, with the server's own probabilities."""
 
     offered: Sequence[Arm]
-    """Even where a pause left only one of them."""
+    """All the arms that were offered, even if a pause left only one candidate."""
     candidates: Candidates
     probabilities: Sequence[float]
     index: int
@@ -62,7 +62,7 @@ class Claim(Struct, gc=False):
 
 
 class Checker:
-    """For the decisions of one policy."""
+    """Checks the uploaded decisions of one policy."""
 
     def __init__(
         self, experiment: Experiment, policy: SignedPolicy, public: bool, now: Instant
@@ -111,5 +111,5 @@ class Checker:
 
 @cached(LRUCache(_EVALUATORS_KEPT), key=lambda policy: policy.version)
 def _evaluator(policy: SignedPolicy) -> Evaluator:
-    """Its signature has been checked, so its version stands for all of it."""
+    """The signature has been checked, so the version identifies the whole policy in the cache."""
     return Evaluator(policy.model_dump())

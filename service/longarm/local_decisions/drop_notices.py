@@ -1,4 +1,4 @@
-"""Taking an SDK's notice of the decisions that it had to drop."""
+"""Receives an SDK's notice of the decisions that it had to drop."""
 
 from longarm.common.instants import SECOND
 from longarm.decisions.dropped import repository
@@ -11,7 +11,7 @@ from longarm.runtime.engine import Engine
 from longarm.runtime.unit_of_work import UnitOfWork
 
 _MOST_A_SECOND = 100_000
-"""No process decides faster, so none can have dropped more since the experiment began."""
+"""No process decides faster than this, which bounds what can have been dropped since creation."""
 
 
 async def receive(engine: Engine, caller: Caller, name: str, notice: Dropped) -> None:

@@ -1,4 +1,4 @@
-"""Making an experiment's policy, by asking what `/act` would answer to recent requests."""
+"""Makes an experiment's policy, by asking what `/act` would answer to recent requests."""
 
 import hmac
 from collections.abc import Callable, Sequence
@@ -26,10 +26,10 @@ HOUR = 3_600 * SECOND
 
 _MOST_EXAMPLES = 2_000
 _MOST_ANSWERS = 200_000
-"""Examples times arms."""
+"""The limit on the number of examples times the number of arms."""
 
 Find = Callable[[type[Reader]], Any]
-"""Loads a reader, or gives None where it cannot be read."""
+"""Loads a reader, or returns None if its state cannot be read."""
 
 
 def check_is_local(experiment: Experiment) -> None:
@@ -50,7 +50,7 @@ def check_is_local(experiment: Experiment) -> None:
 
 
 def examples_wanted(experiment: Experiment) -> int:
-    """How many of its newest decisions `make_policy` should get."""
+    """How many of the experiment's newest decisions `make_policy` should be given."""
     if experiment.settings.paused_on is not None:
         return 0
     return min(_MOST_EXAMPLES, _MOST_ANSWERS // len(experiment.catalog.active.arms))
@@ -100,7 +100,7 @@ def signature(experiment: Experiment, policy: SignedPolicy) -> str:
 def _model(
     experiment: Experiment, find: Find, recent: Sequence[Decision]
 ) -> tuple[PolicyModel, int]:
-    """With the number of outcomes that it has learned."""
+    """Fit the policy's model. Also returns how many outcomes the learner has learned."""
     if (learning := find(Learning)) is None:
         raise UnreadableStateError(
             f"what {experiment.name!r} has learned cannot be read; rebuild it from its log"

@@ -10,13 +10,15 @@ from longarm.experiments.settings import Objective
 
 class Feature(Strict):
     path: list[str | int]
-    """Keys of objects and places in lists, from the top of the context."""
+    """The object keys and list indexes that lead from the top of the context to the value."""
     category: int | None
-    """With it, the feature is 1 where a value there has this hash. Without, it is the number."""
+    """If set, the feature is 1 where a value at the path has this hash. If not, it is
+    the number.
+    """
 
 
 class Tree(Strict):
-    """Split n has the n-th item of each of the first four lists."""
+    """A decision tree. Split n is described by item n of each of the first four lists."""
 
     features: list[int]
     thresholds: list[float]
@@ -24,12 +26,12 @@ class Tree(Strict):
     """Where to go if the feature is below the threshold: split n, or leaf −1 − n."""
     otherwise: list[int]
     leaves: list[list[int]]
-    """Each is an arm's place, its votes, another's place, and so on."""
+    """For each leaf, a flat list of pairs: an arm's index, and then its votes."""
 
 
 class PolicyModel(Strict):
     shares: list[float]
-    """What each arm gets in any context. The trees vote on the rest."""
+    """The probability that each arm gets in any context. The trees vote on the remainder."""
     features: list[Feature]
     trees: list[Tree]
     power: int
@@ -41,13 +43,13 @@ class PolicyHoldout(Strict):
 
 
 class SignedPolicy(Strict):
-    """All that a decision depends on. An upload brings it back, so the server stores none."""
+    """All that a local decision depends on. An upload sends it back, so the server stores none."""
 
     format: Literal[1]
     version: str = Field(pattern="^[0-9a-f]*$")
-    """The server's signature of all the rest."""
+    """The server's signature of all the other fields."""
     hour: int
-    """When it was made, in hours since 1970."""
+    """When the policy was made, in hours since 1970."""
     learned: int
     """How many outcomes the learner had learned."""
     id_prefix: str
@@ -55,9 +57,9 @@ class SignedPolicy(Strict):
     objective: Objective
     window_seconds: float
     arms: list[str]
-    """The active ones."""
+    """The names of the active arms."""
     inactive: list[int]
-    """The hashes of the names of the others."""
+    """The hashes of the names of the paused and retired arms."""
     paused_on: str | None
     holdout: PolicyHoldout | None
     floor: float
@@ -67,4 +69,4 @@ class SignedPolicy(Strict):
 
 class PublishedPolicy(SignedPolicy):
     payloads: list[Any]
-    """One for each of `arms`."""
+    """The payload of each of `arms`."""

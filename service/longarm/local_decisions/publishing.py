@@ -1,4 +1,4 @@
-"""Each process's latest policies. One is made when it is asked for, on a thread of its own."""
+"""Caches each process's latest policies. A policy is made on request, on a separate thread."""
 
 import asyncio
 import secrets
@@ -32,7 +32,9 @@ from longarm.runtime.threads import Threads
 from longarm.runtime.unit_of_work import UnitOfWork
 
 _REST = 3
-"""Times as long as the making took, so that it gets a quarter of a core at most."""
+"""The wait between policies, as a multiple of their cost, so they take at most a
+quarter of a core.
+"""
 _FORGOTTEN_SECONDS = 60
 _FEW_DECISIONS = 50
 
@@ -42,10 +44,10 @@ class Published:
     body: bytes
     etag: str
     experiment: Experiment
-    """As it was then."""
+    """The experiment as it was when the policy was made."""
     made_at: float
     cost: float
-    """In seconds."""
+    """The processor time that making the policy took, in seconds."""
 
 
 class Publisher:
@@ -58,8 +60,10 @@ class Publisher:
     async def get(
         self, caller: Caller, name: str, check: Callable[[Experiment], None]
     ) -> Published:
-        """It has today's settings, but may lag behind what was learned. `check` refuses an
-        experiment whose kind of policy the caller cannot use."""
+        """The policy, with the current settings, though it may lag behind what has been learned.
+
+        `check` refuses an experiment whose kind of policy the caller cannot use.
+        """
         experiment = await experiments.get(self._engine, caller, name)
         check(experiment)
         if clock() - experiment.state.local.published_at > HOUR:
@@ -83,7 +87,9 @@ class Publisher:
         return age > _FORGOTTEN_SECONDS / 2 or _progress(then) != _progress(now)
 
     def _make(self, name: str) -> asyncio.Future[Published]:
-        """Callers share it, and it is finished even if they all give up."""
+        """Make a policy. Concurrent callers share the work, which goes on even if they
+        all give up.
+        """
 
         def keep(future: asyncio.Future[Published]) -> None:
             del self._making[name]
@@ -120,7 +126,7 @@ def _note_publishing(work: UnitOfWork, experiment: Experiment) -> None:
 
 
 def _read(name: str, transaction: Transaction) -> tuple[Experiment, Callable[[Instant], BaseModel]]:
-    """The policy is made after the transaction has ended, since that may take long."""
+    """Load what a policy needs. The slow fitting is returned, to run after the transaction."""
     transaction.begin_reading()
     experiment = experiments.load(transaction, ADMIN, name)
     if not experiment.state.local.signing_key:

@@ -1,4 +1,4 @@
-"""Recording the decisions that an SDK made, as acts whose arms are given."""
+"""Records the decisions that an SDK made, like acts whose arms are already chosen."""
 
 import logging
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ from longarm.local_decisions.policy import SignedPolicy
 from longarm.local_decisions.schemas import LocalDecision
 
 _EVERY_FIELD: dict[str, Any] = dict.fromkeys(LocalDecision.__annotations__) | {"holdout": False}
-"""A digest is of all these, in this order."""
+"""A digest covers all these fields in this order, so it does not depend on which were sent."""
 
 _log = logging.getLogger(__name__)
 
@@ -39,9 +39,9 @@ def record_local(
     public: bool,
     epoch: Instant,
 ) -> Results[Receipt]:
-    """`epoch` is when the sender's clock stood at 0.
+    """Check and record uploaded decisions. `epoch` is our time when the sender's clock read 0.
 
-    A decision's window starts now, so that an outage cannot close it on reports that were in time.
+    A decision's window starts at its upload, so that an outage cannot make timely feedback late.
     """
     bounded = len(items) > 1
     load_requests(space, [one["decision_id"] for one in items], bounded)
@@ -102,7 +102,7 @@ def _record(
 def _independent_runs(
     space: Workspace, items: Sequence[LocalDecision], public: bool
 ) -> list[Sequence[LocalDecision]]:
-    """In which no id and no subject comes twice."""
+    """Split the items into runs in which no id and no subject occurs twice."""
     names = subjects.first_ids(space, [one.get("subject") or "" for one in items], public)
     runs, start, ids, named = [], 0, set[str](), set[str]()
     for at, (one, subject) in enumerate(zip(items, names, strict=True)):
@@ -117,7 +117,7 @@ def _independent_runs(
 def _check(
     space: Workspace, checker: Checker | RefusalError, made: LocalDecision
 ) -> tuple[LocalDecision, bytes, Claim] | None:
-    """None where it has been recorded before."""
+    """Check one decision. Returns None if it has been recorded before."""
     id_, digest = (
         made["decision_id"],
         blake2b(to_json(_EVERY_FIELD | made), digest_size=16).digest(),
@@ -132,7 +132,7 @@ def _check(
 
 
 def _visit(space: Workspace, subject: str, claim: Claim, delay: int, public: bool) -> Visit:
-    """An SDK does not know what others have decided, so any later decision is a stand-in."""
+    """An SDK does not know what other SDKs decided, so a subject's later decision is a stand-in."""
     [first_id] = subjects.first_ids(space, [subject], public)
     visit = Visit(first_id, space.rows.subjects[first_id])
     if visit.earlier:

@@ -42,7 +42,7 @@ async def get_policy(
     ctx: CurrentContext,
     if_none_match: Annotated[str, Header()] = "",
 ) -> Response:
-    """Read the policy from which an SDK decides by itself."""
+    """Read the policy from which an SDK makes its own decisions."""
     return await _policy_response(name, request, ctx, if_none_match, check_is_local)
 
 
@@ -80,7 +80,7 @@ async def _policy_response(
 
 @for_applications
 async def upload(body: Upload, ctx: CurrentContext) -> UploadResults:
-    """Record up to 1,000 decisions that a policy made, and reports. It is safe to send again."""
+    """Record up to 1,000 locally made decisions and items of feedback. It is safe to send again."""
     ctx.caller.check_may_decide_locally()
     if ctx.caller.is_public:
         ctx.prepay(charging.cost(body))

@@ -12,7 +12,7 @@ from longarm.http.problems import Failed
 from longarm.local_decisions.policy import SignedPolicy
 
 Milliseconds = Annotated[int, Field(ge=0, le=10**14)]
-"""On the sender's clock, which need not be right: only differences are read."""
+"""A time on the sender's clock. That clock need not be right, since only differences are used."""
 
 
 def _distinct(arms: list[str]) -> list[str]:
@@ -44,7 +44,7 @@ class LocalFeedback(FeedbackFields):
 
 class Dropped(Strict):
     id: Name
-    """A random one. A count that is sent again under it counts once."""
+    """A random id for this notice. If the notice is sent again, it counts once."""
     decisions: int = Field(ge=1, le=10**9)
 
 
@@ -52,7 +52,7 @@ class Upload(Strict):
     experiment: ExperimentName
     sent_at: Milliseconds
     policy: SignedPolicy | None = None
-    """The one that made `decisions`, as it was published but for its `payloads`."""
+    """The policy that made `decisions`, exactly as it was published but without `payloads`."""
     decisions: Items[LocalDecision] = []
     reports: Items[LocalFeedback] = []
     dropped: Dropped | None = None

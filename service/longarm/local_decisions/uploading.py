@@ -1,4 +1,4 @@
-"""`/upload`: record the decisions that an SDK made, and the reports on them."""
+"""`/upload`: records the decisions that an SDK made, and the feedback on them."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -20,14 +20,15 @@ from longarm.runtime.clock import clock
 from longarm.runtime.engine import Engine
 
 _OLDEST_PUBLIC = 86_400 * SECOND
-"""A page cannot claim that its report has waited for longer."""
+"""A client key cannot claim that its feedback was queued for longer than this."""
 
 
 async def receive(engine: Engine, caller: Caller, upload: Upload) -> UploadResults:
     caller.check_reach(upload.experiment)
     reports = each(partial(_prepare_feedback, caller, upload.sent_at), upload.reports)
     decisions = each(partial(_check_is_allowed, caller), upload.decisions)
-    # A report by subject must not find a decision that came after it. It is held for one before.
+    # Feedback by subject runs before the decisions, so that it cannot find a decision that was made
+    # after it. It is held, and then goes to the decision that was made before it.
     is_early = [isinstance(one, dict) and bool(one.get("subject")) for one in reports]
     early = [one for one, first in zip(reports, is_early, strict=True) if first]
     late = [one for one, first in zip(reports, is_early, strict=True) if not first]

@@ -11,7 +11,7 @@ from longarm.runtime.failures import log_failure
 
 class Loop(NamedTuple):
     step: Callable[[], Awaitable[bool]]
-    """It says whether it has more to do. Whatever stops it, it is tried again after a rest."""
+    """Returns whether there is more to do. When it is done or fails, it runs again after a rest."""
     rest_seconds: float
 
 

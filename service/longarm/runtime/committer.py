@@ -18,20 +18,20 @@ from longarm.runtime.tasks import Target, Task
 from longarm.runtime.unit_of_work import ExperimentCache, StoreMaker, UnitOfWork
 
 _REMEMBERED_BYTES = 50_000_000
-"""As stored. In memory that takes two or three times as much."""
+"""The limit on cached experiments, by stored size. In memory they take two or three times that."""
 
 
 @dataclass(slots=True)
 class JoinedTasks:
-    """The waiting items of all the tasks of one kind and target."""
+    """The waiting items of all the tasks of one kind and target, to be run together."""
 
     task: Task[Any]
-    """The one of them with the largest items."""
+    """Of the joined tasks, the one with the largest items."""
     items: list[Any]
     results: list[Any] = field(default_factory=list)
-    """For the first items: the result, or the `RefusalError`."""
+    """The result or the `RefusalError` of each item that has been run so far."""
     seconds: float = 0.0
-    """The processor time that those took."""
+    """The processor time that those items took."""
 
     @property
     def kind(self) -> Hashable:
@@ -39,7 +39,10 @@ class JoinedTasks:
 
 
 class Committer:
-    """For one thread only. It keeps the experiments that it wrote, ready for the next batch."""
+    """Runs tasks in transactions, and caches the experiments that it wrote for the next ones.
+
+    Only one thread may use it.
+    """
 
     def __init__(self, database: Database, stores: Sequence[StoreMaker]) -> None:
         self._database = database
@@ -50,7 +53,9 @@ class Committer:
         )
 
     def commit(self, batches: Sequence[JoinedTasks]) -> None:
-        """Give results to as many of the batches' items as fit into a turn, in order."""
+        """Run as many of the batches' items as fit into one transaction, in order, and
+        commit them.
+        """
         try:
             work = self._database.run(lambda transaction: self._run(transaction, batches))
         except DatabaseUnavailableError as error:
@@ -65,7 +70,9 @@ class Committer:
             work.committed()
 
     def _find_the_fault(self, batches: Sequence[JoinedTasks], error: Exception) -> None:
-        """One item broke the transaction. Halving finds it, and lets the others through."""
+        """Find the item that broke a transaction by halving, so that the other items
+        get through.
+        """
         for batch in batches:
             batch.results = []
         if len(batches) > 1:
@@ -85,7 +92,8 @@ class Committer:
             batch.results, batch.seconds = [], 0.0
         until = time.monotonic() + TURN_SECONDS
         for at, batch in enumerate(batches):
-            # Those before it may have waited for one like it already.
+            # A batch whose single items are slow waits for a turn of its own, so that it does not
+            # hold up the answers of the batches before it.
             if at and (time.monotonic() > until or self._pace.fills_a_turn(batch.kind)):
                 break
             self._run_slice(work, batch)
@@ -116,7 +124,7 @@ class Committer:
         memories = {}
         for id_, revision, schema in transaction.lock_experiments(names, ids):
             check_revision(schema)
-            # It is changed in place, so it is taken out, and comes back only after a commit.
+            # The cache is changed in place, so it is taken out and put back only after a commit.
             memory = self._memories.pop(id_, None) or ExperimentCache(revision)
             is_fresh = memory.revision == revision
             memories[id_] = memory if is_fresh else ExperimentCache(revision, outdated=memory.kept)

@@ -1,4 +1,4 @@
-"""The engine: the two ways in which the use cases reach the database."""
+"""The engine, through which every service reads from the database and writes to it."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -30,6 +30,8 @@ async def database_deadline() -> AsyncIterator[None]:
 
 
 class Engine:
+    """Runs queries on a pool of threads, and tasks through the one writer."""
+
     def __init__(self, database: Database, stores: Sequence[StoreMaker], queue_limit: int) -> None:
         self.database = database
         self.writer = Writer(database, stores, queue_limit)
@@ -37,9 +39,10 @@ class Engine:
         self._quick_reader = Threads("longarm-quick-reader", 1)
 
     async def read(self, query: Callable[[Transaction], T], *, is_quick: bool = False) -> T:
-        """Sees all that was committed, as of one moment, and waits for no writer.
+        """Run a query on a snapshot of all that has been committed. It waits for no writer.
 
-        A quick one does not wait for reports or exports either.
+        With `is_quick` it runs on a separate thread, so it does not wait for reports or exports
+        either.
         """
 
         def run(transaction: Transaction) -> T:
@@ -51,13 +54,16 @@ class Engine:
             return await threads.run(partial(self.database.run, run))
 
     async def write(self, task: Task[T]) -> T:
+        """Commit a task of one item, and return its result or raise its refusal."""
         [result] = await self.writer.submit([task])
         if isinstance(result, RefusalError):
             raise result
         return result
 
     async def overwrite_deleted(self) -> None:
-        """A long read, such as a backup, can hold it up past the deadline."""
+        """Purge deleted rows from the files. A long read, such as a backup, can make
+        this time out.
+        """
         attempt = partial(self.database.run, lambda transaction: transaction.overwrite_deleted())
         async with database_deadline():
             while not await self._readers.run(attempt):

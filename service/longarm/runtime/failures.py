@@ -1,4 +1,4 @@
-"""Logging a fault without leaking what users sent."""
+"""Logs faults without leaking what users sent."""
 
 import logging
 import traceback
@@ -13,13 +13,13 @@ _logged_lately: TTLCache[type, None] = TTLCache(maxsize=10, ttl=10)
 
 
 def log_failure(error: BaseException) -> None:
-    """Log where it happened, but not its message: that may quote an outcome or a context."""
+    """Log the traceback without the error's message, which may quote an outcome or a context."""
     trace = "".join(traceback.format_tb(error.__traceback__))
     _log.error("Unexpected %s\n%s", type(error).__name__, trace)
 
 
 def log_outage(error: UnavailableError) -> None:
-    """One line for each kind, every so often."""
+    """Log an outage, at most once in ten seconds for each kind."""
     if type(error) not in _logged_lately:
         _logged_lately[type(error)] = None
         cause = str(driver_error(error)).partition("\n")[0]

@@ -1,4 +1,4 @@
-"""What the engine tells Prometheus. With several workers, each figure covers them all."""
+"""The engine's Prometheus metrics. With several workers, each metric covers them all."""
 
 import os
 from functools import cache
@@ -17,7 +17,7 @@ from prometheus_client import (
 
 MEDIA_TYPE = CONTENT_TYPE_PLAIN_0_0_4
 SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
-"""The variable that names the folder in which several workers keep their figures."""
+"""The environment variable that names the folder in which several workers keep their metrics."""
 
 BATCH_SIZE = Histogram(
     "longarm_batch_size",
@@ -41,7 +41,10 @@ SETTLING_LAG = Gauge(
 
 
 def share_process_figures() -> None:
-    """With several workers, the library's own collector would see only the one that answers."""
+    """Publish this process's CPU and memory figures where the other workers can add them up.
+
+    The library's own collector would see only the worker that answers the scrape.
+    """
     if SHARED_FOLDER in os.environ:
         for family in ProcessCollector(registry=None).collect():
             for sample in family.samples:
@@ -52,7 +55,7 @@ def share_process_figures() -> None:
 
 
 class _ProcessCounter:
-    """What a worker has added stays when it dies, so the sum never falls."""
+    """Follows a process's total with a counter, which keeps its value when the worker dies."""
 
     def __init__(self, name: str, text: str) -> None:
         self._counter, self._added = Counter(name, text, registry=None), 0.0
@@ -86,7 +89,7 @@ def _is_running(process_id: int) -> bool:
     if os.name != "posix":
         return True
     try:
-        os.kill(process_id, 0)  # signal 0 only asks
+        os.kill(process_id, 0)  # signal 0 only checks that the process exists
     except OSError:
         return False
     return True

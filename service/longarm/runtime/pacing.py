@@ -1,4 +1,4 @@
-"""Cutting work into pieces that are short, so that none keeps the others waiting."""
+"""Cuts work into short slices, so that no task keeps the others waiting."""
 
 import time
 from collections.abc import Hashable, Iterator, Sequence
@@ -9,17 +9,19 @@ from cachetools import FIFOCache
 T = TypeVar("T")
 
 TURN_SECONDS = 0.05
-"""A transaction begins no more work after this long."""
+"""A transaction starts no further work after this long."""
 
 _SLICE_SECONDS = 0.02
 _FIRST_SLICE = 8.0, 16_000.0
-"""In items and in bytes. It is small, since nothing is known yet of what they cost."""
+"""The first slice's items and bytes. It is small, since their cost is not known yet."""
 _GROWTH = 4
 _MOST_ITEMS, _MOST_BYTES = 1_000, 4_000_000
 
 
 def slices(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    """The first items, in slices that grow while they are quick, until a turn's time is up."""
+    """Yield slices of the items, growing while they are quick, and stop when a turn's
+    time is up.
+    """
     start, size, now = 0, 1, time.monotonic()
     until = now + TURN_SECONDS
     while start < len(items) and now < until:
@@ -36,12 +38,14 @@ class SliceSizer:
         self._fits: FIFOCache[Hashable, tuple[float, float]] = FIFOCache(10_000)
 
     def fitting(self, kind: Hashable, weight: float) -> float:
-        """How many items of this weight. Below 1, even one takes longer than a slice."""
+        """How many items of `weight` bytes fit into a slice. Below 1, even one item
+        takes longer.
+        """
         items, size = self._fits.get(kind, _FIRST_SLICE)
         return min(items, size / weight)
 
     def fills_a_turn(self, kind: Hashable) -> bool:
-        """Whether one item did, the last time."""
+        """Whether a single item of this kind took a whole turn the last time."""
         return self._fits.get(kind, _FIRST_SLICE)[0] < _SLICE_SECONDS / TURN_SECONDS
 
     def learn(self, kind: Hashable, count: int, weight: float, seconds: float) -> None:

@@ -1,4 +1,4 @@
-"""What the writer runs: some items, such as requests, for one experiment."""
+"""The tasks that the writer runs. A task has some items, such as requests, for one experiment."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
@@ -15,27 +15,27 @@ Target = str | int
 
 
 class Task(ABC, Generic[T]):
-    """Its items may be run a few at a time, and again after a rollback."""
+    """Work for the writer. Its items may be run a few at a time, and again after a rollback."""
 
     target: Target | None
     """The experiment to lock."""
     items: Sequence[Any]
     kind: Hashable = None
-    """Tasks of one kind and target would do the same with an item, so their items are joined."""
+    """Tasks with an equal kind and target treat an item alike, so the writer joins their items."""
     item_bytes: float = 1.0
-    """About how much each item brings to work through."""
+    """The approximate size of each item."""
 
     def weight(self, view: View) -> float:
-        """About how many bytes an item works through, with what the experiment adds."""
+        """About how many bytes each item takes to process, including the experiment's arms."""
         return self.item_bytes
 
     @abstractmethod
     def run(self, work: UnitOfWork, items: Sequence[Any]) -> Sequence[T | RefusalError]:
-        """For each item, its result or its refusal. Any error is a fault, and rolls back."""
+        """Return each item's result or refusal. An exception is a fault, and causes a rollback."""
 
 
 class CheckedTask(Task[T], Generic[CheckResult, T]):
-    """One change in two steps: a check, which may refuse, and then the work, which may not."""
+    """One change in two steps: a check that may refuse, and then the work, which must not."""
 
     items = (None,)
 
@@ -48,7 +48,7 @@ class CheckedTask(Task[T], Generic[CheckResult, T]):
         self.target, self._check, self._apply = target, check, apply
 
     def run(self, work: UnitOfWork, items: Sequence[Any]) -> list[T | RefusalError]:
-        work.save()  # It may run queries of its own.
+        work.save()  # The steps may run their own queries, which must see earlier changes.
         try:
             plan = self._check(work)
         except RefusalError as refusal:

@@ -11,7 +11,9 @@ T = TypeVar("T")
 
 
 class Threads:
-    """Unlike an executor's, these are daemons: one that is stuck cannot keep the process alive."""
+    """A thread pool. Unlike an executor's, its threads are daemons, so a stuck one cannot block
+    exit.
+    """
 
     def __init__(self, name: str, count: int) -> None:
         self._count = count
@@ -21,7 +23,7 @@ class Threads:
             Thread(target=self._serve, name=name, daemon=True).start()
 
     def run(self, work: Callable[[], T]) -> asyncio.Future[T]:
-        """Work whose future is cancelled before its turn is not done."""
+        """Queue the work. It is skipped if its future is cancelled before it starts."""
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._queue.put((work, future))
         return future

@@ -1,4 +1,4 @@
-"""One write transaction: its locked experiments, and the stores that gather its changes."""
+"""One write transaction: its locked experiments, and the stores that collect its changes."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -12,14 +12,18 @@ from longarm.runtime.clock import clock
 
 @dataclass(slots=True)
 class ExperimentCache:
-    """What the writer keeps of an experiment between transactions, until another process writes."""
+    """What the writer keeps of an experiment between transactions, until another process writes to
+    it.
+    """
 
     revision: int
     kept: dict[type["TransactionStore"], Any] = field(default_factory=dict)
     outdated: dict[type["TransactionStore"], Any] = field(default_factory=dict)
-    """What was kept before that write. A store may be able to bring its part up to date."""
+    """What was kept before another process wrote. A store may be able to bring its part
+    up to date.
+    """
     sizes: dict[type, int] = field(default_factory=dict)
-    """Of its large parts, in bytes as they are stored."""
+    """The stored sizes of the large parts, in bytes."""
 
     @property
     def size(self) -> int:
@@ -29,7 +33,8 @@ class ExperimentCache:
 class TransactionStore(ABC):
     """One feature's rows, in memory for the length of a transaction.
 
-    Its methods only read. The functions that change it ask for the `UnitOfWork`.
+    A store's methods only read. Functions that change a store take the `UnitOfWork`, so that a task
+    cannot call them while it may still refuse.
     """
 
     @abstractmethod
@@ -37,10 +42,10 @@ class TransactionStore(ABC):
         """The rows that have changed since this was last called."""
 
     def catch_up(self) -> None:  # noqa: B027 - most stores put nothing off
-        """Do what it has put off, so that the time counts for the tasks that caused it."""
+        """Do any postponed work now, so that its time is charged to the tasks that caused it."""
 
     def committed(self) -> None:  # noqa: B027 - most stores have nothing to do then
-        """The transaction has committed."""
+        """Called after the transaction has committed."""
 
 
 S = TypeVar("S", bound=TransactionStore)
@@ -56,7 +61,9 @@ class View:
         memories: dict[int, ExperimentCache],
         stores: Sequence[StoreMaker],
     ) -> None:
-        """`memories` has every locked experiment, by id. A store may use those before it."""
+        """`memories` has each locked experiment's cache, by id. A store may use the stores before
+        it.
+        """
         self.transaction = transaction
         self.memories = memories
         self.now = clock()
@@ -71,12 +78,14 @@ class View:
 
 
 class UnitOfWork(View):
-    """What a task gets once it can no longer refuse."""
+    """What a task gets once it can no longer refuse. Unlike a `View`, it can write."""
 
     transaction: WriteTransaction
 
     def tick(self) -> Instant:
-        """The time, and never the same twice, so that times keep the order of the tasks."""
+        """The current time, but never the same twice, so that times follow the order of
+        the tasks.
+        """
         self.now += 1
         return self.now
 

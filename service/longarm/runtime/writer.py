@@ -1,6 +1,6 @@
-"""The queue in front of the database. No answer leaves it before its transaction has committed.
+"""The queue in front of the database. No request is answered before its transaction commits.
 
-Experiments take turns: whichever has lately had the least of the writer's time goes first.
+Experiments take turns: the one that has recently had the least of the writer's time goes first.
 """
 
 import asyncio
@@ -30,21 +30,23 @@ DEADLINE_SECONDS = 4.0
 
 _ITEMS_A_TURN = 1_000
 _PATIENCE_SECONDS = 0.1
-"""After waiting this long, a request is asked whether its caller is still there."""
+"""After a request has waited this long, the writer checks whether its caller is still there."""
 _GATHERING_SECONDS = 0.02
 _LOOPS_TO_SUBMIT = 3
-"""One to send an answer, one to read the caller's next request, and one to handle that."""
+"""Turns of the event loop: one to send an answer, one to read the next request, one to
+handle it.
+"""
 _MEMORY_OF_USE = 0.9
 _NEGLIGIBLE_SECONDS = 0.001
 
 
 @dataclass(slots=True)
 class Waiter:
-    """The request that is being served."""
+    """The HTTP request on whose behalf tasks are being submitted."""
 
     is_gone: Callable[[], Awaitable[bool]]
     seconds: float = 0.0
-    """How much of the writer's time it has had."""
+    """How much of the writer's time the request has used."""
 
 
 waiter: ContextVar[Waiter | None] = ContextVar("waiter", default=None)
@@ -54,12 +56,12 @@ waiter: ContextVar[Waiter | None] = ContextVar("waiter", default=None)
 class _Submission:
     tasks: Sequence[Task[Any]]
     size: int
-    """How many items they have."""
+    """How many items the tasks have together."""
     answer: asyncio.Future[list[Any]]
     waiter: Waiter | None
     since: float = field(default_factory=time.monotonic)
     results: list[Any] = field(default_factory=list)
-    """For the first items, task after task."""
+    """The results of the items that have been committed so far, in the order of the tasks."""
     seconds: float = 0.0
 
     def waiting(self) -> list[tuple[Task[Any], Sequence[Any]]]:
@@ -79,7 +81,7 @@ class _Submission:
                 self.answer.set_result(self.results)
 
     def give_up(self, error: UnavailableError) -> None:
-        """The items that have been committed keep their results."""
+        """Fail the remaining items. Those that have been committed keep their results."""
         if self.answer.done():
             return
         if self.results:
@@ -101,13 +103,13 @@ class Writer:
 
     @property
     def stalled_seconds(self) -> float:
-        """For how long it has had work, and has not ended a transaction."""
+        """For how long the writer has had work without ending a transaction."""
         return time.monotonic() - self._committed_at if self._draining else 0.0
 
     async def submit(self, tasks: Sequence[Task[T]]) -> list[T | RefusalError]:
-        """Commit the tasks in order, with whatever else is waiting, in one turn or in several.
+        """Commit the tasks in order, together with whatever else is waiting, in one or more turns.
 
-        Gives the results of all their items in one list.
+        Returns the results of all their items in one list.
         """
         size = sum([len(task.items) for task in tasks])
         if self._unanswered and self._unanswered + size > self._queue_limit:
@@ -148,8 +150,11 @@ class Writer:
             metrics.QUEUE_DEPTH.set(0)
 
     async def _gather(self) -> None:
-        """Let in the requests that have reached the event loop. They share the commit's cost, and
-        do not vie with the writer's thread for the interpreter, which would slow both."""
+        """Wait for the requests that have already reached the event loop to join the queue.
+
+        They then share the cost of the commit, and do not compete with the writer's thread for the
+        interpreter lock, which would slow both.
+        """
         until, before = time.monotonic() + _GATHERING_SECONDS, -1
         while before < self._submitted and self._unanswered < _ITEMS_A_TURN:
             if time.monotonic() > until:
@@ -159,6 +164,7 @@ class Writer:
                 await asyncio.sleep(0)
 
     async def _in_turn(self) -> list[_Submission]:
+        """The waiting submissions, in the order in which they should be served."""
         await self._gather()
         now = time.monotonic()
         for one in [one for one in self._queue if one.since < now - _PATIENCE_SECONDS]:
@@ -166,7 +172,7 @@ class Writer:
                 one.give_up(OverloadedError("the caller has gone"))
 
         def used(one: _Submission) -> float:
-            # Without credit for waiting, a batch that was cut short would yield to every newer one.
+            # Without credit for waiting, a partly served batch would give way to every newer one.
             own = one.seconds and max(one.seconds - (now - one.since) / (2 * len(self._queue)), 0)
             task = one.waiting()[0][0] if one.results else one.tasks[0]
             return self._used.get(task.target, 0.0) + own
@@ -195,7 +201,10 @@ class Writer:
 def _joined(
     waiting: Sequence[_Submission],
 ) -> tuple[list[JoinedTasks], list[list[tuple[_Submission, int]]]]:
-    """A turn's batches, and whose items each holds. A submission's tasks keep their order."""
+    """Join the tasks for one turn. Also returns, for each batch, whose items it holds and how many.
+
+    The tasks of one submission keep their order.
+    """
     batches: list[JoinedTasks] = []
     owners: list[list[tuple[_Submission, int]]] = []
     places: dict[Hashable, int] = {}

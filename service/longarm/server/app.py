@@ -59,7 +59,7 @@ class Application(FastAPI):
         self._allowed_origins = allowed_origins
 
     def build_middleware_stack(self) -> ASGIApp:
-        """Ours go around FastAPI's own, so that the shortcut passes those by too."""
+        """Wrap our middleware around FastAPI's own, so that the shortcut bypasses FastAPI's too."""
         timed = Timing(Shortcut(super().build_middleware_stack(), self.routes))
         if not self._allowed_origins:
             return timed

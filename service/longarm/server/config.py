@@ -10,5 +10,5 @@ class ServerConfig:
     admin_key: str | None = field(default=None, repr=False)
     allowed_origins: tuple[str, ...] = ()
     client_rate: int = 100
-    """Requests a second that a `client` key may make from one address, in one process."""
+    """How many requests a second a `client` key may make from one address, in each process."""
     queue_limit: int = 10_000

@@ -24,7 +24,7 @@ class Health(Answer):
 @router.get("/healthz")
 @for_everyone
 async def check_process() -> Health:
-    """The process is up."""
+    """Check that the process is up."""
     return Health()
 
 
@@ -32,7 +32,7 @@ async def check_process() -> Health:
 @router.get("/readyz", responses=documented([DatabaseUnavailableError]))
 @for_everyone
 async def check_database(request: Request) -> Health:
-    """The writer is not stuck, and the database takes writes."""
+    """Check that the writer is not stuck, and that the database accepts writes."""
     # Taking every busy replica out of service would only make an overload worse.
     with suppress(OverloadedError):
         await request.state.gate.engine.write(
@@ -44,9 +44,9 @@ async def check_database(request: Request) -> Health:
 @router.get("/metrics", response_class=PlainTextResponse)
 @for_readers
 async def get_metrics(request: Request, ctx: CurrentContext) -> PlainTextResponse:
-    """Figures for Prometheus, of all the workers of this server, and of each experiment."""
+    """Read the Prometheus metrics of all this server's workers, and of each experiment."""
     monitor: Monitor = request.state.monitor
     figures = metrics.exposition()
-    with suppress(DatabaseUnavailableError):  # which is when the others are needed most
+    with suppress(DatabaseUnavailableError):  # in an outage, the process's own metrics matter most
         figures += await monitor.exposition(ctx.caller)
     return PlainTextResponse(figures, media_type=metrics.MEDIA_TYPE)

@@ -1,4 +1,4 @@
-"""Takes the busiest routes' requests straight to their handlers."""
+"""Takes requests for the busiest routes straight to their handlers."""
 
 from collections.abc import Iterable
 
@@ -9,8 +9,10 @@ from longarm.keys.guard import DirectRoute
 
 
 class Shortcut:
-    """A `DirectRoute` has a fixed path and handles its own errors, so it needs none of the layers
-    between here and the router, which would take 12 to 16% off its rate."""
+    """Bypasses FastAPI's middleware and router, which would cost 12 to 16% of the throughput.
+
+    A `DirectRoute` has a fixed path and handles its own errors, so it needs neither.
+    """
 
     def __init__(self, app: ASGIApp, routes: Iterable[object]) -> None:
         self._app = app

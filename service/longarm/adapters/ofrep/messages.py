@@ -17,7 +17,7 @@ ErrorCode = Literal[
 
 
 class TargetingKeyMissingError(RefusalError):
-    """With no subject, each reading of a flag would be drawn and counted anew."""
+    """Without a subject, each reading of a flag would be drawn and counted again."""
 
 
 class InvalidContextError(RefusalError):
@@ -67,7 +67,7 @@ class EvaluationRequest(Body):
 
 class FlagMetadata(Answer):
     decision_id: str
-    """For `/feedback` and `/activate`."""
+    """The id to send to `/feedback` and `/activate`."""
     probability: float
     holdout: bool
     expires_at: datetime

@@ -46,7 +46,7 @@ router = APIRouter(
 async def evaluate_flag(
     key: Annotated[str, Path(examples=["checkout"])], body: EvaluationRequest, ctx: CurrentContext
 ) -> EvaluationSuccess:
-    """Give the subject's arm in one experiment, and count it as shown."""
+    """Get the subject's arm in one experiment, and count it as shown."""
     results = await act(ctx.engine, ctx.caller, [body.to_act(key, deferred=False)], FlagTask)
     return EvaluationSuccess.of(key, only(results))
 
@@ -54,7 +54,7 @@ async def evaluate_flag(
 @router.post("/flags")
 @for_applications
 async def evaluate_flags(body: EvaluationRequest, ctx: CurrentContext) -> BulkEvaluation:
-    """Give the subject's arm in each of the key's experiments. None counts until activated."""
+    """Get the subject's arm in each of the key's experiments. None counts until it is activated."""
     flags = await _flags_of(ctx)
     ctx.charge(len(flags))
     requests = [body.to_act(flag, deferred=True) for flag in flags]

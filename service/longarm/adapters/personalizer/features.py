@@ -9,7 +9,7 @@ FeatureList = list[Context | None] | None
 
 
 def merged(objects: Sequence[dict[str, Any] | None] | None) -> dict[str, Any] | None:
-    """As one object, so that a feature's place in the list does not matter."""
+    """Merge the objects into one, so that a feature's place in the list does not matter."""
     values: dict[str, list[Any]] = {}
     for features in objects or ():
         for name, value in _learned(features or {}).items():

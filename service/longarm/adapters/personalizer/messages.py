@@ -30,12 +30,12 @@ class RankResponse(Message):
 
 
 class Event(Body):
-    """What a rank call has, with one slot or several."""
+    """The fields that the rank calls for one slot and for several slots share."""
 
     actions: list[RankableAction] = Field(min_length=1, max_length=MAX_ARMS)
     context_features: FeatureList = None
     event_id: Annotated[Name | None, BeforeValidator(lambda id_: None if id_ == "" else id_)] = None
-    """The decision's `request_id`. Left out or empty, one is made."""
+    """The decision's `request_id`. If it is missing or empty, the server makes one."""
     defer_activation: bool | None = None
 
     @model_validator(mode="after")
@@ -76,7 +76,7 @@ class RankRequest(Event):
         return request
 
     def ranked_by(self, answer: ActAnswer, event_id: str) -> RankResponse:
-        """An action that was excluded, or whose arm is not active, stays in with no chance."""
+        """An action that was excluded, or whose arm is not active, is listed with probability 0."""
         probabilities = answer["distribution"] or {}
         ranking = [
             RankedAction(id=a.id, probability=probabilities.get(a.id, 0)) for a in self.actions

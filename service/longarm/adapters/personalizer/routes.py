@@ -33,7 +33,7 @@ from longarm.decisions.tasks import ActivateTask, FeedbackTask, act, only, refer
 from longarm.http.problems import reason_of
 from longarm.keys.guard import CurrentContext, for_servers
 
-# Each official client has its own. The OpenAPI schema shows the first.
+# Each official client uses a different prefix. The OpenAPI schema shows only the first.
 _PREFIXES = [f"/personalizer{v}" for v in ("/v1.0", *(f"/v1.1-preview.{n}" for n in "123"), "")]
 
 
@@ -47,7 +47,7 @@ class PersonalizerRoute(AdapterRoute):
 
 
 async def _loop(request: Request, ctx: CurrentContext) -> str:
-    """The experiment that a call means. In Personalizer, a key stood for one loop."""
+    """The experiment that a call is for. In Personalizer, each key belongs to one loop."""
     reach = ctx.caller.experiments or ()
     if len(reach) == 1:
         return next(iter(reach))
@@ -77,7 +77,9 @@ async def rank(body: RankRequest, loop: LoopName, ctx: CurrentContext) -> RankRe
 async def reward(
     event_id: EventId, body: RewardRequest, loop: LoopName, ctx: CurrentContext
 ) -> None:
-    """Report a reward. One that is late, or second where the first counts, is dropped."""
+    """Report a reward. A late reward is dropped, and so is a second one unless rewards
+    are summed.
+    """
     request = native(FeedbackRequest, loop, request_id=event_id, reward=body.value)
     with suppress(WindowClosedError, FeedbackConflictError):
         only(await refer(ctx.engine, ctx.caller, [request], FeedbackTask))
@@ -97,7 +99,7 @@ async def rank_slots(
 async def reward_slots(
     event_id: EventId, body: MultiSlotRewardRequest, loop: LoopName, ctx: CurrentContext
 ) -> None:
-    """Report the rewards of some slots. Late and second ones are dropped, as for a single slot."""
+    """Report the rewards of some slots. Late and repeated rewards are dropped, as for one slot."""
     event = native(DecisionReference, loop, request_id=event_id)
     ctx.caller.check_reach(loop)
     await ctx.engine.write(RewardSlots(ctx.caller, loop, [(event, body.reward)]))

@@ -70,7 +70,7 @@ class MultiSlotRankRequest(Event):
         return act
 
     def filled_by(self, answer: ActAnswer, event_id: str) -> MultiSlotRankResponse:
-        """Where paused arms leave too few, the last slots are left out."""
+        """If paused arms leave too few actions, the last slots are left out."""
         pairs = zip(self.slots, answer["ranking"] or (), strict=False)
         slots = [SlotResponse(id=slot.id, reward_action_id=chosen["arm"]) for slot, chosen in pairs]
         return MultiSlotRankResponse(slots=slots, event_id=event_id)
@@ -98,7 +98,7 @@ class MultiSlotRewardRequest(Body):
 
 
 class RewardSlots(LogTask[None]):
-    """Feedback for several slots of one event. If one is refused, none counts."""
+    """Feedback for several slots of one event. If any reward is refused, none counts."""
 
     def run_in(
         self, space: StoredWorkspace, items: Sequence[tuple[Reference, list[SlotReward]]]

@@ -1,1 +1,1 @@
-"""Files of past choices, as `import` and `evaluate` read them."""
+"""The formats of files with past decisions, which `import` and `evaluate` read."""

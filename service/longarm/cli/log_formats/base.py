@@ -1,4 +1,4 @@
-"""What each kind of file provides."""
+"""What each format of a history file provides."""
 
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -16,7 +16,7 @@ from longarm_table_reader import File, FileRow
 
 @dataclass(frozen=True)
 class Columns:
-    """Those that the user named."""
+    """The columns that the user named on the command line."""
 
     arm: str | None = None
     reward: str | None = None
@@ -50,7 +50,7 @@ class HistoryFile(ABC):
     def records(self) -> Iterator[HistoryRecord]: ...
 
     def column_of(self, field: str) -> str | None:
-        """Where a field of `ImportedRow` came from."""
+        """The column that a field of `ImportedRow` was read from, if there is just one."""
         return None
 
     def _next_place(self, row: FileRow) -> int:

@@ -1,4 +1,4 @@
-"""The logs that Azure Personalizer and Vowpal Wabbit write, and Longarm too."""
+"""DSJSON: the log format of Azure Personalizer and Vowpal Wabbit, which Longarm also writes."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -16,7 +16,7 @@ MARKS = "_label_cost", "_outcomes"
 _KEYS = [*MARKS, "_label_probability", "_labelIndex", "_skipLearn", "_longarm", "a", "c", "p"]
 _KEYS += ["_original_label_cost", "pdrop"]
 _READ = frozenset(["_multi", "_slots", "_tag", "_inc"])
-"""The keys that begin with _ and are used."""
+"""The keys beginning with _ that are read. The others are left out, with a note."""
 _MOST_NOTED = 10
 
 
@@ -104,7 +104,9 @@ def _instructions(value: Any) -> Iterator[str]:
 
 
 def _is_apprentice(line: dict[str, Any]) -> bool:
-    """There a label's cost says whether the model chose the baseline, and not what happened."""
+    """In Apprentice mode, a cost says whether the model chose the baseline, and not
+    what happened.
+    """
     labels = [line, *(line.get("_outcomes") or ())]
     return any(
         one.get("_original_label_cost") not in (None, one.get("_label_cost")) for one in labels
@@ -114,7 +116,9 @@ def _is_apprentice(line: dict[str, Any]) -> bool:
 def _offer(
     actions: list[dict[str, Any]], places: list[int], probabilities: list[float], played: int
 ) -> dict[int, float]:
-    """Each candidate's place and chance. An action that is listed twice has both its chances."""
+    """Each candidate's probability, by index. An action that is listed twice gets the
+    sum of both.
+    """
     place_of = {actions[played]["name"]: played}
     offer: dict[int, float] = {}
     for place, probability in sorted(zip(places, probabilities, strict=True)):
@@ -124,7 +128,9 @@ def _offer(
 
 
 def _labels(line: dict[str, Any]) -> Iterator[tuple[Any, list[int], list[float], int, Any]]:
-    """Each decision's cost, its candidates' places and chances, and the place that was played."""
+    """Yield each decision's cost, candidate indexes, probabilities, played index and
+    extra fields.
+    """
     if not line.get("_outcomes"):
         first_number = 0 if 0 in line["a"] else 1
         places = [number - first_number for number in line["a"]]
@@ -141,7 +147,7 @@ def _labels(line: dict[str, Any]) -> Iterator[tuple[Any, list[int], list[float],
 
 
 def _action(number: int, action: dict[str, Any]) -> dict[str, Any]:
-    """A log of Vowpal Wabbit's may give it no name but its number."""
+    """Read an action as an arm. In a log of Vowpal Wabbit's, its only name may be its number."""
     identity = action["i"] if isinstance(action.get("i"), dict) and "id" in action["i"] else {}
     rest = {key: value for key, value in action.items() if value is not identity}
     name = action.get("_tag") or identity.get("id") or number
@@ -149,7 +155,7 @@ def _action(number: int, action: dict[str, Any]) -> dict[str, Any]:
 
 
 def _features(namespaces: dict[str, Any], personalizers: str, longarms: str) -> Any:
-    """As `/act`, or the Personalizer routes, would have been given them."""
+    """The features as `/act`, or the Personalizer routes, would have received them."""
     rest = {key: value for key, value in namespaces.items() if not key.startswith("_")}
     if list(rest) == [longarms] and isinstance(rest[longarms], dict | list):
         return rest[longarms]

@@ -1,4 +1,4 @@
-"""Longarm's own export, in which rows are more than an arm and an outcome."""
+"""Longarm's own export, whose rows have more than an arm and an outcome."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -69,7 +69,10 @@ class ExportHistory(TableHistory):
 
 
 def _learned(row: FileRow) -> Any:
-    """An export's two fields as the import's one. 0.2.0 wrote that one, and no `learning`."""
+    """Join an export's `learned` and `learning` into an import's `learned`.
+
+    An export of version 0.2.0 has no `learning`, and its `learned` is already in the import's form.
+    """
     if "learning" not in row.cells:
         return row.json("learned")
     if not isinstance(learning := row.json("learning"), dict):
@@ -87,7 +90,7 @@ def _whole(row: FileRow, column: str) -> int | None:
 
 
 def _arms(row: FileRow, arms: Any) -> Any:
-    """Parquet has their features in a column of their own."""
+    """A Parquet export has the arms' features in a separate column."""
     features = row.json("features")
     if isinstance(features, dict) and isinstance(arms, list):
         return [{"name": name, "features": features.get(str(name))} for name in arms]

@@ -1,4 +1,4 @@
-"""Tells the kinds of file apart."""
+"""Detects the format of a history file."""
 
 from longarm.cli.log_formats import dsjson, export
 from longarm.cli.log_formats.base import Columns, HistoryFile
@@ -9,7 +9,7 @@ from longarm_table_reader.names import positions
 
 
 def open_history(file: File, columns: Columns, objective: Objective | None = None) -> HistoryFile:
-    """`objective` is for DSJSON, whose costs can be read as either."""
+    """`objective` is needed for DSJSON, whose costs can be read as rewards or as losses."""
     names = file.columns(columns.names() or export.MARKS)
     if all(positions(mark, names) for mark in export.MARKS) and not columns.trials:
         return export.ExportHistory(file, columns, names)

@@ -1,1 +1,1 @@
-"""`longarm assign` and `longarm feedback`: files, for the SDK's work on tables."""
+"""`longarm assign` and `longarm feedback`, which run the SDK's table functions on files."""

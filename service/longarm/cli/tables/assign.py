@@ -1,4 +1,4 @@
-"""`longarm assign`."""
+"""`longarm assign`: gives each row of a table an arm."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -61,7 +61,7 @@ def assign(
 
 
 class _AssignedFile(FileTable, AssignableTable):
-    """It is read a second time, while the output is written."""
+    """A file to assign. It is read a second time while the output is written."""
 
     is_written_out = True
 
@@ -92,7 +92,8 @@ class _AssignedFile(FileTable, AssignableTable):
         try:
             self._format.save(Original(self.file, self._names), assignments, self._draft)
         finally:
-            self._check_unchanged()  # which is the cause, if the rows did not match the answers
+            # A changed file is the real cause if rows and answers did not match.
+            self._check_unchanged()
         self.new, self.repeated = assignments.new, assignments.repeated
 
     def _check_unchanged(self) -> None:

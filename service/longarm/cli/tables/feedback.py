@@ -1,4 +1,4 @@
-"""`longarm feedback`."""
+"""`longarm feedback`: reports each row of a table as an outcome."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""A file as the SDK's table."""
+"""Presents a file through the interface of the SDK's `Table`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from longarm_table_reader.layout import position
 
 
 def true_text(file: File, cells: list[Any]) -> list[Any]:
-    """Without the apostrophe that keeps a spreadsheet from running a cell, as `assign` adds it."""
+    """Remove the apostrophes that `assign` adds to keep a spreadsheet from running a cell."""
     texts = cells if isinstance(file.layout, Delimited) else map(str, cells)
     if file.layout.is_typed or "'" not in "".join(texts):
         return cells

@@ -44,7 +44,9 @@ class Original:
             yield columns
 
     def kinds(self) -> list[ColumnKind]:
-        """CSV holds only text. The others are read once more to find out."""
+        """Each column's type. CSV holds only text, and other formats are read once more to find
+        out.
+        """
         if isinstance(self.file.layout, Delimited):
             return [ColumnKind(str) for _ in self.names]
         kinds = [ColumnKind() for _ in self.names]
@@ -139,7 +141,7 @@ def _write_workbook(original: Original, assignments: Assignments, file: IO[bytes
         sheet = book.add_worksheet()
         for row, cells in enumerate(lines):
             for column, cell in enumerate(cells):
-                # A sheet's numbers have 15 digits, and `write` would take text for a formula.
+                # A sheet's numbers have only 15 digits, and `write` could take text for a formula.
                 if isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < 1e15):
                     failed = sheet.write(row, column, cell)
                 else:

@@ -1,1 +1,1 @@
-"""Decisions that an SDK made, and could not keep until their upload."""
+"""Decisions that an SDK made, but had to drop before it could upload them."""

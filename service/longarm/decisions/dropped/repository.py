@@ -1,4 +1,4 @@
-"""The notices in which SDKs have told of decisions that they dropped."""
+"""Stores the notices in which SDKs say how many decisions they have dropped."""
 
 from collections.abc import Iterable
 
@@ -15,13 +15,13 @@ _ADD = Upsert(drop_notices, ["id", "decisions", "noticed_at"], all_new=True)
 
 
 def add(transaction: WriteTransaction, log: Log, id_: str, decisions: int, now: Instant) -> None:
-    """Unless it is there already."""
+    """Store a notice, unless one with this id is stored already."""
     if not transaction.look_up(_BY_ID, log, [id_]):
         transaction.write((_ADD, log, [(id_, decisions, now)]))
 
 
 def total(transaction: Transaction, log: Log, voids: Iterable[Span] = ()) -> int:
-    """Without the notices that came in these periods."""
+    """The number of dropped decisions, without the notices that arrived in voided periods."""
     at = drop_notices.c.noticed_at
     outside = ((at < start) | (at >= end) for start, end in voids)
     query = select(func.sum(drop_notices.c.decisions)).where(in_log(drop_notices, log), *outside)

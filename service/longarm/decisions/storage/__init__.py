@@ -1,1 +1,1 @@
-"""The database around the core: how the service reads and writes a workspace's rows."""
+"""The database around the core: reads and writes the rows of a workspace."""

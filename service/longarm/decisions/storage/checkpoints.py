@@ -1,4 +1,4 @@
-"""Readers' checkpoints. Loading a reader restores its checkpoint and reads the log from there."""
+"""Readers' checkpoints. Loading a reader restores its checkpoint, and reads the log from there."""
 
 import logging
 import time
@@ -39,15 +39,17 @@ _POSITIONS = Lookup("SELECT name, position FROM readers WHERE {log} AND name {ke
 
 @dataclass(slots=True)
 class LoadedReader:
+    """A reader in memory, with what is needed to decide when to store it again."""
+
     reader: Reader | None
-    """None where it is broken or was never filled. Either way, a replay makes it anew."""
+    """None if its state is broken or was never built. Either way, a rebuild restores it."""
     checkpoint: int | None = 0
-    """The position of its stored row. None asks for it to be stored."""
+    """The log position of its stored row. None forces it to be stored at the next write."""
     broken: bool = False
     size: int = 0
-    """Of its stored row, in bytes."""
+    """The size of its stored row, in bytes."""
     unsaved_seconds: float = 0.0
-    """The time that it took to read the entries since then."""
+    """The time spent on reading entries since the checkpoint, which a load would spend again."""
     most_unsaved_seconds: float = _LONGEST_READING_SECONDS
 
     def read(self, entries: Entries) -> None:
@@ -72,7 +74,7 @@ def checkpoint(log: Log, loaded: LoadedReader, reader: Reader) -> Write:
 def load_readers(
     transaction: Transaction, experiment: Experiment, kinds: Collection[type[Reader]]
 ) -> dict[type[Reader], LoadedReader]:
-    """They have read the whole log, as `experiment` has it."""
+    """Load readers, and bring them up to the log position that `experiment` has."""
     found = load_until(transaction, experiment, experiment.state.position, dict.fromkeys(kinds))
     for loaded in found.values():
         if loaded.reader:
@@ -86,7 +88,11 @@ def load_until(
     position: int,
     wanted: Mapping[type[Reader], LoadedReader | None],
 ) -> dict[type[Reader], LoadedReader]:
-    """A kind may come with this process's copy from an earlier position, to go on from."""
+    """Load readers, and bring them up to `position`.
+
+    A value of `wanted` may be this process's copy from an earlier position, which is continued
+    unless the stored checkpoint is further on.
+    """
     earlier = {kind.name: loaded for kind, loaded in wanted.items() if loaded}
     kept = _not_overtaken(transaction, experiment.log, earlier)
     names = [kind.name for kind in wanted if kind.name not in kept]
@@ -118,7 +124,7 @@ def load_until(
 def _not_overtaken(
     transaction: Transaction, log: Log, earlier: dict[str, LoadedReader]
 ) -> dict[str, LoadedReader]:
-    """Those that are at least as far as their stored rows."""
+    """Keep the copies in memory that have read at least as far as their stored checkpoints."""
     for name, position in transaction.look_up(_POSITIONS, log, earlier):
         loaded = earlier[name]
         if not loaded.reader or loaded.reader.position < position:
@@ -140,7 +146,8 @@ def _restore(
     if row:
         version, at, state = row[1:]
         _guard(experiment, reader, loaded, lambda: reader.load(version, at, codec.decode(state)))
-    # It was not in memory, and may not stay: then each use would read the same entries again.
+    # A reader that had to be restored may be evicted again, and each later load would then repeat
+    # the same reading. So store it as soon as that reading costs as much as a restore.
     loaded.most_unsaved_seconds = max(time.perf_counter() - started, _SHORTEST_READING_SECONDS)
     return loaded
 
@@ -148,7 +155,9 @@ def _restore(
 def _guard(
     experiment: Experiment, reader: Reader, loaded: LoadedReader, step: Callable[[], None]
 ) -> None:
-    """A state that cannot be read must stop nothing but what needs it."""
+    """Run `step`, and mark the reader as broken if it fails, so that only its users are
+    affected.
+    """
     try:
         step()
     except Exception as error:

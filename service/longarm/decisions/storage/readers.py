@@ -1,6 +1,7 @@
-"""The readers that the writer keeps of one experiment. One is loaded to be used, or to be stored.
+"""The readers that the writer keeps in memory for one experiment.
 
-Entries are left to pile up until some reader is due to be stored, since numpy is slow on few rows.
+A reader is loaded only when it is used, or is due to be stored. Entries pile up until then, since
+numpy is slow on few rows.
 """
 
 from collections.abc import Iterable, Sequence
@@ -15,7 +16,7 @@ from longarm.experiments.model import Experiment
 
 _BYTES_AN_OUTCOME = 1_024
 _LONGEST_INTERVAL = 1_024
-"""A report, and a process that starts, must read this many entries again at the most."""
+"""The most entries between two checkpoints, which a report or a new process must read again."""
 _SHIFT = 97
 
 
@@ -23,16 +24,20 @@ class KeptReaders:
     def __init__(
         self, experiment: Experiment, kinds: Sequence[type[Reader]], before: "KeptReaders | None"
     ) -> None:
-        """`before` is what this process had kept until another one wrote."""
+        """`before` is what this process had in memory before another process wrote to the log."""
         self._experiment, self._kinds = experiment, kinds
         self._loaded: dict[type[Reader], LoadedReader] = {}
         self._earlier = before._loaded if before and before._is_behind(experiment) else {}
         self._caught_up = experiment.state.position
         self._is_unsaved = False
         self._shared: tuple[range, Entries] | None = None
-        """The latest that a reader was given, so that the next one shares their columns."""
+        """The entries that a reader was given last, kept so that the next reader shares their
+        columns.
+        """
         self.entries: list[LogEntry] = []
-        """The log's latest. Those before them are stored, and every loaded reader has read them."""
+        """The log's latest entries. All earlier ones are stored, and every loaded reader has read
+        them.
+        """
 
     @property
     def size(self) -> int:
@@ -45,6 +50,9 @@ class KeptReaders:
         return loaded.reader
 
     def catch_up(self, transaction: Transaction, feed_all: bool) -> None:
+        """Feed new entries to the slow readers, and to all loaded readers if any is due to be
+        stored.
+        """
         before, position, log = (
             self._caught_up,
             self._experiment.state.position,
@@ -78,8 +86,11 @@ class KeptReaders:
         return writes
 
     def store_all(self, transaction: Transaction, will_change: bool = False) -> list[Reader]:
-        """Call it before the log is changed in a way that would teach them otherwise. With
-        `will_change`, the readers that it gives may be changed until the next write."""
+        """Bring every reader up to date, and have it stored at the next write.
+
+        Call this before changing the log in a way that would alter a replay. With `will_change`,
+        the caller may modify the returned readers until the next write.
+        """
         self._load(transaction, self._kinds)
         for loaded in self._loaded.values():
             self._feed(loaded)
@@ -92,7 +103,7 @@ class KeptReaders:
         return [loaded.reader for loaded in self._loaded.values() if loaded.reader]
 
     def replace(self, readers: Iterable[Reader]) -> None:
-        """Put readers that have read the whole log in the place of the live ones."""
+        """Replace the live readers by rebuilt ones, which have read the whole log."""
         for reader in readers:
             reader.release()
             reader.position = self._experiment.state.position
@@ -102,7 +113,9 @@ class KeptReaders:
         self._is_unsaved = True
 
     def _is_behind(self, now: Experiment) -> bool:
-        """Others have done nothing since but add entries."""
+        """Whether other processes have only appended entries since, so that these readers can catch
+        up.
+        """
         then = self._experiment
         return (then.log, then.state.rewrites) == (now.log, now.state.rewrites)
 
@@ -126,14 +139,14 @@ class KeptReaders:
 
 
 def _should_store(log: Log, loaded: LoadedReader, reader: Reader) -> bool:
-    # A missing row would mean that it was never filled.
+    # A reader this far on must have a row, since a missing row means that it was never built.
     if loaded.checkpoint is None or not (loaded.size or reader.position < reader.checkpoint_every):
         return True
     if reader.dumped_position == loaded.checkpoint:
         return False
     if loaded.unsaved_seconds > loaded.most_unsaved_seconds:
         return True
-    # It doubles with the size, so that an outcome's share of the bytes stays about the same.
+    # The interval doubles with the size, so the bytes written per outcome stay about the same.
     every = reader.checkpoint_every
     while every < _LONGEST_INTERVAL and loaded.size > every * _BYTES_AN_OUTCOME:
         every *= 2
@@ -141,9 +154,10 @@ def _should_store(log: Log, loaded: LoadedReader, reader: Reader) -> bool:
 
 
 def _is_due(log: Log, every: int, since: int, position: int) -> bool:
-    """At fixed positions, so that any process can tell without loading the reader.
+    """Whether a checkpoint falls between two positions of the log.
 
-    They differ by experiment, or those that share their traffic would all be due at once.
+    Checkpoints are at fixed positions, so any process can tell without loading the reader. The
+    positions differ by experiment, or experiments with the same traffic would all be due at once.
     """
     shift = _SHIFT * log.experiment_id
     return (since + shift) // every != (position + shift) // every

@@ -1,4 +1,4 @@
-"""Reading decisions from the log, a bounded number of bytes at a time."""
+"""Reads decisions from the stored log, a bounded number of bytes at a time."""
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
@@ -40,9 +40,9 @@ from longarm.experiments.candidates import ArmSet, Candidates
 from longarm.experiments.model import Experiment
 
 SMALL_BYTES = 4_096
-"""A blob of up to this size comes with its row. Of a larger one, the size is read first."""
+"""A blob of up to this size is read with its row. For a larger blob, the size is read first."""
 _MOST_BYTES = 2_000_000
-"""Of the large blobs of one page."""
+"""The limit on the large blobs of one page together."""
 _PAGE = 1_000
 _FIRST_PAGE = 32
 """Most loads of a reader need only a few entries."""
@@ -68,7 +68,7 @@ _SELECT = _with_choices(text("{log}"))
 _ORDER = FIELDS.index("settled_order")
 
 _BY_SERIAL = Lookup(f"{_SELECT} WHERE {{log}} AND serial {{key}}", decisions.c.serial)
-# Asked for whole rows in this order, SQLite would pass over the subjects' index and scan the log.
+# If asked for whole rows in this order, SQLite would ignore the subjects' index and scan the log.
 _BY_SUBJECT = Lookup(
     _BY_SERIAL.sql,
     decisions.c.subject,
@@ -132,7 +132,7 @@ class StoredLog(LogSource):
         return [HeldFeedback(*row) for row in self._look_up(_HELD, awaited)]
 
     def entries_after(self, position: int, expected: int = _PAGE) -> list[LogEntry]:
-        """A page of them. It is empty only at the end of the log."""
+        """The next page of entries after `position`. It is empty only at the end of the log."""
         limit = _FIRST_PAGE if expected <= _FIRST_PAGE else _PAGE
         settled, changes = (self._look_up(one, [position]) for one in _next_entries(limit))
         if not changes:
@@ -160,14 +160,16 @@ class StoredLog(LogSource):
         return self._page(self._rows(query.limit(limit)))
 
     def first_end(self, start: Instant) -> Instant | None:
-        """Of the unfinished decisions' windows, from `start` on."""
+        """The earliest time, from `start` on, at which an unfinished decision's window ends."""
         end = decisions.c.expires_at
         query = select(end).where(in_log(decisions, self._log), text(UNFINISHED), end >= start)
         found: Instant | None = self._transaction.connection.scalar(query.order_by(end).limit(1))
         return found
 
     def page_from(self, first: int) -> list[Decision]:
-        """By serial, of those that the experiment had when it was loaded."""
+        """A page of decisions from the serial `first` on, up to the last that
+        `experiment` knew of.
+        """
         serial = decisions.c.serial
         query = self._select().where(serial.between(first, self._experiment.state.last_serial))
         return self._page(self._rows(query.order_by(serial).limit(_PAGE)))
@@ -177,7 +179,9 @@ class StoredLog(LogSource):
         return self._page(self._rows(query), 4 * _MOST_BYTES)
 
     def page_of(self, serials: Sequence[int]) -> list[Decision]:
-        """The first of those that exist, by serial."""
+        """A page from the start of these serials, in order. Serials that do not exist
+        are skipped.
+        """
         rows = sorted(self._look_up(_BY_SERIAL, serials[:_PAGE]), key=lambda row: row[0])
         return self._page(rows)
 
@@ -203,7 +207,9 @@ class StoredLog(LogSource):
         return found
 
     def _page(self, rows: Sequence[DatabaseRow], room: float = _MOST_BYTES) -> list[Decision]:
-        """The first rows' decisions, until the large blobs fill the room. At least one."""
+        """Decode rows in order until their large blobs exceed `room` bytes, and always at least
+        one.
+        """
         blobs = [row[-1] for row in rows]
         if None in blobs:
             self.has_read_large = True
@@ -219,7 +225,9 @@ class StoredLog(LogSource):
         return from_rows(rows, logged, self._sets)
 
     def _load_sets(self, digests: Sequence[bytes], room: float) -> int:
-        """Those of the first digests, until the room is full. Gives how many have theirs."""
+        """Load arm sets in order until they exceed `room` bytes. Returns how many digests are
+        covered.
+        """
         found = self._look_up(_SET_SIZES, set(digests) - self._sets.keys())
         blobs = {digest: blob for digest, _, blob in found if blob}
         sizes = {digest: size for digest, size, blob in found if not blob}

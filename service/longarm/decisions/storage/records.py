@@ -19,7 +19,7 @@ _decode_received = msgpack.Decoder(Received).decode
 
 
 def new_rows(decisions: Sequence[Decision]) -> list[DatabaseRow]:
-    """Of those to which nothing has happened yet."""
+    """The rows of decisions that have not changed since they were made."""
     return [
         (one.serial, one.made_at, one.expires_at, one.status, one.subject, one.position)
         for one in decisions
@@ -52,7 +52,7 @@ def choice_rows(decisions: Sequence[Decision]) -> list[DatabaseRow]:
 def from_rows(
     rows: Sequence[DatabaseRow], choices: Sequence[LoggedChoice], sets: Mapping[bytes, Candidates]
 ) -> list[Decision]:
-    """A row has the `FIELDS`, and one more column. `sets` has all the arms of each set."""
+    """Decode rows that have the `FIELDS` and one more column. `sets` has each arm set by digest."""
     decisions = []
     for row, choice in zip(rows, choices, strict=True):
         serial, made_at, end, status, subject, position, blob, time, order, served, voided, _ = row

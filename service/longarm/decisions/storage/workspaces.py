@@ -24,14 +24,16 @@ _arm_set = attrgetter("candidates.arm_set")
 
 @dataclass(slots=True)
 class _Kept:
-    """Between transactions."""
+    """What is kept of a workspace between transactions."""
 
     readers: KeptReaders
     stored_set: bytes = b""
-    """The digest of the configured arms, where these are known to be stored."""
+    """The digest of the configured arms, once they are known to be stored."""
 
 
 class StoredWorkspace(Workspace):
+    """A workspace over the database, for one experiment in one transaction."""
+
     def __init__(
         self,
         transaction: WriteTransaction,
@@ -48,12 +50,12 @@ class StoredWorkspace(Workspace):
         return reader if isinstance(reader, kind) else None
 
     def forget_rows(self) -> None:
-        """After stored decisions were deleted."""
+        """Drop the cached rows. Call this after deleting stored decisions."""
         self.rows = LogCache(self.log)
         self.forget_stored_sets()
 
     def forget_stored_sets(self) -> None:
-        """After some may have been deleted."""
+        """Stop assuming that the configured arms are stored. Call this after deleting arm sets."""
         self._kept.stored_set = b""
 
     def take_writes(self) -> list[Write]:
@@ -105,7 +107,7 @@ class Workspaces(TransactionStore):
     def catch_up(self) -> None:
         while self._behind:
             space = self._behind.pop()
-            # Large rows must not wait in memory.
+            # Entries with large rows are fed at once, so that they do not pile up in memory.
             space.readers.catch_up(space.transaction, feed_all=space.log.has_read_large)
 
     def take_writes(self) -> list[Write]:

@@ -1,4 +1,4 @@
-"""Writing a workspace's changes to the log, and deleting from it."""
+"""Writes a workspace's changes to the stored log, and deletes from it."""
 
 from collections.abc import Collection, Sequence
 
@@ -75,7 +75,7 @@ def save_choices(transaction: WriteTransaction, log: Log, erased: Sequence[Decis
 
 
 def remove_request(transaction: WriteTransaction, log: Log, request: SeenRequest) -> bool:
-    """True where no other request was answered with its decision."""
+    """Delete a request, and return whether it was the only one answered with its decision."""
     run = transaction.connection.execute
     key = requests.c.request_id == request.request_id, requests.c.public == request.public
     run(delete(requests).where(in_log(requests, log), *key))
@@ -85,7 +85,7 @@ def remove_request(transaction: WriteTransaction, log: Log, request: SeenRequest
 def remove_requests(
     transaction: WriteTransaction, log: Log, serials: Sequence[int]
 ) -> list[SeenRequest]:
-    """Those that were answered with these decisions."""
+    """Delete and return the requests that were answered with these decisions."""
     statement = delete(requests).where(_among(requests, log, serials))
     rows = transaction.connection.execute(
         statement.returning(*requests.c[SeenRequest.__struct_fields__])
@@ -104,7 +104,7 @@ def remove_held(
 
 
 def detach(transaction: WriteTransaction, log: Log, leaving: Sequence[int]) -> None:
-    """Remove these decisions' feedback ids, and the aliases of subjects who have no others."""
+    """Delete these decisions' feedback ids, and the aliases of subjects with no other decisions."""
     run, own = transaction.connection.execute, _among(decisions, log, leaving)
     run(delete(feedback_ids).where(_among(feedback_ids, log, leaving)))
     subjects = set(run(select(decisions.c.subject).where(own)).scalars()) - {None}
@@ -117,7 +117,7 @@ def detach(transaction: WriteTransaction, log: Log, leaving: Sequence[int]) -> N
 
 
 def remove(transaction: WriteTransaction, log: Log, serials: Sequence[int]) -> None:
-    """Their arm sets go too, unless another decision names them."""
+    """Delete these decisions, and any arm set that no other decision refers to."""
     run = transaction.connection.execute
     detach(transaction, log, serials)
     for table in (requests, outcome_changes, decisions):

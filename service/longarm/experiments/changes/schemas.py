@@ -9,10 +9,10 @@ class Change(Answer):
     at: datetime
     summary: str
     key: str | None = None
-    """The id of the key that made it, or `admin` for the server's own key or none."""
+    """The id of the key that made the change, or `admin` for the server's own key or for no key."""
     key_note: str | None = None
     setting: str | None = None
-    """What changed, such as `feedback` or `arms.bold.payload`, where a setting did."""
+    """The setting that changed, if any, such as `feedback` or `arms.bold.payload`."""
     before: Any = None
     after: Any = None
     """A value of over 4 KiB is replaced by a text that gives its size."""
@@ -20,4 +20,4 @@ class Change(Answer):
 
 class Changes(Answer):
     changes: list[Change]
-    """The newest first. For older ones, pass the last `id` as `before`."""
+    """The changes, the newest first. For older ones, pass the last `id` as `before`."""

@@ -1,1 +1,1 @@
-"""The queue of an experiment's rebuilds. `history.rebuilds` runs them."""
+"""The queue of an experiment's rebuilds and evaluations. `history.jobs` runs them."""

@@ -18,13 +18,14 @@ JobStatus = Literal["queued", "running", "done", "failed"]
 _MOST_SCORED = 6
 
 REPLAYED = ("learner", "segments")
-"""Settings that take effect only once the log has been read again with them."""
+"""The settings that take effect only once the log has been read again with them."""
 
 
 class Rebuild(Strict):
-    """The one way to import history, void outcomes or change what is learned.
+    """The plan of a rebuild: the one way to import history, void outcomes or change the learner.
 
-    It says what is to be different afterwards. With nothing set, the learner is only made anew.
+    Its fields say what will be different afterwards. With none set, the learner is simply trained
+    again.
     """
 
     kind: ClassVar[str | None] = None
@@ -33,17 +34,19 @@ class Rebuild(Strict):
     void: Span | None = None
     void_serials: list[int] = []
     voided: int | None = None
-    """How many decisions those two take, for the job's answer."""
+    """How many decisions `void` and `void_serials` cover, for the job's answer."""
     import_id: int | None = None
     segments: list[str] | None = None
     readers: list[str] | None = None
-    """The names of the only readers to make anew. The others keep what retention has deleted."""
+    """If set, only these readers are rebuilt. The others keep what they read of deleted
+    decisions.
+    """
     summary: str
     by: Author | None = None
-    """Those two are for the record of changes."""
+    """`summary` and `by` go into the record of changes."""
 
     def changes(self) -> dict[str, Any]:
-        """The settings that it changes."""
+        """The settings that the rebuild changes."""
         return {name: value for name in REPLAYED if (value := getattr(self, name)) is not None}
 
     def settings(self, current: ExperimentSettings) -> ExperimentSettings:
@@ -59,20 +62,24 @@ class Rebuild(Strict):
 
 
 class Evaluate(Strict):
-    """What to score, besides each arm played every time."""
+    """The learners and rules to evaluate. Always playing one arm is evaluated for each
+    arm anyway.
+    """
 
     kind: ClassVar[str | None] = "evaluation"
     summary: ClassVar[str] = "Evaluated the log"
 
     learners: list[ServedSettings] = Field(default=[], max_length=_MOST_SCORED)
     choices: list[Name] = Field(default=[], max_length=_MOST_SCORED)
-    """Keys of the context, each of which holds the arm that some rule would have played."""
+    """Keys of the context. Each holds the arm that a rule of your own would have played."""
 
 
 JobPlan = Rebuild | Evaluate
 
 
 class Job(Answer):
+    """Background work on an experiment's whole log: a rebuild or an evaluation."""
+
     id: int
     summary: str
     status: JobStatus
@@ -82,6 +89,6 @@ class Job(Answer):
     error: str | None
     created_at: datetime
     voided: int | None = None
-    """For a void, how many decisions it takes. Those that were void already are not counted."""
+    """For a void, how many decisions it takes out, not counting those that were void already."""
     evaluation: Evaluation | None = None
     """What an evaluation found, once it is done."""

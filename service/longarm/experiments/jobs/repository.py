@@ -1,4 +1,4 @@
-"""Jobs. A process holds one by a lease, so another takes over if it dies."""
+"""Stores jobs. A process holds a job by a lease, so another takes over if that process dies."""
 
 import json
 from typing import Any, NamedTuple
@@ -19,14 +19,14 @@ _SHOWN = jobs.c["id", "kind", "plan", "result", "status", "done", "total", "erro
 
 
 class Attempt(NamedTuple):
-    """One process's turn at a job. Only the latest turn may change it."""
+    """One process's turn at a job. Only the latest attempt may change the job."""
 
     log: Log
     job_id: int
     number: int
     plan: JobPlan
     stalls: int
-    """How many attempts, this one included, have got no further."""
+    """How many attempts in a row, including this one, have saved no progress."""
 
 
 def add(transaction: WriteTransaction, log: Log, plan: JobPlan, now: Instant) -> Job:
@@ -59,13 +59,14 @@ def remove_evaluations(transaction: WriteTransaction, log: Log, up_to: int) -> N
 
 
 def waiting(transaction: Transaction, now: Instant) -> Attempt | None:
-    """The last attempt at a job that nobody holds. An experiment's jobs of a kind run in order.
+    """The last attempt at the next job to run, among the jobs that no process holds.
 
-    Of several experiments' jobs, it is the one that has waited longest since its last turn.
+    An experiment's jobs of one kind run in order. Across experiments, the job that has waited
+    longest since its last turn goes first.
     """
     log = jobs.c.experiment_id, jobs.c.generation
     firsts = select(*log, func.min(jobs.c.id)).where(_UNFINISHED).group_by(*log, jobs.c.kind)
-    # A lease that reaches too far was taken by a clock that was wrong.
+    # A lease that ends too far in the future was taken under a wrong clock.
     free = ~jobs.c.leased_until.between(now + 1, now + 2 * LEASE)
     query = select(*log, jobs.c.id, jobs.c.attempt, jobs.c.kind, jobs.c.plan, jobs.c.stalls)
     query = query.where(tuple_(*log, jobs.c.id).in_(firsts), free)
@@ -88,7 +89,7 @@ def saved_replay(transaction: Transaction, turn: Attempt) -> bytes | None:
 
 
 def change(transaction: WriteTransaction, turn: Attempt, **columns: Any) -> bool:
-    """False where the job has ended, or another process has taken it over."""
+    """Update the job. Returns False if it has ended, or another process has taken it over."""
     ours = _one(turn.log, turn.job_id), jobs.c.attempt == turn.number, _UNFINISHED
     return transaction.connection.execute(update(jobs).where(*ours).values(columns)).rowcount == 1
 

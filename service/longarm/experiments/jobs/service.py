@@ -1,4 +1,4 @@
-"""Asking how a job is going."""
+"""Reads the progress of jobs."""
 
 import asyncio
 import time
@@ -31,7 +31,9 @@ async def latest(engine: Engine, experiment: Experiment, plan: type[JobPlan]) ->
 
 
 async def wait_briefly(engine: Engine, caller: Caller, name: str, job: Job) -> Job:
-    """Wait for as long as a short log takes. A job that fails in that time is a refusal."""
+    """Wait for up to two seconds, which a short log needs. A failure by then is raised as a
+    refusal.
+    """
     deadline = time.monotonic() + _BRIEF_SECONDS
     while job.status in ("queued", "running") and time.monotonic() < deadline:
         await asyncio.sleep(0.05)

@@ -1,4 +1,4 @@
-"""Rows that nothing reads any more. They go a few at a time, so no request waits for long."""
+"""Finds and deletes rows that are no longer needed, a few at a time so no request waits long."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
@@ -38,13 +38,13 @@ Retention = int | None
 """For how many microseconds a log keeps its decisions."""
 
 CHUNK = 500
-"""How many decisions or held reports of one log are deleted at once."""
+"""How many decisions, or items of held feedback, are deleted from one log at once."""
 
 _UPLOAD_TIME = 86_400 * SECOND
 _MOST_ROWS, _MOST_BYTES = 1_000, 10_000_000
 
-# A new table that is keyed by the log is swept without being named here. They go in the order of
-# their definition, so a reader never meets a decision whose choice or arms are gone.
+# Every table that is keyed by a log is swept, without being named here. Tables are swept in the
+# order of their definition, so a reader never meets a decision whose choice or arms are gone.
 _LOG_TABLES = [
     table
     for table in metadata.tables.values()
@@ -73,7 +73,7 @@ def logs(
     after: int = 0,
     among: Collection[int] | None = None,
 ) -> dict[Log, Retention]:
-    """A page of the experiments' current logs, by id."""
+    """A page of the experiments' current logs with their retention, in the order of their ids."""
     id_, run = experiments.c.id, transaction.connection.execute
     query = select(id_, experiments.c.retention).where(id_ > after).order_by(id_).limit(limit)
     if only_with_retention:
@@ -95,7 +95,7 @@ def past_retention(
         for log, length in lengths.items()
         if length is not None
         for (made_at,) in transaction.look_up(_FIRST_MADE, log, [0])
-        # One from the future was made by a clock that was wrong, and older ones may follow it.
+        # A decision from the future was made under a wrong clock, and older ones may follow it.
         if not trusted - length <= made_at <= now
     }
 
@@ -103,10 +103,10 @@ def past_retention(
 def prunable(
     transaction: Transaction, log: Log, before: Instant, now: Instant, limit: int
 ) -> list[int]:
-    """The serials of the oldest decisions from before `before`, of those whose life is over."""
+    """The serials of the oldest finished decisions that were made before `before`."""
     serial, made_at = decisions.c.serial, decisions.c.made_at
     over = (made_at < before) & (decisions.c.expires_at <= now) & text(f"NOT {UNFINISHED}")
-    # Times are not indexed, but they follow the serials. Letting young rows match ends the scan.
+    # Times are not indexed, but they follow the serials. Young rows match too, to end the scan.
     query = select(serial, made_at).where(
         in_log(decisions, log), over | made_at.between(before, now)
     )
@@ -127,7 +127,7 @@ def count_deletable(transaction: Transaction, log: Log, serials: Sequence[int]) 
 def overdue_feedback(
     transaction: Transaction, among: Iterable[Log], now: Instant
 ) -> dict[Log, list[tuple[bytes, bytes]]]:
-    """A chunk of the keys of each log's held reports whose decisions never came."""
+    """For each log, the keys of a chunk of held feedback whose decisions never arrived."""
     return {
         log: [(awaited, digest) for awaited, digest in rows]
         for log in among
@@ -136,10 +136,12 @@ def overdue_feedback(
 
 
 def exists(transaction: Transaction, now: Instant) -> bool:
+    """Whether `sweep` has anything to delete."""
     return bool(_discarded_log(transaction) or _dead_import(transaction, now))
 
 
 def sweep(transaction: WriteTransaction, now: Instant) -> None:
+    """Delete a chunk of the rows of a reset or deleted experiment, or of an abandoned import."""
     run = transaction.connection.execute
     if log := _discarded_log(transaction):
         if not any(_delete(transaction, table, in_log(table, log)) for table in _LOG_TABLES):

@@ -1,4 +1,4 @@
-"""Going round the experiments, since a query may look into only one log."""
+"""Visits the experiments' logs in rotation, since one query may read only one log."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
@@ -11,11 +11,11 @@ from longarm.runtime.engine import Engine
 _PAGE = 200
 
 DeleteStep = Callable[[Mapping[Log, Retention]], Awaitable[set[Log]]]
-"""Deletes a chunk from each log, and gives those that may have more."""
+"""Deletes a chunk from each log, and returns the logs that may have more to delete."""
 
 
 class LogRotation:
-    """Each step visits the next page of logs, so its cost does not grow with their number."""
+    """Each step visits the next page of logs, so its cost does not grow with the number of logs."""
 
     def __init__(self, engine: Engine, visit: DeleteStep, *, only_with_retention: bool) -> None:
         self._engine, self._visit = engine, visit
@@ -23,7 +23,9 @@ class LogRotation:
         self._after, self._unfinished = 0, set[int]()
 
     async def step(self) -> bool:
-        """Those that had more to delete are visited again. It says whether there still are any."""
+        """Visit the next page, and the logs that had more to delete. Returns whether any still
+        have.
+        """
         read = self._engine.read
         page = await read(partial(self._logs, after=self._after))
         self._after = max(page).experiment_id if len(page) == _PAGE else 0

@@ -12,5 +12,5 @@ router = APIRouter(
 
 @router.post("/erase")
 async def erase(name: Name, body: EraseRequest, ctx: CurrentContext) -> Erased:
-    """Take a subject's identifier, contexts and request ids out of the log."""
+    """Erase a subject's identifier, contexts and request ids from the log."""
     return await service.erase(ctx.engine, ctx.caller, name, body)

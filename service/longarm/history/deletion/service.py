@@ -1,4 +1,4 @@
-"""Removing data: one subject's on request, old decisions by retention, and deleted logs."""
+"""Deletes data: one subject's on request, old decisions by retention, and discarded logs."""
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
@@ -47,7 +47,7 @@ async def erase(engine: Engine, caller: Caller, name: str, request: EraseRequest
 async def apply_retention(
     engine: Engine, steady: SteadyClock, logs: Mapping[Log, Retention]
 ) -> set[Log]:
-    """Delete a chunk of each log's old decisions, and give the logs that may have more."""
+    """Delete a chunk of each log's old decisions, and return the logs that may have more."""
     more, trusted, now = set(), await steady.now(), clock()
     past = await engine.read(lambda db: garbage.past_retention(db, logs, trusted, now))
     for log, before in past.items():
@@ -60,7 +60,7 @@ async def apply_retention(
 
 
 async def sweep_garbage(engine: Engine, steady: SteadyClock) -> bool:
-    """Delete a chunk of the rows that nothing reads, and say whether there may be more."""
+    """Delete a chunk of the rows that nothing reads, and return whether there may be more."""
     trusted = await steady.now()
     if found := await engine.read(partial(garbage.exists, now=trusted)):
         sweep = unchecked(None, lambda work: garbage.sweep(work.transaction, trusted))
@@ -69,7 +69,7 @@ async def sweep_garbage(engine: Engine, steady: SteadyClock) -> bool:
 
 
 async def sweep_held(engine: Engine, steady: SteadyClock, logs: Collection[Log]) -> set[Log]:
-    """Delete a chunk of the reports whose decisions never came, and give the logs with more."""
+    """Delete a chunk of the feedback whose decisions never came, and return the logs with more."""
 
     def remove(log: Log, work: UnitOfWork) -> None:
         writing.remove_held(work.transaction, log, old[log])
@@ -83,7 +83,8 @@ async def sweep_held(engine: Engine, steady: SteadyClock, logs: Collection[Log])
 def _remove(log: Log, serials: Sequence[int], work: UnitOfWork) -> bool:
     if (experiment := work[Experiments].of_log(log)) is None:
         return False
-    if jobs.unfinished(work.transaction, log):  # It was let in on the log as it was then.
+    # A queued rebuild was approved for the log as it was then, so it must not lose decisions.
+    if jobs.unfinished(work.transaction, log):
         return False
     space, some = (
         workspace(work, experiment),

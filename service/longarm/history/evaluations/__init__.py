@@ -1,1 +1,1 @@
-"""What other choices would have earned, from a log. Nothing is changed."""
+"""Off-policy evaluation: estimates from a log what other choices would have earned."""

@@ -8,21 +8,24 @@ from longarm.learners.base import Choice
 from longarm.learners.limits import Limit
 
 _MOST_UNKNOWN = 0.01
-"""Of a policy's choices: with more on arms that have no value, it gets no figure."""
+"""A policy gets no figure if this share of its choices, or more, is of arms without a value."""
 
 
 class _Sums(Struct, array_like=True):
     chosen: float = 0.0
-    """The policy's probabilities for the arm."""
+    """The sum of the policy's probabilities for the arm."""
     weight: float = 0.0
     total: float = 0.0
 
 
 class LimitUsage(Struct):
-    """Of one policy. A call without a value counts as its arm's others, as for the limit itself."""
+    """One policy's use of the limits.
+
+    A decision without a value counts as its arm's mean, as it does for the limit itself.
+    """
 
     by_metric: dict[str, dict[str, _Sums]] = {}
-    """And then by arm."""
+    """The sums by metric, and then by arm."""
 
     def add(
         self,
@@ -30,7 +33,9 @@ class LimitUsage(Struct):
         probabilities: Mapping[str, float],
         measures: Mapping[str, Sequence[float]],
     ) -> None:
-        """Each metric has its measure and how many times that counts, or 0 times if it has none."""
+        """`measures` has each metric's value and weight. The weight is 0 if the value
+        is missing.
+        """
         for name, (measure, times) in measures.items():
             arms = self.by_metric.setdefault(name, {})
             for arm, probability in probabilities.items():

@@ -1,4 +1,4 @@
-"""Scores each arm, and some learners and rules, on a log that it is given a round at a time."""
+"""Scores each arm, and some learners and rules, on a log that is fed in one decision at a time."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -36,13 +36,13 @@ from longarm.verdict.evaluation.sorted_logs import Sorting
 
 _SEED = seed_from(0)
 _MOST_UNKNOWN = 0.1
-"""Of a policy's choices: with more that the log never made, it gets no estimate."""
+"""A policy gets no estimate if more than this share of its choices never occur in the log."""
 _SLIGHTLY_UNKNOWN = 0.01
 _PAST_LIMIT = 1.05
 _SELDOM = 0.25
-"""Of an even share."""
+"""An arm counts as seldom played below this fraction of an even share."""
 _MOST_UNLEARNED = 0.02
-"""Of the rounds: a learner's tries of such arms, beyond the log's own."""
+"""The share of rounds by which a learner's tries of seldom played arms may exceed the log's."""
 
 
 class _Tally(Struct):
@@ -52,7 +52,9 @@ class _Tally(Struct):
     """By learner and arm, the sum of its probabilities."""
     rounds: int = 0
     origin: float = 0.0
-    """The first outcome. Measuring from it keeps the sums exact around a large mean."""
+    """The first outcome. Outcomes are measured from it, to keep the sums precise around a large
+    mean.
+    """
     thinning: Thinning = field(default_factory=Thinning)
     arms_use: dict[str, LimitUsage] = {}
     policies_use: dict[str, LimitUsage] = {}
@@ -66,7 +68,9 @@ class Scorer:
         rules: Sequence[str],
         is_own_log: bool = False,
     ) -> None:
-        """`settings` say what an outcome means. With `is_own_log`, they made the log."""
+        """`settings` say what an outcome means. With `is_own_log`, they are also what
+        made the log.
+        """
         self._settings, self._rules, self._arms = settings, list(dict.fromkeys(rules)), Evaluator()
         self._learners = {
             _label(one): Policy(settings.model_copy(update={"learner": one}).build_learner(), _SEED)
@@ -89,8 +93,10 @@ class Scorer:
         choices: Mapping[str, Any],
         lists_offer: bool = True,
     ) -> None:
-        """One that has settled. `choices` has each rule's arm. Without `lists_offer`, only one
-        probability is known."""
+        """Score a settled decision. `choices` has the arm that each rule would have played.
+
+        If `lists_offer` is false, only the played arm's probability is known.
+        """
         logged = decision.choice
         marks = {
             "holdout": logged.holdout,
@@ -204,8 +210,11 @@ class Scorer:
                 yield _rule_label(rule), [float(one.name == str(arm)) for one in offer.arms]
 
     def _starved(self, name: str, found: Evaluation) -> Limit | None:
-        """A learner here sees only the log's outcomes. Of an arm that the log seldom played it
-        stays unsure, and keeps trying it, where a live one would soon have known better."""
+        """A warning if the log has too few outcomes of some arms for this learner to be judged.
+
+        A learner sees only the log's outcomes here. It stays unsure of an arm that the log seldom
+        played and keeps trying it, where a live learner would soon have known better.
+        """
         wanted, rounds = self._tally.wanted.get(name, {}), self._tally.rounds
         if name == "uniform" or not (
             arms := [
@@ -228,7 +237,9 @@ class Scorer:
         return Limit(code="little_overlap", message=message)
 
     def _limit(self, name: str, value: PolicyEstimate | None) -> tuple[Limit | None, bool]:
-        """What the log cannot tell of a policy, and whether its estimate stands all the same."""
+        """Any reason why the log cannot judge a policy well, and whether its estimate
+        still stands.
+        """
         none = f"No estimate for {name}:"
         if value is None:
             return Limit(code="no_rounds", message=f"{none} it has a choice in no round."), False

@@ -11,5 +11,5 @@ router = APIRouter(route_class=ChangingRoute, prefix="/experiments/{name}", tags
 @router.post("/evaluations", status_code=202)
 @for_readers
 async def evaluate(name: Name, body: Evaluate, ctx: CurrentContext) -> Job:
-    """Start to estimate what each arm, and other learners or rules, would have earned."""
+    """Start a job that estimates what each arm, and other learners or rules, would have earned."""
     return await service.start(ctx.engine, ctx.caller, name, body)

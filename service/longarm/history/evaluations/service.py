@@ -1,4 +1,4 @@
-"""Asking for an evaluation."""
+"""Starts evaluations."""
 
 from longarm.common.errors import InvalidRequestError
 from longarm.experiments import service as experiments
@@ -14,7 +14,9 @@ _KEPT = 10
 
 
 async def start(engine: Engine, caller: Caller, name: str, plan: Evaluate) -> Job:
-    """Past the newest few, evaluations are removed, whether they have ended or not."""
+    """Queue an evaluation. Only the newest ten are kept, whether the older ones have
+    ended or not.
+    """
     experiment = await experiments.get(engine, caller, name)
     _check(experiment, plan)
 
@@ -27,7 +29,7 @@ async def start(engine: Engine, caller: Caller, name: str, plan: Evaluate) -> Jo
 
 
 def _check(experiment: Experiment, plan: Evaluate) -> None:
-    """A learner that could not serve this experiment is refused at once."""
+    """Refuse at once a learner that could not serve this experiment."""
     if experiment.settings.has_private_context:
         raise InvalidRequestError(
             "this experiment's context is private, so its log has no arms to evaluate on"

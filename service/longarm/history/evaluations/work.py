@@ -1,4 +1,4 @@
-"""An evaluation at work, on the decisions that had been made when it began."""
+"""Runs an evaluation, on the decisions that had been made when it began."""
 
 import time
 from collections import deque
@@ -39,7 +39,8 @@ class EvaluationWork:
                 return True
             self._take(decision := self._fetched.popleft())
             self.done, self._next = self.done + 1, decision.serial + 1
-            time.sleep(0)  # Or every request would wait for the interpreter many times over.
+            # Release the interpreter lock, or requests would wait for it many times over.
+            time.sleep(0)
         return False
 
     async def finish(self, engine: Engine) -> bool:

@@ -1,1 +1,1 @@
-"""The log as people and other programs read it."""
+"""Exports the log for people and other programs."""

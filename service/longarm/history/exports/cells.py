@@ -1,8 +1,8 @@
-"""Text in a CSV file, which a spreadsheet must show and not run."""
+"""Escapes text in a CSV file, so that a spreadsheet shows it and does not run it as a formula."""
 
 import re
 
-# Apostrophes that were there get one more, so that taking one off gives the text back.
+# Text that starts with apostrophes gets one more, so that removing one restores any text.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 
 

@@ -83,7 +83,7 @@ def _cell(value: Any) -> Any:
 
 
 def _dsjson_lines(entries: Sequence[ExportRow], objective: Objective) -> bytes:
-    """It has no place for a decision without an outcome, or for one that no learner learns."""
+    """DSJSON cannot express a decision without an outcome, or one that is not learned from."""
     settled = (entry for entry in entries if entry.outcome is not None)
     usable = (entry for entry in settled if not (entry.holdout or entry.imported or entry.voided))
     return _encode_lines(_dsjson(entry, objective) for entry in usable)
@@ -95,12 +95,13 @@ def _dsjson(entry: ExportRow, objective: Objective) -> dict[str, Any]:
     chosen = [arm.name for arm in entry.arms].index(entry.arm)
     order = [chosen, *(at for at in range(len(entry.arms)) if at != chosen)]
     shared = {"context": _plain_keys(entry.context)} if entry.context else {}
-    # The others were not drawn from their distribution, or were seen less.
+    # Decisions in shadow were not drawn from their distribution, and lower positions were seen
+    # less.
     skipping = {"_skipLearn": True} if entry.shadow or (entry.position or 1) > 1 else {}
     own = {name: value for name in _NOT_IN_DSJSON if (value := getattr(entry, name))}
     changed = {} if entry.learned == entry.outcome else {"outcome": entry.learned}
     own["learned"] = {**(entry.learning or {}), **changed}
-    # With the labels after `c`, Vowpal Wabbit learns nothing, and says nothing.
+    # The labels must come before `c`, or Vowpal Wabbit silently learns nothing.
     return skipping | {
         "_label_cost": entry.outcome if objective == "loss" else 0.0 - entry.outcome,
         "_label_probability": entry.probability,
@@ -122,9 +123,9 @@ def _action(arm: Arm) -> dict[str, Any]:
 
 
 def _plain_keys(features: Any) -> Any:
-    """Features as Vowpal Wabbit can read them.
+    """Rewrite features so that Vowpal Wabbit can read them.
 
-    To it a key that starts with _ is an instruction, and a list holds numbers or nothing.
+    It takes a key that starts with _ for an instruction, and allows only numbers in a list.
     """
     if isinstance(features, list) and not all(type(item) in (int, float) for item in features):
         features = dict(

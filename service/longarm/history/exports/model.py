@@ -1,4 +1,4 @@
-"""The log as people and other programs read it."""
+"""One row of an export, made from a decision or from an imported row."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -34,20 +34,21 @@ class ExportRow(Struct, kw_only=True):
     arms: Sequence[Arm] = ()
     probabilities: Sequence[float] = ()
     metrics: Mapping[str, float] | None = None
-    """Those that count in the results by now."""
+    """The metrics that count in the results by now."""
     position: int | None = None
-    """From 1, in a ranking and its backups. These all share one `made_at`."""
+    """The place in a ranking and its backups, from 1. These all share one `made_at`."""
     backup: bool = False
     shadow: bool = False
     order: int | None = None
-    """Its place in the order of learning."""
+    """The decision's place in the order of learning."""
     learned: float | None = None
-    """The outcome as the learner got it, before any late report."""
+    """The outcome as the learner got it, before any late feedback."""
     learning: Mapping[str, Any] | None = None
-    """What else an import needs in order to teach the same: the other fields of `Learned`. Where
-    the context is private, the randomised report and its table."""
+    """The other fields of `Learned`, which an import needs in order to teach a learner the same. If
+    the context is private, the randomised report and its table.
+    """
     so_far: float | None = None
-    """What has been reported for a decision that is still pending."""
+    """The outcome received so far for a decision that is still pending."""
     sample_rate: float | None = None
     metric_sample_rates: Mapping[str, float] | None = None
 
@@ -55,12 +56,12 @@ class ExportRow(Struct, kw_only=True):
 def export_decision(
     decision: Decision, experiment: Experiment, caller: Caller, now: Instant, imported: int = 0
 ) -> ExportRow:
-    """So many `imported` rows were learned before any decision."""
+    """`imported` is the number of imported rows, which were learned before any decision."""
     if decision.choice.randomised:
         return _export_randomised(decision, decision.choice.randomised, experiment)
     choice, received, settled = decision.choice, decision.received, decision.status == "settled"
     results = decision.results(received)
-    # With an open decision's id, or a way to ask for it, anyone could report on it.
+    # Anyone who had an open decision's id, or could ask for it, could send feedback for it.
     is_sticky = decision.is_sticky(now, experiment.settings.sticky_seconds)
     is_open = decision.is_open(now) or is_sticky
     has_room = bool(choice.metrics) or OBJECTIVE not in results

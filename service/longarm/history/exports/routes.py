@@ -35,7 +35,7 @@ class ExportOptions(Options):
 async def export_decisions(
     name: Name, export: Annotated[ExportOptions, Query()], ctx: CurrentContext
 ) -> StreamingResponse:
-    """Stream the log, the oldest decision first: those made from `since` up to `until`."""
+    """Stream the decisions that were made from `since` up to `until`, the oldest first."""
     experiment = await experiments.get(ctx.engine, ctx.caller, name)
     chunks = service.entries(ctx.engine, ctx.caller, experiment, export.since, export.until)
     return export_response(experiment, chunks, export.format)

@@ -1,4 +1,4 @@
-"""Reading the log."""
+"""Reads the log for exports and for the dashboard."""
 
 import math
 from collections.abc import AsyncIterator
@@ -34,9 +34,9 @@ async def entries(
     since: datetime | None = None,
     until: datetime | None = None,
 ) -> AsyncIterator[list[ExportRow]]:
-    """The imported rows and then the decisions that `experiment` had, a chunk at a time.
+    """Yield the imported rows and then the decisions that `experiment` had, a chunk at a time.
 
-    Imported rows have no time, and count as older than any.
+    Imported rows have no time, and count as older than any decision.
     """
     log = experiment.log
     import_ids, orders = experiment.sources.imports, count(1)

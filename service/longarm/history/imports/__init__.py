@@ -1,1 +1,1 @@
-"""Outcomes from before the experiment."""
+"""Imports outcomes from before the experiment."""

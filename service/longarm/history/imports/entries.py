@@ -1,4 +1,4 @@
-"""Imported rows as entries of the log, so that readers take them as they take any other."""
+"""Turns imported rows into log entries, so that readers take them as they take any others."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -24,7 +24,7 @@ _UNKNOWN = Learned(in_order=False)
 
 
 class ImportReader:
-    """For one import. `arms` have the features that they had by its end."""
+    """Converts the rows of one import. `arms` have the features that they had when it ended."""
 
     def __init__(
         self, arms: Sequence[Arm], metrics: Mapping[str, MetricTerms] | None = None
@@ -72,14 +72,16 @@ class ImportReader:
             slot="imported" if learned.has_slot else None,
             repeats_offer=not learned.taught,
         )
-        # As with stand-ins, the learner may have been taught something else than the totals count.
+        # As with stand-ins, the learner may have been taught a different value than the totals
+        # count.
         for_learner = Received({} if row.defaulted else {OBJECTIVE: taught}, learned.scale)
         received = Received({OBJECTIVE: result}, with_stand_ins=for_learner)
         if row.sample_rate or row.metric_sample_rates:
             rates = {**(row.metric_sample_rates or {}), OBJECTIVE: row.sample_rate or 1.0}
             for_learner = structs.replace(for_learner, rates=rates)
             received = structs.replace(received, with_stand_ins=for_learner, rates=rates)
-        made_at = int(learned.in_order)  # Any time but 0 says that it comes in the order of time.
+        # Any time other than 0 tells readers that the rows are in the order of time.
+        made_at = int(learned.in_order)
         return Decision(
             0, made_at, 0, "settled", None, position, choice, candidates, row.arm, received
         )
@@ -96,7 +98,9 @@ class ImportReader:
 
 
 def _spread(row: ImportedRow, index: int, count: int) -> list[float]:
-    """What the row does not say is spread evenly."""
+    """A full distribution for a row that lacks one. The rest is spread evenly over the
+    other arms.
+    """
     probability = row.probability if row.probability and count > 1 else 1 / count
     probabilities = [(1 - probability) / max(count - 1, 1)] * count
     probabilities[index] = probability

@@ -1,4 +1,4 @@
-"""History from before the experiment, and how readers are shown it."""
+"""The rows of an import, and their checks."""
 
 from collections.abc import Sequence
 from typing import Annotated, Self
@@ -19,12 +19,12 @@ Count = Annotated[int, Field(ge=0, lt=2**53)]
 
 
 class Learned(Strict):
-    """What a learner was told of a decision, besides the row's own fields. An export has it."""
+    """What the learner was told about a decision, besides the row's own fields. Exports have it."""
 
     in_order: bool = True
-    """The rows come in the order of time."""
+    """Whether the rows come in the order of time."""
     outcome: Number | None = None
-    """As it was when it settled, where it has changed since."""
+    """The outcome as it was when the decision settled, if it has changed since."""
     default: Number | None = None
     scale: Number | None = Field(default=None, ge=0)
     pending: Count = 0
@@ -33,13 +33,15 @@ class Learned(Strict):
     swaps: list[Probability] = Field(default=[0.0, 0.0], min_length=2, max_length=2)
     has_slot: bool = False
     taught: bool = True
-    """False for a stand-in whose outcome its subject's own decision taught."""
+    """False for a stand-in whose outcome was learned through its subject's own decision."""
 
 
 _UNKNOWN = Learned(in_order=False, ranked=True)
 
 
 class ImportedRow(Strict):
+    """One past decision, with its outcome."""
+
     row: Count
     """Rows are learned in the order of this number, and errors name it."""
     arm: Name
@@ -48,9 +50,9 @@ class ImportedRow(Strict):
     probability: float | None = Field(default=None, gt=0, le=1)
     context: Context | None = None
     arms: OfferedArms | None = None
-    """The candidates. Left out, they are all the arms of the experiment and of such rows."""
+    """The candidates. By default, all the arms of the experiment and of the rows that list none."""
     probabilities: list[Probability] | None = None
-    """One for each of `arms`."""
+    """The probability of each of `arms`."""
     metrics: dict[Name, Number] | None = None
     position: int | None = Field(default=None, ge=1, le=_MOST_POSITIONS)
     holdout: bool = False

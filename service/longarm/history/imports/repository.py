@@ -1,4 +1,4 @@
-"""Imported history. Its rows count for nothing until a rebuild has learned them all."""
+"""Stores imported history. Its rows do not count until a rebuild has learned them all."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
@@ -57,7 +57,7 @@ def arms_of(transaction: Transaction, log: Log, import_id: int) -> Sequence[Arm]
 
 
 def give_up(transaction: WriteTransaction, log: Log, import_id: int) -> None:
-    """Free the file to be imported again, and leave its rows to be swept."""
+    """Abandon an import, so that its file can be imported again. Its rows are deleted later."""
     _change(transaction, log, import_id, digest=None)
 
 
@@ -80,7 +80,7 @@ def total_rows(transaction: Transaction, log: Log, import_ids: Collection[int]) 
 
 
 def rows_after(transaction: Transaction, log: Log, import_id: int, place: int) -> list[ImportedRow]:
-    """A page of them, which is shorter where they are large."""
+    """The next page of rows after `place`. A page is shorter if its rows are large."""
     run, columns = transaction.connection.execute, imported_rows.c
     query = select(imported_rows).where(_rows_of(log, import_id), columns.place > place)
     query = query.order_by(columns.place)
@@ -98,7 +98,7 @@ def rows_after(transaction: Transaction, log: Log, import_id: int, place: int) -
 
 
 def unlisted_arms(transaction: Transaction, log: Log, import_id: int, limit: int) -> list[str]:
-    """Those of the rows that list no candidates."""
+    """The arms that were played in the rows that list no candidates."""
     query = select(imported_rows.c.arm).distinct().limit(limit)
     query = query.where(_rows_of(log, import_id), imported_rows.c.arms.is_(None))
     return sorted(transaction.connection.scalars(query))
@@ -106,7 +106,7 @@ def unlisted_arms(transaction: Transaction, log: Log, import_id: int, limit: int
 
 def _columns(row: ImportedRow) -> tuple[Any, ...]:
     rest = row.model_dump(exclude_defaults=True, exclude={"row", "arm", "probability", "context"})
-    # The column takes no null, so a row without an outcome says so among its details.
+    # The column cannot be null, so a row without an outcome says so in its details.
     outcome = 0.0 if row.outcome is None else rest.pop("outcome")
     parts = row.context, rest.pop("arms", None), rest
     blobs = (codec.encode(part) if part else None for part in parts)

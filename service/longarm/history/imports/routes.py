@@ -24,7 +24,7 @@ async def start_import(name: Name, body: ImportStart, ctx: CurrentContext) -> St
     "/imports/{import_id}/rows", status_code=204, responses=documented([AlreadyImportedError])
 )
 async def add_rows(name: Name, import_id: RowId, body: ImportedRows, ctx: CurrentContext) -> None:
-    """Send some of its rows. Sending one again does no harm."""
+    """Send some of an import's rows. Sending a row again does no harm."""
     await service.add_rows(ctx.engine, name, import_id, body)
 
 
@@ -32,5 +32,5 @@ async def add_rows(name: Name, import_id: RowId, body: ImportedRows, ctx: Curren
     "/imports/{import_id}/finish", status_code=202, responses=documented([WouldForgetError])
 )
 async def finish_import(name: Name, import_id: RowId, body: ImportEnd, ctx: CurrentContext) -> Job:
-    """Learn from all its rows. They count from the moment that the job is done."""
+    """Start a job that learns from all the import's rows. They count once the job is done."""
     return await service.finish(ctx.engine, ctx.caller, name, import_id, body)

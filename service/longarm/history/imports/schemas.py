@@ -7,13 +7,15 @@ from longarm.experiments.patch import Forget
 
 class ImportStart(Strict):
     digest: Name
-    """Stands for the file, such as its SHA-256. The same one is never imported twice."""
+    """Identifies the file, as its SHA-256 would. A file with the same digest is never imported
+    twice.
+    """
 
 
 class StartedImport(Answer):
     id: int
     job: Job | None = None
-    """Set where this file was sent before and is still being learned: only wait for the job."""
+    """Set if this file was sent before and is still being learned. Then just wait for the job."""
 
 
 class ImportEnd(Strict):

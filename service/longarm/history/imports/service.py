@@ -73,7 +73,7 @@ async def finish(
         return [*arms.values(), *(Arm(one) for one in named if one not in arms)]
 
     def apply(work: UnitOfWork, arms: Job | list[Arm]) -> Job:
-        if isinstance(arms, Job):  # It was finished before.
+        if isinstance(arms, Job):  # The import was finished before.
             return arms
         experiment, count = work[Experiments].named(name), request.rows
         plan = Rebuild(

@@ -1,1 +1,1 @@
-"""What all the jobs have in common: turns, leases and saved progress."""
+"""Runs jobs of any kind, with turns, leases and saved progress."""

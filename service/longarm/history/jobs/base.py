@@ -12,10 +12,12 @@ class JobWork(Protocol):
     def done(self) -> int: ...
 
     def work_until(self, engine: Engine, deadline: float) -> bool:
-        """It runs in a thread, by `time.monotonic`. True once it is ready to finish."""
+        """Work in a thread until a `time.monotonic` deadline. Returns whether `finish` may be
+        tried.
+        """
 
     async def finish(self, engine: Engine) -> bool:
-        """False where it needs more work first."""
+        """Try to complete the job. Returns False if it needs more work first."""
 
     def dump(self) -> bytes:
-        """How far it has come, for whoever goes on with it."""
+        """The job's progress, from which any process can continue it."""

@@ -1,4 +1,4 @@
-"""Runs jobs in turns, so that none keeps another waiting, and another process can take over."""
+"""Runs jobs in turns, so that no job keeps another waiting, and another process can take over."""
 
 import time
 from functools import partial
@@ -25,7 +25,7 @@ _MOST_STALLS = 8
 
 
 async def run_next_job(engine: Engine, thread: Threads) -> bool:
-    """Work on a job until it is done, or another's turn has come. False where none was waiting."""
+    """Work on a job until it is done or another job's turn has come. False if none was waiting."""
     if (last := await _waiting(engine)) is None:
         return False
     take_over = unchecked(None, lambda work: jobs.take_over(work.transaction, last, work.now))
@@ -74,7 +74,7 @@ async def _work_on(engine: Engine, thread: Threads, attempt: Attempt) -> None:
 
 
 def _start(attempt: Attempt, transaction: Transaction) -> JobWork | None:
-    """None where a reset has removed the job."""
+    """Set up the job's work. Returns None if a reset has removed the job."""
     found = experiments.by_ids(transaction, [attempt.log.experiment_id])
     if not found or found[0].log != attempt.log:
         return None

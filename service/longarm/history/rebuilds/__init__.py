@@ -1,1 +1,1 @@
-"""Reading the log again: after a void, an import or a change of learner."""
+"""Reads the log again after a void, an import or a change of learner."""

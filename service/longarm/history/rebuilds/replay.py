@@ -1,4 +1,4 @@
-"""Feeding an experiment's imports and log to any readers, a short turn at a time."""
+"""Feeds an experiment's imports and log to new readers, a short turn at a time."""
 
 import time
 from collections.abc import Sequence
@@ -18,13 +18,14 @@ from longarm.runtime.pacing import slices
 
 
 class Replay:
-    """Imports first, as the oldest history; then the log, in the order in which it was learned.
+    """Feeds the imports first, as the oldest history, and then the log in the order of learning.
 
-    Fetching and feeding are apart, so that no transaction stays open while a learner works.
+    Fetching and feeding are separate steps, so that no transaction stays open while a learner
+    works.
     """
 
     def __init__(self, experiment: Experiment, kinds: Sequence[type[Reader]]) -> None:
-        """`experiment` has the settings and the sources that the readers are to go by."""
+        """`experiment` has the settings and the sources that the new readers are to use."""
         self.readers = [kind(experiment) for kind in kinds]
         self.imported = 0
         self.settled = 0
@@ -34,7 +35,7 @@ class Replay:
         self._imports_done = 0
         self._place = -1
         self._import: ImportReader | None = None
-        """Of the one that is being read."""
+        """The reader of the import that is being replayed."""
 
     @property
     def done(self) -> int:
@@ -45,7 +46,7 @@ class Replay:
         return self._imports_done == len(self._experiment.sources.imports)
 
     def fetch(self, transaction: Transaction) -> None:
-        """It fetches nothing only at the end of the log."""
+        """Fetch the next page. `fetched` is left empty only at the end of the log."""
         experiment, log = self._experiment, self._experiment.log
         for import_id in experiment.sources.imports[self._imports_done :]:
             self.fetched = imports.rows_after(transaction, log, import_id, self._place)
@@ -59,7 +60,7 @@ class Replay:
         self.fetched = StoredLog(transaction, experiment).entries_after(position)
 
     def feed(self) -> None:
-        """As much of what was fetched as a turn has time for."""
+        """Feed the readers as much of the fetched page as a turn has time for."""
         for part in slices(self.fetched):
             if self.is_past_imports:
                 entries = Entries(part)
@@ -76,14 +77,15 @@ class Replay:
                     reader.take_imported(entries)
                 self.imported, self._place = self.imported + len(part), part[-1].row
             self.fetched = self.fetched[len(part) :]
-            time.sleep(0)  # Or every request would wait for the interpreter many times over.
+            # Release the interpreter lock, or requests would wait for it many times over.
+            time.sleep(0)
 
     def dump(self) -> bytes:
         states = {one.name: (one.version, one.dumped_position, one.dump()) for one in self.readers}
         return codec.encode((self.imported, self.settled, self._imports_done, self._place, states))
 
     def resume(self, dumped: bytes) -> None:
-        """Go on from there. One that other readers, or other versions of them, made is not used."""
+        """Continue from saved progress, unless it was saved by other readers or other versions."""
         *counts, states = codec.decode(dumped)
         versions = {name: version for name, (version, *_) in states.items()}
         if versions == {reader.name: reader.version for reader in self.readers}:

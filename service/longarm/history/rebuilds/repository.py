@@ -1,4 +1,4 @@
-"""Finding the decisions that a void takes."""
+"""Finds the decisions that a void covers."""
 
 from sqlalchemy import func, select
 
@@ -13,7 +13,7 @@ _PAGE = 1_000
 
 
 def counted_from(transaction: Transaction, log: Log, first: int) -> list[tuple[int, Instant]]:
-    """A page of the serials and times of those that are still in the counts."""
+    """A page of the serials and times of the decisions that are not void yet."""
     serial = decisions.c.serial
     query = select(serial, decisions.c.made_at).where(
         in_log(decisions, log), serial >= first, decisions.c.voided.is_(None)
@@ -23,7 +23,7 @@ def counted_from(transaction: Transaction, log: Log, first: int) -> list[tuple[i
 
 
 def count(transaction: Transaction, log: Log, span: Span) -> int:
-    """Of those that were made then and shown, and are not void yet."""
+    """How many decisions were made in this period and shown, and are not void yet."""
     own = decisions.c
     query = select(func.count()).where(
         in_log(decisions, log), own.serial >= span.start, own.voided.is_(None)

@@ -15,7 +15,7 @@ router = APIRouter(
 
 @router.post("/rebuild", status_code=202, responses=documented([WouldForgetError]))
 async def rebuild(name: Name, ctx: CurrentContext, body: RebuildRequest | None = None) -> Job:
-    """Train the learner anew from the log, while it keeps serving."""
+    """Train a new learner from the log, while the old one keeps serving."""
     return await service.rebuild(ctx.engine, ctx.caller, name, body or RebuildRequest())
 
 

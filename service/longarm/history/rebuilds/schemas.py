@@ -11,7 +11,7 @@ class RebuildRequest(Strict):
 
 
 class VoidRequest(RebuildRequest):
-    """The decisions made from `start` up to, but not including, `end`, or else the listed ones."""
+    """The decisions made from `start` up to, but not including, `end`, or else `decision_ids`."""
 
     start: Time | None = None
     end: Time | None = None

@@ -1,4 +1,4 @@
-"""Asking for a rebuild or a void."""
+"""Starts rebuilds and voids."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -27,7 +27,7 @@ from longarm.runtime.tasks import CheckedTask
 from longarm.runtime.unit_of_work import UnitOfWork, View
 
 _MOST_BY_ID = 10_000
-"""They are kept with the experiment."""
+"""The serials of decisions that are voided by id are kept in the experiment's own row."""
 
 
 async def rebuild(engine: Engine, caller: Caller, name: str, request: RebuildRequest) -> Job:
@@ -75,7 +75,7 @@ def _of_period(
 
 
 def _now(experiment: Experiment) -> Instant:
-    """Each decision of a batch takes a microsecond, which the clock may not have caught up with."""
+    """Each decision of a batch adds a microsecond, so the newest may be ahead of the clock."""
     now = clock()
     return min(max(now, experiment.state.last_made_at), now + SECOND) + 1
 

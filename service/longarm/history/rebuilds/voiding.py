@@ -1,4 +1,4 @@
-"""Taking voided decisions out of an experiment's counts. Each is marked, so it goes only once."""
+"""Takes voided decisions out of an experiment's counts. Each is marked, so this happens once."""
 
 import time
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ class Voiding:
         self._next = min([*(span.start for span in sources.voids), *sources.voided], default=None)
 
     async def step(self, engine: Engine) -> bool:
-        """Go on for a short while. True once the end of the log is reached."""
+        """Work for a short while. Returns True once the end of the log is reached."""
         until = time.monotonic() + _STEP_SECONDS
         while self._next is not None and time.monotonic() < until:
             page = await engine.read(
@@ -39,7 +39,7 @@ class Voiding:
         return self._next is None
 
     def _take_out(self, serials: Sequence[int], work: UnitOfWork) -> int:
-        """The first of them. Gives the last serial that it has dealt with."""
+        """Void one page of these decisions, and return the last serial that was dealt with."""
         if (experiment := work[Experiments].of_log(self._log)) is None:
             return serials[-1]
         space = workspace(work, experiment)

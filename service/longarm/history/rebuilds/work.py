@@ -1,4 +1,4 @@
-"""A rebuild at work: beside the live state, which one transaction then swaps."""
+"""Runs a rebuild beside the live readers, and then swaps the two in one transaction."""
 
 import time
 from dataclasses import dataclass, replace
@@ -29,7 +29,7 @@ from longarm.runtime.unit_of_work import UnitOfWork, View
 
 _FEW_ENTRIES = 32
 LOSING_SECONDS = 3_600
-"""It fails after this long without getting closer to the live readers."""
+"""A rebuild fails after this long without getting closer to the live readers."""
 
 
 class _Swap(NamedTuple):
@@ -65,7 +65,7 @@ class RebuildWork:
         return self._replay.done
 
     def work_until(self, engine: Engine, deadline: float) -> bool:
-        """True once it is about as far as the live readers."""
+        """Returns True once the new readers have nearly caught up with the live ones."""
         replay, is_near = self._replay, False
 
         def fetch(transaction: Transaction) -> None:
@@ -107,7 +107,9 @@ class RebuildWork:
 
 @dataclass
 class _Finish:
-    """Reads the last entries under the experiment's lock. None where a turn was not enough."""
+    """Reads the last entries under the experiment's lock. Returns None if one turn was
+    not enough.
+    """
 
     attempt: Attempt
     plan: Rebuild
@@ -115,7 +117,8 @@ class _Finish:
     has_run: bool = False
 
     def __call__(self, view: View) -> _Swap | None:
-        # After a rollback this runs again, and by then `replay` may hold outcomes that never were.
+        # After a rollback this runs again, and `replay` may then hold outcomes that were not
+        # committed.
         if self.has_run:
             raise DatabaseUnavailableError("its last transaction was rolled back")
         self.has_run, replay = True, self.replay
@@ -130,14 +133,16 @@ class _Finish:
 
 
 def _swap(attempt: Attempt, rebuild: Rebuild, work: UnitOfWork, swap: _Swap | None) -> bool:
-    """Whether this attempt is over."""
+    """Put the rebuilt readers and the new settings in place. Returns whether the
+    attempt is over.
+    """
     if swap is None:
         return False
     experiment, settings, replay = swap
     ending = {"status": "done", "done": replay.done, "total": replay.done, "replay": None}
     if not jobs.change(work.transaction, attempt, **ending):
         return True
-    # Filling in a reader for an old experiment is nothing that its owner did.
+    # Building a missing reader is not something that a user did, so it is not recorded.
     edits = [Edit(rebuild.summary)] if rebuild.readers is None or rebuild.changes() else []
     edits = differences(experiment.settings, settings) or edits
     if rebuild.readers is None:

@@ -1,1 +1,1 @@
-"""From any learner's answers on recent contexts to a rule that an SDK can follow."""
+"""Fits a model that an SDK can evaluate to any learner's probabilities on recent contexts."""

@@ -1,7 +1,7 @@
-"""The conditions that a tree may split on. They are published, so none gives a visitor away.
+"""The conditions that a tree may split on. They are published, so none may identify a visitor.
 
-A field or a category is used only where many visitors share it, a category appears only as a hash,
-and a threshold is a round number between two quantiles.
+A field or a category is used only if many visitors share it, a category appears only as a hash, and
+a threshold is a round number between two quantiles.
 """
 
 import math
@@ -19,18 +19,18 @@ from longarm_client._local.model import as_category
 
 FeaturePath = tuple[str | int, ...]
 FeatureKey = tuple[FeaturePath, int | None]
-"""A feature's path and category."""
+"""A feature's path in the context, and the hash of its category if it has one."""
 
 FEWEST_VISITORS = 10
 
 _MOST_VALUES = 256
-"""Of one context."""
+"""The most values that are read from one context."""
 _MOST_CUTS, _FEWEST_CUTS = 16, 4
 _MOST_THRESHOLDS = 512
 _MOST_CATEGORIES = 256
 _LEADING_NUMBERS = 32
 _BELOW_ALL = -2 * MAX_NUMBER
-"""Only a missing number is below it."""
+"""A threshold that only a missing number is below."""
 
 
 class Example(NamedTuple):
@@ -86,7 +86,10 @@ def conditions(examples: Sequence[Example], salt: str) -> Conditions:
 
 
 def _values(context: Mapping[str, Any]) -> Iterator[tuple[FeaturePath, Any]]:
-    """The shallowest first. A list's numbers go by their place, and its texts by the list."""
+    """Flatten a context, the shallowest values first.
+
+    A number in a list is keyed by its index, and a text in a list by the list's own path.
+    """
     waiting: list[tuple[FeaturePath, Any]] = [((key,), value) for key, value in context.items()]
     for path, value in waiting:
         if isinstance(value, dict):
@@ -99,7 +102,9 @@ def _values(context: Mapping[str, Any]) -> Iterator[tuple[FeaturePath, Any]]:
 
 
 def _may_be_codes(values: Any) -> bool:
-    """Whole numbers, such as stores', that are too many for the thresholds to tell apart."""
+    """Whether these look like codes, such as store numbers: more integers than thresholds can
+    split.
+    """
     distinct = set(values)
     return len(distinct) > _MOST_CUTS and all(type(value) is int for value in distinct)
 
@@ -114,7 +119,7 @@ def _cuts(values: Sequence[float], most: int) -> list[float]:
 
 
 def _roundest(low: float, high: float) -> float:
-    """The number with the fewest digits in the middle half between these."""
+    """The number with the fewest digits in the middle half of the interval."""
     middle, reach = (low + high) / 2, (high - low) / 4
     first = -math.ceil(math.log10(max(abs(low), abs(high))))
     rounded = (round(middle, digits) for digits in range(first, first + 18))

@@ -1,4 +1,4 @@
-"""A few trees that together answer as the learner does."""
+"""A small forest of regression trees that imitates the learner's probabilities."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,9 @@ Array = NDArray[np.float64]
 _TREES = 8
 _LEAVES = 96
 _VOTES = 20
-"""Of a leaf. So few keep it short, and keep the smallest probability far from 0."""
+"""The votes of each leaf. Few votes keep the policy short, and the smallest probability well above
+0.
+"""
 _POWERS = (1, 2, 3, 4)
 _NO_DIFFERENCE = 0.01
 
@@ -25,7 +27,10 @@ def fit(
     salt: str,
     keeps_means: bool,
 ) -> PolicyModel:
-    """`rows` are the answers. `keeps_means` is for when the mix of arms matters, as under a cap."""
+    """Fit the model to `rows`, which has the learner's probabilities for each example.
+
+    `keeps_means` preserves each arm's overall share, which matters under a cap or a limit.
+    """
     shares = rows.min(axis=0)
     rest = 1 - shares.sum()
     if rest < _NO_DIFFERENCE or not (found := conditions(examples, salt)).features:
@@ -49,7 +54,7 @@ def fit(
 
 
 def _whole(shares: Array, rng: np.random.Generator) -> NDArray[np.int64]:
-    """Each row as `_VOTES` whole votes, rounded without bias."""
+    """Round each row to `_VOTES` whole votes, without bias."""
     ends = np.minimum(
         np.floor(_VOTES * shares.cumsum(axis=1) + rng.random((len(shares), 1))), _VOTES
     )
@@ -58,7 +63,7 @@ def _whole(shares: Array, rng: np.random.Generator) -> NDArray[np.int64]:
 
 
 def _power(votes: Array, targets: Array) -> int:
-    """Averaging flattens the answers. This is the least power that makes them as sure again."""
+    """Averaging trees flattens the probabilities. Find the lowest power that sharpens them back."""
 
     def sureness(weights: Array) -> float:
         return float(np.mean((weights**2).sum(axis=1) / weights.sum(axis=1) ** 2))
@@ -70,7 +75,7 @@ def _power(votes: Array, targets: Array) -> int:
 def _published(
     tree: GrownTree, votes: NDArray[np.int64], found: Conditions, features: dict[FeatureKey, int]
 ) -> Tree:
-    """`features` gains those that this tree is the first to use."""
+    """Convert a tree to its published form, and add any features that are new to `features`."""
     leaves = [
         [n for arm, count in enumerate(row) if count for n in (arm, count)]
         for row in votes.tolist()

@@ -12,25 +12,27 @@ ExampleIndexes = NDArray[np.intp]
 _FEWEST_ROWS = 3
 _LEAST_GAIN = 1e-3
 _TRIED = 0.25
-"""The share of the conditions that a split may use. It makes the trees differ."""
+"""The share of the conditions that each split may try, so that the trees differ."""
 
 
 class GrownTree(NamedTuple):
     splits: list[list[int]]
-    """A condition, and where to go if it holds and if not: split n, or leaf −1 − n."""
+    """A condition, and where to go if it holds and if it does not: split n, or leaf −1 − n."""
     leaves: list[ExampleIndexes]
 
 
 class _Node(NamedTuple):
     rows: ExampleIndexes
     sums: Matrix
-    """Of the targets and of 1, where each condition holds and, in the last row, everywhere."""
+    """The sums of the targets and the count of examples, where each condition holds. The last row
+    is for all the examples.
+    """
     link: tuple[int, int] | None
     """The split and its branch that lead here."""
 
 
 def grow(holds: Matrix, targets: Matrix, most_leaves: int, rng: np.random.Generator) -> GrownTree:
-    """`holds` has a row for each example and a column for each condition, of 0 and 1."""
+    """Grow a tree. `holds` has a row for each example and a column of 0 or 1 for each condition."""
     holds, targets = (np.hstack([one, np.ones_like(one[:, :1])]) for one in (holds, targets))
     nodes: list[_Node] = []
     waiting: list[tuple[float, int, int]] = []
@@ -72,7 +74,7 @@ def _best_split(sums: Matrix, rng: np.random.Generator) -> tuple[float, int]:
     counts = counts[allowed]
     surplus = sums[allowed] - counts[:, None] * (total / count)
     gains = np.einsum("ij,ij->i", surplus, surplus) * count / (counts * (count - counts))
-    # Where none of those that are tried would do, the best of all is taken.
+    # If none of the tried conditions helps, take the best of them all.
     tried = gains * (rng.random(len(gains)) < _TRIED)
     best = (tried if tried.max() > _LEAST_GAIN else gains).argmax()
     return float(gains[best]), int(allowed[best])

@@ -9,11 +9,13 @@ _NEGLIGIBLE_LAG = SECOND
 class ClockReading(NamedTuple):
     time: Instant
     lag: int
-    """The least by which any server's clock has been ahead of `time`, since `lagging_since`."""
+    """The smallest lead that any server's clock has had over `time` since `lagging_since`."""
     lagging_since: Instant
 
     def advanced(self, counted: Instant, system: Instant) -> Self:
-        """`counted` is what one process has counted up to, and `system` is its system's clock."""
+        """`counted` is the time that one process has counted up to, and `system` is its system
+        time.
+        """
         time = min(max(self.time, counted), system)
         lag = min(self.lag, system - time)
         if lag > _NEGLIGIBLE_LAG and time - self.lagging_since < TRUSTED_AFTER:

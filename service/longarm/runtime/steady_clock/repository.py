@@ -6,7 +6,7 @@ from longarm.runtime.steady_clock.model import ClockReading
 
 
 def lock(transaction: WriteTransaction, first: ClockReading) -> ClockReading:
-    """The stored reading, which is `first` in a new database."""
+    """Lock and return the stored reading. In a new database, `first` is stored first."""
     transaction.insert_if_new(steady_clock, {"id": 1, **first._asdict()})
     query = select(*steady_clock.c[ClockReading._fields]).with_for_update()
     return ClockReading(*transaction.connection.execute(query).one())

@@ -18,7 +18,9 @@ class SteadyClock:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._shared: tuple[Instant, float] | None = None
-        """The stored time when this process last shared its count, and `time.monotonic` then."""
+        """The stored time when this process last shared its count, and `time.monotonic` at that
+        moment.
+        """
         self._sharing = asyncio.Lock()
 
     async def now(self) -> Instant:
