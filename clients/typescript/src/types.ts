@@ -114,10 +114,13 @@ export type Change = {
   id: number;
   at: string;
   summary: string;
-  /** The id of the key that made it, or `admin` for the server's own key or none. */
+  /**
+   * The id of the key that made the change, or `admin` for the server's own key or for no
+   * key.
+   */
   key: string | null;
   key_note: string | null;
-  /** What changed, such as `feedback` or `arms.bold.payload`, where a setting did. */
+  /** The setting that changed, if any, such as `feedback` or `arms.bold.payload`. */
   setting: string | null;
   before: unknown;
   /** A value of over 4 KiB is replaced by a text that gives its size. */
@@ -187,10 +190,10 @@ export type ChangedExperiment = {
   shadow: boolean;
   name: string;
   created_at: string;
-  /** It changes with the settings. The `ETag` header has it too. */
+  /** A hash that changes with the settings. The `ETag` header has it too. */
   etag: string;
   /**
-   * Where the learner or the segments were changed. Until it is done, the old ones are
+   * The rebuild, if the learner or the segments changed. Until it is done, the old ones are
    * shown.
    */
   job: Job | null;
@@ -295,7 +298,7 @@ export type Experiment = {
   shadow: boolean;
   name: string;
   created_at: string;
-  /** It changes with the settings. The `ETag` header has it too. */
+  /** A hash that changes with the settings. The `ETag` header has it too. */
   etag: string;
 };
 
@@ -350,6 +353,7 @@ export type HoldoutSettings = {
   share: number;
 };
 
+/** One past decision, with its outcome. */
 export type ImportedRow = {
   /** Rows are learned in the order of this number, and errors name it. */
   row: number;
@@ -358,9 +362,12 @@ export type ImportedRow = {
   outcome: number | null;
   probability?: number | null;
   context?: object | null;
-  /** The candidates. Left out, they are all the arms of the experiment and of such rows. */
+  /**
+   * The candidates. By default, all the arms of the experiment and of the rows that list
+   * none.
+   */
   arms?: readonly (string | OfferedArm)[] | null;
-  /** One for each of `arms`. */
+  /** The probability of each of `arms`. */
   probabilities?: readonly number[] | null;
   metrics?: {
     [key: string]: number;
@@ -383,6 +390,7 @@ export type Interval = {
   high: number;
 };
 
+/** Background work on an experiment's whole log: a rebuild or an evaluation. */
 export type Job = {
   id: number;
   summary: string;
@@ -395,7 +403,7 @@ export type Job = {
   total: number;
   error: string | null;
   created_at: string;
-  /** For a void, how many decisions it takes. Those that were void already are not counted. */
+  /** For a void, how many decisions it takes out, not counting those that were void already. */
   voided: number | null;
   /** What an evaluation found, once it is done. */
   evaluation: Evaluation | null;
@@ -410,11 +418,14 @@ export type Key = {
   created_at: string;
 };
 
-/** What a learner was told of a decision, besides the row's own fields. An export has it. */
+/**
+ * What the learner was told about a decision, besides the row's own fields. Exports have
+ * it.
+ */
 export type Learned = {
-  /** The rows come in the order of time. */
+  /** Whether the rows come in the order of time. */
   in_order?: boolean;
-  /** As it was when it settled, where it has changed since. */
+  /** The outcome as it was when the decision settled, if it has changed since. */
   outcome?: number | null;
   default?: number | null;
   scale?: number | null;
@@ -423,7 +434,7 @@ export type Learned = {
   ranked?: boolean;
   swaps?: readonly number[];
   has_slot?: boolean;
-  /** False for a stand-in whose outcome its subject's own decision taught. */
+  /** False for a stand-in whose outcome was learned through its subject's own decision. */
   taught?: boolean;
 };
 
@@ -573,7 +584,7 @@ export type NewKey = {
   note: string | null;
   local: boolean;
   created_at: string;
-  /** Shown this once. Only its hash is stored. */
+  /** The secret, which is shown only this once. The server stores only its hash. */
   key: string;
 };
 
@@ -869,7 +880,7 @@ export type SizeClass = {
 
 export type StartedImport = {
   id: number;
-  /** Set where this file was sent before and is still being learned: only wait for the job. */
+  /** Set if this file was sent before and is still being learned. Then just wait for the job. */
   job: Job | null;
 };
 

@@ -109,10 +109,13 @@ class Change(TypedDict):
     at: str
     summary: str
     key: str | None
-    """The id of the key that made it, or `admin` for the server's own key or none."""
+    """
+    The id of the key that made the change, or `admin` for the server's own key or for no
+    key.
+    """
     key_note: str | None
     setting: str | None
-    """What changed, such as `feedback` or `arms.bold.payload`, where a setting did."""
+    """The setting that changed, if any, such as `feedback` or `arms.bold.payload`."""
     before: Any
     after: Any
     """A value of over 4 KiB is replaced by a text that gives its size."""
@@ -183,12 +186,15 @@ class Interval(TypedDict):
 
 
 class Learned(TypedDict):
-    """What a learner was told of a decision, besides the row's own fields. An export has it."""
+    """
+    What the learner was told about a decision, besides the row's own fields. Exports have
+    it.
+    """
 
     in_order: NotRequired[bool]
-    """The rows come in the order of time."""
+    """Whether the rows come in the order of time."""
     outcome: NotRequired[float | None]
-    """As it was when it settled, where it has changed since."""
+    """The outcome as it was when the decision settled, if it has changed since."""
     default: NotRequired[float | None]
     scale: NotRequired[float | None]
     pending: NotRequired[int]
@@ -197,7 +203,7 @@ class Learned(TypedDict):
     swaps: NotRequired[Sequence[float]]
     has_slot: NotRequired[bool]
     taught: NotRequired[bool]
-    """False for a stand-in whose outcome its subject's own decision taught."""
+    """False for a stand-in whose outcome was learned through its subject's own decision."""
 
 
 class LearnerSettings(TypedDict):
@@ -688,7 +694,7 @@ class Experiment(TypedDict):
     name: str
     created_at: str
     etag: str
-    """It changes with the settings. The `ETag` header has it too."""
+    """A hash that changes with the settings. The `ETag` header has it too."""
 
 
 class FactorReport(TypedDict):
@@ -710,6 +716,8 @@ class History(TypedDict):
 
 
 class ImportedRow(TypedDict):
+    """One past decision, with its outcome."""
+
     row: int
     """Rows are learned in the order of this number, and errors name it."""
     arm: str
@@ -718,9 +726,12 @@ class ImportedRow(TypedDict):
     probability: NotRequired[float | None]
     context: NotRequired[Mapping[str, Any] | None]
     arms: NotRequired[Sequence[str | OfferedArm] | None]
-    """The candidates. Left out, they are all the arms of the experiment and of such rows."""
+    """
+    The candidates. By default, all the arms of the experiment and of the rows that list
+    none.
+    """
     probabilities: NotRequired[Sequence[float] | None]
-    """One for each of `arms`."""
+    """The probability of each of `arms`."""
     metrics: NotRequired[Mapping[str, float] | None]
     position: NotRequired[int | None]
     holdout: NotRequired[bool]
@@ -733,6 +744,8 @@ class ImportedRow(TypedDict):
 
 
 class Job(TypedDict):
+    """Background work on an experiment's whole log: a rebuild or an evaluation."""
+
     id: int
     summary: str
     status: Literal["queued", "running", "done", "failed"]
@@ -743,7 +756,7 @@ class Job(TypedDict):
     error: str | None
     created_at: str
     voided: int | None
-    """For a void, how many decisions it takes. Those that were void already are not counted."""
+    """For a void, how many decisions it takes out, not counting those that were void already."""
     evaluation: Evaluation | None
     """What an evaluation found, once it is done."""
 
@@ -802,7 +815,7 @@ class NewKey(TypedDict):
     local: bool
     created_at: str
     key: str
-    """Shown this once. Only its hash is stored."""
+    """The secret, which is shown only this once. The server stores only its hash."""
 
 
 class Segment(TypedDict):
@@ -821,7 +834,7 @@ class Segment(TypedDict):
 class StartedImport(TypedDict):
     id: int
     job: Job | None
-    """Set where this file was sent before and is still being learned: only wait for the job."""
+    """Set if this file was sent before and is still being learned. Then just wait for the job."""
 
 
 class ChangedExperiment(TypedDict):
@@ -882,10 +895,10 @@ class ChangedExperiment(TypedDict):
     name: str
     created_at: str
     etag: str
-    """It changes with the settings. The `ETag` header has it too."""
+    """A hash that changes with the settings. The `ETag` header has it too."""
     job: Job | None
     """
-    Where the learner or the segments were changed. Until it is done, the old ones are
+    The rebuild, if the learner or the segments changed. Until it is done, the old ones are
     shown.
     """
 
