@@ -44,8 +44,8 @@ def test_no_request_holds_the_context_the_arm_the_subject_or_the_outcome(device,
     until(lambda: len(reports_on(wire)) == 2)
 
     sent = " ".join(f"{seen.path} {seen.headers} {seen.body}" for seen in wire.seen)
-    for secret in [*DECLARED, *PATIENT.values(), *ARMS, "patient-", "0.314159", "0.2718"]:
-        assert not re.search(rf"\b{re.escape(secret)}", sent)
+    for secret in [*DECLARED, *PATIENT.values(), *ARMS, "patient", "0.314159", "0.2718"]:
+        assert not re.search(rf"\b{re.escape(secret)}\b", sent)
     assert [seen.path for seen in wire.seen[:1]] == ["/experiments/reminder/private-policy"]
     for report in reports_on(wire):
         assert list(report) == ["experiment", "report_id", "version", "symbols"]

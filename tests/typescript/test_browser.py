@@ -1,5 +1,6 @@
 """The example page in a real browser, on another origin than the service."""
 
+import re
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -10,7 +11,8 @@ from playwright.sync_api import expect
 from longarm_client import Client
 from longarm_simulator.server import ServerProcess
 from tests.client.wire import until
-from tests.support.api import serving
+from tests.private_context import devices
+from tests.support.api import Api, serving
 from tests.support.browser import chromium
 from tests.support.processes import frozen
 
@@ -101,6 +103,31 @@ def test_a_report_survives_leaving_and_is_not_sent_by_it(page, origin, service, 
     visit(page, origin, service)
     until(lambda: client.report("signup")["learned"] == 2)
     assert client.report("signup")["pending"] == 1
+
+
+def test_a_private_context_never_leaves_the_page(page, origin, service, unique_name):
+    decide = """async ([url, name, privacy, context]) => {
+      const { PrivateClient } = await import("/dist/index.js");
+      const client = new PrivateClient(url, privacy);
+      const now = await client.act(name, { context, subject: "patient-7" });
+      await client.feedback(now, { reward: 0.999999999 });
+      await client.act(name, { context, subject: "patient-8", reportAfterMs: 500, default: 0 });
+      const later = client.recall(name, "patient-8");
+      await client.feedback(later, { reward: 0.999999999 });
+      return [now.arm, later.arm];
+    }"""
+    sent = []
+    page.goto(f"{origin}/dist/")
+    page.on("request", lambda one: sent.append(f"{one.url} {one.headers} {one.post_data}"))
+    with Api(service) as api:
+        devices.create(api, devices.FAINT, name=unique_name)
+        arms = page.evaluate(decide, [service, unique_name, devices.FAINT, devices.PATIENT])
+        until(lambda: page.evaluate("true") and sum("symbols" in one for one in sent) == 2)
+        until(lambda: len(api.log(unique_name)) == 2)
+        symbols = [row["learning"]["symbols"] for row in api.log(unique_name)]
+    assert symbols == [devices.symbol(4, devices.ARMS.index(arm), 1) for arm in arms]
+    secrets = [*devices.DECLARED, *devices.PATIENT.values(), *devices.ARMS, "patient", "0.999999999"]
+    assert [one for one in secrets if re.search(rf"\b{re.escape(one)}\b", " ".join(sent))] == []
 
 
 def test_feedback_arrives_though_the_visitor_follows_a_link(page, origin, server, unique_name):

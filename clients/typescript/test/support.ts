@@ -30,6 +30,7 @@ export async function wire(t: TestContext, answer: Json = {}) {
       const requests = request.requests as Json[];
       return { results: requests.map((each) => reply(path.replace("/batch", ""), each)) };
     }
+    if (path.endsWith("/private-policy")) return answer;
     if (path !== "/act") return { status: "accepted" };
     if (request.experiment === "missing")
       return { error: { status: 404, code: "gone", detail: "" } };
