@@ -61,3 +61,14 @@ def test_privacy_more_arms_and_a_small_holdout_each_cost_traffic():
 def test_an_impossible_case_is_refused_with_its_cause(options, words):
     with pytest.raises(CommandError, match=words):
         run(options)
+
+
+def test_a_private_context_is_planned_and_said_to_pay_or_not(longarm):
+    world = "plan --epsilon 2 --cells 6 --arms 4 --per-day 50000"
+    assert "will not pay" in longarm(f"{world} --mean 0.05 --difference 0.02")
+    found = longarm.json(f"{world} --mean 0.3 --difference 0.1")
+    assert found["pays"]
+    assert found["decisions_to_pay"] < found["decisions"] <= 50_000 * found["days"]
+    assert 0.05 < found["smallest_difference"] < 0.1
+    assert "--epsilon" in longarm.refusal("plan --cells 6 --mean 0.3 --difference 0.1")
+    assert "1,200" in longarm.refusal("plan --epsilon 2 --cells 600 --mean 0.3 --difference 0.1")

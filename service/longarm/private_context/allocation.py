@@ -18,8 +18,10 @@ from longarm.verdict.tally import places
 
 _FLATTENING = 0.35
 """Thompson sampling's probabilities are raised to this power."""
-_LEAST_PROBABILITY = 0.02
+_LEAST_PROBABILITY = 0.05
 """An arm that is less likely than this to be the best is not played."""
+_MOST_AT_ONCE = 3
+"""A cell plays only so many of its likeliest arms, or none of them would have a large share."""
 _UNBEATEN_PROBABILITY = 0.1
 """For a proof, a rival that is not yet beaten is played as if it were at least so likely."""
 UNBEATEN_WEIGHT = _UNBEATEN_PROBABILITY**_FLATTENING
@@ -37,7 +39,8 @@ def next_probabilities(
     columns = places(arms, list(dict.fromkeys([*sums.arms, *arms])))
     shares = analysis.shares.divisors[: len(cells)]
     best = best_probabilities(sums, cells, shares, columns, analysis.sign, generator)
-    best[best < _LEAST_PROBABILITY] = 0
+    ranks = (-best).argsort(axis=1, kind="stable").argsort(axis=1)
+    best[(ranks > 0) & (best < _LEAST_PROBABILITY) | (ranks >= _MOST_AT_ONCE)] = 0
 
     spent = 1 - sums.by_cell[:, PLAYS].sum(axis=0).max(axis=1) / sums.count
     is_due = decides | (spent < PROOF_SHARE)
