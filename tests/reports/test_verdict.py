@@ -56,7 +56,7 @@ def test_before_a_proof_it_gives_a_best_guess_and_what_that_could_cost():
     shop.play(600, outcome)
     verdict, arms = shop.report()["verdict"], shop.arms()
     assert (verdict["code"], verdict["arm"]) == ("too_early", None)
-    assert "best guess, which is no proof, is “b”" in verdict["sentence"]
+    assert "best guess, which is not a proof, is “b”" in verdict["sentence"]
     assert arms["b"]["chance_best"] == pytest.approx(0.92, abs=0.04)
     assert sum(arm["chance_best"] for arm in arms.values()) == pytest.approx(1)
     assert verdict["risk"] == pytest.approx(0.33 - 0.15, abs=0.03)

@@ -43,9 +43,9 @@ def warnings(analysis: Analysis) -> Iterator[Caution]:
         and not extremes
     ):
         message = (
-            "A handful of outcomes make up most of the spread, so the intervals are wide, and much "
-            "larger outcomes may be still to come. More traffic helps, and so does capping the "
-            "outcome before it is sent."
+            "A handful of outcomes make up most of the variance, so the intervals are wide, and "
+            "much larger outcomes may be still to come. More traffic helps, and so does capping "
+            "the outcome before it is sent."
         )
         yield Caution(code="too_few_large_outcomes", message=message)
 
@@ -58,8 +58,8 @@ def _of_missing_outcomes(analysis: Analysis) -> Iterator[Caution]:
         else:
             message = (
                 f"{quoted(arm)} is missing about {share:.0%} of its outcomes, against {others:.0%} "
-                "for the other arms, so it is not judged and no lift is given. If silence is an "
-                "outcome, set `feedback.default`."
+                "for the other arms, so it cannot be compared and no lift is given. If silence is "
+                "an outcome, set `feedback.default`."
             )
             yield Caution(code="arm_missing_outcomes", message=message, arm=arm)
     covers = analysis.covers
@@ -67,10 +67,9 @@ def _of_missing_outcomes(analysis: Analysis) -> Iterator[Caution]:
         if covers is None or (outage[FIRST] < covers.end and outage[LAST] >= covers.start):
             message = (
                 f"Feedback stopped for most of the {outage[HIGHEST] - outage[LOWEST] + 1:,} "
-                "requests "
-                f"made {period(int(outage[FIRST]), int(outage[LAST]))}, and they got the default. "
-                "The verdict, the estimates and the lift leave them out. To take them out of the "
-                "plain means and the learner too, void them."
+                f"requests made {period(int(outage[FIRST]), int(outage[LAST]))}, and they got the "
+                "default. The verdict, the estimates and the lift leave them out. To take them out "
+                "of the plain means and the learner too, void them."
             )
             yield Caution(code="feedback_gap", message=message)
 
@@ -129,9 +128,8 @@ def _of_extremes(analysis: Analysis) -> Iterator[Caution]:
         if dominates_variance(every, extreme.outcome):
             message = (
                 f"One outcome of {quoted(extreme.arm)}, {figure(extreme.outcome)}, outweighs all "
-                "the "
-                f"others together. If it is a mistake, void the decision `{extreme.decision_id}`. "
-                "Without it and the decisions near it, "
+                "the others together. If it is a mistake, void the decision "
+                f"`{extreme.decision_id}`. Without it and the decisions near it, "
                 f"{_outcome(replace(analysis, without=extreme.number).findings)}."
             )
             yield Caution(

@@ -49,14 +49,14 @@ def _of_silent_arms(name: str, spending: Spending) -> Iterator[Caution]:
         if own.calls >= _MIN_REQUESTS and not own.valued:
             message = (
                 f"{quoted(arm)} has never reported {quoted(name)}, so the limit may not be kept. "
-                "Its calls count as those of the worst arm that has."
+                "Its calls are counted like those of the worst arm that does report it."
             )
             yield Caution(code="limit_not_kept", message=message, arm=arm)
         elif own.defaulted >= _MIN_REQUESTS and spending.distrusts_default(arm):
             message = (
                 f"{quoted(arm)} often has no value of {quoted(name)}, though a cheaper arm nearly "
-                "always has. The limit counts those calls as its other ones, and not as the "
-                "`default`, which the metric's own figures do. Remove the `default`."
+                "always has. The limit therefore counts those calls as the arm's mean, while the "
+                "metric's own figures count them as the `default`. Remove the `default`."
             )
             yield Caution(code="metric_missing", message=message, arm=arm)
 
@@ -72,7 +72,7 @@ def _of_excess(
     if settings.paused_on is not None:
         cause = "The experiment is paused on one arm."
     elif plan and name in plan.out_of_reach:
-        cause = "No mix of the arms can make up for that soon, so it comes as close as it can."
+        cause = "No mix of the arms can make up for that soon; the learner gets as close as it can."
     elif balance.requests >= _MIN_REQUESTS_FOR_EXCESS and excess > _TOLERATED_EXCESS * abs(
         limit.bound
     ):

@@ -69,7 +69,7 @@ class MetricFindings:
                 f"{_by(lift, lift.per)}."
             )
             if self.lifts.has_reversed:
-                message += " That is over the whole run, and has not held lately."
+                message += " That is over the whole run; lately it has reversed."
             yield Caution(code="metric_worse", message=message)
         if (winner := self.objective.winner) and self.better_than_winner:
             rival, gap = self.better_than_winner
@@ -78,11 +78,11 @@ class MetricFindings:
             yield Caution(code="metric_worse", message=message, arm=winner)
         advice = "If silence has a value, set the metric's `default`."
         if is_limited:
-            advice = "The limit counts its other calls as the mean of those that have a value."
+            advice = "For the limit, each call without a value counts as the arm's mean."
         for arm in sorted(self.findings.missing.keys() - self.objective.missing.keys()):
             message = (
-                f"{quoted(arm)} reports {name} less often than the other arms, so it gets no "
-                f"estimate of that, and no lift is given. {advice}"
+                f"{quoted(arm)} reports {name} less often than the other arms, so there is no "
+                f"estimate of this metric for it, and no lift. {advice}"
             )
             yield Caution(code="metric_missing", message=message, arm=arm)
 

@@ -50,7 +50,7 @@ class VerdictWriter:
             needed = self._decisions_needed(leader)
             sentence += self._what_would_help(leader, needed)
         if lift and lifts.has_reversed:
-            sentence += " The whole run’s difference from the holdout has not held lately."
+            sentence += " The learner’s difference from the holdout has reversed lately."
         elif lift:
             on_lift = f"{self._on_lift(lift, better)}{but if better else ''}."
             if better and code == "depends_on_context":
@@ -62,10 +62,10 @@ class VerdictWriter:
         if harmed and but not in sentence:
             sentence += f" Also, {harm}."
         if arm and (limited := settings.limits()):
-            sentence += f" That is without regard to the limit on {quoted(*limited)}."
+            sentence += f" That does not take into account the limit on {quoted(*limited)}."
         if settings.shadow and self.is_live:
             sentence += (
-                " In shadow everyone gets the baseline, which adds nothing to this evidence."
+                " In shadow mode everyone gets the baseline, so the evidence is not growing."
             )
         return Verdict(
             code=code,
@@ -125,8 +125,8 @@ class VerdictWriter:
         probability = findings.best_probabilities[leader.arm]
         odds = "over 99%" if probability > 0.99 else f"about {probability:.0%}"
         text = (
-            f" The best guess, which is no proof, is {quoted(leader.arm)}: its chance of being the "
-            f"best is {odds}"
+            f" The best guess, which is not a proof, is {quoted(leader.arm)}: its chance of being "
+            f"the best is {odds}"
         )
         if not (risk := leader.risk):
             return f"{text}."
@@ -140,14 +140,14 @@ class VerdictWriter:
         if leader.table.tally.plain[:, REQUESTS].sum() < leader.table.tally.count:
             sentence += " in the first position"
         if self.settings.learner.false_feedback_share:
-            sentence += ", extreme outcomes aside"
+            sentence += ", leaving out extreme outcomes"
         worse = [(one.name, found[0]) for one in self.metrics if (found := one.better_than_winner)]
         if worse:
             harms = listed([f"{quoted(rival)} in {quoted(name)}" for name, rival in worse])
             but = f", but it is proven worse than {harms}{but.replace(', but', ', and', 1)}"
         sentence += f": it is proven better than every other active {self._noun}{but}."
         others = (
-            ", with the other factors alike"
+            ", with the other factors held equal"
             if self.factor and len(self.settings.factors) > 1
             else ""
         )
@@ -176,14 +176,15 @@ class VerdictWriter:
         by = quoted(*keys) if keys else "the context"
         text = f" But the learner picks by {by}, and giving {quoted(leader.arm)} to everyone"
         if loss is None:
-            return f"{text} may do worse than that."
+            return f"{text} may do worse than the learner."
         size, low, high = figures(loss.estimate, loss.low, loss.high)
         if loss.high <= 0:
             return ""
         if loss.estimate <= 0:
-            return f"{text} could lose up to {high} a decision against it."
+            return f"{text} could lose up to {high} per decision by comparison."
         return (
-            f"{text} would lose about {size} a decision against it (95% interval {low} to {high})."
+            f"{text} would lose about {size} per decision by comparison "
+            f"(95% interval {low} to {high})."
         )
 
     def _on_tie(self, tie: Tie) -> str:
@@ -199,9 +200,8 @@ class VerdictWriter:
             return f"No difference that matters: {alike} in mean {objective}{rest}."
         return (
             f"The planned {self.settings.planned_decisions:,} decisions showed no difference "
-            "larger "
-            f"than {within}: {alike} in mean {objective}{rest}. If one must be chosen, the best "
-            f"guess is {quoted(leader)}."
+            f"larger than {within}: {alike} in mean {objective}{rest}. If one must be chosen, the "
+            f"best guess is {quoted(leader)}."
         )
 
     def _on_lift(self, lift: Lift, better: bool) -> str:
@@ -242,8 +242,7 @@ class VerdictWriter:
         if apart := leader.never_together():
             return (
                 f"{text} {quoted(leader.arm)} cannot be compared with {quoted(*apart)}: they were "
-                "not "
-                "offered together, or the offers change among too many arms."
+                "not offered together, or the offers change among too many arms."
             )
         if leader.unseen:
             return (
@@ -257,7 +256,7 @@ class VerdictWriter:
             and is_slow
             and leader.table.tally.count > _OUTCOMES_BEFORE_ADVICE
         ):
-            text += " With the goal “decide”, the others would be tried more, for a verdict sooner."
+            text += " With the goal “decide”, a verdict would come sooner."
         return text
 
 

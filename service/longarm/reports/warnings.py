@@ -36,9 +36,9 @@ def of_traffic(snapshot: Snapshot, now: Instant) -> Iterator[Caution]:
     if (lost := traffic.expired - unsampled) > max(traffic.settled + unsampled, MIN_UNANSWERED):
         share = lost / (traffic.expired + traffic.settled)
         message = (
-            f"Most decisions ({share:.0%}) expire without feedback, and teach nothing. If silence "
-            "is an outcome, set `feedback.default`; if reports come late, widen the window; "
-            "if only some are judged, send `sample_rate`."
+            f"Most decisions ({share:.0%}) expire without feedback, and are not learned. If "
+            "silence is an outcome, set `feedback.default`; if feedback comes late, widen the "
+            "window; if only some are judged, send `sample_rate`."
         )
         yield Caution(code="mostly_expired", message=message)
     skipped = sum(treated.skipped for treated in snapshot[Learning].by_size.values())
@@ -68,5 +68,7 @@ def _silence(experiment: Experiment, now: Instant) -> Iterator[Caution]:
     usual_gap = (experiment.traffic.decisions - unanswered) / state.feedback
     is_quiet = now - state.last_feedback_at >= _QUIET_TIME
     if is_quiet and unanswered >= max(MIN_UNANSWERED, USUAL_GAPS * usual_gap):
-        message = f"Feedback has stopped: {unanswered:,} decisions were made since the last report."
+        message = (
+            f"Feedback has stopped: {unanswered:,} decisions were made since the last outcome."
+        )
         yield Caution(code="feedback_stopped", message=message)
