@@ -2,6 +2,9 @@ import numpy as np
 import pytest
 
 from longarm.verdict.evaluation.arms import Evaluator
+from longarm.verdict.evaluation.policies import PolicySums
+from tests.support.seeds import shifted
+from tests.support.shop import Shop
 
 ARMS = ["a", "b", "c"]
 # By kind of visitor, of whom there are equally many. The log favours each arm where it does well.
@@ -94,3 +97,34 @@ def test_one_huge_weight_leaves_too_few_effective_samples():
     found = evaluator.evaluation()
     assert codes(found) == ["missing_outcomes", "few_samples"]
     assert found.arms[0].effective_samples <= 1
+
+
+def test_an_arm_gets_the_reports_own_estimate_and_interval():
+    shop, evaluator = Shop(), Evaluator()
+
+    def outcome(decision, _):
+        amount = shop.draw.lognormvariate(0, 1) * (shop.draw.random() < 0.5)
+        evaluator.add(decision.arm, amount, 0.5, {"a": 0.5, "b": 0.5})
+        return amount
+
+    shop.play(2_000, outcome)
+    for arm in evaluator.evaluation().arms:
+        assert dict(arm.self_normalised) == pytest.approx(shop.arms()[arm.name]["estimate"])
+
+
+@pytest.mark.statistical
+def test_returning_subjects_widen_the_intervals():
+    """Each subject has 20 rounds with one outcome, so the error grows about √11 times. The bounds
+    are over four standard errors from that: a false alarm comes in under 1 run of 1,000."""
+
+    def widths(names_subjects):
+        rng, evaluator, policy = np.random.default_rng(shifted(0)), Evaluator(), PolicySums()
+        habits = rng.normal(size=300)
+        for number, is_a in enumerate(rng.random(6_000) < 0.5):
+            outcome, subject = habits[number % 300], f"s{number % 300}" if names_subjects else None
+            evaluator.add("a" if is_a else "b", outcome, 0.5, subject=subject)
+            policy.add(2.0 * is_a, outcome, 0, 0, subject)
+        found = evaluator.evaluation().arms[0].self_normalised, policy.value(False).estimate
+        return np.array([interval.high - interval.low for interval in found])
+
+    assert widths(True) / widths(False) == pytest.approx([11**0.5] * 2, rel=0.25)

@@ -8,6 +8,7 @@ variance that independent decisions would give.
 
 import math
 from collections.abc import Sequence
+from zlib import crc32
 
 import numpy as np
 from msgspec import Struct, field
@@ -21,10 +22,30 @@ COUNT, TOTAL, SQUARES = range(3)
 """The kinds of unweighted sum. A bucket has `COUNT` and `TOTAL`, followed by the counts of any
 other units that a mean can be taken over, such as subjects."""
 
+_SCATTER = 0x9E3779B1
 _MIN_BUCKETS = 16
 _MAX_CELLS = 4_096
 _SIGNIFICANT_Z = 3.0
 """A design effect within this many standard errors of 1 is set to 1, so that it adds no noise."""
+
+
+def subject_hashes(subjects: Sequence[str | None], numbers: Ints) -> Ints:
+    """A 16-bit hash of each request's subject, so short that it identifies nobody. A request that
+    has no subject counts as a new person, and is hashed by its number."""
+    if any(subjects):
+        pairs = zip(subjects, numbers.tolist(), strict=True)
+        numbers = np.array([crc32(one.encode()) if one else number for one, number in pairs])
+    found: Ints = numbers * _SCATTER >> 16 & 0xFFFF
+    return found
+
+
+def bucket_of(subject: str | None, number: int) -> int:
+    return int(subject_hashes([subject], np.array([number]))[0]) % BUCKETS
+
+
+def if_significant(effects: Floats, buckets: int = BUCKETS) -> Floats:
+    """The design effects, with 1 in place of those that noise among so many buckets explains."""
+    return np.where(effects > 1 + _SIGNIFICANT_Z * math.sqrt(2 / buckets), effects, 1.0)
 
 
 class Clusters(Struct, frozen=True):
@@ -47,7 +68,7 @@ class Clusters(Struct, frozen=True):
         `terms[kind, row]` holds each row's multiplicity, then its outcome times that multiplicity,
         then any other units. `columns` gives each row's index in `names`.
         """
-        width = self.buckets.shape[2]
+        width = self._width
         while width > _MIN_BUCKETS and width * len(kept) > _MAX_CELLS:
             width //= 2
         cells, size = columns * width + buckets % width, len(names) * width
@@ -73,7 +94,7 @@ class Clusters(Struct, frozen=True):
     def of_means(self, names: Sequence[str]) -> Floats:
         """The design effect of each named column's mean."""
         residuals, independent = self._residuals(names, COUNT)
-        return self._if_significant(divide((residuals**2).sum(axis=1), independent))
+        return if_significant(divide((residuals**2).sum(axis=1), independent), self._width)
 
     def of_gaps(self, name: str, others: Sequence[str], unit: int = COUNT) -> Floats:
         """The design effect of the gap between `name` and each of `others`.
@@ -84,7 +105,9 @@ class Clusters(Struct, frozen=True):
         residuals, independent = self._residuals([name, *others], unit)
         spread = ((residuals[1:] - residuals[0]) ** 2).sum(axis=1)
         effects = divide(spread, independent[1:] + independent[0])
-        return self._if_significant(effects) if unit == COUNT else np.where(effects, effects, 1)
+        if unit == COUNT:
+            return if_significant(effects, self._width)
+        return np.where(effects, effects, 1)
 
     def _residuals(self, names: Sequence[str], unit: int) -> tuple[Floats, Floats]:
         """Each bucket's contribution to the error of each mean, and the variance that each mean
@@ -100,6 +123,6 @@ class Clusters(Struct, frozen=True):
             spread * (spread > 1e-12 * squares), all_units**2
         )
 
-    def _if_significant(self, effects: Floats) -> Floats:
-        least = 1 + _SIGNIFICANT_Z * math.sqrt(2 / self.buckets.shape[2])
-        return np.where(effects > least, effects, 1.0)
+    @property
+    def _width(self) -> int:
+        return int(self.buckets.shape[2])

@@ -19,6 +19,7 @@ from longarm.verdict.comparison import Comparison, OutcomeComparison
 from longarm.verdict.context import WIDTH, Adjustment, adjustment
 from longarm.verdict.estimates import Bools, Floats, Interval, Ints, divide
 from longarm.verdict.grid import DAY
+from longarm.verdict.means import mean_intervals
 from longarm.verdict.series import VarianceSums
 from longarm.verdict.sums import (
     INVERSE,
@@ -28,7 +29,6 @@ from longarm.verdict.sums import (
     WY,
     W,
     Y,
-    own_means,
     shifted,
     weighted,
 )
@@ -211,19 +211,7 @@ class PeriodTable:
     def means(self, boundary: Boundary, start: int = 0) -> dict[str, Interval]:
         """Each arm's mean outcome if it had been played in every request that offered it."""
         sums = self.own[:, start:].sum(axis=1)
-        means, tails = own_means(sums)
-        inflation = self.variance_sums.clusters.of_means(self.arms)
-        z = boundary.at_any_moment(means.events / inflation)
-        short, long = z * means.error * np.sqrt(inflation), means.margin(z) * np.sqrt(inflation)
-        values = means.value + self.origin
-        lows, highs = (
-            values - np.where(tails < 0, long, short),
-            values + np.where(tails > 0, long, short),
-        )
-        lows = lows if self.is_signed else np.maximum(lows, 0)
+        effects = self.variance_sums.clusters.of_means(self.arms)
+        means, intervals = mean_intervals(sums, self.origin, effects, boundary, self.is_signed)
         is_known = (sums[PLAYED] >= _MIN_OUTCOMES) & (means.size >= _MIN_SIZE) & (means.error > 0)
-        return {
-            arm: Interval(estimate=values[at], low=min(lows[at], values[at]), high=highs[at])
-            for at, arm in enumerate(self.arms)
-            if is_known[at]
-        }
+        return {arm: intervals[at] for at, arm in enumerate(self.arms) if is_known[at]}

@@ -5,9 +5,7 @@ the log alone, so the sums are bit for bit the same however the entries were bat
 """
 
 from abc import abstractmethod
-from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
-from zlib import crc32
 
 import numpy as np
 from msgspec import convert
@@ -17,7 +15,7 @@ from longarm.decisions.model import OBJECTIVE
 from longarm.decisions.readers.base import Reader, forget_stale_metrics
 from longarm.decisions.readers.entries import Entries
 from longarm.experiments.model import Experiment
-from longarm.verdict.clusters import BUCKETS
+from longarm.verdict.clusters import BUCKETS, subject_hashes
 from longarm.verdict.estimates import Ints
 from longarm.verdict.rows import NO_GROUP, Observations, OutcomeRows
 
@@ -26,7 +24,6 @@ S = TypeVar("S")
 _BLOCK_ROWS = 1_024
 _BLOCK_CANDIDATES = 128 * _BLOCK_ROWS
 """A block also ends once its rows have this many candidate arms in total."""
-_SCATTER = 0x9E3779B1
 
 
 class BlockReader(Reader, Generic[S]):
@@ -138,15 +135,6 @@ def numbers_of(entries: Entries) -> Ints:
         return np.array(entries.draw, np.int64)
     draws = np.array(entries.draw, float)
     return np.where(np.isnan(draws), entries.order - 1, draws).astype(np.int64)
-
-
-def subject_hashes(subjects: Sequence[str | None], numbers: Ints) -> Ints:
-    """Of 16 bits, so that many subjects share each. A request without one is somebody new."""
-    if any(subjects):
-        pairs = zip(subjects, numbers.tolist(), strict=True)
-        numbers = np.array([crc32(one.encode()) if one else number for one, number in pairs])
-    found: Ints = numbers * _SCATTER >> 16 & 0xFFFF
-    return found
 
 
 def restored(state: Any, kind: Any) -> Any:

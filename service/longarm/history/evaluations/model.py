@@ -115,7 +115,11 @@ class Scorer:
         offer = Offer(decision.candidates.arms, logged.context, logged.pending)
         choice, arm = Choice(offer, logged.probabilities, logged.index), decision.arm
         self._arms.add(
-            arm, outcome, choice.probability, choice.distribution() if lists_offer else None
+            arm,
+            outcome,
+            choice.probability,
+            choice.distribution() if lists_offer else None,
+            decision.subject,
         )
         values = decision.results(received)
         measures = {
@@ -128,7 +132,7 @@ class Scorer:
         if measures:
             self._tally.arms_use.setdefault(arm, LimitUsage()).add(choice, {arm: 1.0}, measures)
         if self._tally.sums:
-            self._score(choice, outcome, choices, measures)
+            self._score(choice, outcome, choices, measures, decision.subject)
 
     def evaluation(self) -> Evaluation:
         found, tally = self._arms.evaluation(), self._tally
@@ -171,6 +175,7 @@ class Scorer:
         outcome: float,
         choices: Mapping[str, Any],
         measures: Mapping[str, Sequence[float]],
+        subject: str | None,
     ) -> None:
         """Each policy chooses, and the model predicts, before any of them learns the outcome."""
         tally, offer = self._tally, Offer(choice.offer.arms, choice.offer.context)
@@ -188,7 +193,7 @@ class Scorer:
                 wanted = tally.wanted.setdefault(name, {})
                 for arm, probability in zip(offer.arms, probabilities, strict=True):
                     wanted[arm.name] = wanted.get(arm.name, 0.0) + probability
-            tally.sums[name].add(weight, value, predicted[choice.index], expected)
+            tally.sums[name].add(weight, value, predicted[choice.index], expected, subject)
             if measures:
                 by_arm = {arm.name: one for arm, one in zip(offer.arms, probabilities, strict=True)}
                 tally.policies_use.setdefault(name, LimitUsage()).add(choice, by_arm, measures)

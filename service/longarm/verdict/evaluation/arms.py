@@ -1,12 +1,12 @@
 """What each arm would have earned if it had always been played, from a log of random choices.
 
-An outcome counts 1/p times, where p is the chance that its arm had. The plain estimate divides the
-weighted sum by the number of rounds (Horvitz and Thompson): it is unbiased, but noisy. The
-self-normalised one divides it by the sum of the weights (Hájek), and is usually much the tighter.
-It is the report's estimate, with the report's interval.
+An outcome has the weight 1/p, where p is the probability that its arm had. The self-normalised
+estimate divides the weighted sum by the sum of the weights (Hájek). It and its interval are the
+ones that the report gives. The plain estimate divides by the number of rounds instead (Horvitz and
+Thompson). That is unbiased, but usually much noisier.
 
-Only rounds in which every candidate had a chance are used. That is settled before the draw, so it
-biases nothing, and it keeps the arms comparable.
+A round is used only if every candidate had a probability above 0. That is known before the draw, so
+it causes no bias, and it keeps the arms comparable.
 """
 
 from collections import Counter, defaultdict
@@ -15,10 +15,13 @@ from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
+from msgspec import convert
 
 from longarm.common.values import Answer
 from longarm.verdict.boundary import Boundary
+from longarm.verdict.clusters import Clusters, bucket_of
 from longarm.verdict.estimates import Estimate, Floats, Interval, divide
+from longarm.verdict.means import mean_intervals
 from longarm.verdict.sums import (
     INVERSE,
     KINDS,
@@ -30,13 +33,13 @@ from longarm.verdict.sums import (
     W,
     Y,
     has_enough_large,
-    own_means,
     played_terms,
     shifted,
 )
+from longarm.verdict.tally import places
 
 LEAST_SHOWN = 30
-"""With fewer effective outcomes, a policy gets no estimate."""
+"""An arm or a policy gets no estimate with fewer effective outcomes than this."""
 
 _SMALLEST_PROBABILITY = 1e-100  # so that a squared weight stays finite
 _ARMS_NAMED = 5
@@ -52,19 +55,19 @@ class ArmValue(Answer):
     self_normalised: Interval | None
     plain: Interval | None
     limits_used: dict[str, float | None] = {}
-    """For each metric with a limit, 1 at that limit and more past it. Backups are left out."""
+    """The use of each metric's limit: 1 at the limit, and more past it. Backups are left out."""
 
 
 class PolicyValue(Answer):
     name: str
     estimate: Interval | None
-    """Its mean outcome. Null where the log cannot tell."""
+    """The policy's mean outcome. Null if the log cannot tell."""
     difference: Interval | None
-    """That, less the mean of the same rounds as they were played."""
+    """The policy's mean minus the mean that was actually earned in the same rounds."""
     effective_samples: float
     rounds: int
     limits_used: dict[str, float | None] = {}
-    """As for an arm."""
+    """The use of each metric's limit: 1 at the limit, and more past it."""
 
 
 class Limit(Answer):
@@ -91,7 +94,7 @@ class Limit(Answer):
 class Evaluation(Answer):
     rounds: int
     mean: float | None
-    """That of the rounds as they were played."""
+    """The mean outcome that was actually earned."""
     left_out: dict[str, int]
     arms: list[ArmValue]
     policies: list[PolicyValue] = []
@@ -100,12 +103,14 @@ class Evaluation(Answer):
 
 
 class Evaluator:
-    """Takes a log one round at a time. Its size grows only with the number of arms."""
+    """Takes a log one round at a time. Its memory grows only with the number of arms."""
 
     def __init__(self) -> None:
         self._origin: float | None = None
         self._sums: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(KINDS))
-        self._unsummed: list[tuple[str, float, float]] = []
+        self._unsummed: list[tuple[str, float, float, int]] = []
+        self._clusters = Clusters()
+        self._rounds, self._is_signed = 0, False
         self._offered: Counter[str] = Counter()
         self._inverses: defaultdict[str, float] = defaultdict(float)
         self._offered_to_all = 0
@@ -113,7 +118,12 @@ class Evaluator:
         self._denied: set[str] = set()
 
     def add(
-        self, arm: str, outcome: float, probability: float, offer: Mapping[str, float] | None = None
+        self,
+        arm: str,
+        outcome: float,
+        probability: float,
+        offer: Mapping[str, float] | None = None,
+        subject: str | None = None,
     ) -> None:
         """`offer` has each candidate's probability. Without it, every arm counts as offered."""
         denied = [name for name, probability in (offer or {}).items() if probability == 0]
@@ -130,7 +140,10 @@ class Evaluator:
             self._inverses[name] += 1 / max(probability, _SMALLEST_PROBABILITY)
         if self._origin is None:
             self._origin = outcome
-        self._unsummed.append((arm, weight, outcome - self._origin))
+        self._rounds += 1
+        self._is_signed |= bool(outcome < 0)
+        bucket = bucket_of(subject, self._rounds)
+        self._unsummed.append((arm, weight, outcome - self._origin, bucket))
         if len(self._unsummed) == _AT_ONCE:
             self._sum_up()
 
@@ -143,14 +156,24 @@ class Evaluator:
         sums = np.array([self._sums[name] for name in names]).reshape(-1, KINDS).T
         sums[OFFERED] = [self._offered[name] + self._offered_to_all for name in names]
         sums[INVERSE] = [self._inverses[name] for name in names]
-        origin, rounds = self._origin or 0.0, int(sums[PLAYED].sum())
-        means, is_sound = own_means(sums)[0], has_enough_large(sums)
-        means = replace(means, value=means.value + origin)
-        boundary = Boundary().shared_by(max(len(names), 2)) if is_sound else None
-        arms = [
-            _value(name, shifted(sums[:, at], -origin), means[at], boundary)
-            for at, name in enumerate(names)
-        ]
+        origin, rounds, is_sound = self._origin or 0.0, self._rounds, has_enough_large(sums)
+        boundary, effects = Boundary().shared_by(max(len(names), 2)), self._design_effects(names)
+        means, intervals = mean_intervals(sums, origin, effects, boundary, self._is_signed)
+        means = replace(means, error=means.error * np.sqrt(effects))
+        arms = []
+        for at, name in enumerate(names):
+            is_shown = is_sound and means.size[at] >= LEAST_SHOWN
+            own = shifted(sums[:, at], -origin)
+            arms.append(
+                ArmValue(
+                    name=name,
+                    offered=int(own[OFFERED]),
+                    played=int(own[PLAYED]),
+                    effective_samples=float(means.size[at]),
+                    self_normalised=intervals[at] if is_shown else None,
+                    plain=_plain(own, means[at], boundary) if is_shown else None,
+                )
+            )
         limits = _limits_of_log(rounds, self._left_out, sorted(self._denied)) + _similar(names)
         return Evaluation(
             rounds=rounds,
@@ -165,38 +188,39 @@ class Evaluator:
 
     def restore(self, state: dict[str, Any]) -> None:
         self._origin, self._offered_to_all = state["_origin"], state["_offered_to_all"]
-        self._unsummed = state["_unsummed"]
+        self._rounds, self._is_signed = state["_rounds"], state["_is_signed"]
+        self._unsummed, self._clusters = state["_unsummed"], convert(state["_clusters"], Clusters)
         for name in ("_sums", "_offered", "_inverses", "_left_out", "_denied"):
             getattr(self, name).update(state[name])
 
+    def _design_effects(self, names: Sequence[str]) -> Floats:
+        """An arm that was never played has no buckets, and gets 1."""
+        effects, played = np.ones(len(names)), self._clusters.names
+        effects[places(played, names)] = self._clusters.of_means(played)
+        return effects
+
     def _sum_up(self) -> None:
         if self._unsummed:
-            arms, weights, outcomes = zip(*self._unsummed, strict=True)
+            arms, weights, outcomes, buckets = zip(*self._unsummed, strict=True)
             terms = played_terms(np.array(weights), np.array(outcomes))
             for arm, own in zip(arms, terms.T, strict=True):
                 self._sums[arm][W:] += own
+            names, plain = list(self._sums), np.array([np.ones(len(arms)), outcomes])
+            self._clusters = self._clusters.with_rows(
+                names, places(arms, names), np.array(buckets, np.uint16), plain, names
+            )
             self._unsummed = []
 
 
-def _value(name: str, sums: Floats, mean: Estimate, boundary: Boundary | None) -> ArmValue:
-    """Without a `boundary`, it has no intervals."""
-    offered, self_normalised, plain = sums[OFFERED], None, None
-    # With true probabilities, an arm's weights average 1 over the rounds that offer it.
-    weights = _per_round(sums[W], sums[W2], offered, mean)
-    if boundary and mean.size >= LEAST_SHOWN:
-        self_normalised = Interval.around(mean.value, boundary.radius(mean))
-        if abs(weights.value - 1) <= boundary.radius(replace(weights, skew=np.array(0.0))) + 1e-9:
-            outcomes = _per_round(sums[WY], sums[W2Y2], offered, mean)
-            outcomes = replace(outcomes, error=np.maximum(outcomes.error, mean.error))
-            plain = Interval.around(outcomes.value, boundary.radius(outcomes))
-    return ArmValue(
-        name=name,
-        offered=int(offered),
-        played=int(sums[PLAYED]),
-        effective_samples=float(mean.size),
-        self_normalised=self_normalised,
-        plain=plain,
-    )
+def _plain(sums: Floats, mean: Estimate, boundary: Boundary) -> Interval | None:
+    """The plain estimate. None if the arm's weights clearly do not average 1 over the rounds that
+    offered it, as they would if the probabilities were true."""
+    weights = _per_round(sums[W], sums[W2], sums[OFFERED], mean)
+    if abs(weights.value - 1) > boundary.radius(replace(weights, skew=np.array(0.0))) + 1e-9:
+        return None
+    outcomes = _per_round(sums[WY], sums[W2Y2], sums[OFFERED], mean)
+    outcomes = replace(outcomes, error=np.maximum(outcomes.error, mean.error))
+    return Interval.around(outcomes.value, boundary.radius(outcomes))
 
 
 def _per_round(total: Floats, squares: Floats, rounds: Floats, like: Estimate) -> Estimate:
