@@ -20,6 +20,7 @@ _RESULTS = (
 _SDK_NAMES = {
     "Changed": "ChangedExperiment",
     "Description": "Experiment",
+    "EvaluationLimit": "Limit",
     "ExperimentPatch": "SettingsPatch",
     "ExperimentSettings": "Settings",
     "Holdout": "HoldoutSettings",

@@ -67,7 +67,7 @@ export type ArmValue = {
   effective_samples: number;
   self_normalised: Interval | null;
   plain: Interval | null;
-  /** For each metric with a limit, 1 at that limit and more past it. Backups are left out. */
+  /** The use of each metric's limit: 1 at the limit, and more past it. Backups are left out. */
   limits_used: {
     [key: string]: number | null;
   };
@@ -223,7 +223,7 @@ export type Erased = {
 
 export type Evaluation = {
   rounds: number;
-  /** That of the rounds as they were played. */
+  /** The mean outcome that was actually earned. */
   mean: number | null;
   left_out: {
     [key: string]: number;
@@ -610,13 +610,13 @@ export type OutcomeBucket = {
 
 export type PolicyValue = {
   name: string;
-  /** Its mean outcome. Null where the log cannot tell. */
+  /** The policy's mean outcome. Null if the log cannot tell. */
   estimate: Interval | null;
-  /** That, less the mean of the same rounds as they were played. */
+  /** The policy's mean minus the mean that was actually earned in the same rounds. */
   difference: Interval | null;
   effective_samples: number;
   rounds: number;
-  /** As for an arm. */
+  /** The use of each metric's limit: 1 at the limit, and more past it. */
   limits_used: {
     [key: string]: number | null;
   };

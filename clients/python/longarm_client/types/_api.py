@@ -330,13 +330,13 @@ class OutcomeBucket(TypedDict):
 class PolicyValue(TypedDict):
     name: str
     estimate: Interval | None
-    """Its mean outcome. Null where the log cannot tell."""
+    """The policy's mean outcome. Null if the log cannot tell."""
     difference: Interval | None
-    """That, less the mean of the same rounds as they were played."""
+    """The policy's mean minus the mean that was actually earned in the same rounds."""
     effective_samples: float
     rounds: int
     limits_used: dict[str, float | None]
-    """As for an arm."""
+    """The use of each metric's limit: 1 at the limit, and more past it."""
 
 
 class Position(TypedDict):
@@ -609,7 +609,7 @@ class ArmValue(TypedDict):
     self_normalised: Interval | None
     plain: Interval | None
     limits_used: dict[str, float | None]
-    """For each metric with a limit, 1 at that limit and more past it. Backups are left out."""
+    """The use of each metric's limit: 1 at the limit, and more past it. Backups are left out."""
 
 
 class Cell(TypedDict):
@@ -626,7 +626,7 @@ class Cell(TypedDict):
 class Evaluation(TypedDict):
     rounds: int
     mean: float | None
-    """That of the rounds as they were played."""
+    """The mean outcome that was actually earned."""
     left_out: dict[str, int]
     arms: list[ArmValue]
     policies: list[PolicyValue]

@@ -27,8 +27,8 @@ from longarm.verdict.evaluation.arms import (
     LEAST_SHOWN,
     ArmValue,
     Evaluation,
+    EvaluationLimit,
     Evaluator,
-    Limit,
     PolicyValue,
 )
 from longarm.verdict.evaluation.policies import PolicyEstimate, PolicySums
@@ -214,7 +214,7 @@ class Scorer:
             if (arm := choices.get(rule)) is not None:
                 yield _rule_label(rule), [float(one.name == str(arm)) for one in offer.arms]
 
-    def _starved(self, name: str, found: Evaluation) -> Limit | None:
+    def _starved(self, name: str, found: Evaluation) -> EvaluationLimit | None:
         """A warning if the log has too few outcomes of some arms for this learner to be judged.
 
         A learner sees only the log's outcomes here. It stays unsure of an arm that the log seldom
@@ -239,38 +239,42 @@ class Scorer:
             f"{tries:,.0f} times, and the log has only {plays:,} such outcomes to teach it. A live "
             "one would learn from its own tries. An `exploration_floor` gives every arm more."
         )
-        return Limit(code="little_overlap", message=message)
+        return EvaluationLimit(code="little_overlap", message=message)
 
-    def _limit(self, name: str, value: PolicyEstimate | None) -> tuple[Limit | None, bool]:
+    def _limit(
+        self, name: str, value: PolicyEstimate | None
+    ) -> tuple[EvaluationLimit | None, bool]:
         """Any reason why the log cannot judge a policy well, and whether its estimate
         still stands.
         """
         none = f"No estimate for {name}:"
         if value is None:
-            return Limit(code="no_rounds", message=f"{none} it has a choice in no round."), False
+            return EvaluationLimit(
+                code="no_rounds", message=f"{none} it has a choice in no round."
+            ), False
         if self._tally.sorting.is_sorted and name in self._learners:
             message = f"{none} the rows seem sorted by arm or outcome. Put them in order of time."
-            return Limit(code="not_in_order", message=message), False
+            return EvaluationLimit(code="not_in_order", message=message), False
         if value.shortfall < -_MOST_UNKNOWN:
             message = f"{none} its weights add up to too much, so the probabilities are wrong."
-            return Limit(code="weights_do_not_add_up", message=message), False
+            return EvaluationLimit(code="weights_do_not_add_up", message=message), False
         unknown = f"{value.shortfall:.0%} or more of its choices are ones that the log never makes"
         if value.shortfall > _MOST_UNKNOWN:
             message = f"{none} {unknown}. An `exploration_floor` gives every arm a chance."
-            return Limit(code="little_overlap", message=message), False
+            return EvaluationLimit(code="little_overlap", message=message), False
         if value.size < LEAST_SHOWN:
             message = f"{none} it takes {LEAST_SHOWN} effective samples."
-            return Limit(code="few_samples", message=message), False
+            return EvaluationLimit(code="few_samples", message=message), False
         if not value.has_enough_large:
             message = f"{none} too few large outcomes have been seen for an interval to hold."
-            return Limit(code="few_large_outcomes", message=message), False
+            return EvaluationLimit(code="few_large_outcomes", message=message), False
         if value.shortfall > _SLIGHTLY_UNKNOWN:
             message = f"The interval of {name} is wider, since {unknown}."
-            return Limit(code="little_overlap", message=message), True
+            return EvaluationLimit(code="little_overlap", message=message), True
         return None, True
 
 
-def _past_limits(found: Evaluation, metrics: Iterable[str]) -> Iterator[Limit]:
+def _past_limits(found: Evaluation, metrics: Iterable[str]) -> Iterator[EvaluationLimit]:
     values: list[ArmValue | PolicyValue] = [*found.policies, *found.arms]
     for metric in metrics:
         if names := [one.name for one in values if (one.limits_used[metric] or 0) > _PAST_LIMIT]:
@@ -278,16 +282,16 @@ def _past_limits(found: Evaluation, metrics: Iterable[str]) -> Iterator[Limit]:
                 f"The limit on {metric!r} would be broken by {listed(names)}, so that mean "
                 "outcome is not to be had. Learners are scored here without any limit."
             )
-            yield Limit(code="past_limit", message=message)
+            yield EvaluationLimit(code="past_limit", message=message)
 
 
-def _on_own_learner(name: str) -> Limit:
+def _on_own_learner(name: str) -> EvaluationLimit:
     message = (
         f"{name} is this experiment's own learner, scored here without a holdout, an exploration "
         "floor, limits, the share that is spent on a proof, pauses or late outcomes. Those are the "
         "difference from what was played: it is no better learner."
     )
-    return Limit(code="own_learner", message=message)
+    return EvaluationLimit(code="own_learner", message=message)
 
 
 def _label(learner: LearnerSettings) -> str:

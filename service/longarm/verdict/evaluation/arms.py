@@ -70,7 +70,7 @@ class PolicyValue(Answer):
     """The use of each metric's limit: 1 at the limit, and more past it."""
 
 
-class Limit(Answer):
+class EvaluationLimit(Answer):
     """Something that the log cannot tell."""
 
     code: Literal[
@@ -99,7 +99,7 @@ class Evaluation(Answer):
     arms: list[ArmValue]
     policies: list[PolicyValue] = []
     """The learners and the rules that were asked about."""
-    limits: list[Limit]
+    limits: list[EvaluationLimit]
 
 
 class Evaluator:
@@ -230,7 +230,9 @@ def _per_round(total: Floats, squares: Floats, rounds: Floats, like: Estimate) -
     return replace(like, value=mean, error=error)
 
 
-def _limits_of_log(rounds: int, left_out: Counter[str], denied: Sequence[str]) -> list[Limit]:
+def _limits_of_log(
+    rounds: int, left_out: Counter[str], denied: Sequence[str]
+) -> list[EvaluationLimit]:
     limits = []
     remedy = "An `exploration_floor` gives every arm a chance."
     if fixed := left_out[_NOT_RANDOM]:
@@ -239,52 +241,52 @@ def _limits_of_log(rounds: int, left_out: Counter[str], denied: Sequence[str]) -
                 f"This log cannot answer: only {rounds:,} of its {rounds + fixed:,} rounds gave "
                 f"every arm a chance, as with a deterministic learner. {remedy}"
             )
-            limits.append(Limit(code="deterministic", message=message))
+            limits.append(EvaluationLimit(code="deterministic", message=message))
         else:
             message = (
                 f"In {fixed:,} rounds {_some(denied) or 'every other arm'} had probability 0, so "
                 f"the estimates hold only for the other {rounds:,}. {remedy}"
             )
-            limits.append(Limit(code="zero_probability", message=message))
+            limits.append(EvaluationLimit(code="zero_probability", message=message))
     elif not rounds:
         message = "This log cannot answer: none of the learner's own choices has an outcome."
-        limits.append(Limit(code="no_rounds", message=message))
+        limits.append(EvaluationLimit(code="no_rounds", message=message))
     if rounds and left_out["expired"]:
         message = "Expired decisions have no outcome, which flatters an arm that fails silently."
-        limits.append(Limit(code="missing_outcomes", message=message))
+        limits.append(EvaluationLimit(code="missing_outcomes", message=message))
     return limits
 
 
-def _limits_of_arms(rounds: int, arms: Sequence[ArmValue], is_sound: bool) -> list[Limit]:
+def _limits_of_arms(rounds: int, arms: Sequence[ArmValue], is_sound: bool) -> list[EvaluationLimit]:
     limits = []
     few = [arm.name for arm in arms if arm.effective_samples < LEAST_SHOWN]
     if not is_sound and len(few) < len(arms):
         message = "No estimates: too few large outcomes have been seen for an interval to hold."
-        limits.append(Limit(code="few_large_outcomes", message=message))
+        limits.append(EvaluationLimit(code="few_large_outcomes", message=message))
     if names := few:
         message = f"No estimate for {_some(names)}: it takes {LEAST_SHOWN} effective samples."
-        limits.append(Limit(code="few_samples", message=message))
+        limits.append(EvaluationLimit(code="few_samples", message=message))
     if names := [arm.name for arm in arms if arm.self_normalised and arm.offered < rounds]:
         message = (
             f"Not always offered: {_some(names)}. An estimate holds for the rounds that offered "
             "its arm, which may differ from the others."
         )
-        limits.append(Limit(code="not_always_offered", message=message))
+        limits.append(EvaluationLimit(code="not_always_offered", message=message))
     if names := [arm.name for arm in arms if arm.self_normalised and not arm.plain]:
         message = (
             f"No plain estimate for {_some(names)}: the weights do not add up to the rounds. "
             "Rounds are missing, an arm was not always offered, or the probabilities are wrong."
         )
-        limits.append(Limit(code="weights_do_not_add_up", message=message))
+        limits.append(EvaluationLimit(code="weights_do_not_add_up", message=message))
     return limits
 
 
-def _similar(names: Sequence[str]) -> list[Limit]:
+def _similar(names: Sequence[str]) -> list[EvaluationLimit]:
     spellings = Counter(name.casefold() for name in names)
     if not (alike := [name for name in names if spellings[name.casefold()] > 1]):
         return []
     message = f"These differ only in their capitals, and count as separate arms: {_some(alike)}."
-    return [Limit(code="similar_arms", message=message)]
+    return [EvaluationLimit(code="similar_arms", message=message)]
 
 
 def _some(names: Sequence[str]) -> str:
