@@ -15,7 +15,7 @@ from longarm_client import Client, Decision
 from longarm_client.types import LearnerSettings, Objective
 from longarm_simulator.server import temporary_server
 
-Context = dict[str, Any] | None
+OptionalContext = dict[str, Any] | None
 
 _DECISIONS = 400
 _ARMS: list[Any] = [
@@ -26,12 +26,12 @@ _ARMS: list[Any] = [
 _NAMES = [arm if isinstance(arm, str) else arm["name"] for arm in _ARMS]
 
 
-def _either(first: Any, second: Any, key: str = "value") -> dict[str, Context]:
+def _either(first: Any, second: Any, key: str = "value") -> dict[str, OptionalContext]:
     return {_NAMES[1]: {key: first}, _NAMES[2]: {key: second}}
 
 
 # The context in which each arm is the best.
-_CASES: dict[str, Mapping[str, Context]] = {
+_CASES: dict[str, Mapping[str, OptionalContext]] = {
     "no context": {_NAMES[1]: None},
     "text": _either("New York", "São Paulo|a:b"),
     "numbers": _either(1.5, -1),
@@ -58,7 +58,7 @@ def main() -> None:
     sys.exit(1 if failures else 0)
 
 
-def _play(client: Client, number: int, contexts: Mapping[str, Context]) -> list[str]:
+def _play(client: Client, number: int, contexts: Mapping[str, OptionalContext]) -> list[str]:
     """The export of a uniform experiment. Every other one has losses in place of rewards."""
     name = f"case-{number}"
     objective: Objective = "loss" if number % 2 else "reward"
@@ -77,7 +77,7 @@ def _play(client: Client, number: int, contexts: Mapping[str, Context]) -> list[
         return response.read().decode().splitlines()
 
 
-def _choices_after_learning(lines: list[str], contexts: Mapping[str, Context]) -> list[str]:
+def _choices_after_learning(lines: list[str], contexts: Mapping[str, OptionalContext]) -> list[str]:
     """The first lines have one context each, in order. A prediction does not read the label."""
     model = vowpalwabbit.Workspace("--cb_explore_adf --dsjson --quadratic :: --quiet")
     for line in lines:
@@ -87,8 +87,8 @@ def _choices_after_learning(lines: list[str], contexts: Mapping[str, Context]) -
     chosen = []
     for line in lines[: len(contexts)]:
         examples = model.parse(line)
-        chances = model.predict(examples)
-        chosen.append(_NAMES[chances.index(max(chances))])
+        probabilities = model.predict(examples)
+        chosen.append(_NAMES[probabilities.index(max(probabilities))])
         model.finish_example(examples)
     model.finish()
     return chosen

@@ -21,8 +21,8 @@ BATCH = 1_000
 _RIVAL_PLAYS_EVERY = 20
 """Batches. Its time for a decision does not depend on how many it has made."""
 
-Rows = Sequence[Sequence[float]]
-Player = Callable[[Rows, Rows], None]
+Matrix = Sequence[Sequence[float]]
+Player = Callable[[Matrix, Matrix], None]
 """Takes each visitor's features, and what each arm would bring them."""
 
 
@@ -30,7 +30,7 @@ def longarm() -> Player:
     bandit, places = Bandit(arms=list(ARMS), seed=0), {arm: at for at, arm in enumerate(ARMS)}
     keys = [f"x{at}" for at in range(10)]
 
-    def play(features: Rows, rewards: Rows) -> None:
+    def play(features: Matrix, rewards: Matrix) -> None:
         requests = [
             {"context": dict(zip(keys, one, strict=True))} if one else {} for one in features
         ]
@@ -49,12 +49,12 @@ def vowpal_wabbit() -> Player:
     workspace = Workspace("--cb_explore_adf --squarecb -q ca", quiet=True)
     arms, draw = [f"|a {arm}" for arm in ARMS], random.Random(0)
 
-    def play(features: Rows, rewards: Rows) -> None:
+    def play(features: Matrix, rewards: Matrix) -> None:
         shared = [[f"shared |c {vw_features(one)}"] if one else [] for one in features]
         answers = [workspace.predict(one + arms) for one in shared]
-        for context, chances, own in zip(shared, answers, rewards, strict=True):
-            [at], lines = draw.choices(range(len(arms)), chances), arms.copy()
-            lines[at] = f"0:{-own[at]}:{chances[at]} {arms[at]}"
+        for context, probabilities, own in zip(shared, answers, rewards, strict=True):
+            [at], lines = draw.choices(range(len(arms)), probabilities), arms.copy()
+            lines[at] = f"0:{-own[at]}:{probabilities[at]} {arms[at]}"
             workspace.learn(context + lines)
 
     return play

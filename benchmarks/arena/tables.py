@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from longarm_simulator.environments.base import Environment, Objective
-from longarm_simulator.environments.table import Table
-from longarm_simulator.environments.table_file import TableFile
+from longarm_simulator.environments.table import OutcomeTable
+from longarm_simulator.environments.table_file import OutcomeTableFile
 from longarm_table_reader import File
 
 _LABEL, _CONTEXT, _OUTCOMES, _TIME = "label", "x_*", "y_*", "t"
@@ -37,11 +37,11 @@ class PublicTable:
         return File(self.path).columns([_LABEL, _OUTCOMES])
 
     @cached_property
-    def _table(self) -> Table:
+    def _table(self) -> OutcomeTable:
         if _LABEL in self._columns:
-            return TableFile(File(self.path)).with_label(_LABEL)
+            return OutcomeTableFile(File(self.path)).with_label(_LABEL)
         objective: Objective = "reward" if self.path.stem.endswith(_REWARDS) else "loss"
-        return TableFile(File(self.path), [_CONTEXT]).with_outcomes([_OUTCOMES], objective)
+        return OutcomeTableFile(File(self.path), [_CONTEXT]).with_outcomes([_OUTCOMES], objective)
 
 
 def public_tables(folder: Path) -> dict[str, PublicTable]:

@@ -15,28 +15,28 @@ import typer
 
 from benchmarks.load.echo import echo_server
 from benchmarks.load.rig import Measured, Rig, start_rig
-from benchmarks.load.traffic import Case, Traffic
+from benchmarks.load.traffic import LoadCase, Traffic
 from tests.support.source import extract
 
 StartRig = Callable[[], AbstractContextManager[Rig]]
 
 CASES = [
-    Case("1 connection", "both", connections=1),
-    Case("64 connections", "both", request_ids=True),
-    Case("200 experiments", "both", experiments=200),
-    Case("batches of 100", "act", batch=100, connections=16),
-    Case("batches of 100", "feedback", batch=100, connections=16),
-    Case("local decisions", "upload", batch=200, connections=16),
-    Case("with context", "both", request_ids=True, context=True),
-    Case("batches, subjects", "both", batch=100, connections=16, context=True, subjects=True),
+    LoadCase("1 connection", "both", connections=1),
+    LoadCase("64 connections", "both", request_ids=True),
+    LoadCase("200 experiments", "both", experiments=200),
+    LoadCase("batches of 100", "act", batch=100, connections=16),
+    LoadCase("batches of 100", "feedback", batch=100, connections=16),
+    LoadCase("local decisions", "upload", batch=200, connections=16),
+    LoadCase("with context", "both", request_ids=True, context=True),
+    LoadCase("batches, subjects", "both", batch=100, connections=16, context=True, subjects=True),
 ]
 SIZES = [
-    Case("10 arms", "both"),
-    Case("100 arms", "both", arms=100),
-    Case("200 experiments", "both", experiments=200, warm_up=40),
-    Case("2,000 experiments", "both", experiments=2_000, warm_up=40),
-    Case("5 segments", "both", segments=5),
-    Case("50 segments", "both", segments=50),
+    LoadCase("10 arms", "both"),
+    LoadCase("100 arms", "both", arms=100),
+    LoadCase("200 experiments", "both", experiments=200, warm_up=40),
+    LoadCase("2,000 experiments", "both", experiments=2_000, warm_up=40),
+    LoadCase("5 segments", "both", segments=5),
+    LoadCase("50 segments", "both", segments=50),
 ]
 
 
@@ -69,11 +69,11 @@ def main(
             _rates(start, chosen, other)
 
 
-def _is_named(case: Case, only: str) -> bool:
+def _is_named(case: LoadCase, only: str) -> bool:
     return any(part in case.title for part in only.split(","))
 
 
-def _rates(start: StartRig, cases: list[Case], start_other: StartRig | None) -> None:
+def _rates(start: StartRig, cases: list[LoadCase], start_other: StartRig | None) -> None:
     against = " Other version: of the echo | µs | Over its rate |" if start_other else ""
     print(f"| Case | Routes | Items a second | Of the echo | p99, ms | µs an item |{against}")
     with start() as rig, start_other() if start_other else nullcontext() as other:
@@ -90,7 +90,7 @@ def _rates(start: StartRig, cases: list[Case], start_other: StartRig | None) -> 
         print(f"Resident memory at the end: {rig.megabytes():.0f} MB")
 
 
-def _scale(start: StartRig, cases: list[Case], decisions: int) -> None:
+def _scale(start: StartRig, cases: list[LoadCase], decisions: int) -> None:
     """Each case has a new process, and is sent in batches by one caller."""
     print("| Case | A decision and its outcome, µs | A report, ms | Peak MB |")
     for case in cases:
@@ -104,7 +104,7 @@ def _scale(start: StartRig, cases: list[Case], decisions: int) -> None:
 
 def _growth(start: StartRig, small: int) -> None:
     """One experiment with `small` settled decisions, and then with ten times as many."""
-    case = Case("growth", "both")
+    case = LoadCase("growth", "both")
     with start() as rig:
         traffic = Traffic(rig.admin, case)
     print("| Decisions | Of the echo | Start-up | Report | Resident MB, as they were added |")

@@ -14,14 +14,14 @@ import psycopg
 import typer
 
 from benchmarks.load.rig import Rig, start_rig
-from benchmarks.load.traffic import Case, Traffic
+from benchmarks.load.traffic import LoadCase, Traffic
 from benchmarks.load.wrk import run_wrk
 from tests.support.cluster import on_node, workers
 
 CASES = [
-    Case("200 experiments", "act", experiments=200, connections=16),
-    Case("batches of 100", "both", batch=100, connections=4),
-    Case("64 connections", "both"),
+    LoadCase("200 experiments", "act", experiments=200, connections=16),
+    LoadCase("batches of 100", "both", batch=100, connections=4),
+    LoadCase("64 connections", "both"),
 ]
 
 
@@ -49,7 +49,7 @@ def main(
 
 
 class Load:
-    def __init__(self, rig: Rig, url: str, case: Case) -> None:
+    def __init__(self, rig: Rig, url: str, case: LoadCase) -> None:
         self._rig, self._case, self._traffic = rig, case, ColdTraffic(rig.admin, case)
         self._key = rig.admin.post("/keys", json={"role": "server"}).json()["key"]
         self._room = (1_000 if case.batch == 1 else 20) * rig.seconds

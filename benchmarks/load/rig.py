@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 
 import httpx
 
-from benchmarks.load.traffic import Case, Traffic
+from benchmarks.load.traffic import LoadCase, Traffic
 from benchmarks.load.wrk import run_wrk
 from longarm_simulator.server import ServerProcess
 from tests.support.source import importing_from
@@ -40,10 +40,10 @@ class Rig:
     seconds: int
     turns: int
 
-    def measure(self, case: Case, traffic: Traffic) -> Measured:
+    def measure(self, case: LoadCase, traffic: Traffic) -> Measured:
         return Measured.median(list(islice(self.runs(case, traffic), self.turns)))
 
-    def runs(self, case: Case, traffic: Traffic) -> Iterator[Measured]:
+    def runs(self, case: LoadCase, traffic: Traffic) -> Iterator[Measured]:
         """Each follows a run of the echo."""
         key = self.admin.post("/keys", json={"role": "server"}).json()["key"]
         shape, room = (case.connections, self.seconds), 0

@@ -20,7 +20,7 @@ _BATCH = 1_000
 
 
 @dataclass(frozen=True)
-class Case:
+class LoadCase:
     title: str
     routes: Literal["act", "feedback", "both", "upload"]
     connections: int = 64
@@ -40,7 +40,7 @@ class Case:
 class Traffic:
     """Makes a case's experiments, and lets their learners get past their first outcomes."""
 
-    def __init__(self, admin: httpx.Client, case: Case) -> None:
+    def __init__(self, admin: httpx.Client, case: LoadCase) -> None:
         self.admin, self._case, self._draw = admin, case, random.Random(0)
         self.names = [f"load-{uuid.uuid4().hex[:12]}" for _ in range(case.experiments)]
         self._arms = {f"arm-{number}": number / case.arms for number in range(case.arms)}

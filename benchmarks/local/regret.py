@@ -10,7 +10,7 @@ import numpy as np
 import typer
 
 from benchmarks.arena.events import Event, events
-from benchmarks.local.stale import Stale
+from benchmarks.local.stale import LocalPolicyBandit
 from longarm import Bandit
 from longarm_simulator.regret import Regret
 
@@ -20,7 +20,7 @@ def share(event: Event, seed: int, every: int | None) -> float:
     environment = event.scenario.build(event.length(None), np.random.default_rng(seed))
     arms = [arm.name for arm in environment.arms]
     settings: Any = {"arms": arms, "objective": environment.objective, "seed": seed}
-    bandit = Stale(every, clock=time.time, **settings) if every else Bandit(**settings)
+    bandit = LocalPolicyBandit(every, clock=time.time, **settings) if every else Bandit(**settings)
     regret = Regret(environment.objective)
     while rounds := list(islice(environment.rounds, event.batch)):
         decisions = [bandit.act(context=one.context) for one in rounds]

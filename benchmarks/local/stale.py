@@ -16,7 +16,7 @@ from longarm_client._local.outbox import Outbox
 from longarm_client._local.policy import Policy
 
 
-class Stale(Bandit):
+class LocalPolicyBandit(Bandit):
     """A policy is made every so many decisions, and at once when the settings change."""
 
     def __init__(

@@ -13,7 +13,7 @@ from longarm.learners.base import Learner
 from longarm.learners.ftpl import FtplSettings
 from longarm.learners.uniform import Uniform
 from longarm_simulator.environments.base import Hints, Objective
-from longarm_simulator.environments.synthetic import Array, Noise, happens, steady, synthetic
+from longarm_simulator.environments.synthetic import Array, NoiseModel, happens, steady, synthetic
 from longarm_simulator.regret import Regret
 
 FTPL_THEORY = "FTPL, theory"
@@ -25,7 +25,7 @@ def k_armed_regret(
     learner: str,
     objective: Objective,
     means: Sequence[float],
-    noise: Noise,
+    noise: NoiseModel,
     hints: Hints,
     rounds: int,
     seed: int,
@@ -53,7 +53,7 @@ def coin_flips(means: Array, rng: np.random.Generator) -> Array:
     return happens(means, means, rng)
 
 
-def private_coin_flips(epsilon: float) -> tuple[Noise, Hints]:
+def private_coin_flips(epsilon: float) -> tuple[NoiseModel, Hints]:
     """Outcomes of 0 or 1 under the Laplace mechanism, and appendix D's moment, for ε ≤ 1."""
 
     def noise(means: Array, rng: np.random.Generator) -> Array:

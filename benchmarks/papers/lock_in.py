@@ -12,9 +12,9 @@ from benchmarks.papers.k_armed import (
 from benchmarks.papers.lab import Lab
 from benchmarks.papers.report import Report, Table
 from longarm_simulator.environments.base import Hints, Objective
-from longarm_simulator.environments.synthetic import Noise
+from longarm_simulator.environments.synthetic import NoiseModel
 
-OUTCOMES: dict[str, tuple[Objective, Noise, Hints]] = {
+OUTCOMES: dict[str, tuple[Objective, NoiseModel, Hints]] = {
     "Losses in [0, 1]": ("loss", coin_flips, Hints(moment=2, scale=1)),
     "Rewards in [0, 1]": ("reward", coin_flips, Hints(moment=2, scale=1)),
     "Losses with Laplace noise": ("loss", *private_coin_flips(epsilon=1.0)),

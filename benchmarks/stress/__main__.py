@@ -14,7 +14,7 @@ import httpx
 import typer
 
 from benchmarks.stress.bystander import bystander
-from benchmarks.stress.shapes import NAMED, Shape
+from benchmarks.stress.shapes import NAMED, Workload
 from benchmarks.stress.tour import Tour
 from longarm_simulator.server import ServerProcess
 
@@ -30,7 +30,7 @@ def main(
     quick: Annotated[bool, typer.Option(help="Three cases, each with one batch.")] = False,
 ) -> None:
     cases = {name: NAMED[name] for name in (_QUICK if quick else NAMED)}
-    cases |= {f"seed {n}": Shape.drawn(Random(n)) for n in range(seed, seed + (quick or drawn))}
+    cases |= {f"seed {n}": Workload.drawn(Random(n)) for n in range(seed, seed + (quick or drawn))}
     print("| Case | Decisions | Longest wait, s | During | Errors | Peak MB |")
     print("|---|--:|--:|---|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
@@ -40,7 +40,7 @@ def main(
         raise SystemExit("The bystander was harmed.")
 
 
-def _run(database: str, name: str, shape: Shape, rounds: int) -> tuple[float, int]:
+def _run(database: str, name: str, shape: Workload, rounds: int) -> tuple[float, int]:
     headers = {"Authorization": f"Bearer {(key := secrets.token_hex())}"}
     with (
         ServerProcess(database, environment={"LONGARM_ADMIN_KEY": key}) as server,

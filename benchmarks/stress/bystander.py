@@ -11,12 +11,12 @@ import httpx
 
 _MOST_CALLS = 100_000
 
-Call = tuple[float, float, bool]
+TimedCall = tuple[float, float, bool]
 """When it began, how long it took, and whether it succeeded."""
 
 
-def _act(url: str, key: str, stop: Event, calls: "Queue[list[Call]]") -> None:
-    made: list[Call] = []
+def _act(url: str, key: str, stop: Event, calls: "Queue[list[TimedCall]]") -> None:
+    made: list[TimedCall] = []
     with httpx.Client(base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=60) as http:
         while len(made) < _MOST_CALLS and not stop.wait(0.1):
             started = time.monotonic()
@@ -29,10 +29,10 @@ def _act(url: str, key: str, stop: Event, calls: "Queue[list[Call]]") -> None:
 
 
 @contextmanager
-def bystander(url: str, key: str) -> Iterator[list[Call]]:
+def bystander(url: str, key: str) -> Iterator[list[TimedCall]]:
     """The list is filled when the block ends."""
     context = multiprocessing.get_context("fork")
-    stop, calls, made = context.Event(), context.Queue(), list[Call]()
+    stop, calls, made = context.Event(), context.Queue(), list[TimedCall]()
     process = context.Process(target=_act, args=(url, key, stop, calls))
     process.start()
     try:

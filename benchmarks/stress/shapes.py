@@ -8,7 +8,7 @@ _BODY_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
-class Shape:
+class Workload:
     arms: int = 2
     features: int = 0
     """The length of each arm's vector."""
@@ -91,12 +91,12 @@ def in_bodies(items: list[Any], sizes: list[int]) -> list[list[Any]]:
 
 
 NAMED = {
-    "1,000 arms with features": Shape(arms=1_000, features=5, role="client"),
-    "a payload of 900 kB": Shape(payload=900_000, role="client"),
-    "200 long vectors": Shape(arms=200, features=512, role="client"),
-    "a slow learner": Shape(arms=3, features=512, learner="hvt-ucb", window=2),
-    "1,000 arms of 128 numbers": Shape(arms=1_000, features=128),
-    "a context of 1 MB": Shape(context=60_000),
-    "arms in each request": Shape(arms=1_000, features=80, context=10, brings_arms=True),
-    "rankings under limits": Shape(arms=1_000, features=32, context=40, count=50, limits=5),
+    "1,000 arms with features": Workload(arms=1_000, features=5, role="client"),
+    "a payload of 900 kB": Workload(payload=900_000, role="client"),
+    "200 long vectors": Workload(arms=200, features=512, role="client"),
+    "a slow learner": Workload(arms=3, features=512, learner="hvt-ucb", window=2),
+    "1,000 arms of 128 numbers": Workload(arms=1_000, features=128),
+    "a context of 1 MB": Workload(context=60_000),
+    "arms in each request": Workload(arms=1_000, features=80, context=10, brings_arms=True),
+    "rankings under limits": Workload(arms=1_000, features=32, context=40, count=50, limits=5),
 }

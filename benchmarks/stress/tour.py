@@ -9,7 +9,7 @@ from typing import Any
 import httpx
 from msgspec import json
 
-from benchmarks.stress.shapes import Shape, in_bodies
+from benchmarks.stress.shapes import Workload, in_bodies
 from longarm_client import LongarmError
 from longarm_client._local.deciding import Decider
 from longarm_client._local.outbox import Outbox
@@ -19,7 +19,7 @@ from longarm_client._local.policy import Policy
 class Tour:
     """A refusal is an answer. Only a fault of the server, or a broken stream, is raised."""
 
-    def __init__(self, admin: httpx.Client, shape: Shape, draw: Random) -> None:
+    def __init__(self, admin: httpx.Client, shape: Workload, draw: Random) -> None:
         self._admin, self._shape, self._draw = admin, shape, draw
         self._name = f"heavy-{secrets.token_hex(4)}"
         self._path = f"/experiments/{self._name}"

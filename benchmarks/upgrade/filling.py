@@ -18,7 +18,7 @@ _OPEN_SHARE = 0.01
 
 
 @dataclass(frozen=True)
-class Case:
+class FillCase:
     name: str
     share: float
     settings: Json
@@ -51,13 +51,13 @@ _THOMPSON = {"learner": {"kind": "thompson"}}
 _SUMMED = {"feedback": {"combine": "sum", "default": 0}}
 
 CASES = [
-    Case("shop", 0.2, {"arms": _arms(5), "holdout": {"arm": "arm-0", "share": 0.1}}, _visitor),
-    Case("banner", 0.39, {"arms": _NAMES}, lambda _: {}),
-    Case("orders", 0.2, {"arms": _NAMES[:3], **_THOMPSON, **_SUMMED}, lambda _: {}),
-    Case("routes", 0.2, {"arms": [], **_THOMPSON}, _own_arms),
-    Case("catalogue", 0.005, {"arms": _arms(200), **_THOMPSON}, lambda _: {}),
+    FillCase("shop", 0.2, {"arms": _arms(5), "holdout": {"arm": "arm-0", "share": 0.1}}, _visitor),
+    FillCase("banner", 0.39, {"arms": _NAMES}, lambda _: {}),
+    FillCase("orders", 0.2, {"arms": _NAMES[:3], **_THOMPSON, **_SUMMED}, lambda _: {}),
+    FillCase("routes", 0.2, {"arms": [], **_THOMPSON}, _own_arms),
+    FillCase("catalogue", 0.005, {"arms": _arms(200), **_THOMPSON}, lambda _: {}),
     # It is small because on SQLite the release reads a whole log to look for a new subject.
-    Case("members", 0.005, {"arms": _NAMES[:3], **_SUMMED}, _member),
+    FillCase("members", 0.005, {"arms": _NAMES[:3], **_SUMMED}, _member),
 ]
 
 
@@ -109,7 +109,7 @@ def post_all(admin: httpx.Client, path: str, items: Sequence[Json]) -> list[Json
     return results
 
 
-def _play(admin: httpx.Client, case: Case, count: int, draw: random.Random) -> None:
+def _play(admin: httpx.Client, case: FillCase, count: int, draw: random.Random) -> None:
     """A tenth get no report, and so expire or take the default."""
     requests = [{"experiment": case.name} | case.request(draw) for _ in range(count)]
     reports = [

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any, NamedTuple
 
-from benchmarks.local.stale import Stale
+from benchmarks.local.stale import LocalPolicyBandit
 from benchmarks.verdict.truth import Truth
 from benchmarks.verdict.world import Audience, World, log_normal
 from longarm import Bandit
@@ -57,7 +57,9 @@ class Run:
             self._settings["arms"] = [arm for arm in world.arms if arm not in world.joins]
         self._now, self._feedback = 0, self._settings.get("feedback", {})
         if variant.stale:
-            self.bandit: Bandit = Stale(variant.stale, clock=lambda: self._now, **self._settings)
+            self.bandit: Bandit = LocalPolicyBandit(
+                variant.stale, clock=lambda: self._now, **self._settings
+            )
         else:
             self.bandit = Bandit(clock=lambda: self._now, **self._settings)
         self._brings_arms = any(len(one.means) < len(world.arms) for one in world.audiences)

@@ -2,11 +2,11 @@ import re
 from dataclasses import replace
 
 from longarm.cli.demo import demo
-from longarm_simulator.demo import SHOWINGS
+from longarm_simulator.demo import DEMO_RUNS
 
 
 def test_it_shows_a_robust_learner_win_and_a_private_experiment(capsys, monkeypatch):
-    shorter = [replace(s, plan=replace(s.plan, rounds=s.plan.rounds // 4)) for s in SHOWINGS]
+    shorter = [replace(s, plan=replace(s.plan, rounds=s.plan.rounds // 4)) for s in DEMO_RUNS]
     monkeypatch.setattr("longarm_simulator.demo.SHOWINGS", shorter)
     demo()
     printed = capsys.readouterr().out

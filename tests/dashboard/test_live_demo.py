@@ -30,7 +30,7 @@ def test_it_serves_live_traffic_until_it_is_terminated(capsys, monkeypatch):
         main(["demo", "--keep"])
 
     first, second = learned
-    assert first.keys() == {story.name for story in live_traffic.STORIES}
+    assert first.keys() == {story.name for story in live_traffic.LIVE_EXPERIMENTS}
     assert second.keys() == first.keys() - {"checkout"}
     assert all(0 < first[name] < second[name] for name in second)
     assert not stopped.value.code

@@ -7,9 +7,9 @@ from longarm_client import Client, InvalidRequestError
 from longarm_simulator.driver import compare
 from longarm_simulator.environments.base import Arm, Environment, Hints, Round, Scenario
 from longarm_simulator.environments.catalogue import SCENARIOS
-from longarm_simulator.plan import Plan
+from longarm_simulator.run_settings import RunSettings
 
-PLAN = Plan(rounds=400, batch=50)
+PLAN = RunSettings(rounds=400, batch=50)
 
 
 def build(rounds, rng):
@@ -43,7 +43,7 @@ def test_a_learner_beats_chance_and_a_seed_repeats_its_run(runs):
 
 def test_a_kind_gets_the_hints_that_it_takes_and_json_gets_none(runs):
     learners = ["ftpl", "uniform", '{"kind": "ftpl", "scale": 3}']
-    assert [run.learner for run in runs(learners, Plan(rounds=1))] == [
+    assert [run.learner for run in runs(learners, RunSettings(rounds=1))] == [
         {"kind": "ftpl", "horizon": 1, "moment": 1.5, "scale": 2, "contamination": 0.001},
         {"kind": "uniform"},
         {"kind": "ftpl", "scale": 3},
@@ -60,7 +60,7 @@ def test_late_feedback_teaches_nothing_until_it_comes(runs):
 
 
 def test_rounds_may_bring_their_own_arms_context_and_scale(runs):
-    (run,) = runs(["uniform"], Plan(rounds=30), Scenario("changing", "", build_changing))
+    (run,) = runs(["uniform"], RunSettings(rounds=30), Scenario("changing", "", build_changing))
     assert (run.learned, run.score.best_arm) == (30, None)
     assert run.score.regret.total == run.score.plays["stock"] > 0
 
@@ -79,7 +79,7 @@ def test_it_leaves_nothing_behind_however_it_ends(server_url):
 
     with Client(server_url) as client:
         before = client.list_experiments()
-        compare(server_url, "", EASY, ["uniform"], Plan(rounds=1))
+        compare(server_url, "", EASY, ["uniform"], RunSettings(rounds=1))
         with pytest.raises(InvalidRequestError, match="scale"):
             compare(server_url, "", EASY, ["uniform", '{"kind": "ftpl"}'], PLAN)
         with pytest.raises(KeyboardInterrupt):
@@ -89,7 +89,7 @@ def test_it_leaves_nothing_behind_however_it_ends(server_url):
 
 def test_every_built_in_scenario_can_be_played_and_written(server_url):
     for scenario in SCENARIOS.values():
-        comparison = compare(server_url, "", scenario, ["uniform"], Plan(rounds=3))
+        comparison = compare(server_url, "", scenario, ["uniform"], RunSettings(rounds=3))
         (written,) = json.loads(json.dumps(comparison.as_json()))["learners"]
         assert written["learned"] == (9 if scenario.name == "home-page" else 3), scenario.name
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from longarm_simulator.environments.table_file import TableFile
+from longarm_simulator.environments.table_file import OutcomeTableFile
 from longarm_simulator.errors import SimulationError
 from longarm_table_reader import File, TableError
 
@@ -13,7 +13,7 @@ def file(tmp_path):
     def write(content, **options):
         path = tmp_path / "table.txt"
         path.write_text(content)
-        return TableFile(File(path, options.pop("decimal", None)), **options)
+        return OutcomeTableFile(File(path, options.pop("decimal", None)), **options)
 
     return write
 

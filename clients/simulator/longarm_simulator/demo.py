@@ -5,29 +5,29 @@ from dataclasses import dataclass
 from longarm_simulator.contenders import DEFAULT_LEARNERS
 from longarm_simulator.environments.base import Scenario
 from longarm_simulator.environments.catalogue import SCENARIOS
-from longarm_simulator.plan import Plan
+from longarm_simulator.run_settings import RunSettings
 
 
 @dataclass(frozen=True)
-class Showing:
+class DemoRun:
     scenario: Scenario
     learners: tuple[str, ...]
-    plan: Plan
+    plan: RunSettings
     note: str
 
 
-SHOWINGS = (
-    Showing(
+DEMO_RUNS = (
+    DemoRun(
         SCENARIOS["polluted-revenue"],
         DEFAULT_LEARNERS,
-        Plan(rounds=5_000, batch=50),
+        RunSettings(rounds=5_000, batch=50),
         "thompson is a plain bandit, and takes the fake orders for real ones. auto, Longarm's "
         "default, is told that 1% of the reports may be false, but not which.",
     ),
-    Showing(
+    DemoRun(
         SCENARIOS["reminders"],
         ("auto",),
-        Plan(rounds=8_000, batch=200, privacy={"epsilon": 4.0, "low": 0.0, "high": 1.0}),
+        RunSettings(rounds=8_000, batch=200, privacy={"epsilon": 4.0, "low": 0.0, "high": 1.0}),
         "Each device picks its own reminder. The server never sees an age, a condition, a reminder "
         "or an answer, only one randomised report, and still learns what suits whom. The best "
         "single reminder would have 0.75 of uniform play's regret.",

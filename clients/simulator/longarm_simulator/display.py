@@ -5,12 +5,12 @@ from rich.console import Group
 from rich.table import Column, Table
 from rich.text import Text
 
-from longarm_simulator.plan import Plan
-from longarm_simulator.score import Comparison
+from longarm_simulator.run_settings import RunSettings
+from longarm_simulator.score import LearnerComparison
 from longarm_table_reader.display import printable
 
 
-def summary(comparison: Comparison) -> Group:
+def summary(comparison: LearnerComparison) -> Group:
     reference = comparison.reference
     figures = (f"Mean {reference.objective}", "Regret", "Of uniform", "On best arm*")
     table = Table(
@@ -38,7 +38,7 @@ def summary(comparison: Comparison) -> Group:
     )
 
 
-def _conditions(plan: Plan) -> str:
+def _conditions(plan: RunSettings) -> str:
     parts = [f"{plan.rounds:,} rounds in batches of {plan.batch:,}", f"seed {plan.seed}"]
     if plan.delay:
         parts.append(f"feedback {plan.delay:,} rounds late")

@@ -13,8 +13,8 @@ import numpy as np
 from longarm_client import Client, LongarmError, PrivateClient
 from longarm_simulator.contenders import Contenders, label
 from longarm_simulator.environments.base import Environment, Round, Scenario
-from longarm_simulator.plan import Plan
-from longarm_simulator.score import Comparison, Run, Score
+from longarm_simulator.run_settings import RunSettings
+from longarm_simulator.score import LearnerComparison, LearnerRun, Score
 from longarm_table_reader import OnProgress
 
 T = TypeVar("T")
@@ -29,9 +29,9 @@ def compare(
     key: str | None,
     scenario: Scenario,
     learners: Sequence[str],
-    plan: Plan,
+    plan: RunSettings,
     progress: OnProgress = lambda done, total: None,
-) -> Comparison:
+) -> LearnerComparison:
     """Give each learner, a kind or JSON, an experiment of its own and the same rounds."""
     if plan.privacy:
         plan = replace(plan, privacy=_with_mechanism(plan.privacy, scenario))
@@ -52,15 +52,15 @@ def compare(
             )
             player = stack.enter_context(private)
 
-        runs: list[Run] = []
+        runs: list[LearnerRun] = []
 
         def advance(done: int) -> None:
             progress(len(runs) * plan.rounds + done, len(learners) * plan.rounds)
 
         for title, settings, world, name in entries:
             score = _play(player, name, world, plan, advance)
-            runs.append(Run(title, settings, score, client.report(name)["learned"]))
-    return Comparison(scenario, plan, runs)
+            runs.append(LearnerRun(title, settings, score, client.report(name)["learned"]))
+    return LearnerComparison(scenario, plan, runs)
 
 
 def _with_mechanism(privacy: Mapping[str, Any], scenario: Scenario) -> dict[str, Any]:
@@ -72,7 +72,7 @@ def _with_mechanism(privacy: Mapping[str, Any], scenario: Scenario) -> dict[str,
 
 @contextmanager
 def _experiment(
-    client: Client, world: Environment, learner: dict[str, Any], plan: Plan
+    client: Client, world: Environment, learner: dict[str, Any], plan: RunSettings
 ) -> Iterator[str]:
     name = f"simulation-{secrets.token_hex(8)}"
     settings: dict[str, Any] = {"learner": learner, "privacy": plan.privacy}
@@ -93,7 +93,7 @@ def _play(
     player: Client | PrivateClient,
     experiment: str,
     world: Environment,
-    plan: Plan,
+    plan: RunSettings,
     advance: Callable[[int], None],
 ) -> Score:
     score = Score(world.objective)

@@ -20,7 +20,7 @@ _USUAL_SETTINGS = {
 
 
 @dataclass(frozen=True)
-class Story:
+class LiveExperiment:
     name: str
     settings: Mapping[str, Any]
     means: Mapping[str, float]
@@ -38,20 +38,20 @@ def _latency(mean: float, rng: Random) -> float:
     return mean * rng.paretovariate(1.8) * 0.8 / 1.8
 
 
-STORIES = (
-    Story(
+LIVE_EXPERIMENTS = (
+    LiveExperiment(
         "checkout",
         {"holdout": {"arm": "control", "share": 0.2}},
         {"control": 4.0, "one-page": 7.0, "free-shipping": 5.8, "countdown": 3.2},
         _basket,
     ),
-    Story(
+    LiveExperiment(
         "cdn-latency",
         {"objective": "loss", "learner": {"kind": "ftpl", "moment": 1.5, "scale": 60}},
         {"frankfurt": 42.0, "amsterdam": 55.0, "london": 68.0, "paris": 80.0, "dublin": 110.0},
         _latency,
     ),
-    Story(
+    LiveExperiment(
         "sleep-survey",
         {"privacy": _PRIVACY, "holdout": {"arm": "no-reminder", "share": 0.2}},
         {"no-reminder": 0.45, "at-nine": 0.62, "at-eleven": 0.5},
@@ -62,27 +62,30 @@ STORIES = (
 
 def create_experiments(url: str) -> None:
     with Client(url, "") as client:
-        for story in STORIES:
-            settings = {**_USUAL_SETTINGS, "arms": list(story.means), **story.settings}
-            client.create_experiment(story.name, **settings)
+        for experiment in LIVE_EXPERIMENTS:
+            settings = {**_USUAL_SETTINGS, "arms": list(experiment.means), **experiment.settings}
+            client.create_experiment(experiment.name, **settings)
 
 
 def play_until_interrupted(url: str) -> NoReturn:
     rng = Random()
     with Client(url, "") as plain, PrivateClient(url, "", **_PRIVACY) as private:
         while True:
-            for story in STORIES:
-                _visit(private if "privacy" in story.settings else plain, story, rng)
+            for experiment in LIVE_EXPERIMENTS:
+                _visit(private if "privacy" in experiment.settings else plain, experiment, rng)
             time.sleep(1 - time.time() % 1)
 
 
-def _visit(client: Client | PrivateClient, story: Story, rng: Random) -> None:
-    objective = story.settings.get("objective", "reward")
+def _visit(client: Client | PrivateClient, experiment: LiveExperiment, rng: Random) -> None:
+    objective = experiment.settings.get("objective", "reward")
     # An arm that someone adds on the dashboard is a middling one.
-    middling = sum(story.means.values()) / len(story.means)
-    decisions = _granted(client.act_batch([{"experiment": story.name}] * _VISITORS_A_SECOND))
+    middling = sum(experiment.means.values()) / len(experiment.means)
+    decisions = _granted(client.act_batch([{"experiment": experiment.name}] * _VISITORS_A_SECOND))
     client.feedback_batch(
-        {"decision": each, objective: story.outcome(story.means.get(each.arm, middling), rng)}
+        {
+            "decision": each,
+            objective: experiment.outcome(experiment.means.get(each.arm, middling), rng),
+        }
         for each in decisions
         if rng.random() >= _SILENT_SHARE
     )

@@ -6,11 +6,11 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 
-from longarm_simulator.score import Comparison
+from longarm_simulator.score import LearnerComparison
 from longarm_table_reader.display import printable
 
 
-def save_plot(comparison: Comparison, path: Path) -> None:
+def save_plot(comparison: LearnerComparison, path: Path) -> None:
     figures = comparison.as_json()
     rounds = figures["curve_rounds"]
     with matplotlib.rc_context({"text.parse_math": False}), warnings.catch_warnings():

@@ -20,9 +20,9 @@ class Regret:
         """`played` has an arm for each position."""
         means, attention = round_.means, round_.attention
         earned = sum(seen * means[arm] for seen, arm in zip(attention, played, strict=True))
-        by_chance = sum(attention) * sum(means) / len(means)
+        uniform = sum(attention) * sum(means) / len(means)
         self._played.append(self._sign * (earned - round_.target))
-        self._uniform.append(self._sign * (by_chance - round_.target))
+        self._uniform.append(self._sign * (uniform - round_.target))
 
     def curve(self) -> NDArray[np.float64]:
         """The regret so far, after each round."""

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from longarm_simulator.environments.base import Objective, Round, Scenario
-from longarm_simulator.plan import Plan
 from longarm_simulator.regret import Regret
+from longarm_simulator.run_settings import RunSettings
 
 _CURVE_POINTS = 200
 
@@ -52,7 +52,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Run:
+class LearnerRun:
     label: str
     learner: Mapping[str, Any]
     score: Score
@@ -61,12 +61,12 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class LearnerComparison:
     """Several learners' runs through the very same rounds."""
 
     scenario: Scenario
-    plan: Plan
-    runs: Sequence[Run]
+    plan: RunSettings
+    runs: Sequence[LearnerRun]
 
     @property
     def reference(self) -> Score:

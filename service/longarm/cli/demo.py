@@ -16,7 +16,7 @@ def demo(
     """Start a temporary server, run two experiments on it, and show how they went."""
     from rich.console import Console
 
-    from longarm_simulator.demo import SHOWINGS
+    from longarm_simulator.demo import DEMO_RUNS
     from longarm_simulator.display import summary
     from longarm_simulator.driver import compare
     from longarm_simulator.server import temporary_server
@@ -24,7 +24,7 @@ def demo(
 
     console = Console()
     with simulating(), temporary_server() as url:
-        for each in SHOWINGS:
+        for each in DEMO_RUNS:
             with progress_bar(each.scenario.name) as progress:
                 comparison = compare(url, "", each.scenario, each.learners, each.plan, progress)
             console.print(summary(comparison), "")

@@ -15,12 +15,12 @@ import typer
 
 from longarm.cli.errors import CommandError
 from longarm.cli.reading import Decimal, Encoding, SkipEmpty, Trials, reading
-from longarm_simulator.plan import Plan
+from longarm_simulator.run_settings import RunSettings
 
 if TYPE_CHECKING:
     from longarm_simulator.environments.base import Scenario
-    from longarm_simulator.environments.table import Table
-    from longarm_simulator.score import Comparison
+    from longarm_simulator.environments.table import OutcomeTable
+    from longarm_simulator.score import LearnerComparison
     from longarm_table_reader import File
 
 
@@ -60,11 +60,11 @@ def simulate(
     ] = None,
     rounds: Annotated[
         int, _play("Decisions for each learner. For a table, the default is every row.", min=1)
-    ] = Plan.rounds,
-    seed: Annotated[int, _play("The same seed repeats a run.", min=0)] = Plan.seed,
-    batch: Annotated[int, _play("Decisions asked for at once.", min=1)] = Plan.batch,
-    delay: Annotated[int, _play("Rounds by which feedback is late.", min=0)] = Plan.delay,
-    lost: Annotated[float, _play("The share of feedback lost.", min=0, max=1)] = Plan.lost,
+    ] = RunSettings.rounds,
+    seed: Annotated[int, _play("The same seed repeats a run.", min=0)] = RunSettings.seed,
+    batch: Annotated[int, _play("Decisions asked for at once.", min=1)] = RunSettings.batch,
+    delay: Annotated[int, _play("Rounds by which feedback is late.", min=0)] = RunSettings.delay,
+    lost: Annotated[float, _play("The share of feedback lost.", min=0, max=1)] = RunSettings.lost,
     arm: Annotated[str | None, _file("The arm's column, if a row has one arm's outcome.")] = None,
     reward: Annotated[
         list[str] | None,
@@ -103,7 +103,7 @@ def simulate(
     if math.isnan(lost):
         raise CommandError("--lost must be between 0 and 1")
     _check_outputs(source, json_file, plot)
-    plan = Plan(rounds, seed, batch, delay, lost, _privacy(epsilon, low, high, mechanism))
+    plan = RunSettings(rounds, seed, batch, delay, lost, _privacy(epsilon, low, high, mechanism))
     for_log = _given(arm=arm, failure=failure, penalty=penalty, only=only, trials=trials)
     for_table = _given(label=label, context=context, shuffle=shuffle or None)
     if for_log and for_table:
@@ -216,12 +216,12 @@ def _read_table(
     reward: list[str] | None,
     loss: list[str] | None,
     context: list[str] | None,
-) -> "Table":
-    from longarm_simulator.environments.table_file import TableFile
+) -> "OutcomeTable":
+    from longarm_simulator.environments.table_file import OutcomeTableFile
 
     if sum(map(bool, (label, reward, loss))) != 1:
         raise CommandError(_NAME_THE_COLUMNS)
-    table = TableFile(file, context or ())
+    table = OutcomeTableFile(file, context or ())
     if label:
         return table.with_label(label)
     return table.with_outcomes(reward or loss or (), "reward" if reward else "loss")
@@ -253,10 +253,10 @@ def _check_outputs(source: str, json_file: Path | None, plot: Path | None) -> No
 def _run(
     scenario: "Scenario",
     learners: Sequence[str],
-    plan: Plan,
+    plan: RunSettings,
     url: str | None,
     database: str | None,
-) -> "Comparison":
+) -> "LearnerComparison":
     from longarm_simulator.driver import compare
     from longarm_simulator.server import temporary_server
     from longarm_table_reader.display import progress_bar
@@ -267,7 +267,7 @@ def _run(
         return compare(address, key, scenario, learners, plan, progress)
 
 
-def _show(comparison: "Comparison", json_file: Path | None, plot: Path | None) -> None:
+def _show(comparison: "LearnerComparison", json_file: Path | None, plot: Path | None) -> None:
     from rich.console import Console
 
     from longarm_simulator.display import summary

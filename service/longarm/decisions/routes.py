@@ -73,7 +73,7 @@ async def act(body: ActRequest, ctx: CurrentContext) -> ActAnswer:
 @for_applications
 async def feedback(body: FeedbackRequest, ctx: CurrentContext) -> Receipt:
     """Report a decision's outcome."""
-    return only(await tasks.refer(ctx.engine, ctx.caller, [body], FeedbackTask))
+    return only(await tasks.run_references(ctx.engine, ctx.caller, [body], FeedbackTask))
 
 
 @router.post("/act/batch", openapi_extra=examples.ACT_BATCH)
@@ -90,7 +90,7 @@ async def act_batch(body: ActBatch, ctx: CurrentContext) -> ActResults:
 async def feedback_batch(body: FeedbackBatch, ctx: CurrentContext) -> FeedbackResults:
     """Report up to 1,000 outcomes. An item that fails does not affect the others."""
     ctx.charge(len(body.requests))
-    results = await tasks.refer(ctx.engine, ctx.caller, body.requests, FeedbackTask)
+    results = await tasks.run_references(ctx.engine, ctx.caller, body.requests, FeedbackTask)
     return {"results": with_failures(results)}
 
 
@@ -98,7 +98,7 @@ async def feedback_batch(body: FeedbackBatch, ctx: CurrentContext) -> FeedbackRe
 @for_applications
 async def activate(body: DecisionReference, ctx: CurrentContext) -> Receipt:
     """Say that a deferred decision was shown. A `request_id` activates a whole ranking."""
-    return only(await tasks.refer(ctx.engine, ctx.caller, [body], ActivateTask))
+    return only(await tasks.run_references(ctx.engine, ctx.caller, [body], ActivateTask))
 
 
 @router.post("/withdraw")

@@ -100,7 +100,7 @@ async def act(
     return await run_batch(engine, make_task, prepared)
 
 
-async def refer(
+async def run_references(
     engine: Engine, caller: Caller, requests: Sequence[Any], kind: type[LogTask[Receipt]]
 ) -> Results[Receipt]:
     """Run a batch of feedback or activations. Each item names a decision, or is a refusal."""

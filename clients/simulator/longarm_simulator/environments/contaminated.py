@@ -5,7 +5,7 @@ import numpy as np
 from longarm_simulator.environments.base import Hints
 from longarm_simulator.environments.synthetic import (
     Array,
-    Noise,
+    NoiseModel,
     gaps,
     happens,
     steady,
@@ -18,8 +18,10 @@ _BASKET = 40.0
 _BASKET_SPREAD = 0.4
 
 
-def _polluted(honest: Noise, lies: Array) -> Noise:
-    return lambda means, rng: np.where(happens(_BOTS, means, rng), lies, honest(means, rng))
+def _polluted(honest: NoiseModel, false_outcomes: Array) -> NoiseModel:
+    return lambda means, rng: np.where(
+        happens(_BOTS, means, rng), false_outcomes, honest(means, rng)
+    )
 
 
 def _purchases(means: Array, rng: np.random.Generator) -> Array:
@@ -33,7 +35,7 @@ SCENARIOS = (
         "1% of reports come from bots that smear the best arm and praise the others",
         "loss",
         steady(0.5 * gaps()),
-        _polluted(student_noise(3), lies=np.where(gaps() == 0, 1_000.0, -1_000.0)),
+        _polluted(student_noise(3), false_outcomes=np.where(gaps() == 0, 1_000.0, -1_000.0)),
         Hints(moment=2, scale=1.81, contamination=_BOTS),
     ),
     synthetic(
@@ -41,7 +43,7 @@ SCENARIOS = (
         "Revenue from four offers; bots, 1% of visitors, fake $5,000 orders on the worst three",
         "reward",
         steady(_BASKET * np.array([0.3, 0.2, 0.15, 0.1])),
-        _polluted(_purchases, lies=np.array([0.0, 5_000, 5_000, 5_000])),
+        _polluted(_purchases, false_outcomes=np.array([0.0, 5_000, 5_000, 5_000])),
         Hints(moment=2, scale=24, contamination=_BOTS),
     ),
 )

@@ -9,7 +9,12 @@ import numpy as np
 
 from longarm_simulator.environments.base import Arm, Environment, Hints, Round, Scenario
 from longarm_simulator.environments.linear import GAUSSIAN, LinearWorld, student
-from longarm_simulator.environments.synthetic import Noise, gaussian_noise, happens, student_noise
+from longarm_simulator.environments.synthetic import (
+    NoiseModel,
+    gaussian_noise,
+    happens,
+    student_noise,
+)
 
 _CHUNK = 256
 _SEGMENTS = ("new", "casual", "loyal", "lapsed")
@@ -22,8 +27,8 @@ _CLICKS = Hints(moment=2, scale=0.35)
 def useless_contexts(rng: np.random.Generator) -> Iterator[dict[str, Any]]:
     """Ten features that bear on nothing: numbers on all scales, words, flags, a list and an id."""
     while True:
-        for age, basket, score, wait, *chances in rng.random((_CHUNK, 10)).tolist():
-            country, browser, mobile, member, tag, user = chances
+        for age, basket, score, wait, *uniforms in rng.random((_CHUNK, 10)).tolist():
+            country, browser, mobile, member, tag, user = uniforms
             yield {
                 "user": {"id": f"u{int(user * 1e6)}", "age": 18 + 60 * age, "member": member < 0.3},
                 "basket_cents": 10 ** (2 + 3 * basket),
@@ -50,7 +55,12 @@ def with_useless_context(scenario: Scenario) -> Scenario:
 
 
 def _segments(
-    usual: float, lift: float, noise: Noise, hints: Hints, rounds: int, rng: np.random.Generator
+    usual: float,
+    lift: float,
+    noise: NoiseModel,
+    hints: Hints,
+    rounds: int,
+    rng: np.random.Generator,
 ) -> Environment:
     """Each segment has a favourite arm, which pays `lift` more than is usual."""
     table = usual + lift * rng.permutation(np.eye(len(_ARMS)))

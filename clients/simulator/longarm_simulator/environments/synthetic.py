@@ -16,7 +16,7 @@ Means = Callable[[Array, int], Array]
 The first column is the run's best fixed arm. Each run rotates the columns at random.
 """
 
-Noise = Callable[[Array, np.random.Generator], Array]
+NoiseModel = Callable[[Array, np.random.Generator], Array]
 """From those means, an outcome for each round and arm."""
 
 _CHUNK = 1_024
@@ -31,7 +31,7 @@ def steady(means: Array) -> Means:
     return lambda times, _rounds: np.tile(means, (len(times), 1))
 
 
-def student_noise(degrees: float) -> Noise:
+def student_noise(degrees: float) -> NoiseModel:
     return lambda means, rng: means + rng.standard_t(degrees, means.shape)
 
 
@@ -39,13 +39,13 @@ def gaussian_noise(means: Array, rng: np.random.Generator) -> Array:
     return means + rng.standard_normal(means.shape)
 
 
-def happens(chance: float | Array, means: Array, rng: np.random.Generator) -> Array:
+def happens(probability: float | Array, means: Array, rng: np.random.Generator) -> Array:
     """For each round and arm, 1 with the given chance and otherwise 0."""
-    return (rng.random(means.shape) < chance).astype(float)
+    return (rng.random(means.shape) < probability).astype(float)
 
 
 def synthetic(
-    name: str, summary: str, objective: Objective, means: Means, noise: Noise, hints: Hints
+    name: str, summary: str, objective: Objective, means: Means, noise: NoiseModel, hints: Hints
 ) -> Scenario:
     return Scenario(name, summary, _Formula(objective, means, noise, hints).build)
 
@@ -54,7 +54,7 @@ def synthetic(
 class _Formula:
     objective: Objective
     means: Means
-    noise: Noise
+    noise: NoiseModel
     hints: Hints
 
     def build(self, rounds: int, rng: np.random.Generator) -> Environment:

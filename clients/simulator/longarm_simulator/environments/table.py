@@ -14,7 +14,7 @@ from longarm_table_reader.errors import listed
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class OutcomeTable:
     name: str
     objective: Objective
     arms: Sequence[str]

@@ -1,4 +1,4 @@
-"""Reads a `Table` from a file, which names either each row's right arm or every arm's outcome."""
+"""Reads an `OutcomeTable` from a file that has each row's right arm, or every arm's outcome."""
 
 import sys
 from array import array
@@ -10,7 +10,7 @@ import numpy as np
 
 from longarm_simulator.environments.base import Objective
 from longarm_simulator.environments.replay import outcome_in
-from longarm_simulator.environments.table import Table
+from longarm_simulator.environments.table import OutcomeTable
 from longarm_table_reader import File, FileRow, TableError
 from longarm_table_reader.errors import listed, quoted
 from longarm_table_reader.names import matching
@@ -20,12 +20,12 @@ _LARGEST = 1e15
 
 
 @dataclass(frozen=True, slots=True)
-class TableFile:
+class OutcomeTableFile:
     file: File
     context: Sequence[str] = ()
     """Names, or patterns like `x_*`. With none, all that is not an outcome is context."""
 
-    def with_label(self, label: str) -> Table:
+    def with_label(self, label: str) -> OutcomeTable:
         """Each value of the column is an arm, whose loss is 0 in its own rows and 1 elsewhere."""
         columns, context = self._columns([label])
         if len(columns) > 1:
@@ -36,9 +36,9 @@ class TableFile:
         self._check_arms(arms, f"column {columns[0]!r} names")
         positions = {arm: position for position, arm in enumerate(arms)}
         losses = 1 - np.eye(len(arms))[[positions[label] for label in labels]]
-        return Table(self.file.path.name, "loss", arms, losses, cells)
+        return OutcomeTable(self.file.path.name, "loss", arms, losses, cells)
 
-    def with_outcomes(self, patterns: Sequence[str], objective: Objective) -> Table:
+    def with_outcomes(self, patterns: Sequence[str], objective: Objective) -> OutcomeTable:
         """Each column that fits a pattern is an arm."""
         arms, context = self._columns(patterns)
         if len(arms) == 1:
@@ -51,7 +51,7 @@ class TableFile:
         cells = self._read(
             arms, context, lambda row: outcomes.extend(outcome_in(row, arm) for arm in arms)
         )
-        return Table(
+        return OutcomeTable(
             self.file.path.name, objective, arms, np.reshape(outcomes, (-1, len(arms))), cells
         )
 

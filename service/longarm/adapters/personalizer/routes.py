@@ -29,7 +29,7 @@ from longarm.common.errors import (
 )
 from longarm.common.values import Name
 from longarm.decisions.schemas import DecisionReference, FeedbackRequest
-from longarm.decisions.tasks import ActivateTask, FeedbackTask, act, only, refer
+from longarm.decisions.tasks import ActivateTask, FeedbackTask, act, only, run_references
 from longarm.http.problems import reason_of
 from longarm.keys.guard import CurrentContext, for_servers
 
@@ -82,7 +82,7 @@ async def reward(
     """
     request = native(FeedbackRequest, loop, request_id=event_id, reward=body.value)
     with suppress(WindowClosedError, FeedbackConflictError):
-        only(await refer(ctx.engine, ctx.caller, [request], FeedbackTask))
+        only(await run_references(ctx.engine, ctx.caller, [request], FeedbackTask))
 
 
 @for_servers
@@ -110,7 +110,7 @@ async def activate_event(event_id: EventId, loop: LoopName, ctx: CurrentContext)
     """Say that a deferred event was shown. After its window, this is dropped."""
     reference = native(DecisionReference, loop, request_id=event_id)
     with suppress(WindowClosedError):
-        only(await refer(ctx.engine, ctx.caller, [reference], ActivateTask))
+        only(await run_references(ctx.engine, ctx.caller, [reference], ActivateTask))
 
 
 @for_servers

@@ -6,7 +6,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Plan:
+class RunSettings:
     rounds: int = 5_000
     seed: int = 0
     batch: int = 20
