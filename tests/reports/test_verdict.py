@@ -264,6 +264,24 @@ def test_the_lift_counts_all_of_a_subjects_visits():
     assert report.lift.low < -0.25 < report.lift.high < 0.15
 
 
+def test_a_lift_that_has_faded_is_no_longer_claimed():
+    shop, signs = Shop(holdout={"arm": "a", "share": 0.5}), {}
+
+    def outcome(decision, _):
+        group = decision.holdout, decision.arm
+        signs[group] = -signs.get(group, 1)
+        return signs[group] + 1.2 * (decision.arm == "b" and shop.made < 400)
+
+    shop.play(400, outcome)
+    assert shop.report()["verdict"]["code"] == "beats_holdout"
+    shop.play(1_600, outcome, batch=800)  # 2.6 standard errors are left, too few for a new proof.
+    assert shop.report()["lift"]["low"] == 0
+    shop.play(12_000, outcome, batch=1_000)
+    report = shop.report()
+    assert report["verdict"]["code"] != "beats_holdout"
+    assert report["lift"]["low"] < 0 < report["lift"]["estimate"]
+
+
 def test_an_arms_interval_has_the_subject_as_its_unit():
     def interval(visits):
         shop, habits = Shop(feedback={"window_seconds": 1}), {}

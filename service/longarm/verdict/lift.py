@@ -22,6 +22,8 @@ from longarm.verdict.tally import SUBJECTS, TOPS
 Unit = Literal["subject", "decision", "ranking"]
 
 _RECENT_SHARE = 0.2
+_SINGLE_LOOK = 1.645
+"""The standard errors of a one-sided test at 5%."""
 _RETURNING = 1.05
 """Subjects count as returning if they have more than this many decisions on average."""
 
@@ -77,15 +79,23 @@ class HoldoutComparison:
     def direction(self, better: int) -> int:
         """1 if the learner's mean is proven higher, -1 if it is proven lower, and otherwise 0.
 
-        A gain stays proven once a check has shown it. A loss must show at this moment, because a
-        learner that pays for exploration at the start is expected to make up for it later.
+        The claim is about the whole run so far, and a lift can fade, as that of a novelty does. So
+        a gain that a check has proven stays proven only while it would pass a single look. A loss
+        must show at this moment, because a learner that pays for exploration at the start is
+        expected to make up for it later.
         """
         gap = self.comparison.gaps[0]
         if better * gap.value < 0:
             return -better if abs(gap.value) > self.boundary.radius(gap) else 0
         table = self.table
         values, radii = self.comparison.checked(self.boundary, table.checks, table.decisions)
-        return better if (better * values > radii).any() else 0
+        if not len(proofs := np.flatnonzero(better * values[:, 0] > radii[:, 0])):
+            return 0
+        since_proof = self.comparison.running[table.checks][proofs[-1] :]
+        stands = all(
+            (better * one.value > one.margin(_SINGLE_LOOK)).all() for one in (since_proof, gap)
+        )
+        return better if stands else 0
 
     def interval(self, direction: int) -> Interval:
         gap = self.comparison.gaps[0]
