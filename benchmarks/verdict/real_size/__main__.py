@@ -13,7 +13,7 @@ from benchmarks.verdict.real_size.runs import LONGEST, growthbooks_day, looks
 from benchmarks.verdict.real_size.shops import DAYS, WITHOUT_A_WINNER, Shop, upworthy, with_a_winner
 from benchmarks.verdict.significance import is_too_often
 
-_PARTS = "speed", "equal", "reversal", "chances"
+_PARTS = "speed", "equal", "reversal", "calibration"
 _SURE = 0.9
 
 
@@ -40,7 +40,7 @@ def main(
         failed += _equal(seeds)
     if "reversal" in parts:
         _reversal(seeds)
-    if "chances" in parts and data:
+    if "calibration" in parts and data:
         _best_probabilities(upworthy(data), seeds)
     if failed:
         raise SystemExit(f"Too many wrong claims or withdrawals: {', '.join(failed)}")

@@ -107,7 +107,6 @@ class Entries:
     index: _Column[Ints] = _array("choice.index", np.int64)
     """The index of the played arm among the candidates."""
     arm: _Column[list[str]] = _list("arm")
-    policy_version: _Column[list[int | None]] = _list("choice.policy_version")
 
     holdout: _Column[Bools] = _array("choice.holdout", bool)
     compared: _Column[Bools] = _array("choice.compared", bool)
