@@ -7,7 +7,7 @@ from longarm_simulator.demo import DEMO_RUNS
 
 def test_it_shows_a_robust_learner_win_and_a_private_experiment(capsys, monkeypatch):
     shorter = [replace(s, plan=replace(s.plan, rounds=s.plan.rounds // 4)) for s in DEMO_RUNS]
-    monkeypatch.setattr("longarm_simulator.demo.SHOWINGS", shorter)
+    monkeypatch.setattr("longarm_simulator.demo.DEMO_RUNS", shorter)
     demo()
     printed = capsys.readouterr().out
 

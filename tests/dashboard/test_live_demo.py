@@ -24,7 +24,7 @@ def test_it_serves_live_traffic_until_it_is_terminated(capsys, monkeypatch):
                 signal.raise_signal(signal.SIGTERM)
             api.ok("DELETE", "/experiments/checkout")
 
-    monkeypatch.setattr("longarm_simulator.demo.SHOWINGS", ())
+    monkeypatch.setattr("longarm_simulator.demo.DEMO_RUNS", ())
     monkeypatch.setattr(live_traffic, "time", SimpleNamespace(sleep=between_visits, time=float))
     with pytest.raises(SystemExit) as stopped:
         main(["demo", "--keep"])
