@@ -1,4 +1,4 @@
-"""Imports and exports a long Parquet file, and shows the peak memory of command and server.
+"""Imports and exports a long Parquet file, and shows the peak memory of the command and the server.
 
 It reads the server's peak from /proc, so it needs Linux.
 """
@@ -31,7 +31,7 @@ def main(rows: Annotated[int, typer.Option(min=10)] = 1_000_000) -> None:
 
 def _round_trip(folder: Path, rows: int) -> None:
     source, exported = folder / "in.parquet", folder / "out.parquet"
-    # In another process, since a child's peak starts at its parent's.
+    # This runs in another process, since a child's peak memory starts at its parent's.
     with get_context("spawn").Pool(1) as pool:
         pool.apply(_write, (source, rows))
     columns = ["--arm", "arm", "--reward", "reward", "--context", "country"]

@@ -1,7 +1,7 @@
 """Checks that Vowpal Wabbit learns the best arm from a live server's DSJSON export.
 
-In each case the best arm hangs on one kind of value in the context, so a value that Vowpal Wabbit
-passed over in silence would fail the check.
+In each case the best arm depends on one kind of value in the context, so the check fails if Vowpal
+Wabbit silently ignores that kind of value.
 """
 
 import random
@@ -59,7 +59,7 @@ def main() -> None:
 
 
 def _play(client: Client, number: int, contexts: Mapping[str, OptionalContext]) -> list[str]:
-    """The export of a uniform experiment. Every other one has losses in place of rewards."""
+    """Play a uniform experiment and return its export. Odd-numbered cases use losses."""
     name = f"case-{number}"
     objective: Objective = "loss" if number % 2 else "reward"
     learner: LearnerSettings = {"kind": "uniform"}
@@ -78,7 +78,10 @@ def _play(client: Client, number: int, contexts: Mapping[str, OptionalContext]) 
 
 
 def _choices_after_learning(lines: list[str], contexts: Mapping[str, OptionalContext]) -> list[str]:
-    """The first lines have one context each, in order. A prediction does not read the label."""
+    """Train on the lines, then predict on the first lines, which have one context each, in order.
+
+    A prediction does not read the line's label.
+    """
     model = vowpalwabbit.Workspace("--cb_explore_adf --dsjson --quadratic :: --quiet")
     for line in lines:
         examples = model.parse(line)

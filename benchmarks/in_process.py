@@ -19,11 +19,11 @@ from longarm_client import Decision
 ARMS = [f"arm{at}" for at in range(10)]
 BATCH = 1_000
 _RIVAL_PLAYS_EVERY = 20
-"""Batches. Its time for a decision does not depend on how many it has made."""
+"""Vowpal Wabbit plays one batch in this many, since its time does not depend on its history."""
 
 Matrix = Sequence[Sequence[float]]
 Player = Callable[[Matrix, Matrix], None]
-"""Takes each visitor's features, and what each arm would bring them."""
+"""Takes each visitor's features, and the reward that each arm would give for them."""
 
 
 def longarm() -> Player:
@@ -61,7 +61,7 @@ def vowpal_wabbit() -> Player:
 
 
 def measure(width: int, decisions: int) -> tuple[float, float]:
-    """Microseconds for each. The features, if there are any, decide which arm is best."""
+    """The microseconds a decision for `Bandit` and for Vowpal Wabbit, with `width` features."""
     generator = np.random.default_rng(0)
     means, slopes = generator.normal(0, 0.3, len(ARMS)), generator.normal(0, 0.3, (width, 10))
     players, times = (longarm(), vowpal_wabbit()), (list[float](), list[float]())

@@ -40,7 +40,7 @@ COUNTRIES = "DE", "FR", "GB", "PL", "US"
 class Run(NamedTuple):
     seconds: float
     cpu_seconds: float
-    """The server's for a route, and its own for a command."""
+    """The server's CPU time for a route, and the command's own for a command."""
     megabytes: float = 0
 
 
@@ -49,11 +49,11 @@ def main(
     turns: Annotated[int, typer.Option(min=1)] = 1,
     quick: Annotated[bool, typer.Option("--quick", help="Only show that it runs.")] = False,
 ) -> None:
-    """With several turns, it gives the medians."""
+    """Measure both commands. With several turns, the medians are shown."""
     rows = 2_000 if quick else rows
     pairs = []
     for _ in range(turns):
-        # In another process, since a command's peak of memory starts at its parent's.
+        # This runs in another process, since a command's peak memory starts at its parent's.
         with get_context("spawn").Pool(1) as pool:
             routes = pool.apply(_through_routes, (rows,))
         pairs.append((routes, _through_commands(rows)))
@@ -81,7 +81,7 @@ def _people(rows: int) -> Iterator[tuple[str, str, int]]:
 
 
 def _orders(rows: int) -> Iterator[tuple[str, str, float, str]]:
-    """One for each person, so that the routes have no refusal to answer."""
+    """One order for each person, so that the routes refuse nothing."""
     draw, now = random.Random(1), datetime.now(UTC).isoformat()
     return ((f"order-{n}", f"{n:09}", round(draw.expovariate(0.03), 2), now) for n in range(rows))
 
@@ -124,7 +124,7 @@ def _post_all(
 
 
 def _post(http: httpx.Client, path: str, body: bytes) -> None:
-    """What a busy server did not begin is sent again, as the commands do."""
+    """Post a batch, and send again the items that a busy server refused, as the commands do."""
     while b'"error"' in (answer := http.post(path, content=body).raise_for_status().content):
         pairs = zip(json.loads(body)["requests"], json.loads(answer)["results"], strict=True)
         refused = [(request, result["error"]) for request, result in pairs if "error" in result]

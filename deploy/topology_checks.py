@@ -43,7 +43,7 @@ def each_visitor_has_a_rate_limit_that_no_header_evades(topology: Topology, clie
     key = client.create_key(role="client")["key"]
 
     def statuses(address: str, items: int, claimed_address: str) -> set[int]:
-        """From each replica, since each keeps its own count."""
+        """The statuses from all the replicas, since each keeps its own count."""
         headers = {"Authorization": f"Bearer {key}", "X-Forwarded-For": claimed_address}
         transport = httpx.HTTPTransport(local_address=address)
         with httpx.Client(transport=transport, headers=headers, timeout=30) as visitor:

@@ -1,1 +1,1 @@
-"""The server under load, as ratios to a bare FastAPI route measured in turn with it."""
+"""Measures the server under load, as ratios to a bare FastAPI route that is measured in turn."""

@@ -91,7 +91,7 @@ def _rates(start: StartRig, cases: list[LoadCase], start_other: StartRig | None)
 
 
 def _scale(start: StartRig, cases: list[LoadCase], decisions: int) -> None:
-    """Each case has a new process, and is sent in batches by one caller."""
+    """Each case gets a new server, and one caller sends its traffic in batches."""
     print("| Case | A decision and its outcome, µs | A report, ms | Peak MB |")
     for case in cases:
         with start() as rig:

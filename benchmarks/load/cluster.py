@@ -1,6 +1,7 @@
-"""`python -m benchmarks.load.cluster PLAIN CITUS`: the rate on each, in turn, and each node's work.
+"""`python -m benchmarks.load.cluster PLAIN CITUS`: compares two databases' rates and CPU time.
 
-Both are URLs of empty databases whose nodes all run on this machine. It needs Linux and wrk.
+Both arguments are URLs of empty databases whose nodes all run on this machine. It needs Linux and
+wrk.
 """
 
 import os
@@ -27,7 +28,7 @@ CASES = [
 
 class ColdTraffic(Traffic):
     def play(self, count: int) -> None:
-        """No learner is warmed up, since that changes nothing of the database's work."""
+        """Skip the learner's warm-up, which does not change the database's work."""
 
 
 def main(
@@ -58,15 +59,15 @@ class Load:
         self.title = f"Citus, {len(nodes)} workers" if nodes else "PostgreSQL"
 
     def run(self) -> list[float]:
-        """The rate, and the processor time of each group of processes."""
+        """Run once. Returns the rate, and the CPU time an item of each group of processes."""
         server, connections = self._rig.server.url, self._case.connections
         while True:
             requests = self._traffic.requests(self._room)
             before = list(map(_seconds_used, self._groups))
             run = run_wrk(server, self._key, requests, connections, self._rig.seconds)
-            self._rig.admin.get("/readyz")  # which waits for the last commit
+            self._rig.admin.get("/readyz")  # this waits for the last commit
             after = list(map(_seconds_used, self._groups))
-            # Running out of requests would repeat reports, and a repeat is cheaper.
+            # Running out of requests would repeat feedback, and a repeat is cheaper.
             sent, room = run.requests + connections, self._room
             self._room = 2 * sent
             if sent <= room:

@@ -1,4 +1,4 @@
-"""The yardstick: a bare FastAPI route that sends its body back, on the same uvicorn."""
+"""The reference: a bare FastAPI route that sends its body back, on the same uvicorn."""
 
 import socket
 import subprocess

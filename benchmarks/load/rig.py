@@ -1,4 +1,4 @@
-"""A server with keys on and durable commits, measured in turn with the echo."""
+"""A server with keys and durable commits, measured in turn with the echo route."""
 
 import os
 import secrets
@@ -24,7 +24,7 @@ class Measured(NamedTuple):
     of_echo: float
     p99_seconds: float
     microseconds: float
-    """Of the worker's processor time, for an item. Other work on the machine disturbs it least."""
+    """The worker's CPU time for an item. Other work on the machine disturbs this figure least."""
 
     @classmethod
     def median(cls, turns: Sequence[Self]) -> Self:
@@ -44,7 +44,7 @@ class Rig:
         return Measured.median(list(islice(self.runs(case, traffic), self.turns)))
 
     def runs(self, case: LoadCase, traffic: Traffic) -> Iterator[Measured]:
-        """Each follows a run of the echo."""
+        """Yield measurements without end. Each follows a run against the echo route."""
         key = self.admin.post("/keys", json={"role": "server"}).json()["key"]
         shape, room = (case.connections, self.seconds), 0
         while True:
@@ -82,7 +82,7 @@ class Rig:
 def start_rig(
     database: str, echo_url: str, seconds: int, turns: int, source: Path | None = None
 ) -> Iterator[Rig]:
-    """It runs the code in `source`, or else today's."""
+    """Start a server from the code in `source`, or else from this checkout."""
     key, started = secrets.token_hex(), time.monotonic()
     headers = {"Authorization": f"Bearer {key}"}
     environment = {"LONGARM_ADMIN_KEY": key} | (importing_from(source) if source else {})

@@ -1,4 +1,4 @@
-"""What is sent: experiments with the default learner, and requests for them."""
+"""The load: experiments with the default learner, and requests for them."""
 
 import json
 import random
@@ -29,16 +29,16 @@ class LoadCase:
     request_ids: bool = False
     context: bool = False
     subjects: bool = False
-    """Each act is for a new one, and each report names it."""
+    """Whether each decision is for a new subject, whom its feedback then names."""
     arms: int = 10
     segments: int = 0
-    """How many values the reports are split by, over as few keys as take 10 each."""
+    """How many segment values there are, over as few keys as possible with 10 values each."""
     warm_up: int = 400
-    """Outcomes for each experiment, before any is measured."""
+    """How many outcomes each experiment learns before it is measured."""
 
 
 class Traffic:
-    """Makes a case's experiments, and lets their learners get past their first outcomes."""
+    """Creates a case's experiments, warms up their learners, and makes requests for them."""
 
     def __init__(self, admin: httpx.Client, case: LoadCase) -> None:
         self.admin, self._case, self._draw = admin, case, random.Random(0)
@@ -69,12 +69,14 @@ class Traffic:
         return acts or reports
 
     def total(self) -> int:
-        """Decisions made plus outcomes learned, by the reports."""
+        """The decisions made plus the outcomes learned, according to the experiments' reports."""
         reports = [self.admin.get(f"/experiments/{name}/report").json() for name in self.names]
         return sum(report["decisions"] + report["learned"] for report in reports)
 
     def _uploads(self, count: int) -> list[Request]:
-        """Half of each one's items are decisions that the SDK has made, and half their outcomes."""
+        """Half of each upload's items are decisions that the SDK has made, and half are their
+        outcomes.
+        """
         [name] = self.names
         policy = Policy(self.admin.get(f"/experiments/{name}/policy").json())
         uploads = []

@@ -1,4 +1,4 @@
-"""Eppo's and GrowthBook's SDKs, set up to decide offline. Neither is made to deliver a log."""
+"""Eppo's and GrowthBook's SDKs, set up to decide offline. Neither has to deliver a log."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -12,7 +12,7 @@ _TIME = "2026-01-01T00:00:00Z"
 
 
 def eppo(arms: Sequence[str], keys: Sequence[str]) -> Callable[[str, Mapping[str, Any]], str]:
-    """A linear model of these context keys for each arm."""
+    """An Eppo bandit with a linear model of these context keys for each arm."""
     draw = Random(0)
     flag = {
         "key": "run",

@@ -16,7 +16,7 @@ from longarm_simulator.regret import Regret
 
 
 def share(event: Event, seed: int, every: int | None) -> float:
-    """Regret, as a share of uniform play's. Without `every`, the server decides."""
+    """Regret, as a share of uniform play's. Without `every`, the learner decides as in `/act`."""
     environment = event.scenario.build(event.length(None), np.random.default_rng(seed))
     arms = [arm.name for arm in environment.arms]
     settings: Any = {"arms": arms, "objective": environment.objective, "seed": seed}

@@ -1,4 +1,4 @@
-"""A local `act` beside its peers', taking turns: `python -m benchmarks.local.speed`."""
+"""`python -m benchmarks.local.speed`: times a local `act` in turn with other vendors' SDKs."""
 
 import subprocess
 import time
@@ -31,7 +31,9 @@ def _context(number: Callable[[float], float] = float) -> dict[str, float]:
 
 
 def _teach(client: Client, outcomes: int) -> None:
-    """Each arm goes by a feature of its own, so that the policy's trees grow to their limit."""
+    """Each arm's reward depends on its own feature, so that the policy's trees grow to
+    their limit.
+    """
     for name in ("plain", "contextual"):
         client.create_experiment(name, arms=_ARMS)
     for _ in range(outcomes // 100):

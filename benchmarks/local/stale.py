@@ -1,4 +1,6 @@
-"""A `Bandit` whose arms are drawn by the Python SDK, from policies that age."""
+"""A `Bandit` whose arms are drawn by the Python SDK, from policies that are refreshed only so
+often.
+"""
 
 import json
 from collections.abc import Callable, Iterable, Mapping
@@ -17,7 +19,7 @@ from longarm_client._local.policy import Policy
 
 
 class LocalPolicyBandit(Bandit):
-    """A policy is made every so many decisions, and at once when the settings change."""
+    """Makes a new policy after `every` decisions, and at once when the settings change."""
 
     def __init__(
         self, every: int, *, clock: Callable[[], float], **settings: Unpack[types.Settings]

@@ -1,6 +1,6 @@
 """`python -m benchmarks.stress`. It needs Linux, and sends to loopback only.
 
-It fails if the bystander gets an error or, unless it is quick, waits for a second.
+It fails if the bystander gets an error or, except with `--quick`, has to wait for a second.
 """
 
 import resource

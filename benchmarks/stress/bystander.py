@@ -1,4 +1,6 @@
-"""One `/act` every tenth of a second, from a process of its own so that nothing here delays it."""
+"""The bystander sends one `/act` every 0.1 seconds, from its own process so nothing
+here delays it.
+"""
 
 import multiprocessing
 import time
@@ -12,7 +14,7 @@ import httpx
 _MOST_CALLS = 100_000
 
 TimedCall = tuple[float, float, bool]
-"""When it began, how long it took, and whether it succeeded."""
+"""When a call began, how long it took, and whether it succeeded."""
 
 
 def _act(url: str, key: str, stop: Event, calls: "Queue[list[TimedCall]]") -> None:
@@ -30,7 +32,9 @@ def _act(url: str, key: str, stop: Event, calls: "Queue[list[TimedCall]]") -> No
 
 @contextmanager
 def bystander(url: str, key: str) -> Iterator[list[TimedCall]]:
-    """The list is filled when the block ends."""
+    """Run the bystander during the block. The list that this yields is filled when the
+    block ends.
+    """
     context = multiprocessing.get_context("fork")
     stop, calls, made = context.Event(), context.Queue(), list[TimedCall]()
     process = context.Process(target=_act, args=(url, key, stop, calls))

@@ -1,4 +1,4 @@
-"""What makes an experiment heavy: some shapes by name, and others by chance."""
+"""Workloads that make an experiment heavy: some named ones, and others drawn at random."""
 
 from dataclasses import dataclass
 from random import Random
@@ -13,16 +13,16 @@ class Workload:
     features: int = 0
     """The length of each arm's vector."""
     payload: int = 0
-    """The bytes of one arm's."""
+    """The size of one arm's payload, in bytes."""
     context: int = 0
-    """How many values it has."""
+    """How many values the context has."""
     count: int = 1
     learner: str = "auto"
     limits: int = 0
     role: str = "server"
     brings_arms: bool = False
     window: float = 3_600
-    """With a short one, all the decisions settle together on a default."""
+    """With a short window, all the decisions settle together on a default."""
 
     @classmethod
     def drawn(cls, draw: Random) -> Self:
@@ -78,7 +78,7 @@ class Workload:
 
 
 def in_bodies(items: list[Any], sizes: list[int]) -> list[list[Any]]:
-    """As few groups as the limits on a body and on a batch allow."""
+    """Split items into as few groups as the limits on a body and on a batch allow."""
     groups: list[list[Any]] = [[]]
     room = _BODY_BYTES
     for item, size in zip(items, sizes, strict=True):

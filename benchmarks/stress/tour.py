@@ -1,4 +1,4 @@
-"""Every kind of request that an experiment can get, each as large as it may be."""
+"""Sends every kind of request that an experiment can get, each as large as it may be."""
 
 import secrets
 import time
@@ -17,14 +17,14 @@ from longarm_client._local.policy import Policy
 
 
 class Tour:
-    """A refusal is an answer. Only a fault of the server, or a broken stream, is raised."""
+    """A refusal counts as an answer. Only a fault of the server, or a broken stream, is raised."""
 
     def __init__(self, admin: httpx.Client, shape: Workload, draw: Random) -> None:
         self._admin, self._shape, self._draw = admin, shape, draw
         self._name = f"heavy-{secrets.token_hex(4)}"
         self._path = f"/experiments/{self._name}"
         self.steps: list[tuple[float, str]] = []
-        """When each began."""
+        """Each step's starting time and name."""
         self.decisions = 0
 
     def run(self, rounds: int) -> None:
@@ -96,7 +96,7 @@ class Tour:
         return _in_bodies(requests)[0]
 
     def _new_key(self) -> str:
-        """Each has its whole allowance."""
+        """Make a new key, so that each request starts with a full allowance."""
         request = {"role": self._shape.role, "local": self._shape.role == "client"}
         return str(self._admin.post("/keys", json=request).json()["key"])
 

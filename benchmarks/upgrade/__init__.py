@@ -1,1 +1,1 @@
-"""How a large database of the last release fares when today's code opens it."""
+"""Measures how a large database of the first release fares when today's code upgrades it."""

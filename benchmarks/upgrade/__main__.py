@@ -74,9 +74,9 @@ def _fill(kind: str, folder: Path, decisions: int, source: Path, clock: Clock) -
 
 
 def _upgrade(kind: str, folder: Path, scratch: Path, killed: bool) -> list[str]:
-    """Gives rows of the table, or ends the program if anything has changed."""
+    """Upgrade a copy and return rows of the table, or exit if any of its data has changed."""
     then = answers.load(folder)
-    # However old the fill is, its open decisions are open at this time.
+    # The clock goes back to the end of the fill, so that its open decisions are still open.
     clock = Clock(scratch, then["stopped_at"])
     with empty_database(kind) as database:
         database.load(folder / "database")

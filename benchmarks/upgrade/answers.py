@@ -1,4 +1,4 @@
-"""What the release said of its database, and where today's server says otherwise."""
+"""Records what the release answered about its database, and compares today's answers with that."""
 
 import gzip
 import json
@@ -16,7 +16,7 @@ from tests.compatibility.differences import ROUNDING, differences
 
 _ANSWERS = "answers.json"
 _INFERENCE = ("estimate", "gap", "leader", "lift", "verdict", "warnings")
-"""What a report concludes from its counts. A better method may conclude otherwise."""
+"""What a report concludes from its counts. These are not compared, since methods may improve."""
 
 
 def is_recorded(folder: Path) -> bool:
@@ -24,7 +24,7 @@ def is_recorded(folder: Path) -> bool:
 
 
 def record(admin: httpx.Client, folder: Path, keys: list[str], open_requests: list[Json]) -> Json:
-    """Writes the exports, and gives the rest."""
+    """Write the exports to `folder`, and return the release's other answers."""
     for case in CASES:
         with gzip.open(folder / f"{case.name}.jsonl.gz", "wt", 1, "utf-8") as file:
             file.writelines(f"{line}\n" for line in _export(admin, case.name))
@@ -41,7 +41,9 @@ def load(folder: Path) -> Json:
 
 
 def changes(admin: httpx.Client, folder: Path, then: Json) -> Iterator[str]:
-    """Additions are no change. This ends by reporting on the open decisions, so it runs once."""
+    """Yield the differences, except for added fields. This closes the open decisions, so run it
+    once.
+    """
     for case in CASES:
         yield from _export_changes(admin, case.name, folder)
     now = _ask(admin, then["keys"], then["open"])
@@ -54,7 +56,7 @@ def _ask(admin: httpx.Client, keys: list[str], open_requests: list[Json]) -> Jso
     paths = ["/keys", *(f"/experiments/{case.name}{part}" for case in CASES for part in parts)]
     return {path: admin.get(path).raise_for_status().json() for path in paths} | {
         "access": [{p: admin.get(p, headers=bearer(k)).status_code for p in paths} for k in keys],
-        # Their ids are known, so these make no new decision.
+        # These request ids have been seen before, so they make no new decisions.
         "open": post_all(admin, "/act", open_requests),
     }
 
@@ -74,7 +76,7 @@ def _export_changes(admin: httpx.Client, name: str, folder: Path) -> Iterator[st
 
 
 def _closing_changes(admin: httpx.Client, then: Json) -> Iterator[str]:
-    """Each open decision takes a report, which its experiment then counts."""
+    """Send feedback for each open decision, and check that its experiment counts it."""
     ids = [made["decision_id"] for made in then["said"]["open"]]
     for request, decision_id in zip(then["open"], ids, strict=True):
         if request["deferred"]:

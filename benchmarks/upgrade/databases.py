@@ -68,7 +68,7 @@ class _Postgresql:
 
     def load(self, file: Path) -> None:
         self._run("pg_restore", "--no-owner", "--exit-on-error", str(file))
-        # A database in use has its statistics, and no load that is still to be written out.
+        # A database in real use has statistics, and no bulk load that is still to be written out.
         with psycopg.connect(self.url, autocommit=True) as connection:
             connection.execute("VACUUM ANALYZE")
             connection.execute("CHECKPOINT")

@@ -56,13 +56,13 @@ CASES = [
     FillCase("orders", 0.2, {"arms": _NAMES[:3], **_THOMPSON, **_SUMMED}, lambda _: {}),
     FillCase("routes", 0.2, {"arms": [], **_THOMPSON}, _own_arms),
     FillCase("catalogue", 0.005, {"arms": _arms(200), **_THOMPSON}, lambda _: {}),
-    # It is small because on SQLite the release reads a whole log to look for a new subject.
+    # This case is small because, on SQLite, the release scans the whole log for each new subject.
     FillCase("members", 0.005, {"arms": _NAMES[:3], **_SUMMED}, _member),
 ]
 
 
 def fill(admin: httpx.Client, clock: Clock, decisions: int) -> list[Json]:
-    """Gives the requests of the decisions that are left open."""
+    """Fill the database, and return the requests of the decisions that are left open."""
     draw = random.Random(0)
     sizes = {case.name: round(decisions * case.share) for case in CASES}
     sizes[CASES[0].name] += decisions - sum(sizes.values())
@@ -91,7 +91,7 @@ def fill(admin: httpx.Client, clock: Clock, decisions: int) -> list[Json]:
 
 
 def make_keys(admin: httpx.Client) -> list[str]:
-    """Keys of each role, some for a single experiment. The last is revoked."""
+    """Make keys of several roles, some limited to one experiment. The last key is revoked."""
     requests: list[Json] = [{"role": role} for role in ("admin", "reader", "server")]
     requests += [{"role": role, "experiments": ["shop"]} for role in ("client", "reader", "server")]
     keys = [admin.post("/keys", json=request).raise_for_status().json() for request in requests]
@@ -110,7 +110,7 @@ def post_all(admin: httpx.Client, path: str, items: Sequence[Json]) -> list[Json
 
 
 def _play(admin: httpx.Client, case: FillCase, count: int, draw: random.Random) -> None:
-    """A tenth get no report, and so expire or take the default."""
+    """Play some decisions. A tenth get no feedback, and so expire or take the default."""
     requests = [{"experiment": case.name} | case.request(draw) for _ in range(count)]
     reports = [
         {"decision_id": made["decision_id"], "feedback_id": draw.randbytes(8).hex()}

@@ -25,12 +25,12 @@ class Started:
     admin: httpx.Client
     seconds: float
     peak_megabytes: float
-    """The server's own, up to when it was ready. PostgreSQL's processes are not counted."""
+    """The server's peak memory until it was ready. PostgreSQL's processes are not counted."""
 
 
 @contextmanager
 def serving(url: str, clock: Clock, source: Path | None = None) -> Iterator[Started]:
-    """Runs the code in `source`, or else today's."""
+    """Run a server from the code in `source`, or else from this checkout."""
     environment = {"LONGARM_ADMIN_KEY": _ADMIN_KEY} | clock.environment
     if source:
         paths = importing_from(source)["PYTHONPATH"], environment["PYTHONPATH"]
@@ -46,7 +46,9 @@ def serving(url: str, clock: Clock, source: Path | None = None) -> Iterator[Star
 
 
 def kill_halfway(url: str, clock: Clock) -> float:
-    """Start today's server, and kill it once half is upgraded. Gives the share that was."""
+    """Start today's server and kill it halfway through the upgrade. Returns the share that was
+    done.
+    """
     command = [sys.executable, "-m", "longarm", "serve", "--port", "0", "--database", url]
     environment = {k: v for k, v in os.environ.items() if not k.startswith("LONGARM_")}
     environment |= clock.environment

@@ -126,7 +126,13 @@ def test_a_private_context_never_leaves_the_page(page, origin, service, unique_n
         until(lambda: len(api.log(unique_name)) == 2)
         symbols = [row["learning"]["symbols"] for row in api.log(unique_name)]
     assert symbols == [devices.symbol(4, devices.ARMS.index(arm), 1) for arm in arms]
-    secrets = [*devices.DECLARED, *devices.PATIENT.values(), *devices.ARMS, "patient", "0.999999999"]
+    secrets = [
+        *devices.DECLARED,
+        *devices.PATIENT.values(),
+        *devices.ARMS,
+        "patient",
+        "0.999999999",
+    ]
     assert [one for one in secrets if re.search(rf"\b{re.escape(one)}\b", " ".join(sent))] == []
 
 

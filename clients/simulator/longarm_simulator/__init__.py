@@ -1,1 +1,1 @@
-"""Made-up and replayed worlds, and a driver that plays them against a real server."""
+"""Synthetic and replayed environments, and a driver that plays them against a real server."""

@@ -1,4 +1,4 @@
-"""The learners of a run, as the user names them and as the server is told them."""
+"""The learners of a run: from the names that the user gives to the settings for the server."""
 
 import json
 from collections.abc import Mapping
@@ -10,12 +10,14 @@ from longarm_simulator.environments.base import Hints
 from longarm_simulator.errors import SimulationError
 
 DEFAULT_LEARNERS = ("auto", "thompson", "ftpl")
-# Of the learners that take named arms, only `auto` reads context. The other shows what it is worth.
+# Of the learners for named arms, only `auto` reads the context. `thompson` shows what that gains.
 CONTEXT_LEARNERS = ("auto", "thompson")
 
 
 class Contenders:
-    """Asks the server what its learners take, so that a new one needs no change here."""
+    """Reads the learners' settings from the server's schema, so a new learner needs no
+    change here.
+    """
 
     def __init__(self, client: Client) -> None:
         schemas = client.request("GET", "/openapi.json")["components"]["schemas"].values()
@@ -23,7 +25,7 @@ class Contenders:
         self._fields = {each["kind"]["const"]: each for each in fields if _is_learner(each)}
 
     def settings(self, learner: str, hints: Hints, rounds: int, private: bool) -> dict[str, Any]:
-        """JSON is taken as it stands. A bare kind is told what it can use of the hints."""
+        """JSON is used as it is. A bare kind gets those of the hints that it has settings for."""
         if learner.lstrip().startswith("{"):
             return _parse(learner)
         if learner not in self._fields:

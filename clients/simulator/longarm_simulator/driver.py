@@ -21,7 +21,9 @@ T = TypeVar("T")
 
 _TIMEOUT_SECONDS = 60
 _REFRESH_SECONDS = 0.05
-"""Of a private context's table. A simulation plays thousands of rounds a second."""
+"""How often a private client refreshes its policy. A simulation plays thousands of
+rounds a second.
+"""
 
 
 def compare(
@@ -32,13 +34,13 @@ def compare(
     plan: RunSettings,
     progress: OnProgress = lambda done, total: None,
 ) -> LearnerComparison:
-    """Give each learner, a kind or JSON, an experiment of its own and the same rounds."""
+    """Play the same rounds with each learner, a kind or JSON, in an experiment of its own."""
     if plan.privacy:
         plan = replace(plan, privacy=_with_mechanism(plan.privacy, scenario))
     with ExitStack() as stack:
         client = stack.enter_context(Client(url, key, timeout=_TIMEOUT_SECONDS))
         contenders = Contenders(client)
-        # All are created first, so that a mistake in the last is found before the first has run.
+        # All experiments are created first, so that a mistake in the last is found before any run.
         entries = []
         for learner in learners:
             world = scenario.build(plan.rounds, np.random.default_rng(plan.seed))

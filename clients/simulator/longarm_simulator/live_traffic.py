@@ -25,7 +25,7 @@ class LiveExperiment:
     settings: Mapping[str, Any]
     means: Mapping[str, float]
     outcome: Callable[[float, Random], float]
-    """Draws one, given the mean of the arm that was played."""
+    """Draws an outcome, given the mean of the arm that was played."""
 
 
 def _basket(mean: float, rng: Random) -> float:
@@ -78,7 +78,7 @@ def play_until_interrupted(url: str) -> NoReturn:
 
 def _visit(client: Client | PrivateClient, experiment: LiveExperiment, rng: Random) -> None:
     objective = experiment.settings.get("objective", "reward")
-    # An arm that someone adds on the dashboard is a middling one.
+    # An arm that someone adds on the dashboard gets the average of the means.
     middling = sum(experiment.means.values()) / len(experiment.means)
     decisions = _granted(client.act_batch([{"experiment": experiment.name}] * _VISITORS_A_SECOND))
     client.feedback_batch(
@@ -92,7 +92,7 @@ def _visit(client: Client | PrivateClient, experiment: LiveExperiment, rng: Rand
 
 
 def _granted(results: Iterable[T | LongarmError]) -> list[T]:
-    """Someone may have deleted one experiment, which is no reason to stop the others."""
+    """Skip the errors of an experiment that someone has deleted, so that the others go on."""
     granted = []
     for result in results:
         if not isinstance(result, LongarmError):

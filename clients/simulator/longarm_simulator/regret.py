@@ -1,4 +1,4 @@
-"""The score of a run: what was lost to the best arm, beside what uniform play would lose."""
+"""The score of a run: what it lost against the best arm, and what uniform play would have lost."""
 
 from array import array
 
@@ -9,7 +9,7 @@ from longarm_simulator.environments.base import Objective, Round
 
 
 class Regret:
-    """Regret on clean means, so neither noise nor pollution enters the score."""
+    """Regret on the true means, so neither noise nor contamination enters the score."""
 
     def __init__(self, objective: Objective) -> None:
         self._sign = 1.0 if objective == "loss" else -1.0
@@ -41,5 +41,5 @@ class Regret:
 
     @property
     def share(self) -> float | None:
-        """0 is perfect and 1 is no better than chance. None where all arms are equally good."""
+        """Regret over uniform play's: 0 is perfect, and 1 is random. None if all arms are equal."""
         return self.total / self.uniform_total if self.uniform_total > 0 else None

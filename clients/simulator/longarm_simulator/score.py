@@ -1,4 +1,4 @@
-"""What a simulation found."""
+"""The results of a simulation."""
 
 from array import array
 from collections import Counter
@@ -27,7 +27,7 @@ class Score:
         self._target_total = 0.0
 
     def record(self, round_: Round, *played: int) -> None:
-        """Of a ranking, the first position is the one that should have the best arm."""
+        """Score one round. In a ranking, the best arm should be in the first position."""
         self.regret.record(round_, *played)
         self.plays.update(round_.arms[arm].name for arm in played)
         best = round_.target if len(played) == 1 else max(round_.means)
@@ -37,7 +37,7 @@ class Score:
 
     @property
     def best_arm(self) -> str | None:
-        """None where it changes from round to round."""
+        """The best arm's name, or None if it changes from round to round."""
         return next(iter(self._times_best)) if len(self._times_best) == 1 else None
 
     @property
@@ -46,7 +46,7 @@ class Score:
         return float(np.mean(self._played_best[len(self._played_best) * 4 // 5 :]))
 
     def mean_outcome(self, regret: float) -> float:
-        """The clean mean outcome of any play of these rounds that has this regret."""
+        """The true mean outcome of any play of these rounds that has this regret."""
         total = self._target_total + (regret if self.objective == "loss" else -regret)
         return total / len(self._played_best)
 
@@ -70,7 +70,9 @@ class LearnerComparison:
 
     @property
     def reference(self) -> Score:
-        """For the figures that all the runs share: those of uniform play and of the best arm."""
+        """A score to read the figures of uniform play and of the best arm from, as all runs share
+        them.
+        """
         return self.runs[0].score
 
     def as_json(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A `longarm serve` process of one's own, on a free loopback port."""
+"""Runs `longarm serve` in a child process, on a free loopback port."""
 
 import os
 import subprocess
@@ -27,7 +27,7 @@ class ServerProcess:
     ) -> None:
         self._command = [sys.executable, "-m", "longarm", "serve"]
         self._command += ["--host", "127.0.0.1", "--port", "0", "--database", database, *options]
-        # The caller's own settings are meant for their real server.
+        # The caller's LONGARM_ variables are meant for their real server.
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("LONGARM_")}
         self._environment = {**inherited, **(environment or {})}
 
@@ -70,7 +70,7 @@ class ServerProcess:
 
 @contextmanager
 def temporary_server(database: str | None = None) -> Iterator[str]:
-    """The URL of a server that lasts for the block; by default its data lasts no longer."""
+    """Yield the URL of a server that runs for the block. By default its data is then deleted."""
     with (
         tempfile.TemporaryDirectory(prefix="longarm-") as folder,
         ServerProcess(database or f"sqlite:///{Path(folder, 'longarm.db')}") as server,

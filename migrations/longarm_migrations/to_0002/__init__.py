@@ -1,1 +1,3 @@
-"""The steps of migration 0002. They import nothing from the service, whose formats move on."""
+"""The steps of migration 0002. They import nothing from the service, whose formats keep
+changing.
+"""

@@ -49,7 +49,9 @@ def convert(connection: sa.Connection) -> None:
 
 
 def _chunks(connection: sa.Connection) -> Iterator[Sequence[sa.Row[Any]]]:
-    """Bounded in bytes as well as in rows, since one decision may hold a megabyte of features."""
+    """Yield chunks that are bounded in bytes too, since one decision may hold a megabyte of
+    features.
+    """
     after = {"id": 0, "generation": 0, "made_at": 0}
     while sizes := connection.scalars(_SIZES, after | {"limit": _MOST_ROWS}).all():
         limit = max(1, min(len(sizes), _CHUNK_BYTES // max(sizes)))

@@ -113,7 +113,8 @@ def create_tables() -> None:
         sa.UniqueConstraint("experiment_id", "generation", "digest", name="imports_file"),
     )
     if op.get_context().dialect.name == "postgresql":
-        # It is rewritten all the time: keep each in its row, with room for the next version.
+        # These rows are rewritten all the time, so keep them inline, with room for the next
+        # version.
         op.execute("ALTER TABLE readers SET (toast_tuple_target = 8160, fillfactor = 50)")
         # These can be megabytes of numbers, and compressing them would hold up the writer.
         for table, column in (

@@ -1,6 +1,6 @@
-"""Splits each experiment's one blob of learning into its sources and two readers.
+"""Splits each experiment's single blob of learned state into its sources and two readers.
 
-The readers that are new get a job, which fills them in from the log while the server runs.
+The new readers get a job, which builds them from the log while the server runs.
 """
 
 from typing import Any
@@ -32,7 +32,7 @@ _HEAVIEST = sa.text(
     "SELECT max(length(context)) FROM imported_rows WHERE experiment_id = :id"
 )
 _LAST_MADE_AT = 8
-"""Its place in the traffic's fields. It was also the last decision's key."""
+"""The index of `last_made_at` in the stored traffic. That time was also the last decision's key."""
 
 
 def convert(connection: sa.Connection, last_id: int) -> None:

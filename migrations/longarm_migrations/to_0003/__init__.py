@@ -1,1 +1,3 @@
-"""The steps of migration 0003. They import nothing from the service, which goes on changing."""
+"""The steps of migration 0003. They import nothing from the service, whose formats keep
+changing.
+"""

@@ -1,6 +1,6 @@
-"""Converts the states of the learner `auto`, of versions 1 and 2, to version 3.
+"""Converts the stored states of the learner `auto` from versions 1 and 2 to version 3.
 
-What version 3 works out from its sums is left out, and so is whatever starts afresh.
+Anything that version 3 recomputes from its sums, or starts afresh, is left out.
 """
 
 from typing import Any
@@ -16,7 +16,7 @@ _KEYS = sa.text("SELECT experiment_id, generation FROM readers WHERE name = 'lea
 _WHERE = "WHERE experiment_id = :experiment_id AND generation = :generation AND name = 'learning'"
 _ARRAY = 1
 _WINDOWS, _RECORD_COLUMNS = 11, [0, 1, 0, 2, 3, *range(5, 37)]
-"""Version 3 has more windows, repeats the weight, and no longer has column 4."""
+"""Version 3 has more windows, has the weight twice, and drops column 4."""
 _SURE = 12.0
 _DECIDING_GAIN = 0.02
 
@@ -28,11 +28,11 @@ def upgrade() -> None:
         try:
             converted = _converted(blob)
         except (ValueError, LookupError, TypeError):
-            continue  # It was unreadable before, and a rebuild still mends it.
+            continue  # The state was unreadable before too, and a rebuild still repairs it.
         if converted:
             update = sa.text(f"UPDATE readers SET state = :state {_WHERE}")
             connection.execute(update, {**key, "state": converted})
-    # An unfinished job's progress holds such states too, so it starts again.
+    # An unfinished job's saved progress holds old states too, so the job starts again.
     connection.execute(sa.text("UPDATE jobs SET replay = NULL WHERE replay IS NOT NULL"))
 
 
@@ -53,7 +53,9 @@ def _converted(blob: bytes) -> bytes | None:
 
 
 def _from_version_2(old: dict[str, Any]) -> dict[str, Any] | None:
-    """Its `sums` are the arms' records alone, in the old columns."""
+    """Convert a state of version 2. The result's `sums` have only the arms' totals, in
+    old columns.
+    """
     if not (old["outcomes"] or old["waiting"]):
         return None
     arms, context, waiting = old["arms"], old["context"], old["waiting"]

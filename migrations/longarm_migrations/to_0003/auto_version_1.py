@@ -1,7 +1,8 @@
-"""The state that version 1 of `auto` stored, as a model of version 3.
+"""Converts a state of version 1 of `auto` into a model of version 3.
 
-Its arms' sums carry over. Its regression had other terms, so it is carried over as outcomes that
-wait to be learned: rows are drawn from the features that it knew, each with the loss it predicted.
+The arms' sums carry over. The old regression had different terms, so it is carried over as
+synthetic outcomes that wait to be learned: rows are drawn from the features that it knew, each with
+the loss that it predicted.
 """
 
 from struct import pack
@@ -25,9 +26,10 @@ _BLOCK = 32
 
 
 def converted(state: State) -> State | None:
-    """Its `sums` are the arms' records alone, in the columns of version 2."""
+    """Convert a state. The result's `sums` have only the arms' totals, in version 2's columns."""
     old = state["roster"]
-    if not (state["ruler"] and old["names"]):  # It had not yet seen ten different outcomes.
+    # The learner had not yet seen ten different outcomes.
+    if not (state["ruler"] and old["names"]):
         return None
     unit, radius = state["ruler"]["unit"], state["ruler"]["unit"] * state["noise"]["radius"]
     centres, noises, counts = old["body"][:, :3].T * [[unit], [unit**2], [1]]
@@ -67,7 +69,7 @@ def _outcomes(old: State, unit: float, means: dict[str, float]) -> State:
     arms = rng.permutation(np.resize(list(means), count)).tolist()
     effects = np.vecdot(values, slopes[[stored["groups"].get(arm, 0) for arm in arms]])
     losses = effects + [means[arm] for arm in arms]
-    # Each row comes twice, with the old noise once each way, which moves no mean.
+    # Each row comes twice, with the old noise added once and subtracted once, so no mean moves.
     noise = unit * old["noise_variance"] ** 0.5
     return {
         "arms": [arm for arm in arms for _ in range(2)],
@@ -81,7 +83,7 @@ def _outcomes(old: State, unit: float, means: dict[str, float]) -> State:
 
 
 def _coefficients(moments: Array, priors: Array) -> Array:
-    """By group, a shared part plus the group's own. Group 0 has only the shared one."""
+    """Each group's coefficients: a shared part plus its own. Group 0 has only the shared part."""
     grams, targets = moments[:, :-1, :-1], moments[:, :-1, -1]
     shared_precision, own_precision = 1 / priors
     covariances = np.zeros(grams.shape)
@@ -98,7 +100,7 @@ def _coefficients(moments: Array, priors: Array) -> Array:
 def _draw(
     old: State, means: Array, count: int, rng: np.random.Generator
 ) -> tuple[list[tuple[bytes, bytes]], Array]:
-    """Rows of packed keys and values, and for each the values of the old terms."""
+    """Draw rows of packed keys and values. Also returns the old terms' values for each row."""
     names = {name for tracker in old["scouts"] for name in tracker["counts"]}
     scaled: dict[tuple[str, int], Any] = {
         (_NO_FEATURE, side): np.ones(count) for side in (0, _OF_ARM)
@@ -126,7 +128,11 @@ def _draw(
 
 
 def _key(name: str, side: int, names: set[str]) -> int:
-    """An old name is a path and a NUL, and then `=` and a category, or `#` and any position."""
+    """Turn an old feature name into a key.
+
+    An old name is a path and a NUL, followed by `=` and a category, or by `#` and an optional
+    position.
+    """
     path, part = name.split("\0", 1)
     if part[0] == "=":
         is_code = part[1:].lstrip("-").isdecimal() and f"{path}\0#" in names

@@ -1,7 +1,8 @@
 """Gives each experiment the new sums behind its verdict.
 
-Where the log is whole, a job fills them in from it while the server runs. Where retention has
-deleted some of it, the old sums are converted instead. It reads the traffic as 0.2.0 stored it.
+If the log is complete, a job rebuilds the sums from it while the server runs. If retention has
+deleted some of it, the old sums are converted instead. This step reads the traffic as 0.2.0 stored
+it, so it must run first.
 """
 
 import json
@@ -33,7 +34,7 @@ _FILL_IN = [
 ]
 _PLAN = json.dumps({"readers": _NAMES, "summary": "Fill in the verdict"})
 _SETTLED, _DRAWS, _FORGOTTEN = 4, 13, 2
-"""Their places in the fields of the traffic and of the sources."""
+"""The indexes of these fields in the stored traffic, and of the last in the stored sources."""
 _ARRAY = 1
 
 
@@ -57,7 +58,7 @@ def upgrade() -> None:
 
 
 def _converted(states: dict[str, bytes], old: sa.Row[Any], traffic: list[Any]) -> dict[str, bytes]:
-    """Nothing where a state cannot be read. The log then gives what it can."""
+    """Convert the readers' states. If one is unreadable, return none, so that all are rebuilt."""
     converter = sums.Converter(traffic[_DRAWS], bytes(old.seed), json.loads(old.settings))
     try:
         decoded = {

@@ -12,7 +12,7 @@ def upgrade() -> None:
         sa.Column("expires_at", sa.BigInteger, nullable=False),
     )
     op.add_column("drop_notices", sa.Column("noticed_at", sa.BigInteger))
-    # When they came is not known, so they count from the start of their experiment.
+    # The old notices' times are not known, so they are dated at the start of their experiment.
     run = op.get_bind().execute
     update = sa.text("UPDATE drop_notices SET noticed_at = :created_at WHERE experiment_id = :id")
     for experiment in run(sa.text("SELECT id, created_at FROM experiments")).mappings().all():

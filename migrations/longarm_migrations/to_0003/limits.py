@@ -1,7 +1,7 @@
 """Converts the accounts of limits, which are now kept by arm and for one value of the limit.
 
-What was spent so far goes under no arm's name. An account that spans a change of its limit starts
-afresh, as it would now have done at that change.
+What was spent so far is booked under the empty arm name. An account that spans a change of its
+limit starts afresh, as the new code would have done at that change.
 """
 
 import json
@@ -30,7 +30,7 @@ def upgrade() -> None:
                 continue
             _convert(state["limiter"], json.loads(row.settings)["metrics"], row.created_at)
         except (ValueError, LookupError, TypeError):
-            continue  # It was unreadable before, and a rebuild still mends it.
+            continue  # The state was unreadable before too, and a rebuild still repairs it.
         update = sa.text(f"UPDATE readers SET state = :state {_WHERE}")
         connection.execute(update, key | {"state": msgpack.encode(state)})
 

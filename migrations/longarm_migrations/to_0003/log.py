@@ -1,4 +1,4 @@
-"""The log's new columns, and an experiment's counts apart from the writer's own state."""
+"""Adds the log's new columns, and splits each experiment's traffic into `State` and `Traffic`."""
 
 import json
 from functools import lru_cache
@@ -30,10 +30,12 @@ _TRAFFIC: dict[str, Any] = {
     "withdrawn": 0,
     "rewrites": 0,
 }
-"""The fields of 0.2.0 in their stored order, each with its value where a list ends before it."""
+"""The traffic's fields in 0.2.0, in their stored order, with defaults for a list that
+ends early.
+"""
 _BLOCK = 500
 _ARM_SET = 11
-"""Its place in a stored choice. The selection, the probabilities and the index follow it."""
+"""The index of the arm set in a stored choice. The selection, probabilities and index follow it."""
 
 _IN_LOG = "experiment_id = :id AND generation = :generation"
 _GENERATION = sa.text("SELECT generation FROM states WHERE experiment_id = :id")
@@ -64,14 +66,16 @@ def upgrade() -> None:
         )
         holdout = settings.get("holdout")
         if settings.get("shadow") or (holdout and holdout.get("arm") is None):
-            # A baseline that was the first of a request's arms was left out of its digest. An empty
-            # digest matches any body, so a retry of such a request is still answered.
+            # 0.2.0 left a baseline out of a request's digest if it was the first of its arms. An
+            # empty digest matches any body, so a retry of such a request is still answered.
             blank = "UPDATE requests SET digest = :empty WHERE experiment_id = :id"
             run(sa.text(blank), key | {"empty": b""})
 
 
 def _mark_aliases() -> None:
-    """Who told of the old ones is not known, so they go on binding everyone."""
+    """Add `public` to the aliases. The old ones' keys are not known, so they still hold for all
+    keys.
+    """
     op.drop_index("aliases_subject")
     op.rename_table("aliases", "old_aliases")
     if op.get_bind().dialect.name == "postgresql":
@@ -96,7 +100,7 @@ def _mark_aliases() -> None:
 
 
 def _so_far(experiment_id: int) -> dict[str, list[float]]:
-    """By arm, how many pending decisions have had an outcome, and the sum of those."""
+    """By arm, how many pending decisions have had an outcome, and the sum of those outcomes."""
     connection, serial, found = op.get_bind(), -1, dict[str, list[float]]()
     key = {"id": experiment_id}
     key["generation"] = connection.execute(_GENERATION, key).scalar_one()

@@ -1,10 +1,11 @@
-"""What lets each statement name one experiment, as a distributed database needs."""
+"""Lets each statement name one experiment, as a distributed database needs."""
 
 import sqlalchemy as sa
 from alembic import op
 
-# One statement for each experiment, since Citus locks rows only within one shard; in a function,
-# so that all take one round trip. An UPDATE, since `FOR UPDATE` would not hold off a shard's move.
+# Citus locks rows only within one shard, so each experiment needs its own statement. The function
+# runs them all in one round trip. It uses UPDATE, since `FOR UPDATE` would not keep a shard from
+# being moved.
 _LOCK = """
     CREATE FUNCTION longarm_lock(names text[], ids integer[])
     RETURNS TABLE (locked_id integer, locked_revision bigint, stored_format text)

@@ -1,7 +1,7 @@
-"""The sums behind a verdict, from the layout of 0.2.0 to that of its successor.
+"""Converts the sums behind a verdict from the layout of 0.2.0.
 
-Those of the arms carry over exactly. The lift kept no squares, so they follow from the spread of
-its buckets. Nothing was kept for percentiles, or of the context.
+The arms' sums carry over exactly. The lift kept no sums of squares, so they are estimated from the
+variation between its buckets. 0.2.0 kept nothing for percentiles, or about the context.
 """
 
 from hashlib import blake2b
@@ -14,11 +14,11 @@ Floats = NDArray[np.float64]
 
 _KINDS, _PLAYED, _Y = 11, 7, 8
 _ODD_POWERS = [3, 5, 8, 10]
-"""The kinds that change sign with the outcome."""
+"""The kinds of sum that change sign with the outcome."""
 _MOST_PAIRED_ARMS = 32
 _POOLED = -1
 _LEAST_SHOWN = 30
-"""A value with fewer decisions was never shown, and may be one subject's alone."""
+"""A segment's value with fewer decisions was never shown, and might identify one subject."""
 
 
 class _Series(NamedTuple):
@@ -135,7 +135,9 @@ class Converter:
         return found | {name: array[order] for name, array in arrays.items()}
 
     def _bounds(self, periods: list[Any]) -> list[list[int]]:
-        """Their requests' numbers were not kept, so they are shared out by the counts."""
+        """The periods' request numbers were not stored, so they are estimated from the periods'
+        counts.
+        """
         counts = np.cumsum([0, *(one[2] for one in periods)])
         edges = (counts / max(counts[-1], 1) * self._draws).astype(int)
         return [
@@ -144,7 +146,7 @@ class Converter:
         ]
 
     def _rows(self, every: dict[str, _Series], keys: int) -> dict[str, Any] | None:
-        """Those that were waiting for their block to fill."""
+        """Convert the rows that were still waiting for their block to fill."""
         named = [(name, _Row(*row)) for name, old in every.items() for row in old.rows]
         if not named:
             return None
@@ -189,7 +191,9 @@ def _buckets(periods: list[Any]) -> Floats:
 
 
 def _variances(buckets: Floats) -> Floats:
-    """Of one decision's outcome in each group, with any effect of returning subjects in it."""
+    """The variance of one decision's outcome in each group, including any effect of returning
+    subjects.
+    """
     totals, decisions = buckets[:2]
     counts = np.maximum(decisions.sum(axis=1), 1)
     residuals = totals - decisions * (totals.sum(axis=1) / counts)[:, None]

@@ -1,4 +1,4 @@
-"""`longarm demo`."""
+"""`longarm demo`: shows Longarm at work on a temporary server."""
 
 from contextlib import suppress
 from typing import Annotated

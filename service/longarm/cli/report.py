@@ -1,4 +1,4 @@
-"""`longarm report`."""
+"""`longarm report`: prints an experiment's report."""
 
 from itertools import pairwise
 from json import dumps
@@ -127,7 +127,7 @@ def _print_cells(cells: list[dict[str, Any]] | None) -> None:
 
 
 def _print_percentiles(arms: list[dict[str, Any]]) -> None:
-    """Of outcomes that are only yes or no, they would say nothing."""
+    """Print the percentiles, unless all outcomes are 0 or 1, for which they would say nothing."""
     known = {arm["name"]: arm["percentiles"].values() for arm in arms if arm.get("percentiles")}
     if any(value not in (0, 1) for values in known.values() for value in values):
         rows = ([name, *map(figure, values)] for name, values in known.items())

@@ -134,7 +134,7 @@ def simulate(
 
 
 def _given(**options: object) -> str | None:
-    """The flag of the first that was given."""
+    """The flag of the first of these options that was given."""
     return next((f"--{name}" for name, value in options.items() if value is not None), None)
 
 
@@ -145,7 +145,7 @@ def _is_default(invocation: typer.Context, option: str) -> bool:
 
 @contextmanager
 def simulating() -> Iterator[None]:
-    """A failure becomes one line, and SIGTERM leaves no server or experiment behind."""
+    """Turn a failure into one line, and make sure that SIGTERM leaves no server or experiment."""
     from longarm_client import AccessError, LongarmError
     from longarm_simulator.server import ServerStartError
 
@@ -238,7 +238,7 @@ def _privacy(
 
 
 def _check_outputs(source: str, json_file: Path | None, plot: Path | None) -> None:
-    """Before the run, so that none is wasted."""
+    """Check the output files before the run, so that a run is not wasted."""
     for path in filter(None, (json_file, plot)):
         if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
             raise CommandError(f"cannot write {path}: it must be a file in a writable folder")

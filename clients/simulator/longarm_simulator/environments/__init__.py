@@ -1,1 +1,1 @@
-"""Worlds to play in. Each knows its true means, so regret can be measured exactly."""
+"""Environments to play in. Each knows its true means, so regret can be measured exactly."""

@@ -20,26 +20,27 @@ class Round:
     """One decision to make. All figures are in the objective's own units and sign."""
 
     arms: Sequence[Arm]
-    """The very object `Environment.arms` where the round offers the fixed arms."""
+    """If the round offers the fixed arms, this is the same object as `Environment.arms`."""
     outcomes: Sequence[float]
-    """What each arm would report, noise and pollution included."""
+    """The outcome that each arm would give, including noise and contamination."""
     means: Sequence[float]
-    """Each arm's clean mean."""
+    """Each arm's true mean, without contamination."""
     target: float
-    """The clean mean that regret is counted from: that of the run's best fixed arm or, where
-    the arms or the context change, of this round's best arm."""
+    """The mean that regret is measured from. It is that of the run's best fixed arm or, if the arms
+    or the context change, that of this round's best arm.
+    """
     context: Mapping[str, Any] | None = None
     scale: float | None = None
     """The size of this round's noise, where the environment reveals it."""
     attention: Sequence[float] = (1.0,)
     """For a ranking, how often each position is seen. The target is then the best ranking's."""
     depth: int = 1
-    """How many positions are seen in this round. The others report 0."""
+    """How many positions are seen in this round. The others get the outcome 0."""
 
 
 @dataclass(frozen=True, slots=True)
 class Hints:
-    """What a well-informed user would tell the learners that ask."""
+    """What a well-informed user would tell a learner that needs to know about the noise."""
 
     moment: float
     scale: float
@@ -48,23 +49,23 @@ class Hints:
 
 @dataclass(frozen=True, slots=True)
 class Environment:
-    """One run's world. It can be played once; build it again to play it again."""
+    """The rounds of one run. It can be played only once, so build it again for another run."""
 
     objective: Objective
     arms: Sequence[Arm]
-    """The fixed arms; empty where every round brings its own."""
+    """The fixed arms. This is empty if every round brings its own."""
     hints: Hints
     rounds: Iterator[Round]
     factors: Mapping[str, Sequence[str | int]] | None = None
-    """Where the fixed arms are the combinations of these."""
+    """Set if the fixed arms are the combinations of these factors' levels."""
 
 
 @dataclass(frozen=True, slots=True)
 class Scenario:
-    """A named kind of environment. The same length and seed build the same one."""
+    """A named kind of environment. The same length and seed always build the same rounds."""
 
     name: str
     summary: str
     build: Callable[[int, np.random.Generator], Environment]
     declared_context: Mapping[str, Sequence[str]] | None = None
-    """Every value that its context can have. With these, a private run hides the context too."""
+    """Every value that the context can have. With these, a private run hides the context too."""

@@ -1,4 +1,4 @@
-"""Some reports are lies. The means stay those of the honest reports."""
+"""Some outcomes are false. The true means are those of the honest outcomes alone."""
 
 import numpy as np
 

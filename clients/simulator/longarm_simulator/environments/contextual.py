@@ -25,7 +25,7 @@ _CLICKS = Hints(moment=2, scale=0.35)
 
 
 def useless_contexts(rng: np.random.Generator) -> Iterator[dict[str, Any]]:
-    """Ten features that bear on nothing: numbers on all scales, words, flags, a list and an id."""
+    """Ten features that affect nothing: numbers on all scales, words, flags, a list and an id."""
     while True:
         for age, basket, score, wait, *uniforms in rng.random((_CHUNK, 10)).tolist():
             country, browser, mobile, member, tag, user = uniforms
@@ -42,7 +42,9 @@ def useless_contexts(rng: np.random.Generator) -> Iterator[dict[str, Any]]:
 
 
 def with_useless_context(scenario: Scenario) -> Scenario:
-    """The same outcomes for the same seed, so that the two can be compared run by run."""
+    """Add useless features to a scenario. A seed gives the same outcomes, so runs
+    compare in pairs.
+    """
 
     def build(rounds: int, rng: np.random.Generator) -> Environment:
         contexts = useless_contexts(rng.spawn(1)[0])

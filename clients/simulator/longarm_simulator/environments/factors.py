@@ -23,7 +23,7 @@ def _environment(
     rounds: int,
     rng: np.random.Generator,
 ) -> Environment:
-    """The arms are named and ordered as the service has them."""
+    """The arms get the names and the order that the service gives them."""
     combinations = (dict(zip(factors, one, strict=True)) for one in product(*factors.values()))
     arms = tuple(
         Arm(",".join(f"{name}={level}" for name, level in levels.items()), levels)

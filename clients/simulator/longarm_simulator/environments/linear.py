@@ -13,7 +13,7 @@ from longarm_simulator.environments.synthetic import Array
 
 @dataclass(frozen=True, slots=True)
 class Tail:
-    """Noise of mean 0, and the moment that describes it."""
+    """A distribution of noise with mean 0, and the hints that describe it."""
 
     draw: Callable[[np.random.Generator, int], Array]
     hints: Hints
@@ -36,7 +36,7 @@ PARETO = Tail(lambda rng, count: rng.pareto(1.5, count) - 2, Hints(moment=1.4, s
 
 @dataclass(frozen=True, slots=True)
 class LinearWorld:
-    """Arms and coefficients are vectors of length 1."""
+    """A linear bandit, in which the arms' features and the coefficients are unit vectors."""
 
     tail: Tail
     dimension: int = 2
@@ -46,7 +46,7 @@ class LinearWorld:
     varying_scale: bool = False
     """Each round's noise is multiplied by 10^U(0, 2), and its scale is revealed afterwards."""
     coefficients: Sequence[float] | None = None
-    """Drawn anew for each run, unless given."""
+    """By default they are drawn for each run."""
 
     def build(self, rounds: int, rng: np.random.Generator) -> Environment:
         coefficients = np.array(self.coefficients or self._unit_vectors(1, rng)[0])

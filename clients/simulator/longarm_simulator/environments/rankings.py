@@ -11,12 +11,12 @@ from longarm_simulator.environments.base import Arm, Environment, Hints, Round, 
 _TOPICS = ("world", "sport", "science", "culture", "money", "travel")
 _ATTENTION = (1.0, 0.5, 0.25)
 _LIFETIME = 2_000
-"""Of an article, in rounds, on average."""
+"""An article's mean lifetime, in rounds."""
 
 
 @dataclass(frozen=True)
 class HomePage:
-    """An article's appeal comes from its topic, its length, the reader, and a part of its own."""
+    """An article's appeal depends on its topic, its length, the reader, and a random part."""
 
     articles: int
     revenue: bool = False

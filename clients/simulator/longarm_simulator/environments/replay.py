@@ -1,4 +1,4 @@
-"""Real outcomes from a file: each arm's rows are drawn again and again, at random."""
+"""Real outcomes from a file: each arm's rows are sampled at random, with replacement."""
 
 from array import array
 from collections import defaultdict
@@ -23,7 +23,7 @@ _NO_FAILURE = frozenset(["0", "0.0", "false", "no", "none", "null"])
 
 @dataclass(frozen=True, slots=True)
 class Failures:
-    """A row failed if this column holds anything but nothing, 0, false, no, none or null."""
+    """A row failed unless this column is empty or holds 0, false, no, none or null."""
 
     column: str
     penalty: float | None
@@ -43,7 +43,10 @@ def replay(
     only: Sequence[str] = (),
     trials: str | None = None,
 ) -> Scenario:
-    """`arm` and `outcome` name columns. `only` keeps the arms it names, or matches like `*_13b`."""
+    """Make a scenario from a file. `arm` and `outcome` name columns.
+
+    `only` keeps just the arms that it names, or that match a pattern such as `*_13b`.
+    """
     path, columns = (
         file.path,
         [arm, outcome, *filter(None, [failures.column if failures else None, trials])],

@@ -11,13 +11,13 @@ from longarm_simulator.environments.base import Arm, Environment, Hints, Objecti
 Array = NDArray[np.float64]
 
 Means = Callable[[Array, int], Array]
-"""From a column of round numbers and the run's length, a row of clean means for each round.
+"""Takes a column of round numbers and the run's length, and returns a row of means for each round.
 
 The first column is the run's best fixed arm. Each run rotates the columns at random.
 """
 
 NoiseModel = Callable[[Array, np.random.Generator], Array]
-"""From those means, an outcome for each round and arm."""
+"""Takes those means, and returns an outcome for each round and arm."""
 
 _CHUNK = 1_024
 
@@ -40,7 +40,7 @@ def gaussian_noise(means: Array, rng: np.random.Generator) -> Array:
 
 
 def happens(probability: float | Array, means: Array, rng: np.random.Generator) -> Array:
-    """For each round and arm, 1 with the given chance and otherwise 0."""
+    """For each round and arm, 1 with the given probability and otherwise 0."""
     return (rng.random(means.shape) < probability).astype(float)
 
 

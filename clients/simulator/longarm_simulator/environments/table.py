@@ -41,7 +41,7 @@ class OutcomeTable:
             )
 
     def _context_summary(self) -> str:
-        """One stray word turns a column of numbers into text, and this is where it shows."""
+        """List the text columns, since one stray word turns a column of numbers into text."""
         if not self.context:
             return "no context"
         texts = [name for name, cells in self.context.items() if str in map(type, cells)]

@@ -23,7 +23,7 @@ _LARGEST = 1e15
 class OutcomeTableFile:
     file: File
     context: Sequence[str] = ()
-    """Names, or patterns like `x_*`. With none, all that is not an outcome is context."""
+    """Column names, or patterns like `x_*`. By default, every column that is not an outcome."""
 
     def with_label(self, label: str) -> OutcomeTable:
         """Each value of the column is an arm, whose loss is 0 in its own rows and 1 elsewhere."""
@@ -56,7 +56,7 @@ class OutcomeTableFile:
         )
 
     def _columns(self, patterns: Sequence[str]) -> tuple[list[str], list[str]]:
-        """Those of the outcomes and those of the context, which never gives an outcome away."""
+        """The outcome columns and the context columns. No outcome may be used as context."""
         names = self.file.columns(patterns)
         outcomes = self._matching(patterns, names)
         others = [name for name in names if name not in outcomes]
