@@ -13,6 +13,7 @@ from scripts.sdk_types import python_source, typescript_source
 _PYTHON = "clients/python/longarm_client"
 _ASYNC_MODULES = {
     f"{_PYTHON}/_async_client.py": f"{_PYTHON}/_client.py",
+    f"{_PYTHON}/_private/async_client.py": f"{_PYTHON}/_private/client.py",
 }
 """Each async module, and the blocking module that it is generated from."""
 

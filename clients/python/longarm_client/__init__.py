@@ -37,7 +37,7 @@ __all__ = [
 # not need.
 _LOADED_ON_USE = {
     "AsyncClient": "_async_client",
-    "AsyncPrivateClient": "_private.client",
+    "AsyncPrivateClient": "_private.async_client",
     "Client": "_client",
     "LocalClient": "_local.client",
     "PrivateClient": "_private.client",
@@ -47,7 +47,8 @@ if _typing.TYPE_CHECKING:
     from longarm_client._async_client import AsyncClient
     from longarm_client._client import Client
     from longarm_client._local.client import LocalClient
-    from longarm_client._private.client import AsyncPrivateClient, PrivateClient
+    from longarm_client._private.async_client import AsyncPrivateClient
+    from longarm_client._private.client import PrivateClient
 else:
 
     def __getattr__(name: str) -> object:

@@ -1,6 +1,6 @@
 # Generated from _client.py by `make generate`. Do not edit.
 
-"""The asyncio client. `make generate` derives `_async_client.py` from `_client.py`."""
+"""The asyncio client, with a method for each route of the API."""
 
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -55,17 +55,17 @@ class AsyncClient(AsyncRunner):
         """Ask which arm to play.
 
         Args:
-            context: What is known of this request.
-            arms: The candidates, if they are not the experiment's own.
-            subject: Who it is for. They keep their arm.
-            previous_subject: The id that they had before a login.
-            request_id: The same one gives the same decision.
+            context: What is known about this request.
+            arms: The candidates, if they differ from the experiment's own arms.
+            subject: Who the decision is for. A subject keeps their arm.
+            previous_subject: The id that the subject had before a login.
+            request_id: Your id for this request. Repeating it returns the same decision.
             deferred: The decision counts only after `activate`.
-            distribution: Give every candidate's chance too.
-            count: Give a `ranking` of this many arms.
-            backups: Give this many arms to try if the first fails.
-            baseline: What the application would have chosen itself.
-            fallback: What to play if the service is unavailable. Left out, it is the `baseline`.
+            distribution: Also return every candidate's probability.
+            count: Return a `ranking` of this many arms.
+            backups: Also return this many arms to try if the first fails.
+            baseline: The arm that the application would have chosen itself.
+            fallback: The arm to play if the service is unavailable. It defaults to `baseline`.
         """
         steps = self._acting.act(
             experiment,
@@ -84,7 +84,7 @@ class AsyncClient(AsyncRunner):
         return await self._run(steps)
 
     async def activate(self, decision: Decision | str) -> None:
-        """Say that a deferred decision was really shown."""
+        """Tell the server that a deferred decision was really shown."""
         await self._run(self._acting.activate(decision))
 
     async def feedback(
@@ -103,18 +103,20 @@ class AsyncClient(AsyncRunner):
         request_id: Id | None = None,
         subject: Id | None = None,
     ) -> types.Status:
-        """Report an outcome. Returns "accepted", "duplicate", "held" or "ignored" (a fallback).
+        """Report an outcome.
+
+        Returns "accepted", "duplicate", "held", or "ignored" for a fallback decision.
 
         Args:
-            decision: It, or its id. Or else give `experiment`, with `request_id` or `subject`.
-            reward: Or `loss`, whichever is the experiment's objective.
-            metrics: Values of the experiment's metrics, with or without the objective's.
+            decision: The decision or its id. Or give `experiment` with `request_id` or `subject`.
+            reward: The outcome. Give `loss` instead if that is the experiment's objective.
+            metrics: Values of the experiment's metrics. They may come without an outcome.
             scale: The size of this outcome's noise, for a learner that uses it.
-            sample_rate: The chance that these values had of being reported, as when a judge reads
-                some of the answers. Each counts 1 / this times.
-            feedback_id: The same one counts once.
-            adjusts: The `feedback_id` of an earlier report, to whose decision this one goes.
-            at: When it happened, with a time zone. It goes to the decision of that time.
+            sample_rate: The probability with which these values were sampled, as when a judge
+                reads only some answers. They are weighted by its inverse.
+            feedback_id: Your id for this feedback. Repeats of it count only once.
+            adjusts: The `feedback_id` of earlier feedback that this corrects, as a refund does.
+            at: When the outcome happened, with a time zone. It goes to the decision of that time.
         """
         steps = self._acting.feedback(
             decision,
@@ -144,10 +146,11 @@ class AsyncClient(AsyncRunner):
         adjusts: Id | None = None,
         at: datetime | str | None = None,
     ) -> dict[str, types.TrackStatus]:
-        """Report one event to several experiments, in one batch, and give each one's status.
+        """Report one event to several experiments in one batch, and return a status for each.
 
-        That is "accepted", "duplicate", "not_exposed" or "window_closed". Any other refusal is
-        raised after the rest have counted, so give a `feedback_id` if you may call again.
+        A status is "accepted", "duplicate", "held", "not_exposed" or "window_closed". Any other
+        refusal is raised after the other experiments have counted the event, so give a
+        `feedback_id` if you may call again.
         """
         steps = self._acting.track(
             subject,
@@ -162,11 +165,11 @@ class AsyncClient(AsyncRunner):
         return await self._run(steps)
 
     async def act_batch(self, requests: Requests) -> list[Decision | LongarmError]:
-        """`act` for each mapping of its arguments. An item's error is returned, not raised."""
+        """Call `act` for each mapping of arguments. Errors are returned, not raised."""
         return await self._run(self._acting.act_batch(requests))
 
     async def feedback_batch(self, requests: Requests) -> list[types.Status | LongarmError]:
-        """`feedback` for each mapping of its arguments. An item's error is returned, not raised."""
+        """Call `feedback` for each mapping of arguments. Errors are returned, not raised."""
         return await self._run(self._acting.feedback_batch(requests))
 
     async def assign(
@@ -179,16 +182,17 @@ class AsyncClient(AsyncRunner):
         campaign: str | None = None,
         progress: Callable[[int, int], object] | None = None,
     ) -> Frame:
-        """A copy of a pandas, Polars or Arrow table, with each row's decision in new columns.
+        """Return a copy of a pandas, Polars or Arrow table, with each row's decision added.
 
-        Those are `arm`, `decision_id`, `probability`, `holdout` and the payload's keys. A bad row
-        is named before anything is sent. It needs the `tables` extra.
+        The new columns are `arm`, `decision_id`, `probability`, `holdout` and the payload's keys.
+        Every row is checked before anything is sent. This needs the `tables` extra.
 
         Args:
-            subject: The column that says who each row is.
+            subject: The column that holds each row's subject.
             context: The columns that the learner may choose by.
-            campaign: The same one gives a row the same decision, even after its window.
-            progress: It gets the number of rows that are done, and of all.
+            campaign: A name for this run. Repeating it returns the same decisions, even after
+                their window has ended.
+            progress: Called with the number of finished rows and the total.
         """
         work = assigning.assign(
             self._blocking_copy, name, frame, subject, context, campaign, progress
@@ -213,22 +217,22 @@ class AsyncClient(AsyncRunner):
         sample_rate: float | None = None,
         progress: Callable[[int, int], object] | None = None,
     ) -> types.FeedbackCounts:
-        """Report each row of a pandas, Polars or Arrow table, and count what became of them.
+        """Report each row of a pandas, Polars or Arrow table, and count the rows by their result.
 
-        A row that was sent before counts once. A bad row is named before anything is sent. It
-        needs the `tables` extra.
+        A row that was sent before counts only once. Every row is checked before anything is sent.
+        This needs the `tables` extra.
 
         Args:
-            reward: The outcome's column. Or `loss`, whichever is the experiment's objective.
-            metrics: For each metric's name, its column.
-            subject: The column that says who it was. Or else `decision`, with the decisions' ids.
-            at: The column that says when it happened.
-            id: The column that tells one event from another, such as an order's number.
-            timezone: That of the times that have none, such as "UTC" or "Europe/Berlin".
-            time_format: For times that are not in ISO 8601, as `strptime` takes it.
+            reward: The outcome's column. Give `loss` instead if that is the objective.
+            metrics: The column of each metric, by the metric's name.
+            subject: The column of subjects. Or give `decision`, a column of decision ids.
+            at: The column that says when each outcome happened.
+            id: The column that tells one event from another, such as an order number.
+            timezone: The zone of times that have none, such as "UTC" or "Europe/Berlin".
+            time_format: A `strptime` format, for times that are not in ISO 8601.
             skip_empty: Leave out the rows that name nobody or have no outcome.
-            sample_rate: The chance that each row had of being in the table.
-            progress: It gets the number of rows that are done, and of all.
+            sample_rate: The probability with which each row was sampled into the table.
+            progress: Called with the number of finished rows and the total.
         """
         columns = FeedbackColumns(reward, loss, metrics or {}, subject, decision, at, id)
         times = TimeReader(timezone, time_format)
@@ -240,31 +244,34 @@ class AsyncClient(AsyncRunner):
     async def create_experiment(
         self, /, name: str, **settings: Unpack[types.Settings]
     ) -> types.Experiment:
-        """Create it. Safe to call at every start, so long as the settings are the same."""
+        """Create an experiment. Calling this again with the same settings changes nothing."""
         return await self._run(managing.write(types.Experiment, "PUT", route(name), settings))
 
     async def get_experiment(self, name: str) -> types.Experiment:
-        """Its current settings."""
+        """Return an experiment's current settings."""
         return await self._run(managing.read(types.Experiment, route(name)))
 
     async def list_experiments(self) -> list[types.Experiment]:
-        """All of them, however many pages that takes."""
+        """Return every experiment. This fetches as many pages as it needs."""
         return await self._run(managing.list_experiments())
 
     async def update_experiment(
         self, /, name: str, **changes: Unpack[types.SettingsPatch]
     ) -> types.ChangedExperiment:
-        """Change the settings that are named. A new learner or new segments wait for the `job`."""
+        """Change the given settings, and keep the others.
+
+        A new learner or new segments take effect when the `job` in the answer is done.
+        """
         return await self._run(
             managing.write(types.ChangedExperiment, "PATCH", route(name), changes, repeatable=True)
         )
 
     async def reset_experiment(self, name: str) -> None:
-        """Forget all that it learned, and keep its settings."""
+        """Discard all that an experiment has learned, and keep its settings."""
         await self._run(managing.call("POST", route(name, "reset")))
 
     async def delete_experiment(self, name: str) -> None:
-        """Delete it, with its decisions."""
+        """Delete an experiment and its decisions."""
         await self._run(managing.call("DELETE", route(name)))
 
     async def report(
@@ -275,20 +282,21 @@ class AsyncClient(AsyncRunner):
         since: datetime | str | None = None,
         until: datetime | str | None = None,
     ) -> types.Report:
-        """Its verdict, counts and means. `by` adds them for each value of one of its `segments`.
+        """Return an experiment's verdict, counts and means.
 
-        `since` and `until` keep it to the decisions that were made in between.
+        `by` names one of the experiment's `segments`, and adds the figures for each of its values.
+        `since` and `until` limit the report to the decisions made between those times.
         """
         return await self._run(
             managing.read(types.Report, route(name, "report"), by=by, since=since, until=until)
         )
 
     async def history(self, name: str) -> types.History:
-        """Its traffic and outcomes over time, ready to chart."""
+        """Return an experiment's traffic and outcomes over time, ready to chart."""
         return await self._run(managing.read(types.History, route(name, "history")))
 
     async def list_changes(self, name: str) -> list[types.Change]:
-        """Its whole record of changes, the newest first."""
+        """Return every recorded change to an experiment, the newest first."""
         return await self._run(managing.list_changes(name))
 
     @asynccontextmanager
@@ -300,7 +308,7 @@ class AsyncClient(AsyncRunner):
         since: datetime | str | None = None,
         until: datetime | str | None = None,
     ) -> AsyncIterator[httpx.Response]:
-        """Its log, the oldest decision first, to read piece by piece."""
+        """Stream an experiment's log, the oldest decision first."""
         params = managing.query(format=format, since=since, until=until)
         async with self.stream(route(name, "decisions"), params=params) as response:
             yield response
@@ -312,16 +320,20 @@ class AsyncClient(AsyncRunner):
         learners: Sequence[types.LearnerSettings] = (),
         choices: Sequence[str] = (),
     ) -> Job:
-        """Start to score its arms, these learners, and the rules whose arms are in these keys of
-        the context. The finished job has the `evaluation`."""
+        """Start a job that estimates from the log what other policies would have earned.
+
+        It scores each arm, each of the `learners`, and each of the `choices`. A choice is a key of
+        the context that holds the arm which a rule of yours chose. The finished job has the
+        `evaluation`.
+        """
         body = {"learners": list(learners), "choices": list(choices)}
         return await self._run(managing.write(Job, "POST", route(name, "evaluations"), body))
 
     async def rebuild(self, name: str, *, forget: bool = False) -> Job:
-        """Start to train its learner anew from the log.
+        """Start a job that trains the experiment's learner anew from the log.
 
-        It is refused if retention has deleted outcomes, unless it may `forget` them. So are a void,
-        an import and a change of learner.
+        If retention has deleted outcomes, the learner would lose them, so the call is refused
+        unless `forget` is true. The same goes for a void, an import and a change of learner.
         """
         return await self._run(
             managing.write(Job, "POST", route(name, "rebuild"), {"forget": forget})
@@ -336,13 +348,16 @@ class AsyncClient(AsyncRunner):
         decision_ids: Sequence[str] | None = None,
         forget: bool = False,
     ) -> Job:
-        """Start to take decisions out of the learner and the report: those made from `start` up to
-        `end`, or else the listed ones. The job's `voided` says how many."""
+        """Start a job that takes decisions out of the learner and the report.
+
+        Give either the period from `start` up to `end`, or `decision_ids`. The finished job's
+        `voided` says how many decisions it took.
+        """
         body = managing.query(start=start, end=end, decision_ids=decision_ids, forget=forget)
         return await self._run(managing.write(Job, "POST", route(name, "void"), body))
 
     async def erase(self, name: str, *, subject: Id) -> types.Erased:
-        """Take a subject's id, contexts and request ids out of its log."""
+        """Remove a subject's id, contexts and request ids from an experiment's log."""
         body = {"subject": as_text(subject)}
         return await self._run(managing.write(types.Erased, "POST", route(name, "erase"), body))
 
@@ -355,25 +370,28 @@ class AsyncClient(AsyncRunner):
     async def add_import_rows(
         self, name: str, import_id: int, rows: Sequence[types.ImportedRow]
     ) -> None:
-        """Send up to 10,000 of its rows, in at most 1 MiB."""
+        """Send up to 10,000 rows of an import, in at most 1 MiB."""
         path = route(name, "imports", import_id, "rows")
         await self._run(managing.call("POST", path, {"rows": rows}, repeatable=True))
 
     async def finish_import(
         self, name: str, import_id: int, *, rows: int, forget: bool = False
     ) -> Job:
-        """Start to learn from it, if that many rows have arrived."""
+        """Start a job that learns from an import. It is refused unless all `rows` have arrived."""
         path = route(name, "imports", import_id, "finish")
         return await self._run(managing.write(Job, "POST", path, {"rows": rows, "forget": forget}))
 
     async def get_job(self, name: str, job_id: int) -> Job:
-        """How far a rebuild, a void, an import, a change of learner or an evaluation has come."""
+        """Return the progress of a rebuild, void, import, change of learner or evaluation."""
         return await self._run(managing.read(Job, route(name, "jobs", job_id)))
 
     async def wait_for_job(
         self, name: str, job: Job, *, progress: Callable[[int, int], object] | None = None
     ) -> Job:
-        """Wait until it is done, and raise if it fails. `progress` gets `done` and `total`."""
+        """Wait until a job is done, and raise an error if it fails.
+
+        `progress` is called with the job's `done` and `total`.
+        """
         return await self._run(managing.wait_for_job(name, job, progress))
 
     async def create_key(
@@ -384,19 +402,19 @@ class AsyncClient(AsyncRunner):
         note: str | None = None,
         local: bool = False,
     ) -> types.NewKey:
-        """Make a key, for all experiments or only these. Its secret is never shown again.
+        """Create a key for all experiments, or only for these. Its secret is never shown again.
 
-        With `local`, a client key may read policies and upload.
+        With `local`, a client key may also read policies and upload local decisions.
         """
         body = {"role": role, "experiments": experiments, "note": note, "local": local}
         return await self._run(managing.write(types.NewKey, "POST", "/keys", body))
 
     async def list_keys(self) -> list[types.Key]:
-        """The keys, without their secrets."""
+        """Return all keys, without their secrets."""
         return await self._run(managing.list_keys())
 
     async def revoke_key(self, key_id: str) -> None:
-        """Every replica refuses it within 2 seconds."""
+        """Revoke a key. Every replica refuses it within 2 seconds."""
         await self._run(managing.call("DELETE", managing.key_path(key_id)))
 
     async def request(
@@ -418,7 +436,7 @@ class AsyncClient(AsyncRunner):
     async def stream(
         self, path: str, *, params: Mapping[str, Any] | None = None, timeout: float | None = None
     ) -> AsyncIterator[httpx.Response]:
-        """GET a long answer, to read piece by piece. `timeout` applies to each piece."""
+        """Stream the answer to a GET request. `timeout` applies to each piece of it."""
         call = Call("GET", path, params=params, timeout=timeout)
         response = await self._send(call, stream=True)
         try:

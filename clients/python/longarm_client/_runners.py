@@ -77,6 +77,10 @@ class Runner(ABC, Generic[Http]):
         url, timeout = str(self._address), max(self._timeout, least_timeout)
         return SyncRunner(url, self._key, timeout=timeout, retries=self._retries)
 
+    def _release(self) -> None:
+        """Ends the background work when the client is closed. This may block."""
+        self._outages.get().close()
+
     def _run_apart(self, steps: Steps[None]) -> None:
         with self._blocking_copy() as runner:
             runner._run(steps)
@@ -95,7 +99,7 @@ class SyncRunner(Runner[httpx.Client]):
         self.close()
 
     def close(self) -> None:
-        self._outages.get().close()
+        self._release()
         self._pool.get().close()
 
     def _run(self, steps: Steps[T]) -> T:
@@ -146,7 +150,7 @@ class AsyncRunner(Runner[httpx.AsyncClient]):
         await self.aclose()
 
     async def aclose(self) -> None:
-        await asyncio.to_thread(self._outages.get().close)
+        await asyncio.to_thread(self._release)
         await self._pools.get().aclose()
 
     async def _run(self, steps: Steps[T]) -> T:
