@@ -1,3 +1,4 @@
+import gc
 import os
 import uuid
 
@@ -7,9 +8,25 @@ import pytest
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from tests.support.api import serving
+from tests.support.clock import Clock
 from tests.support.cluster import CLUSTER_URL, Cluster
 from tests.support.postgres import Postgres, find_binaries
 from tests.support.requirements import require
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Leaves every test that needs PostgreSQL to the thorough run."""
+    for item in items:
+        parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        is_variant = any(isinstance(one, str) and one == "postgresql" for one in parameters)
+        if is_variant or "postgres" in getattr(item, "fixturenames", ()):
+            item.add_marker(pytest.mark.thorough)
+
+
+def pytest_collection_finish():
+    # Otherwise every full garbage collection walks through all modules and all collected tests.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -21,7 +38,7 @@ def postgres():
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database_kind(request):
-    """A test that leans on this, as on `database_url` or `api`, runs on both databases."""
+    """A test that uses this fixture, or `database_url` or `api`, runs once on each database."""
     return request.param
 
 
@@ -35,8 +52,15 @@ def database_url(database_kind, request, tmp_path):
 
 @pytest.fixture
 def api(database_kind, request):
-    """A server that tests share, each with experiments of its own."""
+    """A server that is shared between tests. Each test creates its own experiments on it."""
     return request.getfixturevalue(f"{database_kind}_api")
+
+
+@pytest.fixture
+def clocked_api(database_url, tmp_path):
+    """A server for this test alone. `clocked_api.clock.move` ends windows without any waiting."""
+    with serving(database_url, clock=Clock(tmp_path)) as api:
+        yield api
 
 
 @pytest.fixture(scope="session")
@@ -53,7 +77,7 @@ def postgresql_api(postgres):
 
 @pytest.fixture(scope="session")
 def admin_api(tmp_path_factory):
-    """A shared server that asks for keys, with its admin key."""
+    """A shared server that requires keys. The client holds its admin key."""
     database = f"sqlite:///{tmp_path_factory.mktemp('keyed') / 'longarm.db'}"
     with serving(database, admin_key=f"admin-{uuid.uuid4().hex}") as api:
         yield api

@@ -77,7 +77,8 @@ def samples(api):
 @pytest.mark.thorough
 def test_workers_share_their_metrics_and_log_json_without_secrets(tmp_path):
     options = "--workers", "2", "--log-format", "json", "--access-log"
-    with serving(f"sqlite:///{tmp_path / 'longarm.db'}", *options, admin_key="sesame") as api:
+    database = f"sqlite:///{tmp_path / 'longarm.db'}"
+    with serving(database, *options, admin_key="sesame", forked=False) as api:
         eventually(lambda: api.server.log().count("startup complete") == 2)
         name = api.create()
 

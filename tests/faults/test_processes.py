@@ -45,7 +45,8 @@ def queue_depth(api):
 
 
 def test_a_full_queue_refuses_more_and_is_drained_on_sigterm(database_url):
-    with serving(database_url, "--queue-limit", "10") as busy, ThreadPoolExecutor() as pool:
+    server = serving(database_url, "--queue-limit", "10", forked=False)
+    with server as busy, ThreadPoolExecutor() as pool:
         name = busy.create()
         with write_lock(database_url):
             waiting = pool.submit(busy.act_many, name, 10)

@@ -41,7 +41,8 @@ def test_a_killed_experiment_makes_the_same_choices_as_its_twin(database_url):
             killed.play(api, 500)
         api.server.process.kill()
 
-    with serving(database_url) as api:
+    # A new interpreter orders its sets differently, which must not change any choice.
+    with serving(database_url, forked=False) as api:
         for twin, killed in pairs:
             killed.play(api, 100)
             assert killed.choices == twin.choices

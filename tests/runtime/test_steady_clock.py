@@ -65,7 +65,7 @@ def test_a_jump_as_that_hour_ends_is_not_believed_with_it():
 @pytest.mark.thorough
 def test_a_year_ahead_for_eight_seconds_with_workers_and_a_restart(database_url, tmp_path):
     clock = Clock(tmp_path)
-    with serving(database_url, "--workers", "2", clock=clock) as api:
+    with serving(database_url, "--workers", "2", clock=clock, forked=False) as api:
         name, local = api.create(retention_seconds=DAY), api.create()
         api.play(name, 100, lambda arm: {"reward": 1})
         policy = policy_of(api, local)

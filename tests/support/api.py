@@ -1,4 +1,4 @@
-"""Plain HTTP against a live server, so that these tests do not lean on the SDK."""
+"""Plain HTTP against a live server, so that the service's tests do not depend on the SDK."""
 
 import json
 import time
@@ -8,10 +8,11 @@ from contextlib import contextmanager
 import httpx
 
 from longarm_simulator.server import ServerProcess
+from tests.support.forked_server import ForkedServer
 
 
 class Api(httpx.Client):
-    """Each named method returns the JSON of an answer that must have succeeded."""
+    """The methods added here assert that the request succeeded, and return the response's JSON."""
 
     def __init__(self, url, key=None):
         self.url, self.key = url, key
@@ -49,7 +50,7 @@ class Api(httpx.Client):
         return self.ok("POST", f"{path}/batch", {"requests": requests})["results"]
 
     def play(self, name, rounds, outcome, batch=50, **request):
-        """`outcome(arm)` gives a report's fields, or None for no report. Returns the decisions."""
+        """Returns the decisions. `outcome(arm)` gives a feedback's fields, or None for none."""
         made = []
         for _ in range(rounds // batch):
             decisions = self.act_many(name, batch, **request)
@@ -81,44 +82,48 @@ class Api(httpx.Client):
         return eventually(ended)
 
     def settle(self, name):
-        """Wait until no decision is pending, and give the report."""
+        """Wait until no decision is pending, and return the report."""
         eventually(lambda: self.report(name)["pending"] == 0)
         return self.report(name)
 
 
 @contextmanager
-def serving(database, *options, admin_key=None, clock=None):
-    """A server of the test's own, as an `Api` whose `server` is the process."""
+def serving(database, *options, admin_key=None, clock=None, forked=True):
+    """Starts a server for this test alone, and yields an `Api` whose `server` is its process.
+
+    With `forked=False` the server is started as users start it, which takes a second or two.
+    """
     environment = {"LONGARM_ADMIN_KEY": admin_key} if admin_key else {}
-    environment |= clock.environment if clock else {}
-    with (
-        ServerProcess(database, *options, environment=environment) as server,
-        Api(server.url, admin_key) as api,
-    ):
-        api.server, api.database_url = server, database
+    if forked:
+        server = ForkedServer(database, *options, environment=environment, clock=clock)
+    else:
+        environment |= clock.environment if clock else {}
+        server = ServerProcess(database, *options, environment=environment)
+    with server, Api(server.url, admin_key) as api:
+        api.server, api.database_url, api.clock = server, database, clock
         api.ok("GET", "/healthz")
         yield api
 
 
 @contextmanager
 def holding(admin, role, *experiments, **more):
-    """The same server, with a new key of this role. The role None has no key."""
+    """Yields an `Api` for the same server with a new key of this role, or with no key for None."""
     request = {"role": role, "experiments": list(experiments) or None, **more}
     with Api(admin.url, role and admin.ok("POST", "/keys", request)["key"]) as api:
         yield api
 
 
 def eventually(check, seconds=60):
-    """The first true value of `check()`. The limit only keeps a broken test from hanging."""
+    """Returns the first true value of `check()`. The limit keeps a broken test from hanging."""
     deadline = time.monotonic() + seconds
     while not (value := check()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
+        assert time.monotonic() < deadline, "the condition was never met"
+        time.sleep(0.02)
     return value
 
 
 def assert_refused(response, status, code, *words):
-    """The answer is this problem document, and its detail holds these words."""
+    """Asserts that the response is this problem document, with these words in its detail."""
     assert (response.status_code, response.json()["code"]) == (status, code), response.text
     assert response.headers["content-type"] == "application/problem+json"
     assert response.json()["status"] == status

@@ -4,7 +4,8 @@
     with serving(database_url, clock=clock) as api:
         clock.move(86_400)
 
-It runs at the real rate, and `time.monotonic` and `datetime.now` are left alone.
+Between moves the clock runs at the real rate. It does not affect `time.monotonic` or
+`datetime.now`.
 """
 
 import os
@@ -25,7 +26,7 @@ time.time = lambda: time.time_ns() / 1e9
 
 class Clock:
     def __init__(self, folder: Path, start: float | None = None) -> None:
-        """It keeps its files under `folder`. `start` is in seconds since 1970; by default, now."""
+        """Keeps its files under `folder`. `start` is in seconds since 1970; by default, now."""
         self._folder = Path(tempfile.mkdtemp(prefix="clock-", dir=folder))
         (self._folder / "sitecustomize.py").write_text(_SITECUSTOMIZE)
         self._offset = 0
@@ -37,13 +38,17 @@ class Clock:
         path = [str(self._folder), os.environ.get("PYTHONPATH")]
         return {"PYTHONPATH": os.pathsep.join(filter(None, path))}
 
+    def follow(self) -> None:
+        """Makes the calling process follow this clock for the rest of its life."""
+        exec(_SITECUSTOMIZE, {"__file__": str(self._folder / "sitecustomize.py")})
+
     def time(self) -> float:
         return (time.time_ns() + self._offset) / 1e9
 
     def move(self, seconds: float) -> None:
         """Jump forwards, or with a negative number backwards."""
         self._offset += round(seconds * 1e9)
-        # By a rename, so that no reader meets half a number.
+        # The rename is atomic, so no process reads a partly written number.
         draft = self._folder / "draft"
         draft.write_text(str(self._offset))
         draft.replace(self._folder / "offset")
