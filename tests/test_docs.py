@@ -11,6 +11,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from urllib.parse import unquote, urlsplit
@@ -28,6 +29,7 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglo
 ADDRESS = "http://127.0.0.1:8000"
 
 
+@cache
 def tokens(page):
     return MarkdownIt("commonmark").enable("table").parse(page.read_text(encoding="utf-8"))
 
@@ -38,6 +40,15 @@ def examples(page):
 
 def label(page):
     return str(page.relative_to(ROOT))
+
+
+def pages_with_examples():
+    """The guides play whole experiments, which is too slow for the quick run."""
+    return [
+        pytest.param(page, marks=[pytest.mark.thorough] if page.parent.name == "guides" else [])
+        for page in PAGES
+        if examples(page)
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +82,7 @@ def namespace(monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore::ResourceWarning")
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=label)
+@pytest.mark.parametrize("page", pages_with_examples(), ids=label)
 def test_the_examples_run(page, url, namespace):
     for block in examples(page):
         code = block.content.replace(ADDRESS, url)
@@ -88,7 +99,7 @@ def exit_status(command):
         require(shutil.which("curl"), "curl")
     if not command.startswith("longarm ") or re.search(r"[|&;<>$*\\#]", command):
         return subprocess.run(["bash", "-o", "pipefail", "-c", command], timeout=300).returncode
-    # It needs no shell, and so is spared the start of a process.
+    # This command needs no shell, so it runs in the test's own process, which is quicker.
     with pytest.raises(SystemExit) as stopped:
         main(shlex.split(command)[1:])
     return stopped.value.code
@@ -119,7 +130,7 @@ def resolves(page, link):
 
 
 def anchors(page):
-    """As GitHub makes them from the headings."""
+    """Returns the anchors that GitHub makes from the page's headings."""
     found = tokens(page)
     titles = (found[at + 1].content for at, t in enumerate(found) if t.type == "heading_open")
     return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}

@@ -88,24 +88,27 @@ def test_the_first_reward_counts_and_later_ones_are_dropped(sqlite_api, new_loop
     assert [row["reward"] for row in sqlite_api.log(name)] == [0.25]
 
 
-def test_the_reward_wait_ends_in_the_sum_the_default_or_nothing(sqlite_api, new_loop):
-    name, loop = new_loop(feedback={"window_seconds": 3, "default": -1, "combine": "sum"})
+def test_the_reward_wait_ends_in_the_sum_the_default_or_nothing(clocked_api):
+    api = clocked_api
+    name = api.create(arms=[], feedback={"window_seconds": 100, "default": -1, "combine": "sum"})
+    loop = Loop(api, name)
     loop.rank(eventId="never shown", deferActivation=True)
     loop.reward("never shown", 1)
     loop.rank(eventId="rewarded twice")
     loop.reward("rewarded twice", 0.25)
     loop.reward("rewarded twice", 0.5)
     loop.rank(eventId="unrewarded")
-    eventually(lambda: sqlite_api.report(name)["learned"] == 2)
+    api.clock.move(101)
+    eventually(lambda: api.report(name)["learned"] == 2)
 
     assert loop.reward("unrewarded", 1).status_code == 204
     assert loop.activate("never shown").status_code == 204
-    settled = [row for row in sqlite_api.log(name) if row["status"] == "settled"]
+    settled = [row for row in api.log(name) if row["status"] == "settled"]
     assert {row["request_id"]: row["reward"] for row in settled} == {
         "rewarded twice": 0.75,
         "unrewarded": -1,
     }
-    assert sqlite_api.report(name)["decisions"] == 2
+    assert api.report(name)["decisions"] == 2
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,10 @@ from benchmarks.papers.frechet import NOISES, scaled_regret
 from benchmarks.papers.k_armed import FTPL_PRACTICAL, FTPL_THEORY
 from benchmarks.papers.lab import Lab
 from benchmarks.papers.lock_in import locks_in
+from tests.support.seeds import shifted
 
 
+@pytest.mark.thorough
 def test_theory_ftpl_locks_onto_the_wrong_arm_and_practical_does_not():
     def lock_ins(learner):
         return sum(locks_in(learner, "Rewards in [0, 1]", 1_000, seed) for seed in range(40))
@@ -21,14 +23,19 @@ def test_theory_ftpl_locks_onto_the_wrong_arm_and_practical_does_not():
     assert lock_ins(FTPL_PRACTICAL) == 0
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("noise", NOISES)
 def test_either_noise_finds_the_best_of_four_arms(noise):
     uniform = 0.8 * 3 / 4 * 10
-    assert scaled_regret(noise, arms=4, rounds=400, multiplier=2, gap=0.8, seed=0) < uniform / 3
+    assert (
+        scaled_regret(noise, arms=4, rounds=400, multiplier=2, gap=0.8, seed=shifted())
+        < uniform / 3
+    )
 
 
+@pytest.mark.statistical
 def test_theory_hvt_ucb_keeps_the_truth_in_its_confidence_set():
-    _, largest_share_of_radius = watch("Student-t", horizon=2_000, seed=0)
+    _, largest_share_of_radius = watch("Student-t", horizon=2_000, seed=shifted())
     assert 0 < largest_share_of_radius < 1
 
 
@@ -45,6 +52,7 @@ def test_tuning_gives_each_learner_seven_tries_and_keeps_its_best(monkeypatch):
     assert tried.count("bold") == tried.count("timid") == 7 * 2
 
 
+@pytest.mark.thorough
 def test_one_study_prints_its_table_and_draws_its_chart(tmp_path, capsys, monkeypatch):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
     main(["contamination"], quick=True, jobs=1, plots=tmp_path)

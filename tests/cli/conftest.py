@@ -4,11 +4,13 @@ from dataclasses import dataclass
 import pytest
 
 from longarm.cli.main import main
+from tests.support.api import serving
+from tests.support.clock import Clock
 
 
 @dataclass
 class Command:
-    """Runs `longarm` in this process. A first argument with spaces stands for several."""
+    """Runs `longarm` in this process. The first argument is split at its spaces."""
 
     capture: pytest.CaptureFixture
 
@@ -21,7 +23,7 @@ class Command:
         return json.loads(self(words, *more, "--json"))
 
     def refusal(self, words, *more):
-        """The one line with which it fails."""
+        """Asserts that the command fails with one line, and returns that line."""
         status, _, err = self.run(words, *more)
         assert status != 0
         [line] = err.splitlines()
@@ -40,6 +42,14 @@ def longarm(server_url, capsys, monkeypatch, tmp_path):
     for name in ("LONGARM_KEY", "LONGARM_ADMIN_KEY", "LONGARM_DATABASE_URL", "FORCE_COLOR"):
         monkeypatch.delenv(name, raising=False)
     return Command(capsys)
+
+
+@pytest.fixture
+def own_api(longarm, tmp_path, monkeypatch):
+    """A server with a movable `clock`, which the `longarm` fixture uses in this test."""
+    with serving(f"sqlite:///{tmp_path / 'own.db'}", clock=Clock(tmp_path)) as api:
+        monkeypatch.setenv("LONGARM_URL", api.url)
+        yield api
 
 
 @pytest.fixture

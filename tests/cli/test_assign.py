@@ -107,11 +107,12 @@ def test_running_it_again_or_on_an_overlapping_file_repeats_the_decisions(
     assert {row["customer_id"]: row["decision_id"] for row in second} == logged
 
 
-def test_after_the_window_only_the_same_campaign_repeats(longarm, sqlite_api):
-    name = sqlite_api.create(feedback={"window_seconds": 1})
+def test_after_the_window_only_the_same_campaign_repeats(longarm, own_api):
+    name = own_api.create(feedback={"window_seconds": 100})
     longarm(assigning(name, many(5), "--campaign monday --context n"))
     monday = written()
-    sqlite_api.settle(name)
+    own_api.clock.move(101)
+    own_api.settle(name)
     assert longarm.json(assigning(name, many(5), "--campaign monday --context n"))["new"] == 0
     assert written() == monday
     assert longarm.json(assigning(name, many(5), "--campaign tuesday --context n"))["new"] == 5

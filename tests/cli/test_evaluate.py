@@ -3,6 +3,8 @@ from random import Random
 
 import pytest
 
+from tests.support.seeds import shifted
+
 FILE = "evaluate log.csv --arm arm --loss seconds --probability p"
 
 
@@ -19,7 +21,7 @@ def test_a_file_is_weighted_by_its_probabilities(longarm):
 
 def test_only_the_learners_own_settled_choices_are_used(longarm, sqlite_api):
     arms = ["a", {"name": "b", "features": [1]}]
-    name = sqlite_api.create(seed=1, arms=arms, holdout={"arm": "a", "share": 0.2})
+    name = sqlite_api.create(seed=shifted(1), arms=arms, holdout={"arm": "a", "share": 0.2})
     sqlite_api.play(name, 50, lambda arm: {"reward": 1000})
     longarm(f"experiments void {name} --yes --start 2000-01-01T00:00Z --end 3000-01-01T00:00Z")
     Path("past.csv").write_text("arm,paid\na,1000\n")
@@ -37,7 +39,7 @@ def test_only_the_learners_own_settled_choices_are_used(longarm, sqlite_api):
 
 def test_a_deterministic_learners_log_cannot_answer(longarm, sqlite_api):
     arms = [{"name": "a", "features": [1, 0]}, {"name": "b", "features": [0, 1]}]
-    name = sqlite_api.create(seed=1, arms=arms, learner={"kind": "linucb"})
+    name = sqlite_api.create(seed=shifted(1), arms=arms, learner={"kind": "linucb"})
     sqlite_api.play(name, 100, lambda arm: {"reward": {"a": 1, "b": 2}[arm]}, batch=5)
     assert "This log cannot answer" in longarm("evaluate", name)
 
@@ -63,7 +65,7 @@ def test_a_file_that_cannot_be_evaluated(longarm, command, cause):
 
 def write_log(rows=1_500, order=None):
     """Arm a takes 1 second in the north and 3 in the south, and arm b the other way round."""
-    draw, lines = Random(0), []
+    draw, lines = Random(shifted()), []
     for _ in range(rows):
         region, arm = draw.choice(["north", "south"]), draw.choices("ab", [0.7, 0.3])[0]
         best = "a" if region == "north" else "b"
@@ -81,6 +83,7 @@ def codes(found):
     return [limit["code"] for limit in found["limits"]]
 
 
+@pytest.mark.statistical
 def test_learners_and_rules_are_scored_on_a_file(longarm):
     """Each interval misses on under 2.5% of seeds."""
     write_log()
@@ -94,6 +97,7 @@ def test_learners_and_rules_are_scored_on_a_file(longarm):
     assert (unseen["estimate"], codes(found)) == (None, ["little_overlap"])
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("column", [0, 1], ids=["by arm", "by outcome"])
 def test_a_sorted_file_still_scores_a_rule_but_no_learner(longarm, column):
     write_log(order=lambda line: float(line.split(",")[1]) if column else line[0])
@@ -111,10 +115,11 @@ def test_a_number_stands_for_every_probability_and_a_row_for_its_trials(longarm)
     assert codes(found) == ["similar_arms"]
 
 
+@pytest.mark.thorough
 def test_an_experiment_and_its_export_give_one_answer_and_nothing_changes(
     longarm, sqlite_api, name
 ):
-    draw = Random(0)
+    draw = Random(shifted())
     outcome = lambda arm: {"reward": draw.gauss(arm == "b", 1)}  # noqa: E731
     sqlite_api.play(name, 600, outcome, context={"mine": "b"})
     sqlite_api.act(name)

@@ -3,6 +3,7 @@ import io
 import pytest
 
 from tests.support.api import eventually
+from tests.support.stored import pass_time
 
 LOUD = "[red]:smile:\x1b[2J[/x]"
 
@@ -107,14 +108,15 @@ def test_a_terminal_is_asked(longarm, sqlite_api, name, monkeypatch, typed, stat
     assert sqlite_api.get(f"/experiments/{name}").status_code == found
 
 
-def test_a_rebuild_is_waited_for_and_refused_only_if_it_would_forget(longarm, sqlite_api, name):
-    sqlite_api.change(name, feedback={"window_seconds": 1})
-    sqlite_api.play(name, 100, lambda arm: {"reward": 1})
+def test_a_rebuild_is_waited_for_and_refused_only_if_it_would_forget(longarm, own_api):
+    name = own_api.create(feedback={"window_seconds": 100})
+    own_api.play(name, 100, lambda arm: {"reward": 1})
     job = longarm.json("experiments rebuild", name)
     assert (job["status"], job["done"]) == ("done", 100)
-    sqlite_api.change(name, retention_seconds=1)
-    eventually(lambda: not sqlite_api.log(name))
+    own_api.change(name, retention_seconds=100)
+    pass_time(own_api, 1_000)
+    eventually(lambda: not own_api.log(name))
     assert "has deleted 100 outcomes" in longarm.refusal("experiments rebuild", name)
     assert "`forget`" in longarm.refusal("experiments set", name, "learner.kind=thompson")
     longarm("experiments set --forget", name, "learner.kind=thompson")
-    assert sqlite_api.report(name)["forgotten"] == 100
+    assert own_api.report(name)["forgotten"] == 100

@@ -4,8 +4,6 @@ from random import Random
 
 import pytest
 
-from tests.support.api import eventually
-
 SUMMED = {"combine": "sum", "default": 0}
 NOTHING = dict.fromkeys(
     ["accepted", "repeated", "late", "never_exposed", "conflicting", "held", "skipped"], 0
@@ -162,21 +160,21 @@ def now(seconds=0):
     return (datetime.now(UTC) + timedelta(seconds=seconds)).isoformat()
 
 
-def test_an_order_goes_to_the_decision_of_its_time(longarm, sqlite_api):
-    name = sqlite_api.create(feedback={"window_seconds": 1, "lag_seconds": 3600})
-    before = now(-5)
-    first = sqlite_api.act(name, subject="7")
-    eventually(lambda: sqlite_api.act(name, subject="7") != first)
-    times = [datetime.fromisoformat(row["made_at"]) for row in sqlite_api.log(name)]
+def test_an_order_goes_to_the_decision_of_its_time(longarm, own_api):
+    name = own_api.create(feedback={"window_seconds": 100, "lag_seconds": 3600})
+    own_api.clock.move(-600)
+    for _ in range(2):
+        own_api.act(name, subject="7")
+        own_api.clock.move(300)
+    times = [datetime.fromisoformat(row["made_at"]) for row in own_api.log(name)]
     during = [(time + timedelta(milliseconds=1)).isoformat() for time in times]
-    eventually(lambda: datetime.now(UTC) > times[1] + timedelta(seconds=1.1))
 
-    orders = [(20, during[1]), (1, before), (10, during[0]), (2, now())]
+    orders = [(20, during[1]), (1, now(-900)), (10, during[0]), (2, now())]
     content = "customer,paid,time\n" + "".join(f"7,{paid},{time}\n" for paid, time in orders)
     command = reporting(name, content, "--at time")
     assert counted(longarm, command) == {"accepted": 2, "late": 1, "never_exposed": 1}
     assert counted(longarm, command) == {"repeated": 2, "late": 1, "never_exposed": 1}
-    assert [row["reward"] for row in sqlite_api.log(name)] == [10, 20]
+    assert [row["reward"] for row in own_api.log(name)] == [10, 20]
 
 
 def test_where_only_the_first_outcome_counts_that_is_the_earliest(longarm, sqlite_api, shop):

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from longarm.cli.errors import CommandError
 from longarm.cli.privacy_cost import privacy_cost
+from tests.support.seeds import shifted
 
 
 def run(options):
@@ -21,11 +22,12 @@ def needed(options):
     return json.loads(run(options + " --json"))["reports_per_arm"]
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("mechanism", ["none", "laplace", "one-bit"])
 def test_that_much_traffic_finds_the_difference_four_times_in_five(mechanism):
     question = "--epsilon 1.5 --low 10 --high 20 --mean 14 --difference 1 --deviation 2"
     shape = (1000, needed(question)[mechanism])
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(shifted())
 
     def reports(mean):
         position = (mean + rng.choice([-2, 2], shape) - 10) / 10

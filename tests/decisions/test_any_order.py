@@ -1,6 +1,5 @@
 """The order in which reports come, and how they are batched, changes nothing that matters."""
 
-import os
 import pickle
 from random import Random
 
@@ -8,10 +7,10 @@ import pytest
 
 from longarm.decisions.readers import deliveries
 from tests.support.api import serving
+from tests.support.seeds import shifted
 from tests.support.shop import Shop
 from tests.support.stored import assert_learner_matches_log
 
-SEED = int(os.environ.get("LONGARM_TEST_SEED", 0))
 RATES = {"a": 0.04, "b": 0.04, "c": 0.08, "d": 0.04}
 AUTO = {"arms": list(RATES), "learner": {"kind": "auto"}}
 ORDERS = {
@@ -22,8 +21,8 @@ ORDERS = {
 }
 
 
-def campaign(seed, count=8_000, **settings):
-    shop = Shop(seed, **AUTO | settings)
+def campaign(count=8_000, **settings):
+    shop = Shop(**AUTO | settings)
     made, clicks = shop.play(count, lambda *_: None, batch=1_000), shop.clicks(**RATES)
     return shop, [(one, clicks(one, None)) for one in made]
 
@@ -43,27 +42,30 @@ def results(report):
     return report["verdict"]["code"], report["verdict"]["arm"], counts
 
 
+@pytest.mark.thorough
+@pytest.mark.statistical
 @pytest.mark.parametrize("feedback", [{}, {"default": 0, "window_seconds": 600}])
 def test_every_order_gives_the_same_totals_verdict_and_choices(feedback):
-    shop, outcomes = campaign(SEED, feedback=feedback)
+    shop, outcomes = campaign(feedback=feedback)
     shop.report_on(outcomes)
     shop.now += 3_600
     expected = results(shop.report()), shop.bandit.act(distribution=True).distribution
     for order in ORDERS:
-        shop, outcomes = campaign(SEED, feedback=feedback)
+        shop, outcomes = campaign(feedback=feedback)
         deliver(shop, outcomes, order)
         shop.now += 3_600
         assert results(shop.report()) == expected[0], order
         assert shop.bandit.act(distribution=True).distribution == pytest.approx(expected[1]), order
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("order", ORDERS)
 @pytest.mark.parametrize("pieces", ["amid live traffic", "past what is held"])
 def test_a_sorted_file_that_is_taken_in_pieces_still_teaches_the_best_arm(
     order, pieces, monkeypatch
 ):
     """The gap is five standard errors, so under 1 seed in 1,000 gives `c` less than a half."""
-    shop, outcomes = campaign(SEED)
+    shop, outcomes = campaign()
     if pieces == "past what is held":
         monkeypatch.setattr(deliveries, "MOST_HELD", 1_500)
     deliver(shop, outcomes, order, shop.bandit.act if "live" in pieces else lambda: None)
@@ -71,9 +73,9 @@ def test_a_sorted_file_that_is_taken_in_pieces_still_teaches_the_best_arm(
 
 
 def test_a_report_or_a_pickle_in_the_middle_of_a_file_changes_nothing():
-    plain, outcomes = campaign(SEED, 2_000)
+    plain, outcomes = campaign(2_000)
     deliver(plain, outcomes, "clicks last")
-    shop, outcomes = campaign(SEED, 2_000)
+    shop, outcomes = campaign(2_000)
 
     def look():
         shop.report()
@@ -88,7 +90,7 @@ def test_a_report_or_a_pickle_in_the_middle_of_a_file_changes_nothing():
 
 
 def test_a_restart_in_the_middle_of_a_file_loses_none_of_it(database_url):
-    draw = Random(SEED)
+    draw = Random(shifted())
 
     def send(api, rows):
         api.batch("/feedback", [{"decision_id": id_, "reward": value} for value, id_ in rows])

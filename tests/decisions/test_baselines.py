@@ -2,7 +2,10 @@
 
 import random
 
+import pytest
+
 from tests.support.api import assert_refused
+from tests.support.seeds import shifted
 from tests.support.stored import assert_learner_matches_log
 
 
@@ -17,9 +20,10 @@ def test_a_holdout_without_an_arm_gets_the_baseline(sqlite_api):
     assert not any(answer["holdout"] for answer in api.act_many(name, 40, baseline="c"))
 
 
+@pytest.mark.statistical
 def test_a_shadow_learns_and_leaving_it_keeps_that(api):
     settings = {"learner": {"kind": "auto"}, "holdout": {"share": 0.2}, "shadow": True}
-    name, rng = api.create(**settings), random.Random(0)
+    name, rng = api.create(**settings, seed=shifted()), random.Random(shifted())
     assert_refused(api.post("/act", json={"experiment": name}), 422, "invalid_request", "shadow")
     for _ in range(10):
         baselines = rng.choices("ab", [3, 1], k=60)

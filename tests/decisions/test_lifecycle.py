@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from longarm.decisions.readers.learning import Learning
 from longarm_client import ConflictError, InvalidRequestError, LongarmError, WindowClosedError
 from tests.support.experiments import new_bandit
+from tests.support.seeds import shifted
 
 SUMMING = {"window_seconds": 10, "combine": "sum"}
 
@@ -131,17 +132,21 @@ def play_with_delays(bandit, report_of, rounds):
 LEARNERS = [{"kind": "auto"}, {"kind": "thompson"}, {"kind": "ftpl", "horizon": 4000, "scale": 1}]
 
 
+@pytest.mark.thorough
+@pytest.mark.statistical
 @pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: learner["kind"])
 def test_a_slow_reward_beats_a_quick_small_one(learner):
-    draw, reports = random.Random(0), {"a": (1, 1.0), "b": (95, 2.0)}
+    draw, reports = random.Random(shifted()), {"a": (1, 1.0), "b": (95, 2.0)}
     bandit = new_bandit(learner=learner, feedback={"window_seconds": 100, "default": 0})
     played = play_with_delays(bandit, lambda arm: draw.random() < 0.3 and reports[arm], 4000)
     assert played["b"] > 3 * played["a"]
 
 
+@pytest.mark.thorough
+@pytest.mark.statistical
 @pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: learner["kind"])
 def test_arms_that_never_report_lose_their_share(learner):
-    draw = random.Random(0)
+    draw = random.Random(shifted())
     bandit = new_bandit(
         arms=["dead", "alive", "gone"],
         objective="loss",
@@ -152,6 +157,7 @@ def test_arms_that_never_report_lose_their_share(learner):
     assert played["alive"] > 0.9 * played.total()
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: learner["kind"])
 def test_an_arm_without_data_is_tried_after_a_long_wait(learner):
     bandit = new_bandit(learner=learner)

@@ -1,6 +1,5 @@
 """Whatever happens to an experiment with equal arms, its books are right and it claims nothing."""
 
-import os
 from collections import Counter
 from random import Random
 
@@ -9,9 +8,11 @@ import pytest
 from tests.decisions.lives import ARMS, STEP_SECONDS, WINDOW_SECONDS, Life
 from tests.support.api import serving
 from tests.support.clock import Clock
+from tests.support.seeds import shifted
 from tests.support.stored import assert_learner_matches_log
 
-SEED = int(os.environ.get("LONGARM_TEST_SEED", 0))
+pytestmark = pytest.mark.statistical
+
 STEPS = 12
 CLAIMS = {"beats_holdout", "trails_holdout", "best_arm", "depends_on_context"}
 
@@ -44,7 +45,7 @@ def assert_books_match(api, life):
 def play(database_url, tmp_path, count):
     """Gives how many of the lives claimed a winner or a lift, at any of three looks."""
     clock, lives, claimed = Clock(tmp_path), [], set()
-    outage = Random(SEED).randrange(4, STEPS - 4)
+    outage = Random(shifted()).randrange(4, STEPS - 4)
 
     def steps(how_many, is_down=False):
         for _ in range(how_many):
@@ -56,7 +57,7 @@ def play(database_url, tmp_path, count):
         claimed.update(life for life in lives if claims_something(api.report(life.name)))
 
     with serving(database_url, clock=clock) as api:
-        lives += [Life(api, clock, SEED * count + number) for number in range(count)]
+        lives += [Life(api, clock, shifted(number)) for number in range(count)]
         steps(outage)
         look(api)
     steps(2, is_down=True)

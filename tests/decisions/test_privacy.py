@@ -4,16 +4,18 @@ import pytest
 
 from tests.support.api import assert_refused
 from tests.support.experiments import every_learner
+from tests.support.seeds import shifted
 
 PRIVACY = {"epsilon": 2, "low": 10, "high": 30, "mechanism": "one-bit"}
 KINDS = {learner["kind"] for learner in every_learner()}
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("kind", sorted(KINDS - {"uniform"}))
 def test_every_learner_learns_from_noised_reports_with_only_its_kind(sqlite_api, kind):
     arms = [{"name": "a", "features": [1, 0]}, {"name": "b", "features": [0, 1]}]
-    name = sqlite_api.create(arms=arms, learner={"kind": kind}, privacy=PRIVACY, seed=1)
-    draw = random.Random(1)
+    name = sqlite_api.create(arms=arms, learner={"kind": kind}, privacy=PRIVACY, seed=shifted(1))
+    draw = random.Random(shifted(1))
     # At ε = 2, outcomes of 12 and 28 send a 1 with these chances.
     chances = {"a": 0.1954, "b": 0.8046}
     made = sqlite_api.play(name, 1500, lambda arm: {"noised": int(draw.random() < chances[arm])})

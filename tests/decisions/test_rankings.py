@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.api import assert_refused, serving
 from tests.support.clock import Clock
+from tests.support.seeds import shifted
 from tests.support.stored import assert_learner_matches_log
 
 ARMS = list("abcdef")
@@ -82,11 +83,12 @@ def test_a_pause_and_a_named_holdout_still_fill_the_page(sqlite_api):
     assert arms_of(api.act(name, count=3, baseline=["f"])) == ["e", "f", "a"]
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("kind", ["auto", "thompson"])
 def test_logged_probabilities_match_the_frequencies_at_each_position(sqlite_api, kind):
     """Of 4.5 standard deviations, in 12 cells: it fails on under 0.1% of seeds."""
-    arms, rng = [{"name": "a", "max_share": 0.6}, "b", "c", "d"], random.Random(0)
-    api, name = sqlite_api, sqlite_api.create(arms=arms, learner={"kind": kind})
+    arms, rng = [{"name": "a", "max_share": 0.6}, "b", "c", "d"], random.Random(shifted())
+    api, name = sqlite_api, sqlite_api.create(arms=arms, learner={"kind": kind}, seed=shifted())
     api.play(name, 450, lambda arm: {"reward": rng.gauss(0.1 * (arm == "a"), 1)})
     api.act_many(name, 600, count=3)
     seen, expected, variances = Counter(), Counter(), Counter()
@@ -139,7 +141,7 @@ def test_backups_come_by_expected_outcome(sqlite_api, kind):
 def test_a_backup_counts_only_with_feedback_and_is_no_evidence(database_url, tmp_path):
     clock = Clock(tmp_path)
     with serving(database_url, clock=clock) as api:
-        name, rng = api.create(arms=list("abc"), feedback={"default": 0}), random.Random(0)
+        name, rng = api.create(arms=list("abc"), feedback={"default": 0}), random.Random(shifted())
         answers = api.act_many(name, 600, backups=2)
         reports = [{"decision_id": a["decision_id"], "reward": rng.random()} for a in answers]
         tried = [answer["backups"][0] for answer in answers[:100]]

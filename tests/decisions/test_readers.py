@@ -22,6 +22,7 @@ from tests.support.api import assert_refused, eventually
 from tests.support.stored import (
     as_bytes,
     execute,
+    pass_time,
     query,
     read_snapshot,
     stored_readers,
@@ -154,8 +155,8 @@ def test_an_unreadable_learner_stops_only_its_own_acts_until_it_is_rebuilt(api, 
 
 
 @pytest.mark.parametrize("how", ["erasure", "retention"])
-def test_forgetting_decisions_forgets_nothing_that_was_learned(api, how):
-    name = api.create(feedback={"window_seconds": 2})
+def test_forgetting_decisions_forgets_nothing_that_was_learned(clocked_api, how):
+    api, name = clocked_api, clocked_api.create(feedback={"window_seconds": 100})
     for n in range(4):
         api.feedback(api.act(name, subject=f"s{n}", context={"size": n + 0.5}), reward=n)
     before = stored_readers(api.database_url, name)
@@ -163,7 +164,8 @@ def test_forgetting_decisions_forgets_nothing_that_was_learned(api, how):
     if how == "erasure":
         assert api.ok("POST", f"/experiments/{name}/erase", {"subject": "s3"}) == {"decisions": 1}
     else:
-        api.change(name, retention_seconds=2)
+        api.change(name, retention_seconds=100)
+        pass_time(api, 1_000)
         eventually(lambda: not api.log(name))
 
     assert stored_readers(api.database_url, name) == before

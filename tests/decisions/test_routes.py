@@ -6,14 +6,16 @@ import pytest
 
 from longarm.decisions.readers.learning import Learning
 from tests.support.api import assert_refused
+from tests.support.seeds import shifted
 from tests.support.stored import stored_snapshot
 
 FTPL = {"kind": "ftpl", "horizon": 2000, "scale": 1}
 
 
+@pytest.mark.statistical
 def test_the_service_learns_and_reports(api):
     arms = ["a", "b", {"name": "c", "payload": {"colour": "red", "id": 2**70}}]
-    name = api.create(arms=arms, learner=FTPL, seed=1)
+    name = api.create(arms=arms, learner=FTPL, seed=shifted(1))
     made = api.play(name, 1500, lambda arm: {"reward": 1.0 if arm == "c" else 0.25})
     waiting = api.act(name)
 
@@ -37,8 +39,8 @@ def test_the_service_learns_and_reports(api):
 
 def test_a_seed_fixes_the_choices_whatever_the_name_the_sign_or_the_batching(api):
     def choices(objective, sign, batched):
-        name = api.create(arms=list("abc"), learner=FTPL, objective=objective, seed=7)
-        noise, made = random.Random(0), []
+        name = api.create(arms=list("abc"), learner=FTPL, objective=objective, seed=shifted(7))
+        noise, made = random.Random(shifted()), []
         for _ in range(6):
             some = api.act_many(name, 5) if batched else [api.act(name) for _ in range(5)]
             for decision in some:
@@ -55,7 +57,7 @@ def test_without_a_seed_experiments_differ(sqlite_api):
 
 
 def test_only_the_allowed_arms_are_played(api):
-    name = api.create(learner=FTPL, seed=1)
+    name = api.create(learner=FTPL, seed=shifted(1))
     api.play(name, 200, lambda arm: {"reward": float(arm == "a")})
     decision = api.act(name, arms=["b"])
     assert (decision["arm"], decision["probability"]) == ("b", 1)
@@ -194,11 +196,16 @@ def test_the_holdout_is_stable_trains_nothing_and_shows_the_lift(api):
     assert [one["holdout"] for one in again] == [one["holdout"] for one in made]
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(
     "learner", [{"kind": "linucb"}, {"kind": "hvt-ucb", "horizon": 2000, "scale": 0.1}], ids=str
 )
 def test_linear_learners_take_new_vectors_on_every_request(api, learner):
-    name, draw, wins = api.create(arms=[], learner=learner, seed=1), random.Random(1), []
+    name, draw, wins = (
+        api.create(arms=[], learner=learner, seed=shifted(1)),
+        random.Random(shifted(1)),
+        [],
+    )
     for _ in range(12):
         offers = [
             {arm: [draw.uniform(-0.7, 0.7), draw.uniform(-0.7, 0.7)] for arm in "xyz"}

@@ -3,8 +3,6 @@
 Each gap is over five standard errors, so a seed fails one of these tests less than once in 1,000.
 """
 
-import os
-
 import pytest
 
 from tests.support.api import serving
@@ -12,7 +10,8 @@ from tests.support.clock import Clock
 from tests.support.shop import DAY, Shop
 from tests.support.stored import assert_learner_matches_log
 
-SEED = int(os.environ.get("LONGARM_TEST_SEED", 0))
+pytestmark = pytest.mark.statistical
+
 HOUR = 3_600
 AUTO = {"learner": {"kind": "auto"}}
 WEEK = {"window_seconds": 7 * DAY, "default": 0, "combine": "sum"}
@@ -31,7 +30,7 @@ def buyers(shop, made, **rates):
 
 
 def test_orders_steer_within_minutes_of_a_window_of_a_week():
-    shop = Shop(SEED, **AUTO, feedback=WEEK)
+    shop = Shop(**AUTO, feedback=WEEK)
     made = shop.play(6_000, silence, batch=1_000)
     orders = buyers(shop, made, a=0.04, b=0.1)
     shop.report_on((one, shop.draw.lognormvariate(3, 0.5)) for one in orders)
@@ -42,20 +41,20 @@ def test_orders_steer_within_minutes_of_a_window_of_a_week():
 
 @pytest.mark.parametrize("learner", [{"kind": "thompson"}, {"kind": "auto", "contamination": 0.05}])
 def test_some_learners_wait_for_the_window(learner):
-    shop = Shop(SEED, learner=learner, feedback=WEEK)
+    shop = Shop(learner=learner, feedback=WEEK)
     before = share(shop, "b")
     shop.play(1_000, lambda one, _: 1 if one.arm == "b" else None)
     assert share(shop, "b") == before
 
 
 def test_a_cost_that_is_reported_early_steers_away():
-    shop = Shop(SEED, **AUTO, objective="loss", feedback=WEEK)
+    shop = Shop(**AUTO, objective="loss", feedback=WEEK)
     shop.report_on((one, 1) for one in buyers(shop, shop.play(4_000, silence), a=0.04, b=0.12))
     assert share(shop, "a") > 0.9
 
 
 def test_one_huge_early_report_does_not_steer():
-    shop = Shop(SEED, **AUTO, feedback=WEEK)
+    shop = Shop(**AUTO, feedback=WEEK)
     made = shop.play(8_000, silence, batch=1_000)
     shop.report_on([(next(one for one in made if one.arm == "a"), 1e9)])
     shop.report_on((one, 20) for one in buyers(shop, made[20:], a=0.04, b=0.1))
@@ -63,7 +62,7 @@ def test_one_huge_early_report_does_not_steer():
 
 
 def test_an_arm_that_only_brings_orders_sooner_loses_the_traffic_before_any_window_ends():
-    shop, due = Shop(SEED, **AUTO, feedback=WEEK, exploration_floor=0.2), []
+    shop, due = Shop(**AUTO, feedback=WEEK, exploration_floor=0.2), []
     delays = {"a": HOUR, "b": DAY}
     for _ in range(40):
         made = shop.play(500, silence, batch=500, seconds=0)
@@ -78,7 +77,7 @@ def test_an_arm_that_only_brings_orders_sooner_loses_the_traffic_before_any_wind
 
 def test_orders_from_a_daily_file_steer_although_each_window_has_ended():
     feedback = {"window_seconds": HOUR, "default": 0, "combine": "sum"}
-    shop = Shop(SEED, **AUTO, feedback=feedback, sticky_seconds=30 * DAY)
+    shop = Shop(**AUTO, feedback=feedback, sticky_seconds=30 * DAY)
     made = shop.play(6_000, silence, lambda number: {"subject": str(number)}, batch=1_000)
     shop.now += DAY
     assert share(shop, "b") == 0.5
@@ -87,9 +86,7 @@ def test_orders_from_a_daily_file_steer_although_each_window_has_ended():
 
 
 def test_refunds_after_the_window_take_the_traffic_back():
-    shop = Shop(
-        SEED, **AUTO, exploration_floor=0.5, feedback={"window_seconds": HOUR, "default": 0}
-    )
+    shop = Shop(**AUTO, exploration_floor=0.5, feedback={"window_seconds": HOUR, "default": 0})
     orders = buyers(shop, shop.play(8_000, silence, batch=1_000), a=0.3, b=0.2)
     shop.report_on((one, {"reward": 10, "feedback_id": "order"}) for one in orders)
     shop.now += DAY

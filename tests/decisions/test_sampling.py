@@ -9,6 +9,7 @@ from longarm.learners.thinning import Thinning
 from longarm_client import InvalidRequestError
 from tests.support.api import assert_refused, holding
 from tests.support.experiments import new_bandit
+from tests.support.seeds import shifted
 from tests.support.stored import assert_learner_matches_log
 
 RATE, WAVE = 0.05, 200
@@ -18,7 +19,7 @@ MODELS = {"a": (0.2, 0.9), "b": (0.02, 0.5)}
 
 def judged(bandit, waves, models=MODELS, late=0, lost=(), seed=0):
     """Failures are all reported at once, and a sample of the answers so many waves later."""
-    rng, due, played = random.Random(seed), defaultdict(list), []
+    rng, due, played = random.Random(shifted(seed)), defaultdict(list), []
     for wave in range(waves):
         for decision in bandit.act_batch([{}] * WAVE):
             played.append(decision.arm)
@@ -33,12 +34,14 @@ def judged(bandit, waves, models=MODELS, late=0, lost=(), seed=0):
     return played
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(("kind", "late"), [("auto", 0), ("auto", 10), ("thompson", 0)])
 def test_the_better_model_wins_although_it_fails_more_often(kind, late):
     played = judged(new_bandit(learner={"kind": kind}), 100, late=late)
     assert played[-5000:].count("a") > 3500
 
 
+@pytest.mark.statistical
 def test_the_report_finds_the_true_means_and_misses_nothing():
     bandit = new_bandit(feedback={"window_seconds": 5}, holdout={"arm": "b", "share": 0.2})
     judged(bandit, 150)
@@ -56,6 +59,7 @@ def test_the_report_finds_the_true_means_and_misses_nothing():
     assert ranged["arms"][0]["mean"] == pytest.approx(report["arms"][0]["mean"])
 
 
+@pytest.mark.statistical
 def test_an_arm_whose_judgements_are_lost_is_still_noticed():
     bandit = new_bandit()
     judged(bandit, 30, lost={"b"})
@@ -66,6 +70,7 @@ def test_an_arm_whose_judgements_are_lost_is_still_noticed():
     assert report["arms"][1]["missing"] > 2500
 
 
+@pytest.mark.statistical
 @pytest.mark.thorough
 def test_equal_means_that_are_sampled_differently_seldom_get_a_verdict():
     """At the promised 5% this would fail on 1% of seeds."""
@@ -73,15 +78,16 @@ def test_equal_means_that_are_sampled_differently_seldom_get_a_verdict():
     for seed in range(30):
         bandit, found = new_bandit(seed=seed), False
         for look in range(8):
-            judged(bandit, 3, {"a": (0.4, 1.0), "b": (0, 0.6)}, seed=100 * seed + look)
+            judged(bandit, 3, {"a": (0.4, 1.0), "b": (0, 0.6)}, seed=shifted(100) * seed + look)
             report = bandit.report()
             found |= report["verdict"]["code"] == "best_arm" or bool(report["warnings"])
         alarms += found
     assert alarms <= 5
 
 
+@pytest.mark.statistical
 def test_thinning_keeps_each_weight_in_proportion_and_ends_with_the_sampling():
-    thinning, rng, kept, offered = Thinning(), random.Random(0), Counter(), Counter()
+    thinning, rng, kept, offered = Thinning(), random.Random(shifted()), Counter(), Counter()
     thinning.keeps("a", 20)
     for weight in rng.choices([1, 4, 20], k=30_000):
         offered[weight] += weight / 20

@@ -1,4 +1,4 @@
-"""Decisions whose windows end while a real server runs. Their rules are in tests/experiments."""
+"""Decisions whose windows end while a real server runs. `test_lifecycle.py` has the rules."""
 
 from datetime import UTC, datetime
 
@@ -10,10 +10,11 @@ from tests.support.processes import frozen
 from tests.support.stored import assert_learner_matches_log
 
 
-def test_windows_end_by_themselves(api):
-    expiring = api.create(feedback={"window_seconds": 1})
-    defaulting = api.create(arms=["a"], feedback={"window_seconds": 3, "default": -1})
-    summing = api.create(arms=["a"], feedback={"window_seconds": 3, "combine": "sum"})
+def test_windows_end_by_themselves(clocked_api):
+    api = clocked_api
+    expiring = api.create(feedback={"window_seconds": 100})
+    defaulting = api.create(arms=["a"], feedback={"window_seconds": 100, "default": -1})
+    summing = api.create(arms=["a"], feedback={"window_seconds": 100, "combine": "sum"})
     late, unused = api.act(expiring, subject="s"), api.act(expiring, deferred=True)
     answered, _ = api.act_many(defaulting, 2)
     api.feedback(answered, reward=5)
@@ -26,6 +27,9 @@ def test_windows_end_by_themselves(api):
     api.change(defaulting, feedback={"default": 100, "window_seconds": 1000})
     assert api.report(defaulting)["learned"] == api.report(summing)["learned"] == 0
 
+    api.clock.move(101)
+    api.settle(expiring)
+    eventually(lambda: api.report(expiring)["deferred"] == 0)
     assert api.settle(defaulting)["arms"][0]["mean"] == (5 - 1) / 2
     assert api.settle(summing)["arms"][0]["mean"] == (30 + 0) / 2
     assert [api.report(expiring)[n] for n in ("decisions", "expired", "deferred")] == [1, 1, 0]
@@ -39,11 +43,12 @@ def test_windows_end_by_themselves(api):
     assert api.act(expiring, subject="s")["decision_id"] != late["decision_id"]
 
 
-def test_a_shortened_window_is_not_held_up_by_a_long_one(api):
-    name = api.create()
+def test_a_shortened_window_is_not_held_up_by_a_long_one(clocked_api):
+    api, name = clocked_api, clocked_api.create()
     api.act(name)
     api.change(name, feedback={"window_seconds": 1})
     api.act(name)
+    api.clock.move(2)
     eventually(lambda: api.report(name)["expired"] == 1)
     assert api.report(name)["pending"] == 1
 
@@ -61,23 +66,23 @@ def test_a_backlog_from_downtime_settles_exactly_once_between_two_servers(api):
     assert_learner_matches_log(api.database_url, name)
 
 
-def test_all_of_a_subjects_decisions_count_for_the_lift(sqlite_api):
+def test_all_of_a_subjects_decisions_count_for_the_lift(clocked_api):
+    api = clocked_api
     settings = {"holdout": {"arm": "a", "share": 0.5}, "seed": 1}
-    name = sqlite_api.create(**settings, feedback={"window_seconds": 3, "default": 0})
+    name = api.create(**settings, feedback={"window_seconds": 100, "default": 0})
     subjects = [{"experiment": name, "subject": f"user-{number}"} for number in range(200)]
-    served = [one for one in sqlite_api.batch("/act", subjects) if not one["holdout"]]
-    sqlite_api.batch(
-        "/feedback", [{"decision_id": one["decision_id"], "reward": 1} for one in served]
-    )
-    sqlite_api.settle(name)
-    sqlite_api.change(name, feedback={"window_seconds": 60, "default": None})
-    returning = sqlite_api.batch("/act", subjects)
+    served = [one for one in api.batch("/act", subjects) if not one["holdout"]]
+    api.batch("/feedback", [{"decision_id": one["decision_id"], "reward": 1} for one in served])
+    api.clock.move(101)
+    api.settle(name)
+    api.change(name, feedback={"window_seconds": 600, "default": None})
+    returning = api.batch("/act", subjects)
     reports = [
         {"decision_id": one["decision_id"], "reward": 9 * one["holdout"]} for one in returning
     ]
-    sqlite_api.batch("/feedback", reports)
+    api.batch("/feedback", reports)
 
-    report = sqlite_api.report(name)
+    report = api.report(name)
     assert (report["learned"], report["lift"]["estimate"]) == (400, (1 + 0) / 2 - (0 + 9) / 2)
 
 

@@ -9,6 +9,7 @@ from longarm.history.evaluations.model import Scorer
 from longarm.history.imports.entries import ImportReader
 from longarm.history.imports.model import ImportedRow
 from longarm.learners.base import Arm
+from tests.support.seeds import shifted
 
 ARMS = ImportReader([Arm("a"), Arm("b")])
 
@@ -24,7 +25,7 @@ def add(scorer, arm, outcome, probability, rule, context=None):
 
 
 def test_one_that_is_stored_and_resumed_ends_the_same():
-    draw, whole, resumed = Random(0), scorer("auto"), scorer("auto")
+    draw, whole, resumed = Random(shifted()), scorer("auto"), scorer("auto")
     for at in range(300):
         round_ = draw.choice("ab"), draw.random(), 0.5, "a", {"n": draw.random()}
         add(whole, *round_)
@@ -35,10 +36,11 @@ def test_one_that_is_stored_and_resumed_ends_the_same():
     assert resumed.evaluation() == whole.evaluation()
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("offset", [0, 1e9])
 def test_choices_that_the_log_never_made_widen_the_interval_to_the_truth(offset):
     """For 6% of visitors the rule plays b, which pays them 0, and which the log never tried."""
-    draw, found = Random(0), scorer()
+    draw, found = Random(shifted()), scorer()
     for _ in range(6_000):
         rule = "b" if draw.random() < 0.06 else "a"
         add(found, "a", offset + (draw.random() < 0.8), 1.0, rule)
@@ -48,8 +50,9 @@ def test_choices_that_the_log_never_made_widen_the_interval_to_the_truth(offset)
     assert "little_overlap" in [limit.code for limit in evaluation.limits]
 
 
+@pytest.mark.statistical
 def test_a_rule_that_met_no_click_is_not_said_to_get_none():
-    draw, found = Random(0), scorer()
+    draw, found = Random(shifted()), scorer()
     for _ in range(2_000):
         arm = "b" if draw.random() < 0.05 else "a"
         add(
@@ -75,7 +78,10 @@ def test_a_reader_may_ask_and_only_the_newest_are_kept(admin_api):
 
 
 def test_the_experiments_own_learner_is_not_shown_as_a_better_one(sqlite_api):
-    name, draw = sqlite_api.create(learner={"kind": "auto"}, exploration_floor=0.4), Random(0)
+    name, draw = (
+        sqlite_api.create(learner={"kind": "auto"}, exploration_floor=0.4),
+        Random(shifted()),
+    )
     sqlite_api.play(name, 400, lambda arm: {"reward": draw.gauss(arm == "b", 1)})
     body = {"learners": [{"kind": "auto"}, {"kind": "uniform"}]}
     job = sqlite_api.finish(name, sqlite_api.ok("POST", f"/experiments/{name}/evaluations", body))
@@ -83,8 +89,9 @@ def test_the_experiments_own_learner_is_not_shown_as_a_better_one(sqlite_api):
     assert (limit["code"], limit["message"][:4]) == ("own_learner", "auto")
 
 
+@pytest.mark.statistical
 def test_a_learner_gets_no_estimate_from_a_log_with_too_few_of_the_arms_that_it_would_try():
-    draw, found = Random(0), scorer("thompson")
+    draw, found = Random(shifted()), scorer("thompson")
     for _ in range(3_000):
         arm = "b" if draw.random() < 0.015 else "a"
         outcome = draw.gauss(0, 1) if arm == "a" else draw.gauss(-0.1, 1)

@@ -4,7 +4,9 @@ import pytest
 
 from longarm_client import Client, ConflictError
 from tests.dashboard.reading import errors
-from tests.support.api import assert_refused, eventually, holding
+from tests.support.api import assert_refused, eventually, holding, serving
+from tests.support.clock import Clock
+from tests.support.stored import pass_time
 
 PAST = {"start": "2000-01-01T00:00:00Z", "end": "2000-01-02T00:00:00Z"}
 
@@ -31,12 +33,21 @@ WAYS = {
 
 
 @pytest.fixture(scope="module")
+def admin_api(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("forgetting")
+    with serving(f"sqlite:///{folder / 'db'}", admin_key="secret", clock=Clock(folder)) as api:
+        yield api
+
+
+@pytest.fixture(scope="module")
 def pruned(admin_api):
     """Experiments whose 50 outcomes have all been deleted."""
-    settings = {"feedback": {"window_seconds": 2}, "segments": ["country"], "retention_seconds": 1}
+    settings = {"feedback": {"window_seconds": 100}, "segments": ["country"]}
+    settings |= {"retention_seconds": 100}
     names = {use: admin_api.create(**settings) for use in (*WAYS, "editor", "dashboard")}
     for name in names.values():
         admin_api.play(name, 50, lambda arm: {"reward": 1}, context={"country": "DE"})
+    pass_time(admin_api, 1_000)
     eventually(lambda: not any(map(admin_api.log, names.values())))
     return names
 

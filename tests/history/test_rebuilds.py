@@ -23,6 +23,7 @@ from tests.support.api import assert_refused, eventually
 from tests.support.stored import (
     assert_learner_matches_log,
     execute,
+    pass_time,
     query,
     stored_readers,
     stored_snapshot,
@@ -190,6 +191,7 @@ def jobs_held_up(api, name):
     execute(api.database_url, row.values(status="done"))
 
 
+@pytest.mark.thorough
 def test_the_last_change_of_learner_wins(api):
     name = api.create()
     with jobs_held_up(api, name):
@@ -205,8 +207,10 @@ def test_a_job_that_is_taken_over_goes_on_from_where_it_was(api):
     before = stored_readers(api.database_url, name)
     replay = Replay(stored_snapshot(api.database_url, name).experiment, READERS)
     query(api.database_url, replay.fetch)
-    replay.feed()
-    assert 0 < replay.done < 600
+    replay.fetched = replay.fetched[:250]
+    while replay.fetched:
+        replay.feed()
+    assert replay.done == 250
 
     with jobs_held_up(api, name):
         job = api.ok("POST", f"/experiments/{name}/rebuild")
@@ -236,6 +240,7 @@ def test_a_rebuild_that_falls_behind_its_traffic_fails_with_the_reason(sqlite_ap
             job.work_until(engine, deadline=0)
 
 
+@pytest.mark.thorough
 def test_a_job_that_must_wait_is_handed_to_the_caller(sqlite_api):
     name, route = sqlite_api.create(), "/experiments/{}/imports"
     with jobs_held_up(sqlite_api, name):
@@ -273,12 +278,14 @@ def test_erasing_a_subject_leaves_its_outcomes_and_the_other_subjects(api):
     assert_refused(api.post("/feedback", json=by_request), 404, "decision_not_found")
 
 
-def test_retention_deletes_finished_decisions_and_keeps_their_lessons(api):
-    name = api.create(feedback={"window_seconds": 1, "default": 3}, retention_seconds=1)
+def test_retention_deletes_finished_decisions_and_keeps_their_lessons(clocked_api):
+    api = clocked_api
+    name = api.create(feedback={"window_seconds": 100, "default": 3}, retention_seconds=100)
     api.batch("/act", [{"experiment": name, "request_id": f"r-{n}"} for n in range(600)])
-    api.change(name, feedback={"window_seconds": 600})
+    api.change(name, feedback={"window_seconds": 10_000})
     still_open = api.act(name)
 
+    pass_time(api, 1_000)
     eventually(lambda: len(api.log(name)) == 1)
 
     assert api.report(name)["learned"] == 600

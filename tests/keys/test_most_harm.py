@@ -76,6 +76,7 @@ def test_a_client_key_cannot_pick_the_arms_that_get_a_default(
     assert deferred.status_code == (200 if is_allowed else 403)
 
 
+@pytest.mark.thorough
 def test_a_local_client_key_pays_before_its_upload_counts(admin_api):
     name = admin_api.create(feedback={"bounds": [0, 1]})
     with holding(admin_api, "client", local=True) as page:

@@ -7,10 +7,11 @@ import pytest
 from longarm.learners.auto.context.basis import MAX_COLUMNS
 from longarm.learners.auto.context.features import MAX_VALUES, MAX_VECTOR_NUMBERS
 from tests.dashboard.reading import text_of
+from tests.support.seeds import shifted
 
 
 def play(api, context_of, reward_of, rounds):
-    name, rng = api.create(learner={"kind": "auto"}, seed=1), random.Random(0)
+    name, rng = api.create(learner={"kind": "auto"}, seed=shifted(1)), random.Random(shifted())
     for _ in range(rounds // 50):
         contexts = [context_of(rng) for _ in range(50)]
         decisions = api.batch("/act", [{"experiment": name, "context": c} for c in contexts])
@@ -26,6 +27,7 @@ def visitor(rng):
     return {"<b>plan": rng.choice("ab"), "wealth": rng.random(), "browser": rng.choice("xyz")}
 
 
+@pytest.mark.statistical
 def test_only_the_key_that_changes_the_best_arm_is_said_to_matter(sqlite_api):
     def reward_of(arm, context):
         return 10 * (arm == context["<b>plan"]) + 8 * context["wealth"]
@@ -45,6 +47,7 @@ def test_only_the_key_that_changes_the_best_arm_is_said_to_matter(sqlite_api):
     assert "wealth" not in shown
 
 
+@pytest.mark.statistical
 def test_a_context_that_decides_nothing_is_said_to(sqlite_api):
     name = play(sqlite_api, visitor, lambda arm, context: 0, 400)
     assert [one["gain"] for one in sqlite_api.report(name)["context"]] == [0, 0, 0]

@@ -26,6 +26,7 @@ def run(errors, rounds=3000, **settings):
     return Report.model_validate(shop.report(by="country" if "segments" in settings else None))
 
 
+@pytest.mark.statistical
 def test_a_harm_is_named_in_the_same_sentence_as_the_gain():
     report = run(lambda arm, _: 3 + (arm == "bold"))
     gain = report.verdict.sentence.split(". ")[0]
@@ -34,6 +35,7 @@ def test_a_harm_is_named_in_the_same_sentence_as_the_gain():
     assert {warning.code for warning in report.warnings} == {"metric_worse"}
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("effect", [0, -1])
 def test_a_metric_that_is_no_worse_gets_no_warning(effect):
     report = run(lambda arm, _: 3 + effect * (arm == "bold"), learner={"kind": "uniform"})
@@ -45,6 +47,7 @@ def test_a_metric_that_is_no_worse_gets_no_warning(effect):
         assert arm.estimate.low < truth < arm.estimate.high
 
 
+@pytest.mark.statistical
 def test_each_segment_has_its_own_metrics():
     report = run(lambda *given: 2 * (given == ("bold", "de")), segments=["country"])
     parts = {part.value: part for part in report.segments}
@@ -53,6 +56,7 @@ def test_each_segment_has_its_own_metrics():
     assert "errors" not in parts["fr"].verdict.sentence
 
 
+@pytest.mark.statistical
 def test_an_arm_that_leaves_a_metric_out_is_not_judged_by_it():
     report = run(lambda *given: None if given == ("bold", "de") else 1, learner={"kind": "uniform"})
     assert [(one.code, one.arm) for one in report.warnings] == [("metric_missing", "bold")]

@@ -5,6 +5,7 @@ import pytest
 from longarm.common.instants import SECOND
 from longarm.reports.schemas import Report
 from longarm.reports.trends import trends
+from tests.support.seeds import shifted
 from tests.support.shop import Shop
 
 
@@ -25,7 +26,7 @@ def charts_of(shop):
 
 
 def noisy(means, seed=0):
-    draw = random.Random(seed)
+    draw = random.Random(shifted(seed))
     return lambda decision: draw.gauss(means[decision.arm], 1)
 
 
@@ -37,12 +38,14 @@ def test_little_or_identical_data_gives_finite_figures_and_no_verdict(rounds):
     assert "nan" not in repr(result) + repr(charts_of(run))
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(("objective", "best"), [("reward", "b"), ("loss", "a")])
 def test_the_verdict_names_the_best_arm(objective, best):
     verdict = play(new_experiment(objective=objective), 600, noisy({"a": 0, "b": 1})).verdict
     assert (verdict.code, verdict.arm, verdict.sentence[1]) == ("best_arm", best, best)
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(("objective", "code"), [("reward", "beats"), ("loss", "trails")])
 def test_lift_is_in_the_objectives_own_sign(objective, code):
     run = new_experiment(objective=objective, holdout={"arm": "a", "share": 0.3})
@@ -51,6 +54,7 @@ def test_lift_is_in_the_objectives_own_sign(objective, code):
     assert result.verdict.code == f"{code}_holdout"
 
 
+@pytest.mark.statistical
 def test_an_unproven_favourite_is_named_as_no_more_than_that():
     run = new_experiment(learner={"kind": "thompson"})
     verdict = play(run, 2000, noisy({"a": 0, "b": 0.25})).verdict
@@ -58,6 +62,7 @@ def test_an_unproven_favourite_is_named_as_no_more_than_that():
     assert "“b” gets" in verdict.sentence
 
 
+@pytest.mark.statistical
 def test_an_arms_estimate_undoes_a_choice_that_followed_the_context():
     shop = Shop(learner={"kind": "auto"}, exploration_floor=0.2)
 
@@ -100,8 +105,9 @@ def test_warnings_tell_of_missing_feedback():
     assert codes(play(new_experiment(), 600, lambda _: None)) == ["no_feedback", "mostly_expired"]
 
 
+@pytest.mark.statistical
 def test_rare_purchases_are_not_taken_for_silence():
-    draw = random.Random(0)
+    draw = random.Random(shifted())
     run = new_experiment(feedback={"default": 0})
     play(run, 3000, lambda _: 9.0 if draw.random() < 0.02 else None)
     assert play(run, 200, lambda _: None).warnings == []

@@ -12,7 +12,10 @@ from benchmarks.verdict.runs import Run, Variant, play
 from benchmarks.verdict.world import Audience, World, everyone, normal
 from benchmarks.verdict.worlds import WORLDS
 from longarm.experiments.planning import SampleSizePlan
+from tests.support.seeds import shifted
 from tests.support.shop import START, Shop, holds, width
+
+pytestmark = pytest.mark.statistical
 
 UNIFORM = Variant({"learner": {"kind": "uniform"}})
 AUTO = {"learner": {"kind": "auto"}}
@@ -23,7 +26,7 @@ def world(name):
 
 
 def reports(of, variant=UNIFORM, looks=20):
-    return dict(Run(of, variant, seed=0).looks(looks))
+    return dict(Run(of, variant, seed=shifted()).looks(looks))
 
 
 def last(of, variant=UNIFORM):
@@ -388,7 +391,7 @@ def test_the_benchmark_notices_a_false_claim():
     swapped = World(
         "swapped", "", everyone(a=0, b=1), normal(1), 1_000, reported=lambda _, __, y, ___: -y
     )
-    result = play(swapped, UNIFORM, seed=0)
+    result = play(swapped, UNIFORM, seed=shifted())
     assert result.wrong_verdicts
     assert result.missed_intervals
 

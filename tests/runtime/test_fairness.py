@@ -79,6 +79,7 @@ def test_a_batch_that_was_cut_short_is_not_overtaken_for_ever(sqlite_api):
     assert run_writer(sqlite_api, main) == [None, None]
 
 
+@pytest.mark.thorough
 def test_what_is_not_begun_by_the_deadline_is_refused_and_never_done(sqlite_api, monkeypatch):
     monkeypatch.setattr(writer, "DEADLINE_SECONDS", 2)
     done = []
@@ -99,6 +100,7 @@ def metric(api, name):
     return next(float(line.split()[1]) for line in lines if line.startswith(name))
 
 
+@pytest.mark.thorough
 def test_a_stuck_writer_shows_and_skips_a_caller_who_has_gone(tmp_path):
     with serving(f"sqlite:///{tmp_path}/longarm.db") as api, ThreadPoolExecutor() as pool:
         name = api.create()

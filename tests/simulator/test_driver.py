@@ -87,6 +87,7 @@ def test_it_leaves_nothing_behind_however_it_ends(server_url):
         assert client.list_experiments() == before
 
 
+@pytest.mark.thorough
 def test_every_built_in_scenario_can_be_played_and_written(server_url):
     for scenario in SCENARIOS.values():
         comparison = compare(server_url, "", scenario, ["uniform"], RunSettings(rounds=3))

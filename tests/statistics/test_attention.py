@@ -6,8 +6,11 @@ import pytest
 
 from longarm import Bandit
 from longarm.statistics.attention import Attention
-from tests.learners.driving import SEED
+from tests.support.seeds import shifted
 
+pytestmark = pytest.mark.statistical
+
+SEED = shifted()
 MEANS, SEEN, IN_ORDER = (0.6, 0.2), (1, 0.4), 0.8
 
 

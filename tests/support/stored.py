@@ -1,4 +1,4 @@
-"""What a server has stored, read behind its back."""
+"""Reads and changes a server's database directly."""
 
 from contextlib import closing
 
@@ -20,8 +20,14 @@ def execute(database_url, statement):
 
 
 def trust_the_clock(database_url):
-    """Lets the servers delete by their clock as it is now, as if it had been so for an hour."""
+    """Lets servers delete by their present clock. After a jump they otherwise wait an hour."""
     execute(database_url, tables.steady_clock.update().values(time=2**62))
+
+
+def pass_time(api, seconds):
+    """Moves the clock of a `clocked_api`, and lets retention act on the new time at once."""
+    api.clock.move(seconds)
+    trust_the_clock(api.database_url)
 
 
 def read_snapshot(transaction, name):
@@ -38,7 +44,7 @@ def stored_readers(database_url, name):
 
 
 def assert_learner_matches_log(database_url, name):
-    """To the last bit, the stored learner and totals are those that the log leads to."""
+    """Asserts that replaying the log gives the stored learner and totals, bit for bit."""
 
     def replay_log(transaction):
         snapshot = read_snapshot(transaction, name)

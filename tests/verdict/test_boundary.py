@@ -6,6 +6,9 @@ import pytest
 from longarm.experiments.planning import SampleSizePlan
 from longarm.verdict.boundary import Boundary
 from longarm.verdict.grid import grid_for
+from tests.support.seeds import shifted
+
+pytestmark = pytest.mark.statistical
 
 RUNS = 4_000
 
@@ -17,7 +20,11 @@ def first_crossings(end, gap=0.0, planned=None, rate=0.1):
         ends.append(int(grid.cell(np.array(ends[-1:]))[1][0]))
     made = np.array(ends[1:], float)
     steps = np.diff(made, prepend=0)
-    sums = np.random.default_rng(0).normal(gap / 2 * steps, steps**0.5, (RUNS, len(made))).cumsum(1)
+    sums = (
+        np.random.default_rng(shifted())
+        .normal(gap / 2 * steps, steps**0.5, (RUNS, len(made)))
+        .cumsum(1)
+    )
     z = Boundary(planned=planned).at_a_check(rate * made / 2, steps / made, made)
     return np.where(np.abs(sums) > z * made**0.5, made, np.inf).min(axis=1)
 

@@ -13,7 +13,7 @@ CHANCES = np.array([[0.1, 0.7, 0.2], [0.6, 0.1, 0.3]])
 
 
 def simulated(rounds, seed=0, chances=CHANCES, lists_offers=True, unoffered=()):
-    rng, evaluator = np.random.default_rng(seed), Evaluator()
+    rng, evaluator = np.random.default_rng(shifted(seed)), Evaluator()
     for kind, draw, noise in zip(
         rng.integers(2, size=rounds), rng.random(rounds), rng.normal(size=rounds), strict=True
     ):
@@ -28,6 +28,7 @@ def codes(evaluation):
     return [limit.code for limit in evaluation.limits]
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("lists_offers", [True, False])
 def test_it_recovers_the_true_values_from_a_biased_log(lists_offers):
     found = simulated(20_000, lists_offers=lists_offers)
@@ -38,7 +39,7 @@ def test_it_recovers_the_true_values_from_a_biased_log(lists_offers):
 
 
 def test_the_figures_match_their_formulas():
-    rng, evaluator = np.random.default_rng(1), Evaluator()
+    rng, evaluator = np.random.default_rng(shifted(1)), Evaluator()
     chances = rng.uniform(0.2, 0.8, 2_000)
     played, outcomes = rng.random(2_000) < chances, rng.normal(50, 1, 2_000)
     for is_a, outcome, chance in zip(played, outcomes, chances, strict=True):
@@ -52,6 +53,7 @@ def test_the_figures_match_their_formulas():
     assert 3 < (a.plain.high - a.plain.estimate) / error < 3.6
 
 
+@pytest.mark.statistical
 def test_the_intervals_cover():
     found = [simulated(600, seed).arms[0] for seed in range(60)]
     assert sum(not arm.self_normalised.low < 3 < arm.self_normalised.high for arm in found) <= 3
@@ -60,6 +62,7 @@ def test_the_intervals_cover():
 SOMETIMES = np.array([[0.5, 0.5, 0], [0.3, 0.3, 0.4]])
 
 
+@pytest.mark.statistical
 def test_an_arm_that_was_not_always_offered_is_valued_where_it_was():
     found = simulated(4_000, chances=SOMETIMES, unoffered="c")
     c = found.arms[2]
@@ -74,6 +77,7 @@ def test_a_file_that_hides_an_absent_arm_is_found_out():
     assert [arm.plain is None for arm in found.arms] == [False, False, True]
 
 
+@pytest.mark.statistical
 def test_rounds_that_gave_an_arm_no_chance_are_left_out_for_all_arms():
     found = simulated(4_000, chances=SOMETIMES)
     assert codes(found) == ["zero_probability"]
