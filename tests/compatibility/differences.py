@@ -1,4 +1,4 @@
-"""Compares JSON of today with a release's. Today's may have more fields."""
+"""Compares today's JSON with a release's. Today's may have more fields."""
 
 import math
 import reprlib
@@ -15,7 +15,7 @@ _MOST_SHOWN = 20
 def differences(
     then: object, now: object, path: str = "", ignored: Collection[str] = (), tolerance: float = 0.0
 ) -> Iterator[str]:
-    """A line for each. `ignored` names fields at any depth; `tolerance` is for floats."""
+    """Yields a line for each difference. `ignored` names fields to skip at any depth."""
     if isinstance(then, dict) and isinstance(now, dict):
         for key, value in then.items():
             if key not in now:

@@ -32,7 +32,7 @@ class Release:
 
     @property
     def facts(self):
-        """Its `commit`, its `migrations`, and the time at which its database was `stopped_at`."""
+        """The release's `commit` and `migrations`, and the time when its server `stopped_at`."""
         return self.read("release.json")
 
 

@@ -15,6 +15,9 @@ pytestmark = pytest.mark.thorough
 # Thompson sampling's probabilities are themselves estimated from draws.
 TOLERANCES = {"uniform": 1e-9, "ftpl": 1e-6, "hvt-ucb": 1e-9, "linucb": 1e-9, "thompson": 0.05}
 
+# `test_stored_data.py` shows that PostgreSQL gives the same log and settings.
+ON_SQLITE = pytest.mark.parametrize("database_kind", ["sqlite"])
+
 
 @pytest.fixture
 def reopened(release, database_url, tmp_path):
@@ -55,12 +58,13 @@ def test_each_learner_gives_the_probabilities_that_it_would_have_given(release, 
 
     for then in release.read("transcript.json.xz"):
         if then.get("topic") == "auto's favourites":
-            # Of three arms, so a learner that starts anew gives it a third.
+            # There are three arms, so a learner that had lost its state would give each a third.
             old = then["answer"]["distribution"]
             new = reopened.ok("POST", "/act", then["body"])["distribution"]
             assert new[max(old, key=old.get)] > 0.6, then["body"]
 
 
+@ON_SQLITE
 def test_a_rebuild_learns_the_same_from_the_log(release, reopened):
     acts = [act for act in first_acts(release) if act[1]["experiment"].endswith(".whole")]
     names = {request["experiment"] for _, request, _ in acts}
@@ -80,6 +84,7 @@ def holdout_groups(api):
     return groups
 
 
+@ON_SQLITE
 def test_every_subject_has_the_group_that_the_release_gives_them(release, reopened, tmp_path):
     require(find_commit(release.facts["commit"]), "the project's git history")
     extract(release.facts["commit"], tmp_path)

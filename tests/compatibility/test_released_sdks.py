@@ -12,7 +12,7 @@ from tests.support.source import extract, find_commit
 
 pytestmark = pytest.mark.thorough
 
-# In place of the release's own, which would start the release's server.
+# This replaces the release's conftest.py, which would start the release's own server.
 _CONFTEST = """
 import uuid
 from pathlib import Path
@@ -52,13 +52,14 @@ def unique_name():
 
 
 @pytest.fixture
-def source(release, api, admin_api, tmp_path):
+def source(release, sqlite_api, admin_api, tmp_path):
     commit = release.facts["commit"]
     require(find_commit(commit), "the project's git history")
     folder = tmp_path / "release"
     folder.mkdir()
     extract(commit, folder)
-    (folder / "tests" / "conftest.py").write_text(_CONFTEST.format(url=api.url, admin=admin_api))
+    conftest = _CONFTEST.format(url=sqlite_api.url, admin=admin_api)
+    (folder / "tests" / "conftest.py").write_text(conftest)
     return folder
 
 

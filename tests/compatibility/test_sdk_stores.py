@@ -1,4 +1,4 @@
-"""What a released private client left on a device binds today's: a lost store breaks privacy."""
+"""Today's private clients honour what a release's stored. A lost store would break privacy."""
 
 import json
 import sqlite3
@@ -8,8 +8,9 @@ import pytest
 
 from longarm_client import PrivacyError, PrivateClient
 from tests.compatibility import database, typescript
+from tests.compatibility.record import private_context
 from tests.compatibility.record.sdk_stores import DUE_SECONDS, PRIVACY, SERVER
-from tests.compatibility.releases import ADMIN_KEY
+from tests.compatibility.releases import ADMIN_KEY, every_release
 from tests.support.api import eventually, serving
 from tests.support.clock import Clock
 
@@ -26,6 +27,27 @@ const ids = { sealed: sealed.decisionId, scheduled: scheduled?.decisionId };
 return { ...ids, visitor: sdk.visitorId(), resent, overspent };
 """
 
+_RECALLING = """
+const client = new sdk.PrivateClient(given.url, { ...given.privacy, key: given.key });
+const { decisionId, arm, payload } = client.recall(given.name, "scheduled");
+const waits = () => Object.values(items).some((item) => item.includes('"due"'));
+for (let tries = 0; waits() && tries < 1000; tries++) await new Promise((go) => setTimeout(go, 20));
+client.close();
+return [decisionId, arm, payload];
+"""
+
+WITH_A_PRIVATE_CONTEXT = pytest.mark.parametrize(
+    "release",
+    [
+        pytest.param(one, id=one.folder.name)
+        for one in every_release()
+        if (one.folder / "context_stores.json").exists()
+    ],
+    indirect=True,
+)
+
+pytestmark = pytest.mark.thorough
+
 
 @pytest.fixture(scope="module")
 def clock(release, tmp_path_factory):
@@ -40,9 +62,13 @@ def api(release, clock, tmp_path_factory):
         yield api
 
 
+def read_stores(release, api, file):
+    return json.loads(json.dumps(release.read(file)).replace(SERVER, api.url))
+
+
 @pytest.fixture
 def stores(release, api):
-    return json.loads(json.dumps(release.read("sdk_stores.json")).replace(SERVER, api.url))
+    return read_stores(release, api, "sdk_stores.json")
 
 
 def logged_reward(api, name, decision_id):
@@ -73,3 +99,37 @@ def test_the_typescript_sdk_keeps_budgets_reports_and_the_visitor(api, stores, c
     kept = {field: then[field] for field in ("sealed", "scheduled", "visitor")}
     assert now == kept | {"resent": "duplicate", "overspent": "budget_spent"}
     assert logged_reward(api, "typescript-store", then["scheduled"]) == then["noised"]
+
+
+def assert_the_scheduled_report_arrives(api, then):
+    def symbols():
+        rows = api.log(private_context.NAME)
+        return [one["learning"]["symbols"] for one in rows if one["decision_id"] == id_]
+
+    id_, *_ = then["decision"]
+    assert eventually(symbols) == [then["symbols"]]
+
+
+@WITH_A_PRIVATE_CONTEXT
+def test_the_python_sdk_keeps_a_table_and_its_report(release, api, clock, tmp_path, monkeypatch):
+    """`recall` sends nothing, so the payload can only come from the stored table."""
+    then, path = read_stores(release, api, "context_stores.json")["python"], tmp_path / "store.db"
+    with closing(sqlite3.connect(path)) as store:
+        store.executescript("\n".join(then["sql"]))
+    monkeypatch.setattr("time.time", clock.time)
+
+    with PrivateClient(api.url, api.key, **private_context.PRIVACY, store=path) as client:
+        recalled = client.recall(private_context.NAME, "scheduled")
+        assert [recalled.decision_id, recalled.arm, recalled.payload] == then["decision"]
+        assert_the_scheduled_report_arrives(api, then)
+
+
+@WITH_A_PRIVATE_CONTEXT
+def test_the_typescript_sdk_keeps_a_table_and_its_report(release, api, clock):
+    typescript.require_tools()
+    then = read_stores(release, api, "context_stores.json")["typescript"]
+    given = {"url": api.url, "key": api.key, "privacy": private_context.PRIVACY}
+    given |= {"name": private_context.NAME}
+    recalled = typescript.run(typescript.PACKAGE, _RECALLING, given, clock, then["items"])
+    assert recalled == then["decision"]
+    assert_the_scheduled_report_arrives(api, then)

@@ -1,4 +1,4 @@
-"""What a release has stored opens, whole, today: it gets the answers that the release gave.
+"""Today's server opens each release's database, and gives the answers that the release gave.
 
 `record/questions.py` shows what each topic asks.
 """
@@ -20,13 +20,13 @@ from tests.support.stored import execute
 pytestmark = pytest.mark.thorough
 
 WORDING = ("title", "detail", "etag")
-"""A tag changes whenever a release adds a setting."""
+"""Wording may change, and an ETag changes whenever a release adds a setting."""
 TREATMENTS = ("clipped", "skipped")
 """Today's learner decides these for the outcomes that are newer than its stored state."""
 DRAWN = ("arm", "payload", "probability", "distribution", "ranking", "backups")
-"""Of a new decision. `test_learned.py` compares what it is drawn from."""
+"""The random fields of a new decision. `test_learned.py` compares their probabilities."""
 COUNTS = ("decisions", "learned", "pending", "expired", "voided", "forgotten", "imported")
-COUNTS += ("deferred", "dropped")
+COUNTS += ("deferred", "dropped", "so_far")
 
 EXACT_TOPICS = ["settings", "jsonl", "csv", "dsjson", "changes", "jobs"]
 COMPUTED_TOPICS = [
@@ -42,6 +42,8 @@ COMPUTED_TOPICS = [
     "windows",
     "imports",
     "features",
+    "outcomes",
+    "private context",
     "other learners",
     "new experiments",
 ]
@@ -50,7 +52,7 @@ LEARNERS = ["uniform", "thompson", "ftpl", "hvt-ucb", "linucb", "auto", "auto's 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
 def steps(request, release, tmp_path_factory):
-    """By topic, each request as it was recorded and as it went today. They are played in order."""
+    """Replays the transcript in order. Returns pairs of recorded and new steps, by topic."""
     folder = tmp_path_factory.mktemp("released")
     url = f"sqlite:///{folder / 'longarm.db'}"
     if request.param == "postgresql":
@@ -70,7 +72,7 @@ def steps(request, release, tmp_path_factory):
 
 
 def as_upgraded(step):
-    """With the steps that the changelog asks of a program."""
+    """Changes a recorded request as the changelog's upgrade steps tell programs to."""
     is_rebuild = step.get("path", "").endswith("/rebuild")
     return step | {"body": {"forget": True}} if is_rebuild else step
 
@@ -121,7 +123,15 @@ def without_draws(request, decision):
 def means(report):
     arms = [only(arm, ("name", "status", "decisions", "learned", "mean")) for arm in report["arms"]]
     metrics = {name: metric["mean"] for name, metric in report.get("metrics", {}).items()}
-    return {"arms": arms, "metrics": metrics}
+    levels = {
+        name: [only(level, ("name", "learned", "mean")) for level in factor["levels"]]
+        for name, factor in (report.get("factors") or {}).items()
+    }
+    cells = [
+        [cell["context"], cell["share"], [arm["mean"] for arm in cell["arms"]]]
+        for cell in report.get("cells") or ()
+    ]
+    return {"arms": arms, "metrics": metrics, "levels": levels, "cells": cells}
 
 
 def only(record, names):
@@ -187,7 +197,7 @@ def test_the_sums_of_0_2_0_carry_over_where_the_log_is_not_whole(database_url, t
 
 
 def test_decisions_that_were_dropped_under_0_2_0_still_count(database_url):
-    """Its recording has none."""
+    """The recording of 0.2.0 has no dropped decisions, so the test adds some."""
     database.load(Release(RELEASED / "0.2.0"), database_url)
     notice = """
         INSERT INTO drop_notices SELECT id, generation, 'notice', 7

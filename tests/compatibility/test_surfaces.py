@@ -1,4 +1,4 @@
-"""What a release's docs show is still there, and takes all that it took."""
+"""What a release's docs show still exists, and accepts everything that it accepted."""
 
 import os
 import re
@@ -18,8 +18,8 @@ BROKEN_ON_PURPOSE = (
     # Only for an experiment that was created without that arm, which 0.1.0 refused.
     "holdout.arm can now be null",
 )
-"""How the complaints end that are no fault. One that touches a program has its step in the
-changelog."""
+"""The endings of complaints about deliberate changes. If such a change can affect a program, the
+changelog has an upgrade step for it."""
 
 
 @pytest.fixture(scope="module")

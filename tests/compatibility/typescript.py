@@ -38,7 +38,7 @@ def require_tools():
 
 
 def declare(package, folder):
-    """Write its declarations, in a form that another copy of its classes can satisfy."""
+    """Writes the package's declarations without private members, so another copy can match them."""
     only_types = ["--declaration", "--emitDeclarationOnly", "--removeComments", "--outDir", folder]
     compile_(package / "src" / "index.ts", *only_types)
     for file in folder.rglob("*.ts"):
@@ -50,7 +50,7 @@ def compile_(file, *options):
 
 
 def run(package, body, given, clock, items=None):
-    """What the function `body` returns. It sees `sdk`, `given`, and localStorage's `items`."""
+    """Returns the result of the code `body`, which sees `sdk`, `given` and the stored `items`."""
     with tempfile.TemporaryDirectory() as folder:
         bundle = ["--bundle", "--format=esm", "--outfile=sdk.mjs"]
         commands.run(_TOOLS / "esbuild", package / "src" / "index.ts", *bundle, cwd=folder)

@@ -12,7 +12,7 @@ _NO_GRAPHICS = ["--disable-gpu", "--disable-software-rasterizer"]
 
 @contextmanager
 def chromium():
-    """Hold it for a module at most: while it runs, `asyncio.run` fails in this thread."""
+    """Keep the browser for one module at most: while it runs, `asyncio.run` fails here."""
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     require(path, "Chromium")
     with (

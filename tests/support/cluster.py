@@ -23,7 +23,7 @@ def run(url: str, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
 
 
 def workers(url: str) -> list[Node]:
-    """There are none without Citus."""
+    """Returns Citus's worker nodes, or an empty list for plain PostgreSQL."""
     if not run(url, "SELECT 1 FROM pg_extension WHERE extname = 'citus'"):
         return []
     return run(url, "SELECT * FROM citus_get_active_worker_nodes() ORDER BY 1, 2")
@@ -35,7 +35,7 @@ def on_node(url: str, node: Node) -> str:
 
 
 class Cluster(ExitStack):
-    """It makes databases on every node, as a superuser, and drops them when it is left."""
+    """Creates databases on every node as a superuser, and drops them when the context ends."""
 
     def __init__(self, url: str) -> None:
         super().__init__()
@@ -45,7 +45,7 @@ class Cluster(ExitStack):
         self.coordinator = address.hostname or "localhost", address.port or 5432
 
     def new_database(self, options: str = "") -> str:
-        """With Citus, if the cluster has workers."""
+        """Creates a database, and adds the Citus extension if the cluster has workers."""
         url = self.new_plain_database(options)
         if self.workers and not options:
             self.add_citus(url)

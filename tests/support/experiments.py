@@ -25,7 +25,7 @@ def every_learner():
 
 
 class Timed(Bandit):
-    """A bandit whose clock stands at `seconds`, which a test sets."""
+    """A bandit whose time is its attribute `seconds`, which the test sets."""
 
     def __init__(self, **settings):
         self.seconds = 1.0

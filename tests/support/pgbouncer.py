@@ -1,4 +1,4 @@
-"""A throw-away PgBouncer in transaction mode, with its other settings as they come."""
+"""A throw-away PgBouncer in transaction mode, with otherwise default settings."""
 
 import os
 import shutil
@@ -17,7 +17,7 @@ from tests.support.requirements import require
 
 @contextmanager
 def pgbouncer(postgres, pool_size=3):
-    """Gives the function that turns a database's URL into its URL through the pooler."""
+    """Yields a function that turns a database's URL into its URL through the pooler."""
     program = shutil.which("pgbouncer", path=os.pathsep.join([os.environ["PATH"], "/usr/sbin"]))
     require(program, "PgBouncer")
     port, server = free_port(), conninfo_to_dict(postgres.url)

@@ -68,7 +68,7 @@ class Postgres:
         self._run("pg_ctl", "start", "--wait", "--log=server.log", f"--options={options}")
 
     def stop(self) -> None:
-        """As in a crash: with no checkpoint, and no goodbye to its clients."""
+        """Stops the server as a crash would, with no checkpoint and no notice to clients."""
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
 
     def promote(self) -> None:

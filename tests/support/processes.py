@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 @contextmanager
 def frozen(process_ids: Collection[int]) -> Iterator[None]:
-    """These processes, which a test has started, stand still."""
+    """Suspends these processes for the block. The test must have started them."""
     _signal_all(process_ids, signal.SIGSTOP)
     try:
         yield

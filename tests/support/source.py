@@ -17,7 +17,7 @@ _PACKAGE_FOLDERS = (
 
 
 def find_commit(name: str) -> str | None:
-    """Its full id, or None without git or that part of the history."""
+    """Returns the commit's full id, or None if git or that part of the history is missing."""
     if not shutil.which("git"):
         return None
     command = ["git", "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}"]
@@ -30,5 +30,5 @@ def extract(commit: str, folder: Path) -> None:
 
 
 def importing_from(folder: Path) -> dict[str, str]:
-    """The variables with which Python prefers the packages extracted there to those installed."""
+    """Returns environment variables that make Python import the packages in `folder`."""
     return {"PYTHONPATH": os.pathsep.join(str(folder / each) for each in _PACKAGE_FOLDERS)}

@@ -12,7 +12,7 @@ from longarm.server.engine import STORES
 
 @contextmanager
 def committing(database_url):
-    """Gives a function that runs one turn of some tasks, and gives the results of their items."""
+    """Yields a function that commits one turn of tasks and returns their items' results."""
     with closing(Database(database_url)) as database:
         committer = Committer(database, STORES)
 

@@ -1,4 +1,4 @@
-"""Returning visitors, metrics, limits, rankings, local decisions and evaluations."""
+"""Returning visitors, metrics, limits, rankings, factors, local decisions and evaluations."""
 
 import random
 
@@ -49,6 +49,22 @@ def fill_early(api):
         lambda arm: {"reward": draw.gauss(arm == "b", 1), "metrics": {"cost": float(arm == "b")}},
     )
 
+    def timed(arm):
+        seconds = draw.expovariate(1 if arm == "a" else 0.3)
+        return {"reward": draw.gauss(arm == "b", 1), "metrics": {"seconds": seconds}}
+
+    in_time = {"seconds": {"better": "lower", "limit": 5, "quantile": 0.9}}
+    api.create("auto-quantile", learner={"kind": "auto"}, metrics=in_time, seed=1)
+    api.play("auto-quantile", 300, timed)
+
+    factors = {"headline": ["plain", "urgent"], "price": {"low": 10, "high": 20, "step": 5}}
+    api.create("auto-factors", arms=[], factors=factors, learner={"kind": "auto"}, seed=1)
+    api.play("auto-factors", 300, lambda arm: {"reward": draw.gauss("urgent" in arm, 1)})
+    api.change("auto-factors", factors={"price": [{"name": 10, "status": "paused"}]})
+
+    api.create("auto-planned", learner={"kind": "auto"}, goal="decide", planned_decisions=500)
+    api.play("auto-planned", 300, lambda arm: {"reward": draw.gauss(arm == "b", 1)})
+
 
 def fill_late(api):
     for name in ("sticky", "ranked"):
@@ -59,7 +75,8 @@ def fill_late(api):
     api.finish("ranked", api.ok("POST", "/experiments/ranked/evaluations", scored))
     page = api.ok("POST", "/act", _PAGE | {"request_id": "page"})
 
-    api.create("local", learner=FTPL, holdout={"arm": "a", "share": 0.2})
+    settings = {"holdout": {"arm": "a", "share": 0.2}, "feedback": {"bounds": [0, 2]}}
+    api.create("local", learner=FTPL, **settings)
     with LocalClient(api.url, api.key, experiments=["local"]) as local:
         made = [local.act("local", subject=f"u{number}") for number in range(20)]
         for decision in made[1:]:
@@ -68,7 +85,12 @@ def fill_late(api):
     overtaking = {"experiment": "local", "subject": "unseen", "reward": 1}
     assert api.ok("POST", "/feedback", overtaking)["held"]
     editor = api.ok("POST", "/keys", {"role": "editor"})["key"]
-    return {"page": page, "local": made[0].decision_id, "overtaking": overtaking, "editor": editor}
+    client_keys = [
+        api.ok("POST", "/keys", {"role": "client", "local": local})["key"]
+        for local in (True, False)
+    ]
+    known = {"page": page, "local": made[0].decision_id, "overtaking": overtaking}
+    return known | {"editor": editor, "client keys": client_keys}
 
 
 def ask(interview, known):
@@ -91,5 +113,10 @@ def ask(interview, known):
     for name in ("ranked", "local"):
         interview.get(TOPIC, f"/experiments/{name}/report", key=known["editor"])
 
-    for _ in range(3):
-        interview.act("auto", "auto-limited")
+    empty_upload = {"experiment": "local", "sent_at": 0, "decisions": []}
+    for key, status in zip(known["client keys"], (200, 403), strict=True):
+        interview.post(TOPIC, "/upload", empty_upload, key=key, status=status)
+
+    for name in ("auto-limited", "auto-quantile", "auto-factors", "auto-planned"):
+        for _ in range(3):
+            interview.act("auto", name)

@@ -15,7 +15,7 @@ ARMS = [
 ]
 FAVOURITES = {"GB": "a", "IT": "b", "DE": "c"}
 
-# Linear learners show only their choice. Among so many close arms it tells their state finely.
+# Linear learners give no probabilities. Their choice among many close arms reveals their state.
 RING = [
     {"name": f"r{at}", "features": [round(0.99 * f(at / 230), 4) for f in (math.cos, math.sin)]}
     for at in range(360)
@@ -34,7 +34,7 @@ _LEARNERS = {
     "hvt-ucb-practical": {"kind": "hvt-ucb", **_TOLD},
     "hvt-ucb-theory": {"kind": "hvt-ucb", "tuning": "theory", "exploration": 0.01, **_TOLD},
 }
-# With the log whole, and pruned. Until they have warmed up, their choices do not show their state.
+# Rounds with a whole log and a pruned one. These learners choose evenly until they have warmed up.
 _ROUNDS = {"auto": (35, 905), "thompson": (485, 385)}
 
 

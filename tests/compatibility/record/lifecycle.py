@@ -1,4 +1,4 @@
-"""Experiments in which all but learning has happened. Each fill returns what to ask about."""
+"""Decisions in every stage, corrections, and keys. Each `fill` returns what to ask about."""
 
 import random
 
@@ -15,7 +15,7 @@ AWKWARD = {"text": '=1,"2"\n😀', "_deep": {"list": [1, "x", None], "big": 10**
 VISITOR, PAGE_REQUEST = "visitor-0123456789abcdefghij", "request-0123456789abcdefghij"
 EVER = {"start": "2000-01-01T00:00:00Z", "end": "2999-01-01T00:00:00Z"}
 
-# The choices of these two show every outcome that was learned, from the first.
+# Every outcome changes the choices of these two learners, so a lost outcome is noticed.
 FTPL, LINUCB = {"kind": "ftpl", "scale": 10}, {"kind": "linucb"}
 
 _HOUR = {"window_seconds": 3600}

@@ -1,11 +1,12 @@
-"""What the release is asked once it has reopened its database. Reading comes before changing.
+"""The requests that the release answers after it has reopened its recorded database.
 
-Only the topics of `auto` depend on what `auto` chooses, so that it can change alone.
+Requests that only read come first. What `auto` chooses affects only the topics named after it, so
+a change to `auto` breaks no other topic.
 """
 
 import random
 
-from tests.compatibility.record import features, learning
+from tests.compatibility.record import features, learning, outcomes, private_context
 from tests.compatibility.record.lifecycle import OWN_ARMS, PAGE_REQUEST, VISITOR, imported_rows
 from tests.compatibility.record.unfinished import WAITING
 
@@ -62,6 +63,8 @@ def ask_all(player, known):
     _report_on_old_decisions(interview, known)
     _go_on_importing(interview, known)
     features.ask(interview, known)
+    outcomes.ask(interview, known)
+    private_context.ask(interview, known)
     for name in ("uploading", *_OTHERS):
         interview.probe("other learners", name)
     _ask_for_favourites(interview)
@@ -70,13 +73,14 @@ def ask_all(player, known):
     _end_windows(interview)
     _rebuild(interview)
     _create_anew(interview, known)
+    outcomes.end_windows(interview)
     return interview.steps
 
 
 def _read_everything(interview):
     listing = interview.get("settings", "/experiments")
     interview.get("settings", "/experiments?after=changed&limit=2")
-    # These differ only in their learner, so one learner's stand for all where that is no matter.
+    # These differ only in their learner, so LinUCB's stand for all in settings and export formats.
     alike = {case.name for case in learning.CASES if case.kind != "linucb"}
     for name in (experiment["name"] for experiment in listing["experiments"]):
         path = f"/experiments/{name}"
@@ -184,8 +188,8 @@ def _go_on_learning(interview, case):
             for act, decision in zip(acts, made["results"], strict=True)
         ]
         interview.post(case.kind, "/feedback/batch", {"requests": reports})
-    chances = {each["probability"] for each in made["results"] if not each["holdout"]}
-    assert case.kind == "uniform" or chances != {1 / 3}, f"{case.name} is still warming up"
+    probabilities = {each["probability"] for each in made["results"] if not each["holdout"]}
+    assert case.kind == "uniform" or probabilities != {1 / 3}, f"{case.name} is still warming up"
     interview.get(case.kind, f"/experiments/{case.name}/report")
 
 

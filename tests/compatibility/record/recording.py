@@ -13,6 +13,8 @@ from tests.compatibility.record import (
     features,
     learning,
     lifecycle,
+    outcomes,
+    private_context,
     questions,
     sdk_stores,
     unfinished,
@@ -52,11 +54,15 @@ def _record_data(release, scratch, package):
         learning.fill_early(api)
         known = lifecycle.fill_early(api)
         features.fill_early(api)
+        known |= outcomes.fill_early(api)
         clock.move(3 * 86_400)
         trust_the_clock(api.database_url)
         learning.fill_late(api)
         known |= lifecycle.fill_late(api) | features.fill_late(api)
+        outcomes.fill_late(api, known)
         release.write("sdk_stores.json", sdk_stores.fill(api, clock, package, scratch))
+        known |= private_context.fill_server(api)
+        release.write("context_stores.json", private_context.fill_stores(api, package, scratch))
         known |= unfinished.fill_and_kill(api)
     stopped_at = clock.time()
 

@@ -44,13 +44,13 @@ def fill_and_kill(api):
 
 
 def check_and_list_jobs(connection, now):
-    """The paths of all jobs."""
+    """Checks that the kill left the work undone, and returns the paths of all jobs."""
     jobs = "SELECT name, jobs.id, status FROM jobs JOIN experiments e ON e.id = experiment_id"
     jobs = connection.execute(jobs).fetchall()
     assert {name for name, _, status in jobs if status == "queued"} == set(WAITING), (_RACE, jobs)
     unswept = connection.execute("SELECT * FROM discarded_logs").fetchall()
     assert len(unswept) == 2, (_RACE, unswept)
-    # A job runs too briefly to be caught at it, so one is marked as a server marks what it takes.
+    # A job ends too soon to be killed while it runs, so its row is set as a server would set it.
     connection.execute(
         """UPDATE jobs SET status = 'running', attempt = 1, leased_until = ?
         WHERE experiment_id = (SELECT id FROM experiments WHERE name = 'interrupted')""",
