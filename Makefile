@@ -11,7 +11,8 @@ unexport PYTHONDONTWRITEBYTECODE
 NODE_PACKAGES := clients/typescript tests/adapters/node tests/dashboard/node
 NODE_MODULES := $(if $(shell command -v npm),$(NODE_PACKAGES:=/node_modules/.package-lock.json))
 
-.PHONY: demo serve test test-thorough lint format generate benchmarks-quick lock
+.PHONY: demo serve test test-thorough test-second-seed check-packages lint format generate \
+	benchmarks-quick lock
 
 demo: .venv/has-service
 	@$(BIN)/longarm demo
@@ -20,11 +21,18 @@ serve: .venv/has-service
 	@$(BIN)/longarm serve
 
 test: .venv/has-dev $(NODE_MODULES)
-	$(BIN)/pytest --numprocesses 4 --dist loadfile -m "not thorough"
+	$(BIN)/pytest --numprocesses 3 --dist loadfile -m "not thorough"
 	$(if $(NODE_MODULES),npm --prefix clients/typescript --silent test,@echo "Skipped the TypeScript SDK's tests: they need Node.js 20+.")
 
 test-thorough: .venv/has-dev .venv/litellm/has-router $(NODE_MODULES)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m thorough
+
+# See tests/support/seeds.py. Which database a test uses does not change its random draws.
+test-second-seed: .venv/has-dev
+	LONGARM_TEST_SEED=1 $(BIN)/pytest --numprocesses 2 --dist loadfile -m statistical -k "not postgresql"
+
+check-packages: .venv/has-dev
+	.ci/check-packages
 
 lint: .venv/has-dev .venv/has-bench $(NODE_MODULES)
 	$(BIN)/ruff format --check .
@@ -78,6 +86,9 @@ $(BIN)/pip:
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(PIP) --editable '.[$*]'
 	@touch $@
+
+# Under `make --jobs`, two installs must not write to the environment at once.
+.venv/has-bench: | .venv/has-dev
 
 # LiteLLM is large and has pins of its own, so it gets an environment of its own.
 LITELLM_VERSION := 1.108.22
