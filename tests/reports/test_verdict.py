@@ -66,6 +66,18 @@ def test_before_a_proof_it_gives_a_best_guess_and_what_that_could_cost():
     assert datetime.fromisoformat(verdict["since"]).timestamp() == pytest.approx(START, abs=1)
 
 
+def test_one_decision_is_not_called_a_share_of_the_traffic():
+    shop = Shop()
+    shop.play(1, shop.normal(a=0, b=0), batch=1)
+    assert "%" not in shop.report()["verdict"]["sentence"]
+
+
+def test_a_proof_within_one_second_is_given_that_moment():
+    shop = Shop()
+    shop.play(200, shop.normal(a=0, b=5), batch=200)
+    assert "made on 2026-01-01 at 00:00:00 UTC" in shop.report()["verdict"]["sentence"]
+
+
 def test_the_decisions_still_needed_agree_with_the_plan():
     shop, signs = Shop(), {"a": 1, "b": 1}
 

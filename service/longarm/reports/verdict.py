@@ -20,6 +20,7 @@ _FAVOURED = 0.75
 """The sentence mentions the leader's share of the traffic once it is at least this high."""
 _TOO_MANY = 1e12
 _OUTCOMES_BEFORE_ADVICE = 200
+"""With fewer outcomes, uneven shares of traffic may be noise, so they are not mentioned."""
 _INFLUENTIAL_SHARE = 0.05
 """The sentence names a context key if it decides at least this share of the learner's choices."""
 
@@ -235,7 +236,9 @@ class VerdictWriter:
         settings, text = self.settings, ""
         if settings.paused_on is not None or settings.shadow:
             return text
-        if (share := self.shares.get(leader.arm, 0)) >= _FAVOURED:
+        has_enough_data = leader.table.tally.count > _OUTCOMES_BEFORE_ADVICE
+        is_favoured = (share := self.shares.get(leader.arm, 0)) >= _FAVOURED
+        if is_favoured and has_enough_data:
             text += f" {quoted(leader.arm)} gets {share:.0%} of the recent picks."
         if needed:
             text += f" A proof may take about {needed:,} more decisions."
@@ -249,13 +252,8 @@ class VerdictWriter:
                 f"{text} No outcome has come yet from a request that offered "
                 f"{quoted(*leader.unseen)}."
             )
-        is_slow = share >= _FAVOURED or leader.untried()
-        if (
-            settings.goal == "earn"
-            and not settings.limits()
-            and is_slow
-            and leader.table.tally.count > _OUTCOMES_BEFORE_ADVICE
-        ):
+        is_slow = is_favoured or leader.untried()
+        if settings.goal == "earn" and not settings.limits() and is_slow and has_enough_data:
             text += " With the goal “decide”, a verdict would come sooner."
         return text
 

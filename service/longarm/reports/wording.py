@@ -52,6 +52,8 @@ def moment(time: Instant) -> str:
 
 def period(start: Instant, end: Instant) -> str:
     first, last = (f"{to_datetime(time):%Y-%m-%d %H:%M:%S}" for time in (start, end))
+    if first == last:
+        return f"on {first[:10]} at {first[11:]} UTC"
     if first[:10] == last[:10]:
         return f"on {first[:10]} from {first[11:]} to {last[11:]} UTC"
     return f"from {first[:16]} to {last[:16]} UTC"
