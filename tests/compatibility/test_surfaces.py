@@ -17,6 +17,8 @@ from tests.compatibility.surfaces import commands, metrics, openapi, python_sdk
 BROKEN_ON_PURPOSE = (
     # Only for an experiment that was created without that arm, which 0.1.0 refused.
     "holdout.arm can now be null",
+    # None stands for "laplace", unless there is a `context`.
+    "mechanism's default was 'laplace', and is None",
 )
 """The endings of complaints about deliberate changes. If such a change can affect a program, the
 changelog has an upgrade step for it."""

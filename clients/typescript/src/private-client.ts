@@ -58,8 +58,8 @@ export class PrivateClient {
   constructor(url: string, options: PrivateOptions) {
     const { epsilon, low, high, budget, refreshMs = 60_000 } = options;
     const context = asContext(options.context) as Privacy["context"];
-    const known: Privacy["mechanism"][] = context ? ["subset-selection"] : ["laplace", "one-bit"];
-    const mechanism = options.mechanism ?? (known[0] as Privacy["mechanism"]);
+    const known = context ? ["subset-selection"] : ["laplace", "one-bit"];
+    const mechanism = options.mechanism ?? (context ? "subset-selection" : "laplace");
     const finite = [epsilon, low, high, high - low, budget ?? 0].every(Number.isFinite);
     if (!finite || epsilon <= 0 || low >= high || !known.includes(mechanism)) {
       throw new RangeError("give finite numbers with epsilon > 0 and low < high, and a mechanism");

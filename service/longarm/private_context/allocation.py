@@ -47,10 +47,11 @@ def next_probabilities(
     if is_due.any():
         is_open = np.array([_open_arms(findings, arms) for findings in analysis.by_cell])
         is_open |= (spent < _WATCH_SHARE)[:, None]
-        is_proving = is_open.sum(axis=1) > 1
-        # All the cells take part, since only then does a report compare the arms for everybody.
-        if decides or (is_due & is_proving).any():
-            best = np.maximum(best, _UNBEATEN_PROBABILITY) * is_open
+        is_proving = decides | is_due & (is_open.sum(axis=1) > 1)
+        if len(set(best.argmax(axis=1).tolist())) == 1:
+            # One arm may be best for everybody, which shows only while all the cells take part.
+            is_proving[:] = is_proving.any()
+        best[is_proving] = (np.maximum(best, _UNBEATEN_PROBABILITY) * is_open)[is_proving]
     weights = best**_FLATTENING
     found: Floats = weights / weights.sum(axis=1, keepdims=True)
     return found
