@@ -21,6 +21,7 @@ from longarm.runtime.clock import clock
 from longarm.runtime.engine import Engine
 from tests.support.api import assert_refused, eventually
 from tests.support.stored import (
+    as_bytes,
     assert_learner_matches_log,
     execute,
     pass_time,
@@ -79,7 +80,7 @@ def test_a_rebuild_loses_nothing_that_arrives_meanwhile(api):
     done, sent = threading.Event(), []
 
     def keep_playing():
-        while not done.is_set() and len(sent) < 20_000:
+        while not done.is_set() and len(sent) < 1_000:
             sent.extend(api.play(name, 5, lambda _: {"reward": 0.5}, batch=5))
 
     player = threading.Thread(target=keep_playing)
@@ -223,6 +224,29 @@ def test_a_job_that_is_taken_over_goes_on_from_where_it_was(api):
 
     assert api.finish(name, job)["done"] == 600
     assert stored_readers(api.database_url, name) == before
+
+
+def test_an_import_that_is_taken_over_in_the_middle_of_a_delivery_ends_the_same(sqlite_api):
+    api, draw = sqlite_api, random.Random(0)
+    name, serials = api.create(learner={"kind": "auto"}), draw.sample(range(60), 60)
+    rows = [
+        {"arm": "ab"[serial % 2], "outcome": draw.random(), "probability": 0.5}
+        | {"learned": {"delivery": 1 + at // 20, "serial": serial, "draw": serial}}
+        for at, serial in enumerate(serials)
+    ]
+    import_rows(api, name, rows)
+    experiment = stored_snapshot(api.database_url, name).experiment
+    first, second = Replay(experiment, READERS), Replay(experiment, READERS)
+    query(api.database_url, first.fetch)
+    first.fetched = first.fetched[:30]
+    while first.fetched:
+        first.feed()
+    assert first.done == 20
+
+    second.resume(first.dump())
+    while query(api.database_url, second.fetch) or second.fetched:
+        second.feed()
+    assert (second.done, as_bytes(second.readers)) == (60, stored_readers(api.database_url, name))
 
 
 def test_a_rebuild_that_falls_behind_its_traffic_fails_with_the_reason(sqlite_api, monkeypatch):

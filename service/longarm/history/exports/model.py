@@ -121,6 +121,7 @@ def _export_randomised(
 def _learned(decision: Decision) -> Learned:
     choice, received = decision.choice, decision.received.with_stand_ins or decision.received
     at_settling = received.outcomes if received.at_settling is None else received.at_settling
+    delivery = decision.received.delivery
     return Learned(
         outcome=at_settling.get(OBJECTIVE, choice.default or 0.0),
         default=choice.default if decision.is_ranked else None,
@@ -131,6 +132,9 @@ def _learned(decision: Decision) -> Learned:
         swaps=list(choice.swaps),
         has_slot=bool(choice.slot),
         taught=not choice.repeats_offer,
+        delivery=delivery,
+        serial=decision.serial if delivery else 0,
+        draw=choice.draw if delivery else None,
     )
 
 

@@ -34,6 +34,12 @@ class Learned(Strict):
     has_slot: bool = False
     taught: bool = True
     """False for a stand-in whose outcome was learned through its subject's own decision."""
+    delivery: Count = 0
+    """Rows whose feedback arrived between the same two decisions share this number."""
+    serial: Count = 0
+    """A learner that follows drift takes the rows of one delivery in the order of this number."""
+    draw: Count | None = None
+    """The sequence number of the decision's request, if it is known."""
 
 
 _UNKNOWN = Learned(in_order=False, ranked=True)
