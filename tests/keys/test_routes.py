@@ -28,7 +28,7 @@ READING = (
 )
 APPLICATION = (
     r"POST /((act|feedback)(/batch)?|activate|withdraw|upload|ofrep/v1/evaluate/flags(/7)?)"
-    r"|GET /experiments/7/policy"
+    r"|POST /private-report(/batch)?|GET /experiments/7/(private-)?policy"
 )
 ALLOWED = {
     None: [PUBLIC],
