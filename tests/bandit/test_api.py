@@ -18,12 +18,13 @@ from longarm_client import (
 )
 from tests.support.experiments import ARMS_WITH_VECTORS, every_learner, new_bandit
 
-SETTINGS = {
-    "plain": {},
-    "a holdout and segments": {"holdout": {"arm": "a", "share": 0.2}, "segments": ["kind"]},
-    "decide": {"goal": "decide"},
-    "a limit": {"metrics": {"cost": {"better": "lower", "limit": 0.4}}},
-}
+SLOW = pytest.mark.thorough
+SETTINGS = [
+    pytest.param({}, id="plain"),
+    pytest.param({"holdout": {"arm": "a", "share": 0.2}, "segments": ["kind"]}, id="holdout"),
+    pytest.param({"goal": "decide"}, id="decide", marks=SLOW),
+    pytest.param({"metrics": {"cost": {"better": "lower", "limit": 0.4}}}, id="limit", marks=SLOW),
+]
 
 
 def play(act_batch, feedback_batch, settings, turns=range(12)):
@@ -47,7 +48,7 @@ def play(act_batch, feedback_batch, settings, turns=range(12)):
     return chosen
 
 
-@pytest.mark.parametrize("settings", SETTINGS.values(), ids=SETTINGS)
+@pytest.mark.parametrize("settings", SETTINGS)
 def test_it_makes_the_servers_choices_and_gives_its_report(server_url, unique_name, settings):
     settings = {"arms": ["a", "b", "c"], "seed": 5} | settings
     bandit = Bandit(**settings)
@@ -136,6 +137,7 @@ def test_each_decision_has_its_own_payload_and_the_log_its_own_context():
     assert next(iter(bandit._workspace.rows.decisions.values())).choice.context == {"size": 1}
 
 
+@pytest.mark.thorough
 def test_with_retention_its_memory_stops_growing():
     bandit = new_bandit(feedback={"window_seconds": 1, "default": 0}, retention_seconds=1)
     for bandit.seconds in range(2, 62, 2):

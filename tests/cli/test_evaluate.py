@@ -83,6 +83,7 @@ def codes(found):
     return [limit["code"] for limit in found["limits"]]
 
 
+@pytest.mark.thorough
 @pytest.mark.statistical
 def test_learners_and_rules_are_scored_on_a_file(longarm):
     """Each interval misses on under 2.5% of seeds."""
@@ -97,6 +98,7 @@ def test_learners_and_rules_are_scored_on_a_file(longarm):
     assert (unseen["estimate"], codes(found)) == (None, ["little_overlap"])
 
 
+@pytest.mark.thorough
 @pytest.mark.statistical
 @pytest.mark.parametrize("column", [0, 1], ids=["by arm", "by outcome"])
 def test_a_sorted_file_still_scores_a_rule_but_no_learner(longarm, column):

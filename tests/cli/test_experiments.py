@@ -108,6 +108,7 @@ def test_a_terminal_is_asked(longarm, sqlite_api, name, monkeypatch, typed, stat
     assert sqlite_api.get(f"/experiments/{name}").status_code == found
 
 
+@pytest.mark.thorough
 def test_a_rebuild_is_waited_for_and_refused_only_if_it_would_forget(longarm, own_api):
     name = own_api.create(feedback={"window_seconds": 100})
     own_api.play(name, 100, lambda arm: {"reward": 1})

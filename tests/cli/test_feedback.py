@@ -61,6 +61,7 @@ def test_without_an_id_or_a_time_the_other_columns_tell_orders_apart(longarm, sh
     assert counted(longarm, reporting(name, both)) == {"accepted": 1, "repeated": 1}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("options", ["", "--id order"])
 def test_overlapping_files_in_any_order_add_up_to_the_orders(longarm, sqlite_api, shop, options):
     draw, people = Random(0), [f"u{n}" for n in range(300)]

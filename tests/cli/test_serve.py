@@ -14,6 +14,7 @@ from tests.support.api import Api, eventually, serving
 from tests.support.postgres import free_port
 
 
+@pytest.mark.thorough
 def test_a_port_in_use_ends_the_command_with_one_line(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]

@@ -28,6 +28,7 @@ def run(tmp_path, monkeypatch):
     return lambda *args: CliRunner().invoke(app, args, catch_exceptions=False).stdout
 
 
+@pytest.mark.thorough
 def test_it_replays_a_file_on_a_server_of_its_own(run, tmp_path):
     failures = ["--failure", "error", "--penalty", "30"]
     outputs = ["--json", "out.json", "--plot", "out.svg", "--database", "sqlite:///kept.db"]
@@ -45,6 +46,7 @@ def test_it_replays_a_file_on_a_server_of_its_own(run, tmp_path):
     assert (tmp_path / "kept.db").exists()
 
 
+@pytest.mark.thorough
 def test_it_plays_a_whole_table_with_its_context(run, server_url, tmp_path):
     printed = run(*TABLE, "--context", "team", "--url", server_url, "--json", "out.json")
     assert "400 rows of 2 arms, in order" in printed

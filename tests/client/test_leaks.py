@@ -181,6 +181,7 @@ def test_every_scheduled_decision_is_reported_once_and_not_early(private, wire, 
     assert all(seen.at >= due for seen in wire.seen[1:])
 
 
+@pytest.mark.thorough
 def test_closing_sends_nothing_and_the_next_start_sends_what_is_due(private, wire, store):
     client = private(store=store)
     client.act("shop", report_after=2, default=0)

@@ -30,6 +30,7 @@ class TestPython(NoiseChecks):
         return reports
 
 
+@pytest.mark.thorough
 @settings(derandomize=True, deadline=None)
 @given(
     low=st.floats(-1e15, 1e15),

@@ -86,6 +86,7 @@ def test_the_typescript_sdk(release, names, tmp_path):
     typescript.compile_(tmp_path / "check.ts", "--noEmit")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("variable", ["LONGARM_KEY", "LONGARM_ADMIN_KEY"])
 def test_commands_take_their_key_from_the_environment(admin_api, variable):
     environment = {name: value for name, value in os.environ.items() if "LONGARM_" not in name}

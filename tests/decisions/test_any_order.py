@@ -58,6 +58,7 @@ def test_every_order_gives_the_same_totals_verdict_and_choices(feedback):
         assert shop.bandit.act(distribution=True).distribution == pytest.approx(expected[1]), order
 
 
+@pytest.mark.thorough
 @pytest.mark.statistical
 @pytest.mark.parametrize("order", ORDERS)
 @pytest.mark.parametrize("pieces", ["amid live traffic", "past what is held"])
@@ -89,6 +90,7 @@ def test_a_report_or_a_pickle_in_the_middle_of_a_file_changes_nothing():
     )
 
 
+@pytest.mark.thorough
 def test_a_restart_in_the_middle_of_a_file_loses_none_of_it(database_url):
     draw = Random(shifted())
 

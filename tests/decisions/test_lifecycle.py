@@ -157,6 +157,7 @@ def test_arms_that_never_report_lose_their_share(learner):
     assert played["alive"] > 0.9 * played.total()
 
 
+@pytest.mark.thorough
 @pytest.mark.statistical
 @pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: learner["kind"])
 def test_an_arm_without_data_is_tried_after_a_long_wait(learner):

@@ -10,6 +10,7 @@ PRIVACY = {"epsilon": 2, "low": 10, "high": 30, "mechanism": "one-bit"}
 KINDS = {learner["kind"] for learner in every_learner()}
 
 
+@pytest.mark.thorough
 @pytest.mark.statistical
 @pytest.mark.parametrize("kind", sorted(KINDS - {"uniform"}))
 def test_every_learner_learns_from_noised_reports_with_only_its_kind(sqlite_api, kind):

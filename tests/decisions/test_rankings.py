@@ -83,6 +83,7 @@ def test_a_pause_and_a_named_holdout_still_fill_the_page(sqlite_api):
     assert arms_of(api.act(name, count=3, baseline=["f"])) == ["e", "f", "a"]
 
 
+@pytest.mark.thorough
 @pytest.mark.statistical
 @pytest.mark.parametrize("kind", ["auto", "thompson"])
 def test_logged_probabilities_match_the_frequencies_at_each_position(sqlite_api, kind):
@@ -101,6 +102,7 @@ def test_logged_probabilities_match_the_frequencies_at_each_position(sqlite_api,
         assert abs(seen[cell] - mean) <= 4.5 * variances[cell] ** 0.5 + 2
 
 
+@pytest.mark.thorough
 def test_the_lift_of_a_page_is_that_of_the_sum_of_its_positions(database_url, tmp_path):
     clock, values = Clock(tmp_path), {"a": 1, "b": 2, "c": 3, "d": 6}
     with serving(database_url, clock=clock) as api:
@@ -138,6 +140,7 @@ def test_backups_come_by_expected_outcome(sqlite_api, kind):
         assert arms_of(answer, "backups") == [arm for arm in "bdac" if arm != answer["arm"]]
 
 
+@pytest.mark.thorough
 def test_a_backup_counts_only_with_feedback_and_is_no_evidence(database_url, tmp_path):
     clock = Clock(tmp_path)
     with serving(database_url, clock=clock) as api:

@@ -45,6 +45,7 @@ def reading_is_slow_after(monkeypatch, shortest):
     monkeypatch.setattr(checkpoints, "_LONGEST_READING_SECONDS", math.inf)
 
 
+@pytest.mark.thorough
 def test_a_copy_loaded_after_any_outcome_equals_the_writers(api, monkeypatch):
     reading_is_slow_after(monkeypatch, math.inf)
     monkeypatch.setattr(committer, "TURN_SECONDS", math.inf)  # so two tasks share a transaction
@@ -127,6 +128,7 @@ def make_unreadable(api, name, damage):
     execute(api.database_url, update(states).where(own).values(rewritten))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("damage", ["a later learner", "a later reader", "noise"])
 def test_an_unreadable_learner_stops_only_its_own_acts_until_it_is_rebuilt(api, damage):
     other, *names = (api.create(learner={"kind": "thompson"}) for _ in range(4))

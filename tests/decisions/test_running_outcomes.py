@@ -96,6 +96,7 @@ def test_refunds_after_the_window_take_the_traffic_back():
     assert share(shop, "b") > 0.7
 
 
+@pytest.mark.thorough
 def test_a_restart_and_a_rebuild_find_the_same_early_evidence(database_url, tmp_path):
     clock = Clock(tmp_path)
     with serving(database_url, clock=clock) as api:

@@ -34,6 +34,7 @@ def judged(bandit, waves, models=MODELS, late=0, lost=(), seed=0):
     return played
 
 
+@pytest.mark.thorough
 @pytest.mark.statistical
 @pytest.mark.parametrize(("kind", "late"), [("auto", 0), ("auto", 10), ("thompson", 0)])
 def test_the_better_model_wins_although_it_fails_more_often(kind, late):

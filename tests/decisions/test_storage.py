@@ -2,6 +2,7 @@
 
 import random
 
+import pytest
 from sqlalchemy import func, select
 
 from longarm.database import tables
@@ -30,6 +31,7 @@ def test_a_decision_among_200_arms_is_small_whatever_their_features(api):
     assert first["arms"] == last["arms"][::-1] == arms
 
 
+@pytest.mark.thorough
 def test_retention_takes_arm_sets_with_their_last_decision(api):
     name = api.create(feedback={"window_seconds": 1})
     api.act(name)

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+import pytest
+
 from longarm.decisions.storage.reading import StoredLog
 from tests.local_decisions.uploads import made, policy_of, upload
 from tests.support.api import serving
@@ -19,6 +21,7 @@ def counts(api, name):
     return [report[key] for key in COUNTS], arms, traffic, report["warnings"]
 
 
+@pytest.mark.thorough
 def test_a_void_undoes_all_that_its_decisions_did(database_url, tmp_path):
     clock = Clock(tmp_path)
     with serving(database_url, clock=clock) as api:

@@ -24,6 +24,7 @@ def add(scorer, arm, outcome, probability, rule, context=None):
     scorer.add(ARMS.decision(row), outcome, {"rule": rule}, lists_offer=False)
 
 
+@pytest.mark.thorough
 def test_one_that_is_stored_and_resumed_ends_the_same():
     draw, whole, resumed = Random(shifted()), scorer("auto"), scorer("auto")
     for at in range(300):
@@ -36,6 +37,7 @@ def test_one_that_is_stored_and_resumed_ends_the_same():
     assert resumed.evaluation() == whole.evaluation()
 
 
+@pytest.mark.thorough
 @pytest.mark.statistical
 @pytest.mark.parametrize("offset", [0, 1e9])
 def test_choices_that_the_log_never_made_widen_the_interval_to_the_truth(offset):
@@ -89,6 +91,7 @@ def test_the_experiments_own_learner_is_not_shown_as_a_better_one(sqlite_api):
     assert (limit["code"], limit["message"][:4]) == ("own_learner", "auto")
 
 
+@pytest.mark.thorough
 @pytest.mark.statistical
 def test_a_learner_gets_no_estimate_from_a_log_with_too_few_of_the_arms_that_it_would_try():
     draw, found = Random(shifted()), scorer("thompson")

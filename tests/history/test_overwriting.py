@@ -13,6 +13,7 @@ def stored_bytes(folder):
     return b"".join(file.read_bytes() for file in folder.glob("longarm.db*"))
 
 
+@pytest.mark.thorough
 def test_erased_bytes_are_overwritten_whatever_their_size(tmp_path):
     draw = Random(0)
     subjects = [f"subject-{draw.getrandbits(64):016x}" for _ in range(50)]

@@ -74,6 +74,7 @@ def test_a_rebuild_of_an_untouched_log_gives_the_stored_state(api):
     assert stored_readers(api.database_url, name) == before
 
 
+@pytest.mark.thorough
 def test_a_rebuild_loses_nothing_that_arrives_meanwhile(api):
     name = api.create(learner=FTPL)
     api.play(name, 2000, lambda arm: {"reward": float(arm == "b")}, batch=1000)
@@ -302,6 +303,7 @@ def test_erasing_a_subject_leaves_its_outcomes_and_the_other_subjects(api):
     assert_refused(api.post("/feedback", json=by_request), 404, "decision_not_found")
 
 
+@pytest.mark.thorough
 def test_retention_deletes_finished_decisions_and_keeps_their_lessons(clocked_api):
     api = clocked_api
     name = api.create(feedback={"window_seconds": 100, "default": 3}, retention_seconds=100)
@@ -321,6 +323,7 @@ def test_retention_deletes_finished_decisions_and_keeps_their_lessons(clocked_ap
     assert rows_in(api, tables.requests, id_of(api, name)) == 0
 
 
+@pytest.mark.thorough
 def test_a_deleted_experiment_leaves_no_rows(api):
     name, neighbour = api.create(), api.create()
     import_rows(api, name, [{"arm": "a", "outcome": 1}] * 600)

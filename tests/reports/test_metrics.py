@@ -47,6 +47,7 @@ def test_a_metric_that_is_no_worse_gets_no_warning(effect):
         assert arm.estimate.low < truth < arm.estimate.high
 
 
+@pytest.mark.thorough
 @pytest.mark.statistical
 def test_each_segment_has_its_own_metrics():
     report = run(lambda *given: 2 * (given == ("bold", "de")), segments=["country"])

@@ -62,6 +62,7 @@ def test_an_unproven_favourite_is_named_as_no_more_than_that():
     assert "“b” gets" in verdict.sentence
 
 
+@pytest.mark.thorough
 @pytest.mark.statistical
 def test_an_arms_estimate_undoes_a_choice_that_followed_the_context():
     shop = Shop(learner={"kind": "auto"}, exploration_floor=0.2)

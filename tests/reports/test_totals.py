@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -34,6 +35,7 @@ def test_a_timeline_loses_nothing_as_its_buckets_widen(steps):
         assert sum(b.get(key, 0) for b in buckets.values()) == sum(k == key for _, k in steps)
 
 
+@pytest.mark.thorough
 def test_decisions_without_feedback_do_not_grow_the_state():
     run, sizes = new_bandit(), []
     for number in range(1, 9_001):

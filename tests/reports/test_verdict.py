@@ -37,6 +37,7 @@ def warned(report):
     return [(warning.code, warning.arm) for warning in report.warnings]
 
 
+@pytest.mark.thorough
 def test_a_proof_stays_though_the_rival_then_gets_little_traffic():
     for seed in range(3):
         shop, named = Shop(seed, goal="decide"), []
@@ -136,6 +137,7 @@ def test_a_segment_is_judged_among_the_arms_that_it_is_offered():
     assert {one.value: one.verdict.arm for one in report.segments} == {"DE": "a", "US": "c"}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("variant", [Variant(), UNIFORM], ids=["auto", "uniform"])
 def test_an_overtaken_arm_is_withdrawn_with_a_warning(variant):
     seen = reports(world("overtaken"), variant, looks=14)
@@ -145,6 +147,7 @@ def test_an_overtaken_arm_is_withdrawn_with_a_warning(variant):
     assert 4_700 < seen[7_000].verdict.since.timestamp() < 5_400
 
 
+@pytest.mark.thorough
 def test_a_provider_that_fails_is_named_and_the_others_figures_are_untouched():
     shop = Shop(**AUTO, arms=["a", "b", "c"], objective="loss")
     means = {"a": 125, "b": 188, "c": 261}
@@ -223,6 +226,7 @@ def test_one_huge_report_is_named_with_what_holds_without_it():
     assert warning["message"].endswith("“b” is proven best.")
 
 
+@pytest.mark.thorough
 def test_false_orders_are_set_aside_and_their_arm_is_marked():
     assert last(world("bots"), Variant({"goal": "decide"})).verdict.arm == "a"
     shop = Shop(**world("bots").settings, exploration_floor=1)
@@ -255,6 +259,7 @@ def test_the_sentence_names_a_metric_in_which_the_winner_is_worse():
     assert shop.warned() == [("metric_worse", "b")]
 
 
+@pytest.mark.thorough
 def test_it_says_what_one_arm_for_all_would_lose_against_the_learner():
     shop = Shop(**AUTO, exploration_floor=0.1)
 
@@ -311,6 +316,7 @@ def test_an_arms_interval_has_the_subject_as_its_unit():
     assert 2.5 < interval(visits=20) / interval(visits=1) < 4.2
 
 
+@pytest.mark.thorough
 def test_decide_plays_the_winner_once_it_is_proven():
     report = last(World("", "", everyone(a=0, b=0.2, c=1), normal(1)), Variant({"goal": "decide"}))
     assert report.verdict.arm == "c"

@@ -124,6 +124,7 @@ def test_an_answer_has_a_limit(sqlite_api):
     assert sqlite_api.report(name)["decisions"] == 18
 
 
+@pytest.mark.thorough
 def test_settings_have_a_limit_and_a_page_of_them_is_cut_short(sqlite_api):
     name = sqlite_api.create(name=f"zz-{time.time_ns()}")
     sqlite_api.create(name=f"{name}-next")

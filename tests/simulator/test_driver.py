@@ -50,6 +50,7 @@ def test_a_kind_gets_the_hints_that_it_takes_and_json_gets_none(runs):
     ]
 
 
+@pytest.mark.thorough
 def test_late_feedback_teaches_nothing_until_it_comes(runs):
     (late,) = runs(["ftpl"], replace(PLAN, delay=400))
     (never,) = runs(["ftpl"], replace(PLAN, lost=1))

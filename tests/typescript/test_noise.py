@@ -6,6 +6,8 @@ import pytest
 from tests.client.noise_checks import DRAWS, NoiseChecks
 from tests.typescript.commands import run
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.fixture(scope="module")
 def sample(package):

@@ -3,12 +3,15 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from longarm_client import Client
 from tests.typescript.commands import run
 
 MANUAL = Path(__file__).parents[2] / "docs" / "reference" / "typescript.md"
 
 
+@pytest.mark.thorough
 def test_the_manuals_examples_compile_and_run(package, tmp_path, server_url, unique_name):
     (tarball,) = package.glob("*.tgz")
     run("npm", "install", "--offline", "--no-audit", "--prefix", ".", tarball, cwd=tmp_path)

@@ -79,6 +79,7 @@ def test_the_order_in_which_outcomes_come_changes_no_figure():
         assert_none(differences(in_order, report(key), tolerance=1e-6))
 
 
+@pytest.mark.thorough
 def test_how_fast_the_calls_come_changes_no_choice():
     def choices(seconds):
         shop = Shop(goal="decide", arms=["a", "b", "c"])
@@ -131,6 +132,7 @@ def test_a_segments_value_is_stored_only_once_ten_subjects_share_it(rest):
     assert shown == {"Oslo": rest, "Tentown": 40, "other": 45}
 
 
+@pytest.mark.thorough
 def test_rare_values_are_pooled_and_the_state_hardly_grows():
     shop, sizes = Shop(segments=["city"], arms=[]), []
 
