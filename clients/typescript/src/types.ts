@@ -436,6 +436,12 @@ export type Learned = {
   has_slot?: boolean;
   /** False for a stand-in whose outcome was learned through its subject's own decision. */
   taught?: boolean;
+  /** Rows whose feedback arrived between the same two decisions share this number. */
+  delivery?: number;
+  /** A learner that follows drift takes the rows of one delivery in the order of this number. */
+  serial?: number;
+  /** The sequence number of the decision's request, if it is known. */
+  draw?: number | null;
 };
 
 /** A learner's settings. Each kind of learner takes some of these fields. */

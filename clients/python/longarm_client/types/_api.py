@@ -204,6 +204,12 @@ class Learned(TypedDict):
     has_slot: NotRequired[bool]
     taught: NotRequired[bool]
     """False for a stand-in whose outcome was learned through its subject's own decision."""
+    delivery: NotRequired[int]
+    """Rows whose feedback arrived between the same two decisions share this number."""
+    serial: NotRequired[int]
+    """A learner that follows drift takes the rows of one delivery in the order of this number."""
+    draw: NotRequired[int | None]
+    """The sequence number of the decision's request, if it is known."""
 
 
 class LearnerSettings(TypedDict):
