@@ -23,7 +23,7 @@ from longarm.experiments.patch import ExperimentPatch, patched
 from longarm.experiments.settings import ExperimentSettings
 from longarm_client.types import Experiment
 
-_KEEPS = "; say `{}` in the file to undo that"
+_HOW_TO_UNDO = "; say `{}` in the file to undo that"
 
 
 class _File(Strict):
@@ -97,7 +97,7 @@ def _plan(found: Experiment, wanted: ExperimentSettings) -> _Update:
     patch["metrics"] = dict.fromkeys(old.metrics) | patch["metrics"]
     if "paused_on" not in wanted.model_fields_set and old.paused_on is not None:
         patch["paused_on"] = old.paused_on
-        notes.append(f"stays paused on {old.paused_on!r}" + _KEEPS.format("paused_on: null"))
+        notes.append(f"stays paused on {old.paused_on!r}" + _HOW_TO_UNDO.format("paused_on: null"))
     if old.factors.keys() != wanted.factors.keys():
         raise CommandError(f"{found['name']}: its factors are fixed; only their levels can change")
     notes += (_patch_levels if wanted.factors else _patch_arms)(patch, old, wanted)
@@ -125,7 +125,7 @@ def _patch_arms(
         status = statuses.pop(arm.name, "active")
         if "status" not in arm.model_fields_set and status != "active":
             change["status"] = status
-            yield f"the arm {arm.name!r} stays {status}" + _KEEPS.format("status: active")
+            yield f"the arm {arm.name!r} stays {status}" + _HOW_TO_UNDO.format("status: active")
     if "arms" in wanted.model_fields_set:
         patch["arms"] += [{"name": name, "status": "removed"} for name in statuses]
 
@@ -144,7 +144,7 @@ def _patch_levels(
         for name, level in after.items():
             is_paused = name in before and before[name].status == "paused"
             if is_paused and "status" not in level.model_fields_set:
-                yield f"the level {name!r} stays paused" + _KEEPS.format("status: active")
+                yield f"the level {name!r} stays paused" + _HOW_TO_UNDO.format("status: active")
 
 
 def _show(new: list[str], plans: dict[str, _Update], others: list[str], prune: bool) -> None:

@@ -27,7 +27,7 @@ _EXTRAS = ("missing", "so_far", "clipped", "skipped")
 
 By = Annotated[str | None, typer.Option(help="Also report by this one of its segments.")]
 
-_WORTH_A_WORD = 0.01
+_LEAST_ESTIMATED_SHARE_SHOWN = 0.01
 
 
 def report(
@@ -173,7 +173,7 @@ def _limit(metric: dict[str, Any]) -> str:
     else:
         return text
     text += f" since {limit['since'][:16].replace('T', ' ')} UTC"
-    if limit["estimated"] >= _WORTH_A_WORD:
+    if limit["estimated"] >= _LEAST_ESTIMATED_SHARE_SHOWN:
         text += f" (estimated for {limit['estimated']:.0%} of the calls)"
     return text
 

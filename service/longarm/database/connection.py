@@ -28,7 +28,7 @@ _OUTAGES = (
 )
 # Errors in a cluster that a retry may cure: a node has restarted, or two writers locked the copied
 # tables in different orders.
-_PASSING = psycopg.errors.ConnectionFailure, psycopg.errors.DeadlockDetected
+_TRANSIENT = psycopg.errors.ConnectionFailure, psycopg.errors.DeadlockDetected
 
 
 class Database:
@@ -74,7 +74,7 @@ class Database:
                     # After a restart or a failover, all the pooled connections are stale.
                     connection.invalidate()
                     self._engine.dispose()
-                elif not isinstance(cause, _PASSING):
+                elif not isinstance(cause, _TRANSIENT):
                     raise
                 if isinstance(cause, psycopg.errors.IdleInTransactionSessionTimeout):
                     raise  # the same work would be as slow again

@@ -8,13 +8,13 @@ import psycopg
 from longarm.database.errors import UnusableDatabaseError
 
 _NAME = re.compile(r'"(?:[^"]|"")+"|[^\s,]+')
-_BEFORE_CHOICES_HELD = ("0001", "0002")
+_FORMATS_THAT_IGNORED_THE_SCHEMA = ("0001", "0002")
 """The formats of the releases that ignored the URL's schema if it did not exist yet."""
 
 # The schema to use if the URL names none. Existing tables stay where they are. New ones go into the
 # first schema of the role's search path if that is empty, and otherwise into `longarm`, unless the
 # role may not create a schema.
-_UNCHOSEN = """
+_DEFAULT_SCHEMA = """
     SELECT coalesce(
         (
             SELECT relnamespace::regnamespace::text FROM pg_class JOIN pg_namespace AS space
@@ -54,7 +54,7 @@ def find_schema(connection: psycopg.Connection, search_path: str | None) -> str:
         return names[0]
     [(own_path,)] = connection.execute("SHOW search_path")
     own = next(iter(_names(connection, own_path)), "public")
-    [(name,)] = connection.execute(_UNCHOSEN, {"own": own})
+    [(name,)] = connection.execute(_DEFAULT_SCHEMA, {"own": own})
     return str(name)
 
 
@@ -78,7 +78,7 @@ def _check_none_is_left_behind(connection: psycopg.Connection, path: list[str]) 
     [(user,)] = connection.execute("SELECT quote_ident(current_user)")
     for other in () if path[0] in installs else installs & {*path, user, "longarm", "public"}:
         stored = connection.execute(f"SELECT version_num FROM {other}.longarm_version").fetchone()
-        if stored and stored[0] in _BEFORE_CHOICES_HELD:
+        if stored and stored[0] in _FORMATS_THAT_IGNORED_THE_SCHEMA:
             raise UnusableDatabaseError(
                 f"the URL chooses the schema {path[0]}, but an earlier Longarm has its tables in "
                 f"{other}: choose that schema to go on with them, or upgrade their install first"

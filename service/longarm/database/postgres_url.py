@@ -20,7 +20,7 @@ _OWN_ROOTS = "~/.postgresql/root.crt"
 """Where libpq looks for root certificates. `Path.expanduser` would fail for a user with no home."""
 
 # These options are ignored. They tune other drivers' pools, or tell a host who issued the URL.
-_FOR_OTHERS = {
+_IGNORED_OPTIONS = {
     *("connection_limit", "pgbouncer", "pool_timeout", "socket_timeout", "statement_cache_size"),
     *("max_connection_lifetime", "max_idle_connection_lifetime", "pool_max_conns"),
     *("supa", "uselibpqcompat", "workaround"),
@@ -72,7 +72,7 @@ def parse_postgres_url(text: str) -> PostgresUrl | None:
     query = _query(found["query"] or "")
     search_path = _take_search_path(query)
     known = {option.keyword.decode() for option in pq.Conninfo.get_defaults()}
-    if unknown := sorted(query.keys() - known - _FOR_OTHERS):
+    if unknown := sorted(query.keys() - known - _IGNORED_OPTIONS):
         raise UnusableDatabaseError(
             "write `?` as %3F and `@` as %40 in the database URL's password"
             if "@" in found["query"]

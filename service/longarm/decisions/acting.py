@@ -27,8 +27,8 @@ from longarm.experiments.privacy import CONTEXT_IS_PRIVATE
 from longarm.keys.model import Caller
 from longarm.learners.base import UnsuitableError
 
-_OF_OFFER = frozenset({"arms", "count", "backups", "baseline", "implied_baseline"})
-_OF_ANSWER = frozenset({"count", "backups", "distribution"})
+_OFFER_FIELDS = frozenset({"arms", "count", "backups", "baseline", "implied_baseline"})
+_ANSWER_FIELDS = frozenset({"count", "backups", "distribution"})
 
 
 def act(
@@ -111,12 +111,14 @@ class _Acts:
 
     def answer(self) -> Results[ActAnswer]:
         fields, catalog = self.fields, self.experiment.catalog
-        if catalog.payload_bytes > ResponseBudget.NEGLIGIBLE or not fields.isdisjoint(_OF_ANSWER):
+        if catalog.payload_bytes > ResponseBudget.NEGLIGIBLE or not fields.isdisjoint(
+            _ANSWER_FIELDS
+        ):
             self._step(self._take_budget)
         if "request_id" in fields:
             self._step(self._find_retry)
         is_plain = catalog.active.arms and not self.experiment.settings.needs_baseline
-        if not (is_plain and fields.isdisjoint(_OF_OFFER)):
+        if not (is_plain and fields.isdisjoint(_OFFER_FIELDS)):
             self._step(self._read_offer)
         if "deferred" in fields and self.public:
             self._step(self._check_may_defer)
@@ -190,7 +192,10 @@ class _Acts:
             visit = Visit(subject, space.rows.subjects[subject])
         self.visits[at] = visit
         arms, shape = self.candidates[at].arms, self.shapes[at]
-        if not (visit.earlier and (kept := subjects.kept(space, visit, arms, shape, public))):
+        if not (
+            visit.earlier
+            and (kept := subjects.decision_to_repeat(space, visit, arms, shape, public))
+        ):
             return None
         if kept.choice.payload or kept.choice.group:
             self._take_budget(at, request, kept)
@@ -219,7 +224,7 @@ class _Acts:
             return
         if "arms" in self.fields:
             self._step(self._check_arms)
-        if self.fields.isdisjoint(_OF_OFFER):
+        if self.fields.isdisjoint(_OFFER_FIELDS):
             self._decide(self.open)
         else:
             for _, rows in groupby(self.open, lambda at: asks_for_one(self.shapes[at])):
@@ -264,7 +269,7 @@ class _Acts:
         made = record(space, choices, origins)
         state = experiment.state
         state.requests_with_arms = _streak(state.requests_with_arms, column("arms"))
-        baselines = None if self.fields.isdisjoint(_OF_OFFER) else [s.baseline for s in shapes]
+        baselines = None if self.fields.isdisjoint(_OFFER_FIELDS) else [s.baseline for s in shapes]
         state.requests_with_baseline = _streak(state.requests_with_baseline, baselines)
         for at, decision in zip(rows, made, strict=True):
             self.results[at] = decision

@@ -25,7 +25,7 @@ from longarm.decisions.schemas import ACCEPTED, DUPLICATE, Receipt
 from longarm.decisions.workspace import Workspace
 from longarm.keys.model import Caller
 
-_CLOCKS_DIFFER = 300 * SECOND
+_MOST_CLOCK_SKEW = 300 * SECOND
 
 
 def activate(space: Workspace, references: Sequence[Reference], caller: Caller) -> Results[Receipt]:
@@ -96,7 +96,7 @@ class FeedbackIntake:
 
     def _take(self, request: Reference, decision: Decision | None) -> Receipt:
         space = self._space
-        if not (decision or held.may_overtake(space, request)):
+        if not (decision or held.may_precede_upload(space, request)):
             raise _not_found(request)
         if self._is_limited:
             self._caller.check_reach(space.experiment.name)
@@ -117,7 +117,7 @@ class FeedbackIntake:
         try:
             self._apply(decision, feedback)
         except WindowClosedError:
-            if request.get("subject") and held.may_overtake(space, request):
+            if request.get("subject") and held.may_precede_upload(space, request):
                 return held.hold(space, request, self._caller.is_public)
             raise
         return ACCEPTED
@@ -149,7 +149,7 @@ class FeedbackIntake:
             raise InvalidRequestError(f"{self._wanted}: required")
         happened = arrived = self._space.now - request.get("age", 0)
         if time := request.get("at"):
-            if from_datetime(time) > arrived + _CLOCKS_DIFFER:
+            if from_datetime(time) > arrived + _MOST_CLOCK_SKEW:
                 raise InvalidRequestError("at: it is in the future")
             happened = happened_at(self._space, request)
         return Feedback(

@@ -14,14 +14,14 @@ from longarm.decisions.schemas import ACCEPTED, HELD, Receipt
 from longarm.decisions.subjects import first_ids
 from longarm.decisions.workspace import Workspace
 
-_KEPT = 86_400 * SECOND
+_HELD_FOR = 86_400 * SECOND
 _UPLOADED_WITHIN = 600 * SECOND
-_TRANSIT = 2 * SECOND
+_UPLOAD_LATENCY = 2 * SECOND
 """The network delay of an upload, which makes its decisions seem later than they were."""
 _FIELDS = "reward", "loss", "noised", "scale", "feedback_id", "adjusts", "metrics", "sample_rate"
 
 
-def may_overtake(space: Workspace, request: Reference) -> bool:
+def may_precede_upload(space: Workspace, request: Reference) -> bool:
     """Whether this feedback could be for a decision that an SDK has not uploaded yet."""
     experiment = space.experiment
     published_at = experiment.state.local.published_at
@@ -31,7 +31,7 @@ def may_overtake(space: Workspace, request: Reference) -> bool:
         return "parsed_id" not in request and request["log"] == experiment.log
     # Feedback about an event of long ago cannot be ahead of the upload of its decision.
     is_fresh = not request.get("at") or space.now - happened_at(space, request) < _UPLOADED_WITHIN
-    return bool(request.get("subject")) and is_fresh and space.now < published_at + _KEPT
+    return bool(request.get("subject")) and is_fresh and space.now < published_at + _HELD_FOR
 
 
 def hold(space: Workspace, request: Reference, public: bool) -> Receipt:
@@ -46,7 +46,7 @@ def hold(space: Workspace, request: Reference, public: bool) -> Receipt:
     report = json.encode(values).decode()
     # Equal feedback without an id is kept apart, since it adds up where outcomes are summed.
     digest = digest_of(report) if request.get("feedback_id") else secrets.token_bytes(16)
-    times = happened_at(space, request), space.now + _KEPT
+    times = happened_at(space, request), space.now + _HELD_FOR
     one = HeldFeedback(digest_of(name), digest, *times, public, bool(subject), report)
     space.rows.unsaved.held[one.awaited, one.digest] = one
     return HELD if subject else ACCEPTED
@@ -70,7 +70,10 @@ def release(
         if decision is None or key in unsaved.released:
             continue
         waited = one.reported_at - decision.shown_at
-        if not one.by_subject or -_TRANSIT <= waited < decision.window_ends_at - decision.made_at:
+        if (
+            not one.by_subject
+            or -_UPLOAD_LATENCY <= waited < decision.window_ends_at - decision.made_at
+        ):
             unsaved.held.pop(key, None)
             unsaved.released.add(key)
             yield json.decode(one.report), decision, one.public

@@ -14,9 +14,9 @@ from longarm.decisions.questions import Slot
 from longarm.decisions.schemas import ActRequest, FeedbackRequest
 from longarm.keys.model import Caller
 
-_MOST_STORED = 4 * MIB
-_MOST_ANSWERED = 16 * MIB
-_MOST_SCORED = 2_500
+_MOST_STORED_BYTES = 4 * MIB
+_MOST_ANSWER_BYTES = 16 * MIB
+_MOST_SLOT_ACTION_PAIRS = 2_500
 
 _canonical_json = msgspec.json.Encoder(
     order="sorted", enc_hook=lambda arm: arm.model_dump(exclude_defaults=True)
@@ -38,7 +38,7 @@ class ResponseBudget:
         if size <= self.NEGLIGIBLE:
             return
         self._taken.pop(id(request), None)
-        if size + sum(self._taken.values()) > _MOST_ANSWERED:
+        if size + sum(self._taken.values()) > _MOST_ANSWER_BYTES:
             raise InvalidRequestError(
                 "the answer could be over 16 MiB, with these arms' payloads or distributions; ask "
                 "for fewer decisions at once"
@@ -114,11 +114,11 @@ def _check_size(act: Act) -> None:
     context, slots = act.get("context"), act.get("slots", ())
     # Slots with features of their own are scored one by one.
     has_features = any(slot.context is not context for slot in slots)
-    if has_features and len(slots) * len(act.get("arms") or ()) > _MOST_SCORED:
+    if has_features and len(slots) * len(act.get("arms") or ()) > _MOST_SLOT_ACTION_PAIRS:
         raise InvalidRequestError(
-            f"slots: where they have features, slots times actions may be {_MOST_SCORED:,}"
+            f"slots: where they have features, slots times actions may be {_MOST_SLOT_ACTION_PAIRS:,}"
         )
-    if json_size(context) * decisions_in(act) > _MOST_STORED:
+    if json_size(context) * decisions_in(act) > _MOST_STORED_BYTES:
         raise InvalidRequestError(
             "context: it is stored with each position and backup, in 4 MiB at most"
         )

@@ -100,7 +100,7 @@ def own_decision(
     return None
 
 
-def kept(
+def decision_to_repeat(
     space: Workspace, visit: Visit, arms: Sequence[Arm], shape: RequestShape, public: bool
 ) -> Decision | None:
     """The earlier decision to serve again. If the subject's own cannot be, `visit.own` is set to

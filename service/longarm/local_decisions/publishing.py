@@ -31,7 +31,7 @@ from longarm.runtime.engine import Engine, database_deadline
 from longarm.runtime.threads import Threads
 from longarm.runtime.unit_of_work import UnitOfWork
 
-_REST = 3
+_REST_PER_COST = 3
 """The wait between policies, as a multiple of their cost, so they take at most a
 quarter of a core.
 """
@@ -82,7 +82,7 @@ class Publisher:
 
     def _is_due(self, latest: Published, experiment: Experiment) -> bool:
         age, then, now = time.monotonic() - latest.made_at, latest.experiment, experiment
-        if age < _REST * sum(one.cost for one in self._latest.values()):
+        if age < _REST_PER_COST * sum(one.cost for one in self._latest.values()):
             return False
         return age > _FORGOTTEN_SECONDS / 2 or _progress(then) != _progress(now)
 

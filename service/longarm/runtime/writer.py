@@ -36,7 +36,7 @@ _LOOPS_TO_SUBMIT = 3
 """Turns of the event loop: one to send an answer, one to read the next request, one to
 handle it.
 """
-_MEMORY_OF_USE = 0.9
+_USAGE_DECAY = 0.9
 _NEGLIGIBLE_SECONDS = 0.001
 
 
@@ -184,7 +184,7 @@ class Writer:
         await self._thread.run(partial(self._committer.commit, batches))
 
         used = self._used = {
-            target: seconds * _MEMORY_OF_USE
+            target: seconds * _USAGE_DECAY
             for target, seconds in self._used.items()
             if seconds > _NEGLIGIBLE_SECONDS
         }

@@ -113,10 +113,10 @@ class RewardSlots(LogTask[None]):
         for at, reward in enumerate(rewards):
             if reward.slot_id not in by_slot:
                 raise InvalidRequestError(f"reward[{at}].slotId: the event has no such slot")
-        reports = [Reference(reward=reward.value) for reward in rewards]
+        requests = [Reference(reward=reward.value) for reward in rewards]
         decisions = [by_slot[reward.slot_id] for reward in rewards]
         intake = FeedbackIntake(space, self.caller)
-        for report, decision in zip(reports, decisions, strict=True):
+        for request, decision in zip(requests, decisions, strict=True):
             with suppress(WindowClosedError, FeedbackConflictError):
-                intake.try_out(report, decision)
-        intake.take_all(reports, decisions)
+                intake.try_out(request, decision)
+        intake.take_all(requests, decisions)

@@ -17,7 +17,7 @@ from longarm.experiments.model import Experiment
 _BYTES_AN_OUTCOME = 1_024
 _LONGEST_INTERVAL = 1_024
 """The most entries between two checkpoints, which a report or a new process must read again."""
-_SHIFT = 97
+_OFFSET_PER_EXPERIMENT = 97
 
 
 class KeptReaders:
@@ -159,5 +159,5 @@ def _is_due(log: Log, every: int, since: int, position: int) -> bool:
     Checkpoints are at fixed positions, so any process can tell without loading the reader. The
     positions differ by experiment, or experiments with the same traffic would all be due at once.
     """
-    shift = _SHIFT * log.experiment_id
+    shift = _OFFSET_PER_EXPERIMENT * log.experiment_id
     return (since + shift) // every != (position + shift) // every

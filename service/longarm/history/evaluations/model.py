@@ -139,8 +139,8 @@ class Scorer:
         for name, sums in tally.sums.items():
             value = sums.value(not tally.sorting.is_sorted) if sums.rounds else None
             limit, stands = self._limit(name, value)
-            if stands and (starved := self._starved(name, found)):
-                limit, stands = starved, False
+            if stands and (too_few := self._too_few_outcomes(name, found)):
+                limit, stands = too_few, False
             found.limits += [limit] if limit else []
             found.limits += [_on_own_learner(name)] if stands and name == self._own else []
             found.policies.append(
@@ -214,7 +214,7 @@ class Scorer:
             if (arm := choices.get(rule)) is not None:
                 yield _rule_label(rule), [float(one.name == str(arm)) for one in offer.arms]
 
-    def _starved(self, name: str, found: Evaluation) -> EvaluationLimit | None:
+    def _too_few_outcomes(self, name: str, found: Evaluation) -> EvaluationLimit | None:
         """A warning if the log has too few outcomes of some arms for this learner to be judged.
 
         A learner sees only the log's outcomes here. It stays unsure of an arm that the log seldom

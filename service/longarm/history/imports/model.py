@@ -70,7 +70,7 @@ class ImportedRow(Strict):
     metric_sample_rates: dict[Name, SampleRate] | None = None
 
     @model_validator(mode="after")
-    def _hangs_together(self) -> Self:
+    def _is_consistent(self) -> Self:
         names = [arm.name for arm in self.arms or ()]
         if names and self.arm not in names:
             raise ValueError("the arm is not among `arms`")

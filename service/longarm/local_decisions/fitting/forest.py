@@ -65,11 +65,11 @@ def _whole(shares: Array, rng: np.random.Generator) -> NDArray[np.int64]:
 def _power(votes: Array, targets: Array) -> int:
     """Averaging trees flattens the probabilities. Find the lowest power that sharpens them back."""
 
-    def sureness(weights: Array) -> float:
+    def concentration(weights: Array) -> float:
         return float(np.mean((weights**2).sum(axis=1) / weights.sum(axis=1) ** 2))
 
-    wanted = sureness(targets) - _NO_DIFFERENCE
-    return next((power for power in _POWERS if sureness(votes**power) >= wanted), _POWERS[-1])
+    wanted = concentration(targets) - _NO_DIFFERENCE
+    return next((power for power in _POWERS if concentration(votes**power) >= wanted), _POWERS[-1])
 
 
 def _published(
