@@ -5,7 +5,6 @@ It reads the server's peak from /proc, so it needs Linux.
 
 import os
 import random
-import re
 import sys
 import tempfile
 import time
@@ -16,6 +15,7 @@ from typing import Annotated
 
 import typer
 
+from benchmarks.processes import resident_bytes
 from longarm_client import Client
 from longarm_simulator.server import ServerProcess
 
@@ -45,7 +45,8 @@ def _round_trip(folder: Path, rows: int) -> None:
         ):
             started = time.monotonic()
             peak = usage_of_command([*command, "--url", server.url]).ru_maxrss / 1024
-            figures = time.monotonic() - started, peak, _peak_of_server(server.process.pid)
+            server_peak = resident_bytes(server.process.pid, "VmHWM") / 2**20
+            figures = time.monotonic() - started, peak, server_peak
             print(f"| {rows:,} | {command[0]} |", *(f"{x:.0f} |" for x in figures), flush=True)
 
     with get_context("spawn").Pool(1) as pool:
@@ -75,11 +76,6 @@ def usage_of_command(arguments: list[str], output: Path = Path(os.devnull)) -> s
     if status:
         sys.exit(f"longarm {arguments[0]} failed")
     return usage
-
-
-def _peak_of_server(process: int) -> float:
-    [kilobytes] = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
-    return int(kilobytes) / 1024
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ reading, checking and writing. It reads /proc, so it needs Linux.
 """
 
 import json
-import os
 import random
 import statistics
 import tempfile
@@ -25,6 +24,7 @@ import httpx
 import typer
 
 from benchmarks.big_files import usage_of_command
+from benchmarks.processes import cpu_seconds
 from longarm_simulator.server import ServerProcess
 
 NAME = "campaign"
@@ -117,10 +117,10 @@ def _post_all(
     bodies = []
     while batch := [{"experiment": NAME, **one} for one in islice(requests, 1000)]:
         bodies.append(json.dumps({"requests": batch}).encode())
-    started, used = time.monotonic(), _cpu_seconds(server)
+    started, used = time.monotonic(), cpu_seconds(server)
     with ThreadPoolExecutor(IN_FLIGHT) as threads:
         list(threads.map(partial(_post, http, path), bodies))
-    return Run(time.monotonic() - started, _cpu_seconds(server) - used)
+    return Run(time.monotonic() - started, cpu_seconds(server) - used)
 
 
 def _post(http: httpx.Client, path: str, body: bytes) -> None:
@@ -131,11 +131,6 @@ def _post(http: httpx.Client, path: str, body: bytes) -> None:
         if any(error["status"] != 503 for _, error in refused):
             raise RuntimeError(f"{path} refused an item: {refused[0][1]}")
         body = json.dumps({"requests": [request for request, _ in refused]}).encode()
-
-
-def _cpu_seconds(process: int) -> float:
-    fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def _through_commands(rows: int) -> list[Run]:

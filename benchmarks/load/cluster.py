@@ -17,6 +17,7 @@ import typer
 from benchmarks.load.rig import Rig, start_rig
 from benchmarks.load.traffic import LoadCase, Traffic
 from benchmarks.load.wrk import run_wrk
+from benchmarks.processes import stat_fields
 from tests.support.cluster import on_node, workers
 
 CASES = [
@@ -78,22 +79,18 @@ class Load:
 
 def _postmaster(url: str) -> int:
     with psycopg.connect(url) as connection:
-        return int(_status(Path(f"/proc/{connection.info.backend_pid}"))[1])
+        return int(stat_fields(connection.info.backend_pid)[1])
 
 
 def _seconds_used(parents: Sequence[int]) -> float:
-    """By these processes and their children, those that have ended too."""
+    """The CPU time of these processes and their children, including children that have ended."""
     ticks = 0
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            status = _status(process)
+            status = stat_fields(process.name)
             if int(process.name) in parents or int(status[1]) in parents:
                 ticks += sum(map(int, status[11:15]))
     return ticks / os.sysconf("SC_CLK_TCK")
-
-
-def _status(process: Path) -> list[str]:
-    return (process / "stat").read_text().rpartition(")")[2].split()
 
 
 if __name__ == "__main__":

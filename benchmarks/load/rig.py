@@ -1,6 +1,5 @@
 """A server with keys and durable commits, measured in turn with the echo route."""
 
-import os
 import secrets
 import statistics
 import time
@@ -9,12 +8,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import httpx
 
 from benchmarks.load.traffic import LoadCase, Traffic
 from benchmarks.load.wrk import run_wrk
+from benchmarks.processes import cpu_seconds, resident_bytes
 from longarm_simulator.server import ServerProcess
 from tests.support.source import importing_from
 
@@ -46,14 +46,14 @@ class Rig:
     def runs(self, case: LoadCase, traffic: Traffic) -> Iterator[Measured]:
         """Yield measurements without end. Each follows a run against the echo route."""
         key = self.admin.post("/keys", json={"role": "server"}).json()["key"]
-        shape, room = (case.connections, self.seconds), 0
+        process, shape, room = self.server.process.pid, (case.connections, self.seconds), 0
         while True:
             echo = run_wrk(self.echo_url, key, [("/echo", {"experiment": "load"})], *shape)
             # Running out of requests would repeat ids, and a repeat is cheaper than the real thing.
             room = room or round(echo.requests * min(1, 12 / case.batch))
-            requests, before, used = traffic.requests(room), traffic.total(), self._seconds_used()
+            requests, before, used = traffic.requests(room), traffic.total(), cpu_seconds(process)
             run = run_wrk(self.server.url, key, requests, *shape)
-            used, items = self._seconds_used() - used, run.requests * case.batch
+            used, items = cpu_seconds(process) - used, run.requests * case.batch
             if run.requests + case.connections > room:
                 room *= 2
                 continue
@@ -62,20 +62,12 @@ class Rig:
             rate, room = run.rate * case.batch, round(1.3 * run.requests) + case.connections
             yield Measured(rate, rate / echo.rate, run.p99, used / items * 1e6)
 
-    def _seconds_used(self) -> float:
-        fields = (
-            Path(f"/proc/{self.server.process.pid}/stat").read_text().rpartition(")")[2].split()
-        )
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
     def report_seconds(self, name: str) -> float:
         times = [self.admin.get(f"/experiments/{name}/report").elapsed for _ in range(101)]
         return statistics.median(time.total_seconds() for time in times)
 
-    def megabytes(self, figure: str = "VmRSS") -> float:
-        """Resident now, or with `VmHWM` at its peak."""
-        status = Path(f"/proc/{self.server.process.pid}/status").read_text()
-        return int(status.partition(f"{figure}:")[2].split()[0]) * 1024 / 1e6
+    def megabytes(self, figure: Literal["VmRSS", "VmHWM"] = "VmRSS") -> float:
+        return resident_bytes(self.server.process.pid, figure) / 1e6
 
 
 @contextmanager

@@ -6,13 +6,13 @@ It fails if the bystander gets an error or, except with `--quick`, has to wait f
 import resource
 import secrets
 import tempfile
-from pathlib import Path
 from random import Random
 from typing import Annotated
 
 import httpx
 import typer
 
+from benchmarks.processes import resident_bytes
 from benchmarks.stress.bystander import bystander
 from benchmarks.stress.shapes import NAMED, Workload
 from benchmarks.stress.tour import Tour
@@ -25,7 +25,7 @@ _QUICK = "a payload of 900 kB", "a slow learner"
 def main(
     database: Annotated[str, typer.Option(help="An empty database; else a new SQLite file.")] = "",
     only: Annotated[str, typer.Option(help="A part of a case's name.")] = "",
-    drawn: Annotated[int, typer.Option(min=0, max=200, help="Cases made up by chance.")] = 12,
+    drawn: Annotated[int, typer.Option(min=0, max=200, help="Cases drawn at random.")] = 12,
     seed: int = 0,
     quick: Annotated[bool, typer.Option(help="Three cases, each with one batch.")] = False,
 ) -> None:
@@ -55,8 +55,7 @@ def _run(database: str, name: str, shape: Workload, rounds: int) -> tuple[float,
             tour.run(rounds)
         if "Unexpected" in server.log():
             raise SystemExit(f"{shape}\n{server.log()}")
-        status = Path(f"/proc/{server.process.pid}/status").read_text()
-    peak = int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+        peak = resident_bytes(server.process.pid, "VmHWM") / 1e6
     began, wait, _ = max(calls, key=lambda call: call[1])
     step = max(one for one in tour.steps if one[0] <= began + wait / 2)[1]
     errors = sum(not succeeded for *_, succeeded in calls)

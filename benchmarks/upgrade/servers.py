@@ -12,6 +12,7 @@ from pathlib import Path
 
 import httpx
 
+from benchmarks.processes import resident_bytes
 from longarm_simulator.server import ServerProcess
 from tests.support.clock import Clock
 from tests.support.source import importing_from
@@ -42,7 +43,8 @@ def serving(url: str, clock: Clock, source: Path | None = None) -> Iterator[Star
     ):
         admin.headers.update(bearer(_ADMIN_KEY))
         admin.get("/readyz").raise_for_status()
-        yield Started(admin, time.monotonic() - began, _peak_megabytes(server.process.pid))
+        peak = resident_bytes(server.process.pid, "VmHWM") / 1e6
+        yield Started(admin, time.monotonic() - began, peak)
 
 
 def kill_halfway(url: str, clock: Clock) -> float:
@@ -73,8 +75,3 @@ def kill_halfway(url: str, clock: Clock) -> float:
 
 def bearer(key: str) -> Mapping[str, str]:
     return {"Authorization": f"Bearer {key}"}
-
-
-def _peak_megabytes(process: int) -> float:
-    status = Path(f"/proc/{process}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6

@@ -8,13 +8,11 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 from alembic import op
-from msgspec import msgpack
 
-from longarm_migrations.to_0003 import auto_version_1
+from longarm_migrations.to_0003 import auto_version_1, codec
 
 _KEYS = sa.text("SELECT experiment_id, generation FROM readers WHERE name = 'learning'")
 _WHERE = "WHERE experiment_id = :experiment_id AND generation = :generation AND name = 'learning'"
-_ARRAY = 1
 _WINDOWS, _RECORD_COLUMNS = 11, [0, 1, 0, 2, 3, *range(5, 37)]
 """Version 3 has more windows, has the weight twice, and drops column 4."""
 _SURE = 12.0
@@ -37,7 +35,7 @@ def upgrade() -> None:
 
 
 def _converted(blob: bytes) -> bytes | None:
-    state = msgpack.decode(blob, ext_hook=_to_array)
+    state = codec.decode(blob)
     if not {"roster", "beliefs"} & state["policy"]["learner"].keys():
         return None
     for policy in [state["policy"], *(state["limiter"] or {"models": {}})["models"].values()]:
@@ -49,7 +47,7 @@ def _converted(blob: bytes) -> bytes | None:
             model["arms"]["sums"] = np.zeros((len(record), _WINDOWS, len(_RECORD_COLUMNS)))
             model["arms"]["sums"][:, -1] = record[:, _RECORD_COLUMNS]
             model["arms"]["features"] = [(b"", b"")] * len(record)
-    return msgpack.encode(state, enc_hook=_from_array)
+    return codec.encode(state)
 
 
 def _from_version_2(old: dict[str, Any]) -> dict[str, Any] | None:
@@ -81,14 +79,3 @@ def _from_version_2(old: dict[str, Any]) -> dict[str, Any] | None:
         },
         "context": context,
     }
-
-
-def _to_array(code: int, blob: memoryview) -> Any:
-    dtype, shape, data = msgpack.decode(blob)
-    return np.frombuffer(data, dtype).reshape(shape).copy()
-
-
-def _from_array(value: Any) -> Any:
-    if isinstance(value, np.generic):
-        return value.item()
-    return msgpack.Ext(_ARRAY, msgpack.encode([value.dtype.str, value.shape, value.tobytes()]))

@@ -9,12 +9,11 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import sqlalchemy as sa
 from alembic import op
 from msgspec import DecodeError, msgpack
 
-from longarm_migrations.to_0003 import sums
+from longarm_migrations.to_0003 import codec, sums
 
 _NAMES = ["evidence", "segments", "waits"]
 _OWN = "experiment_id = :id AND generation = :generation"
@@ -35,7 +34,6 @@ _FILL_IN = [
 _PLAN = json.dumps({"readers": _NAMES, "summary": "Fill in the verdict"})
 _SETTLED, _DRAWS, _FORGOTTEN = 4, 13, 2
 """The indexes of these fields in the stored traffic, and of the last in the stored sources."""
-_ARRAY = 1
 
 
 def upgrade() -> None:
@@ -61,9 +59,7 @@ def _converted(states: dict[str, bytes], old: sa.Row[Any], traffic: list[Any]) -
     """Convert the readers' states. If one is unreadable, return none, so that all are rebuilt."""
     converter = sums.Converter(traffic[_DRAWS], bytes(old.seed), json.loads(old.settings))
     try:
-        decoded = {
-            name: msgpack.decode(state, ext_hook=_to_array) for name, state in states.items()
-        }
+        decoded = {name: codec.decode(state) for name, state in states.items()}
     except DecodeError:
         return {}
     steps: dict[str, Callable[[Any], Any]] = {
@@ -71,10 +67,7 @@ def _converted(states: dict[str, bytes], old: sa.Row[Any], traffic: list[Any]) -
         "segments": converter.segments,
         "waits": _waits,
     }
-    return {
-        name: msgpack.encode(steps[name](one), enc_hook=_from_array)
-        for name, one in decoded.items()
-    }
+    return {name: codec.encode(steps[name](one)) for name, one in decoded.items()}
 
 
 def _waits(state: list[Any]) -> Any:
@@ -82,14 +75,3 @@ def _waits(state: list[Any]) -> Any:
     buckets = closed | {start: open_bucket}
     counts = {(at, arm): round(n) for at, bucket in buckets.items() for arm, n in bucket.items()}
     return lengths, {"width": width, "counts": counts, "is_by_arm": all(arm for _, arm in counts)}
-
-
-def _to_array(_: int, blob: memoryview) -> Any:
-    dtype, shape, data = msgpack.decode(blob)
-    return np.frombuffer(data, dtype).reshape(shape)
-
-
-def _from_array(value: Any) -> Any:
-    if isinstance(value, np.generic):
-        return value.item()
-    return msgpack.Ext(_ARRAY, msgpack.encode([value.dtype.str, value.shape, value.tobytes()]))

@@ -1,7 +1,6 @@
 """`/feedback` and `/activate`, for the decisions of one experiment."""
 
 from collections.abc import Sequence
-from hashlib import blake2b
 from typing import Any
 
 from msgspec import structs
@@ -260,4 +259,4 @@ def _not_found(reference: Reference) -> DecisionNotFoundError:
 
 
 def _digest(subject: str, feedback_id: str) -> bytes:
-    return blake2b(f"{subject}\0{feedback_id}".encode(), digest_size=16).digest()
+    return held.digest_of(f"{subject}\0{feedback_id}")

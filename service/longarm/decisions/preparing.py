@@ -116,7 +116,8 @@ def _check_size(act: Act) -> None:
     has_features = any(slot.context is not context for slot in slots)
     if has_features and len(slots) * len(act.get("arms") or ()) > _MOST_SLOT_ACTION_PAIRS:
         raise InvalidRequestError(
-            f"slots: where they have features, slots times actions may be {_MOST_SLOT_ACTION_PAIRS:,}"
+            "slots: where they have features, slots times actions may be "
+            f"{_MOST_SLOT_ACTION_PAIRS:,}"
         )
     if json_size(context) * decisions_in(act) > _MOST_STORED_BYTES:
         raise InvalidRequestError(

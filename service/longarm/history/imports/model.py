@@ -42,9 +42,6 @@ class Learned(Strict):
     """The sequence number of the decision's request, if it is known."""
 
 
-_UNKNOWN = Learned(in_order=False, ranked=True)
-
-
 class ImportedRow(Strict):
     """One past decision, with its outcome."""
 
@@ -54,6 +51,7 @@ class ImportedRow(Strict):
     outcome: Number | None
     """Null for a row that has only metrics."""
     probability: float | None = Field(default=None, gt=0, le=1)
+    """The probability with which the arm was drawn, if it is known."""
     context: Context | None = None
     arms: OfferedArms | None = None
     """The candidates. By default, all the arms of the experiment and of the rows that list none."""
