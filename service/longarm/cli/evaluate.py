@@ -37,11 +37,11 @@ from longarm.verdict.evaluation.arms import Evaluation
 def evaluate(
     source: Annotated[str, typer.Argument(help="An experiment, or a file.")],
     learner: Annotated[
-        list[str] | None, typer.Option(help="A kind, or a learner's JSON. Repeat it to compare.")
+        list[str] | None, typer.Option(help="A learner's kind or JSON; repeat to compare several.")
     ] = None,
     choice: Annotated[
         list[str] | None,
-        typer.Option(help="A column, or an experiment's context key, that has a rule's arm."),
+        typer.Option(help="A column or context key with the arm that a rule would play."),
     ] = None,
     arm: ArmColumn = None,
     reward: RewardColumn = None,
@@ -88,7 +88,7 @@ def _plan(learners: list[str], choices: list[str]) -> Evaluate:
 
 def _of_file(history: HistoryFile, plan: Evaluate) -> Evaluation:
     if not history.has_probabilities:
-        raise CommandError("give --probability: the column, or the chance that every arm had")
+        raise CommandError("give --probability: a column, or the probability that every arm had")
     if isinstance(history, TableHistory) and history.totals and not history.totals.are_counts:
         raise CommandError("totals of amounts hide how outcomes vary, so no interval would hold")
     arms = _arms(history)

@@ -30,7 +30,7 @@ def export(
     ] = None,
     format_: Annotated[
         Format | None,
-        typer.Option("--format", help="Left out, the file's ending decides; else jsonl."),
+        typer.Option("--format", help="By default the file's ending decides, or else jsonl."),
     ] = None,
     since: Annotated[str | None, typer.Option(help="A time such as 2026-01-31T09:00:00Z.")] = None,
     until: Annotated[str | None, typer.Option(help="The first time that is left out.")] = None,

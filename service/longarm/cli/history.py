@@ -73,7 +73,7 @@ def void(
             name,
             client.void(name, start=start, end=end, decision_ids=decision, forget=forget),
         )
-    announce(f"{job['summary']}. Decisions that it took: {job['voided']:,}.", job, as_json)
+    announce(f"{job['summary']}. Decisions voided: {job['voided']:,}.", job, as_json)
 
 
 @commands.command()

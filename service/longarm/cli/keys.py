@@ -26,16 +26,16 @@ keys = typer.Typer(help="Create, list and revoke API keys.")
 def create(
     role: Annotated[Role, typer.Argument(help="What the key may do.")],
     experiment: Annotated[
-        list[str] | None, typer.Option(help="Limit it to this experiment; repeat for more.")
+        list[str] | None, typer.Option(help="Limit the key to this experiment; repeat for more.")
     ] = None,
-    note: Annotated[str | None, typer.Option(help="What it is for.")] = None,
+    note: Annotated[str | None, typer.Option(help="What the key is for.")] = None,
     local: Annotated[
         bool, typer.Option("--local", help="Let a client key read policies and upload.")
     ] = False,
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:
-    """Make a key, and print it. It is never shown again."""
+    """Create a key and print it. It is never shown again."""
     with connect(url) as client:
         made = client.create_key(role.value, experiments=experiment, note=note, local=local)
     announce(made["key"], made, as_json)

@@ -18,12 +18,16 @@ TableFile = Annotated[
         metavar="FILE", help="CSV, JSON Lines, Parquet or a workbook.", exists=True, dir_okay=False
     ),
 ]
-Decimal = Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark, if in doubt.")]
-Encoding = Annotated[str | None, typer.Option(help="The file's, such as cp1250, if in doubt.")]
+Decimal = Annotated[
+    Literal[".", ","] | None, typer.Option(help="The decimal mark, if it cannot be detected.")
+]
+Encoding = Annotated[
+    str | None, typer.Option(help="The file's encoding, such as cp1250, if it cannot be detected.")
+]
 SkipEmpty = Annotated[bool, typer.Option("--skip-empty", help="Leave out rows with no outcome.")]
 Trials = Annotated[
     str | None,
-    typer.Option(metavar="COLUMN", help="How many decisions a row's outcome is the total of."),
+    typer.Option(metavar="COLUMN", help="The number of decisions that each row's outcome sums."),
 ]
 
 

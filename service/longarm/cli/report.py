@@ -8,7 +8,7 @@ import typer
 
 from longarm.cli.connection import DEFAULT_URL, Name, Url, connect
 from longarm.cli.terminal import AsJson, interval_text, print_json, print_table, say, time_text
-from longarm.reports.wording import extra_digits, figure, json_text, probability_text
+from longarm.reports.wording import extra_digits, figure, figures, json_text, probability_text
 
 _COUNTS = (
     "decisions",
@@ -25,7 +25,7 @@ _COUNTS = (
 
 _EXTRAS = ("missing", "so_far", "clipped", "skipped")
 
-By = Annotated[str | None, typer.Option(help="Also report by this one of its segments.")]
+By = Annotated[str | None, typer.Option(help="Also report by this key of `segments`.")]
 
 _LEAST_ESTIMATED_SHARE_SHOWN = 0.01
 
@@ -121,8 +121,8 @@ def _print_cells(cells: list[dict[str, Any]] | None) -> None:
         best = {arm["name"]: arm["chance_best"] for arm in cell["arms"]}.get(cell["leader"])
         settled = {"best_arm": "proven", "no_difference": "tied"}.get(cell["verdict"]["code"])
         values = (one if isinstance(one, str) else dumps(one) for one in cell["context"].values())
-        figures = f"{cell['share']:.0%}", "-" if best is None else probability_text(best)
-        rows.append([*values, cell["leader"] or "-", settled or "too early", *figures])
+        numbers = f"{cell['share']:.0%}", "-" if best is None else probability_text(best)
+        rows.append([*values, cell["leader"] or "-", settled or "too early", *numbers])
     print_table(rows, [*cells[0]["context"], "Leader", "Verdict"], ["People", "Chance best"])
 
 
@@ -158,7 +158,7 @@ def _print_metrics(metrics: dict[str, dict[str, Any]]) -> None:
         )
         print_table(rows, ["Arm"], ["Values", "Mean", "Estimate (95%)"])
         _print_percentiles(metric["arms"])
-        _print_lift(metric["lift"])
+        _print_lift(metric["lift"], name)
 
 
 def _limit(metric: dict[str, Any]) -> str:
@@ -187,13 +187,15 @@ def _print_context(keys: list[dict[str, Any]] | None, objective: str) -> None:
         say("No single key of the context clearly changes the learner's picks.")
 
 
-def _print_lift(lift: dict[str, Any] | None) -> None:
+def _print_lift(lift: dict[str, Any] | None, metric: str | None = None) -> None:
     if lift is None:
         return
     adjusted = ", adjusted for the context" if lift.get("adjusted") else ""
-    say(f"Lift over the holdout{adjusted}: {interval_text(lift)} per {lift['per']}.")
+    title = "Lift" if metric is None else f"Lift in {metric}"
+    say(f"{title} over the holdout{adjusted}: {interval_text(lift)} per {lift['per']}.")
     if relative := lift["relative"]:
-        say(f"In percent: {interval_text({end: 100 * share for end, share in relative.items()})}.")
+        percents = figures(*(100 * relative[end] for end in ("estimate", "low", "high")))
+        say("Relative to the holdout: {}% ({}% to {}%).".format(*percents))
     say(f"In total: {interval_text(lift['total'])}.")
     if recent := lift["recent"]:
         say(f"Since {time_text(recent['since'])}: {interval_text(recent)}.")

@@ -30,31 +30,43 @@ def _port(value: str | int) -> int:
 
 def serve(
     host: Annotated[
-        str, typer.Option(envvar="LONGARM_HOST", help="Any but loopback needs LONGARM_ADMIN_KEY.")
+        str,
+        typer.Option(
+            envvar="LONGARM_HOST", help="Any address but loopback needs LONGARM_ADMIN_KEY."
+        ),
     ] = ServerConfig.host,
     port: Annotated[
         int,
         typer.Option(
-            envvar="LONGARM_PORT", parser=_port, metavar="PORT", help="0 takes a free one."
+            envvar="LONGARM_PORT", parser=_port, metavar="PORT", help="0 picks a free port."
         ),
     ] = _PORT,
     database: DatabaseUrl = ServerConfig.database_url,
-    workers: Annotated[int, typer.Option(envvar="LONGARM_WORKERS", min=1, help="Processes.")] = 1,
+    workers: Annotated[
+        int, typer.Option(envvar="LONGARM_WORKERS", min=1, help="How many server processes to run.")
+    ] = 1,
     allow_origin: Annotated[
         list[str] | None,
         typer.Option(
-            envvar="LONGARM_ALLOWED_ORIGINS", help="A site whose pages may call; repeat for more."
+            envvar="LONGARM_ALLOWED_ORIGINS",
+            help="An origin whose pages may call the API; repeat for more.",
         ),
     ] = None,
     client_rate: Annotated[
         int,
         typer.Option(
-            envvar="LONGARM_CLIENT_RATE", min=1, help="Requests a second, a client key and address."
+            envvar="LONGARM_CLIENT_RATE",
+            min=1,
+            help="Items a second that a client key may send from one address.",
         ),
     ] = ServerConfig.client_rate,
     queue_limit: Annotated[
         int,
-        typer.Option(envvar="LONGARM_QUEUE_LIMIT", min=1, help="Waiting items; more get a 503."),
+        typer.Option(
+            envvar="LONGARM_QUEUE_LIMIT",
+            min=1,
+            help="How many items may wait before requests get a 503.",
+        ),
     ] = ServerConfig.queue_limit,
     log_format: Annotated[LogFormat, typer.Option(envvar="LONGARM_LOG_FORMAT")] = "text",
     access_log: Annotated[

@@ -56,7 +56,7 @@ def simulate(
         typer.Argument(help="A scenario, or a file. Omit to list them."),
     ] = None,
     learner: Annotated[
-        list[str] | None, _play("A kind, or a learner's JSON. Repeat it to compare.")
+        list[str] | None, _play("A learner's kind or JSON; repeat to compare several.")
     ] = None,
     rounds: Annotated[
         int, _play("Decisions for each learner. For a table, the default is every row.", min=1)
@@ -70,7 +70,7 @@ def simulate(
         list[str] | None,
         _file("The outcome's column, if more is better. Without --arm, each arm's, as in 'y_*'."),
     ] = None,
-    loss: Annotated[list[str] | None, _file("The same, if less is better.")] = None,
+    loss: Annotated[list[str] | None, _file("Like --reward, if less is better.")] = None,
     failure: Annotated[str | None, _file("A column that marks failed rows.")] = None,
     penalty: Annotated[float | None, _file("The outcome that a failure counts as.")] = None,
     only: Annotated[list[str] | None, _file("Keep this arm; * matches any text.")] = None,
@@ -87,7 +87,8 @@ def simulate(
     low: Annotated[float | None, _private("The lowest outcome; 0 unless given.")] = None,
     high: Annotated[float | None, _private("The highest outcome; 1 unless given.")] = None,
     mechanism: Annotated[
-        Literal["laplace", "one-bit"] | None, _private("Noise only the outcome, and in this way.")
+        Literal["laplace", "one-bit"] | None,
+        _private("Randomise only the outcome, with this mechanism."),
     ] = None,
     url: Annotated[str | None, _server("Use this server, with the key in LONGARM_KEY.")] = None,
     database: Annotated[str | None, _server("The temporary server's database URL.")] = None,

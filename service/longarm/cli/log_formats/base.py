@@ -38,6 +38,8 @@ class HistoryRecord(NamedTuple):
 
 
 class HistoryFile(ABC):
+    """A file of past decisions, read as the rows of an import. Each format has a subclass."""
+
     objective: Objective
     has_probabilities = True
 

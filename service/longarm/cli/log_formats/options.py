@@ -13,8 +13,11 @@ ArmColumn = Annotated[str | None, column_option("The arm that was played.")]
 RewardColumn = Annotated[str | None, column_option("The outcome, if more is better.")]
 LossColumn = Annotated[str | None, column_option("The outcome, if less is better.")]
 ProbabilityColumn = Annotated[
-    str | None, column_option("The chance that the arm had; or a number, as 1/3.")
+    str | None,
+    column_option(
+        "The probability with which the arm was drawn; or one for all rows, such as 1/3."
+    ),
 ]
 ContextColumns = Annotated[
-    list[str] | None, column_option("A part of the context; repeat for more.")
+    list[str] | None, column_option("A column to send as context; repeat for more.")
 ]

@@ -9,7 +9,7 @@ import typer
 from longarm.cli.connection import DEFAULT_URL, ExperimentOption, Url, connect
 from longarm.cli.errors import CommandError
 from longarm.cli.files import whole_file
-from longarm.cli.log_formats.options import ContextColumns
+from longarm.cli.log_formats.options import ContextColumns, column_option
 from longarm.cli.reading import Decimal, Encoding, TableFile, reading_in_stages
 from longarm.cli.tables.file_table import FileChunk, FileTable
 from longarm.cli.tables.writers import Original, format_of
@@ -23,14 +23,16 @@ from longarm_table_reader.layout import position
 def assign(
     path: TableFile,
     name: ExperimentOption,
-    subject: Annotated[str, typer.Option(metavar="COLUMN", help="Who each row is.")],
+    subject: Annotated[str, column_option("The id of the person in each row.")],
     output: Annotated[
         Path, typer.Option(metavar="FILE", help="A .csv, .tsv, .jsonl, .parquet or .xlsx file.")
     ],
     context: ContextColumns = None,
     campaign: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="The same one gives the same decisions at any time."),
+        typer.Option(
+            metavar="NAME", help="A run with the same name repeats its decisions, at any time."
+        ),
     ] = None,
     decimal: Decimal = None,
     encoding: Encoding = None,

@@ -23,27 +23,34 @@ def feedback(
     name: ExperimentOption,
     reward: RewardColumn = None,
     loss: LossColumn = None,
-    subject: Annotated[str | None, column_option("Who it was.")] = None,
-    decision: Annotated[str | None, column_option("The decision's id, in place of that.")] = None,
-    at: Annotated[str | None, column_option("When it happened.")] = None,
+    subject: Annotated[str | None, column_option("The id of the person in each row.")] = None,
+    decision: Annotated[
+        str | None, column_option("The decision's id, instead of --subject.")
+    ] = None,
+    at: Annotated[str | None, column_option("When the event happened.")] = None,
     id_: Annotated[
-        str | None, typer.Option("--id", metavar="COLUMN", help="The event's, as an order number.")
+        str | None,
+        typer.Option("--id", metavar="COLUMN", help="The event's own id, such as an order number."),
     ] = None,
     metric: Annotated[
         list[str] | None, typer.Option(metavar="NAME=COLUMN", help="A metric; repeat for more.")
     ] = None,
     timezone: Annotated[
-        str | None, typer.Option(metavar="ZONE", help="Of times that have none, such as UTC.")
+        str | None,
+        typer.Option(metavar="ZONE", help="The zone of times that name none, such as UTC."),
     ] = None,
     time_format: Annotated[
-        str | None, typer.Option(metavar="FORMAT", help="If not ISO 8601: '%d/%m/%Y %H:%M'.")
+        str | None,
+        typer.Option(metavar="FORMAT", help="For times not in ISO 8601, such as '%d/%m/%Y %H:%M'."),
     ] = None,
     skip_empty: Annotated[
-        bool, typer.Option("--skip-empty", help="Leave out rows with nobody, or no outcome.")
+        bool, typer.Option("--skip-empty", help="Leave out rows with no subject or no outcome.")
     ] = False,
     sample_rate: Annotated[
         float | None,
-        typer.Option(metavar="SHARE", help="Each row's chance, if the table is a random sample."),
+        typer.Option(
+            metavar="SHARE", help="If the table is a random sample, the share that it holds."
+        ),
     ] = None,
     decimal: Decimal = None,
     encoding: Encoding = None,
