@@ -32,6 +32,8 @@ _TRANSIENT = psycopg.errors.ConnectionFailure, psycopg.errors.DeadlockDetected
 
 
 class Database:
+    """A pool of connections to SQLite or PostgreSQL."""
+
     def __init__(self, url: str) -> None:
         self.url = _parse(url)
         self._transaction: type[Transaction]

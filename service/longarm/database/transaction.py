@@ -78,6 +78,8 @@ class Locked(NamedTuple):
 
 
 class Transaction(ABC):
+    """One transaction. Each dialect has a subclass."""
+
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
 

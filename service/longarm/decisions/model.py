@@ -77,7 +77,9 @@ class LoggedChoice(Struct, array_like=True, omit_defaults=True, gc=False):
     token: int
     """The secret part of the decision's id."""
     default: float | None
+    """The outcome that it gets if no feedback comes, if there is one."""
     sums: bool
+    """Whether its feedback is added up until the window ends."""
     holdout: bool
     first: bool
     """Whether this is the subject's first decision that counts towards the lift."""
@@ -94,9 +96,12 @@ class LoggedChoice(Struct, array_like=True, omit_defaults=True, gc=False):
     """The arm's payload, if it came with the request. It is JSON, whose integers have no limit."""
     context: Mapping[str, Any] | None
     arm_set: bytes
+    """The digest of the stored set that its candidates come from."""
     selection: Sequence[int] | None
+    """The candidates' indexes in that set, or None if they are the whole set."""
     probabilities: Sequence[float]
     index: int
+    """The chosen arm's index among the candidates, and so in `probabilities`."""
     pending: int
     """How many earlier decisions were waiting for their outcome."""
     metrics: Mapping[str, MetricTerms] = {}
@@ -142,6 +147,7 @@ class LoggedChoice(Struct, array_like=True, omit_defaults=True, gc=False):
     switched: bool = False
     """Whether this is the first stand-in that showed its subject a different arm from their own."""
     erased: bool = False
+    """Whether its subject, context and ids have been erased."""
     counts: tuple[int, int] | None = None
     """If a metric has a limit: how many decisions this arm had had by then, and how many backups
     had been used. From these, the limit's accounting learns of decisions that never get feedback.

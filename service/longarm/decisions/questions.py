@@ -63,6 +63,7 @@ class Choices(NamedTuple):
     """Columns, with a row for each chosen arm. The rows of one request are consecutive."""
 
     request: Sequence[int]
+    """The index of the request that each row answers."""
     candidates: Sequence[Candidates]
     contexts: Sequence[OptionalContext]
     probabilities: Sequence[Sequence[float]]

@@ -21,14 +21,14 @@ SampleRate = Annotated[float, Field(ge=1e-4, le=1)]
 Flag = Annotated[bool, Field(json_schema_extra={"default": False})]
 
 
-def _distinct(names: list[str]) -> list[str]:
+def distinct_arms(names: list[str]) -> list[str]:
     if len(set(names)) < len(names):
         raise ValueError("an arm is listed more than once")
     return names
 
 
 _Ranking = Annotated[
-    list[Name], Field(min_length=1, max_length=2 * MAX_POSITIONS), AfterValidator(_distinct)
+    list[Name], Field(min_length=1, max_length=2 * MAX_POSITIONS), AfterValidator(distinct_arms)
 ]
 
 
@@ -37,6 +37,7 @@ class ActRequest(TypedDict, total=False):
     """A request for a decision."""
 
     experiment: Required[ExperimentName]
+    """The experiment's name."""
     context: Context | None
     """What is known about this request, as named JSON values."""
     arms: OfferedArms | None
@@ -68,8 +69,10 @@ class DecisionReference(TypedDict, total=False):
     """Names a decision: by `decision_id`, or by `experiment` with `request_id` or `subject`."""
 
     decision_id: Name | None
+    """The `decision_id` from the answer of `/act`."""
     experiment: ExperimentName | None
     request_id: Id | None
+    """The `request_id` that was sent to `/act`."""
     subject: Id | None
     """Names the open decision that this subject was served last."""
 
@@ -77,7 +80,9 @@ class DecisionReference(TypedDict, total=False):
 @with_config(Strict.model_config)
 class FeedbackFields(DecisionReference, total=False):
     reward: Number | None
+    """The outcome, if the experiment's objective is `reward`: more is better."""
     loss: Number | None
+    """The outcome, if the experiment's objective is `loss`: less is better."""
     noised: int | None
     """The randomised value that a private client sends in place of the outcome."""
     scale: Annotated[float, Field(ge=1e-15, le=1e15)] | None
@@ -110,6 +115,8 @@ class FeedbackRequest(FeedbackFields, total=False):
 
 @with_config(Strict.model_config)
 class WithdrawRequest(TypedDict):
+    """Takes back a decision that the caller never received."""
+
     experiment: ExperimentName
     request_id: Id
     """The `request_id` of an `/act` whose answer was never used."""
@@ -117,9 +124,14 @@ class WithdrawRequest(TypedDict):
 
 @with_config(Answer.model_config)
 class ChosenArm(TypedDict):
+    """One decision: an arm, and the id to send feedback to."""
+
     decision_id: str
+    """The id to send to `/feedback` with the outcome."""
     arm: str
+    """The chosen arm's name."""
     payload: Any
+    """The chosen arm's payload, or null if it has none."""
     probability: float
     """The probability with which this arm was drawn for this request, given whether the request is
     in the holdout and, in a ranking, given the arms above it.
@@ -128,10 +140,14 @@ class ChosenArm(TypedDict):
 
 @with_config(Answer.model_config)
 class ActAnswer(ChosenArm):
+    """The answer of `/act`."""
+
     distribution: dict[str, float] | None
     """Every candidate's probability, if the request asked for it."""
     expires_at: datetime
+    """When the decision's feedback window ends."""
     holdout: bool
+    """Whether the request is in the holdout, so that the learner did not choose its arm."""
     objective: Objective
     """A private client checks its outcome against this, since a noised value does not say which it
     is.
@@ -141,13 +157,17 @@ class ActAnswer(ChosenArm):
     ranking: list[ChosenArm] | None
     """With `count`, a decision for each position. The answer's own fields repeat the first."""
     backups: list[ChosenArm] | None
+    """With `backups`, the further arms to try, the best first."""
     repeated: NotRequired[bool]
     """Whether the decision had been made before. It is present only if the request asked for it."""
 
 
 @with_config(Answer.model_config)
 class Receipt(TypedDict):
+    """The answer to an item that was not refused."""
+
     status: Literal["accepted", "duplicate"]
+    """`duplicate` means that the item had been received before, and nothing changed."""
     held: NotRequired[bool]
     """Present only if the subject has no open decision, and the feedback is kept in case an SDK
     uploads one.

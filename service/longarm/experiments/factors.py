@@ -52,6 +52,8 @@ def level_name(value: LevelScalar) -> str:
 
 
 class Level(Strict):
+    """One level of a factor."""
+
     name: LevelValue
     """The level's value, as it appears in the payload."""
     status: Literal["active", "paused"] = "active"

@@ -41,10 +41,13 @@ class LearningSources(Struct, array_like=True, frozen=True):
 
 @dataclass(slots=True)
 class Experiment:
+    """An experiment as the writer holds it in memory, without the rows of its log."""
+
     log: Log
     name: str
     created_at: Instant
     seed: bytes
+    """The secret that its random values are derived from."""
     settings: ExperimentSettings
     catalog: Catalog
     sources: LearningSources = field(default_factory=LearningSources)

@@ -18,6 +18,8 @@ class Role(StrEnum):
 
 @dataclass(frozen=True)
 class Caller:
+    """Who sent a request, as their key shows."""
+
     role: Role
     experiments: frozenset[str] | None = None
     """The experiments that the key is limited to. None stands for all of them."""

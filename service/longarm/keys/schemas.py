@@ -11,7 +11,10 @@ from longarm.keys.model import Role
 
 
 class KeyRequest(Strict):
+    """The key to create."""
+
     role: Role = Field(strict=False)
+    """What the key may do."""
     experiments: (
         Annotated[list[ExperimentName], Field(min_length=1, max_length=MAX_BATCH)] | None
     ) = None
@@ -33,15 +36,20 @@ class KeyRequest(Strict):
 
 
 class KeyDescription(Answer):
+    """A key, without its secret."""
+
     id: str
     role: Role
     experiments: list[str] | None
+    """The experiments that the key is limited to, or null if it may use them all."""
     note: str | None
     local: bool
     created_at: datetime
 
 
 class NewKey(KeyDescription):
+    """A key that has just been created, with its secret."""
+
     key: str
     """The secret, which is shown only this once. The server stores only its hash."""
 

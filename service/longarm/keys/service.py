@@ -34,6 +34,8 @@ _FRESH_SECONDS = 2.0
 
 
 class Keyring:
+    """The stored keys and the admin key from the environment, cached for a short time."""
+
     def __init__(self, engine: Engine, admin_key: str | None, may_be_open: bool) -> None:
         self._engine = engine
         self._admin = None if admin_key is None else StoredKey("", _digest(admin_key), ADMIN, 0)

@@ -9,6 +9,8 @@ from longarm.experiments.settings import Objective
 
 
 class Feature(Strict):
+    """A number that the trees read from the context."""
+
     path: list[str | int]
     """The object keys and list indexes that lead from the top of the context to the value."""
     category: int | None
@@ -30,11 +32,14 @@ class Tree(Strict):
 
 
 class PolicyModel(Strict):
+    """A small forest that imitates the learner's probabilities."""
+
     shares: list[float]
     """The probability that each arm gets in any context. The trees vote on the remainder."""
     features: list[Feature]
     trees: list[Tree]
     power: int
+    """Each arm's votes are raised to this power before they are turned into shares."""
 
 
 class PolicyHoldout(Strict):
@@ -53,7 +58,9 @@ class SignedPolicy(Strict):
     learned: int
     """How many outcomes the learner had learned."""
     id_prefix: str
+    """What the id of each decision must start with."""
     salt: str
+    """The salt of all hashes, and of the assignment to the holdout."""
     objective: Objective
     window_seconds: float
     arms: list[str]
@@ -63,7 +70,9 @@ class SignedPolicy(Strict):
     paused_on: str | None
     holdout: PolicyHoldout | None
     floor: float
+    """The share of probability that is spread evenly over the offered arms."""
     caps: list[float] | None
+    """The `max_share` of each of `arms`, if any of them has one."""
     model: PolicyModel
 
 

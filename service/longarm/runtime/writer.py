@@ -54,6 +54,8 @@ waiter: ContextVar[Waiter | None] = ContextVar("waiter", default=None)
 
 @dataclass(slots=True, eq=False)
 class _Submission:
+    """The tasks of one call of `Writer.submit`, while they wait for their results."""
+
     tasks: Sequence[Task[Any]]
     size: int
     """How many items the tasks have together."""
@@ -91,6 +93,8 @@ class _Submission:
 
 
 class Writer:
+    """Queues the tasks of all requests, and has one thread commit them in shared transactions."""
+
     def __init__(self, database: Database, stores: Sequence[StoreMaker], queue_limit: int) -> None:
         self._committer = Committer(database, stores)
         self._thread = Threads("longarm-writer", 1)

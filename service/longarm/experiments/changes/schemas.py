@@ -5,12 +5,15 @@ from longarm.common.values import Answer
 
 
 class Change(Answer):
+    """One entry of an experiment's record of changes."""
+
     id: int
     at: datetime
     summary: str
     key: str | None = None
     """The id of the key that made the change, or `admin` for the server's own key or for no key."""
     key_note: str | None = None
+    """That key's note."""
     setting: str | None = None
     """The setting that changed, if any, such as `feedback` or `arms.bold.payload`."""
     before: Any = None

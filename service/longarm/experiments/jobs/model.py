@@ -86,7 +86,9 @@ class Job(Answer):
     """The experiment serves from its old state until the job is `done`."""
     done: int = Field(description="Outcomes read so far.")
     total: int
+    """How many outcomes there are to read."""
     error: str | None
+    """Why the job failed, if it did."""
     created_at: datetime
     voided: int | None = None
     """For a void, how many decisions it takes out, not counting those that were void already."""

@@ -14,6 +14,7 @@ class ImportStart(Strict):
 
 class StartedImport(Answer):
     id: int
+    """The id to send the import's rows to."""
     job: Job | None = None
     """Set if this file was sent before and is still being learned. Then just wait for the job."""
 
