@@ -110,6 +110,7 @@ export type Cell = {
   arms: ArmResult[];
 };
 
+/** One entry of an experiment's record of changes. */
 export type Change = {
   id: number;
   at: string;
@@ -119,6 +120,7 @@ export type Change = {
    * key.
    */
   key: string | null;
+  /** That key's note. */
   key_note: string | null;
   /** The setting that changed, if any, such as `feedback` or `arms.bold.payload`. */
   setting: string | null;
@@ -218,6 +220,7 @@ export type Covers = {
 };
 
 export type Erased = {
+  /** How many decisions the subject was erased from. */
   decisions: number;
 };
 
@@ -360,6 +363,7 @@ export type ImportedRow = {
   arm: string;
   /** Null for a row that has only metrics. */
   outcome: number | null;
+  /** The probability with which the arm was drawn, if it is known. */
   probability?: number | null;
   context?: object | null;
   /**
@@ -400,7 +404,9 @@ export type Job = {
   status: "queued" | "running" | "done" | "failed";
   /** Outcomes read so far. */
   done: number;
+  /** How many outcomes there are to read. */
   total: number;
+  /** Why the job failed, if it did. */
   error: string | null;
   created_at: string;
   /** For a void, how many decisions it takes out, not counting those that were void already. */
@@ -409,9 +415,11 @@ export type Job = {
   evaluation: Evaluation | null;
 };
 
+/** A key, without its secret. */
 export type Key = {
   id: string;
   role: Role;
+  /** The experiments that the key is limited to, or null if it may use them all. */
   experiments: string[] | null;
   note: string | null;
   local: boolean;
@@ -583,9 +591,11 @@ export type MetricSettings = {
   bounds?: readonly number[] | null;
 };
 
+/** A key that has just been created, with its secret. */
 export type NewKey = {
   id: string;
   role: Role;
+  /** The experiments that the key is limited to, or null if it may use them all. */
   experiments: string[] | null;
   note: string | null;
   local: boolean;
@@ -885,6 +895,7 @@ export type SizeClass = {
 };
 
 export type StartedImport = {
+  /** The id to send the import's rows to. */
   id: number;
   /** Set if this file was sent before and is still being learned. Then just wait for the job. */
   job: Job | null;

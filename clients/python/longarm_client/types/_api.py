@@ -105,6 +105,8 @@ class Caution(TypedDict):
 
 
 class Change(TypedDict):
+    """One entry of an experiment's record of changes."""
+
     id: int
     at: str
     summary: str
@@ -114,6 +116,7 @@ class Change(TypedDict):
     key.
     """
     key_note: str | None
+    """That key's note."""
     setting: str | None
     """The setting that changed, if any, such as `feedback` or `arms.bold.payload`."""
     before: Any
@@ -143,6 +146,7 @@ class Covers(TypedDict):
 
 class Erased(TypedDict):
     decisions: int
+    """How many decisions the subject was erased from."""
 
 
 ExportFormat: TypeAlias = Literal["jsonl", "csv", "dsjson"]
@@ -730,6 +734,7 @@ class ImportedRow(TypedDict):
     outcome: float | None
     """Null for a row that has only metrics."""
     probability: NotRequired[float | None]
+    """The probability with which the arm was drawn, if it is known."""
     context: NotRequired[Mapping[str, Any] | None]
     arms: NotRequired[Sequence[str | OfferedArm] | None]
     """
@@ -759,7 +764,9 @@ class Job(TypedDict):
     done: int
     """Outcomes read so far."""
     total: int
+    """How many outcomes there are to read."""
     error: str | None
+    """Why the job failed, if it did."""
     created_at: str
     voided: int | None
     """For a void, how many decisions it takes out, not counting those that were void already."""
@@ -768,9 +775,12 @@ class Job(TypedDict):
 
 
 class Key(TypedDict):
+    """A key, without its secret."""
+
     id: str
     role: Role
     experiments: list[str] | None
+    """The experiments that the key is limited to, or null if it may use them all."""
     note: str | None
     local: bool
     created_at: str
@@ -814,9 +824,12 @@ class MetricResult(TypedDict):
 
 
 class NewKey(TypedDict):
+    """A key that has just been created, with its secret."""
+
     id: str
     role: Role
     experiments: list[str] | None
+    """The experiments that the key is limited to, or null if it may use them all."""
     note: str | None
     local: bool
     created_at: str
@@ -839,6 +852,7 @@ class Segment(TypedDict):
 
 class StartedImport(TypedDict):
     id: int
+    """The id to send the import's rows to."""
     job: Job | None
     """Set if this file was sent before and is still being learned. Then just wait for the job."""
 
