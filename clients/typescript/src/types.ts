@@ -188,6 +188,8 @@ export type ChangedExperiment = {
   metrics: {
     [key: string]: MetricSettings;
   };
+  /** How long a subject waits before they get a new decision. */
+  cooldown_seconds: number | null;
   /** Everyone gets the request's `baseline`, and the learner only learns. */
   shadow: boolean;
   name: string;
@@ -297,6 +299,8 @@ export type Experiment = {
   metrics: {
     [key: string]: MetricSettings;
   };
+  /** How long a subject waits before they get a new decision. */
+  cooldown_seconds: number | null;
   /** Everyone gets the request's `baseline`, and the learner only learns. */
   shadow: boolean;
   name: string;
@@ -814,6 +818,8 @@ export type Settings = {
   metrics?: {
     [key: string]: MetricSettings;
   };
+  /** How long a subject waits before they get a new decision. */
+  cooldown_seconds?: number | null;
   /** Everyone gets the request's `baseline`, and the learner only learns. */
   shadow?: boolean;
 };
@@ -866,6 +872,8 @@ export type SettingsPatch = {
   metrics?: {
     [key: string]: MetricSettings | null;
   };
+  /** How long a subject waits before they get a new decision. */
+  cooldown_seconds?: number | null;
   /** Everyone gets the request's `baseline`, and the learner only learns. */
   shadow?: boolean;
   /** Go on even if retention has deleted outcomes that would then be forgotten. */
