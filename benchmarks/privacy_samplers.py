@@ -16,7 +16,7 @@ import numpy as np
 import opendp.prelude as dp
 from scipy import stats
 
-from longarm_client._private.samplers import discrete_laplace, flip
+from longarm_client._private.samplers import discrete_laplace, leaves_out
 
 _ALARM = 1e-6
 _STEPS = 1024
@@ -33,7 +33,7 @@ def _pairs() -> Iterator[tuple[str, Sampler, Sampler]]:
         theirs = dp.m.make_laplace(*integers, scale=_STEPS / epsilon)
         yield f"laplace, epsilon {epsilon}", ours, partial(theirs, 0)
     response = dp.m.make_randomized_response_bool(math.e / (1 + math.e))
-    yield "one-bit, epsilon 1", partial(flip, Fraction(1)), partial(response, False)
+    yield "one-bit, epsilon 1", partial(leaves_out, Fraction(1), 2, 1), partial(response, False)
 
 
 def _draw(sampler: Sampler, count: int) -> tuple[list[int], float]:

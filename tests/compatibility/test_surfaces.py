@@ -17,6 +17,9 @@ from tests.compatibility.surfaces import commands, metrics, openapi, python_sdk
 BROKEN_ON_PURPOSE = (
     # Only for an experiment that was created without that arm, which 0.1.0 refused.
     "holdout.arm can now be null",
+    # A patch could never change the seed, so such a value was always refused.
+    "body.seed has a tighter minimum",
+    "body.seed has a tighter maximum",
     # None stands for "laplace", unless there is a `context`.
     "mechanism's default was 'laplace', and is None",
 )

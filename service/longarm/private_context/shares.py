@@ -12,6 +12,7 @@ from longarm.verdict.missing import Shortfall
 
 _SHORTFALL_ERRORS = 4.5
 """An arm's reports are taken to be missing once they fall short by so many standard errors."""
+_SMALLEST_SHARE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,10 @@ class Shares:
         least = np.maximum(errors, 1 / max(sums.count, 1))
         divisors = np.minimum(np.maximum(cells.members @ unbiased, least), 1)
         divisors[cells.everybody], errors[cells.everybody] = 1, 0
-        positive = np.maximum(unbiased, 0) if (unbiased > 0).any() else np.ones(len(cells))
+        # While the noise is as large as a share itself, the best guess stays near an even share.
+        even = 1 / len(cells)
+        trust = even**2 / (even**2 + errors[: len(cells)] ** 2) * (weight > 0)
+        positive = np.maximum(even + trust * (unbiased - even), _SMALLEST_SHARE)
         return cls(cells.members @ positive / positive.sum(), divisors, errors)
 
 
