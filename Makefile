@@ -50,7 +50,7 @@ format: .venv/has-dev
 generate: .venv/has-dev clients/typescript/node_modules/.package-lock.json
 	$(BIN)/python -m scripts.generate
 
-# Only shows that the benchmarks run. The docs give the full commands beside their figures.
+# This only checks that the benchmarks run. The docs give the full commands beside their figures.
 benchmarks-quick: .venv/has-dev .venv/has-bench $(NODE_MODULES)
 	$(BIN)/python -m benchmarks.papers --quick
 	$(BIN)/python -m benchmarks.arena --quick
@@ -61,7 +61,7 @@ benchmarks-quick: .venv/has-dev .venv/has-bench $(NODE_MODULES)
 	$(BIN)/python -m benchmarks.rankings cost --turns 3
 	$(BIN)/python -m benchmarks.local.speed --turns 2 --outcomes 300
 	$(BIN)/python -m benchmarks.local.outage --seconds 3
-	$(BIN)/python -m benchmarks.verdict --quick
+	$(BIN)/python -m benchmarks.verdict --runs 1
 	$(BIN)/python -m benchmarks.verdict.real_size --quick
 	$(BIN)/python -m benchmarks.privacy_samplers --quick
 	$(BIN)/python -m benchmarks.private_context --quick

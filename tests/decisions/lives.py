@@ -103,7 +103,7 @@ class Life:
         return back + new
 
     def _offer(self):
-        """Any two have an active arm, and the baseline is the first."""
+        """Offers two arms, of which at least one is always active, or None for all arms."""
         return self._draw.sample(ARMS, 2) if self._draw.random() < 0.25 else None
 
     def _act(self, people):
@@ -125,15 +125,15 @@ class Life:
         places = policy.candidates(arms)
         control = policy.control_among(places)
         held_out = control is not None and policy.is_held_out(person.id)
-        chances = (
+        probabilities = (
             [float(at == control) for at in places]
             if held_out
             else policy.probabilities(places, None)
         )
-        [index] = self._draw.choices(range(len(places)), chances)
+        [index] = self._draw.choices(range(len(places)), probabilities)
         id_, at = policy.id_prefix + secrets.token_hex(16), round(self._clock.time() * 1_000)
         made = {"decision_id": id_, "at": at, "arm": policy.arms[places[index]], "arms": arms}
-        made |= {"probability": chances[index], "holdout": held_out, "subject": person.id}
+        made |= {"probability": probabilities[index], "holdout": held_out, "subject": person.id}
         reports = [
             {"decision_id": id_, "at": at, "reward": value, "feedback_id": secrets.token_hex(8)}
             for value in self._purchases(person)

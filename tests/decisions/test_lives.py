@@ -1,4 +1,4 @@
-"""Whatever happens to an experiment with equal arms, its books are right and it claims nothing."""
+"""Whatever happens to an experiment with equal arms, its totals are right and no arm wins."""
 
 from collections import Counter
 from random import Random
@@ -10,8 +10,6 @@ from tests.support.api import serving
 from tests.support.clock import Clock
 from tests.support.seeds import shifted
 from tests.support.stored import assert_learner_matches_log
-
-pytestmark = pytest.mark.statistical
 
 STEPS = 12
 CLAIMS = {"beats_holdout", "trails_holdout", "best_arm", "depends_on_context"}
@@ -43,7 +41,7 @@ def assert_books_match(api, life):
 
 
 def play(database_url, tmp_path, count):
-    """Gives how many of the lives claimed a winner or a lift, at any of three looks."""
+    """Returns how many of the lives claimed a winner or a lift in any of three reports."""
     clock, lives, claimed = Clock(tmp_path), [], set()
     outage = Random(shifted()).randrange(4, STEPS - 4)
 
@@ -75,11 +73,15 @@ def play(database_url, tmp_path, count):
     return len(claimed)
 
 
-def test_the_totals_equal_the_callers_own_books(database_url, tmp_path):
-    play(database_url, tmp_path, 4)
+def test_the_totals_equal_the_callers_own_books(database_url, database_kind, tmp_path):
+    """SQLite plays few lives here, for the quick run. The next test checks its books too."""
+    play(database_url, tmp_path, 3 if database_kind == "sqlite" else 12)
 
 
 @pytest.mark.thorough
-def test_equal_arms_seldom_get_a_winner_or_a_lift(database_url, tmp_path):
-    """With claims in 1% of lives it fails 3 times in 1,000."""
-    assert play(database_url, tmp_path, 60) <= 60 * 0.05
+@pytest.mark.statistical
+def test_equal_arms_seldom_get_a_winner_or_a_lift(tmp_path):
+    """If 1% of all lives make a claim, this test fails 3 times in 1,000."""
+    claims = play(f"sqlite:///{tmp_path / 'longarm.db'}", tmp_path, 60)
+    print(f"{claims} of 60 lives claimed a winner or a lift")
+    assert claims <= 60 * 0.05

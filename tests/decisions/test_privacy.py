@@ -17,9 +17,11 @@ def test_every_learner_learns_from_noised_reports_with_only_its_kind(sqlite_api,
     arms = [{"name": "a", "features": [1, 0]}, {"name": "b", "features": [0, 1]}]
     name = sqlite_api.create(arms=arms, learner={"kind": kind}, privacy=PRIVACY, seed=shifted(1))
     draw = random.Random(shifted(1))
-    # At ε = 2, outcomes of 12 and 28 send a 1 with these chances.
-    chances = {"a": 0.1954, "b": 0.8046}
-    made = sqlite_api.play(name, 1500, lambda arm: {"noised": int(draw.random() < chances[arm])})
+    # At ε = 2, outcomes of 12 and 28 send a 1 with these probabilities.
+    probabilities = {"a": 0.1954, "b": 0.8046}
+    made = sqlite_api.play(
+        name, 1500, lambda arm: {"noised": int(draw.random() < probabilities[arm])}
+    )
 
     assert made[0]["privacy"] == PRIVACY
     assert sum(one["arm"] == "b" for one in made[-300:]) > 220

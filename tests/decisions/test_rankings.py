@@ -95,9 +95,9 @@ def test_logged_probabilities_match_the_frequencies_at_each_position(sqlite_api,
     seen, expected, variances = Counter(), Counter(), Counter()
     for row in api.log(name)[450:]:
         seen[row["position"], row["arm"]] += 1
-        for arm, chance in zip(row["arms"], row["probabilities"], strict=True):
-            expected[row["position"], arm] += chance
-            variances[row["position"], arm] += chance * (1 - chance)
+        for arm, probability in zip(row["arms"], row["probabilities"], strict=True):
+            expected[row["position"], arm] += probability
+            variances[row["position"], arm] += probability * (1 - probability)
     for cell, mean in expected.items():
         assert abs(seen[cell] - mean) <= 4.5 * variances[cell] ** 0.5 + 2
 

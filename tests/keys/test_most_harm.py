@@ -21,7 +21,7 @@ def name(admin_api):
     return admin_api.create(learner={"kind": "auto"})
 
 
-def chances(api, name):
+def probabilities(api, name):
     return api.act(name, distribution=True)["distribution"]
 
 
@@ -51,7 +51,7 @@ def test_a_client_key_makes_decisions_and_teaches_nothing(admin_api, name):
         assert codes(client.batch("/feedback", reports)) == {"forbidden"}
     report = admin_api.report(name)
     assert [report[count] for count in ("decisions", "learned", "dropped")] == [1_000, 0, 0]
-    assert chances(admin_api, name) == pytest.approx({"a": 0.5, "b": 0.5})
+    assert probabilities(admin_api, name) == pytest.approx({"a": 0.5, "b": 0.5})
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_a_local_client_key_pays_before_its_upload_counts(admin_api):
         assert {*upload(page, name, policy, decisions, reports=reports)} == {"accepted"}
 
 
-def test_claiming_tiny_chances_shuts_nobody_out_for_long(admin_api, name):
+def test_claiming_tiny_probabilities_shuts_nobody_out_for_long(admin_api, name):
     with holding(admin_api, "client", local=True) as page:
         policy = policy_of(page, name)
         claims = [made(policy, probability=1e-9) for _ in range(1_000)]
@@ -129,10 +129,10 @@ def test_a_server_key_has_no_rate_limit_and_a_void_undoes_its_reports(admin_api,
         too_many = {"requests": [{"experiment": name}] * 1_001}
         assert_refused(server.post("/act/batch", json=too_many), 422, "invalid_request")
         server.play(name, 8_000, lambda arm: {"reward": float(arm == "b")}, batch=1_000)
-    assert chances(admin_api, name)["b"] > 0.8
+    assert probabilities(admin_api, name)["b"] > 0.8
     void(admin_api, name)
     assert admin_api.report(name)["learned"] == 0
-    assert chances(admin_api, name) == pytest.approx({"a": 0.5, "b": 0.5})
+    assert probabilities(admin_api, name) == pytest.approx({"a": 0.5, "b": 0.5})
 
 
 def test_a_reader_key_leaves_ten_evaluations_at_most(admin_api, name):
@@ -158,7 +158,7 @@ def test_an_editor_key_steers_the_traffic_and_destroys_nothing(admin_api, name, 
 
     undone = admin_api.change(name, arms=["b"], paused_on=None, learner={"kind": "auto"})
     admin_api.finish(name, undone["job"])
-    assert chances(admin_api, name)["b"] > 0.8
+    assert probabilities(admin_api, name)["b"] > 0.8
 
 
 def test_an_editor_key_may_repeat_an_admins_retention_but_not_lift_it(admin_api):
