@@ -90,7 +90,8 @@ def _read_everything(interview):
         if name not in alike:
             interview.get("settings", path)
             interview.get("changes", f"{path}/changes", fresh=("id", "at") * (name in WAITING))
-            for format_ in ("csv", "dsjson"):
+            # DSJSON needs each decision's arm, which a private context hides.
+            for format_ in ["csv"] if name == private_context.NAME else ["csv", "dsjson"]:
                 interview.get(format_, f"{path}/decisions?format={format_}")
     page = interview.get("changes", "/experiments/changed/changes?limit=2")
     interview.get("changes", f"/experiments/changed/changes?before={page['changes'][-1]['id']}")
