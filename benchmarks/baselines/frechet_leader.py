@@ -1,4 +1,4 @@
-"""The chance that each arm leads once Fréchet noise of shape 2 is taken off every total.
+"""The probability that each arm leads once Fréchet noise of shape 2 is taken off every total.
 
 The noise has P(r ≤ x) = exp(−1/x²). With λ as each arm's gap to the least total,
 w_i = ∫ 2 (z + λ_i)⁻³ exp(−Σ_j (z + λ_j)⁻²) dz over z > 0.

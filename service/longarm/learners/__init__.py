@@ -1,1 +1,1 @@
-"""The maths, one learner a file: no I/O, no clock, no global state."""
+"""The learning algorithms. They use no I/O, no clock and no global state."""

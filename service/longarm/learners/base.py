@@ -30,7 +30,7 @@ State = dict[str, Any]
 
 
 SubsetDistribution = Callable[[Sequence[int]], Sequence[float]]
-"""The distribution that there would be, had only an offer's arms at these places been offered."""
+"""Takes indices into an offer's arms, and returns the distribution if only those were offered."""
 
 
 class UnsuitableError(ValueError):
@@ -43,7 +43,7 @@ class Arm:
     features: Features | None = None
 
     def read_by(self, reader: Callable[[Features], T]) -> T:
-        """Kept with the arm, since a configured one is offered again and again."""
+        """Returns `reader(features)`, cached, since a configured arm is offered many times."""
         kept = vars(self).setdefault("readings", {})
         if reader not in kept:
             kept[reader] = reader(self.features or {})
@@ -67,7 +67,8 @@ class Offers(Struct):
     """Offers as columns, with a row for each request."""
 
     arms: Sequence[Sequence[Arm]]
-    """Rows among the same configured arms share one object, so that they can share an answer."""
+    """Rows that offer the same configured arms share one object, so one answer can serve them all.
+    """
     contexts: Sequence[Mapping[str, Any] | None]
     pending: Ints
 
@@ -89,7 +90,7 @@ class Offers(Struct):
         return Offers(arms, contexts, self.pending.take(rows))
 
     def arm_sets(self) -> tuple[list[Sequence[Arm]], Ints]:
-        """The distinct objects in `arms`, and which of them each row has."""
+        """Returns the distinct objects in `arms`, and the index of the one that each row has."""
         arms = self.arms
         if len(arms) == 1 or len(set(map(id, arms))) == 1:
             return [arms[0]], np.zeros(len(arms), np.int64)
@@ -98,13 +99,13 @@ class Offers(Struct):
         return list(distinct.values()), np.array([numbers[id(one)] for one in arms], np.int64)
 
     def by_arm_set(self, answer: Callable[[Sequence[Arm]], Sequence[float] | Floats]) -> Floats:
-        """Distributions that depend on the arms alone, each worked out once."""
+        """Returns a row for each offer, calling `answer` once for each distinct set of arms."""
         distinct, numbers = self.arm_sets()
         return padded(map(answer, distinct)).take(numbers, axis=0)
 
 
 def padded(rows: Iterable[Sequence[float] | Floats]) -> Floats:
-    """A matrix of rows that may differ in length, with zeros after the end of each."""
+    """Returns a matrix of these rows, in which the shorter rows are padded with zeros."""
     rows = list(rows)
     lengths = set(map(len, rows))
     if len(lengths) == 1:
@@ -142,17 +143,17 @@ class Outcome(Struct):
     scale: float | None = None
     """The size of this outcome's noise, where the caller knows it."""
     defaulted: bool = False
-    """Nobody reported, so the loss is the experiment's configured default."""
+    """True if no feedback came, so that the loss is the experiment's configured default."""
     is_timed: bool = True
-    """It comes about in the order of time. Imported history may be sorted by anything."""
+    """True if outcomes arrive roughly in time order. Imported history may be sorted by anything."""
 
 
 class Outcomes(Struct):
-    """Outcomes as columns. Each has the meaning of its namesake in `Choice` or `Outcome`."""
+    """Outcomes as columns. Each column means the same as its field in `Choice` or `Outcome`."""
 
     offers: Offers
     probabilities: Floats
-    """With zeros after each row's last arm."""
+    """Each row is padded with zeros after its last arm."""
     index: Ints
     loss: Floats
     scale: Floats
@@ -190,11 +191,11 @@ class Outcomes(Struct):
 class OpenWindow(NamedTuple):
     length: int
     default: float
-    """The loss if it ends without a report."""
+    """The loss if the window ends without feedback."""
 
 
 class Revision(Struct):
-    """A report that changes a decision's running loss, before its `Outcome` or after it."""
+    """Feedback that changes a decision's running loss, before or after its `Outcome` is learned."""
 
     choice: Choice
     before: float
@@ -202,7 +203,7 @@ class Revision(Struct):
     made_at: Instant
     at: Instant
     open_window: OpenWindow | None = None
-    """Where the outcome is still to come, and will include this."""
+    """Set if the decision has not settled yet. Its `Outcome` will then include this feedback."""
 
 
 class Treatment(IntEnum):
@@ -216,14 +217,15 @@ class Treatment(IntEnum):
 class Influence(NamedTuple):
     key: str
     share: float
-    """Of the offers: those whose pick would be surely worse, had the key another offer's value."""
+    """The share of offers whose choice would be clearly worse with another offer's value of the
+    key."""
     gain: float
-    """The mean loss that the learner expects from that, over all the offers."""
+    """The loss that the learner expects from those worse choices, averaged over all the offers."""
 
 
 class Explanation(NamedTuple):
     influences: Sequence[Influence] = ()
-    """Of the context's top-level keys, the largest first."""
+    """The influence of each top-level key of the context, the largest first."""
     ignored: Sequence[str] = ()
     """Keys of the context or the features that are past what the learner can read."""
 
@@ -231,8 +233,8 @@ class Explanation(NamedTuple):
 class Learner(ABC):
     """Gives each candidate a probability, and learns from losses.
 
-    It takes many offers or outcomes at once, and its results must not depend, to the last bit, on
-    how they were split into calls: a restart or a rebuild splits them differently.
+    A learner takes many offers or outcomes at once. Its results must be identical, bit for bit,
+    however they are split into calls, because a restart or a rebuild splits them differently.
     """
 
     state_version: ClassVar[int] = 1
@@ -244,15 +246,17 @@ class Learner(ABC):
 
     @abstractmethod
     def distributions(self, offers: Offers, randomness: Randomness) -> Floats:
-        """A row for each offer: the probability of each of its arms, and zeros after the last.
+        """Returns a row for each offer, with each arm's probability and then padding zeros.
 
-        This must not change the state.
-        `randomness` stays the same until the next outcome is learned, so a learner may keep its
-        answer to an offer until then.
+        This must not change the state. `randomness` stays the same until the next outcome is
+        learned, so a learner may cache its answer to an offer until then.
         """
 
     def among(self, offer: Offer, randomness: Randomness) -> SubsetDistribution:
-        """For rankings and caps. A learner can do here, once, the work that the answers share."""
+        """Returns the distributions over subsets of the offer, for rankings and caps.
+
+        Override this to do only once the work that all subsets share.
+        """
 
         def distribution(places: Sequence[int]) -> list[float]:
             [row] = self.distributions(Offers.of([offer.only(places)]), randomness)
@@ -261,48 +265,49 @@ class Learner(ABC):
         return distribution
 
     def expected_losses(self, offer: Offer) -> Sequence[float]:
-        """For backups: without any optimism, and only their order counts. By default, all alike."""
+        """Ranks the arms for backups, without optimism. Only the order of the values counts."""
         return [0.0] * len(offer.arms)
 
     @abstractmethod
     def update(self, outcomes: Outcomes, randomness: Randomness) -> Ints:
-        """Take in outcomes, in order, and give the `Treatment` of each.
+        """Learns the outcomes in order, and returns the `Treatment` of each.
 
-        That at index n may use `randomness.after(n)`.
+        The outcome at index n may use `randomness.after(n)`.
         """
 
     def revise(self, revision: Revision) -> None:  # noqa: B027 - most take each outcome once
-        """Only one whose settings say that it `follows_time` gets these."""
+        """Takes a revision. It is only called if the learner's settings have `follows_time`."""
 
     def end_windows(self, made_at: Instant) -> None:  # noqa: B027 - likewise
-        """Those of the decisions that were made until then."""
+        """Notes that the windows of all decisions made up to `made_at` have ended."""
 
     def forget(  # noqa: B027 - most learners keep nothing of a context
         self, contexts: Sequence[Mapping[str, Any] | None], arms: Sequence[Arm]
     ) -> None:
-        """Keep nothing that shows these contexts, in which these arms were played."""
+        """Removes everything that could reveal these contexts. `arms` were played in them."""
 
     def explain(self, offers: Sequence[Offer]) -> Explanation:
-        """What it makes of these recent offers' contexts. This must not change the state."""
+        """Describes how these recent contexts affect the choices. It must not change the state."""
         return Explanation()
 
     @abstractmethod
     def dump(self) -> State:
-        """All that was learned. Its size does not grow with the number of decisions.
+        """Returns all that was learned. Its size does not grow with the number of decisions.
 
-        It may share arrays with the learner, so it is stored before any more is learned.
+        The result may share arrays with the learner, so store it before anything more is learned.
         """
 
     @abstractmethod
     def restore(self, state: State) -> None:
-        """Make a new learner behave, to the last bit, like the one that dumped `state`."""
+        """Makes a new learner behave, bit for bit, like the one that dumped `state`."""
 
 
 class SequentialLearner(Learner):
-    """A learner whose maths is written for one offer and one outcome."""
+    """A learner that handles one offer or one outcome at a time."""
 
     reads_only_arms: ClassVar[bool] = False
-    """It looks at nothing else of an offer, so offers of the same arms share one answer."""
+    """True if the learner reads only an offer's arms, so offers of the same arms share an answer.
+    """
 
     @abstractmethod
     def probabilities(self, offer: Offer, randomness: Randomness) -> Sequence[float]: ...
@@ -328,26 +333,26 @@ class LearnerSettings(BaseModel, ABC):
     )
 
     deterministic: ClassVar[bool] = False
-    """It plays one arm until an outcome changes its mind, so slow outcomes call for a floor."""
+    """True if the learner keeps to one arm between outcomes, so late outcomes call for a floor."""
 
     needs_probabilities: ClassVar[bool] = False
-    """It weights an outcome by its arm's probability, so imported history must have them."""
+    """True if the learner weights outcomes by their propensity, which imports must then give."""
 
     follows_time: ClassVar[bool] = False
-    """It gets outcomes in the order of their decisions, and each `Revision` of them."""
+    """True if the learner wants outcomes in the order of their decisions, and every `Revision`."""
 
     @property
     def false_feedback_share(self) -> float:
-        """How many of the reports its owner has said may be false."""
+        """The share of feedback that may be false, which the verdict allows for too."""
         return 0.0
 
     @abstractmethod
     def build(self) -> Learner:
-        """A learner that has seen nothing yet."""
+        """Returns a learner that has seen nothing yet."""
 
     def under_noise(self, scale: float, width: float) -> Self:
-        """These settings for a private experiment, whose outcomes are divided by `width`.
+        """Adapts the settings to a private experiment, whose outcomes are divided by `width`.
 
-        `scale` bounds the root of their second moment, noise included.
+        `scale` bounds the root mean square of those outcomes, including the privacy noise.
         """
         return self

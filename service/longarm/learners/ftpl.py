@@ -1,7 +1,7 @@
 """Follow the perturbed leader, with skipping.
 
 Algorithm 1 and appendix C.1 of "Follow-the-Perturbed-Leader for Adversarial Bandits: Heavy Tails,
-Robustness, and Privacy". The chance that each arm leads is computed rather than sampled.
+Robustness, and Privacy". Each arm's probability is computed rather than sampled.
 
 >>> from longarm.learners.base import Arm
 >>> from longarm.learners.player import Player
@@ -25,7 +25,7 @@ from longarm.learners.laplace_leader import leader_probabilities
 from longarm.learners.memory import remember
 from longarm.learners.randomness import Randomness
 
-# No draw resolves a smaller chance, and an imported one must not overflow a total.
+# No draw can resolve a smaller probability, and an imported one must not overflow a total.
 _SMALLEST_PROBABILITY = 2.0**-53
 _BASELINE_MEMORY = 100
 _ROUNDS_PER_PENDING_DECISION = 4
@@ -114,9 +114,10 @@ class PracticalFtpl(Ftpl):
         self._baseline = 0.0
 
     def probabilities(self, offer: Offer, randomness: Randomness) -> list[float]:
-        # Pending outcomes will all land on a distribution that they could not correct.
+        # Pending decisions were all drawn before their outcomes could correct the distribution, so
+        # they lower the learning rate.
         rate = self._schedule(offer, _ROUNDS_PER_PENDING_DECISION * offer.pending).rate
-        # The floor bounds the weights, so one lucky outcome cannot bury the best arm.
+        # The floor bounds the weights, so one extreme outcome cannot bury the best arm.
         floor = min(rate, 1 / len(offer.arms))
         rest = 1 - floor * len(offer.arms)
         return [

@@ -129,7 +129,8 @@ class PracticalHvtUcb(LinearLearner):
         # A residual holds the estimate's own error as well as the noise.
         inflation = math.hypot(1, ellipsoid.width(vector))
         residual = (reward / normaliser - float(vector.dot(ellipsoid.centre))) / inflation
-        # The limit grows, so the bias of clipping fades; its floor keeps rare rewards in view.
+        # The limit grows, so the bias of clipping fades. Its lower bound stops rare rewards from
+        # being clipped to nothing.
         multiple = max(_FIRST_THRESHOLD, math.pow(self._learned, _THRESHOLD_GROWTH))
         limit = multiple * max(self._spread, _SMALLEST_SPREAD * self._scale)
         clipped = max(-limit, min(residual, limit))

@@ -1,7 +1,7 @@
-"""The chance that each arm leads once every total has had standard Laplace noise added.
+"""The probability that each arm leads once every total has had standard Laplace noise added.
 
 With the noise's density f and survival function S, w_i = ∫ f(x − L_i) ∏_{j≠i} S(x − L_j) dx.
-Small chances keep their relative accuracy, because their inverses become weights.
+Small probabilities keep their relative accuracy, because their inverses become weights.
 
 >>> [round(p, 6) for p in leader_probabilities([0.0, 1.0, 3.0])]
 [0.704175, 0.264507, 0.031319]
@@ -13,7 +13,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-# An arm further behind is treated as this far behind, so that no chance underflows to 0.
+# An arm further behind is treated as this far behind, so that no probability underflows to 0.
 _LARGEST_GAP = 300.0
 
 # The integrand has a kink at each total, and at least halves there: later kinks do not matter.
@@ -27,7 +27,7 @@ _UNIT_NODES, _UNIT_WEIGHTS = (_NODES + 1) / 2, _WEIGHTS / 2
 
 
 def leader_probabilities(totals: Sequence[float]) -> list[float]:
-    """For each total, the chance that it is the least after the noise."""
+    """Returns, for each total, the probability that it is the least after the noise."""
     least = min(totals)
     gaps = [min(total - least, _LARGEST_GAP) for total in totals]
     if len(gaps) > 2:

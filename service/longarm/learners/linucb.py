@@ -1,7 +1,7 @@
 """LinUCB: ridge regression, played optimistically.
 
 OFUL, from Abbasi-Yadkori, Pál and Szepesvári (2011), "Improved Algorithms for Linear Stochastic
-Bandits". It trusts every outcome, which makes it the yardstick for Hvt-UCB.
+Bandits". It trusts every outcome, which makes it the baseline for Hvt-UCB.
 
 >>> from longarm.learners.base import Arm, Offer, Outcome
 >>> from longarm.learners.player import Player

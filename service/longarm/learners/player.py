@@ -9,7 +9,7 @@ from longarm.learners.policy import Policy, with_floor
 
 
 class Player:
-    """It makes the very choices that an experiment with this seed would."""
+    """Makes the same choices as the learner of an experiment with this seed."""
 
     def __init__(self, learner: Learner, seed: bytes) -> None:
         self.policy = Policy(learner, seed)

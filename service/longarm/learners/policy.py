@@ -25,10 +25,10 @@ class Policy:
     learner: Learner
     seed: bytes
     updates: int = 0
-    """How many outcomes it has learned, which is also its version."""
+    """The number of outcomes learned, which also serves as the policy's version."""
 
     def distributions(self, offers: Offers) -> Floats:
-        """A row for each offer, with zeros after its last arm. It changes nothing."""
+        """Returns a row for each offer, padded with zeros. This changes no state."""
         if not offers.arms:
             return np.zeros((0, 0))
         return self.learner.distributions(offers, self._randomness())
@@ -39,14 +39,15 @@ class Policy:
     def draw(
         self, probabilities: Floats, numbers: Ints, position: int = 0, stratified: bool = False
     ) -> Ints:
-        """An index for each row, from the very distribution that is logged.
+        """Draws an arm's index for each row, from exactly the distribution that is logged.
 
-        A row's number picks its random value, so batching changes no draw.
+        A row's random value depends only on its item in `numbers`, so batching changes no draw.
         """
         generate = stratified_uniforms if stratified else uniforms
         values = generate(self.seed, f"draw {position}" if position else "draw", numbers)
         # Scaling by the rounded total means that an arm with probability 0 is never drawn.
-        if len(values) == 1:  # The same sums, in a third of the time that numpy takes for one row.
+        if len(values) == 1:
+            # For one row, plain Python gives the same result in a third of numpy's time.
             sums = list(accumulate(probabilities[0].tolist()))
             return np.array([bisect_right(sums, values.item() * sums[-1])])
         cumulative = probabilities.cumsum(axis=1)
@@ -54,7 +55,7 @@ class Policy:
         return drawn
 
     def learn(self, outcomes: Outcomes) -> Ints:
-        """Gives the `Treatment` of each."""
+        """Returns the `Treatment` of each outcome."""
         if not (count := len(outcomes.loss)):
             return np.zeros(0, np.int64)
         treatments = self.learner.update(outcomes, Randomness(self.seed, "learn", self.updates))
@@ -81,9 +82,9 @@ class Policy:
 
 
 def with_floor(probabilities: Floats, floor: float, counts: Ints | None = None) -> Floats:
-    """`floor` is the share that is spread evenly, whatever the learner thinks.
+    """Spreads the share `floor` evenly over the arms, and the rest by `probabilities`.
 
-    `counts` has each row's number of arms, where some rows end in padding.
+    `counts` has each row's number of arms. It is needed if some rows end in padding.
     """
     if not floor:
         return probabilities

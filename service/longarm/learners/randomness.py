@@ -40,7 +40,7 @@ class Randomness(Struct):
 
 
 def uniforms(seed: bytes, purpose: str, numbers: NDArray[np.int64]) -> NDArray[np.float64]:
-    """A draw from [0, 1) for each number, which depends on nothing but the three arguments."""
+    """Returns a draw from [0, 1) for each number. It depends only on the three arguments."""
     keys = _keys(seed, purpose)
     if len(numbers) <= _FEW:
         return np.array([_uniform(number, keys) for number in numbers.tolist()], float)
@@ -51,7 +51,7 @@ def uniforms(seed: bytes, purpose: str, numbers: NDArray[np.int64]) -> NDArray[n
 def stratified_uniforms(
     seed: bytes, purpose: str, numbers: NDArray[np.int64]
 ) -> NDArray[np.float64]:
-    """As `uniforms`, but each run of 20 numbers has one in each twentieth of the range."""
+    """Like `uniforms`, but each 20 numbers in a row have one draw in each twentieth of [0, 1)."""
     runs, places = np.divmod(numbers, _STRATA)
     strata = [_shuffled(seed, purpose, run) for run in runs.tolist()]
     stratum = np.array(strata).reshape(-1, _STRATA)[np.arange(len(numbers)), places]
@@ -61,7 +61,7 @@ def stratified_uniforms(
 
 
 def _uniform(counter: Any, keys: tuple[int, int]) -> Any:
-    """Of an integer, or an array of them: SplitMix64's mixing function, once with each key."""
+    """Applies SplitMix64's mixing function to an integer or an array, once with each key."""
     for key in keys:
         bits = (counter * 0x9E3779B97F4A7C15 + key) & _LOW_64_BITS
         bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9 & _LOW_64_BITS

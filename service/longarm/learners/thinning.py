@@ -1,8 +1,9 @@
-"""Outcomes that count unequally, thinned until those that are left count alike.
+"""Turns outcomes with unequal weights into a subsample in which all count equally.
 
-If a judge reads one answer in twenty and every failure is reported, one failure in twenty is kept.
-So any learner finds the true means, and is no surer of them than the judgements allow. Each arm's
-are kept at even intervals (systematic sampling), which adds next to no noise.
+For example, if a judge reads one answer in twenty but every failure is reported, one failure in
+twenty is kept. Any learner then finds the true means, and is no more certain than the judged
+answers allow. Each arm's outcomes are kept at even intervals (systematic sampling), which adds
+almost no noise.
 """
 
 from msgspec import Struct
@@ -10,20 +11,20 @@ from msgspec import Struct
 from longarm.learners.memory import MAX_REMEMBERED_ARMS
 
 _SPAN = 1_024
-"""The heaviest weight is that of the last one or two spans of so many outcomes."""
+"""The heaviest weight is taken over the last one or two spans of this many outcomes."""
 
 
 class Thinning(Struct, array_like=True):
     heaviest: float = 1.0
     heaviest_in_span: float = 1.0
     count: int = 0
-    """In this span."""
+    """The number of outcomes in this span."""
     credits: dict[str, float] = {}
-    """By arm, how near its next outcome is to being kept."""
+    """For each arm, the weight since it last had an outcome kept, as a share of the heaviest."""
 
     @property
     def keeps_all(self) -> bool:
-        """Of those whose weight is 1, and without noting them."""
+        """Whether outcomes of weight 1 are all kept, so that `keeps` need not be called."""
         return self.heaviest == 1
 
     def keeps(self, arm: str, weight: float) -> bool:

@@ -1,7 +1,7 @@
 """Gaussian Thompson sampling, from each arm's sample mean and variance.
 
 After Thompson (1933), "On the likelihood that one unknown probability exceeds another". It trusts
-every outcome, which makes it the yardstick for the learners that do not.
+every outcome, which makes it the baseline for the learners that do not.
 
 >>> from longarm.learners.base import Arm
 >>> from longarm.learners.player import Player

@@ -1,4 +1,4 @@
-"""Equal chances for all: a classic A/B test, and the yardstick for the other learners.
+"""Equal probabilities for all arms: a classic A/B test, and the baseline for the other learners.
 
 >>> from longarm.learners.base import Arm, Offer
 >>> from longarm.learners.player import Player

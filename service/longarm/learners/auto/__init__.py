@@ -1,11 +1,11 @@
-"""The default learner: it needs no scale, horizon or schema, and aims at the mean.
+"""The default learner. It needs no scale, horizon or schema, and looks for the best mean.
 
-A loss is taken as the sum of a level that all arms share, the arm's own mean, what the context
-explains, and noise. Residuals are clipped, as in the one-pass Huber update of Hvt-UCB, and what
-was clipped off is counted back in once it has repeated. Where most outcomes are nothing, as with
-revenue, their rate and their size get a model each. See docs/reference/auto.md.
+A loss is modelled as a level that all arms share, plus the arm's own mean, plus the effect of the
+context, plus noise. Residuals are clipped, as in the one-pass Huber update of Hvt-UCB. What was
+clipped off is added back once such outliers have repeated. Where most outcomes are zero, as with
+revenue, the rate of events and their size are modelled separately. See docs/reference/auto.md.
 
-Here a report of a billion dollars does not rescue the worse arm, and each country gets its own:
+In this example each country gets its own arm, and a false order of a billion dollars is clipped:
 
 >>> import random
 >>> from longarm.learners.base import Arm, Offer, Outcome

@@ -1,7 +1,7 @@
-"""The arms' fixed features as columns of a regression on the arms' means.
+"""Turns the arms' fixed features into the columns of a regression on the arms' means.
 
-A category is a column of its own. A number is a line plus a smooth curve, made of cosines of its
-rank, so that neighbouring values learn from each other.
+Each category gets a column. A number gets a line plus a smooth curve, made of cosines of its rank,
+so that arms with neighbouring values learn from each other.
 """
 
 from collections.abc import Sequence
@@ -24,17 +24,17 @@ from longarm.learners.auto.context.features import (
 
 MAX_COLUMNS = 128
 MAX_ROW_BYTES = 8 * 64
-"""Of an arm's keys. Features past either limit are left to the regression on the context."""
+"""The most bytes of keys for one arm. Past either limit, the context's regression takes over."""
 
 
 class _Number(NamedTuple):
     key: int
     values: Array
-    """The distinct ones, sorted."""
+    """The distinct values, sorted."""
     harmonics: int
 
     def columns(self, table: FeatureTable) -> Array:
-        """A missing number counts as the middle one."""
+        """A missing number counts as the median."""
         values, own = np.full(table.length, np.median(self.values)), table.keys == self.key
         values[table.rows[own]] = table.values[own]
         line = (values.clip(*self.values[[0, -1]]) - self.values.mean()) / self.values.std()
@@ -49,11 +49,12 @@ class ArmDesign:
     categories: Indices = field(default_factory=no_indices)
     numbers: Sequence[_Number] = ()
     fields: Indices = field(default_factory=no_indices)
-    """For each column. Those of one field share a prior variance."""
+    """The field of each column. Columns of one field share a prior variance."""
     centres: Array = field(default_factory=empty)
     matrix: Array = field(default_factory=lambda: np.zeros((0, 0)))
-    """A row for each of the arms that it was made for."""
+    """The centred columns, with a row for each known arm."""
     is_complete: bool = True
+    """False if the features need more than `MAX_COLUMNS` columns."""
 
     @classmethod
     def of(cls, rows: Sequence[FeatureRow]) -> "ArmDesign":
@@ -61,7 +62,8 @@ class ArmDesign:
             return cls(matrix=np.zeros((len(rows), 0)))
         table = FeatureTable.of(rows)
         keys, counts = np.unique(table.keys, return_counts=True)
-        # What one arm alone has is part of its own mean, and what all have says nothing.
+        # A category that only one arm has is part of that arm's own mean, and a category that all
+        # arms have carries no information.
         categories = keys[(keys & KIND == CATEGORY) & (counts > 1) & (counts < len(rows))]
         found = {
             key: np.unique(table.values[table.keys == key])

@@ -1,6 +1,6 @@
-"""What is known of each arm by its name: its record, and the same sums over recent windows.
+"""Running sums for each arm: over its whole history (its record), and over recent windows.
 
-When a window disagrees with the record, the arm has changed, and the window takes its place.
+When a window disagrees with the record, the arm has changed, and the window replaces the record.
 """
 
 from collections.abc import Sequence
@@ -18,8 +18,10 @@ from longarm.learners.auto.constants import C
 from longarm.learners.auto.context.features import EMPTY, FeatureRow
 from longarm.learners.memory import MAX_REMEMBERED_ARMS
 
-# The weight is how many pulls' worth of evidence on the mean the total holds. In a window the older
-# pulls have faded, and then the total's variance is that of fewer: the unfaded ones.
+# The columns of `ArmRecords.sums`. TOTAL / WEIGHT is the mean loss, and WEIGHT is the effective
+# number of pulls behind it. UNFADED is the sum of the squared weights, which gives the variance of
+# TOTAL once older pulls have faded. SQUARES sums the squared residuals. For each band of outliers,
+# COUNTS has their number and EXCESS the total that was clipped off.
 WEIGHT, TOTAL, UNFADED, PULLS, SQUARES = range(5)
 COUNTS = slice(5, 5 + tails.BANDS)
 EXCESS = slice(COUNTS.stop, COUNTS.stop + tails.BANDS)
@@ -27,8 +29,10 @@ SUMS = EXCESS.stop
 
 WINDOWS, SINCE_SHIFT, RECORD = slice(-2), -2, -1
 
-# The fingerprint is of its last features. The latest losses are less the level and the context.
-# An arm that changes starts to forget, and has fallen by the share of traffic that it then had.
+# The columns of `ArmRecords.notes`. FINGERPRINT is a hash of the arm's latest features. After a
+# change, FORGETTING is the rate at which the arm's sums fade, and LOST_SHARE is the share of
+# traffic that the arm had before. LATEST holds its last few losses, less the level and the
+# context's effect.
 PLAYED_AT, FINGERPRINT, FORGETTING, LOST_SHARE, LAST_LOSS = range(5)
 LATEST = slice(5, None)
 
@@ -37,14 +41,16 @@ LATEST = slice(5, None)
 class ArmRecords:
     names: list[str] = field(default_factory=list)
     features: list[FeatureRow] = field(default_factory=list)
-    """Each one's latest, unless they are many."""
+    """Each arm's latest features, or `EMPTY` if they are too many to keep."""
     sums: Array = field(default_factory=lambda: np.zeros((0, len(C.arm_windows) + 2, SUMS)))
-    """By arm and window."""
+    """Indexed by arm, window and column."""
     notes: Array = field(default_factory=lambda: np.zeros((0, LATEST.start + C.run)))
     repeat_rate: float = 1.0
-    """How often a played arm was played before, with the same features. Where arms do not come
-    back, exploring one for its own sake teaches nothing. It teaches little in a large catalogue,
-    whose features say more than the names."""
+    """How often the played arm has been played before with the same features.
+
+    Where arms do not come back, exploring a particular arm teaches nothing. The rate is also scaled
+    down in a large catalogue, where features say more than names.
+    """
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -55,7 +61,10 @@ class ArmRecords:
         return ArmDesign.of(self.features)
 
     def admit(self, names: Sequence[str], now: int) -> Indices:
-        """Past the limit, new arms take the rows of the arms played longest ago. Gives those."""
+        """Gives each new arm a row. Past the limit, new arms replace those played longest ago.
+
+        Returns the rows whose arms were replaced.
+        """
         distinct = dict.fromkeys(names)
         self.notes[[self.index[name] for name in distinct if name in self.index], PLAYED_AT] = now
         if not (new := [name for name in distinct if name not in self.index]):
@@ -77,7 +86,11 @@ class ArmRecords:
         return idle
 
     def note(self, rows: Indices, losses: Array, block: Block) -> tuple[Array, bool]:
-        """Gives each loss's distance from the same arm's last, and whether features varied."""
+        """Records the latest losses and features.
+
+        Returns each loss's distance from the same arm's previous loss, and whether most arms'
+        features changed between their plays.
+        """
         prints = self._fingerprints(rows, block.features)
         order = rows.astype(np.int16).argsort(kind="stable")
         own, figures = rows[order], np.column_stack([losses, prints])[order]
@@ -99,7 +112,7 @@ class ArmRecords:
         return np.abs(losses - previous[:, 0]), bool(np.mean(~is_new & ~is_same) > 1 / 2)
 
     def _fingerprints(self, rows: Indices, features: Sequence[FeatureRow]) -> Array:
-        """Keeps each arm's latest features too."""
+        """Returns a hash of each row of features, and stores each arm's latest features."""
         if features.count(EMPTY) == len(features) and not self.notes[:, FINGERPRINT].any():
             return np.zeros(len(rows))
         for row, latest in dict(zip(rows.tolist(), features, strict=True)).items():
@@ -111,7 +124,7 @@ class ArmRecords:
         return np.array(list(map(prints.__getitem__, features)), float)
 
     def add(self, sums: Array, is_timed: bool) -> None:
-        """Outcomes of no known time are nobody's latest, so they enter the record alone."""
+        """Adds a block's sums. Outcomes whose time is unknown enter the record but no window."""
         sums[:, UNFADED] = sums[:, WEIGHT]
         if not is_timed:
             self.sums[:, RECORD] += sums
@@ -127,51 +140,57 @@ class ArmRecords:
         self.sums[..., UNFADED] *= kept
 
     def shift(self, by: dict[str, float]) -> None:
+        """Adds a constant to the past losses of each named arm."""
         for row, distance in ((self.index[name], by[name]) for name in by.keys() & self.index):
             self.sums[row, :, TOTAL] += distance * self.sums[row, :, WEIGHT]
             self.notes[row, LATEST] += distance
 
     def since_shift(self, noises: Array) -> tuple[Array, Array]:
-        """By arm: its mean since the level last shifted less that before, and the variance."""
+        """Returns how far each arm's mean has moved since the level shifted, and the variance."""
         since = self.sums[:, SINCE_SHIFT, [WEIGHT, TOTAL]]
         both = np.array([since, self.sums[:, RECORD, [WEIGHT, TOTAL]] - since])
         weights = np.maximum(both[..., 0], 1e-6)
         means = both[..., 1] / weights
         return means[0] - means[1], noises * (1 / weights).sum(axis=0)
 
-    def discounted(self, doubt: float) -> Array:
-        """Each record's weight, total and unfaded weight, if the means moved at the last shift.
+    def discounted(self, drift_variance: float) -> Array:
+        """Returns the first three columns of each record, with less weight on what came before the
+        last shift.
 
-        `doubt` is the variance of that move, as a share of the noise's.
+        `drift_variance` is how far the means may have moved then, as a share of the noise's
+        variance.
         """
         since = self.sums[:, SINCE_SHIFT, : UNFADED + 1]
         before = self.sums[:, RECORD, : UNFADED + 1] - since
-        record: Array = since + before / (1 + doubt * np.maximum(before[:, WEIGHT, None], 0))
+        record: Array = since + before / (
+            1 + drift_variance * np.maximum(before[:, WEIGHT, None], 0)
+        )
         return record
 
-    def discount(self, doubt: float) -> None:
-        figures, record = self.sums[..., : UNFADED + 1], self.discounted(doubt)[:, None]
+    def discount(self, drift_variance: float) -> None:
+        figures, record = self.sums[..., : UNFADED + 1], self.discounted(drift_variance)[:, None]
         is_longer = figures[..., WEIGHT] >= record[..., WEIGHT]
         figures[:] = np.where(is_longer[..., None], record, figures)
 
     def surprises(self, noises: Array, radii: Array) -> Array:
-        """By arm and window: the log likelihood ratio of a change, with the change's sign."""
+        """Returns the signed log likelihood ratio of a change, by arm and window."""
         weights = self.sums[..., WEIGHT] + 1e-9
         means = self.sums[..., TOTAL] / weights
         departures, weights = means[:, WINDOWS] - means[:, RECORD, None], weights[:, WINDOWS]
         variances = noises[:, None] * self.sums[:, WINDOWS, UNFADED] / weights**2
-        # Bernstein's term, without which two clicks in a row would be a change.
+        # This is the range term of Bernstein's inequality. Without it, two clicks in a row would
+        # look like a change.
         variances += radii[:, None] / 6 * np.abs(departures) / weights
         ratios: Array = departures * np.abs(departures) / (2 * variances + TINY**2)
         return ratios
 
     def follow_changes(self, noises: Array, radii: Array) -> Indices:
-        """Gives the arms that have changed."""
+        """Replaces the record of each arm that has changed by a window. Returns those arms."""
         sums = self.sums
         in_tails = tails.surprise(sums[..., COUNTS], sums[..., PULLS])[:, WINDOWS]
         weights = sums[:, WINDOWS, WEIGHT] + 1e-9
         evidence = np.maximum(np.abs(self.surprises(noises, radii)), in_tails)
-        # A long record has had many chances to be surprised.
+        # A long record holds many such windows, so this corrects for multiple tests.
         evidence -= np.log(np.maximum(sums[:, RECORD, WEIGHT, None] / weights, 1))
         changed = np.flatnonzero(evidence.max(axis=1) > C.change_evidence)
         for row in changed:
@@ -182,13 +201,13 @@ class ArmRecords:
     def follow_jumps(
         self, rows: Indices, losses: Array, centres: Array, radii: Array, changed: Indices
     ) -> Indices:
-        """An arm whose latest losses are all outliers on one side starts again from those."""
+        """Restarts each arm whose latest losses are all outliers on one side, and returns them."""
         latest = self.notes[:, LATEST]
         for row in np.flatnonzero(np.bincount(rows)).tolist():
             latest[row] = np.concatenate([latest[row], losses[rows == row]])[-C.run :]
         offsets = latest[:, ::-1] - centres[:, None]
         runs = (np.array([offsets, -offsets]) > radii[:, None]).cumprod(axis=2).sum(axis=2).max(0)
-        # A new arm has no past to weigh against them, so two will do.
+        # A new arm has little history to contradict the outliers, so two of them are enough.
         needed = self.sums[:, RECORD, PULLS].clip(2, C.run)
         needed[changed] = C.run_after_change
         jumped = np.flatnonzero(runs >= needed)
@@ -203,7 +222,7 @@ class ArmRecords:
         return jumped
 
     def shorten_memory(self, changed: Indices, shares: Array) -> None:
-        """What has changed may change back."""
+        """Makes arms that have changed forget faster, since they may change back."""
         self.notes[changed, FORGETTING] = 1 / C.changed_memory
         self.notes[changed, LOST_SHARE] = np.maximum(self.notes[changed, LOST_SHARE], shares)
         self.notes[:, LOST_SHARE] /= max(1, self.notes[:, LOST_SHARE].sum())

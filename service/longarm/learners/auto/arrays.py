@@ -14,7 +14,7 @@ Mask = NDArray[np.bool_]
 AnyArray = TypeVar("AnyArray", bound=NDArray[Any])
 
 TINY = 1e-100
-"""Keeps a divisor above 0. No ratio to it overflows when squared."""
+"""Added to a divisor to keep it above 0. It is large enough that the quotient can be squared."""
 
 
 def empty() -> Array:
@@ -26,12 +26,13 @@ def no_indices() -> Indices:
 
 
 def appended(older: AnyArray, newer: AnyArray, most: int) -> AnyArray:
+    """Joins two arrays, and keeps the last `most` items."""
     latest: AnyArray = np.concatenate([older, newer])[-most:]  # type: ignore[assignment]
     return latest
 
 
 def totals(places: Indices, values: Array | Mask, count: int) -> Array:
-    """The sum of the values at each place."""
+    """Sums the values by their index in `places`."""
     return np.bincount(places, values, count)  # type: ignore[return-value]
 
 
@@ -40,7 +41,7 @@ def clip(values: Array, radius: Array | float) -> Array:
 
 
 def find(known: Indices, keys: Indices) -> tuple[Indices, Mask]:
-    """Where each key stands among sorted ones, and whether it is there at all."""
+    """Looks up `keys` in the sorted array `known`. Returns their positions and which were found."""
     if not len(known):
         return np.zeros_like(keys), np.zeros(keys.shape, bool)
     at = np.minimum(known.searchsorted(keys), len(known) - 1)
@@ -48,5 +49,8 @@ def find(known: Indices, keys: Indices) -> tuple[Indices, Mask]:
 
 
 def widened(prior: Array, estimate: Array, error: Array) -> Array:
-    """A prior variance with heavy tails: what stands far from the crowd is not drawn to it."""
+    """Widens the prior variance for estimates that lie far from the rest.
+
+    This imitates a heavy-tailed prior, which does not shrink a clear exception towards the others.
+    """
     return prior + np.maximum(estimate * estimate - C.standout**2 * (prior + error), 0)

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 class Assumptions(NamedTuple):
     contamination: float = 0.0
-    """The share of reports that may be false."""
+    """The share of feedback that may be false."""
     is_private: bool = False
-    """Each is a fraction plus the mechanism's noise, which is the same for all arms."""
+    """Each outcome is a fraction plus privacy noise, which is the same for all arms."""
     hides_sizes: bool = False
-    """They say only whether something happened, and another model has its size."""
+    """The outcomes say only whether an event happened. A second model learns the events' sizes."""
     sizes_from: float | None = None
-    """This is that other model, and the loss when nothing happens is this."""
+    """Set for the model of sizes: the loss of a decision in which nothing happened."""
 
     @property
     def is_of_sizes(self) -> bool:

@@ -1,4 +1,4 @@
-"""Outcomes as the model takes them: columns of plain lists, which are quick at any length."""
+"""A batch of outcomes, as columns of plain lists. Unlike arrays, lists are fast even when short."""
 
 from collections.abc import Sequence
 
@@ -14,13 +14,14 @@ class Block(Struct):
     arms: list[str] = []
     losses: list[float] = []
     is_reported: list[bool] = []
-    """It is no configured default, and so may be false."""
+    """True where the loss came from feedback, and so may be false. False for a configured default.
+    """
     is_timed: list[bool] = []
     offered: list[int] = []
     """How many arms there were to choose from."""
     contexts: list[FeatureRow] = []
     features: list[FeatureRow] = []
-    """Of the arm that was played."""
+    """The features of the arm that was played."""
 
     def __len__(self) -> int:
         return len(self.arms)

@@ -1,7 +1,8 @@
-"""Every number that `auto` was tuned by, each with one meaning.
+"""Every tuned number of `auto`, each with one meaning. docs/reference/auto.md explains the terms.
 
-None has a unit: sizes are in radii or standard deviations of the noise, and spans in outcomes.
-Limits on the size of a request or of the state are not tuning, and stand beside their code.
+Sizes are in radii or in standard deviations of the noise, and spans are in outcomes, so no number
+depends on the outcome's unit. Limits on the size of a request or of the state are not tuning, and
+are defined beside the code that enforces them.
 """
 
 from dataclasses import dataclass
@@ -11,309 +12,316 @@ from dataclasses import dataclass
 class Constants:
     # Blocks
     first_block: int = 6
-    """The fewest outcomes between two reviews."""
+    """The length of the first blocks, which is also the least length."""
     usual_block: int = 32
     """The length that blocks soon reach, and return to after a change."""
     early_growth: float = 1 / 32
-    """Up to that length, a block is this share of the outcomes so far."""
+    """A block is never longer than this share of all outcomes so far."""
     block_growth: float = 1 / 40
-    """From there on, it is this share of the outcomes since the last change."""
+    """Past the usual length, a block is this share of the outcomes since the last change."""
     block_per_arm: float = 1 / 8
-    """A review takes time for each arm, so blocks are longer where there are many."""
+    """A block has at least this many outcomes for each arm, since each arm adds to its cost."""
     block_in_widths: int = 16
     """A block spans at most this many widths of the level's window."""
     outlier_burst: float = 2.0
     """A block ends early when its outliers are this many times as common as usual."""
 
-    # Rare outcomes that have a size
+    # Outcomes that are usually zero
     opening: int = 32
+    """The number of first outcomes that decide whether sizes are modelled separately."""
     nothing_share: float = 2 / 3
-    """If this share of those first outcomes have one value, it means that nothing happened."""
+    """If more than this share of them have one value, that value means that nothing happened."""
     size_radius: float = 2.0
-    """Sizes are clipped this many times further out, since a clip hides part of their ratio."""
+    """Multiplies the radius for sizes, since clipping understates the ratio between two arms."""
     size_gap: float = 0.25
-    """The prior deviation between the arms' sizes, as a share of the mean size."""
+    """The prior standard deviation between the arms' sizes, as a share of the mean size."""
     sizes_alike: float = 0.75
     """The prior probability that the arms' sizes do not differ at all."""
     size_feature_scale: float = 0.15
     """A feature's prior effect on the sizes, as a share of the typical gap."""
     size_context_odds: float = -3.0
-    """The prior log odds that the context bears on the sizes."""
+    """The prior log odds that the context affects the sizes."""
 
     # Noise
     step_memory: int = 512
-    """The radius goes by this many of the latest steps between an arm's successive losses."""
+    """The radius is estimated from this many of the latest steps between an arm's losses."""
     radius_steps: float = 0.25
-    """The radius is twice the step that this share exceed."""
+    """The radius is twice the size that this share of the steps exceed."""
     reach_steps: float = 0.035
-    """The context is learned with a wider clip: the step that this share exceed."""
+    """The context's regressions clip at the size that this share of the steps exceed."""
     deviations: float = 2.5
     """A noisier arm's radius is this many of its own standard deviations."""
     noiseless_after: int = 128
-    """After this many outcomes without a step, the differences between arms set the radius."""
+    """After this many outcomes without any noise, the differences between arms set the radius."""
     new_unit: float = 30.0
-    """Steps that change by this factor are of another unit, and learning starts again."""
+    """If the steps grow or shrink by this factor, the unit has changed and learning restarts."""
     unit_memory: int = 4_096
-    """Outcomes over which the usual size of the steps is kept."""
+    """The number of outcomes over which the usual size of the steps is averaged."""
     early_steps: int = 64
-    """Among fewer steps than this, one false report can set the radius."""
+    """With fewer steps than this, one false outcome can set the radius."""
     early_shrinking: float = 8.0
-    """So then, when little is lost by it, learning starts again if they shrink by this factor."""
+    """In that early period, learning restarts if the steps shrink by this factor."""
     false_beyond: float = 4.0
     """With `contamination`, an outcome that is this many radii out is skipped."""
 
     # The level
     level_widths: tuple[int, ...] = (2, 8, 32, 128, 512, 2_048, 8_192)
-    """Of the windows over which the level may be averaged."""
+    """The widths of the moving averages that may serve as the level."""
     traffic_width: int = 512
-    """The one that tells which arms have lately had the traffic."""
+    """The width that measures the arms' recent shares of the traffic."""
     level_reach: float = 4.0
-    """An outcome that is this many radii out is left to its arm, and moves no level."""
+    """An outcome that is this many radii out does not move the level."""
     level_evidence: float = 6.0
     """A moving level must save this many variances of squared error to replace a constant one."""
     level_veto: float = 0.5
-    """It is not used if it loses this share of that in predicting one arm from others."""
+    """A width is not used if it loses this share of that amount when predicting across arms."""
     level_memory: float = 0.25
-    """The windows' errors, and the usual level, are kept over this share of all outcomes."""
+    """The widths' errors, and the usual level, are averaged over this share of all outcomes."""
     least_level_memory: int = 128
     most_level_memory: int = 65_536
 
     # The arms' means
     typical_gap: float = 0.35
-    """The prior deviation between arms, as a share of the mean rate. For outcomes other than
-    clicks, the variance of the noise over half its radius takes the place of that rate."""
+    """The prior standard deviation between arms, as a share of the mean click rate. For other
+    outcomes, the noise's variance divided by half the radius takes the place of that rate."""
     gap_in_context: float = 1.2
-    """So much more where the context decides: such arms differ widely on average too."""
+    """Added to that share where the context decides, since such arms also differ more on average.
+    """
     gap_log_deviation: float = 0.7
-    """The standard deviation of the logarithm of that deviation."""
+    """The prior standard deviation of the logarithm of the true gap."""
     tempering: float = 0.5
-    """For exploring, each deviation counts by this power of its probability, so that arms which
-    are probably alike still get the pulls to show otherwise."""
+    """For exploration, the probability of each possible gap is raised to this power. Arms that are
+    probably alike then still get enough pulls to show otherwise."""
     effects_add_up: float = 0.5
-    """The prior probability that the arms' features leave nothing to their names."""
+    """The prior probability that the arms' features explain their means completely."""
     feature_scale: float = 0.6
     """A feature's prior effect, as a share of the typical gap."""
     feature_prior_weight: float = 2.0
-    """How many well-determined coefficients that prior counts for."""
+    """The weight of that prior, as a number of well-determined coefficients."""
     harmonics: int = 6
     """A numeric feature's effect is a line plus up to this many cosines."""
     smoothness: float = 1.5
     """The prior size of each cosine falls with this power of its frequency."""
     standout: float = 3.5
-    """An estimate that is this many deviations from the others is not drawn towards them."""
+    """An estimate that is this many deviations from the others is not shrunk towards them."""
     repeat_memory: int = 32
-    """Outcomes over which it is noted whether arms come back."""
+    """The number of outcomes over which the repeat rate of the arms is averaged."""
     small_catalogue: int = 32
-    """Among more arms than this, their features say more than their names."""
+    """With more arms than this on offer, their features matter more than their names."""
     fixed_arms: float = 0.5
-    """Below this rate of repeats, the arms' features are left to the regression on the context."""
+    """Below this repeat rate, only the context's regression uses the arms' features."""
     least_repeat_rate: float = 1 / 512
-    """Names keep this share of their prior variance, even where they never come back."""
+    """An arm's name keeps this share of its prior variance, even if arms never come back."""
 
     # Tails
     band_ratio: float = 4.0
     """Each band of outliers reaches this many times as far as the last."""
     tail_shape: float = 0.1
-    """Of the Gamma prior on an arm's own rate of outliers: mostly absent, or else common."""
+    """The shape of the Gamma prior on an arm's own rate of outliers, which favours rates near 0."""
     tail_repeats: float = 0.15
-    """How many more outliers it takes to believe each further band."""
+    """The extra outliers that are needed to believe a band, for each band further out."""
     tail_patience: float = 0.004
-    """And how many more for each band and each √pull, in which it had time to repeat."""
+    """The extra outliers that are needed for each band and each square root of the arm's pulls."""
     bad_tail_patience: float = 4.0
-    """Bad outliers need this many times that."""
+    """Multiplies `tail_patience` for outliers on the side of high losses."""
     one_off_arm_repeats: float = 3.0
-    """And how many more where arms do not come back."""
+    """The extra outliers that are needed where arms do not come back."""
     bad_tail_exploration: float = 0.25
-    """The share of a bad tail's variance that is a reason to explore."""
+    """The share of the variance of a tail of high losses that counts for exploration."""
     pooling_pulls: int = 128
-    """Arms with more pulls than this count about alike towards the pooled rate of outliers."""
+    """Arms with more pulls than this have about equal weight in the pooled rate of outliers."""
     arms_with_tails: int = 8
     """With more arms than this, each is less likely to have a tail of its own."""
 
     # Change
     arm_windows: tuple[int, ...] = (1, 4, 16, 64, 256, 1_024, 4_096, 16_384, 65_536)
-    """In an arm's own pulls."""
+    """The widths of an arm's windows, in that arm's own pulls."""
     change_evidence: float = 7.0
-    """The log likelihood ratio at which a window replaces an arm's record, beyond the logarithm
-    of how many such windows the record holds."""
+    """The log likelihood ratio at which a window replaces an arm's record. The logarithm of the
+    number of such windows in the record is added to it."""
     run: int = 6
     """This many outliers in a row, on one side, mean that the arm has jumped."""
     run_after_change: int = 3
-    """So many are enough where a window has shown that it has changed."""
+    """The same, for an arm in which a window has just shown a change."""
     settling: int = 128
-    """Until this many outcomes, arms are only finding their places, and nothing is a change."""
+    """During this many first outcomes, corrections to an arm's mean do not count as changes."""
     changed_memory: int = 1_024
-    """An arm that has changed has this memory, in outcomes."""
+    """After a change, an arm's sums fade over this many outcomes."""
     memory_growth: float = 0.5
     """That memory grows by this much with each outcome."""
     shift_windows: tuple[int, ...] = (32, 128, 512, 2_048, 8_192)
     shift_alarm: float = 4.75
-    """Standard errors at which the level is taken to have shifted."""
+    """A moving average that is this many standard errors out means that the level has shifted."""
     shift_calm: int = 4_096
-    """A shift after this many calm outcomes is fully suspect."""
+    """A shift gets the full `shift_suspicion` only after this many outcomes without one."""
     shift_suspicion: float = 0.5
     """The probability that such a shift, if it is the first, has changed the order of the arms."""
     shift_evidence: float = 2.5
-    """The log odds at which that is believed."""
+    """The log odds at which that change of order is taken as certain."""
     most_context_variance: float = 0.1
     """A shift adds at most this share of the noise's variance to the context's effects."""
 
     # Exploration
     softness: float = 0.53
-    """The width of the probabilities, in standard errors of a gap. Thompson's is about 0.8."""
+    """How far the probabilities spread, in standard errors of a gap. Thompson sampling has about
+    0.8."""
     softness_while_moving: float = 0.6
-    """While the level moves, the leader's own pulls teach little, so the others get more."""
+    """The softness while the level moves, when only comparisons between arms teach anything."""
     crowd: int = 8
-    """With more arms than this, their number spreads the traffic, and the width shrinks."""
+    """With more arms than this, the softness shrinks, since their number spreads the traffic."""
     crowd_power: float = 0.2
     short_run: float = 200.0
     short_run_power: float = 0.3
-    """With fewer outcomes an arm than that, the width shrinks by this power of the shortfall: a
-    run may be too short to repay its exploring, and a long one makes up for it later."""
+    """With fewer than `short_run` outcomes for each arm, the softness shrinks by this power of the
+    shortfall. A short run cannot repay its exploration, and a long run catches up later."""
     softness_in_context: float = 0.18
     optimism_in_context: float = 1.0
     """Standard errors that are taken off each arm's expected loss, where the context decides."""
     least_explored_variance: float = 1 / 16
-    """The share of the variance that is explored, where arms keep changing and so explore."""
+    """The least share of the variance that is explored. It applies where arms keep changing."""
     unseen: float = 14.0
-    """Radii of good news that may be missing from the total of an arm with few pulls."""
+    """The total gain, in radii, that an arm with few pulls may have missed by chance."""
     search_pulls: float = 100.0
-    """Pulls, after which that hope fades."""
+    """The number of pulls over which that allowance fades."""
     search_start: float = 200.0
-    """It takes full effect after this many outcomes for each arm: a short run cannot repay it."""
+    """The allowance is full after this many outcomes for each arm. A short run cannot repay it."""
     floor: float = 0.01
-    """The share that is first spread over the arms, in case one improves."""
+    """The share of traffic that is spread over all arms at first, in case one improves."""
     floor_span: int = 10_000
-    """After this many outcomes, it falls with their square root."""
+    """After this many outcomes, the floor falls with the square root of their number."""
     least_floor: float = 0.001
-    """The same, however long the run and however large the gap."""
+    """The floor never falls below this, however long the run or large the gap."""
     probe: float = 0.004
-    """The share that an arm keeps if it changed while it had the traffic."""
+    """The share of traffic that an arm keeps if it changed while it had all the traffic."""
     probe_urgency: float = 1.5
-    """It is multiplied by this for each probe that is due since the arm was last played."""
+    """That share is multiplied by this, times the probes that were due since the arm's last play.
+    """
     most_urgency: float = 4.0
     surprising_gain: float = 2.0
-    """A latest outcome that is this many radii better than expected is as surprising as any."""
+    """A latest loss that is this many radii below the mean is full evidence of an improvement."""
     most_raised_floor: float = 0.1
-    """Surprisingly good outcomes raise an arm's floor by their likelihood ratio, up to this."""
+    """Evidence of an improvement multiplies an arm's floor by its likelihood ratio, up to this."""
     most_raised_floor_in_context: float = 0.015
     deciding_gain: float = 0.02
-    """A context that gains this many deviations decides, and spreads the pulls by itself."""
+    """The gain, in standard deviations, at which the context is halfway to deciding the choices."""
 
-    # Reports before a window's end, and after it
+    # Feedback that comes before a window's end, or after it
     fewest_reports: int = 8
-    """Before they steer."""
+    """The number of decisions that need feedback before it affects the traffic."""
     ratio_refit: float = 0.02
-    """The arms' ratios are worked out again each time that the reports grow by this share."""
+    """The arms' ratios are fitted again each time that the feedback grows by this share."""
     report_clip: float = 8.0
-    """A report counts as at most this many times the usual one."""
+    """One piece of feedback counts as at most this many times the usual size."""
     report_size_memory: int = 1_024
-    """Reports over which that usual size is kept."""
+    """The number of pieces of feedback over which that usual size is averaged."""
     ratio_gap: float = 1.0
     """The prior deviation of the logarithm of an arm's ratio. It only keeps the fit finite."""
     speed_gap: float = 1.5
-    """Where arms differ in speed, the deviation of what that adds to it in the youngest cohort."""
+    """The prior deviation of what an arm's speed adds to that logarithm in the youngest cohort."""
     speed_evidence: float = 1.5
-    """The log likelihood ratio at which they are taken to differ."""
+    """The log likelihood ratio at which the arms' speeds are taken to differ."""
     ratio_steadiness: float = 0.5
-    """Below this, the context decides, and the arms' overall ratios would mislead."""
+    """Below this steadiness the context decides, so ratios between whole arms are not used."""
 
     # Trust in the context
     trial_share: float = 0.5
-    """A part is tested at this share of its size, since a real one is often overestimated."""
+    """A part is tested at this share of its fitted size, since real effects are often overfitted.
+    """
     least_odds: float = -5.0
-    """The log odds that a part of the context's effect is real stay between these, so that new
-    evidence can turn them."""
+    """The log odds that a part is real stay between this and `most_odds`, so they can still turn.
+    """
     most_odds: float = 12.0
     ignored_odds: float = -3.5
-    """Below these, it is not even computed."""
+    """Below these log odds, the part is left out of the choices."""
 
     # The regression on the context
     growth: float = 1.5
     """Columns and landmarks are chosen again each time that the outcomes grow by this factor."""
     rebuild_span: int = 2_048
-    """Or after this many, if that is sooner."""
+    """They are also chosen again after this many outcomes, if that is sooner."""
     refit: float = 0.035
-    """The regression is solved each time that they grow by this share."""
+    """The regression is solved each time that the outcomes grow by this share."""
     refit_span: int = 256
-    """Or after this many."""
+    """It is also solved after this many outcomes, if that is sooner."""
     long_run: int = 12_000
-    """Past this many outcomes, those spans grow in proportion to them."""
+    """Past this many outcomes, the spans for refitting grow in proportion to their number."""
     idle_refit: float = 3.0
-    """It is solved this many times less often while the context decides nothing."""
+    """The regression is solved this many times less often while the context affects no choice."""
     error_memory: int = 512
-    """Outcomes over which its errors are averaged."""
+    """The number of outcomes over which the regression's errors are averaged."""
     test_rows: int = 128
-    """The latest contexts, on which its gain and its slopes are measured."""
+    """The number of latest contexts on which the regression's gain and slopes are measured."""
     common: float = 0.015
     """A category has a column if this share of the latest outcomes have it."""
     least_landmarks: int = 16
     most_landmarks: int = 96
     landmarks_per_coefficient: float = 4.0
-    """The kernel gets this many more for each of its coefficients that the data determine."""
+    """The extra landmarks for each coefficient of the kernel that the data determine."""
     focus: float = 0.4
     """The kernel weighs a column by this power of its mean squared slope."""
     least_relevance: float = 1 / 128
     """That slope counts as at least this share of the columns' mean."""
     trend_ridge: float = 32.0
-    """Steadies the fit of the kernel's linear part."""
+    """The ridge penalty in the fit of the kernel's linear part."""
     stretch: float = 8.0
-    """A column keeps its gaps unless one is this many times the usual. Then only ranks count."""
+    """A number is replaced by its rank if one gap between its quantiles is this many times the
+    median."""
     prior: float = 1.0
-    """The variance of the linear effects, and of the kernel's, before any evidence."""
+    """The first prior variance of the linear effects and of the kernel, as a share of the noise's.
+    """
     sparse_prior: float = 0.03
-    """That of each sparse term. Both are shares of the noise's."""
+    """The first prior variance of each sparse term, as a share of the noise's."""
     prior_span: int = 32
-    """After this many outcomes, both fade in proportion to them."""
+    """After this many outcomes, both priors fade in inverse proportion to their number."""
     kernel_prior: float = 1 / 8
     """The kernel's faded prior, as a share of the linear effects'."""
     least_prior: float = 1 / 16
     """The data can take a prior down to this share of its faded value."""
     noise_prior_weight: float = 6.0
-    """Outcomes' worth of the plain variance that keep a fit with no error from being sure."""
+    """The weight, in outcomes, of the raw variance in the estimate of the noise."""
     standout_weight: float = 32.0
     """A sparse term needs this many outcomes before it can stand out from its field."""
     tight: float = 0.28
     """Where the noise is heavy and symmetric, the clip is this share of the radius."""
     heavy_share: float = 1 / 128
-    """The noise is heavy if this share of the outcomes lie beyond the radius on each side."""
+    """The noise is heavy if this share of the outcomes are beyond the radius on each side."""
     symmetry: float = 0.25
-    """It is symmetric if the rarer side has this share of the other's outliers."""
+    """The noise is symmetric if the rarer side has at least this share of the other's outliers."""
     clip_memory: int = 2_048
 
     # Drift
     drift_span: int = 96
-    """The latest outcomes, on which its regressions are fitted."""
+    """The number of latest outcomes on which the drift's regressions are fitted."""
     drift_memory: float = 36.0
-    """An outcome's weight there falls by a factor of e over this many."""
+    """In those regressions, an outcome's weight falls by a factor of e over this many outcomes."""
     drift_prior: float = 0.15
-    """The variance of each coefficient, as a share of the noise's."""
+    """The prior variance of each coefficient, as a share of the noise's."""
     drift_columns: int = 6
-    """More columns than this share as much variance between them."""
+    """With more columns than this, the total prior variance stays that of this many."""
     drift_horizon: int = 16
-    """They are judged by how they predict this many outcomes."""
+    """The regressions are scored on at most this many outcomes of each new block."""
     drift_takes_over: float = 0.4
-    """With this much trust, they replace the other responses to change."""
+    """With this much trust, the regressions replace the other responses to change."""
     drift_block: int = 8
-    """The length of a block while they count."""
+    """The length of a block while they do."""
 
     # Trees
     trees: int = 16
     depth: int = 10
     cuts: int = 5
-    """Random ones, of which each node takes the best."""
+    """The number of random cuts from which each node takes the best."""
     leaf_prior: float = 1.5
-    """Outcomes' worth of its parent's mean that a node starts with."""
+    """The weight, in outcomes, of the parent's mean in a node's mean."""
     regrow: float = 0.14
-    """They are grown again each time that the outcomes grow by this share."""
+    """The trees are grown again each time that the outcomes grow by this share."""
     regrow_span: int = 1_024
-    """Or after this many."""
+    """They are also grown again after this many outcomes, if that is sooner."""
     forest_share: float = 0.6
-    """The most that the trees count for in a prediction, beside the regression."""
+    """The greatest weight of the trees in a prediction. The regression has the rest."""
     least_forest_share: float = 0.1
-    """With less, they wait for the next basis to be grown again."""
+    """Trees with less weight than this are not grown again until the basis is chosen again."""
     forest_prior_weight: float = 4.0
-    """Variances of dissent from the regression that they must show to earn half their share."""
+    """Shrinks the trees' weight towards 0, as a ridge penalty in units of the noise's variance."""
     forest_memory: int = 2_048
 
 

@@ -1,4 +1,4 @@
-"""Which keys of the context matter to the model, and which it has no room for."""
+"""Finds which keys of the context affect the choices, and which are past the model's limits."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -11,14 +11,15 @@ from longarm.learners.auto.context.basis import MAX_COLUMNS
 from longarm.learners.auto.hurdle import Hurdle
 from longarm.learners.base import Explanation, Influence, Offer, Offers
 
-# Arms that are scored for one explanation, times the values that each is scored by.
+# The most arms that one explanation scores, times the number of values in each.
 _MOST_WORK = 400_000
 _FEWEST_OFFERS = 8
 _SURE = 2.0
 
 
 def explain(model: Hurdle, offers: Sequence[Offer]) -> Explanation:
-    """A key matters as far as picks get surely worse when it has another request's value."""
+    """Measures each key by permutation: how much worse are the choices when the key's value comes
+    from another request? Only losses of over `_SURE` standard errors count."""
     ignored = sorted({name for offer in offers[:_FEWEST_OFFERS] for name in _ignored(model, offer)})
     offers = [offer for offer in offers if len(offer.arms) == len(offers[0].arms) > 1]
     keys = list(dict.fromkeys(key for offer in offers for key in offer.context or ()))
@@ -52,6 +53,7 @@ def _swapped(offer: Offer, donor: Offer, key: str) -> Offer:
 
 
 def _ignored(model: Hurdle, offer: Offer) -> Iterator[str]:
+    """Yields the names of the offer's keys that the model does not read in full."""
     columns = model.main.context.dense.basis.keys
     sources: list[tuple[str, int, Any]] = [("context", 0, offer.context)]
     sources += [("features", features.OF_ARM, arm.features) for arm in offer.arms[:_FEWEST_OFFERS]]

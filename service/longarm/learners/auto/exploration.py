@@ -1,4 +1,4 @@
-"""From beliefs to probabilities. Each array has a row for an offer, and a column for an arm."""
+"""Turns predictions into probabilities. Arrays are indexed by offer and arm."""
 
 from typing import NamedTuple
 
@@ -11,12 +11,15 @@ from longarm.learners.auto.constants import C
 class Prediction(NamedTuple):
     means: Array
     variances: Array
-    """As far as the arms' errors are independent."""
+    """The variance of the part of each mean's error that is independent between arms."""
     loadings: Array
-    """Of the errors that they share, along a third axis."""
+    """The weights, along a third axis, of the errors that arms share."""
     noises: Array
+    """The variance of a single outcome."""
     probes: Array
+    """The share of traffic that an arm keeps after a change, in case it changes back."""
     improvement_ratios: Array
+    """The likelihood ratio that the arm has recently improved, or 1."""
 
     @property
     def errors(self) -> Array:
@@ -27,22 +30,24 @@ class Prediction(NamedTuple):
 class ExplorationState(NamedTuple):
     outcomes: int
     steadiness: float
-    """1 where the same arms compete for every request, and 0 where the context or a change of the
-    arms varies the picks by itself."""
-    doubt: float
+    """1 where the same arms compete for every request. It falls to 0 where the context, or a
+    changing set of arms, varies the choices without any exploration."""
+    explored_share: float
     """The share of the variances that is worth exploring."""
     context_gain: float
-    """In deviations of the noise."""
+    """What the context gains over the best fixed arm, in standard deviations of the noise."""
     does_level_move: bool
 
 
 def probabilities(prediction: Prediction, exploration_state: ExplorationState) -> Array:
-    """A sharpened form of Thompson's rule: an arm's weight falls with how many standard errors it
-    trails the leader. Where the picks vary by themselves, it is more like a confidence bound.
+    """Approximates Thompson sampling, but concentrates a little more on the leader.
+
+    An arm's weight falls with the number of standard errors by which it trails the leader. As the
+    steadiness falls, the rule comes closer to an upper confidence bound.
     """
-    outcomes, steadiness, doubt, context_gain, does_level_move = exploration_state
+    outcomes, steadiness, explored_share, context_gain, does_level_move = exploration_state
     (offers, arms), means = prediction.means.shape, prediction.means
-    variances = prediction.variances * doubt
+    variances = prediction.variances * explored_share
     steady = C.softness_while_moving if does_level_move else C.softness
     steady *= min(1, C.crowd / arms) ** C.crowd_power
     steady *= min(1, (outcomes + 1) / (C.short_run * arms)) ** C.short_run_power
@@ -60,7 +65,8 @@ def probabilities(prediction: Prediction, exploration_state: ExplorationState) -
     behind = (optimistic - optimistic[leaders]) / (softness * np.sqrt(gap_variances))
     weights = np.exp(np.minimum(behind, 30) ** 2 / -2)
 
-    # A change in an arm is seen only if it is played, and a large gap needs a large change.
+    # An improvement is seen only if the arm is played, so every arm has a floor. The floor is lower
+    # for an arm that is far behind, since only a large improvement would matter.
     gaps = (means - means.min(axis=1, keepdims=True)) ** 2 / prediction.noises
     share = steadiness * C.floor / (1 + outcomes / C.floor_span) ** 0.5
     floors = np.maximum(share / (1 + gaps), C.least_floor) / arms + prediction.probes

@@ -1,4 +1,4 @@
-"""What a model expects of the arms of some offers."""
+"""Asks a model for its predictions of the arms in some offers."""
 
 from collections.abc import Sequence
 
@@ -16,12 +16,14 @@ def exploration_state_of(model: LossModel) -> ExplorationState:
     gain = model.context.gain
     repeats = model.arms.repeat_rate if model.context.is_trusted else 1.0
     steadiness = repeats * (1 - model.context_decides)
-    doubt = max(repeats, C.least_explored_variance)
-    return ExplorationState(model.outcomes, steadiness, doubt, gain, bool(model.level.width))
+    explored_share = max(repeats, C.least_explored_variance)
+    return ExplorationState(
+        model.outcomes, steadiness, explored_share, gain, bool(model.level.width)
+    )
 
 
 def predict(model: LossModel, offers: Offers) -> Prediction:
-    """The offers have the same number of arms."""
+    """All the offers must have the same number of arms."""
     beliefs, index, (sets, numbers) = model.beliefs, model.arms.index, offers.arm_sets()
     rows = np.array([[index.get(arm.name, -1) for arm in arms] for arms in sets])[numbers]
     steadiness = exploration_state_of(model).steadiness
@@ -29,7 +31,7 @@ def predict(model: LossModel, offers: Offers) -> Prediction:
     variances = beliefs.variances[rows] + steadiness**2 * beliefs.unseen[rows] + TINY**2
     if model.context.is_trusted:
         effects, effect_variances, is_pooled = model.context.of_offers(offers, sets, numbers)
-        # An arm that shares the crowd's response to the context may well have its own.
+        # An arm in the pooled group may respond to the context in a way of its own.
         unknown = (model.arms.repeat_rate - steadiness) * model.context.dense.evidence.spread**2
         means += effects
         variances += effect_variances + is_pooled * unknown / (beliefs.pulls[rows] + 1)
@@ -42,6 +44,7 @@ def predict(model: LossModel, offers: Offers) -> Prediction:
 
 
 def _by_features(model: LossModel, arms: Sequence[Arm]) -> tuple[Array, float, Array]:
+    """Predicts arms that were never played: their means, variance and loadings."""
     columns = model.arms.design.columns([arm.read_by(read_arm).row for arm in arms])
     terms, means = np.column_stack([np.ones(len(arms)), columns])[:, None], model.means
     return (terms @ means.coefficients)[:, 0], means.unplayed, (terms @ means.root)[:, 0]

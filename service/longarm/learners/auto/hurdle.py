@@ -1,8 +1,8 @@
-"""Outcomes that are mostly nothing, such as revenue: who buys is learned apart from how much.
+"""A hurdle model for outcomes that are usually zero, such as revenue.
 
-An order's amount is far noisier than the fact of the order, and is often alike in all arms. So one
-model learns whether anything happens, and another how large it is when it does. The expected loss
-is their product. Any other outcome needs only the first model.
+An order's amount is far noisier than the fact of the order, and is often alike in all arms. So the
+main model learns whether an event happens, and a second model learns the event's size. The expected
+loss is their product. Other kinds of outcome use only the main model.
 """
 
 from collections import Counter
@@ -29,20 +29,20 @@ _MOST_CONTAMINATION = 0.45
 class Hurdle:
     main: LossModel = field(default_factory=LossModel)
     sizes: LossModel | None = None
-    """From the first event whose size differs from the others'. Clicks never need it."""
+    """The model of sizes. It starts when two events differ in size, so clicks never need it."""
     nothing: float | None = None
-    """The loss when nothing happens, if there is one."""
+    """The loss that means that nothing happened, or None if the outcomes have no such value."""
     typical: float | None = None
-    """The loss that the main model is given for any event."""
+    """The loss that the main model is given for every event, in place of its real size."""
     opening: Block | None = field(default_factory=Block)
-    """The first outcomes, until they have shown which kind they are."""
+    """The first outcomes, which are kept until they show whether one value dominates."""
     left: int = C.opening
-    """Outcomes until the end of this stretch, at which the kind is judged."""
+    """The number of outcomes left in this stretch. The kind of outcome is checked after each."""
     stretch: int = C.opening
     events: int = 0
-    """In this stretch."""
+    """The number of events in this stretch."""
     event_rate: float = 1.0
-    """In the last."""
+    """The share of outcomes that were events in recent stretches."""
     incomplete: IncompleteOutcomes = field(default_factory=IncompleteOutcomes)
 
     @property
@@ -72,7 +72,7 @@ class Hurdle:
         )
 
     def take(self, block: Block, assumptions: Assumptions) -> dict[int, Treatment]:
-        """Gives the places of the outcomes that were not taken at face value."""
+        """Learns the outcomes, and returns the treatment of each outlier by its index."""
         treated: dict[int, Treatment] = {}
         start = 0
         while start < len(block):
@@ -105,7 +105,7 @@ class Hurdle:
         self.events += len(events)
         treated, flat = {}, losses
         if events:
-            # False reports are all among the events, of which they are a larger share.
+            # All false feedback counts as events, so its share of the events is larger.
             share = min(assumptions.contamination / self.event_rate, _MOST_CONTAMINATION)
             found = self.sizes.take(block.take(events), Assumptions(share, sizes_from=nothing))
             treated, flat = {events[at]: one for at, one in found.items()}, [nothing] * len(losses)
@@ -126,7 +126,7 @@ class Hurdle:
                 self.event_rate = (len(events) + 1) / (len(opening) + 1)
                 self._learn(opening, assumptions)
         elif self.sizes and self.events == self.stretch >= C.settling:
-            # Something always happens now, so the sizes are the whole of the outcome.
+            # Every outcome is now an event, so the model of sizes becomes the main model.
             self.main, self.sizes, self.nothing = self.sizes, None, None
         elif self.sizes:
             self.event_rate = (self.event_rate + (self.events + 1) / (self.stretch + 1)) / 2

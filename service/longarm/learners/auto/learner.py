@@ -1,4 +1,4 @@
-"""`auto` as a learner."""
+"""Connects the models of `auto` to the `Learner` interface."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
@@ -32,17 +32,18 @@ from longarm.learners.base import (
 )
 from longarm.learners.randomness import Randomness
 
-# Arms that are scored at once. It bounds the memory that a batch takes, and changes no result.
+# The most arms, over all offers, that are scored in one step. This bounds the memory that a batch
+# takes, and changes no result.
 _MOST_AT_ONCE = 2_048
 
 
 class AutoSettings(LearnerSettings):
-    """The default: it finds the scale and the tails itself, follows drift, and uses context."""
+    """The default. It finds the outcomes' scale and tails, follows drift, and uses context."""
 
     kind: Literal["auto"] = "auto"
 
     contamination: float = Field(default=0.0, ge=0, lt=0.5)
-    """The share of reports that may be lies, such as a bot's. Outliers are ignored unless they
+    """The share of feedback that may be false, such as a bot's. Outliers are ignored unless they
     are over twice as common as this."""
 
     follows_time: ClassVar[bool] = True
@@ -75,13 +76,13 @@ class Auto(Learner):
             return offers.by_arm_set(self._without_context)
         counts = np.fromiter(map(len, offers.arms), np.int64, len(offers))
         matrix = np.zeros((len(offers), counts.max()))
-        for rows in _alike(counts):
+        for rows in _rows_by_arm_count(counts):
             some = offers if len(rows) == len(offers) else offers.take(rows)
             matrix[rows, : counts[rows[0]]] = self._probabilities(self._prediction(some))
         return matrix
 
     def _without_context(self, arms: Sequence[Arm]) -> Array:
-        """It holds until the next review."""
+        """Without context the distribution changes only when the beliefs do, so it is cached."""
         question = [model.beliefs for model in self._hurdle.models], arms
         if not self._last_answer or self._last_answer[0] != question:
             prediction = self._prediction(Offers.of([Offer(arms)]))
@@ -89,6 +90,7 @@ class Auto(Learner):
         return self._last_answer[1]
 
     def _prediction(self, offers: Offers) -> Prediction:
+        """Combines the settled outcomes with feedback from before and after the windows."""
         hurdle, main = self._hurdle, self._hurdle.main
         prediction = hurdle.prediction(offers)
         if (
@@ -124,14 +126,14 @@ class Auto(Learner):
         return losses
 
     def blank(self) -> "Auto":
-        """One with the same settings that has seen nothing."""
+        """Returns a learner with the same `contamination` that has seen nothing."""
         return Auto(self._assumptions.contamination)
 
     def forecast(self, offers: Offers) -> Array:
-        """The expected losses and their standard errors, each by offer and arm."""
+        """Returns the expected losses and their standard errors, each indexed by offer and arm."""
         counts = np.fromiter(map(len, offers.arms), np.int64, len(offers))
         found = np.zeros((2, len(offers), counts.max()))
-        for rows in _alike(counts):
+        for rows in _rows_by_arm_count(counts):
             prediction = self._hurdle.prediction(offers.take(rows))
             found[:, rows, : counts[rows[0]]] = prediction.means, prediction.errors
         return found
@@ -143,7 +145,8 @@ class Auto(Learner):
         return treatments
 
     def revise(self, revision: Revision) -> None:
-        # The ratios have no guard against lies, and privacy noise would drown them.
+        # Incomplete outcomes are only used under the default assumptions: their comparison has no
+        # guard against false feedback, and privacy noise would drown it.
         if self._assumptions == Assumptions() and self._hurdle.incomplete.add(revision):
             self._last_answer = None
 
@@ -174,8 +177,8 @@ class Auto(Learner):
         self._hurdle.main.catch_up(self._assumptions)
 
 
-def _alike(counts: Ints) -> Iterator[list[int]]:
-    """The rows of offers with the same number of arms."""
+def _rows_by_arm_count(counts: Ints) -> Iterator[list[int]]:
+    """Groups the rows into batches whose offers all have the same number of arms."""
     for count in set(counts.tolist()):
         rows, size = np.flatnonzero(counts == count).tolist(), max(1, _MOST_AT_ONCE // count)
         yield from (rows[start : start + size] for start in range(0, len(rows), size))

@@ -1,7 +1,8 @@
-"""What all arms have in common just now, such as the hour or a sale.
+"""The level: the part of the loss that all arms share at a given time, such as a sale's effect.
 
-The level is taken as constant until a moving average predicts better. While it moves, each outcome
-is measured from its neighbours in time, so that arms are only compared at like times.
+The level is treated as constant until a moving average predicts the losses better. While it moves,
+each outcome is measured against its neighbours in time, so that arms are compared only with arms
+that were played at about the same time.
 """
 
 from dataclasses import dataclass, field
@@ -13,24 +14,25 @@ from longarm.learners.auto.arrays import TINY, Array, Indices, clip, totals
 from longarm.learners.auto.constants import C
 
 _MOST_BINS = 32
-"""A block is cut into this many bins of time, so that its length costs nothing more."""
+"""A block is divided into at most this many bins of time, which bounds the work for a long block.
+"""
 
 
 class Neighbours(NamedTuple):
-    """Those from which a block's outcomes were measured."""
+    """The outcomes, nearby in time, that a block's outcomes were measured against."""
 
     bins: Indices
-    """Of each outcome."""
+    """The bin of each outcome."""
     shares: Array
-    """By bin, each arm's share of the neighbours."""
+    """For each bin, each arm's share of the neighbours."""
     scales: Array
-    """By bin, what makes up for an outcome's being among its own neighbours."""
+    """For each bin, a factor that corrects for an outcome being one of its own neighbours."""
 
     def compare(self, rows: Indices, residuals: Array, known: Array) -> tuple[Array, Array]:
-        """By arm: the pulls' worth of comparison with other arms, and the residuals' total in it.
+        """Returns each arm's effective number of pulls, and its total residual against other arms.
 
-        An outcome's contrast is 1 for the arm that was played, less each arm's share. `known` has
-        the weights of the arms' records.
+        An outcome's contrast for an arm is 1 if that arm was played, minus the arm's share of the
+        neighbours. `known` has the weights of the arms' records.
         """
         shares, scales = self.shares, self.scales
         cells = self.bins * shares.shape[1] + rows
@@ -38,7 +40,7 @@ class Neighbours(NamedTuple):
         sums = totals(cells, residuals, shares.size).reshape(shares.shape)
         squares = scales**2 @ (counts * (1 - 2 * shares) + counts.sum(axis=1)[:, None] * shares**2)
         squares = np.maximum(squares, 0)
-        # Arms that were compared share the step, each by how little is known of it.
+        # A difference between arms is split between them, and the more uncertain arm moves more.
         mix, variances = shares.mean(axis=0), 1 / (known + squares + 1)
         parts = mix**2 * variances
         theirs = (parts.sum() - parts) / np.maximum(1 - mix, 1e-6) ** 2
@@ -50,24 +52,27 @@ class Neighbours(NamedTuple):
 class SharedLevel:
     now: float = 0.0
     usual: float = 0.0
-    """Its slow average, which is the level while that is taken as constant."""
+    """The level's long-run average. It serves as the level while that is treated as constant."""
     width: int = 0
-    """Of the window in use, or 0 while it is constant."""
+    """The width of the moving average in use, or 0 while the level is constant."""
     seen: int = 0
     pulls: Array = field(default_factory=lambda: np.zeros((len(C.level_widths), 0)))
-    """By window and arm. The older ones have faded."""
+    """The pulls by window and arm, in which older pulls count less."""
     losses: Array = field(default_factory=lambda: np.zeros(len(C.level_widths)))
-    """By window, the total of the same outcomes."""
+    """The total loss of those pulls, by window."""
     errors: Array = field(default_factory=lambda: np.zeros((2, len(C.level_widths))))
-    """By window, how much worse than a constant it has lately predicted: all outcomes, and those
-    whose neighbours were of other arms. What predicts only an arm's own is not shared."""
+    """Each window's recent squared error, minus that of a constant level.
+
+    The first row covers all outcomes. The second covers outcomes whose neighbours were of other
+    arms, since a movement that only predicts the same arm's outcomes is not shared.
+    """
 
     def observe(
         self, rows: Indices, losses: Array, centres: Array, radius: float, needed: float
     ) -> tuple[Array, Neighbours | None]:
-        """Gives the level at each loss, and its neighbours unless the level is constant.
+        """Returns the level at each loss, and the neighbours if the level is moving.
 
-        `needed` is the squared error that a moving level must save.
+        `needed` is the squared error that a moving average must save before it is used.
         """
         count, arms = len(losses), len(centres)
         if arms > self.pulls.shape[1]:
@@ -90,7 +95,7 @@ class SharedLevel:
         across = (1 - (neighbours[:, bins, rows] - is_near) / others).clip(0, 1) ** 2
         best = self._best_window((misses[:-1] - misses[-1]) * is_near, across, needed)
 
-        # One step towards a robust mean: the neighbours count as they are once clipped.
+        # Clipping the readings around a first estimate is one step towards a robust mean.
         first = constant if best is None else levels[best]
         readings = (first + clip(readings - first, radius)) * is_near
         binned = totals(bins, readings, size)
@@ -117,7 +122,10 @@ class SharedLevel:
         return min(max(C.level_memory * self.seen, C.least_level_memory), C.most_level_memory)
 
     def _best_window(self, excesses: Array, across: Array, needed: float) -> int | None:
-        """`excesses` are each window's squared errors less a constant's, by outcome."""
+        """Returns the window that predicts best, or None if none clearly beats a constant.
+
+        `excesses` has each window's squared error minus the constant's, for each outcome.
+        """
         count = excesses.shape[1]
         self.seen += count
         self.errors *= np.exp(-count / self._memory)
@@ -126,29 +134,29 @@ class SharedLevel:
         return int(errors.argmin()) if errors.min() < -needed else None
 
     def shares(self, rows: Indices) -> Array:
-        """Of the recent traffic."""
+        """Returns these arms' shares of the recent traffic."""
         pulls = self.pulls[C.level_widths.index(C.traffic_width)]
         shares: Array = pulls[rows] / (pulls.sum() + TINY)
         return shares
 
     def drop(self, rows: Indices, centres: Array) -> None:
-        """Take out the outcomes of arms whose means no longer fit them."""
+        """Removes the outcomes of arms that have changed or have been forgotten."""
         rows = rows[rows < self.pulls.shape[1]]
         self.losses = self.losses - self.pulls[:, rows] @ (centres[rows] + self.now)
         self.pulls[:, rows] = 0
 
 
 class _Windows(NamedTuple):
-    """Weights that fall exponentially with the distance in time. Each has a row for a width."""
+    """Weights that fall exponentially with distance in time, with a row for each width."""
 
     within: Array
-    """Between two bins of a block."""
+    """The weight between each two bins of a block."""
     since: Array
-    """From its start to each bin."""
+    """The weight between the block's start and each bin."""
     until: Array
-    """From each bin to its end."""
+    """The weight between each bin and the block's end."""
     kept: Array
-    """From its start to its end."""
+    """The weight between the block's start and its end."""
 
     @classmethod
     def of(cls, count: int, bins: int) -> "_Windows":

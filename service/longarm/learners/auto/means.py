@@ -1,8 +1,8 @@
-"""Draws the arms' observed means together, as far as the data allow: hierarchical Bayes.
+"""Shrinks the arms' observed means towards each other, by a hierarchical Bayesian model.
 
 An arm's true mean is a common centre, plus the effects of its features, plus a part of its own. The
-variance of each feature's effects is learned by MacKay's step. That of the arms' own parts is
-averaged over a grid, which includes 0.
+variance of each feature's effects is learned by MacKay's fixed-point update. The variance of the
+arms' own parts is averaged over a grid of values, which may include 0.
 """
 
 from dataclasses import dataclass, field
@@ -15,27 +15,29 @@ from longarm.learners.auto.arrays import Array, widened
 from longarm.learners.auto.constants import C
 
 _OCTAVES = np.arange(-4, 10)
-"""The grid: the deviation of the arms' own parts is the typical gap times 2 to one of these."""
+"""The grid: the arms' own parts have a standard deviation of `gap` times 2 to one of these powers.
+"""
 _CENTRE_PRECISION, _LEAST_ERROR = 1e-8, 1e-9
-"""They keep the systems well conditioned."""
+"""These two keep the linear systems well conditioned."""
 
 
 class ArmPrior(NamedTuple):
     gap: float
-    """The typical deviation between arms. Everything here is measured in it."""
+    """The typical standard deviation between arms. It is the unit of this module's calculations."""
     own_share: float
-    """Of its square, for the arms' own parts."""
+    """The variance of the arms' own parts, as a share of `gap` squared."""
     alike: float
-    """The probability that the arms have no parts of their own."""
+    """The probability that the arms' own parts are all 0."""
     feature_scale: float
+    """The standard deviation of a feature's effect, as a share of `gap`."""
 
 
 class ArmPosterior(NamedTuple):
     means: Array
     variances: Array
-    """Of the part that is independent between arms."""
+    """The variance of the part of each error that is independent between arms."""
     loadings: Array
-    """By arm: its error is also these times some standard normal errors that all arms share."""
+    """The correlated part: an arm's row here, times standard normal errors that all arms share."""
 
 
 @dataclass
@@ -44,14 +46,18 @@ class ArmMeans:
     """The variance of the own part of an arm that was never played, in the losses' unit."""
     field_variances: dict[int, float] = field(default_factory=dict)
     coefficients: Array = field(default_factory=lambda: np.zeros(1))
-    """The centre, and then one for each column of the design."""
+    """The centre, followed by a coefficient for each column of the design."""
     root: Array = field(default_factory=lambda: np.zeros((1, 0)))
-    """Of their covariance. Without features it has no columns."""
+    """A square root of the coefficients' covariance. It has no columns if the arms have no
+    features."""
 
     def revise(
         self, observed: Array, errors: Array, design: ArmDesign, prior: ArmPrior
     ) -> ArmPosterior:
-        """Both arrays end with an arm that was never played, whose features are unknown."""
+        """Fits the model to the observed means, whose variances are `errors`.
+
+        The last item of both arrays stands for an arm that was never played.
+        """
         observed, errors = observed / prior.gap, errors / prior.gap**2 + _LEAST_ERROR
         terms = np.zeros((len(observed), 1 + len(design.fields)))
         terms[:, 0], terms[:-1, 1:] = 1, design.matrix
@@ -59,7 +65,7 @@ class ArmMeans:
         variances = [self.field_variances.get(one, first) for one in design.fields.tolist()]
         precisions = np.append(_CENTRE_PRECISION, 1 / np.array(variances))
 
-        # One regression for each point of the grid, which counts by how likely it makes the data.
+        # Fit one regression for each point of the grid, and weight each by its marginal likelihood.
         grid, priors = _grid(prior)
         weights = 1 / (grid + errors)
         weighted = terms.T * weights[:, None]
@@ -101,7 +107,7 @@ class ArmMeans:
 
 
 def _grid(prior: ArmPrior) -> tuple[Array, Array]:
-    """A column of variances for the arms' own parts, and the prior probability of each."""
+    """Returns a column of variances for the arms' own parts, and the prior probability of each."""
     variances = np.append(0, prior.own_share * 4.0**_OCTAVES)
     shape = np.exp(-((_OCTAVES * np.log(2) / C.gap_log_deviation) ** 2) / 2)
     probabilities = np.append(prior.alike, (1 - prior.alike) * shape / shape.sum())

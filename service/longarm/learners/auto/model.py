@@ -1,6 +1,6 @@
-"""loss = level + arm + context + noise, where the noise's tail may be the arm's own.
+"""The model of a loss: a shared level, plus the arm's mean, plus the context's effect, plus noise.
 
-Outcomes wait in a block, and each full block revises the model.
+Outcomes are collected in a block. When the block is full, `_review` updates all parts of the model.
 """
 
 from collections.abc import Iterator
@@ -30,20 +30,21 @@ from longarm.learners.base import Treatment
 
 MAX_BLOCK = 2_048
 _BLOCK_BYTES = 2**18
-"""Of the keys of a block's features. Large contexts make for short blocks."""
+"""The most bytes of feature keys that a block holds, so large contexts make blocks shorter."""
 
 
 @dataclass
 class LossModel:
     outcomes: int = 0
     changed_at: int = 0
+    """How many outcomes had been learned when the last change was detected."""
     origin: float = 0.0
-    """A typical early loss, from which all are measured."""
+    """The median of the first block. It is subtracted from every loss."""
     waiting: Block = field(default_factory=Block)
     length: int = C.first_block
-    """Of the block, when it is full."""
+    """The number of outcomes at which the waiting block is full."""
     outliers: int = 0
-    """Among those that wait."""
+    """The number of outliers in the waiting block."""
     outlier_rate: float = 0.0
     noise: NoiseScale = field(default_factory=NoiseScale)
     level: SharedLevel = field(default_factory=SharedLevel)
@@ -55,16 +56,23 @@ class LossModel:
 
     @property
     def radius(self) -> float:
-        """No residual is an outlier only because the context's effects are large."""
+        """The distance beyond which a residual is an outlier.
+
+        It includes the spread that the context explains, so that large effects are not clipped.
+        """
         return max(self.noise.radius, C.deviations * self.context.dense.evidence.spread, TINY)
 
     @property
     def context_decides(self) -> float:
-        """From 0 to 1."""
+        """How much the best arm depends on the context, from 0 (not at all) to 1."""
         return 1 - 1 / (1 + (self.context.gain / C.deciding_gain) ** 2)
 
     def take(self, block: Block, assumptions: Assumptions) -> dict[int, Treatment]:
-        """Gives the places of the outliers. Each is judged by what is expected as it arrives."""
+        """Adds outcomes, and learns from each block that they fill.
+
+        Returns the treatment of each outlier, by its index. An outcome is judged against the
+        predictions at the time when it arrives.
+        """
         treated: dict[int, Treatment] = {}
         start = 0
         while start < len(block):
@@ -88,7 +96,7 @@ class LossModel:
         return treated
 
     def catch_up(self, assumptions: Assumptions) -> None:
-        """A state may come without its beliefs, and with more than a block of outcomes waiting."""
+        """Completes a migrated state, which may lack beliefs or hold more than a block."""
         if len(self.beliefs.means) <= len(self.arms.names):
             self.revise(assumptions)
         if len(self.waiting) >= self.length:
@@ -96,7 +104,8 @@ class LossModel:
             self.take(waiting, assumptions)
 
     def erase(self, erased: Block) -> None:
-        """Arms that come and go with the requests may have features as personal as a context."""
+        """Removes the contexts. Arms that requests bring lose their features too, since those may
+        be just as personal."""
         arms, are_brought = (
             self.arms,
             self.context.is_in_use and self.arms.repeat_rate < C.fixed_arms,
@@ -108,7 +117,7 @@ class LossModel:
         self.context.erase(erased, arms.repeat_rate)
 
     def _outliers(self, block: Block, start: int, stop: int) -> Iterator[tuple[int, float]]:
-        """Their places, and by how many radii each is off."""
+        """Yields the index of each outlier, and its distance from the prediction in radii."""
         if not self.noise.radius:
             return
         centres, radii, low, high = self._expected
@@ -120,13 +129,14 @@ class LossModel:
 
     @cached_property
     def _expected(self) -> tuple[list[float], list[float], float, float]:
-        """Each arm's loss and radius, and the range in which no arm's loss is an outlier."""
+        """Each arm's expected loss and radius, and a range of losses that is ordinary for all."""
         centres = self.origin + self.level.now + self.beliefs.centres
         radii = np.maximum(self.beliefs.radii, self.noise.radius)
         low, high = float(np.max(centres - radii)), float(np.min(centres + radii))
         return centres.tolist(), radii.tolist(), low, high
 
     def _review(self, assumptions: Assumptions) -> None:
+        """Learns from the waiting block, and chooses the length of the next."""
         block, self.waiting, arms = self.waiting, Block(), self.arms
         losses, is_timed, known = np.array(block.losses), all(block.is_timed), len(arms.names)
         evicted = arms.admit(block.arms, self.outcomes)
@@ -135,11 +145,13 @@ class LossModel:
         steps, do_features_vary = arms.note(rows, losses, block)
         if not self.outcomes:
             self.origin = float(np.median(losses))
-        elif not is_timed:  # Sorted losses make tiny steps.
+        elif not is_timed:
+            # Imported losses may be sorted, which makes the steps between them tiny.
             centres = self.beliefs.centres[np.where(rows < known, rows, -1)]
             residuals = losses - self.origin - self.level.now - centres
             steps = np.where(steps > 0, np.maximum(steps, np.abs(residuals)), steps)
-        if assumptions.sizes_from is not None:  # They may be all alike, and yet have a scale.
+        if assumptions.sizes_from is not None:
+            # Sizes may all be equal, so their scale comes from their distance from "nothing".
             steps = np.abs(losses - assumptions.sizes_from)
             steps *= 1 if assumptions.contamination else C.size_radius
         is_stale = not self.noise.radius or len(arms.names) > known or len(evicted)
@@ -160,7 +172,7 @@ class LossModel:
         self._plan_block(block)
 
     def _needs_context(self, block: Block) -> bool:
-        """Fixed arms with a few fixed features need no more than a regression on their means."""
+        """Whether the block has features that the regression on the arms' means cannot use."""
         if block.contexts.count(EMPTY) < len(block):
             return True
         if block.features.count(EMPTY) == len(block):
@@ -182,13 +194,13 @@ class LossModel:
         self.outliers = 0
 
     def revise(self, assumptions: Assumptions) -> None:
-        """Works out the beliefs from the sums."""
+        """Recomputes the beliefs from the arms' sums."""
         arms, radius, shifts = self.arms, self.radius, self.shifts
         noises, radii = judge.noise_of(arms, radius, assumptions.is_private)
         record = np.vstack([arms.sums[:, of.RECORD], np.zeros(of.SUMS)])
         if shifts.suspicion:
-            doubt = shifts.suspicion * shifts.variance / noises.item(-1)
-            record[:-1, : of.UNFADED + 1] = arms.discounted(doubt)
+            drift_variance = shifts.suspicion * shifts.variance / noises.item(-1)
+            record[:-1, : of.UNFADED + 1] = arms.discounted(drift_variance)
         weights, pulls = record[:, of.WEIGHT] + 1e-9, record[:, of.PULLS].copy()
         observed = np.where(weights > 1e-6, record[:, of.TOTAL] / weights, self.beliefs.centres[-1])
         design = arms.design
@@ -199,7 +211,8 @@ class LossModel:
         tail_means, tail_variances = judge.tail_effects(arms, assumptions)
         may_have_tail = assumptions.hides_sizes or not self.noise.has_two_values
         may_have_tail &= not (assumptions.is_private or assumptions.is_of_sizes)
-        # Arms that share features show each other's tails, and are too many to search one by one.
+        # Arms with features are not searched for tails one by one. They are usually too many, and a
+        # tail would show in the arms that share a feature.
         searched = self.noise.radius if may_have_tail and not len(design.fields) else 0
         self.beliefs = Beliefs(
             centres,
@@ -224,7 +237,7 @@ class LossModel:
         if assumptions.sizes_from is not None:
             gap = C.size_gap * max(abs(mean - assumptions.sizes_from), noise**0.5 / 2, least)
             return ArmPrior(gap, own_share, C.sizes_alike, C.size_feature_scale)
-        # For rare clicks this is their rate, whatever their unit and origin.
+        # For rare clicks this equals the click rate times the click's value, whatever the origin.
         rate = min(noise / (self.radius / 2), self.radius / 2)
         if assumptions.is_private:
             fraction = min(max(abs(mean), 0.1), 0.9)
@@ -263,6 +276,7 @@ class LossModel:
     def _sums(
         self, rows: Indices, residuals: Array, kept: Array, neighbours: Neighbours | None
     ) -> Array:
+        """Returns what the block adds to each arm's sums."""
         count = len(self.arms.names)
         sums, known = np.zeros((count, of.SUMS)), self.arms.sums[:, of.RECORD, of.WEIGHT]
         pulls = sums[:, of.PULLS] = np.bincount(rows, minlength=count)
@@ -280,7 +294,7 @@ class LossModel:
         return sums
 
     def _follow(self, rows: Indices, losses: Array, readings: Array) -> None:
-        """Let go of what has stopped being true: of one arm, or perhaps of all."""
+        """Detects changes in single arms or in the level, and discounts what came before them."""
         arms, shifts, beliefs = self.arms, self.shifts, self.beliefs
         centres, noises, radii = beliefs.centres[:-1], beliefs.noises[:-1], beliefs.radii[:-1]
         changed = arms.follow_changes(noises, radii)
@@ -299,5 +313,5 @@ class LossModel:
             self.changed_at = self.outcomes
         if shifts.observe(readings, noise, self.radius):
             arms.sums[:, of.SINCE_SHIFT] = 0
-            doubt = min(C.most_context_variance, shifts.variance / noise)
-            self.context.discount(doubt * shifts.prior / C.shift_suspicion)
+            drift_variance = min(C.most_context_variance, shifts.variance / noise)
+            self.context.discount(drift_variance * shifts.prior / C.shift_suspicion)

@@ -1,6 +1,7 @@
-"""How large an ordinary residual is. Beyond the radius, one is an outlier.
+"""Estimates the radius: the size beyond which a residual is an outlier.
 
-It goes by the steps between an arm's successive losses, so it needs no mean and no model.
+The estimate uses steps, which are the absolute differences between one arm's successive losses. So
+it does not depend on any estimate of the means.
 """
 
 from dataclasses import dataclass, field
@@ -14,34 +15,43 @@ from longarm.learners.auto.constants import C
 @dataclass
 class NoiseScale:
     radius: float = 0.0
-    """3.3 standard deviations of Gaussian noise, or twice a click. 0 until outcomes differ."""
+    """About 3.3 standard deviations of Gaussian noise, or two clicks. It is 0 until losses differ.
+    """
     reach: float = 0.0
-    """At least the radius. It takes in common extremes, such as timeouts."""
+    """A wider radius, which includes common extremes such as timeouts."""
     steps: Array = field(default_factory=empty)
     usual: Array = field(default_factory=empty)
-    """The two quantiles of the steps, as they have long been."""
+    """Long-run averages of the two quantiles of the steps. They reveal a change of unit."""
     since_step: int = 0
+    """The number of outcomes since the last step that was not 0."""
     step_rate: float = 1.0
+    """The share of recent outcomes whose step was not 0."""
 
     @property
     def has_two_values(self) -> bool:
-        """All steps are alike, as those of clicks are."""
+        """Whether all steps have the same size, as with clicks."""
         return bool(len(self.steps) and np.ptp(self.steps) < 1e-6 * self.radius)
 
     def observe(self, steps: Array, losses: Array, contamination: float) -> bool:
-        """`steps` are NaN for an arm's first loss. Tells whether the unit has changed."""
-        # A loss that equals the last makes no step. Otherwise rare clicks would be outliers.
+        """Updates the radius, and returns whether the outcomes seem to have a new unit.
+
+        An arm's first loss has the step NaN.
+        """
+        # Steps of 0 are left out. Otherwise the radius for rare clicks would be 0, and every click
+        # would be an outlier.
         steps = steps[steps > 0]
         self.step_rate += (len(steps) - len(losses) * self.step_rate) / max(
             C.step_memory, len(losses)
         )
         self.since_step = 0 if len(steps) else self.since_step + len(losses)
         if not len(steps) and (self.since_step > C.noiseless_after or not self.radius):
-            steps = np.diff(np.unique(losses))  # With no noise, only arms differ.
+            # Without any noise, the differences between the arms set the scale.
+            steps = np.diff(np.unique(losses))
         if not len(steps):
             return False
         self.steps = appended(self.steps, steps, C.step_memory)
-        # Each false report makes two long steps. Where true steps are few, those may be most.
+        # Each false outcome makes two long steps, so the quantiles skip that share. Where most true
+        # steps are 0, the false ones can be the majority.
         false = min(2 * contamination / max(self.step_rate, TINY), 1 - C.radius_steps)
         quantiles = (1 - np.array([C.radius_steps, C.reach_steps])) * (1 - false)
         ranks = quantiles * (len(self.steps) - 1)
@@ -49,7 +59,8 @@ class NoiseScale:
         self.radius, self.reach = 2 * float(sizes[0]), float(max(2 * sizes[0], sizes[1]))
 
         usual = self.usual if len(self.usual) else sizes
-        # Among few steps, one false report can set the radius and spoil what is learned meanwhile.
+        # While there are few steps, one false outcome can set the radius. A smaller fall in the
+        # radius then counts as a new unit, so that what was learned under it is dropped.
         is_early = len(self.steps) < C.early_steps
         shrunk = C.early_shrinking * sizes[0] if is_early else C.new_unit * sizes[1]
         is_new = bool(shrunk < usual[0] or sizes[0] > C.new_unit * usual[1])

@@ -1,7 +1,8 @@
-"""Notices that outcomes have got worse, and tests whether the order of the arms still holds.
+"""Detects that the level has worsened, and tests whether the order of the arms has changed too.
 
-While one arm takes most of the traffic, its own decline looks just like a decline of all. Only
-trying the others again can tell the two apart, and that is wasted where the level always moves.
+While one arm has most of the traffic, a decline of that arm looks the same as a decline of all
+arms. Only playing the others again can tell the two apart. That traffic is wasted where the level
+often moves, so frequent shifts raise less suspicion.
 """
 
 import math
@@ -17,20 +18,20 @@ from longarm.learners.auto.constants import C
 class LevelShifts:
     seen: int = 0
     calm: int = 0
-    """Readings since the last shift."""
+    """The number of readings since the last shift."""
     averages: Array = field(default_factory=lambda: np.zeros(len(C.shift_windows) + 1))
-    """By window. The last is over all those readings."""
+    """The average reading in each window. The last window has all readings since the last shift."""
     recent: float = 0.0
-    """How many shifts there have been of late."""
+    """The number of recent shifts, in which older ones count less."""
     variance: float = 0.0
-    """By how much each arm's mean has moved, if the shift under test moved them at all."""
+    """The variance of each arm's move, if the shift under test did move the arms."""
     prior: float = 0.0
-    """The probability that it did, before the arms were tried again."""
+    """The probability that the shift moved the arms, before they were played again."""
     suspicion: float = 0.0
-    """And since."""
+    """The same probability given the outcomes since the shift, or 0 if no shift is under test."""
 
     def observe(self, readings: Array, noise: float, radius: float) -> bool:
-        """Tells whether a new shift is under test."""
+        """Takes readings of the level, and returns whether a new shift is now under test."""
         count = len(readings)
         self.calm, self.seen = self.calm + count, self.seen + count
         self.recent *= math.exp(-count / max(self.seen, C.shift_calm))
@@ -41,20 +42,21 @@ class LevelShifts:
         noise_margin = C.shift_alarm * np.sqrt(noise / spans) + 2 * radius / spans
         if not (shifts := rises[np.abs(rises) > noise_margin]).size:
             return False
-        # The longer the calm and the fewer the shifts, the more suspect is this one.
+        # A shift is more suspicious after a long calm, and less so after other recent shifts.
         self.recent += 1
         prior = C.shift_suspicion * min(1, self.calm / C.shift_calm) ** 2 / self.recent**2
         self.calm = 0
         if shifts[0] < 0 or prior <= self.suspicion:
             return False
-        # An average has only begun to follow the shift when it raises the alarm.
+        # A moving average shows only part of the shift when it raises the alarm, hence the 2.
         self.variance, self.prior, self.suspicion = (2 * float(shifts[0])) ** 2, prior, prior
         return True
 
     def weigh(self, differences: Array, errors: Array) -> bool:
-        """By arm: its mean since the shift less that before, and the variance of that.
+        """Updates the suspicion, and returns True once the arms have clearly moved.
 
-        Tells whether the arms have surely moved, which ends the test.
+        `differences` has each arm's mean since the shift minus its mean before, and `errors` their
+        variances.
         """
         wider = errors + self.variance
         evidence = np.sum(np.log(errors / wider) + differences**2 * (1 / errors - 1 / wider)) / 2

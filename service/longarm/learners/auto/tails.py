@@ -1,6 +1,7 @@
-"""What outliers add to each arm's mean: nothing for a glitch, and the same for a shared tail.
+"""Estimates what the clipped-off outliers add to each arm's mean.
 
-Outliers are tallied in bands, by side and size: from 1 radius to 4, from 4 to 16, and so on.
+A single glitch adds nothing, and a tail that all arms share adds the same to each. Outliers are
+counted in bands, by side and by size: from 1 radius to 4, from 4 to 16, and so on.
 """
 
 import math
@@ -12,13 +13,14 @@ from longarm.learners.auto.constants import C
 
 SIZES = 8
 BANDS = 2 * SIZES
-"""Good news first, and then bad; each from the smallest size to the largest, which has no end."""
+"""The bands of low losses come first. Each side runs from the smallest size to an unbounded one."""
 
 _FADED = 0.01
-"""Of a count that is no longer worth computing with."""
+"""A count that has faded below this is ignored."""
 _SIZE = np.tile(np.arange(SIZES), 2)
 _SIDE = np.repeat([0, 1], SIZES)
 _THIS_FAR = ((_SIDE[:, None] == _SIDE) & (_SIZE[:, None] >= _SIZE)).astype(float)
+"""Multiplying by this matrix counts the outliers that are in each band or beyond it."""
 _lgamma = np.vectorize(math.lgamma, otypes=[float])
 
 
@@ -29,7 +31,8 @@ def band_of(residuals: Array, radius: float) -> Indices:
 
 
 def surprise(counts: Array, pulls: Array) -> Array:
-    """By arm and window: the log likelihood ratio that its rate of outliers is not the last's."""
+    """Returns, by arm and window, the log likelihood ratio that outliers are more or less common in
+    the window than in the arm's whole record."""
     ratios = np.zeros(pulls.shape)
     if not (arms := counts[:, -1, _SIZE > 0].any(axis=1)).any():
         return ratios
@@ -45,16 +48,17 @@ def surprise(counts: Array, pulls: Array) -> Array:
 def effects(
     counts: Array, excess: Array, pulls: Array, contamination: float, repeat_rate: float
 ) -> tuple[Array, Array]:
-    """For each arm, the mean and the variance of what its tail adds.
+    """Returns the mean and the variance of what each arm's tail adds to its mean.
 
-    In each band an arm has either the pooled rate or one of its own, as its count makes likely.
+    In each band an arm has either the pooled rate of outliers or a rate of its own. The two cases
+    are weighted by their posterior probabilities.
     """
     pulls = pulls[:, None]
     believed = _believed(counts, pulls, contamination, repeat_rate)
     if not believed.any():
         return np.zeros(len(counts)), np.zeros(len(counts))
     counts, excess = counts[:, believed], excess[:, believed]
-    # Arms with many pulls count alike towards the pooled rate, or it would be the leader's.
+    # Arms with many pulls get equal weight, or the leader alone would set the pooled rate.
     pool_weights = 1 / (pulls + C.pooling_pulls)
     rate = (counts * pool_weights).sum(axis=0) / (pulls * pool_weights).sum()
     size = excess.sum(axis=0) / counts.sum(axis=0)
@@ -67,20 +71,22 @@ def effects(
     own_effect = (excess + size) / (counts + 1) * shape / exposure
     difference = own_effect - rate * size
     variances = own * (own_effect**2 / shape + (1 - own) * difference**2)
-    # The posterior is skewed, and only its hopeful side is a reason to explore.
+    # The posterior is skewed, and only the possibility of a lower loss is a reason to explore.
     return (own * difference).sum(axis=1) + rate @ size, variances @ np.where(
         size < 0, 1, C.bad_tail_exploration
     )
 
 
 def _believed(counts: Array, pulls: Array, contamination: float, repeat_rate: float) -> Mask:
-    """Bands that repeat in some arm, and hold more outliers than false reports could account for.
+    """Marks the bands that repeat in some arm, and hold more outliers than false feedback explains.
 
-    Good news gets longer to repeat: to believe it is to play the arm, which settles the matter.
+    Good outliers need fewer repeats. Believing them sends traffic to the arm, which soon shows
+    whether they were real.
     """
     this_far = counts @ _THIS_FAR
     patience = C.tail_patience * C.bad_tail_patience**_SIDE * (_SIZE + 1)
-    # Where arms keep changing, a name may be a mere slot, and no forced pull would right a belief.
+    # Where arms do not come back, a name may be only a position in the request, and no later pull
+    # would correct a wrong belief. So more repeats are needed.
     needed = (
         C.tail_repeats * _SIZE
         + patience * np.sqrt(pulls)

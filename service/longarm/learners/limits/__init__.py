@@ -1,4 +1,4 @@
-"""Keeping metrics within limits, at the least loss. See docs/reference/metrics.md."""
+"""Keeps metrics within their limits at the least loss. See docs/reference/metrics.md."""
 
 from longarm.learners.limits.limiter import Limiter
 from longarm.learners.limits.planning import Constraints, LimitPlan

@@ -1,4 +1,4 @@
-"""A model and an account of each limited metric, and a sample of the latest offers to plan on."""
+"""Keeps a model and an account for each limited metric, and a sample of offers to plan on."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -20,12 +20,12 @@ from longarm.learners.limits.usage import Limit, Usage
 from longarm.learners.policy import Policy
 
 _BLOCK = 32
-"""Values between two plans. The first plans come sooner."""
+"""The number of values between two plans. The first plans come sooner."""
 _SAMPLED_OFFERS, _SAMPLED_ARMS = 192, 4_096
 _EARLY_VALUES, _SAMPLED_SHARE = 1_024, 0.25
 """After a metric's first values, only this share of the offers enter the sample."""
 _GOLDEN_RATIO = 1.618033988749895
-"""Its multiples pick them evenly, and in step with no period of the traffic."""
+"""Its multiples select offers evenly, without lining up with any cycle in the traffic."""
 
 
 class Limiter:
@@ -40,7 +40,7 @@ class Limiter:
         self._plan: LimitPlan | None = None
 
     def samples(self, usage: Usage) -> bool:
-        """Whether `learn` may ask for a forecast, which takes most of the time."""
+        """Whether `learn` may add this offer to the sample, which needs a costly forecast."""
         if not (new := [name for name, one in usage.values.items() if one.before is None]):
             return False
         is_early = any(self._models[n].updates < _EARLY_VALUES for n in new if n in self._models)
@@ -108,7 +108,10 @@ class Limiter:
         self._sample, self._count = [Forecast(*one) for one in state["sample"]], state["count"]
 
     def _follow_limits(self, usage: Usage) -> list[str]:
-        """A new limit starts a new account. Gives the metrics whose limit is still the call's."""
+        """Starts a new account for each limit that has changed.
+
+        Returns the metrics whose current account covers this decision.
+        """
         limits = {name: limit for name, limit in usage.limits.items() if limit}
         if usage.serial >= max((one.latest for one in self.spending.values()), default=0):
             for name in self.spending.keys() - limits.keys():

@@ -1,4 +1,4 @@
-"""From recent offers and the accounts to prices, and from prices to distributions."""
+"""Sets the metrics' prices from recent offers and the accounts, and turns prices into choices."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from longarm.learners.policy import with_floor
 _OPTIMISM = 1.0
 """Standard errors that are taken off an arm's expected loss, and off its expected costs."""
 _SPREAD_SHARE, _UNCERTAINTY_SHARE = 0.0075, 0.15
-"""What trying worse arms may cost: shares of the spread between arms, and of the standard error."""
+"""Exploration may cost these shares of the spread between arms and of the median standard error."""
 _PROBES = 2
 """After n values, each arm gets at least this over n of the traffic. Where the budget is tight, an
 arm that once seemed expensive would otherwise never be tried again."""
@@ -27,28 +27,28 @@ _TINY = 1e-100
 class Constraints(NamedTuple):
     limits: Mapping[str, Limit]
     caps: Mapping[str, float]
-    """By arm. One that is not active has 0."""
+    """Each arm's greatest share of the traffic. An arm that is not active has 0."""
     floor: float
 
 
 class AccountSnapshot(NamedTuple):
-    """Of one limited metric, at the end of a block."""
+    """The state of one limited metric at the end of a block."""
 
     limit: Limit
     balance: Balance
     values: int
-    """How many its model has learned."""
+    """The number of values that the metric's model has learned."""
 
 
 class Forecast(NamedTuple):
-    """Of one offer or of several. The last axis of each array is that of the arms."""
+    """Predictions for one offer or for several. The last axis of each array runs over the arms."""
 
     arms: Sequence[Any]
-    """Their names, laid out like the arrays."""
+    """The arms' names, shaped like the arrays."""
     losses: Array
     errors: Array
     metrics: dict[str, Array]
-    """Each one's expected measures, and then their errors."""
+    """For each metric, the expected measures stacked on their standard errors."""
     is_backup: bool = False
 
     def row(self, at: int, is_backup: bool) -> "Forecast":
@@ -60,7 +60,7 @@ class Forecast(NamedTuple):
         return self.losses - _OPTIMISM * self.errors
 
     def costs(self, name: str, limit: Limit) -> Array:
-        """An arm of which less is known than of the others may be cheaper than it seems."""
+        """Returns the expected costs, lowered for arms that are less certain than the others."""
         values, errors = self.metrics[name]
         least = errors.min(axis=-1, keepdims=True, where=errors > 0, initial=errors.max())
         costs: Array = limit.side * values - _OPTIMISM * (errors - least)
@@ -78,7 +78,7 @@ class LimitPlan:
     probing: float
     """The share that is spread evenly."""
     prices: Mapping[str, float]
-    """The loss that each metric is worth, for one more of it on its worse side."""
+    """For each metric, the loss that one more unit on its worse side is worth."""
     out_of_reach: Collection[str]
     """The metrics that no mix of arms is expected to bring to their target."""
 
@@ -97,7 +97,7 @@ class LimitPlan:
         ).tolist()
 
     def _scores(self, offers: Offers) -> tuple[Array, Array]:
-        """With the caps."""
+        """Returns each arm's loss plus its priced costs, and each arm's cap."""
         own, (limits, caps, _) = self.forecast(offers, self.prices), self.constraints
         priced = sum(price * own.costs(name, limits[name]) for name, price in self.prices.items())
         most = offers.by_arm_set(lambda arms: [caps.get(arm.name) or 1.0 for arm in arms])
@@ -110,7 +110,7 @@ def make_plan(
     sample: Sequence[Forecast],
     forecast: Forecaster,
 ) -> LimitPlan | None:
-    """None where the sample tells nothing of these limits."""
+    """Returns None if the sample has no forecasts for these limits."""
     names = [
         name
         for name, limit in constraints.limits.items()

@@ -1,12 +1,12 @@
-"""The prices of limited metrics, in loss, at which a sample of offers just keeps the limits.
+"""Finds the price of each limited metric, in units of loss, at which offers just keep the limits.
 
-An arm's score is its loss plus its priced costs, and its chance is 1 / (μ + score), with the μ that
-makes the chances add up to 1. That is inverse gap weighting (Foster and Rakhlin, 2020), as used
+An arm's score is its loss plus its priced costs. Its probability is 1 / (μ + score), where μ makes
+the probabilities add up to 1. That is inverse gap weighting (Foster and Rakhlin, 2020), as used
 with constraints by Slivkins, Sankararaman and Foster (2023). A worse arm then costs at most one
-unit of score a decision, however dear it is. The prices maximise the dual of the linear program,
-which this weighting makes smooth enough for Newton's method.
+unit of score a decision, however expensive it is. The prices maximise the dual of the linear
+program, which this weighting makes smooth enough for Newton's method.
 
-Arrays are `[offer, arm]`, and costs `[limit, offer, arm]`. An arm that is absent has the cap 0.
+Arrays are indexed `[offer, arm]`, and costs `[limit, offer, arm]`. An absent arm has the cap 0.
 """
 
 import numpy as np
@@ -43,9 +43,9 @@ def _weighted(scores: Array, total: Array) -> Array:
 
 
 def prices(losses: Array, excesses: Array, caps: Array) -> tuple[Array, Array]:
-    """`excesses` are costs less their limits, in a unit in which 0.001 is too little to matter.
+    """Returns the prices, and the mean excesses that they lead to.
 
-    Gives the prices, and the mean excesses that they lead to.
+    `excesses` are costs minus their limits, in a unit in which 0.001 is too little to matter.
     """
 
     def dual(at: Array) -> tuple[float, Array, Array]:

@@ -1,4 +1,4 @@
-"""The account of one limit since it was set: what was spent, and so what may be spent next."""
+"""The account of one limit: what has been spent since it was set, and what may be spent next."""
 
 import math
 from typing import NamedTuple
@@ -10,31 +10,31 @@ from longarm.learners.memory import MAX_REMEMBERED_ARMS
 from longarm.learners.thinning import Thinning
 
 _MEMORY = 20_000
-"""The mean that is kept is of about this many requests, so that no bad week is owed for ever."""
+"""The account covers about this many requests, so that old overspending is not owed for ever."""
 _MEMORY_IN_DELAYS = 20
 _SHORTEST_REPAYMENT, _REPAYMENT_SHARE = 100, 0.15
 _RESERVE, _CREDIT = 0.4, 3.0
-"""In standard deviations of the balance: how much is kept in hand, and how much more of what was
-saved may be spent."""
+"""The safety margin, and the most savings that may be spent, in standard deviations of the balance.
+"""
 _OPEN_REQUESTS = 1_024
-"""The latest requests with backups, whose attempts are added up for a quantile."""
+"""For a quantile, the attempts of this many latest requests with backups are added up."""
 _ENOUGH_VALUES, _NEARLY_ALL, _COST_RATIO = 8, 0.95, 2.0
-"""See `Spending.doubts_default`."""
+"""See `Spending.distrusts_default`."""
 _FORGOTTEN = 0.01
 _OTHER_ARMS = ""
 
 
 class ArmSpending(Struct, array_like=True):
-    """Sums, in which older calls count less."""
+    """One arm's sums, in which older calls count less."""
 
     counted: float = 0.0
-    """Its calls, going by the counts that they carry."""
+    """The number of calls, including those without feedback."""
     valued: float = 0.0
-    """Those that have a value, which may be the default."""
+    """The number of calls that have a value, which may be the default."""
     reported: float = 0.0
-    """The weight of those that have another value."""
+    """The weight of the calls whose value is not the default."""
     total: float = 0.0
-    """Of their measures."""
+    """The weighted total of those calls' measures."""
     defaulted: float = 0.0
     default_total: float = 0.0
 
@@ -44,15 +44,15 @@ class ArmSpending(Struct, array_like=True):
 
 
 class Errors(Struct, array_like=True):
-    """Sums over a sample of the values. They tell how fast the spending can be steered."""
+    """Sums over a sample of the values. They determine how fast the spending can be corrected."""
 
     count: float = 0.0
     surprise: float = 0.0
-    """The measures less their forecasts."""
+    """The total of the measures minus their forecasts."""
     squares: float = 0.0
-    """Of the measures less the bound."""
+    """The total squared distance of the measures from the bound."""
     delay: float = 0.0
-    """How many other values came while each was on its way."""
+    """The total of the delays, each counted in other values that arrived meanwhile."""
 
 
 class Balance(NamedTuple):
@@ -63,12 +63,12 @@ class Balance(NamedTuple):
     surprise: float = 0.0
     variance: float = 0.0
     delay: float = 0.0
-    """In requests."""
+    """The mean delay of a value, in requests."""
 
     def target(self, limit: Limit, calls_per_request: float) -> float:
-        """For the mean forecast of a call, times the limit's side.
+        """Returns the mean forecast cost to aim for in a call, times the limit's side.
 
-        A debt is paid back more slowly than reports arrive, or it would be paid many times over.
+        A debt is repaid more slowly than feedback arrives, or it would be repaid many times over.
         """
         horizon = max(_repayment(self.requests), 2 * self.delay)
         noise = math.sqrt(self.variance * horizon / 2)
@@ -81,25 +81,25 @@ class Balance(NamedTuple):
 class Spending(Struct, array_like=True):
     limit: Limit
     since: int
-    """When the first decision that it knows of was made."""
+    """The time of the earliest decision in the account."""
     latest: int = 0
-    """The highest serial among them."""
+    """The highest serial in the account."""
     arms: dict[str, ArmSpending] = {}
     errors: Errors = field(default_factory=Errors)
     last_counts: dict[str, int] = {}
-    """By arm."""
+    """Each arm's latest count of calls."""
     so_far: dict[int, float] = {}
-    """By request, the sum of its attempts' values."""
+    """For each request, the sum of its attempts' values."""
     faded_at: float = 0.0
-    """The requests that it had when it last faded."""
+    """The number of requests in the account when its sums last faded."""
     thinning: Thinning = field(default_factory=Thinning)
-    """Of the values that the metric's model learns."""
+    """Selects the values that the metric's model learns."""
     backups: float = 0.0
-    """Of the calls, those that were no request's first."""
+    """The number of calls that were backups, and so not new requests."""
     last_backups: int | None = None
 
     def add(self, usage: Usage, value: MetricValue | None) -> float:
-        """Gives what the value adds to the measure of its request."""
+        """Counts a call, and returns what its value adds to the measure of its request."""
         self.latest, self.since = max(self.latest, usage.serial), min(self.since, usage.made_at)
         name = usage.choice.arm.name
         if name not in self.arms and len(self.arms) >= MAX_REMEMBERED_ARMS:
@@ -135,10 +135,10 @@ class Spending(Struct, array_like=True):
         errors.delay += weight * delay
 
     def distrusts_default(self, name: str) -> bool:
-        """Whether this arm's silence is a missing value, rather than the metric's default.
+        """Whether this arm's defaults are probably missing values.
 
-        It is where a far cheaper arm reports a value for nearly every call. Of errors or refunds,
-        for which a default is meant, no arm does.
+        That is assumed where a far cheaper arm sends a value for nearly every call. For metrics
+        that a default is meant for, such as errors or refunds, no arm does so.
         """
         own, side = self.arms.get(name), self.limit.side
         if not (own and own.defaulted > _FORGOTTEN and own.reported > _FORGOTTEN):
@@ -153,7 +153,7 @@ class Spending(Struct, array_like=True):
         )
 
     def balance(self) -> Balance:
-        """A call without a value counts as its arm's mean, or else as the worst arm's."""
+        """Sums the account. A call without a value counts as its arm's mean, or the worst arm's."""
         means, known = {}, 0.0
         for name, arm in self.arms.items():
             is_believed = not self.distrusts_default(name)
@@ -214,7 +214,7 @@ class Spending(Struct, array_like=True):
 
 
 def _repayment(requests: float) -> float:
-    """Over how many requests a debt is paid back."""
+    """Returns the number of requests over which a debt is repaid."""
     return max(_SHORTEST_REPAYMENT, _REPAYMENT_SHARE * requests)
 
 

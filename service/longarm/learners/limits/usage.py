@@ -1,4 +1,4 @@
-"""A limit, and what is learned of one call that counts against it."""
+"""A limit, and what one decision uses of it."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -9,11 +9,15 @@ from longarm.learners.base import Choice
 
 
 class Limit(Struct, array_like=True, frozen=True):
-    """One on a quantile is one on a mean too: that of 1 for a value past it, and 0 for the rest."""
+    """A limit on a metric's mean or on one of its quantiles.
+
+    Both are limits on the mean of a measure. For a mean, the measure is the value itself. For a
+    quantile, it is 1 if the value is past the limit and 0 otherwise.
+    """
 
     value: float
     sign: int
-    """Times this, more of the metric is worse."""
+    """1 if lower values of the metric are better, and -1 if higher ones are."""
     quantile: float | None = None
 
     def measure(self, value: float) -> float:
@@ -21,17 +25,18 @@ class Limit(Struct, array_like=True, frozen=True):
 
     @property
     def bound(self) -> float:
-        """On the mean of the measures."""
+        """The limit on the mean of the measures."""
         if self.quantile is None:
             return self.value
         return 1 - self.quantile if self.sign > 0 else self.quantile
 
     @property
     def side(self) -> int:
-        """Times this, a higher measure is worse."""
+        """1 if lower measures are better, and -1 if higher ones are."""
         return self.sign if self.quantile is None else 1
 
     def measures_like(self, other: "Limit") -> bool:
+        """Whether both limits turn values into the same measures, and so can share a model."""
         if self.quantile is None or other.quantile is None:
             return self.quantile is other.quantile
         return (self.value, self.sign) == (other.value, other.sign)
@@ -40,7 +45,7 @@ class Limit(Struct, array_like=True, frozen=True):
         return self.bound == other.bound and self.measures_like(other)
 
     def used(self, mean: float) -> float | None:
-        """1 where the mean of the measures is at the bound, and more past it."""
+        """Returns how much of the limit a mean measure uses: 1 at the bound, and more past it."""
         if self.bound <= 0 or mean < 0:
             return None
         return mean / self.bound if self.side > 0 else self.bound / mean if mean else None
@@ -49,25 +54,25 @@ class Limit(Struct, array_like=True, frozen=True):
 class MetricValue(NamedTuple):
     after: float
     before: float | None
-    """The one that it corrects."""
+    """The earlier value, if this is a correction."""
     weight: float
-    """How many times it counts."""
+    """How many decisions the value stands for, where only a sample is measured."""
     default: float | None
 
 
 class Usage(NamedTuple):
-    """A decision, at an entry of the log that settles it or changes its values."""
+    """A decision's metrics, at an entry of the log that settles the decision or changes them."""
 
     choice: Choice
     limits: Mapping[str, Limit | None]
-    """For each metric, as when it was made."""
+    """Each metric's limit at the time of the decision."""
     values: Mapping[str, MetricValue]
     serial: int
-    """0 for one that was imported."""
+    """The decision's serial, or 0 if it was imported."""
     made_at: int
     counts: tuple[int, int] | None
-    """Of its arm's calls, and of all backups, by then. A gap shows calls that nobody reported."""
+    """The calls so far to this arm, and to all backups. A gap reveals calls without feedback."""
     request: int | None
-    """Shared by a first choice and its backups."""
+    """An identifier that a first choice shares with its backups."""
     is_backup: bool
     policy_version: int | None

@@ -1,1 +1,1 @@
-"""What the context and the arms' features add to a loss, learned with no schema."""
+"""Learns what the context and the arms' features add to a loss, without a schema."""

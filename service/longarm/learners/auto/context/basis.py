@@ -1,7 +1,7 @@
 """The terms of the dense regression: a constant, the common features, and a kernel on those.
 
-A number becomes its rank in a sample, so that its unit, skew and glitches vanish. The kernel is
-Nyström's approximation: a row's nearness to each of a few landmarks, whitened.
+Each number is rescaled by its quantiles in a sample, which removes its unit, skew and glitches. The
+kernel is Nyström's approximation: a row's Gaussian similarity to a few landmarks, whitened.
 """
 
 from dataclasses import dataclass, field
@@ -27,17 +27,17 @@ def _no_rows() -> Array:
 @dataclass
 class Basis:
     keys: Indices = field(default_factory=no_indices)
-    """Of the columns, sorted."""
+    """The feature key of each column, sorted."""
     quantiles: Array = field(default_factory=lambda: np.zeros((0, _QUANTILES)))
     centres: Array = field(default_factory=empty)
     weights: Array = field(default_factory=empty)
-    """Of the columns, in the distance to a landmark."""
+    """The weight of each column in the distance to a landmark."""
     landmarks: Array = field(default_factory=_no_rows)
     whitening: Array = field(default_factory=_no_rows)
     nearness: Array = field(default_factory=empty)
-    """The sample's mean nearness to each landmark."""
+    """The sample's mean similarity to each landmark."""
     trend: Array = field(default_factory=_no_rows)
-    """The kernel's linear part, which is left to the columns."""
+    """The part of the kernel that is linear in the columns. It is subtracted from the kernel."""
 
     @property
     def size(self) -> int:
@@ -45,7 +45,7 @@ class Basis:
 
     @cached_property
     def fields(self) -> Indices:
-        """For each term. The constant's is -2, and the kernel's -1."""
+        """The field of each term. The constant has the field -2, and the kernel -1."""
         return np.concatenate([[-2], self.keys >> FIELD_SHIFT, [-1] * len(self.landmarks)]).astype(
             int
         )
@@ -57,9 +57,10 @@ class Basis:
 
     @cached_property
     def _ramps(self) -> tuple[NDArray[np.complex128], Array]:
-        """The knots of the scaling, and for each its value, its height and the slope after it.
+        """The piecewise linear scaling: its knots, and each knot's value, height and slope.
 
-        Complex numbers sort by column and then by value, so one search serves all the columns.
+        A knot is a complex number, column + value * 1j. These sort by column and then by value, so
+        one search serves all the columns.
         """
         knots = np.arange(len(self.keys))[:, None] + 1j * self.quantiles
         heights = _heights(self.quantiles)
@@ -67,7 +68,7 @@ class Basis:
         return knots.ravel(), np.array([self.quantiles, heights, slopes]).reshape(3, -1)
 
     def scaled(self, table: FeatureTable) -> tuple[FeatureTable, Mask]:
-        """The entries that have a column, with numbers scaled; and which entries those are."""
+        """Returns the entries that have a column, with numbers scaled, and a mask of them."""
         at, is_known = find(self.keys, table.keys)
         table, (knots, ramps) = table.where(is_known), self._ramps
         numbers = table.keys & KIND == NUMBER
@@ -84,7 +85,7 @@ class Basis:
         return columns - self.centres
 
     def terms(self, columns: Array, row_by_row: bool = False) -> Array:
-        """A matrix product rounds differently with the number of rows, unless `row_by_row`."""
+        """A matrix product's rounding depends on its number of rows. `row_by_row` avoids that."""
         columns = columns[:, None] if row_by_row else columns
         nearness = _nearness(columns * self.weights, self.landmarks) - self.nearness
         kernel = nearness @ self.whitening - columns @ self.trend
@@ -92,7 +93,7 @@ class Basis:
         return terms.reshape(len(columns), -1)
 
     def slopes(self, columns: Array, coefficients: Array) -> Array:
-        """By set of coefficients, row and column: the slope of what they predict."""
+        """Returns the prediction's gradient, indexed by set of coefficients, row and column."""
         points = columns * self.weights
         linear, kernel = np.split(coefficients[:, None, 1:], [len(self.keys)], axis=2)
         pulls = _nearness(points, self.landmarks) * (kernel @ self.whitening.T)
@@ -104,10 +105,11 @@ class Basis:
 def chosen(
     sample: FeatureTable, last: Basis, relevance: Array, landmarks: int, rng: np.random.Generator
 ) -> Basis:
-    """`relevance` is the mean squared slope of each of the last basis's columns."""
+    """Chooses a basis for the sample. `relevance` has the mean squared slope of each column of
+    `last`."""
     keys, counts = np.unique(sample.keys, return_counts=True)
     is_number = keys & KIND == NUMBER
-    # Ids never repeat, and what is always there says nothing.
+    # Rare categories, such as ids, get no column. Nor does a category that every row has.
     is_common = (counts > max(2, C.common * sample.length)) & (counts != sample.length)
     order = np.lexsort([-counts, ~is_number])
     keys = np.sort(keys[order][(is_number | is_common)[order]][:MAX_COLUMNS])
@@ -127,7 +129,10 @@ def chosen(
 
 
 def _heights(quantiles: Array) -> Array:
-    """Steps of one height would give the rank. These keep a number linear unless it is skewed."""
+    """Returns the scaled value at each quantile.
+
+    A skewed number is replaced by its rank. Any other number stays nearly linear.
+    """
     widths = np.diff(quantiles) + TINY
     relative = widths / np.median(widths, axis=1, keepdims=True)
     is_skewed = relative[:, 1:-1].max(axis=1, keepdims=True) > C.stretch

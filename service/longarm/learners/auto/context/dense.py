@@ -1,8 +1,9 @@
-"""The common features' effects, linear or not: sums of products of terms, in a few groups.
+"""The dense regression, which learns the linear and non-linear effects of the common features.
 
-The arms that are played most have a group each, and the rest share group 0. The basis is chosen
-again now and then. The sample's outcomes are then summed anew, and the older sums are projected.
-A forest that is grown on the sample gives a second opinion.
+Each of the busiest arms has a group of sums, and the other arms share group 0. From time to time
+the basis is chosen again. The outcomes in the sample are then summed in the new basis, and the sums
+of older outcomes are projected onto it. A forest that is grown on the sample is mixed into the
+prediction.
 """
 
 from collections import Counter
@@ -34,42 +35,43 @@ class DenseRegression:
     forest: Forest = field(default_factory=Forest)
     outcomes: int = 0
     summed: int = 0
-    """How many of them the evidence holds."""
+    """How many of the outcomes are included in `evidence`."""
     rebuilt: int = 0
-    """How many there were when the basis was chosen."""
+    """The number of outcomes when the basis was last chosen."""
     planted: int = 0
-    """And when the forest was grown."""
+    """The number of outcomes when the forest was last grown."""
     misses: float = TINY**2
     """The mean squared error of recent predictions."""
     gain: float = 0.0
     """What the context gains over the best fixed arm, in standard deviations of the noise."""
     trial: Array = field(default_factory=lambda: np.zeros(2))
-    """Sums of the forest's dissent from the regression: times the latter's error, and squared."""
+    """With d as the forest's prediction minus the regression's: the sums of d × error and of d²."""
 
     @property
     def noise(self) -> float:
-        """A fit can pass through a few rare spikes, so its own errors may flatter it."""
+        """The noise's variance. A fit can pass through rare spikes and so understate it, which is
+        why the errors on new outcomes set a lower bound."""
         return max(self.evidence.fit.noise, self.misses / 2)
 
     @property
     def forest_share(self) -> float:
-        """The forest's share in a prediction: that which would lately have erred least."""
+        """The forest's weight in a prediction: the one with the least recent squared error."""
         agreement, difference = self.trial.tolist()
         share = agreement / (difference + C.forest_prior_weight * self.noise)
         return min(share, C.forest_share) if self.forest.levels else 0
 
     @property
     def _stretch(self) -> float:
-        """Of the intervals between fits. In a long run, each new outcome changes less."""
+        """Lengthens the intervals between fits in a long run, where each outcome changes less."""
         return min(max(self.evidence.weight / C.long_run, 1), _MOST_STRETCH)
 
     def is_urgent(self, gain: float) -> bool:
-        """While the features decide nothing, there is no hurry, and no forest."""
+        """Whether the features affect the choices. If not, fits are rarer and have no forest."""
         return gain > C.deciding_gain or bool(self.basis.of_arm.any())
 
     def is_due(self, is_urgent: bool) -> bool:
         interval = min(C.refit * self.evidence.weight, C.refit_span * self._stretch)
-        # Those that are not summed yet must still be in the sample.
+        # Outcomes must be summed before they leave the sample.
         interval = min(interval * (1 if is_urgent else C.idle_refit), MAX_SAMPLE / 2)
         return self.outcomes - self.summed >= interval
 
@@ -84,10 +86,11 @@ class DenseRegression:
     def prediction(
         self, columns: Array, groups: Indices, shared: float, own: float
     ) -> tuple[Array, Array]:
-        """By row and each of its groups: the effect, and its variance in units of the noise.
+        """Returns the effect and its variance (in units of the noise's) by row and group.
 
-        An effect has no constant: the arm's own mean holds that, and is what follows its drift.
-        `shared` and `own` are the shares of the effect's two parts that count.
+        The effect excludes the constant term, because the arm's own mean holds that and follows its
+        drift. `shared` and `own` are the weights of the effect's shared part and of the arm's own
+        part.
         """
         terms = self.basis.terms(columns, row_by_row=True)
         coefficients = self.evidence.fit.coefficients[groups]
@@ -99,7 +102,7 @@ class DenseRegression:
         return effects, self.evidence.variances(terms, groups)
 
     def refit(self, huber: HuberClip, repeat_rate: float, trust: float) -> dict[str, float]:
-        """Gives how much more of each arm's past losses the features now explain."""
+        """Fits again. Returns how much more of each arm's past losses the features now explain."""
         last, priors, rng = (
             self.evidence.fit,
             self.evidence.priors,
@@ -140,7 +143,8 @@ class DenseRegression:
     def erase(
         self, played: Sequence[tuple[str, FeatureRow]], huber: HuberClip, repeat_rate: float
     ) -> None:
-        """The basis and the forest hold single values too, so they are made again in any case."""
+        """Removes these outcomes. The basis and the forest hold individual values, so they are
+        rebuilt even if the outcomes have left the sample."""
         if self.outcomes > self.summed:
             self._sum_latest(self.evidence.priors)
         fit, places = self.evidence.fit, self.sample.find(played)
@@ -154,15 +158,15 @@ class DenseRegression:
             self.evidence = replace(self.evidence, moments=moments)
             self._rebuild(fit, huber, repeat_rate, np.random.default_rng(self.outcomes))
 
-    def discount(self, doubt: float) -> None:
-        """The doubt is spread over the coefficients that the outcomes determine."""
+    def discount(self, drift_variance: float) -> None:
+        """Gives past outcomes less weight, spreading the variance over the fitted coefficients."""
         evidence = self.evidence
-        kept = 1 / (1 + doubt * evidence.weight / max(evidence.fit.freedom.sum(), 1))
+        kept = 1 / (1 + drift_variance * evidence.weight / max(evidence.fit.freedom.sum(), 1))
         self.evidence = replace(evidence, moments=evidence.moments * kept)
         self.sample.figures[: len(self.sample.arms) - self.outcomes + self.summed, WEIGHT] *= kept
 
     def _try_forest(self, columns: Array, terms: Array) -> None:
-        """On the latest outcomes, which neither it nor the regression has seen."""
+        """Scores the forest on the latest outcomes, which neither model has learned yet."""
         groups = self.groups_of(self.sample.arms[-len(terms) :])
         fitted = np.vecdot(terms, self.evidence.fit.coefficients[groups])
         difference = self.forest.losses(columns, groups[:, None])[:, 0] - fitted
@@ -171,25 +175,25 @@ class DenseRegression:
         self.trial += difference @ errors, difference @ difference
 
     def _grow_forest(self, rng: np.random.Generator) -> None:
-        """Growing is slow, so a forest that has earned little trust waits for the next basis."""
+        """Regrows the forest if that is due. One with little weight waits for the next basis."""
         interval = min(C.regrow * self.planted, C.regrow_span * self._stretch)
         if self.forest.levels and (
             self.outcomes - self.planted < interval or self.forest_share < C.least_forest_share
         ):
             return
-        # An arm starts from its mean over all contexts, not only those that it was played in.
+        # An arm's root value is its mean over all contexts, not only those that it was played in.
         evidence, sample, self.planted = self.evidence, self.sample, self.outcomes
         roots = evidence.fit.coefficients @ evidence.moments[:, 0, :-1].sum(0) / evidence.weight
         groups, losses = self.groups_of(sample.arms), sample.figures[:, LOSS]
         self.forest = grown(self.latest_columns(MAX_SAMPLE), groups, losses, roots, rng)
 
     def latest_columns(self, count: int, first: int = MAX_SAMPLE) -> Array:
-        """Of that many of the latest outcomes, or of the `first` among them."""
+        """Returns the columns of the latest `count` outcomes, or of the `first` of those."""
         table = self.sample.table.last_rows(count).first_rows(first)
         return self.basis.columns(self.basis.scaled(table)[0])
 
     def _sums(self, terms: Array) -> Array:
-        """Of the latest outcomes, whose terms these are."""
+        """Returns each group's moments for the latest outcomes, which have these terms."""
         figures = self.sample.figures[-len(terms) :]
         rows = np.column_stack([terms, figures[:, LOSS]]) * np.sqrt(figures[:, [WEIGHT]])
         groups = self.groups_of(self.sample.arms[-len(terms) :])
@@ -199,7 +203,10 @@ class DenseRegression:
     def _rebuild(
         self, fit: Fit, huber: HuberClip, repeat_rate: float, rng: np.random.Generator
     ) -> dict[str, float]:
-        """Gives what the last fit explained of the outcomes of arms that get a group only now."""
+        """Chooses a new basis and new groups.
+
+        Returns the mean effect that the last fit gave to each arm that had no group before.
+        """
         last, last_groups, sample = self.basis, self.groups, self.sample
         columns, coefficients = self.latest_columns(MAX_SAMPLE), fit.coefficients
         last_terms = last.terms(columns)
@@ -223,7 +230,8 @@ class DenseRegression:
         terms = basis.terms(self.latest_columns(MAX_SAMPLE))
         moments = self._sums(terms)
         if self.outcomes > len(sample.arms):
-            # Each new term as a sum of the old ones, as nearly as the sample shows.
+            # Express each new term as a combination of the old terms, by least squares on the
+            # sample.
             gram = last_terms.T @ last_terms + 1e-3 * np.eye(last.size)
             change = np.zeros((last.size + 1, basis.size + 1))
             change[:-1, :-1], change[-1, -1] = np.linalg.solve(gram, last_terms.T @ terms), 1

@@ -1,8 +1,8 @@
-"""Follows effects that change within dozens of outcomes, as with prices in a market.
+"""Follows effects that change within dozens of outcomes, as prices in a market do.
 
-Each arm gets a linear regression on what the slow model has lately left unexplained. It counts
-only while it predicts better than none, and better than one that all arms share: a swing that
-moves all arms alike is the level's.
+Each arm gets a linear regression on the main model's recent residuals. These regressions are used
+only while they predict better than no correction, and better than one regression for all arms. A
+swing that moves all arms alike belongs to the level.
 """
 
 from dataclasses import dataclass, field
@@ -15,19 +15,20 @@ from longarm.learners.auto.context.dense import DenseRegression
 from longarm.learners.auto.context.trust import Trust
 
 
-def _doubted() -> Trust:
+def _untrusted() -> Trust:
     return Trust(C.least_odds)
 
 
 @dataclass
 class Drift:
     residuals: Array = field(default_factory=empty)
-    """Of the latest outcomes in the sample."""
+    """The main model's residuals for the latest outcomes in the sample."""
     weights: Array = field(default_factory=lambda: np.zeros((2, 0)))
-    """Of each of those outcomes in a prediction: by the arms' own regressions, and the shared."""
-    over_none: Trust = field(default_factory=_doubted)
+    """Those outcomes' dual coefficients: a row for the arms' own regressions, and one for the
+    shared."""
+    over_none: Trust = field(default_factory=_untrusted)
     over_shared: Trust = field(default_factory=Trust)
-    """Only trying another arm can tell, so this starts even."""
+    """This starts at even odds, since evidence comes only when another arm is played."""
 
     @property
     def share(self) -> float:
@@ -35,11 +36,11 @@ class Drift:
 
     @property
     def is_active(self) -> bool:
-        """It then accounts for all that changes, in place of the level and the arms' windows."""
+        """While active, drift replaces the moving level and the arms' tests for a change."""
         return self.share > C.drift_takes_over
 
     def effects(self, dense: DenseRegression, columns: Array, groups: Indices) -> Array:
-        """By row of the columns and each of its groups."""
+        """Returns the correction for each row of the columns and each of that row's groups."""
         count = len(self.residuals)
         members = (
             dense.groups_of(dense.sample.arms[-count:]) == np.arange(len(dense.groups) + 1)[:, None]
@@ -49,7 +50,7 @@ class Drift:
         return self.share * effects
 
     def learn(self, dense: DenseRegression, residuals: Array) -> None:
-        """The sample already ends with these outcomes."""
+        """These outcomes must already have been added to the sample."""
         known, fresh = len(self.residuals), min(len(residuals), C.drift_horizon)
         if known and known + len(residuals) <= len(dense.sample.arms):
             own, shared = np.vecdot(
@@ -73,7 +74,8 @@ def _terms(columns: Array) -> Array:
 
 
 def _kernels(dense: DenseRegression, latest: int, count: int) -> Array:
-    """Among the first `count` of the `latest` outcomes: within each group, and across all."""
+    """Returns two Gram matrices of the first `count` of the `latest` outcomes. The first has only
+    the pairs within a group, and the second has all pairs."""
     terms = _terms(dense.latest_columns(latest, count))
     groups, products = dense.groups_of(dense.sample.arms[-latest:][:count]), terms @ terms.T
     return np.array([products * (groups[:, None] == groups), products])

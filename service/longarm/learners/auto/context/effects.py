@@ -1,8 +1,9 @@
 """Learns how far a context and an arm's features move the loss from that arm's own mean.
 
-The dense regression explains what it can, and the sparse one what that leaves. Each outcome is
-used as its prediction plus its clipped residual: the one-pass Huber update of Hvt-UCB. Each part
-bears on a choice only as far as it has predicted new outcomes, so useless context costs little.
+The dense regression explains what it can, and the sparse regression fits the remainder. Each
+outcome is replaced by its prediction plus its clipped residual, as in Hvt-UCB's one-pass Huber
+update. Each part is weighted by how well it has predicted new outcomes, so useless context costs
+little.
 """
 
 from collections.abc import Sequence
@@ -27,7 +28,7 @@ from longarm.learners.base import Arm, Offers
 
 
 class PlayedEffects(NamedTuple):
-    """What the regressions predict of some outcomes, before they are learned."""
+    """What the regressions predicted for a block's outcomes, before learning them."""
 
     table: FeatureTable
     arms: Sequence[str]
@@ -37,7 +38,7 @@ class PlayedEffects(NamedTuple):
     """How far the arm's response differs from that of the usual mix of arms."""
     sparse_effects: Array
     usual_effects: Array
-    """Those of each arm, over its past outcomes."""
+    """The mean effect over the played arm's past outcomes."""
 
     @property
     def effects(self) -> Array:
@@ -61,7 +62,7 @@ class ContextEffects:
 
     @property
     def is_trusted(self) -> bool:
-        """Some part of it bears on the choices."""
+        """Whether any part has earned enough trust to affect the choices."""
         if not self.dense.outcomes:
             return False
         features_count = self.in_shared.share and self.dense.basis.of_arm.any()
@@ -69,7 +70,7 @@ class ContextEffects:
 
     @property
     def gain(self) -> float:
-        """Over the best fixed arm, in standard deviations of the noise."""
+        """What the context gains over the best fixed arm, in standard deviations of the noise."""
         return self.dense.gain * self.in_own.share
 
     @property
@@ -79,9 +80,10 @@ class ContextEffects:
     def of_offers(
         self, offers: Offers, sets: Sequence[Sequence[Arm]], numbers: Indices
     ) -> tuple[Array, Array, Mask]:
-        """By offer and arm: the effect, its variance, and whether the arm is in the crowd's group.
+        """Returns, by offer and arm: the effect, its variance, and whether the arm is in the pooled
+        group.
 
-        `sets` and `numbers` are the offers' `arm_sets`.
+        `sets` and `numbers` are the result of `offers.arm_sets()`.
         """
         dense, names = self.dense, [[arm.name for arm in arms] for arms in sets]
         groups = np.array([dense.groups_of(one) for one in names])[numbers]
@@ -130,14 +132,14 @@ class ContextEffects:
         noise: NoiseScale,
         repeat_rate: float,
     ) -> dict[str, float]:
-        """A loss is its base, its predicted effect and its residual.
+        """Learns losses that are each the sum of a base, a predicted effect and a residual.
 
-        Gives how much more of each arm's past losses the features now explain.
+        Returns how much more of each arm's past losses the features now explain.
         """
         if not played.table.length:
             return {}
         dense, effects = self.dense, played.effects - played.usual_effects
-        # However far an arm lies from the rest, it must not pass for an effect of the context.
+        # The base is clipped so that an arm far from the rest is not mistaken for a context effect.
         bases, deviations = clip(bases + played.usual_effects, noise.reach), effects + residuals
         self.huber.observe(deviations, effects, noise.radius, noise.reach)
         residuals = self.huber.residuals(deviations, effects)
@@ -155,14 +157,15 @@ class ContextEffects:
         self.sparse.revise_priors(dense.misses, dense.outcomes)
         return explained
 
-    def discount(self, doubt: float) -> None:
-        """`doubt` is how far any effect may have moved: a variance, as a share of the noise's."""
+    def discount(self, drift_variance: float) -> None:
+        """Gives past outcomes less weight. `drift_variance` is how far any effect may have moved,
+        as a share of the noise's variance."""
         if self.dense.outcomes:
-            self.dense.discount(doubt)
-            self.sparse.discount(doubt)
+            self.dense.discount(drift_variance)
+            self.sparse.discount(drift_variance)
 
     def erase(self, erased: Block, repeat_rate: float) -> None:
-        """Keep nothing that shows these contexts, which these arms were played in."""
+        """Removes everything that could reveal the contexts of these outcomes."""
         rows = _joined(erased)
         places = [at for at, row in enumerate(rows) if row.keys]
         if not (places and self.dense.outcomes):
@@ -183,7 +186,7 @@ def _joined(block: Block) -> Sequence[FeatureRow]:
 
 
 def _read(offers: Offers, has_features: bool) -> tuple[FeatureTable, Indices]:
-    """The distinct rows of features, and which of them each arm of each offer has."""
+    """Returns the distinct rows of features, and the row's index for each arm of each offer."""
     if not has_features:
         plain = FeatureTable.of(features.read_contexts(offers.contexts))
         return plain, np.arange(len(offers)).repeat(len(offers.arms[0]))

@@ -1,4 +1,4 @@
-"""Many rows of features as three flat arrays."""
+"""Many rows of features, stored as a sparse matrix in three flat arrays."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from longarm.learners.auto.context.features import FeatureRow
 class FeatureTable:
     length: int = 0
     rows: Indices = field(default_factory=no_indices)
-    """For each entry, in rising order."""
+    """The row of each entry, in ascending order."""
     keys: Indices = field(default_factory=no_indices)
     values: Array = field(default_factory=empty)
 
@@ -27,7 +27,7 @@ class FeatureTable:
         return FeatureTable(self.length, self.rows[wanted], self.keys[wanted], self.values[wanted])
 
     def first(self, count: int) -> "FeatureTable":
-        """That many entries of each row."""
+        """Keeps the first `count` entries of each row."""
         return self.where(np.arange(len(self.rows)) - self.rows.searchsorted(self.rows) < count)
 
     def first_rows(self, count: int) -> "FeatureTable":
@@ -52,7 +52,7 @@ class FeatureTable:
         )
 
     def pick(self, rows: Indices) -> "FeatureTable":
-        """A table of these rows, which may repeat."""
+        """Returns a table of these rows, which may repeat."""
         starts = self.rows.searchsorted(rows)
         counts = self.rows.searchsorted(rows, "right") - starts
         numbers = np.arange(len(rows)).repeat(counts)

@@ -1,8 +1,8 @@
-"""Any JSON as a row of hashed features.
+"""Turns any JSON into a row of hashed features.
 
-A feature's key has its field in the upper half, such as `.user.country`, and below that its part,
-such as `DE` or a position in a list. The parts of one field are taken to matter about equally.
-The lowest bits hold its kind, and whether it is the arm's.
+A feature's 64-bit key has three parts. The upper half hashes its field, such as `.user.country`.
+The bits below hash its part, such as `DE` or a position in a list. The lowest three bits hold its
+kind, and whether it belongs to the arm. The parts of one field share a prior variance.
 """
 
 import re
@@ -21,11 +21,11 @@ from longarm.learners.auto.arrays import TINY, Array, Indices
 from longarm.learners.base import Arm, Features
 
 MAX_VALUES = 1_024
-"""Of one context or arm, besides its vectors."""
+"""The most values that are read from one context or arm, not counting its vectors."""
 MAX_VECTOR_NUMBERS = 4_096
-"""In all its vectors together."""
+"""The most numbers that are read from all the vectors of one context or arm."""
 LEADING_NUMBERS = 32
-"""Of a vector. These count as numbers, and the rest as sparse features."""
+"""This many positions of a vector count as numbers, and the rest as sparse features."""
 
 NUMBER, CATEGORY, SPARSE, KIND = 0, 1, 2, 3
 OF_ARM = 4
@@ -38,7 +38,7 @@ _WORDS = re.compile(r"\w+")
 
 
 class FeatureRow(NamedTuple):
-    """Packed, since bytes are joined and stored many times faster than small arrays."""
+    """Keys and values, packed. Bytes are much faster to join and store than small arrays."""
 
     keys: bytes = b""
     values: bytes = b""
@@ -91,7 +91,7 @@ def _hash(text: str) -> int:
 
 
 def read(json: Any, side: int) -> ParsedFeatures:
-    """Reads the shallowest values first."""
+    """Reads breadth first, so the limits cut off the deepest values. `side` is 0 or `OF_ARM`."""
     found: dict[int, float] = {}
     vectors: dict[str, Array] = {}
     room = MAX_VECTOR_NUMBERS
@@ -100,7 +100,8 @@ def read(json: Any, side: int) -> ParsedFeatures:
         kind = type(value)
         if kind is float or kind is int:
             found[field_key(path, NUMBER, side)] = value
-            if kind is int:  # It may be a code, like a store's, as well as an amount.
+            if kind is int:
+                # An integer may be an amount or a code, such as a store's, so it counts as both.
                 found[category_key(path, value, SPARSE, side)] = 1
         elif kind is str and (" " in value or len(value) > _LONGEST_WORD):
             found |= _text(path, value, side)
@@ -119,7 +120,7 @@ def read(json: Any, side: int) -> ParsedFeatures:
 
 
 def _text(path: str, text: str, side: int) -> dict[int, float]:
-    """The whole of it, and each word."""
+    """Returns a category for the whole text, and one for each word."""
     whole, word = field_key(path, CATEGORY, side), field_key(path + " ", CATEGORY, side)
     words = (word | text_part(one) for one in _WORDS.findall(text.casefold()))
     return dict.fromkeys([whole | text_part(text), *words], 1)
@@ -133,7 +134,8 @@ def _with_vectors(row: FeatureRow, vectors: Mapping[str, Array], side: int) -> F
 
 
 def _scaled(vector: Array) -> Array:
-    """Its later positions, by the vector itself: there is no room for a scale a position."""
+    """Standardises the later positions by the vector's own mean and deviation, since storing a
+    scale for each position would take too much room."""
     if len(vector) <= LEADING_NUMBERS:
         return vector
     rest = (vector[LEADING_NUMBERS:] - vector.mean()) / (vector.std() + TINY)
@@ -145,7 +147,7 @@ def read_arm(json: Features) -> ParsedFeatures:
 
 
 def read_contexts(contexts: Sequence[Mapping[str, Any] | None]) -> list[FeatureRow]:
-    """As `read` does. A context of floats alone is common, and needs no walk."""
+    """Reads each context as `read` does, with a fast path for flat contexts of floats."""
     rows = []
     for context in contexts:
         if not context:
@@ -161,13 +163,13 @@ def read_contexts(contexts: Sequence[Mapping[str, Any] | None]) -> list[FeatureR
 
 @lru_cache(maxsize=64)
 def _float_keys(names: tuple[str, ...]) -> bytes | None:
-    """None if some name would get no key of its own."""
+    """Returns the packed keys, or None if two names collide or there are too many."""
     keys = read(dict.fromkeys(names, 0.0), 0).row.keys
     return keys if len(keys) == 8 * len(names) else None
 
 
 def with_products(context: ParsedFeatures, arm: ParsedFeatures) -> FeatureRow:
-    """With the dot product of each vector of the context and each of the arm's of its length."""
+    """Returns the context's row, plus the dot product of each pair of equally long vectors."""
     products = {
         field_key(f"{path}*{other}", NUMBER, OF_ARM): float(ours @ theirs)
         for path, ours in context.vectors.items()
@@ -180,7 +182,7 @@ def with_products(context: ParsedFeatures, arm: ParsedFeatures) -> FeatureRow:
 def read_played(
     contexts: Sequence[Mapping[str, Any] | None], arms: Sequence[Arm]
 ) -> tuple[list[FeatureRow], list[FeatureRow]]:
-    """The row of each context, and that of the arm that was played in it."""
+    """Returns the rows of the contexts, and the rows of the arms that were played in them."""
     if not any(map(_features_of, arms)):
         blank = [EMPTY] * len(arms)
         return read_contexts(contexts) if any(contexts) else blank.copy(), blank

@@ -1,7 +1,7 @@
-"""Extremely randomised trees (Geurts and others, 2006), for the thresholds that a kernel blurs.
+"""Extremely randomised trees (Geurts and others, 2006), for sharp thresholds that a kernel blurs.
 
-All arms share the splits. In each node an arm's mean is drawn towards its mean in the parent, so
-the trees need no pruning. They grow together, a level at a time, which takes few calls to numpy.
+All arms share the splits. In each node, an arm's mean is shrunk towards its mean in the parent, so
+the trees need no pruning. All trees grow together, a level at a time, which needs few numpy calls.
 """
 
 from dataclasses import dataclass, field
@@ -16,12 +16,12 @@ _WEIGHT_SETS = 32
 
 
 class NodeSplits(NamedTuple):
-    """Of the nodes of one level, in all the trees."""
+    """The splits of all nodes at one depth, in all the trees."""
 
     columns: Indices
     thresholds: Array
     children: Indices
-    """Two for each node: their numbers in the next level."""
+    """For each node, the indices of its two children at the next depth."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Forest:
     """The expected loss, by leaf and group."""
 
     def losses(self, columns: Array, groups: Indices) -> Array:
-        """`groups` has a row for each row of the columns, and so has the result."""
+        """Returns the expected losses, shaped like `groups`, which has a row for each input row."""
         nodes, starts = np.arange(C.trees), np.arange(0, columns.size, columns.shape[1])[:, None]
         for across, thresholds, children in self.levels:
             nodes = children[2 * nodes + (columns.take(starts + across[nodes]) > thresholds[nodes])]
@@ -42,7 +42,7 @@ class Forest:
 def grown(
     columns: Array, groups: Indices, losses: Array, roots: Array, rng: np.random.Generator
 ) -> Forest:
-    """`roots` has each group's loss before any split."""
+    """Grows a forest. `roots` has each group's expected loss before any split."""
     levels, leaves = [], np.tile(roots, (C.trees, 1))
     nodes, rows = np.divmod(np.arange(C.trees * len(columns)), len(columns))
     residuals, groups, starts = (losses - roots[groups])[rows], groups[rows], rows * len(columns.T)
@@ -53,12 +53,12 @@ def grown(
             cells = halves + (columns.take(starts + column[nodes]) > threshold[nodes])
             sums, steps = _steps(cells, residuals, 2 * leaves.size)
             gains.append((sums * steps).reshape(len(leaves), -1).sum(axis=1))
-        # Cuts that gain alike must tie, however the outcome's unit has rounded them.
+        # Nearly equal gains count as a tie, so that rounding in another unit picks the same cut.
         best = np.argmax(gains >= np.max(gains, axis=0) * (1 - 1e-6), axis=0), range(len(leaves))
         across, thresholds = across[best], thresholds[best]
 
         sides = 2 * nodes + (columns.take(starts + across[nodes]) > thresholds[nodes])
-        # Only a second child can be empty, and its number is then the first's.
+        # Only a second child can be empty. It then gets the index of the first.
         is_used = np.bincount(sides, minlength=2 * len(leaves)) > 0
         levels.append(NodeSplits(across, thresholds, is_used.cumsum() - 1))
         nodes, leaves = levels[-1].children[sides], leaves[np.flatnonzero(is_used) // 2]
@@ -70,7 +70,7 @@ def grown(
 
 
 def _steps(cells: Indices, residuals: Array, count: int) -> tuple[Array, Array]:
-    """By cell: the sum of the residuals, and their mean as drawn towards 0."""
+    """Returns each cell's sum of residuals, and their mean shrunk towards 0."""
     sums = totals(cells, residuals, count)
     return sums, sums / (np.bincount(cells, minlength=count) + C.leaf_prior)
 
@@ -78,12 +78,12 @@ def _steps(cells: Indices, residuals: Array, count: int) -> tuple[Array, Array]:
 def _cuts(
     columns: Array, rows: Indices, nodes: Indices, rng: np.random.Generator
 ) -> tuple[Indices, Array]:
-    """By cut and node, a column and a threshold that part two of the node's rows."""
+    """Draws candidate cuts for each node: a column, and a threshold between two of its rows."""
     sizes, members = np.bincount(nodes), rows[nodes.astype(np.uint16).argsort(kind="stable")]
     draws = rng.random((3, C.cuts, len(sizes)))
     one, other = members[sizes.cumsum() - sizes + (draws[:2] * sizes).astype(int)]
-    # A column is picked by its distance times a random weight. Drawing weights for each node would
-    # be most of the work, so nodes reuse a few sets of them.
+    # The column with the largest difference, times a random weight, is chosen. Drawing weights for
+    # each node would be most of the work, so the nodes reuse a few sets of them.
     weights = rng.random((C.cuts, _WEIGHT_SETS, len(columns.T))) ** 2
     across = (
         np.abs(columns[one] - columns[other]) * weights[:, np.arange(len(sizes)) % _WEIGHT_SETS]

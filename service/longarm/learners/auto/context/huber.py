@@ -1,7 +1,7 @@
-"""How the regressions clip an outcome.
+"""How the regressions clip a residual.
 
-Under heavy tails a tight clip learns several times faster. But it finds the mean only if what it
-cuts off is as often good as bad, so with skewed outcomes, like revenue, only the wide one is used.
+Under heavy tails, a tight clip learns several times faster than a wide one. But a tight clip is
+biased unless the noise is symmetric, so skewed outcomes such as revenue get only the wide clip.
 """
 
 from dataclasses import dataclass, field
@@ -17,7 +17,8 @@ class HuberClip:
     wide: float = 0.0
     tight: float = 0.0
     counts: Array = field(default_factory=lambda: np.zeros(4))
-    """Of recent outcomes: all, those inside the tight clip, and those beyond the wide, by side."""
+    """Counts of recent outcomes: all, those inside the tight clip, and the outliers on each side.
+    """
 
     def observe(self, deviations: Array, effects: Array, radius: float, reach: float) -> None:
         self.wide, self.tight = reach, C.tight * radius
@@ -30,11 +31,12 @@ class HuberClip:
         )
 
     def residuals(self, deviations: Array, effects: Array) -> Array:
-        """`deviations` are from the arm's mean. To clip them first keeps any prediction bounded."""
+        """`deviations` are measured from the arm's mean. Clipping them first bounds predictions."""
         residuals = clip(deviations, self.wide) - effects
         total, inside, *sides = self.counts
         if min(sides) <= max(C.heavy_share * total, C.symmetry * max(sides)):
             return residuals
-        # Scaling up makes good the slope that clipping takes away.
+        # Clipping shrinks the fitted slopes by the share of outcomes that it cuts, so scale them
+        # up.
         scaled: Array = clip(residuals, self.tight) / max(inside / total, 0.5)
         return scaled

@@ -1,8 +1,8 @@
-"""Bayesian regression in which each coefficient is a part that arms share, plus an arm's own.
+"""Bayesian regression in which each coefficient is a part that arms share, plus an arm's own part.
 
-Most features are useless, so the prior variance of each field is learned too, and falls to almost
-nothing unless the data object: automatic relevance determination, after MacKay (1992). Variances
-are in units of the noise's.
+Most features are useless, so the prior variance of each field is learned too. It falls to almost
+nothing unless the data show an effect (automatic relevance determination; MacKay, 1992). Variances
+are in units of the noise's variance.
 """
 
 from dataclasses import dataclass, field
@@ -23,20 +23,20 @@ _MOST_PRIOR = 1e4
 @dataclass(frozen=True, slots=True)
 class Fit:
     coefficients: Array
-    """By group and term, both parts together."""
+    """The sum of the shared part and the own part, by group and term."""
     covariances: Array
-    """Less the doubt about what the context does to all arms alike, which bears on no choice."""
+    """By group. They omit effects that move all arms alike, since those change no choice."""
     noise: float
-    """The variance of what the fit leaves."""
+    """The variance of the residuals."""
     squares: Array
     """By part and term: the squared estimates, summed over groups."""
     freedom: Array
-    """By part and term: how many of those estimates the data, and not the prior, determine."""
+    """By part and term: the effective number of coefficients that the data determine."""
 
 
 @dataclass(frozen=True)
 class RegressionSums:
-    """All that a fit is made from. It never changes, so what follows from it can be kept."""
+    """The sufficient statistics and priors of a fit. They are immutable, so results are cached."""
 
     moments: Array = field(default_factory=lambda: np.zeros((1, 2, 2)))
     """By group, the sum of v vᵀ over its outcomes, where v is the terms and then the loss."""
@@ -58,7 +58,7 @@ class RegressionSums:
 
     @cached_property
     def mixed(self) -> Array:
-        """The coefficients of the usual mix of arms."""
+        """The groups' coefficients, averaged by each group's share of the outcomes."""
         mixed: Array = self.moments[:, 0, 0] @ self.fit.coefficients / max(self.weight, 1e-9)
         return mixed
 
@@ -70,14 +70,15 @@ class RegressionSums:
         return float(np.sqrt(max(squares, 0) / counts.sum()))
 
     def usual_effects(self, fit: Fit) -> Array:
-        """By group, over its outcomes."""
+        """Returns each group's mean effect over its own outcomes."""
         effects: Array = np.vecdot(self.typical[:, 1:], fit.coefficients[:, 1:])
         return effects
 
     def variances(self, terms: Array, groups: Indices) -> Array:
-        """By row and each of its groups, in units of the noise: 0 at a group's usual terms."""
-        # Each is a product of its own, as that of a matrix rounds differently with its size.
-        if self.of_arm.any():  # Each arm has its own row, so each group's rows are gathered.
+        """Returns the effect's variance by row and group. It is 0 at a group's mean terms."""
+        # Each row is multiplied on its own, since a matrix product's rounding depends on its size.
+        if self.of_arm.any():
+            # Each arm has its own row of terms, so the rows are sorted by group.
             order, ends = groups[:, 0].argsort(), np.bincount(groups[:, 0]).cumsum()
             unusual = (terms - self.typical[groups[:, 0]])[order, None]
             unusual[..., 0] = 0
@@ -93,7 +94,7 @@ class RegressionSums:
 
 
 def _fit(moments: Array, priors: Array, of_arm: Mask) -> Fit:
-    """Group 0 has no part of its own. Each other's is eliminated first, which leaves one system."""
+    """Eliminates each group's own part, and solves for the shared part. Group 0 has no own part."""
     grams, targets = moments[:, :-1, :-1], moments[:, :-1, -1]
     shared_precision, own_precision = 1 / priors
     covariances = np.zeros(grams.shape)
@@ -106,7 +107,7 @@ def _fit(moments: Array, priors: Array, of_arm: Mask) -> Fit:
     own = (covariances @ (targets - grams @ shared)[..., None])[..., 0]
 
     freedom = 1 - np.array([covariance.diagonal() * shared_precision, *passed.diagonal(0, 1, 2)])
-    # What the shared part determines, the own parts do not: a close stand-in for the exact trace.
+    # Subtract what the shared part already determines. This approximates the exact trace.
     own_freedom, evidence = freedom[1:].sum(axis=0), priors[OWN] * left.diagonal()
     own_freedom -= freedom[SHARED] * np.minimum(own_freedom, 1) * evidence / (1 + evidence)
     freedom = np.array([freedom[SHARED], own_freedom]).clip(0)
@@ -116,7 +117,7 @@ def _fit(moments: Array, priors: Array, of_arm: Mask) -> Fit:
 
     both, count, total = shared + own, moments[:, 0, 0].sum(), moments[:, -1, -1].sum()
     rest = total - np.vecdot(both, 2 * targets - (grams @ both[..., None])[..., 0]).sum()
-    # A few outcomes' worth of the plain variance keeps a fit with no error from being sure.
+    # A few outcomes' worth of the raw variance stops a perfect fit from seeming certain.
     noise = (max(rest, 0) + C.noise_prior_weight * total / (count + 1e-9)) / (
         max(count - freedom.sum(), 1) + C.noise_prior_weight
     )
@@ -133,7 +134,7 @@ def first_priors(basis: Basis, repeat_rate: float) -> Array:
 
 
 def revised_priors(last: Fit, basis: Basis, repeat_rate: float, outcomes: float) -> Array:
-    """One step towards the prior variances that make the data likeliest."""
+    """Takes one step towards the prior variances that maximise the marginal likelihood."""
     first, fields, of_arm = first_priors(basis, repeat_rate), basis.fields, basis.of_arm
     least, same_field = (
         first * min(1, C.prior_span / (outcomes + 1)),
@@ -143,7 +144,8 @@ def revised_priors(last: Fit, basis: Basis, repeat_rate: float, outcomes: float)
     priors = (last.squares @ same_field / last.noise + least) / (last.freedom @ same_field + 1)
     priors[:, 0], priors[OWN, of_arm] = first[:, 0], 1e-9
     if not of_arm.any():
-        # Where each arm is played in its own contexts, its effect passes for a shared one.
+        # Where each arm is played in different contexts, an arm's own effect can look like a shared
+        # one. So the shared prior is never wider than the arms' own.
         priors[SHARED, 1:] = priors[:, 1:].min(axis=0)
     bounded: Array = priors.clip(C.least_prior * least, _MOST_PRIOR)
     return bounded

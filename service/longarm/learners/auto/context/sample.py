@@ -12,8 +12,9 @@ from longarm.learners.auto.context.features import KIND, SPARSE, FeatureRow
 
 MAX_SAMPLE = 4_096
 
-# The base is the arm's mean at the time, and the deviation is from that, before any clip.
-# The loss is the two together, as clipped. The weight falls when the learner forgets.
+# The columns of `Sample.figures`. BASE is the arm's mean at the time, and DEVIATION is the
+# unclipped distance from it. LOSS is their sum after clipping. WEIGHT falls when the learner
+# discounts the past.
 BASE, DEVIATION, LOSS, WEIGHT = range(4)
 
 
@@ -32,7 +33,7 @@ class Sample:
         )
 
     def find(self, played: Sequence[tuple[str, FeatureRow]]) -> Indices:
-        """The place of one outcome for each arm and row, where it has one."""
+        """Returns the index of one matching outcome for each arm and row, if there is one."""
         wanted = Counter((arm, _without_sparse(row)) for arm, row in played)
         table, found = self.table, []
         ends = table.rows.searchsorted(np.arange(table.length + 1)).tolist()

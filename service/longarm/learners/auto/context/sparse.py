@@ -1,7 +1,7 @@
 """Effects that are too many for the dense regression: rare categories, words, and products.
 
-Each term has a coefficient of its own, taken as independent of the others' (assumed density
-filtering). Variances are in units of the noise's.
+Each term has its own coefficient, whose posterior is kept independent of the others (assumed
+density filtering). Variances are in units of the noise's variance.
 """
 
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from longarm.learners.auto.context.features import FIELD_SHIFT, OF_ARM
 MAX_TERMS = 65_536
 _ROWS_AT_ONCE = 32
 _MANY_OTHERS = 32
-"""A term that this many other outcomes have shaped is about no one person."""
+"""An erasure keeps a term that this many other outcomes share, since it identifies nobody."""
 
 
 @dataclass
@@ -25,12 +25,12 @@ class SparseRegression:
     """Sorted, and so grouped by field."""
     weights: Array = field(default_factory=empty)
     totals: Array = field(default_factory=empty)
-    """Over the weight, it is the term's estimate before any prior."""
+    """A term's total divided by its weight is its estimate without the prior."""
     fields: Indices = field(default_factory=no_indices)
     priors: Array = field(default_factory=empty)
     noise: float = 1.0
     is_idle: bool = False
-    """No field, and no term, has shown an effect. It then only learns."""
+    """True while no term has shown an effect. The regression then learns but affects no choice."""
 
     def posterior(self, keys: Indices, has_tails: bool = True) -> tuple[Array, Array]:
         """The mean and the variance of each term's coefficient."""
@@ -47,14 +47,14 @@ class SparseRegression:
         return totals * variances, variances
 
     def effects(self, terms: FeatureTable) -> tuple[Array, Array]:
-        """By row: the effect, and the variance of the part of it that bears on a choice."""
+        """Returns each row's effect, and the variance of the part that differs between arms."""
         means, variances = self.posterior(terms.keys)
         deciding = variances * terms.values**2 * (terms.keys & OF_ARM > 0)
         effects = totals(terms.rows, means * terms.values, terms.length)
         return effects, totals(terms.rows, deciding, terms.length)
 
     def learn(self, terms: FeatureTable, targets: Array) -> None:
-        """A few rows at a time, which bounds the matrix of rows by terms."""
+        """Learns a few rows at a time, which bounds the size of the design matrix."""
         terms = terms.where(terms.rows.argsort(kind="stable"))
         for start in range(0, terms.length, _ROWS_AT_ONCE):
             stop = start + _ROWS_AT_ONCE
@@ -62,7 +62,7 @@ class SparseRegression:
             self._update(some.keys, some.rows - start, some.values, targets[start:stop])
 
     def _update(self, keys: Indices, rows: Indices, values: Array, targets: Array) -> None:
-        """It is exact, so that terms which come together share the step."""
+        """Updates the rows' terms jointly, so that terms which occur together share the credit."""
         keys, columns = np.unique(keys, return_inverse=True)
         design = np.zeros((len(targets), len(keys)))
         design[rows, columns] = values
@@ -105,7 +105,7 @@ class SparseRegression:
         )
 
     def revise_priors(self, noise: float, outcomes: float) -> None:
-        """MacKay's step, as in the dense regression."""
+        """Updates each field's prior variance by MacKay's rule, as the dense regression does."""
         self.noise = noise
         means, variances = self.posterior(self.keys, has_tails=False)
         self.fields, members = np.unique(self.keys >> FIELD_SHIFT, return_inverse=True)
@@ -118,6 +118,6 @@ class SparseRegression:
         largest = np.abs(self.posterior(self.keys)[0]).max(initial=0)
         self.is_idle = bool(largest < C.deciding_gain * noise**0.5)
 
-    def discount(self, doubt: float) -> None:
-        kept = 1 / (1 + doubt * self.weights)
+    def discount(self, drift_variance: float) -> None:
+        kept = 1 / (1 + drift_variance * self.weights)
         self.weights, self.totals = self.weights * kept, self.totals * kept

@@ -1,4 +1,4 @@
-"""The sparse terms of a row: whatever the dense regression has no coefficient for."""
+"""Builds the sparse terms of a row: all that the dense regression has no coefficient for."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,7 @@ from longarm.learners.auto.context.features import (
 )
 
 MAX_CROSSED = LEADING_NUMBERS
-"""Features of a context, and of an arm, that are multiplied with each other."""
+"""The most features of a context, and of an arm, that are multiplied with each other."""
 
 _NAME = 1 << FIELD_SHIFT
 
@@ -25,7 +25,11 @@ _NAME = 1 << FIELD_SHIFT
 def sparse_terms(
     common: FeatureTable, rest: FeatureTable, rows: Indices, arms: Sequence[str], is_ungrouped: Mask
 ) -> FeatureTable:
-    """For each arm, with its row of the features that have a column, and of the rest."""
+    """Returns a row of terms for each arm in `arms`.
+
+    `common` has the features that have a column in the dense regression, and `rest` the others.
+    `rows` gives each arm's row in both.
+    """
     rest = rest.where(rest.keys & KIND != NUMBER)
     parts = [rest.pick(rows)]
     by_name = [parts[0]] if len(rest.keys) else []
@@ -47,7 +51,7 @@ def sparse_terms(
 
 
 def possible_keys(row: FeatureRow, arm: str) -> Indices:
-    """Of the terms that the context's categories in this row can have made, with this arm."""
+    """Returns the keys of all terms that the context's categories can have made with this arm."""
     keys = row.arrays()[0]
     ours = keys[(keys & OF_ARM == 0) & (keys & KIND != NUMBER)]
     theirs = np.append(keys[keys & OF_ARM > 0], text_part(arm) | _NAME)
@@ -55,7 +59,7 @@ def possible_keys(row: FeatureRow, arm: str) -> Indices:
 
 
 def _product(keys: Indices, others: Indices) -> Indices:
-    """The key of two features together. Its field depends on their fields alone."""
+    """Returns the key of the product of two features. Its field depends only on their fields."""
     fields = ((keys >> FIELD_SHIFT) * 40_503 + (others >> FIELD_SHIFT)) & 0x7FFF_FFFF
     parts = ((keys & 0xFFFF_FFFF) * 1_000_003 + others) & 0xFFFF_FFF8
     products: Indices = fields << FIELD_SHIFT | parts | OF_ARM
@@ -72,7 +76,7 @@ def _crossed(table: FeatureTable) -> FeatureTable:
 
 
 def _stacked(tables: Sequence[FeatureTable]) -> FeatureTable:
-    """The entries of all, no longer in the order of their rows."""
+    """Concatenates the tables' entries. The result is not sorted by row."""
     rows = np.concatenate([table.rows for table in tables])
     keys = np.concatenate([table.keys for table in tables])
     return FeatureTable(

@@ -1,8 +1,8 @@
-"""Learning from reports that are no whole outcome: those before a window's end, and those after.
+"""Learns from feedback that arrives before a decision's window ends, or after it has ended.
 
-They cannot be averaged, since more may follow. But among decisions of one age, each arm's share of
-what has been reported would equal its share of the traffic if the arms were alike. A cohort's
-departure from that measures the arms' ratios, however little has come yet.
+Such feedback cannot be averaged, since more may follow. But if the arms were alike, then among
+decisions of the same age (a cohort), each arm's share of the feedback would equal its share of the
+traffic. The departure from that measures the ratios between the arms, however little has arrived.
 """
 
 from longarm.learners.auto.incomplete.revising import IncompleteOutcomes

@@ -1,4 +1,4 @@
-"""Reports, summed by arm and by the time when their decision was made."""
+"""Sums of feedback, by arm and by the period in which the decision was made (its cohort)."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,8 +15,9 @@ from longarm.learners.base import Offers, Revision
 MAX_ARMS = 64
 _MOST_COHORTS = 32
 
-# By arm: the sizes of its reports, and what they would be by its probabilities alone; their sum of
-# squares; and how many reports it has had, with their delays.
+# The columns of the sums. OWN is the total of an arm's feedback, and EXPECTED is the total that its
+# probabilities alone would give it. SQUARES sums the squared feedback. REPORTS counts the decisions
+# that have feedback, and DELAYS sums the time until each one's first.
 OWN, EXPECTED, SQUARES, REPORTS, DELAYS = range(5)
 
 
@@ -30,21 +31,24 @@ class Cohorts:
     width: int = SECOND
     starts: list[Instant] = field(default_factory=list)
     sums: Array = field(default_factory=_no_sums)
-    """By cohort and arm."""
+    """Indexed by cohort, arm and column."""
     used: Array = field(default_factory=_no_sums)
-    """The same as of `now`. They catch up with a share of the reports at a time."""
+    """A copy of the sums as of `now`, from which the ratios are fitted. It is refreshed in steps.
+    """
     unused: int = 0
+    """How many pieces of feedback have come since that copy."""
     now: Instant = 0
     horizon: float = 0.0
-    """The age at which a decision takes no more reports."""
+    """The age at which a decision stops taking feedback."""
     log_size: float = 0.0
-    """The mean logarithm of the reports' sizes."""
+    """The mean logarithm of the size of the feedback."""
     sized: int = 0
     total: float = 0.0
-    """Of the reports that are used, as they were clipped."""
+    """The total of the clipped feedback in `used`, in the losses' unit."""
 
     def add(self, revision: Revision, origin: float, horizon: float) -> bool:
-        """Its losses count from `origin`. Gives whether the ratios have changed."""
+        """Adds feedback whose losses are measured from `origin`. Returns whether the ratios
+        changed."""
         choice = revision.choice
         arms = [arm.name for arm in choice.offer.arms[: MAX_ARMS + 1]]
         if choice.probability == 1 or not self._admit(arms):
@@ -64,7 +68,7 @@ class Cohorts:
         return bool(is_due)
 
     def drop_until(self, made_at: Instant) -> bool:
-        """Gives whether it had any."""
+        """Drops the cohorts up to this time, and returns whether there were any."""
         if done := sum(start + self.width // 2 <= made_at for start in self.starts):
             kept = np.flatnonzero(self.sums[done:].any(axis=(0, 2))).tolist()
             self.names, self.sums = [self.names[at] for at in kept], self.sums[done:, kept]
@@ -74,7 +78,7 @@ class Cohorts:
         return bool(done)
 
     def of(self, offers: Offers) -> Ratios:
-        """A row for each offer. They have the same number of arms."""
+        """Returns a row of ratios for each offer. The offers must have the same number of arms."""
         assert self.ratios
         (means, variances), (sets, numbers) = self.ratios, offers.arm_sets()
         index = {name: at for at, name in enumerate(self.names[: len(means)])}
@@ -87,7 +91,7 @@ class Cohorts:
         total, reports = used[..., OWN].sum(), used[..., REPORTS].sum(axis=0)
         if reports.sum() < C.fewest_reports or not total:
             return None
-        # As if the reports were all of one size, and said as much as they do.
+        # Convert the totals to counts of equal-sized events that would have the same variance.
         size = max(used[..., SQUARES].sum() / abs(total), TINY) * np.sign(total)
         counts, expected = (np.maximum(used[..., at] / size, 0) for at in (OWN, EXPECTED))
         slowest = np.max(used[..., DELAYS].sum(axis=0) / np.maximum(reports, 1)) + 1
@@ -105,7 +109,7 @@ class Cohorts:
         return True
 
     def _sizes(self, before: float, after: float) -> tuple[float, float]:
-        """In units of the usual report, and clipped."""
+        """Returns both values in units of the usual feedback, and clipped."""
         if after and not before:
             self.sized = min(self.sized + 1, C.report_size_memory)
             self.log_size += (log(abs(after)) - self.log_size) / self.sized

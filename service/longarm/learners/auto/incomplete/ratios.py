@@ -1,8 +1,9 @@
-"""The arms' ratios, by a multinomial regression over the cohorts.
+"""Estimates the ratios between the arms by a multinomial regression over the cohorts.
 
-In a cohort, an arm's share of the reports is its share of the traffic times exp(ratio + youth *
+In a cohort, an arm's share of the feedback is its share of the traffic times exp(ratio + youth *
 speed). An arm that only brings its outcomes sooner leads in the young cohorts and not in the old
-ones. Speeds cost precision, so they are used only where the cohorts show that they differ.
+ones. Estimating speeds costs precision, so they are used only where the cohorts show that they
+differ.
 """
 
 from typing import NamedTuple
@@ -17,7 +18,7 @@ _NEWTON_STEPS = 6
 
 class Ratios(NamedTuple):
     means: Array
-    """By arm: what its decisions bring in the end, over what the average decision does."""
+    """Each arm's final outcome per decision, divided by the average over all decisions."""
     variances: Array
 
 
@@ -29,8 +30,8 @@ class _Fit(NamedTuple):
 
 
 def ratios_of(counts: Array, expected: Array, youth: Array) -> Ratios:
-    """The matrices have a row for each cohort, whose youth goes from 1 to 0 as its reports come."""
-    # Only a contrast between ages is evidence of speed, and a large ratio is none.
+    """The matrices have a row for each cohort. A cohort's youth falls from 1 to 0 as it ages."""
+    # Youth is centred for the test, so that a large ratio is not taken as evidence of speed.
     contrast = youth - np.average(youth, weights=counts.sum(axis=1) + TINY)
     fit, by_age = (_fit(counts, expected, contrast * gap) for gap in (0.0, C.speed_gap))
     if by_age.evidence - fit.evidence > C.speed_evidence:
@@ -38,17 +39,17 @@ def ratios_of(counts: Array, expected: Array, youth: Array) -> Ratios:
     traffic, means = expected.sum(axis=0) + TINY, np.exp(fit.logarithms)
     means /= np.average(means, weights=traffic)
 
-    # As independent errors: each arm's is what its distance from the others' mean implies.
+    # Approximate the covariance by independent errors, from each arm's contrast with the others.
     weights = traffic * means + 1
     weights /= weights.sum()
     contrasts = np.eye(len(means)) - weights
     variances = np.vecdot(contrasts @ fit.covariance, contrasts) / (1 - weights)
-    # Taken halfway to the average, or an arm with no report yet would seem sure to get none.
+    # The variance uses a ratio halfway to 1, or an arm without feedback would seem certain.
     return Ratios(means, variances * means * (means + 1) / 2)
 
 
 def _fit(counts: Array, expected: Array, speed_gaps: Array) -> _Fit:
-    """The unknowns are in units of their priors' deviations."""
+    """Fits by Newton's method. Each unknown is in units of its prior standard deviation."""
     arms, totals = counts.shape[1], counts.sum(axis=1, keepdims=True)
     terms = np.column_stack([np.full(len(counts), C.ratio_gap), speed_gaps])
     offsets, estimate = np.log(expected + 1e-9 * totals + TINY), np.zeros((2, arms))

@@ -1,4 +1,4 @@
-"""What the cohorts add to the outlook that the complete outcomes give."""
+"""Revises the predictions from settled outcomes with the evidence of the cohorts."""
 
 from dataclasses import dataclass, field
 from math import copysign, inf
@@ -16,13 +16,13 @@ from longarm.learners.base import Offers, Revision
 @dataclass
 class IncompleteOutcomes:
     early: Cohorts = field(default_factory=Cohorts)
-    """Of the decisions whose windows are open: more evidence on what the model estimates."""
+    """Feedback on decisions whose windows are open. It is more evidence on the arms' means."""
     gains: Cohorts = field(default_factory=Cohorts)
-    """What came after the windows, such as a late order: a part that the model does not have."""
+    """Gains after the window, such as a late order. They are added to the arms' means."""
     losses: Cohorts = field(default_factory=Cohorts)
-    """The same the other way, such as a refund."""
+    """Losses after the window, such as a refund. They are added too."""
     default: float = 0.0
-    """The loss of a decision that nobody reports on."""
+    """The loss of a decision that gets no feedback."""
     pending: int = 0
 
     @property
@@ -30,7 +30,7 @@ class IncompleteOutcomes:
         return bool(self.early.ratios or self.gains.ratios or self.losses.ratios)
 
     def add(self, revision: Revision) -> bool:
-        """Gives whether the outlook has changed."""
+        """Returns whether the predictions have changed."""
         if (window := revision.open_window) is None:
             late = self.gains if revision.after < revision.before else self.losses
             return late.add(revision, revision.before, inf)
@@ -40,7 +40,7 @@ class IncompleteOutcomes:
         return is_changed
 
     def revised(self, prediction: Prediction | None, offers: Offers, outcomes: int) -> Prediction:
-        """`outlook` is what these many complete outcomes say, unless they were all the same."""
+        """`prediction` comes from `outcomes` settled outcomes, or is None if all were equal."""
         if self.early.ratios:
             ratios = self.early.of(offers)
             total = self.early.total
@@ -56,13 +56,14 @@ class IncompleteOutcomes:
 
 
 def _alike(ratios: Ratios, origin: float, unit: float) -> Prediction:
-    """The prior for arms whose decisions bring `unit` on average."""
+    """Returns a prior under which every arm's mean is about `origin + unit`."""
     ones, scale = np.ones(ratios.means.shape), max(abs(unit), TINY**0.5)
     variances, loadings = (C.typical_gap * scale) ** 2 * ones, np.zeros((*ones.shape, 0))
     return Prediction((origin + unit) * ones, variances, loadings, scale**2 * ones, 0 * ones, ones)
 
 
 def _updated(prediction: Prediction, ratios: Ratios, origin: float, sign: float) -> Prediction:
+    """Combines a prediction with the ratios, weighting each by its precision."""
     priors = prediction.errors**2 + TINY**2
     mean = np.average(prediction.means, axis=1, weights=1 / priors, keepdims=True)
     unit = sign * np.maximum(sign * (mean - origin), np.sqrt(priors.min(axis=1, keepdims=True)))
