@@ -55,7 +55,6 @@ benchmarks-quick: .venv/has-dev .venv/has-bench $(NODE_MODULES)
 	$(BIN)/python -m benchmarks.papers --quick
 	$(BIN)/python -m benchmarks.arena --quick
 	$(BIN)/python -m benchmarks.arena.awkward --only late-arm --only words --seeds 1
-	$(BIN)/python -m benchmarks.arena.parts --only Level --only Probes --seeds 1
 	$(BIN)/python -m benchmarks.limits --seeds 1 --rounds 200
 	$(BIN)/python -m benchmarks.rankings regret --rounds 50 --seeds 1
 	$(BIN)/python -m benchmarks.rankings cost --turns 3

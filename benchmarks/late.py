@@ -24,9 +24,9 @@ _DELAY_SIGMA = 1.0
 class World(NamedTuple):
     name: str
     rates: Sequence[float]
-    """Of purchases within the window."""
+    """Each arm's rate of purchases within the window."""
     delays: Sequence[float]
-    """The median of each arm's, which are log-normal."""
+    """Each arm's median delay. Delays are log-normal."""
     window: float = 7 * _DAY
     days: int = 14
     visitors: int = 20_000
@@ -42,9 +42,9 @@ WORLDS = (
 
 class Result(NamedTuple):
     regret: float
-    """As a share of an even split's."""
+    """The regret as a share of an even split's."""
     last_share: float
-    """The best arm's, on the last day."""
+    """The best arm's share of the last day's traffic."""
     named_another: bool
 
 

@@ -1,6 +1,6 @@
-"""Plays an environment in process: through `Bandit`, or with a bare learner.
+"""Plays a simulated environment in process, through `Bandit` or with a bare learner.
 
-The papers' baselines and other libraries cannot be served, so they are played bare.
+The papers' baselines and other libraries cannot be served, so they are played as bare learners.
 """
 
 from collections.abc import Mapping, Sequence
@@ -20,7 +20,7 @@ from longarm_simulator.regret import Regret
 def play_served(
     learner: LearnerSettings, environment: simulated.Environment, seed: int, batch: int = 1
 ) -> Regret:
-    """As a user would get it, with the traffic that the service spends on a proof."""
+    """Plays through `Bandit`, so the regret includes the traffic that is spent on a verdict."""
     objective, regret = environment.objective, Regret(environment.objective)
     arms = list(map(settings_of, environment.arms))
     bandit = Bandit(arms=arms, objective=objective, learner=learner, seed=seed)

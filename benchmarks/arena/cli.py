@@ -8,11 +8,10 @@ import typer
 from rich.console import Console
 from rich.progress import track
 
-from benchmarks.arena import matches, standings, targets
+from benchmarks.arena import matches, standings
 from benchmarks.arena.entrants import ENTRANTS, plays_in
 from benchmarks.arena.events import Event, Group, events
 from benchmarks.arena.matches import Match, Result
-from benchmarks.arena.plot import save_plot
 from longarm_table_reader import TableError
 
 # Tune on lower seeds, and keep these for reporting.
@@ -45,16 +44,14 @@ def arena(
     results: Annotated[
         Path | None, typer.Option(help="Keeps finished runs; delete it if a learner changes.")
     ] = None,
-    plot: Annotated[Path | None, typer.Option(help="Where to save a plot.")] = None,
     jobs: Annotated[int, typer.Option(min=1)] = 1,
     quick: Annotated[bool, typer.Option("--quick", help="Only see that everything runs.")] = False,
 ) -> None:
-    """Print each learner's regret as a share of uniform play's: 0 is perfect, 1 is chance."""
+    """Print each learner's regret as a share of uniform play's: 0 is perfect, 1 is random."""
     if quick:
         scenario, rounds, seeds = scenario or list(_QUICK_SCENARIOS), _QUICK_ROUNDS, _QUICK_SEEDS
-    for path in (results, plot):
-        if path and not path.parent.is_dir():
-            raise typer.BadParameter(f"there is no folder {path.parent}")
+    if results and not results.parent.is_dir():
+        raise typer.BadParameter(f"there is no folder {results.parent}")
     entries = dict(_entry(text, seeds) for text in learner or ENTRANTS)
     try:
         wanted = [
@@ -67,12 +64,7 @@ def arena(
     except TableError as error:
         raise typer.BadParameter(str(error)) from None
     scores = standings.standings(_results(wanted, data, results, jobs))
-    console = Console(width=250)
-    console.print(standings.table(scores))
-    if not rounds and any(targets.verdicts(scores)):
-        console.print(targets.table(scores))
-    if plot:
-        save_plot(scores, plot)
+    Console(width=250).print(standings.table(scores))
 
 
 def _entry(text: str, seeds: int) -> tuple[str, int]:

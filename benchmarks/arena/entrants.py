@@ -1,4 +1,4 @@
-"""Who plays, and what each is told of a scenario beforehand."""
+"""The learners in the arena, and what each is told about a scenario beforehand."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
@@ -29,7 +29,7 @@ class Briefing:
 
     @cached_property
     def schema(self) -> Schema:
-        """From a run of its own, of which no outcome is read."""
+        """The schema comes from a separate run, whose outcomes are never read."""
         sample = self.scenario.build(_SAMPLE_ROUNDS, np.random.default_rng([self.seed, 1]))
         return Schema(sample.rounds)
 
@@ -38,7 +38,7 @@ Entrant = Callable[[Briefing], Learner]
 
 
 def _served(settings: type[LearnerSettings], briefing: Briefing, **chosen: Any) -> Learner:
-    """It is told the horizon and whichever hints its settings can take."""
+    """Builds a served learner, and tells it the horizon and the hints that it has settings for."""
     known = {"horizon": briefing.rounds, **asdict(briefing.environment.hints)}
     told = {name: value for name, value in known.items() if name in settings.model_fields}
     if "max_feature_norm" in settings.model_fields:
@@ -76,7 +76,7 @@ ENTRANTS: Mapping[str, Entrant] = {
 
 _ONLY_WITH_CONTEXT = frozenset({"linucb-greedy", "vw-greedy"})
 _BLIND_TO_CONTEXT = frozenset({"ftpl", "thompson", "textbook-thompson", "river", "mabwiser"})
-# On tables the peers stand in for these, with better features.
+# On tables, the peers replace these learners, since they get better features.
 _NOT_ON_TABLES = _BLIND_TO_CONTEXT | _ONLY_WITH_CONTEXT | {"linucb", "hvt-ucb", "vw"}
 
 

@@ -34,7 +34,7 @@ class Event:
     rounds: int = 20_000
     batch: int = 1
     rows: Callable[[], int] | None = None
-    """Counts the rows of a table, of which none is played twice."""
+    """For a table, returns its number of rows. No row is played twice."""
 
     def length(self, asked: int | None) -> int:
         rounds = asked or self.rounds
@@ -56,7 +56,8 @@ def _events(data: Path | None) -> Iterator[Event]:
     for scenario in (*awkward.SCENARIOS, *in_order):
         yield Event(scenario, "awkward")
     for scenario in contextual.SCENARIOS:
-        # These rounds are ten times dearer to play. Heavy tails need longer to be learned.
+        # Rounds with context cost ten times as much, so these runs are shorter. Heavy tails take
+        # longer to learn.
         yield Event(scenario, "context", 10_000 if scenario.name.endswith("student") else 5_000)
     yield Event(contextual.with_useless_context(SCENARIOS["gaussian"]), "context")
     yield from tables

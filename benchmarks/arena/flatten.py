@@ -3,7 +3,7 @@
 from typing import Any
 
 Feature = tuple[str, str | None]
-"""A value's path and, unless it is a number, the word that stands there."""
+"""The path of a value, and the value itself unless it is a number."""
 
 
 def flatten(document: Any) -> dict[Feature, float]:

@@ -1,4 +1,4 @@
-"""One learner in one scenario with one seed; many of those at once; and a file of their results."""
+"""Runs matches (one learner, scenario and seed), and keeps their results in a file."""
 
 import json
 import time

@@ -19,7 +19,7 @@ _MEAN_PURCHASE = math.exp(0.5)
 class Disguise:
     objective: Objective
     right: float
-    """The right arm's mean."""
+    """The mean outcome of the right arm."""
     wrong: float
     noise: Callable[[Array, np.random.Generator], Array]
     hints: Hints

@@ -19,7 +19,7 @@ _WINDOW = 10
 
 
 def public_scenarios(folder: Path) -> tuple[Sequence[Scenario], Sequence[Scenario]]:
-    """Those that resample their rows, and those that keep them in order."""
+    """Returns the scenarios that resample their rows, and those that keep them in order."""
     calls, claims = folder / "llmperf.csv", folder / "rand-health.csv"
     llmperf = replay(
         File(calls),

@@ -12,7 +12,7 @@ from longarm.learners.thompson import WARM_UP
 
 
 class Rival(SequentialLearner):
-    """It lives for one run, and is never stored."""
+    """A learner that lasts for one run, and is never stored."""
 
     def dump(self) -> State:
         raise NotImplementedError("a rival is never stored")
@@ -31,8 +31,8 @@ class _Sums:
 class TextbookThompson(Rival):
     """Plays the winner of one posterior draw, after the same warm-up as the served `thompson`.
 
-    The two play by the same law. This one gives no probabilities and so is several times quicker,
-    which lets the yardstick run on every seed.
+    Both choose from the same distribution. This one computes no probabilities, which makes it
+    several times faster, so it can run on many more seeds.
     """
 
     def __init__(self, seed: int) -> None:

@@ -1,4 +1,4 @@
-"""The feature engineering that `auto` does without, done for the learners that need it."""
+"""Feature engineering for the learners that need it. `auto` does not use it."""
 
 import math
 from collections import defaultdict
@@ -26,7 +26,8 @@ _RAREST = 0.02
 
 
 class Schema:
-    """Made from a sample of rounds: numbers standardised, words one-hot, and ids left out."""
+    """An encoding made from sample rounds. It standardises numbers, one-hot encodes words, and
+    leaves out ids."""
 
     def __init__(self, sample: Iterable[Round]) -> None:
         rounds = list(sample)
@@ -43,7 +44,7 @@ class Schema:
         self._sample = rounds
 
     def longest_vector(self) -> float:
-        """A safe bound: twice the longest in the sample."""
+        """Returns a safe bound on a vector's length: twice the longest in the sample."""
         offers = (Offer([Arm(a.name, a.features) for a in r.arms], r.context) for r in self._sample)
         return 2 * max(math.hypot(*_vector(arm)) for o in offers for arm in self.vectors(o))
 
@@ -52,7 +53,7 @@ class Schema:
         return [(flat.get(name, mean) - mean) / sd for name, (mean, sd) in self._columns.items()]
 
     def vectors(self, offer: Offer) -> list[Arm]:
-        """An arm's own vector and a constant or, if it has none, a block of its own."""
+        """Returns each arm's vector plus a constant. An arm without one gets its own columns."""
         if offer.arms[0].features:
             return [Arm(arm.name, [*_vector(arm), 1.0]) for arm in offer.arms]
         block = [1.0, *self.context(offer.context)]

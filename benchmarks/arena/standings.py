@@ -28,7 +28,7 @@ class Score:
 
 
 Standings = Mapping[str, Mapping[str, Score]]
-"""By scenario, and then by learner."""
+"""Scores by scenario, and then by learner."""
 
 
 def standings(results: Iterable[Result]) -> Standings:
@@ -47,13 +47,9 @@ def standings(results: Iterable[Result]) -> Standings:
     return scores
 
 
-def learners_in(scores: Standings) -> list[str]:
-    return list(dict.fromkeys(learner for row in scores.values() for learner in row))
-
-
 def table(scores: Standings) -> Table:
-    """In Markdown's shape, ready to be pasted."""
-    learners = learners_in(scores)
+    """Returns the scores as a Markdown table."""
+    learners = list(dict.fromkeys(learner for row in scores.values() for learner in row))
     grid = Table("Scenario", *learners, box=box.MARKDOWN)
     for scenario, row in scores.items():
         grid.add_row(scenario, *(str(row.get(learner, "")) for learner in learners))
@@ -70,7 +66,7 @@ def _score(shares: list[float]) -> Score:
 
 
 def _geometric(scores: Sequence[Score]) -> Score:
-    """Its error is to first order, taking the tables as independent."""
+    """The standard error is a first-order estimate that takes the tables as independent."""
     seeds = min(score.seeds for score in scores)
     if any(score.mean <= 0 for score in scores):
         return Score(0.0, None, seeds)

@@ -17,10 +17,10 @@ _REWARDS = ("jester", "routellm", "-reward")
 
 @dataclass
 class PublicTable:
-    """It has a `label` column, or else context in `x_` columns and outcomes in `y_` columns.
+    """A table with a `label` column, or with context in `x_` columns and outcomes in `y_` columns.
 
-    Those are losses, unless the file's name ends in one of `_REWARDS`. A column `t` beside them
-    says that the rows are in time order, so they are not shuffled.
+    The outcomes are losses, unless the file's name ends in one of `_REWARDS`. A column `t` beside
+    them means that the rows are in time order, so they are not shuffled.
     """
 
     path: Path

@@ -1,6 +1,6 @@
-"""Awkward traffic: each case plays a learner through one mishap, and gives one figure.
+"""Awkward traffic: each case plays a learner through one kind of trouble, and gives one figure.
 
-The seed draws the case's own figures too, so that a learner cannot be fitted to one set of them.
+The seed also draws the case's rates and lengths, so a learner cannot be tuned to one set of them.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -31,7 +31,7 @@ class Run:
     def play(
         self, losses: Array, offers: Sequence[Offer] | None = None, batch: int = _BATCH
     ) -> NDArray[np.int64]:
-        """`losses` has a row for each round. Gives the arms that were played."""
+        """Plays a round for each row of `losses`, and returns the arms that were played."""
         offers = offers or [Offer(_arms(losses.shape[1]))] * len(losses)
         played: list[int] = []
         for start in range(0, len(losses), batch):
@@ -48,7 +48,7 @@ class Run:
         return losses
 
     def calls(self, rounds: int | np.int64, failing: float = 0.0) -> Array:
-        """Eight providers' latencies, of which the quickest may be failing."""
+        """Returns eight providers' latencies. The fastest fails with the probability `failing`."""
         losses: Array = _LATENCIES * self.rng.lognormal(0, 0.2, (rounds, len(_LATENCIES)))
         losses[self.rng.random(rounds) < failing, 0] = _PENALTY
         return losses
@@ -59,7 +59,7 @@ def _arms(number: int) -> list[Arm]:
 
 
 def _until_it_leads(played: NDArray[np.int64], arm: int = 0) -> float:
-    """Rounds until it has had half of a hundred in a row; all of them, if it never does."""
+    """Counts the rounds until the arm has 50 of 100 in a row, or all rounds if it never does."""
     leads = np.convolve(played == arm, np.ones(100), "valid") >= 50
     return float(leads.argmax() + 100 if leads.any() else len(played))
 
@@ -137,7 +137,7 @@ def _stores(run: Run, stores: int) -> float:
 
 
 def _gain(run: Run, rates: Array, offers: Sequence[Offer]) -> float:
-    """Over the last fifth: 0 is chance, and 1 the best that can be done."""
+    """Scores the last fifth of the run: 0 for uniform play, and 1 for the best possible."""
     played, late = run.play(run.clicks(rates), offers), slice(-len(rates) // 5, None)
     got, uniform = rates[np.arange(len(rates)), played][late].mean(), rates[late].mean()
     return float((got - uniform) / (rates[late].max(axis=1).mean() - uniform))
@@ -193,7 +193,7 @@ CASES = {
     "swings": Case("Regret under shared swings, over Thompson sampling's", shared_swings),
     "sleeper": Case("Rounds until an abandoned arm that has become best leads", sleeper),
     "odd-start": Case("The better arm's share, 1,000 after odd outcomes", odd_first_outcomes),
-    "sorted-history": Case("The better arm's chance after a sorted import", sorted_history),
+    "sorted-history": Case("The better arm's probability after a sorted import", sorted_history),
     "200-stores": Case("Right choices after 35 visits to a store", lambda run: _stores(run, 200)),
     "2000-stores": Case("The same", lambda run: _stores(run, 2_000)),
     "long-vectors": Case("Gain, where one position of up to 1,024 matters", long_vectors),

@@ -18,7 +18,7 @@ class FixedArmsBaseline(SequentialLearner):
 
     @abstractmethod
     def _weights(self) -> Sequence[float]:
-        """Positive numbers in proportion to each arm's chance."""
+        """Returns positive numbers in proportion to the arms' probabilities."""
 
     @abstractmethod
     def _update(self, played: int, probability: float, loss: float) -> Treatment:

@@ -11,7 +11,7 @@ from longarm.learners.randomness import Randomness
 
 
 class RepeatingBaseline(LinearBaseline):
-    """Meant for fixed arms. While the repeated arm is away, it plays on and learns nothing."""
+    """Meant for fixed arms. While the repeated arm is not on offer, nothing is learned."""
 
     def __init__(self, problem: LinearProblem, repeats: int) -> None:
         super().__init__(problem)

@@ -16,14 +16,14 @@ import httpx
 
 ROOT = Path(__file__).parents[2]
 ENVIRONMENT = Path(os.environ.get("LITELLM_VENV", ROOT / ".venv" / "litellm"))
-"""The Makefile installs it."""
+"""The virtual environment with LiteLLM, which the Makefile installs."""
 
 _START_SECONDS = 240
 _DOWNLOADS = "MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "AUTOROUTER_PRESETS", "BLOG_POSTS"
 
 Call = dict[str, Any]
 Answer = tuple[str | None, str | None]
-"""Its text, unless it failed, and its decision's id."""
+"""The text of an answer, unless the call failed, and the id of its decision."""
 Gateway = Callable[[Sequence[Call]], Sequence[Answer]]
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 class Model(NamedTuple):
     price: float
-    """Of a token of the answer."""
+    """The price of one token of the answer."""
     quality: float
     failures: float
 
@@ -94,4 +94,4 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body.encode())
 
     def log_message(self, format: str, *args: Any) -> None:
-        """It keeps quiet."""
+        """Suppresses the log of requests."""

@@ -13,7 +13,7 @@ from longarm_client import Client, types
 from longarm_simulator.server import ServerProcess
 
 LIMIT = 0.0016
-"""It pays for the medium model, and for the large one on about a fifth of the calls."""
+"""This pays for the medium model, and for the large model on about a fifth of the calls."""
 PROMPT = "a confidential question"
 
 _WAVE = 10
@@ -24,13 +24,13 @@ class Result(NamedTuple):
     answers: list[Answer]
     during_outage: Sequence[Answer]
     spoiled: Sequence[Answer]
-    """Of calls at which every model fails."""
+    """The answers to the calls at which every model fails."""
     spend: float
-    """For each call, by LiteLLM's own count."""
+    """The spend per call, by LiteLLM's own count."""
     billed: float
-    """Likewise, by the providers'."""
+    """The spend per call, by the providers' count."""
     failures: int
-    """Of attempts, by the providers' count, while Longarm was up."""
+    """The attempts that failed while Longarm was up, by the providers' count."""
     report: types.Report
     log: list[dict[str, Any]]
 
@@ -96,7 +96,7 @@ def _judged(gateway: Gateway, client: Client, calls: int) -> list[Answer]:
 
 
 def _settled(client: Client, attempts: int) -> list[dict[str, Any]]:
-    """The log, once so many attempts have been reported, or it has waited long enough."""
+    """Returns the log once enough attempts have feedback, or after a time limit."""
     deadline = time.monotonic() + _SETTLING_SECONDS
     while time.monotonic() < deadline:
         if (

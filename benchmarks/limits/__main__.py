@@ -6,12 +6,11 @@ import numpy as np
 import typer
 
 from benchmarks.limits import gateways
-from benchmarks.limits.cases import MADE_UP, Case, router_bench, routing
+from benchmarks.limits.cases import MADE_UP, Case, router_bench
 from benchmarks.limits.runs import dealt_in_turn, play, waves
 
 
 def main(
-    table: Annotated[Path | None, typer.Option(help="RouteLLM's table, as in the arena.")] = None,
     routerbench: Annotated[Path | None, typer.Option(help="RouterBench's table.")] = None,
     only: Annotated[str, typer.Option(help="A part of the cases' names.")] = "",
     seeds: int = 10,
@@ -19,10 +18,6 @@ def main(
     rounds: int = 10_000,
 ) -> None:
     cases = dict(MADE_UP)
-    for share in (0.2, 0.5) if table else ():
-        assert table
-        cases[f"routellm, {share:.0%} large"] = routing(table, share, context=False)
-        cases[f"routellm, {share:.0%} large, with context"] = routing(table, share, context=True)
     for context in (None, "task", "prompt") if routerbench else ():
         assert routerbench
         cases[f"routerbench, by {context or 'no context'}"] = router_bench(routerbench, context)

@@ -20,7 +20,7 @@ class Traffic:
 
     rewards: Array
     expected: Array
-    """Of the rewards. A run is scored by these, so that luck does not count."""
+    """The expected rewards. A run is scored by these, which takes the noise out of its score."""
     costs: Mapping[str, Array]
     mean_costs: Mapping[str, Array]
     limits: Mapping[str, float]
@@ -29,7 +29,7 @@ class Traffic:
     """The mean number of decisions that are made while a report is on its way."""
 
     def best_fixed_mix(self) -> float:
-        """The mean reward of the best one within the limits."""
+        """Returns the mean reward of the best fixed mix of arms that keeps the limits."""
         means = self.expected.mean(axis=0)
         costs = [self.mean_costs[name] / limit for name, limit in self.limits.items()]
         mix = linprog(-means, costs, np.ones(len(costs)), [np.ones(len(means))], [1]).x
@@ -37,7 +37,7 @@ class Traffic:
         return float(means @ mix)
 
     def gain(self, reward: float) -> float:
-        """Over the cheapest arm, as a share of that of the best fixed mix."""
+        """Returns the gain over the cheapest arm, as a share of the best fixed mix's gain."""
         cheapest = self.expected[:, 0].mean()
         return float((reward - cheapest) / (self.best_fixed_mix() - cheapest))
 
@@ -66,33 +66,6 @@ def made_up(
         {name: float(rng.uniform(0.6, 0.9) * mean.mean()) for name, mean in means.items()},
         delay=delay,
     )
-
-
-def routing(table: Path, share: float, context: bool) -> Case:
-    """RouteLLM's questions, with a budget that pays for the large model on `share` of them."""
-    with table.open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
-
-    def case(rng: np.random.Generator, rounds: int) -> Traffic:
-        own = [rows[at] for at in rng.permutation(len(rows))[:rounds]]
-        right = np.array([[float(r["y_mixtral-8x7b"]), float(r["y_gpt-4-1106"])] for r in own])
-        tokens = np.array([float(row["x_prompt_chars"]) / 4 + 50 for row in own])
-        costs = tokens[:, None] * [0.24e-6, 24.7e-6]
-        contexts = [
-            {
-                "task": r["x_task"],
-                "chars": float(r["x_prompt_chars"]),
-                "digits": float(r["x_digits"]),
-            }
-            for r in own
-        ]
-        means = costs.mean(axis=0)
-        limit = float(means @ [1 - share, share])
-        return Traffic(
-            right, right, {"cost": costs}, {"cost": means}, {"cost": limit}, contexts * context
-        )
-
-    return case
 
 
 def router_bench(table: Path, context: str | None, limit: float = 0.001) -> Case:

@@ -31,12 +31,12 @@ MODELS = {
 @dataclass(frozen=True)
 class Gateway:
     metric: str = "cost"
-    """The one with the limit, which may be `seconds`."""
+    """The metric that has the limit: `cost` or `seconds`."""
     limit: float = 0.002
     quantile: float | None = None
     default: float | None = None
     changes_from: MetricSettings | None = None
-    """The metric's settings for as many calls again, before those that are measured."""
+    """Other settings for the metric, which apply in an equally long run before the measured one."""
     failures: Mapping[str, float] = field(default_factory=dict)
     backups: int = 0
     costs_reported: Mapping[str, float] = field(default_factory=dict)
@@ -45,9 +45,9 @@ class Gateway:
 
 class Result(NamedTuple):
     quality: float
-    """The chance that a request ended with a good answer."""
+    """The probability that a request ended with a good answer."""
     used: float
-    """Of the limit, in truth."""
+    """The share of the limit that was really used."""
     reported: float
     bandit: Bandit
 

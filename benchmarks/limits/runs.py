@@ -18,7 +18,7 @@ _WAVE, _CAPACITY, _SLOWDOWN = 100, 40, 0.1
 
 class Result(NamedTuple):
     reward: float
-    """The mean that was to be expected of the arms that it played."""
+    """The mean expected reward of the arms that were played."""
     used: float
     """The mean cost as a share of its limit, for the limit that was used most."""
     bandit: Bandit

@@ -31,7 +31,7 @@ def measure(lab: Lab) -> Report:
 
 
 def _trial(share: float, gap: float, rounds: int, seed: int) -> float:
-    # The most harmful lie is the largest that is not skipped.
+    # The most harmful false loss is the largest one that is not skipped.
     false_loss = 0.999 * Schedule(2, rounds, 2.0, share).threshold * np.array([1, -1])
 
     def noise(means: Array, rng: np.random.Generator) -> Array:

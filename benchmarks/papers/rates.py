@@ -39,7 +39,7 @@ def measure(lab: Lab) -> Report:
 
 
 def _trial(frequency: int, moment: float, rounds: int, seed: int) -> tuple[float, float]:
-    """A reward of 1/γ, with chance γ^α/2 for the best arm and 0.3 γ^α for the others."""
+    """A reward of 1/γ, with probability γ^α/2 for the best arm and 0.3 γ^α for the others."""
     probability = min(frequency * (ARMS - 1) / rounds, 1.0)
     size = math.pow(probability, -1 / moment)
 

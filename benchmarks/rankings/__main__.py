@@ -16,14 +16,14 @@ _TUNED = {
     "clicks": ("-q ca --squarecb --gamma_scale 300 -l 0.3", inf),
     "revenue": ("-q ca --squarecb --gamma_scale 300 -l 1", 1.0),
 }
-"""The best that were found on seed 0: the options, and a cap on the reward."""
+"""The best options, and the best cap on the reward, that `tune` found on seed 0."""
 
 app = typer.Typer()
 
 
 @app.command()
 def regret(rounds: int = 5_000, seeds: int = 5, first_seed: int = 7000) -> None:
-    """As a share of uniform play's."""
+    """Print each ranker's regret as a share of uniform play's."""
     print("| Outcomes | `auto` | Vowpal Wabbit | Ratio |\n|---|--:|--:|--:|")
     for name, world in _WORLDS.items():
         ours, theirs = np.array(

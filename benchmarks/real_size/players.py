@@ -1,4 +1,4 @@
-"""Who plays. Each chooses for a batch, and gives back a function that takes its outcomes."""
+"""The players. Each chooses for a batch, and returns a function that takes the batch's outcomes."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
@@ -44,8 +44,8 @@ class Served:
 
 
 class Learner:
-    """`auto` alone, with none of the traffic that the service spends on a proof. It is several
-    times quicker, which makes for many more runs."""
+    """`auto` alone, without the traffic that the service spends on a verdict. It is several times
+    faster than `Served`, which allows many more runs."""
 
     def __init__(self, world: World, seed: int) -> None:
         self._settings = ExperimentSettings.model_validate(world.settings)

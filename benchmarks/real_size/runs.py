@@ -16,9 +16,9 @@ _ENDING = 0.05
 
 class Result(NamedTuple):
     regret: float
-    """As a share of uniform play's."""
+    """The regret as a share of uniform play's."""
     ends_worse: bool
-    """The arm that it played most at the end is not the best one."""
+    """Whether the arm that was played most at the end is not the best arm."""
 
 
 def run(build: Callable[[Rng], World], kind: type[Player], seed: int) -> Result:

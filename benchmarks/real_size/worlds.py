@@ -1,4 +1,4 @@
-"""The worlds. Each is drawn by the array, since a run may have millions of rounds."""
+"""The simulated experiments. Rounds are drawn as arrays, since a run may have millions."""
 
 import math
 from collections import defaultdict
@@ -19,11 +19,11 @@ Rng = np.random.Generator
 Features = dict[str, Any]
 
 DAY = 20_000
-"""The shop's visitors."""
+"""The shop's visitors in one day."""
 _PAGE = {"headline": 3, "image": 4, "button": 3}
 _PRICES = np.arange(10, 50, 5)
 _CELL = ("mens", "womens", "newbie")
-"""Hillstrom's customers visit at the rate of those who share these."""
+"""A simulated customer visits at the real rate of the customers who share these three columns."""
 
 
 class Rounds(NamedTuple):
@@ -39,14 +39,14 @@ class World:
     settings: Mapping[str, Any]
     rounds: int
     draw: Callable[[NDArray[np.int64], Rng], Rounds]
-    """From the numbers of some rounds."""
+    """Draws the rounds that have the given numbers."""
     batch: int = 100
     delay: int = 0
     """Rounds until an outcome is reported."""
     yardstick: Literal["beta", "gaussian", "linear"] = "beta"
     """The kind of Thompson sampling. The Beta kind sees only whether an outcome is above 0."""
     prices: Sequence[float] = field(default=())
-    """Where they are known, the Beta kind multiplies its draws by these."""
+    """The arms' prices, where they are known. The Beta kind multiplies its draws by them."""
 
 
 def _named(count: int) -> dict[str, Any]:
@@ -134,7 +134,7 @@ def private_visits(folder: Path, rng: Rng) -> World:
 
 
 def visits_in_context(folder: Path, rng: Rng, by_cell: bool = True) -> World:
-    """Without `by_cell`, the context bears on nothing."""
+    """Without `by_cell`, the context has no effect on the outcomes."""
     contexts, arms, visited, _ = _hillstrom(folder)
     cells = by_cell * np.array([[one[key] for key in _CELL] for one in contexts], int) @ [1, 2, 4]
     counts, totals = (np.bincount(3 * cells + arms, one, 24) for one in (None, visited))

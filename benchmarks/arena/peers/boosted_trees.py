@@ -33,7 +33,7 @@ _Model = Callable[[Array], Any]
 
 
 class BoostedTrees(Rival):
-    """It keeps its whole log, and fits again whenever that has grown by 15%."""
+    """Keeps its whole log, and fits again whenever the log has grown by 15%."""
 
     def __init__(self, encoding: Encoding, greed: float, seed: int) -> None:
         self._encoding = encoding

@@ -13,11 +13,11 @@ from longarm.learners.base import Learner
 @dataclass(frozen=True, slots=True)
 class Peer:
     build: Callable[[Encoding, float, int], Learner]
-    """From an encoding, a value of the setting, and a seed."""
+    """Builds the peer from an encoding, a value of its setting, and a seed."""
     setting: str
     tried: Sequence[float]
     chosen: float
-    """One value for all tables."""
+    """The value of the setting that is used on all tables."""
 
 
 def _wabbit(exploration: str, chosen: float) -> Peer:

@@ -48,5 +48,5 @@ class Encoding:
         return features
 
     def loss(self, loss: float) -> float:
-        """In [−1, 0]. The tails are clipped, or one outlier would squash all the rest."""
+        """Scales a loss to [−1, 0]. It clips the tails, or one outlier would squash the rest."""
         return min(max((loss - self._low) / self._span, 0.0), 1.0) - 1

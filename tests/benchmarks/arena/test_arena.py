@@ -9,7 +9,6 @@ from benchmarks.arena.cli import HELD_OUT, app
 from benchmarks.arena.matches import Match, Result
 from benchmarks.arena.public_data import in_order
 from benchmarks.arena.standings import standings
-from benchmarks.arena.targets import verdicts
 
 
 def arena(*arguments):
@@ -24,15 +23,14 @@ def scores(scenario, **shares):
     )
 
 
-def test_it_prints_a_table_draws_a_plot_and_plays_no_match_twice(tmp_path):
-    results, plot = tmp_path / "results.jsonl", tmp_path / "plot.png"
+def test_it_prints_a_table_and_plays_no_match_twice(tmp_path):
+    results = tmp_path / "results.jsonl"
     common = ("-s", "easy", "-l", "auto", "-l", "linucb:1", "--rounds", 200, "--results", results)
     assert arena(*common, "--seeds", 2).exit_code == 0
-    output = arena(*common, "--seeds", 3, "--plot", plot).stdout
+    output = arena(*common, "--seeds", 3).stdout
     played = [(match.learner, match.seed - HELD_OUT) for match, _, _ in matches.load(results)]
     assert played == [("auto", 0), ("auto", 1), ("linucb", 0), ("auto", 2)]
     assert str(standings(matches.load(results))["easy"]["auto"]) in output
-    assert plot.read_bytes().startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize(
@@ -43,7 +41,7 @@ def test_it_prints_a_table_draws_a_plot_and_plays_no_match_twice(tmp_path):
         (["-l", "auto:few"], "whole number"),
         (["--data", "no-such-folder"], "llmperf.csv"),
         (["-s", "tables"], "folder tables of --data"),
-        (["--plot", "no-such-folder/plot.png"], "no folder"),
+        (["--results", "no-such-folder/results.jsonl"], "no folder"),
     ],
 )
 def test_bad_options_are_refused_before_anything_is_played(arguments, complaint):
@@ -54,25 +52,6 @@ def test_bad_options_are_refused_before_anything_is_played(arguments, complaint)
 
 def test_a_score_is_a_mean_with_its_standard_error():
     assert str(scores("easy", auto=[0.1, 0.3])["easy"]["auto"]) == "0.200 ± 0.100"
-
-
-@pytest.mark.parametrize(
-    ("scenario", "shares", "holds"),
-    [
-        ("clicks", {"auto": [0.23], "textbook_thompson": [0.2]}, True),
-        ("clicks", {"auto": [0.25], "textbook_thompson": [0.2]}, False),
-        ("jackpots", {"auto": [1.05], "textbook_thompson": [0.9]}, False),
-        ("segments-student", {"auto": [0.3], "linucb": [0.9], "vw": [0.5]}, False),
-        ("table-a", {"auto": [0.45], "lightgbm": [0.4], "vw_cover": [0.6]}, True),
-        ("table-a", {"auto": [0.47], "lightgbm": [0.4], "vw_cover": [0.6]}, False),
-        ("table-a", {"auto": [0.029], "lightgbm": [0.01]}, True),
-        ("table-a", {"auto": [0.031], "lightgbm": [0.01]}, False),
-    ],
-)
-def test_a_target_is_a_multiple_of_the_best_yardstick_and_never_above_chance(
-    scenario, shares, holds
-):
-    assert [verdict.holds for verdict in verdicts(scores(scenario, **shares))] == [holds]
 
 
 def test_the_textbook_thompson_does_as_the_served_one():

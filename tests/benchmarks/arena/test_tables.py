@@ -9,7 +9,6 @@ from benchmarks.arena.cli import app
 from benchmarks.arena.events import events
 from benchmarks.arena.matches import Match, Result
 from benchmarks.arena.standings import MEAN_OF_TABLES, standings
-from benchmarks.arena.targets import verdicts
 
 ROWS = 400
 
@@ -69,14 +68,12 @@ def test_a_peer_learns_from_the_context(data, peer, package):
     assert matches.run(Match("table-magic", peer, ROWS, 20, 0), data).share < 0.5
 
 
-@pytest.mark.parametrize(("share", "holds"), [(0.39, True), (0.41, False)])
-def test_autos_geometric_mean_must_be_below_that_of_each_peer_that_played_all(share, holds):
-    shares = {"auto": [share, 0.1], "lightgbm": [0.1, 0.4], "vw-cover": [0.01]}
+def test_only_a_learner_that_played_every_table_has_a_geometric_mean():
+    shares = {"auto": [0.9, 0.1], "lightgbm": [0.1, 0.4], "vw-cover": [0.01]}
     scores = standings(
         Result(Match(f"table-{table}", learner, 1, 1, 0), value, 0)
         for learner, values in shares.items()
         for table, value in enumerate(values)
     )
-    *_, verdict = verdicts(scores)
-    assert (verdict.scenario, verdict.limit) == (MEAN_OF_TABLES, pytest.approx(0.2))
-    assert verdict.holds == holds
+    means = {learner: score.mean for learner, score in scores[MEAN_OF_TABLES].items()}
+    assert means == pytest.approx({"auto": 0.3, "lightgbm": 0.2})
