@@ -1,13 +1,12 @@
 """Plays a player against made-up losses."""
 
-import os
 import random
 
 from longarm.database.codec import decode, encode
 from longarm.learners.base import Offer, Outcome
+from tests.support.seeds import shifted
 
-# A statistical test must hold on any seed. `LONGARM_TEST_SEED=7 pytest tests/learners` tries one.
-SEED = 1_000 * int(os.environ.get("LONGARM_TEST_SEED", 0))
+SEED = shifted()
 
 
 def noisy(means, seed=0, spread=0.2):

@@ -91,4 +91,9 @@ PRACTICAL = [subject for subject in LEARNING if not subject.literal]
 
 
 def each(subjects):
-    return pytest.mark.parametrize("subject", subjects, ids=lambda subject: subject.name)
+    """The baselines are never served, so only the thorough run checks them."""
+    cases = [
+        pytest.param(one, id=one.name, marks=[pytest.mark.thorough] * (one in BASELINES))
+        for one in subjects
+    ]
+    return pytest.mark.parametrize("subject", cases)

@@ -1,4 +1,4 @@
-"""The promises of the learner interface. Every run is seeded, so none of these is flaky."""
+"""The promises of the learner interface. Every run is seeded."""
 
 import math
 import random
@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from longarm.database.codec import encode
 from longarm.learners.base import Arm, Choice, Offer, Outcome, Treatment
 from longarm.learners.memory import MAX_REMEMBERED_ARMS
-from tests.learners.driving import drive, noisy, restarted, share
+from tests.learners.driving import SEED, drive, noisy, restarted, share
 from tests.learners.subjects import ALL, LEARNING, SERVED, each
 
 MEANS = {"a": 0.8, "b": 0.8, "c": 0.2}
@@ -69,6 +69,7 @@ def test_an_outcome_of_a_vanishing_probability_leaves_a_distribution(subject):
         assert_distribution(player.choose(offer))
 
 
+@pytest.mark.statistical
 @each(ALL)
 def test_frequencies_match_probabilities(subject):
     player, arms = subject.player(), subject.arms()
@@ -132,10 +133,12 @@ def test_a_copy_shares_nothing_with_its_original(subject):
     assert encode(original.policy.dump()) == encode(state) == before
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 @each(LEARNING)
 def test_it_beats_uniform_play_though_outcomes_come_late_and_out_of_order(subject):
     rounds, delay = 2_000, 200
-    player, arms, loss_of, rng = subject.player(), subject.arms(), noisy(MEANS), random.Random(0)
+    player, arms, loss_of, rng = subject.player(), subject.arms(), noisy(MEANS), random.Random(SEED)
     waiting, played = [], []
     for _ in range(rounds):
         choice = player.choose(Offer(arms, pending=len(waiting)))
@@ -146,6 +149,7 @@ def test_it_beats_uniform_play_though_outcomes_come_late_and_out_of_order(subjec
     assert share(played[rounds // 2 :], "c") > 0.55
 
 
+@pytest.mark.thorough
 @each(SERVED)
 def test_state_levels_off_though_new_arms_never_stop_coming(subject):
     player, template, sizes = subject.player(), subject.arms()[:2], []

@@ -8,13 +8,13 @@ from longarm.learners.base import Arm, Choice, Offer, Outcome, Treatment, Unsuit
 from longarm.learners.ftpl import FtplSettings
 from longarm.learners.player import Player
 from longarm.learners.randomness import seed_from
-from tests.learners.driving import drive, noisy, share
+from tests.learners.driving import SEED, drive, noisy, share
 
 ARMS = [Arm("a"), Arm("b")]
 
 
 def ftpl(seed=0, scale=1.0, **settings):
-    return Player(FtplSettings(scale=scale, **settings).build(), seed_from(seed))
+    return Player(FtplSettings(scale=scale, **settings).build(), seed_from(SEED + seed))
 
 
 def literal_algorithm_1(losses, moment, rng):
@@ -45,11 +45,13 @@ def literal_algorithm_1(losses, moment, rng):
     return played, totals
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 def test_theory_has_the_law_of_the_literal_algorithm():
     """Six two-sample tests at 0.001 each: with other seeds, at most 0.6% false alarms."""
     # Both terms of the cap bind here, and the loss of 9 is skipped.
     losses = np.array([[2.0, -1.5, 0.5], [1.0, -2.0, 9.0]] * 5)
-    arms, rng = [Arm(name) for name in "012"], np.random.default_rng(0)
+    arms, rng = [Arm(name) for name in "012"], np.random.default_rng(SEED)
     literal, served = [], []
     for seed in range(1_200):
         played, totals = literal_algorithm_1(losses, 1.5, rng)
@@ -82,6 +84,7 @@ def test_only_practical_tuning_learns_from_a_huge_default(tuning, defaulted, tre
     assert (probability < 0.49) == (treatment is Treatment.CLIPPED)
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(("tuning", "wins"), [("theory", True), ("practical", False)])
 def test_a_silent_arm_wins_only_in_theory_tuning(tuning, wins):
     player, arms = ftpl(tuning=tuning), [*ARMS, Arm("silent")]
@@ -102,6 +105,7 @@ def test_practical_tuning_keeps_a_floor_and_hedges_while_decisions_are_pending()
     assert player.choose(Offer(ARMS, pending=500_000)).probabilities[1] > 0.1
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("tuning", ["theory", "practical"])
 def test_it_keeps_learning_past_the_horizon(tuning):
     played = drive(ftpl(horizon=10, tuning=tuning), ARMS, noisy({"a": 0.9, "b": 0.5}), 1_500)

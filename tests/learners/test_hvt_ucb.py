@@ -11,7 +11,7 @@ from longarm.learners.hvt_ucb import HvtUcbSettings
 from longarm.learners.linucb import LinUcbSettings
 from longarm.learners.player import Player
 from longarm_simulator.environments.linear import GAUSSIAN, PARETO, LinearWorld, student
-from tests.learners.driving import drive, noisy, share
+from tests.learners.driving import SEED, drive, noisy, share
 
 ORTHOGONAL = [Arm("a", [1.0, 0.0]), Arm("b", [0.0, 1.0])]
 
@@ -27,7 +27,7 @@ def teach(player, vector, reward, scale=None):
 def regret(settings, world, rounds=1_500, seeds=3):
     return sum(
         play(settings.build(), world.build(rounds, np.random.default_rng(seed)), seed).total
-        for seed in range(seeds)
+        for seed in range(SEED, SEED + seeds)
     )
 
 
@@ -77,6 +77,8 @@ def test_an_outcome_reported_as_noisy_counts_for_less(tuning):
     assert moves[0] > 100 * moves[1] > 0
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 def test_practical_halves_linucbs_regret_under_heavy_tails():
     world = LinearWorld(student(1.3, moment=1.2), dimension=5, arms=8, offers="new")
     scale = world.tail.hints.scale
@@ -84,26 +86,32 @@ def test_practical_halves_linucbs_regret_under_heavy_tails():
     assert regret(HvtUcbSettings(scale=scale), world) < 0.5 * rival
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 def test_practical_keeps_up_with_linucb_under_gaussian_noise():
     world = LinearWorld(GAUSSIAN, dimension=5, arms=8, offers="new")
     rival = regret(LinUcbSettings(exploration=0.1), world)
     assert regret(HvtUcbSettings(scale=1.0), world) < 1.5 * rival
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 def test_practical_is_not_bent_by_skewed_noise():
     world = LinearWorld(PARETO, dimension=4, arms=10)
     uniform = 3 * 1_500 * 0.7
     assert regret(HvtUcbSettings(scale=PARETO.hints.scale), world) < 0.15 * uniform
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(("offset", "scale"), [(20, 1.0), (-20, 1.0), (0, 30.0), (0, 0.03)])
 def test_practical_forgives_an_offset_or_a_misjudged_scale(offset, scale):
     loss_of = noisy({"a": offset + 0.5, "b": offset}, spread=1)
     assert share(drive(hvt_ucb(scale=scale), ORTHOGONAL, loss_of, 600)[-200:], "b") > 0.85
 
 
+@pytest.mark.statistical
 def test_practical_sees_rare_rewards():
-    rng, rates = np.random.default_rng(0), {"a": 0.01, "b": 0.06}
+    rng, rates = np.random.default_rng(SEED), {"a": 0.01, "b": 0.06}
     played = drive(hvt_ucb(scale=0.2), ORTHOGONAL, lambda arm: -(rng.random() < rates[arm]), 2_500)
     assert share(played[-500:], "b") > 0.85
 

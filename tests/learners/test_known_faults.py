@@ -27,6 +27,7 @@ def test_one_sided_identical_and_missing_histories_survive_a_restart(subject, sh
         assert min(probabilities) >= 0
 
 
+@pytest.mark.statistical
 @each(PRACTICAL)
 @pytest.mark.parametrize(("context", "shift"), [(None, 0), ({}, -1)])
 def test_the_third_arm_wins_without_a_context(subject, context, shift):
@@ -43,6 +44,7 @@ def test_the_worst_arm_is_certain_when_it_alone_is_offered(subject, shift):
     assert list(player.choose(Offer(arms[:1])).probabilities) == [1]
 
 
+@pytest.mark.statistical
 @each(PRACTICAL)
 @pytest.mark.parametrize(("shift", "default"), [(0, 30_000.0), (-1, 0.0)])
 def test_dead_arms_lose_their_share(subject, shift, default):
@@ -56,6 +58,8 @@ def test_dead_arms_lose_their_share(subject, shift, default):
     assert share(played[-300:], "c") > 0.8
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 @each(PRACTICAL)
 @as_losses_and_rewards
 def test_a_bad_arm_that_is_seldom_offered_is_avoided(subject, shift):
@@ -65,9 +69,11 @@ def test_a_bad_arm_that_is_seldom_offered_is_avoided(subject, shift):
     for _ in range(350):
         drive(player, arms[1:2], loss_of, 19)
         played += drive(player, arms[1:], loss_of, 1)
-    assert share(played[-100:], "c") < 0.35  # chance is 0.5, and the fault gives nearly 1
+    assert share(played[-100:], "c") < 0.35  # uniform play gives 0.5, and the fault gives nearly 1
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 @each(PRACTICAL)
 @as_losses_and_rewards
 @pytest.mark.parametrize(("mean", "wins"), [(0.1, True), (0.9, False)], ids=["good", "bad"])

@@ -21,6 +21,7 @@ from tests.support.stored import assert_learner_matches_log
 AUTO, LOWER = {"kind": "auto"}, {"better": "lower"}
 
 
+@pytest.mark.statistical
 def test_a_limit_is_kept_by_mixing_arms_and_the_report_says_how_much_is_used():
     rng = np.random.default_rng(SEED)
     traffic = made_up(rng, 2500)
@@ -30,6 +31,8 @@ def test_a_limit_is_kept_by_mixing_arms_and_the_report_says_how_much_is_used():
     assert bandit.report()["metrics"]["cost"]["limit"]["used"] == pytest.approx(used, abs=0.02)
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 def test_a_limit_out_of_reach_is_neared_with_a_warning():
     rng = np.random.default_rng(SEED)
     traffic = made_up(rng, 800)
@@ -43,6 +46,7 @@ def test_a_limit_out_of_reach_is_neared_with_a_warning():
     assert "as close as it can" in warning["message"]
 
 
+@pytest.mark.statistical
 @pytest.mark.thorough
 def test_the_budget_goes_where_the_context_makes_it_pay():
     limit = {"cheap": {"better": "higher", "limit": 0.5}}
@@ -59,6 +63,8 @@ def test_the_budget_goes_where_the_context_makes_it_pay():
     assert large[True] > 3 * large[False]
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", ["backups", "unreported costs", "all three"])
 def test_the_true_spend_is_kept_and_reported(name):
     _, used, reported, _ = gateways.play(GATEWAYS[name], 2000, np.random.default_rng(SEED))
@@ -66,12 +72,15 @@ def test_the_true_spend_is_kept_and_reported(name):
     assert reported == pytest.approx(used, abs=0.12)
 
 
+@pytest.mark.statistical
 @pytest.mark.thorough
 def test_a_limit_that_is_added_while_the_dearest_arm_has_the_traffic_is_kept():
     found = gateways.play(GATEWAYS["a limit that is added"], 5000, np.random.default_rng(SEED))
     assert found.used == pytest.approx(1, abs=0.05)
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 def test_a_default_does_not_hide_unreported_costs():
     case = GATEWAYS["unreported costs, with a default of 0"]
     _, used, _, bandit = gateways.play(case, 3000, np.random.default_rng(SEED))
@@ -119,6 +128,8 @@ def test_the_use_of_a_limit_is_that_since_it_was_set(before):
     assert (use["used"], use["since"][11:19]) == (0.5, "00:02:00")
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 def test_a_limit_on_a_quantile_leaves_its_share_of_requests_past_it():
     case = GATEWAYS["the 95th percentile, with backups"]
     _, used, reported, _ = gateways.play(case, 3000, np.random.default_rng(SEED))
@@ -141,6 +152,7 @@ def test_a_quantile_is_kept_on_the_better_side_and_a_tie_is_within(better, quant
         bandit.update(metrics={"m": {"quantile": 0.5}})
 
 
+@pytest.mark.thorough
 def test_an_evaluation_gives_each_policys_use_of_the_limit(sqlite_api):
     name = sqlite_api.create(learner=AUTO, metrics={"cost": LOWER | {"limit": 2}})
     outcomes = {
@@ -157,6 +169,7 @@ def test_an_evaluation_gives_each_policys_use_of_the_limit(sqlite_api):
     assert "250%" in sqlite_api.get(f"/dashboard/{name}/evaluation").text
 
 
+@pytest.mark.thorough
 def test_what_keeps_a_limit_is_stored_and_replayed_to_the_last_bit(api):
     metrics = {"cost": LOWER | {"limit": 2}, "seconds": LOWER | {"limit": 3, "quantile": 0.5}}
     name = api.create(learner={"kind": "auto"}, metrics=metrics, holdout={"arm": "a", "share": 0.1})
@@ -195,6 +208,8 @@ def test_logged_probabilities_stay_true_under_a_cap(sqlite_api):
     assert sqlite_api.act(name, arms=["best"])["probability"] == 1
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 def test_caps_keep_a_wave_of_calls_from_piling_on_one_provider():
     capped, shuffled = (
         waves(kind, cap, 30, np.random.default_rng(SEED))

@@ -18,7 +18,7 @@ def taught(*losses_by_arm):
     return player
 
 
-def test_on_average_the_chances_are_the_posteriors():
+def test_on_average_the_probabilities_are_the_posteriors():
     rng = np.random.default_rng(0)
     a, b = 1e9 + rng.normal(0, 1, 150), 1e9 + rng.normal(0.1, 3, 400)
     player, probabilities = taught(a.tolist(), b.tolist()), []

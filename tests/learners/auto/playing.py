@@ -1,4 +1,4 @@
-"""Plays `auto` against a formula. Every run is seeded, so no test that uses this is flaky."""
+"""Plays `auto` against a formula. Every run is seeded."""
 
 import random
 

@@ -10,7 +10,7 @@ import pytest
 from benchmarks.arena.awkward import figure
 from tests.learners.driving import SEED
 
-pytestmark = pytest.mark.thorough
+pytestmark = [pytest.mark.statistical, pytest.mark.thorough]
 
 AT_MOST = {
     "partial-outage": 5_500,

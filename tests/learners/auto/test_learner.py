@@ -11,6 +11,7 @@ from longarm.database.codec import decode, encode
 from longarm.learners.auto import AutoSettings
 from longarm.learners.base import Arm, Offer, Outcome, Treatment
 from tests.learners.auto.playing import ARMS, gaussian, new_player, play, report, share
+from tests.learners.driving import SEED
 
 MOST = 0.9
 B_IS_BEST = gaussian(a=1, b=0, c=1)
@@ -32,8 +33,9 @@ def test_units_and_origin_change_no_choice(loss_of, unit, origin):
     assert [choice.index for choice in converted] == [choice.index for choice in plain]
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("after", [0, 12, 600])
-@pytest.mark.parametrize("size", [1e5, 1e15])
+@pytest.mark.parametrize("size", [1e5, pytest.param(1e15, marks=pytest.mark.thorough)])
 def test_a_glitch_neither_buries_the_best_arm_nor_crowns_another(after, size):
     player = new_player()
     play(player, B_IS_BEST, after)
@@ -42,6 +44,8 @@ def test_a_glitch_neither_buries_the_best_arm_nor_crowns_another(after, size):
     assert share(play(player, B_IS_BEST, 1_400, seed=1)[1_000:], "b") > MOST
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 @pytest.mark.parametrize("side", [-1, 1], ids=["whales", "stalls"])
 def test_a_tail_that_repeats_counts_towards_the_mean(side):
     def loss_of(choice, rng):
@@ -54,6 +58,7 @@ def test_a_tail_that_repeats_counts_towards_the_mean(side):
     assert late_share > 0.9 if side < 0 else late_share < 0.1
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(("contamination", "is_fooled"), [(0.0, True), (0.03, False)])
 def test_contamination_is_what_tells_bots_from_whales(contamination, is_fooled):
     def loss_of(choice, rng):
@@ -74,13 +79,15 @@ def test_it_says_what_it_did_with_an_outcome(contamination, far_off):
     assert treatments == [Treatment.USED, Treatment.CLIPPED, Treatment.USED, far_off]
 
 
-def test_a_configured_default_is_never_taken_for_a_lie():
+def test_a_configured_default_is_never_taken_for_false_feedback():
     player = new_player(contamination=0.01)
     play(player, B_IS_BEST, 300)
     outcome = Outcome(player.choose(Offer(ARMS)), 1_000, defaulted=True)
     assert player.learn(outcome) == Treatment.CLIPPED
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "later",
     [
@@ -98,6 +105,7 @@ def test_it_follows_a_change(later):
     assert share(play(player, later, 2_500, seed=1)[2_000:], "a") > MOST
 
 
+@pytest.mark.statistical
 def test_it_returns_to_an_arm_after_an_outage():
     player = new_player()
     play(player, B_IS_BEST, 500)
@@ -105,6 +113,8 @@ def test_it_returns_to_an_arm_after_an_outage():
     assert share(play(player, B_IS_BEST, 1_000, seed=2)[700:], "b") > MOST
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 def test_a_shared_cycle_does_not_hide_a_small_gap():
     times = iter(range(4_000))
     small_gap = gaussian(a=0.4, b=0, c=0.4)
@@ -115,11 +125,14 @@ def test_a_shared_cycle_does_not_hide_a_small_gap():
     assert share(play(new_player(), loss_of, 4_000)[2_000:], "b") > MOST
 
 
+@pytest.mark.statistical
 def test_a_dead_arm_does_not_blur_the_gap_between_the_live_ones():
     choices = play(new_player(), gaussian(5, a=30_000, b=100, c=105), 2_000)
     assert share(choices[1_500:], "b") > MOST
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "loss_of",
     [
@@ -138,17 +151,20 @@ def test_it_learns_from_outcomes_with_few_values(loss_of):
     assert share(play(new_player(), loss_of, 3_000)[2_000:], "b") > MOST
 
 
-def test_outcomes_that_never_differ_leave_even_chances():
+def test_outcomes_that_never_differ_leave_even_probabilities():
     assert play(new_player(), lambda *_: 7.0, 100)[-1].probabilities == pytest.approx([1 / 3] * 3)
 
 
+@pytest.mark.statistical
 def test_it_learns_from_feedback_that_comes_after_thousands_of_decisions():
-    player, rng = new_player(), random.Random(0)
+    player, rng = new_player(), random.Random(SEED)
     for choice in [player.choose(Offer(ARMS, pending=pending)) for pending in range(3_000)]:
         player.learn(Outcome(choice, B_IS_BEST(choice, rng)))
     assert player.choose(Offer(ARMS)).probabilities[1] > MOST
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 def test_it_finds_the_best_tenth_of_a_thousand_arms():
     offer = Offer(tuple(Arm(str(number)) for number in range(1_000)))
     choices = play(
@@ -157,6 +173,7 @@ def test_it_finds_the_best_tenth_of_a_thousand_arms():
     assert sum(choice.index < 100 for choice in choices[-500:]) > 0.25 * 500
 
 
+@pytest.mark.thorough
 def test_a_restart_before_every_round_changes_nothing_and_the_state_stays_small():
     twin, player = new_player(), new_player()
     for seed in range(400):
@@ -175,8 +192,10 @@ def test_an_impossible_contamination_is_refused(contamination):
         AutoSettings(contamination=contamination)
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 @pytest.mark.parametrize("at", [0, 3, 7])
-def test_a_lie_among_the_first_outcomes_does_no_lasting_harm(at):
+def test_a_false_outcome_among_the_first_outcomes_does_no_lasting_harm(at):
     rounds = iter(range(2_000))
 
     def loss_of(choice, rng):
@@ -184,5 +203,5 @@ def test_a_lie_among_the_first_outcomes_does_no_lasting_harm(at):
             return -5_000
         return -rng.uniform(30, 50) * (rng.random() < (0.3 if choice.arm.name == "b" else 0.1))
 
-    # A lie that was believed would leave "b" next to nothing.
+    # A false outcome that was believed would leave "b" next to nothing.
     assert share(play(new_player(0.01), loss_of, 2_000)[1_500:], "b") > MOST

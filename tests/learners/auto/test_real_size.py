@@ -34,23 +34,30 @@ def expected(player, arms=ARMS):
     return -np.array(player.policy.learner.expected_losses(Offer(arms)))
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 def test_amounts_that_are_alike_add_little_noise_to_revenue():
     losses = orders([0.03] * 8, 50, count=5_000)
     arms = [Arm(str(number)) for number in range(8)]
     assert expected(taught(losses, arms), arms).std() < 0.5 * losses.mean(axis=0).std()
 
 
+@pytest.mark.statistical
 def test_fewer_but_larger_orders_win():
     player = taught(orders([0.03, 0.036, 0.025], [50, 35, 100]))
     assert player.choose(Offer(ARMS)).probabilities[2] > 0.9
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 def test_a_false_order_counts_neither_as_an_amount_nor_as_a_purchase():
     losses = orders([0.05, 0.04, 0.04], 50, spread=0.3)
     losses[500::50, 1] = -50_000
     assert expected(taught(losses, contamination=0.01)).argmax() == 0
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 def test_one_huge_report_among_clicks_is_clipped_and_moves_no_traffic():
     clicks = orders([0.05, 0.03, 0.03], 1, count=5_000, spread=0)
     player, offer = taught(clicks), Offer(ARMS)
@@ -59,6 +66,7 @@ def test_one_huge_report_among_clicks_is_clipped_and_moves_no_traffic():
     assert taught(clicks).choose(offer).probabilities[0] > 0.9
 
 
+@pytest.mark.statistical
 def test_outcomes_that_stop_being_mostly_zero_are_learned_as_they_are():
     latencies = np.random.default_rng(SEED).normal([100, 99, 100], 5, (4_000, 3))
     player = taught(np.vstack([np.zeros((40, 3)), latencies]))
@@ -81,6 +89,7 @@ def test_batches_and_restarts_change_nothing_that_is_learned_of_revenue(size):
     assert cut.choose(Offer(arms)).probabilities == whole.choose(Offer(arms)).probabilities
 
 
+@pytest.mark.statistical
 def test_a_combination_that_was_never_played_is_judged_by_its_levels():
     arms = [Arm(a + b, {"first": a, "second": b}) for a in "abc" for b in "xyz"]
     rates = np.add.outer([0.01, 0.02, 0.04], [0.0, 0.01, 0.03]).ravel()
@@ -88,6 +97,8 @@ def test_a_combination_that_was_never_played_is_judged_by_its_levels():
     assert expected(player, arms) == pytest.approx(rates, abs=0.005)
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 def test_a_price_that_was_never_played_is_judged_by_its_neighbours():
     arms = [Arm(str(price), {"price": price}) for price in range(9)]
     rates = 0.2 - 0.01 * (np.arange(9) - 4) ** 2
@@ -96,6 +107,7 @@ def test_a_price_that_was_never_played_is_judged_by_its_neighbours():
     assert expected(player, arms)[4] == pytest.approx(0.2, abs=0.025)
 
 
+@pytest.mark.statistical
 @pytest.mark.thorough
 @pytest.mark.parametrize(
     "world",

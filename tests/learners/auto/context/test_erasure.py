@@ -26,7 +26,7 @@ def loss_of(choice, rng):
 
 
 def traces(player):
-    """Which of their values, and of the hashes that are made from their address, it holds."""
+    """Returns the person's values, and the hashes of their address, that the state holds."""
     row = features.read({"email": PERSON["email"]}, 0).row
     rows = {arm.name: row.followed_by(arm.read_by(features.read_arm).row) for arm in ARMS}
     keys = [key.tobytes() for arm, own in rows.items() for key in possible_keys(own, arm)]
@@ -34,7 +34,14 @@ def traces(player):
     return [one for one in (struct.pack("d", PERSON["income"]), *keys) if one in state]
 
 
-@pytest.mark.parametrize(("before", "after"), [(0, 0), (10, 0), (10, 300), (400, 0), (400, 400)])
+LONGER = [(10, 0), (400, 0), (400, 400)]
+
+
+@pytest.mark.statistical
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [(0, 0), (10, 300), *(pytest.param(*one, marks=pytest.mark.thorough) for one in LONGER)],
+)
 def test_an_erased_context_leaves_no_trace(before, after):
     player = new_player()
     play(player, loss_of, before, anyone)
@@ -50,6 +57,8 @@ def test_an_erased_context_leaves_no_trace(before, after):
         assert share([one for one in later[:60] if one.offer.context["member"]], "b") > 0.9
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 def test_erasing_every_context_leaves_a_learner_that_works():
     player, rng = new_player(), random.Random(0)
     choices = play(player, loss_of, 100, anyone)

@@ -33,10 +33,16 @@ def play_hidden_switch(context_of, rounds=500, arms=PAIR):
     return sum(hits[-200:]) / 200
 
 
+@pytest.mark.statistical
+def test_it_learns_which_arm_suits_each_category():
+    assert play_hidden_switch(lambda coin, rng: {"plan": "pro" if coin else "free"}) > 0.84
+
+
+@pytest.mark.statistical
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "context_of",
     [
-        pytest.param(lambda coin, rng: {"plan": "pro" if coin else "free"}, id="a word"),
         pytest.param(
             lambda coin, rng: {"query": f"{rng.random()} {'Cheap!' if coin else 'good'} shoes"},
             id="a word in a text",
@@ -71,6 +77,8 @@ def test_it_learns_from_any_kind_of_feature(context_of):
     assert play_hidden_switch(context_of) > 0.84
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 def test_an_id_does_not_drown_the_rest():
     def context_of(coin, rng):
         return {"user": f"u{rng.randrange(10**6)}", "member": coin}
@@ -78,6 +86,8 @@ def test_an_id_does_not_drown_the_rest():
     assert play_hidden_switch(context_of, rounds=1_000) > 0.9
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 def test_a_flag_is_found_among_more_useless_numbers_than_have_columns():
     def context_of(coin, rng):
         return {f"x{n}": rng.random() for n in range(MAX_COLUMNS + 2)} | {"member": coin}
@@ -85,6 +95,8 @@ def test_a_flag_is_found_among_more_useless_numbers_than_have_columns():
     assert play_hidden_switch(context_of, rounds=600) > 0.85
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 @pytest.mark.parametrize("fresh_names", [False, True], ids=["old names", "new names"])
 def test_it_matches_new_arms_to_the_context_by_their_features(fresh_names):
     numbers = count()
@@ -111,6 +123,7 @@ def test_an_empty_context_is_no_context():
     assert none == empty == hollow
 
 
+@pytest.mark.thorough
 def test_a_restart_at_any_moment_changes_nothing():
     def offer_of(rng):
         arms = [Arm(name, [rng.random(), rng.random()]) for name in rng.sample("abcde", 3)]
@@ -147,6 +160,7 @@ def test_results_do_not_depend_on_how_rich_requests_are_batched():
     assert encode(batched.policy.dump()) == encode(singly.policy.dump())
 
 
+@pytest.mark.thorough
 def test_the_state_levels_off_though_new_ids_never_stop_coming(monkeypatch):
     monkeypatch.setattr(sparse, "MAX_TERMS", 400)
     monkeypatch.setattr("longarm.learners.auto.context.sample.MAX_SAMPLE", 128)
@@ -169,6 +183,7 @@ documents = st.dictionaries(
 )
 
 
+@pytest.mark.thorough
 @settings(max_examples=25, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.tuples(documents, documents, numbers), min_size=2, max_size=5))
 def test_any_json_and_any_losses_leave_a_distribution(situations):
@@ -180,6 +195,8 @@ def test_any_json_and_any_losses_leave_a_distribution(situations):
         player.learn(Outcome(choice, loss + choice.index))
 
 
+@pytest.mark.statistical
+@pytest.mark.thorough
 @pytest.mark.parametrize("size", [-500, 500])
 def test_early_outliers_do_not_stick_to_names_whose_features_keep_changing(size):
     rounds = count()
