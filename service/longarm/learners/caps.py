@@ -1,4 +1,4 @@
-"""Holding a distribution within its arms' `max_share`."""
+"""Keeps each arm's probability within its `max_share`."""
 
 from collections.abc import Sequence
 
@@ -7,22 +7,22 @@ import numpy as np
 from longarm.learners.base import SubsetDistribution
 from longarm_client._caps import within_caps
 
-_MOST_QUESTIONS = 8
+_MOST_PASSES = 8
 _ROUNDING = 1e-12
 
 
 def capped(
     probabilities: Sequence[float], caps: Sequence[float], among: SubsetDistribution
 ) -> Sequence[float]:
-    """What an arm has over its cap goes where the learner would send it, were that arm not there.
+    """Moves each arm's excess over its cap to where the learner would send it without that arm.
 
-    Scaling up the others would not do: a learner that is sure of the best arm gives the second
-    best no more than the worst.
+    Scaling up the other arms would not work, because a learner that is sure of the best arm gives
+    the second best no more than the worst.
     """
     if sum(caps) <= 1:
         return within_caps(probabilities, caps)
     shares, most = np.array(probabilities), np.array(caps)
-    for _ in range(_MOST_QUESTIONS):
+    for _ in range(_MOST_PASSES):
         excess = np.maximum(shares - most, 0).sum()
         shares = np.minimum(shares, most)
         if excess <= _ROUNDING:
