@@ -156,6 +156,9 @@ class Constants:
     """A shift gets the full `shift_suspicion` only after this many outcomes without one."""
     shift_suspicion: float = 0.5
     """The probability that such a shift, if it is the first, has changed the order of the arms."""
+    shift_scales: tuple[float, ...] = (1, 1 / 4, 1 / 16)
+    """The variance of the arms' moves is one of these shares of the largest that the shift
+    suggests. With only the largest, a few pulls of each arm would rule out a moderate move."""
     shift_evidence: float = 2.5
     """The log odds at which that change of order is taken as certain."""
     most_context_variance: float = 0.1

@@ -24,11 +24,12 @@ class LevelShifts:
     recent: float = 0.0
     """The number of recent shifts, in which older ones count less."""
     variance: float = 0.0
-    """The variance of each arm's move, if the shift under test did move the arms."""
+    """The largest variance of each arm's move that the shift under test suggests."""
     prior: float = 0.0
     """The probability that the shift moved the arms, before they were played again."""
     suspicion: float = 0.0
-    """The same probability given the outcomes since the shift, or 0 if no shift is under test."""
+    """The expected share of that variance, given the outcomes since the shift. It is 0 if no shift
+    is under test."""
 
     def observe(self, readings: Array, noise: float, radius: float) -> bool:
         """Takes readings of the level, and returns whether a new shift is now under test."""
@@ -58,9 +59,16 @@ class LevelShifts:
         `differences` has each arm's mean since the shift minus its mean before, and `errors` their
         variances.
         """
-        wider = errors + self.variance
-        evidence = np.sum(np.log(errors / wider) + differences**2 * (1 / errors - 1 / wider)) / 2
-        odds = math.log(self.prior / (1 - self.prior)) + float(evidence)
-        has_moved = odds > C.shift_evidence
-        self.suspicion = 0.0 if has_moved else (1 + math.tanh(odds / 2)) / 2
+        scales = np.array([0, *C.shift_scales])
+        variances = errors + self.variance * scales[:, None]
+        # A move that all arms share belongs to the level, so only their contrasts are evidence.
+        precisions = (1 / variances).sum(axis=1)
+        contrasts = differences - ((differences / variances).sum(axis=1) / precisions)[:, None]
+        misfits = np.sum(np.log(variances) + contrasts**2 / variances, axis=1) + np.log(precisions)
+        priors = np.where(scales, self.prior / len(C.shift_scales), 1 - self.prior)
+        weights = priors * np.exp((misfits.min() - misfits) / 2)
+        self.suspicion = float(weights @ scales / weights.sum())
+        has_moved = bool(weights[1:].sum() > math.exp(C.shift_evidence) * weights[0])
+        if has_moved:
+            self.variance, self.suspicion = self.variance * self.suspicion, 0.0
         return has_moved
