@@ -52,6 +52,7 @@ def test_any_history_of_any_subsets_gives_a_distribution(subject, history):
         assert player.learn(Outcome(choice, loss, scale, defaulted)) in Treatment
 
 
+@pytest.mark.thorough
 @each(ALL)
 def test_extreme_losses_leave_a_distribution(subject):
     player, arms, rng = subject.player(), subject.arms(), random.Random(0)
@@ -95,7 +96,7 @@ def test_acting_changes_no_state(subject):
 
 
 @each(ALL)
-@pytest.mark.parametrize("restart_at", [0, 1, 500])
+@pytest.mark.parametrize("restart_at", [0, 1, pytest.param(500, marks=pytest.mark.thorough)])
 def test_a_restart_changes_no_choice(subject, restart_at):
     twin, arms = subject.player(seed=3), subject.arms()
     drive(twin, arms, noisy(MEANS, spread=3), restart_at)
@@ -106,7 +107,7 @@ def test_a_restart_changes_no_choice(subject, restart_at):
 
 
 @each(SERVED)
-@pytest.mark.parametrize("size", [7, 150])
+@pytest.mark.parametrize("size", [pytest.param(7, marks=pytest.mark.thorough), 150])
 def test_results_do_not_depend_on_how_offers_and_outcomes_are_batched(subject, size):
     singly, batched = subject.player(), subject.player()
     arms, loss_of, rng = subject.arms(), noisy(MEANS, spread=3), random.Random(0)

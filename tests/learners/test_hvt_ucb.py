@@ -109,6 +109,7 @@ def test_practical_forgives_an_offset_or_a_misjudged_scale(offset, scale):
     assert share(drive(hvt_ucb(scale=scale), ORTHOGONAL, loss_of, 600)[-200:], "b") > 0.85
 
 
+@pytest.mark.thorough
 @pytest.mark.statistical
 def test_practical_sees_rare_rewards():
     rng, rates = np.random.default_rng(SEED), {"a": 0.01, "b": 0.06}

@@ -16,6 +16,7 @@ def shifted(shift, **means):
     return noisy({name: mean + shift for name, mean in means.items()}, spread=0.1)
 
 
+@pytest.mark.thorough
 @each(SERVED)
 @as_losses_and_rewards
 def test_one_sided_identical_and_missing_histories_survive_a_restart(subject, shift):
@@ -27,6 +28,7 @@ def test_one_sided_identical_and_missing_histories_survive_a_restart(subject, sh
         assert min(probabilities) >= 0
 
 
+@pytest.mark.thorough
 @pytest.mark.statistical
 @each(PRACTICAL)
 @pytest.mark.parametrize(("context", "shift"), [(None, 0), ({}, -1)])
@@ -36,6 +38,7 @@ def test_the_third_arm_wins_without_a_context(subject, context, shift):
     assert share(played[-300:], "c") > 0.7
 
 
+@pytest.mark.thorough
 @each(SERVED)
 @as_losses_and_rewards
 def test_the_worst_arm_is_certain_when_it_alone_is_offered(subject, shift):
@@ -44,6 +47,7 @@ def test_the_worst_arm_is_certain_when_it_alone_is_offered(subject, shift):
     assert list(player.choose(Offer(arms[:1])).probabilities) == [1]
 
 
+@pytest.mark.thorough
 @pytest.mark.statistical
 @each(PRACTICAL)
 @pytest.mark.parametrize(("shift", "default"), [(0, 30_000.0), (-1, 0.0)])

@@ -26,6 +26,7 @@ def test_equal_totals_have_equal_probabilities(arms):
     assert leader_probabilities([7.0] * arms) == pytest.approx([1 / arms] * arms, rel=1e-6)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("arms", [3, 8, 1_000])
 @pytest.mark.parametrize(("spread", "lead"), [(0.1, 0), (0.1, 40), (3, 5), (20, 0)])
 def test_even_tiny_probabilities_agree_with_a_fine_grid(arms, spread, lead):

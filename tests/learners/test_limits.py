@@ -113,7 +113,9 @@ def test_an_arm_that_never_reports_its_cost_is_named():
     assert ("limit_not_kept", "b") in warnings
 
 
-@pytest.mark.parametrize("before", [None, 1, 20])
+@pytest.mark.parametrize(
+    "before", [None, *(pytest.param(limit, marks=pytest.mark.thorough) for limit in (1, 20))]
+)
 def test_the_use_of_a_limit_is_that_since_it_was_set(before):
     bandit = new_bandit(learner=AUTO, metrics={"cost": LOWER | {"limit": before}})
     *early, late = bandit.act_batch([{}] * 1100)

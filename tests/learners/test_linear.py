@@ -57,6 +57,7 @@ def test_ties_are_split(settings):
     assert Player(settings.build(), seed=b"test").choose(offer).probabilities == [0.5, 0.5, 0.0]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("tuning", ["linucb", "practical", "theory"])
 def test_the_extremes_of_every_setting_and_input_leave_a_distribution(tuning):
     rng, extremes = np.random.default_rng(0), (1e-15, 1e15)

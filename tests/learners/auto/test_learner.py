@@ -26,7 +26,16 @@ def clicks(choice, rng):
 
 
 @pytest.mark.parametrize("loss_of", [heavy, clicks])
-@pytest.mark.parametrize(("unit", "origin"), [(1e-9, 0), (1e12, 0), (0.001, 5), (1_000, -1e6)])
+@pytest.mark.parametrize(
+    ("unit", "origin"),
+    [
+        (1_000, -1e6),
+        *(
+            pytest.param(*one, marks=pytest.mark.thorough)
+            for one in [(1e-9, 0), (1e12, 0), (0.001, 5)]
+        ),
+    ],
+)
 def test_units_and_origin_change_no_choice(loss_of, unit, origin):
     plain = play(new_player(), loss_of, 500)
     converted = play(new_player(), lambda *given: origin + unit * loss_of(*given), 500)
@@ -58,6 +67,7 @@ def test_a_tail_that_repeats_counts_towards_the_mean(side):
     assert late_share > 0.9 if side < 0 else late_share < 0.1
 
 
+@pytest.mark.thorough
 @pytest.mark.statistical
 @pytest.mark.parametrize(("contamination", "is_fooled"), [(0.0, True), (0.03, False)])
 def test_contamination_is_what_tells_bots_from_whales(contamination, is_fooled):
@@ -125,6 +135,7 @@ def test_a_shared_cycle_does_not_hide_a_small_gap():
     assert share(play(new_player(), loss_of, 4_000)[2_000:], "b") > MOST
 
 
+@pytest.mark.thorough
 @pytest.mark.statistical
 def test_a_dead_arm_does_not_blur_the_gap_between_the_live_ones():
     choices = play(new_player(), gaussian(5, a=30_000, b=100, c=105), 2_000)

@@ -73,7 +73,7 @@ def test_outcomes_that_stop_being_mostly_zero_are_learned_as_they_are():
     assert player.choose(Offer(ARMS)).probabilities[1] > 0.9
 
 
-@pytest.mark.parametrize("size", [1, 37])
+@pytest.mark.parametrize("size", [pytest.param(1, marks=pytest.mark.thorough), 37])
 def test_batches_and_restarts_change_nothing_that_is_learned_of_revenue(size):
     [subject] = [one for one in SERVED if one.name == "auto"]
     arms = [Arm(str(price), {"price": price}) for price in (10, 20, 30)]
@@ -89,6 +89,7 @@ def test_batches_and_restarts_change_nothing_that_is_learned_of_revenue(size):
     assert cut.choose(Offer(arms)).probabilities == whole.choose(Offer(arms)).probabilities
 
 
+@pytest.mark.thorough
 @pytest.mark.statistical
 def test_a_combination_that_was_never_played_is_judged_by_its_levels():
     arms = [Arm(a + b, {"first": a, "second": b}) for a in "abc" for b in "xyz"]

@@ -34,13 +34,13 @@ def traces(player):
     return [one for one in (struct.pack("d", PERSON["income"]), *keys) if one in state]
 
 
-LONGER = [(10, 0), (400, 0), (400, 400)]
+LONGER = [(0, 0), (10, 0), (400, 0), (400, 400)]
 
 
 @pytest.mark.statistical
 @pytest.mark.parametrize(
     ("before", "after"),
-    [(0, 0), (10, 300), *(pytest.param(*one, marks=pytest.mark.thorough) for one in LONGER)],
+    [(10, 300), *(pytest.param(*one, marks=pytest.mark.thorough) for one in LONGER)],
 )
 def test_an_erased_context_leaves_no_trace(before, after):
     player = new_player()

@@ -143,6 +143,7 @@ def test_a_restart_at_any_moment_changes_nothing():
     assert encode(player.policy.dump()) == encode(twin.policy.dump())
 
 
+@pytest.mark.thorough
 def test_results_do_not_depend_on_how_rich_requests_are_batched():
     singly, batched, rng = new_player(), new_player(), random.Random(0)
 
