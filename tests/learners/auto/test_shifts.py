@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.stats import multivariate_normal
 
 from longarm.learners.auto.shifts import LevelShifts
 
@@ -20,10 +21,16 @@ def test_a_move_that_all_arms_share_is_no_evidence():
     assert weighed(differences + 3) == pytest.approx(weighed(differences))
 
 
-def test_a_few_pulls_do_not_rule_out_a_moderate_move():
-    has_moved, suspicion = weighed([0, -0.1, -0.2, -0.3, -0.3, -0.4, -0.5, -0.6])
-    assert not has_moved
-    assert suspicion > 0.02
+def test_the_suspicion_is_the_posterior_mean_over_no_move_and_three_sizes_of_move():
+    differences = np.array([0, -0.1, -0.2, -0.3, -0.3, -0.4, -0.5, -0.6])
+    against_leader = np.eye(8)[1:] - np.eye(8)[0]
+    sizes, priors = [0, 1, 1 / 4, 1 / 16], np.array([3, 1, 1, 1])
+    covariances = (against_leader * (ERRORS + size) @ against_leader.T for size in sizes)
+    likelihoods = [
+        multivariate_normal.pdf(against_leader @ differences, cov=c) for c in covariances
+    ]
+    expected = np.average(sizes, weights=priors * likelihoods)
+    assert weighed(differences) == (False, pytest.approx(expected))
 
 
 def test_many_pulls_settle_the_test_either_way():
