@@ -8,7 +8,7 @@ expect.set_options(timeout=20_000)
 
 @pytest.fixture(scope="module")
 def tab(admin_api):
-    """One for a module, since starting its process costs more than most tests do."""
+    """One browser tab for a whole module, since starting Chromium costs more than most tests."""
     with chromium() as browser:
         tab = browser.new_page(base_url=admin_api.url)
         tab.clock.install()
@@ -23,11 +23,11 @@ def tab(admin_api):
 
 @pytest.fixture
 def page(tab):
-    """Its test fails if it logs an error, opens a dialog or calls another host."""
+    """The test fails if the page logs an error, opens a dialog or calls another host."""
     tab.context.clear_cookies()
     tab.set_viewport_size({"width": 1000, "height": 600})
     tab.faults.clear()
     yield tab
     faults = tab.faults.copy()
-    tab.goto("about:blank")  # or it would go on loading and refreshing in the next test
+    tab.goto("about:blank")  # Otherwise the page would keep refreshing during the next test.
     assert faults == []

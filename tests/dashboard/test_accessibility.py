@@ -10,6 +10,22 @@ from tests.support.requirements import require
 
 AXE = Path(__file__).parent / "node/node_modules/axe-core/axe.min.js"
 
+BROKEN_WORDS = """() => {
+  const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+  const range = document.createRange(), broken = [];
+  while (walker.nextNode()) {
+    for (const word of walker.currentNode.data.matchAll(/\\b[A-Za-z]{2,12}\\b/g)) {
+      range.setStart(walker.currentNode, word.index);
+      range.setEnd(walker.currentNode, word.index + word[0].length);
+      const isCode = walker.currentNode.parentElement.closest("code");
+      if (range.getClientRects().length > 1 && !isCode) broken.push(word[0]);
+    }
+  }
+  return broken;
+}"""
+HIDDEN_FIGURES = """() => [...document.querySelectorAll(".figures .scrolls")]
+  .filter(one => one.scrollWidth > one.clientWidth).map(one => one.closest("section").id)"""
+
 pytestmark = pytest.mark.thorough
 
 
@@ -27,11 +43,13 @@ def faults(page, width):
         if one["impact"] in ("serious", "critical")
     ]
     wide = page.evaluate("document.documentElement.scrollWidth")
+    found += [("broken word", word) for word in page.evaluate(BROKEN_WORDS)]
+    found += [("hidden figures", table) for table in page.evaluate(HIDDEN_FIGURES)]
     return found + [("too wide", wide)] * (wide > width)
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (360, "dark")])
-def test_no_page_has_a_serious_fault_or_scrolls_sideways(page, admin_api, paths, width, scheme):
+def test_every_page_is_accessible_and_readable(page, admin_api, paths, width, scheme):
     require(AXE.exists(), "Node.js, to install axe")
     page.set_viewport_size({"width": width, "height": 800})
     page.emulate_media(color_scheme=scheme)

@@ -2,6 +2,7 @@
 
 import csv
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.browsing import open_with, shows_after_refresh
@@ -54,6 +55,7 @@ def test_sign_in_create_an_experiment_watch_it_learn_and_pause_an_arm(page, admi
     assert len(list(csv.DictReader(download.value.path().read_text().splitlines()))) == 420
 
 
+@pytest.mark.thorough
 def test_a_refresh_keeps_typing_focus_errors_and_open_panels(page, admin_api):
     name = admin_api.create()
     admin_api.change(name, arms=[{"name": "b", "status": "paused"}])
@@ -85,6 +87,7 @@ def test_a_refresh_keeps_typing_focus_errors_and_open_panels(page, admin_api):
     expect(page.locator("#arm-a")).to_contain_text("At least one arm must stay active.")
 
 
+@pytest.mark.thorough
 def test_focus_survives_the_first_decision_which_rearranges_the_page(page, admin_api):
     name = admin_api.create()
     open_with(page, admin_api.key, f"/dashboard/{name}")
@@ -94,6 +97,7 @@ def test_focus_survives_the_first_decision_which_rearranges_the_page(page, admin
     expect(page.locator("#snippet-curl pre")).to_be_focused()
 
 
+@pytest.mark.thorough
 def test_rows_hold_still_while_someone_is_about_to_press_one(page, admin_api):
     name = admin_api.create()
     admin_api.act(name, arms=["a"])
@@ -106,6 +110,7 @@ def test_rows_hold_still_while_someone_is_about_to_press_one(page, admin_api):
     shows_after_refresh(page, "#arms tbody tr:first-child", "76")
 
 
+@pytest.mark.thorough
 def test_pausing_and_resuming_the_experiment_by_keyboard(page, admin_api):
     name = admin_api.create()
     open_with(page, admin_api.key, f"/dashboard/{name}")
@@ -119,6 +124,7 @@ def test_pausing_and_resuming_the_experiment_by_keyboard(page, admin_api):
     assert admin_api.change(name)["paused_on"] is None
 
 
+@pytest.mark.thorough
 def test_200_arms_fit_a_phone_and_each_can_be_found(page, admin_api):
     name = admin_api.create("x" * 200, arms=[f"{'wide' * 20}-{number}" for number in range(200)])
     admin_api.play(name, 100, lambda _: {"reward": 1e12})
@@ -133,6 +139,7 @@ def test_200_arms_fit_a_phone_and_each_can_be_found(page, admin_api):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
+@pytest.mark.thorough
 def test_a_page_says_when_it_is_stale_and_leaves_when_its_key_is_revoked(page, admin_api):
     name, reader = admin_api.create(), admin_api.ok("POST", "/keys", {"role": "reader"})
     open_with(page, reader["key"], f"/dashboard/{name}")
@@ -143,6 +150,7 @@ def test_a_page_says_when_it_is_stale_and_leaves_when_its_key_is_revoked(page, a
     page.faults[:] = [fault for fault in page.faults if "404" not in fault]
 
 
+@pytest.mark.thorough
 def test_the_api_docs_need_no_other_host(page):
     page.goto("/docs")
     expect(page.locator('[data-path="/act"]')).to_be_visible()

@@ -44,6 +44,7 @@ def test_saving_settings_changes_only_what_was_edited(page, admin_api):
     assert (now["tolerance"], now["retention_seconds"]) == (3, 90 * 86_400)
     assert now["feedback"] == {
         "window_seconds": 7_200,
+        "lag_seconds": 0,
         "default": None,
         "combine": "first",
         "bounds": [0, 9],
@@ -102,7 +103,7 @@ def test_the_log_is_rebuilt_voided_erased_reset_and_deleted(page, admin_api):
 
     fill(page, {"To delete it, type its name": name})
     press(page, "Delete")
-    page.wait_for_url("/dashboard/")
+    page.wait_for_url("/dashboard/?deleted=*")
     assert admin_api.get(f"/experiments/{name}").status_code == 404
 
 

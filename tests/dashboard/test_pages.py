@@ -8,6 +8,8 @@ import sys
 import pytest
 
 from tests.dashboard.reading import text_of
+from tests.private_context import devices
+from tests.private_context.test_service import report_on_even_play
 from tests.support.api import Api
 from tests.support.requirements import require
 
@@ -61,6 +63,19 @@ def test_a_private_experiment_shows_its_settings(admin_api):
     assert "ε = 1.5 a report, laplace mechanism, outcomes from 2 to 5" in page.text
 
 
+def test_a_private_context_shows_its_cells_and_nothing_that_the_server_cannot_know(admin_api):
+    name = devices.create(admin_api, devices.FAINT)
+    report_on_even_play(admin_api, name, 80)
+    page = admin_api.get(f"/dashboard/{name}")
+    cells = " ".join(text_of(page, "cells").split())
+    assert "age young, condition migraine 17% gentle gentle is best" in cells
+    assert "age elderly, condition asthma 17% strict strict is best" in cells
+    assert "6 of 6" in text_of(page, "totals")
+    assert "protects the context" in text_of(page, "settings")
+    for absent in ("Pending", "No outcome", "Evaluate", "DSJSON", "curl", "Traffic share"):
+        assert absent not in page.text
+
+
 @pytest.mark.parametrize("outcomes", [[0], [5e-324], [-1e15, 1e15, 0, 1e-300], [1e15, 1e15 - 1]])
 def test_extreme_outcomes_are_drawn(admin_api, outcomes):
     name, turns = admin_api.create(arms=["only"]), iter(outcomes * 50)
@@ -78,6 +93,7 @@ def test_extreme_outcomes_are_drawn(admin_api, outcomes):
         ("python", {"privacy": PRIVACY}),
     ],
 )
+@pytest.mark.thorough
 def test_a_snippet_runs_as_it_is_shown(admin_api, language, settings):
     require(language != "curl" or shutil.which("curl"), "curl")
     name = admin_api.create(**{"arms": [AWKWARD]} | settings)
@@ -90,6 +106,28 @@ def test_a_snippet_runs_as_it_is_shown(admin_api, language, settings):
     for _ in range(2):
         subprocess.run([interpreter, "-c", code], env=environment, check=True, capture_output=True)
     assert {arm: each["learned"] for arm, each in admin_api.arms(name).items()} == {AWKWARD: 2}
+
+
+@pytest.mark.thorough
+def test_the_snippet_of_a_private_context_runs_as_it_is_shown(admin_api):
+    context = {AWKWARD: [AWKWARD, 7], "member": [True, None]}
+    name = devices.create(admin_api, PRIVACY | {"context": context})
+    code = text_of(admin_api.get(f"/dashboard/{name}"), "snippet-python").removeprefix("Copy")
+    environment = os.environ | {"LONGARM_KEY": admin_api.key, "no_proxy": "127.0.0.1"}
+    subprocess.run([sys.executable, "-c", code.strip()], env=environment, check=True)
+    assert admin_api.report(name)["learned"] == 1
+
+
+def test_the_first_card_says_what_to_do_next(admin_api):
+    name = admin_api.create(arms=[], factors={"tone": ["calm", "bold"], "size": [1, 2]}, seed=1)
+
+    def card():
+        return text_of(admin_api.get(f"/dashboard/{name}"), "summary")
+
+    assert "Next: paste the code" in card()
+    admin_api.play(name, 300, lambda arm: {"reward": float("bold" in arm)})
+    assert "Already proven: the best tone is bold." in card()
+    assert "Next: keep the experiment running." in card()
 
 
 def test_metrics_positions_and_a_shadow_are_shown(admin_api):

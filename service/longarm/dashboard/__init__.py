@@ -1,1 +1,1 @@
-"""Pages for people, rendered on the server."""
+"""The web dashboard, whose pages are rendered on the server."""

@@ -64,6 +64,13 @@ async def list_page(
     )
 
 
+def _segment_keys(experiment: Experiment) -> list[str]:
+    """A private context is reported by each key, unless its one key's values are the cells."""
+    privacy = experiment.settings.privacy
+    keys = list(privacy.context or ()) if privacy else []
+    return keys if len(keys) > 1 else experiment.settings.segments
+
+
 async def experiment_page(
     request: Request, ctx: RequestContext, name: str, form: Form, find: str, page: int
 ) -> Response:
@@ -94,7 +101,7 @@ async def experiment_page(
             "arms": arms,
             "scale": interval_scale(arms.rows),
             "configured": {arm.name: arm for arm in experiment.settings.arms},
-            "segments": {key: reporter.segments(key) for key in experiment.settings.segments},
+            "segments": {key: reporter.segments(key) for key in _segment_keys(experiment)},
             "setting_rows": list(setting_rows(summary.settings)),
             "styles": styles,
             "lift_scale": report.lift and Scale.covering([report.lift.low, 0, report.lift.high]),

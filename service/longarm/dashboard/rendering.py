@@ -1,4 +1,4 @@
-"""From a template and its values to a page. Whatever a template prints is escaped."""
+"""Renders templates into pages. Whatever a template prints is escaped."""
 
 from functools import partial
 from typing import Any

@@ -22,7 +22,7 @@ _HEADERS = {
     ),
     "Cache-Control": "no-store",
     "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "same-origin",  # under `no-referrer` our own forms would send `Origin: null`
+    "Referrer-Policy": "same-origin",  # With `no-referrer`, our forms would send `Origin: null`.
     "X-Content-Type-Options": "nosniff",
 }
 

@@ -1,4 +1,4 @@
-"""Being signed in: a session's token, in a cookie that scripts cannot read.
+"""The cookie that holds a session's token. Scripts cannot read it.
 
 A browser sends a cookie to every port of its host, so the cookie must not be the key.
 """
@@ -17,7 +17,7 @@ def current(request: Request) -> Session | None:
 
 
 def remember(request: Request, response: Response, session: Session) -> None:
-    # Behind a proxy that ends TLS, only the browser's own word shows that it is in use.
+    # Behind a proxy that ends TLS, only the `Origin` header shows that TLS is in use.
     secure = request.headers.get("origin", request.url.scheme).startswith("https")
     response.set_cookie(
         _COOKIE, session.token, path=_PATH, secure=secure, httponly=True, samesite="lax"

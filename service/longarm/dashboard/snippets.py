@@ -44,12 +44,14 @@ class Snippets:
 
     def _python(self) -> str:
         client = self._client_class()
-        options = "".join(f", {one}" for one in _keywords(self._client_options()))
+        arguments = [_literal(self.url), *_keywords(self._client_options())]
+        lines = "".join(f"    {one},\n" for one in arguments)
+        options = f"\n{lines}" if len(arguments) > 1 else arguments[0]
         choices = ", ".join(_keywords(self._act_options()))
         note = "# The key is read from LONGARM_KEY.\n" if self.needs_key else ""
         return (
             f"from longarm_client import {client}\n\n{note}"
-            f"with {client}({_literal(self.url)}{options}) as client:\n"
+            f"with {client}({options}) as client:\n"
             f"    decision = client.act({_literal(self.settings.name)}, {choices})\n"
             "    print(decision.arm)\n"
             f"    client.feedback(decision, {self.settings.objective}={self._outcome()})"
@@ -97,7 +99,7 @@ class Snippets:
         return self.summary.pause_choices[:2] or ["a", "b"]
 
     def _outcome(self) -> float:
-        """1, or the nearest value that the experiment takes."""
+        """An example outcome: 1, or else the nearest value that the experiment accepts."""
         privacy, bounds = self.settings.privacy, self.settings.feedback.bounds
         low, high = (privacy.low, privacy.high) if privacy else bounds or (1, 1)
         return min(max(1, low), high)

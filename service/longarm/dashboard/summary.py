@@ -13,6 +13,11 @@ from longarm.reports.schemas import ArmReport, Report
 from longarm.runtime.clock import clock
 
 _IDLE_AFTER = timedelta(hours=1)
+_NEXT_STEPS = {
+    "trails_holdout": "consider pausing the experiment, or going back to what the holdout gets.",
+    "depends_on_context": "keep the experiment running, since no one arm is best for everyone.",
+    "no_difference": "you can stop here, and pause the experiment on the leading arm.",
+}
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,20 @@ class Summary:
     def winner_has_a_cost(self) -> bool:
         """Whether the winner is worse in a metric, or may be worse for some of the contexts."""
         return bool(self.report.verdict.caveats)
+
+    @property
+    def next_step(self) -> str | None:
+        """What to do now. It is None where a notice of a pause, a shadow or a range says more."""
+        report, settings = self.report, self.settings
+        if settings.paused_on is not None or settings.shadow or report.covers:
+            return None
+        if not report.decisions:
+            return "paste the code below into your application."
+        if report.warnings:
+            return f"look into the warning{'s' * (len(report.warnings) > 1)} below."
+        if self.winner is not None:
+            return "ship the winner, or keep the experiment running in case the arms change."
+        return _NEXT_STEPS.get(report.verdict.code, "keep the experiment running.")
 
     @property
     def pause_choices(self) -> list[str]:

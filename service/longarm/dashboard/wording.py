@@ -28,7 +28,7 @@ def digits_of(interval: Interval) -> int:
 
 
 def digits_among(arms: Sequence[ArmResult | MetricArm]) -> int:
-    """Enough to show each arm's interval, and to tell apart the arms that clearly differ."""
+    """The extra digits that show each arm's interval, and tell apart arms that clearly differ."""
     means = sorted(arm.mean for arm in arms if arm.mean is not None) or [0]
     known = sorted((arm.estimate for arm in arms if arm.estimate), key=lambda one: one.estimate)
     pairs = [(means[0], means[-1]), *((one.low, one.high) for one in known)]
@@ -46,7 +46,7 @@ def signed(value: float, extra: int = 0) -> str:
 
 
 def brief(value: float, extra: int = 0) -> str:
-    """Short enough for an axis."""
+    """A number that is short enough for an axis, such as 1.5k."""
     suffix, size = _magnitude(value)
     return figure(value / size, extra) + suffix
 
@@ -68,7 +68,7 @@ def percent(share: float) -> str:
 
 
 def duration(seconds: float) -> str:
-    """In the largest unit that keeps it exact."""
+    """A length of time, in the largest unit that keeps it exact."""
     unit, size = next((unit for unit in UNITS if seconds % unit[1] == 0), UNITS[-1])
     return _amount(seconds / size, unit)
 

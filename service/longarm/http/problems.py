@@ -55,7 +55,7 @@ class Problem(Answer):
 
 
 def reason_of(refusal: RefusalError) -> str:
-    # It may quote the name of an unknown field, which need not be valid text.
+    # The message may quote an unknown field's name, which need not be valid Unicode.
     return str(refusal).encode(errors="replace").decode()
 
 
@@ -93,7 +93,7 @@ def documented(refusals: Iterable[type[RefusalError]]) -> dict[int | str, dict[s
 
 
 class Failed(Answer):
-    """An item of a batch."""
+    """An item of a batch that was refused."""
 
     error: Problem
 

@@ -16,7 +16,7 @@ class Tick(NamedTuple):
 
 
 class Column(NamedTuple):
-    """An upright slice in words, with a cell for each series: a tooltip, and a row of a table."""
+    """A vertical slice with a figure for each series, shown as a tooltip and as a table row."""
 
     x: float
     width: float

@@ -14,7 +14,7 @@ _MOST_TICKS = 6
 _LEAST_TICK_GAP = 16
 """In percent of the width. It leaves room for labels on both 0 and 1."""
 _BELOW_ONE = 0.3
-"""The decades that lie between the axis and a count of 1, to give that count a height."""
+"""How many powers of ten lie between the axis and a count of 1, so that its bar is visible."""
 
 
 def distribution_chart(classes: Sequence[SizeClass]) -> Chart | None:
@@ -43,7 +43,7 @@ def distribution_chart(classes: Sequence[SizeClass]) -> Chart | None:
         numbers = [size.count, *(getattr(size, each.style) for each in series[1:])]
         heading = "0" if is_zero else f"{figure(size.low)} to {figure(size.high)}"
         columns.append(Column(x, width, heading, [count(number) for number in numbers]))
-        # Heights on a log scale do not stack, so the parts stand side by side before the whole.
+        # Heights on a log scale do not stack, so the parts stand side by side, over the total.
         part = width / max(len(series) - 1, 1)
         places = [(x, width), (x, part), (x + part, part)]
         for each, number, (left, across) in zip(series, numbers, places, strict=False):
@@ -59,9 +59,9 @@ def distribution_chart(classes: Sequence[SizeClass]) -> Chart | None:
 
 
 def _joined_near_zero(classes: Sequence[SizeClass]) -> list[SizeClass]:
-    """Classes get ever narrower towards 0, and would show a bell that spans it as two humps.
+    """Join the classes near 0, where they get so narrow that a bell curve would show two humps.
 
-    So the smallest outcomes, a quarter of them at most, are joined into one class on each side.
+    The smallest outcomes, a quarter of them at most, become one class on each side of 0.
     """
     outwards = sorted(classes, key=_nearest)
     passed = list(accumulate(size.count for size in outwards))
@@ -90,7 +90,7 @@ def _nearest(size: SizeClass) -> float:
 
 
 def _slots(classes: Sequence[SizeClass]) -> list[int]:
-    """Each class's place along the axis. Empty classes keep theirs; those around 0 share one."""
+    """Each class's place along the axis. An empty class leaves a gap, and so does passing 0."""
     slots = [0]
     for left, right in pairwise(classes):
         ratio = right.low / left.high if left.high else 0

@@ -1,4 +1,4 @@
-"""The axis of time: a history's buckets, joined into periods that are wide enough to see."""
+"""The time axis: a history's buckets, joined into periods that are wide enough to see."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,11 +10,11 @@ from longarm.reports.trends import OutcomeBucket, TrafficBucket
 
 Bucket = TypeVar("Bucket", TrafficBucket, OutcomeBucket)
 
-_FEWEST, _MOST = 12, 36
+_FEWEST_PERIODS, _MOST_PERIODS = 12, 36
 _MOST_TICKS = 4
 _MINUTE, _HOUR, _DAY = 60, 3_600, 86_400
 _LONG = 364 * _DAY
-"""Past this, a day and a month do not say which year it is."""
+"""Over a longer span than this, the labels must name the year."""
 _TICK_STEPS = (
     *(unit * times for unit in (1, _MINUTE) for times in (1, 2, 5, 10, 15, 30)),
     *(_HOUR * times for times in (1, 2, 3, 6, 12)),
@@ -26,18 +26,18 @@ class Periods(Generic[Bucket]):
     def __init__(self, buckets: Sequence[Bucket]) -> None:
         first, last = (int(buckets[end].start.timestamp()) for end in (0, -1))
         seconds = buckets[0].seconds
-        while last // seconds - first // seconds >= _MOST:
+        while last // seconds - first // seconds >= _MOST_PERIODS:
             seconds *= 2
         self._seconds = seconds
         self._start = first - first % seconds
-        self._span = max(last // seconds - first // seconds + 1, _FEWEST) * seconds
+        self._span = max(last // seconds - first // seconds + 1, _FEWEST_PERIODS) * seconds
         self._buckets: dict[int, list[Bucket]] = {}
         for bucket in buckets:
             start = int(bucket.start.timestamp())
             self._buckets.setdefault(start - start % seconds, []).append(bucket)
 
     def __iter__(self) -> Iterator[tuple[Column, list[Bucket]]]:
-        """Each period's buckets, and its column with the cells still to fill."""
+        """Each period's column, whose cells the caller fills in, and the period's buckets."""
         width = 100 * self._seconds / self._span
         for start, buckets in self._buckets.items():
             yield Column(self._at(start), width, _time(start, "%Y-%m-%d %H:%M:%S"), []), buckets

@@ -11,12 +11,12 @@ from longarm.dashboard.wording import briefs
 _MOST_STEPS = 4
 _SLACK = 1e-6
 _NARROWEST = 4e-4
-"""The least range, as a share of the largest value. Any less, and the labels would be too long."""
+"""The smallest range, as a share of the largest value. A smaller one needs too many digits."""
 
 
 @dataclass(frozen=True)
 class Scale:
-    """It runs from `first` steps to `last` steps."""
+    """An axis from `first * step` to `last * step`."""
 
     step: float
     first: int

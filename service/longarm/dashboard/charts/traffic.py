@@ -12,7 +12,7 @@ _STYLES = 6
 
 
 def arm_styles(arms: Sequence[ArmReport]) -> dict[str, str]:
-    """Styles for the most played arms, dealt in the arms' own order so that they seldom change."""
+    """Colours for the most played arms. They follow the arms' order, so they seldom change."""
     busiest = {arm.name for arm in sorted(arms, key=lambda arm: -arm.decisions)[:_STYLES]}
     names = (arm.name for arm in arms if arm.name in busiest)
     return {name: f"arm-{number}" for number, name in enumerate(names, 1)}
@@ -29,9 +29,9 @@ def traffic_chart(buckets: Sequence[TrafficBucket], styles: Mapping[str, str]) -
     for column, joined in periods:
         total = sum(sum(bucket.decisions.values()) + bucket.others for bucket in joined)
         counts = [sum(bucket.decisions.get(name, 0) for bucket in joined) for name in styles]
-        if not total:  # its decisions were withdrawn
+        if not total:  # All the period's decisions were withdrawn.
             continue
-        # A bucket names only its 50 busiest arms, so some of an arm's may be among the others.
+        # A bucket names only its 50 busiest arms, so its shares may be only bounds.
         is_pooled, bottom = any(bucket.others for bucket in joined), 100.0
         for each, count in zip(series, [*counts, total - sum(counts)], strict=False):
             bound = ("at most " if each.style == "others" else "at least ") if is_pooled else ""

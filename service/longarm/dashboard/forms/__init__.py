@@ -1,1 +1,1 @@
-"""What people type, turned into the changes that the API would take."""
+"""Turns what people type into the same requests that the API takes."""

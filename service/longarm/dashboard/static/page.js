@@ -1,6 +1,6 @@
-// Keeps a live page fresh, and sends its forms without leaving it. Every page works without this.
+// Refreshes a live page, and sends its forms without leaving it. Pages also work without scripts.
 
-import { morph } from "./morph.js";
+import { update } from "./update.js";
 
 const REFRESH_MS = 3000;
 const TIMEOUT_MS = 15000;
@@ -21,7 +21,7 @@ async function load(options) {
     throw new Error("The server does not answer.");
   });
   if (new URL(response.url).pathname !== location.pathname) {
-    location.assign(response.url); // the key no longer works
+    location.assign(response.url); // The session has ended, so this leads to the sign-in page.
     return null;
   }
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
@@ -31,7 +31,7 @@ async function load(options) {
   return request === latestRequest ? page.querySelector("main") : null;
 }
 
-/** A refresh takes back only what a refresh said, so the failure of a change stays in view. */
+/** Shows a notice. A refresh does not clear the notice of a failed change. */
 function say(message, source) {
   if (source === "refresh" && notice.dataset.source === "change" && notice.textContent) return;
   notice.dataset.source = source;
@@ -42,7 +42,7 @@ async function refresh() {
   if (live.getAttribute("aria-pressed") === "true" && !document.hidden && !waiting.size) {
     try {
       const fresh = await load();
-      if (fresh) morph(main, fresh);
+      if (fresh) update(main, fresh);
       say("", "refresh");
     } catch (error) {
       say(`This page is out of date. ${error.message} Trying again…`, "refresh");
@@ -59,7 +59,7 @@ function submit(event) {
   const body = new URLSearchParams(new FormData(form, event.submitter));
   if (waiting.has(`${body}`)) return;
   form.removeAttribute("data-editing");
-  // What an earlier change was told stays in view until all that were waiting have their answer.
+  // While other changes are waiting, their errors must stay in view.
   if (!waiting.size) say("", "change");
   const stale = (waiting.size ? form : main).querySelectorAll(".error:not([data-editing] *)");
   for (const error of stale) error.remove();
@@ -80,7 +80,7 @@ function showAnswer(form, fresh) {
   const refused = fresh.querySelector(".error") !== null;
   form.removeAttribute("data-editing");
   if (!refused) form.reset();
-  morph(main, fresh);
+  update(main, fresh);
   if (refused) {
     form.toggleAttribute("data-editing", form.querySelector(".error") !== null);
     form.querySelector("[aria-invalid]")?.focus();
@@ -96,7 +96,7 @@ function ignoreRepeat(event) {
   if (isRepeat && event.target.closest("button, summary")) event.preventDefault();
 }
 
-/** Sent twice, a form would be refused for what it did itself the first time. */
+/** A form that is sent twice would be refused the second time, as a duplicate. */
 function submitOnce(event) {
   if (isLeaving) event.preventDefault();
   isLeaving = true;
@@ -106,7 +106,7 @@ function submitOnce(event) {
 async function copy({ target }) {
   if (!target.matches(".copy")) return;
   await navigator.clipboard.writeText(target.nextElementSibling.textContent);
-  target.textContent = "Copied"; // until the next refresh
+  target.textContent = "Copied"; // The next refresh restores the label.
 }
 
 function closeMenu({ key, target }) {
