@@ -87,8 +87,7 @@ class Snippets:
         return fields | {"fallback": self._usual_arm()}
 
     def _act_fields(self) -> dict[str, Any]:
-        brings_arms = self.summary.has_brought_arms or not self.settings.active_arms()
-        fields: dict[str, Any] = {"arms": self._arms()} if brings_arms else {}
+        fields: dict[str, Any] = {"arms": self._arms()} if self._brings_arms() else {}
         return fields | ({"baseline": self._usual_arm()} if self.settings.needs_baseline else {})
 
     def _usual_arm(self) -> str:
@@ -96,7 +95,12 @@ class Snippets:
         return (holdout and holdout.arm) or self._arms()[0]
 
     def _arms(self) -> list[str]:
-        return self.summary.pause_choices[:2] or ["a", "b"]
+        active = self.summary.pause_choices
+        # The order of brought arms changes when one is added to the settings, so they are sorted.
+        return (sorted(active) if self._brings_arms() else active)[:2] or ["a", "b"]
+
+    def _brings_arms(self) -> bool:
+        return self.summary.has_brought_arms or not self.settings.active_arms()
 
     def _outcome(self) -> float:
         """An example outcome: 1, or else the nearest value that the experiment accepts."""
