@@ -9,7 +9,8 @@ from longarm.reports.schemas import ArmReport, Report
 from longarm.verdict.evaluation.arms import ArmValue
 
 _PAGE_SIZE = 12
-_MOST_STRETCH = 20
+_MOST_STRETCH = 6
+"""An interval that would widen the scale by more than this factor is left off it."""
 
 
 def arm_listing(report: Report, find: str, page: int) -> Listing[ArmReport]:
