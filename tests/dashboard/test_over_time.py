@@ -4,6 +4,8 @@ import html
 import re
 from datetime import UTC, datetime
 
+import pytest
+
 from tests.dashboard.reading import text_of
 from tests.support.api import serving
 from tests.support.clock import Clock
@@ -20,6 +22,7 @@ def chart(page, name):
     return re.findall('<text y="18">(.*?)</text>', part), table
 
 
+@pytest.mark.thorough
 def test_the_charts_keep_time_as_it_passes(tmp_path):
     clock = Clock(tmp_path, START)
     with serving(f"sqlite:///{tmp_path}/time.db", clock=clock) as api:
