@@ -36,8 +36,9 @@ class IncompleteOutcomes:
             return late.add(revision, revision.before, inf)
         if is_changed := self.early.add(revision, window.default, float(window.length)):
             self.default = window.default
-            self.pending = max(self.pending, revision.choice.offer.pending)
-        return is_changed
+        # This follows every revision, so that the order of the feedback does not affect it.
+        before, self.pending = self.pending, max(self.pending, revision.choice.offer.pending)
+        return is_changed or self.pending != before
 
     def revised(self, prediction: Prediction | None, offers: Offers, outcomes: int) -> Prediction:
         """`prediction` comes from `outcomes` settled outcomes, or is None if all were equal."""
