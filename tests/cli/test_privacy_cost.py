@@ -22,11 +22,13 @@ def needed(options):
     return json.loads(run(options + " --json"))["reports_per_arm"]
 
 
+@pytest.mark.thorough
 @pytest.mark.statistical
 @pytest.mark.parametrize("mechanism", ["none", "laplace", "one-bit"])
 def test_that_much_traffic_finds_the_difference_four_times_in_five(mechanism):
+    """The bounds are over four standard errors from the power, which is about 0.79 to 0.8."""
     question = "--epsilon 1.5 --low 10 --high 20 --mean 14 --difference 1 --deviation 2"
-    shape = (1000, needed(question)[mechanism])
+    shape = (5000, needed(question)[mechanism])
     rng = np.random.default_rng(shifted())
 
     def reports(mean):

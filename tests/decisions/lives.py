@@ -175,7 +175,7 @@ class Life:
                     self.books[person.last].total += value
         results = self.api.batch("/feedback", orders + orders[:5])
         statuses = [one.get("status") or one for one in results]
-        assert statuses == ["accepted"] * len(orders) + ["duplicate"] * len(orders[:5])
+        assert statuses == ["accepted"] * len(orders) + ["duplicate"] * len(orders[:5]), statuses
 
     def _meddle(self):
         path = f"/experiments/{self.name}"

@@ -8,6 +8,7 @@ from longarm.learners.auto.context.basis import MAX_COLUMNS
 from longarm.learners.auto.context.features import MAX_VALUES, MAX_VECTOR_NUMBERS
 from tests.dashboard.reading import text_of
 from tests.support.seeds import shifted
+from tests.support.shop import Shop
 
 
 def play(api, context_of, reward_of, rounds):
@@ -47,11 +48,28 @@ def test_only_the_key_that_changes_the_best_arm_is_said_to_matter(sqlite_api):
     assert "wealth" not in shown
 
 
-@pytest.mark.statistical
-def test_a_context_that_decides_nothing_is_said_to(sqlite_api):
-    name = play(sqlite_api, visitor, lambda arm, context: 0, 400)
-    assert [one["gain"] for one in sqlite_api.report(name)["context"]] == [0, 0, 0]
+def test_the_page_says_when_no_key_decides_anything(sqlite_api):
+    name = sqlite_api.create(learner={"kind": "auto"})
+    sqlite_api.play(name, 100, lambda arm: {"reward": int(arm == "b")}, context={"plan": "pro"})
+    assert [one["gain"] for one in sqlite_api.report(name)["context"]] == [0]
     assert "No single key" in text_of(sqlite_api.get(f"/dashboard/{name}"), "context")
+
+
+@pytest.mark.thorough
+@pytest.mark.statistical
+def test_a_key_that_decides_nothing_is_seldom_said_to_matter():
+    """A key needs two standard errors. If 5% of keys pass by noise, this fails 3 times in 1,000."""
+    gains = []
+    for seed in range(10):
+        shop = Shop(seed, learner={"kind": "auto"})
+        shop.play(400, shop.normal(2, a=0, b=0), visitors(shop.draw), batch=50)
+        gains += [one["gain"] for one in shop.report()["context"]]
+    assert len(gains) == 30
+    assert sum(gain > 0 for gain in gains) <= 5
+
+
+def visitors(rng):
+    return lambda _: {"context": visitor(rng)}
 
 
 def test_without_a_context_nothing_is_said(sqlite_api):

@@ -48,4 +48,7 @@ def test_a_killed_experiment_makes_the_same_choices_as_its_twin(database_url):
             assert killed.choices == twin.choices
             for player in (twin, killed):
                 player.finish(api)
-            assert api.report(killed.name) == api.report(twin.name)
+            reports = api.report(killed.name), api.report(twin.name)
+            for report in reports:
+                del report["verdict"]["since"]  # The twins began at different times.
+            assert reports[0] == reports[1]
