@@ -173,6 +173,10 @@ class Constants:
     crowd: int = 8
     """With more arms than this, the softness shrinks, since their number spreads the traffic."""
     crowd_power: float = 0.2
+    many_arms: int = 64
+    """With more arms than this on offer, most are played only once, or not at all."""
+    optimism_among_many: float = 1.0
+    """Standard errors that are then taken off each arm's expected loss."""
     short_run: float = 200.0
     short_run_power: float = 0.3
     """With fewer than `short_run` outcomes for each arm, the softness shrinks by this power of the

@@ -53,6 +53,9 @@ def probabilities(prediction: Prediction, exploration_state: ExplorationState) -
     steady *= min(1, (outcomes + 1) / (C.short_run * arms)) ** C.short_run_power
     softness = steadiness * steady + (1 - steadiness) * C.softness_in_context
     optimism = (1 - steadiness) * C.optimism_in_context / (1 + min(context_gain, 1))
+    if arms > C.many_arms:
+        # The softness is tiny here, so only optimism gets a promising arm its second pull.
+        optimism += steadiness * C.optimism_among_many
     optimistic = means - optimism * np.sqrt(variances)
     leaders = np.arange(offers)[:, None], optimistic.argmin(axis=1, keepdims=True)
     theirs = variances[leaders]

@@ -259,7 +259,13 @@ class LossModel:
             is_true = np.abs(residuals) <= C.false_beyond * radii[rows]
             is_true |= np.logical_not(block.is_reported)
         kept = clip(residuals, radii[rows]) * is_true
-        arms.add(self._sums(rows, residuals, kept, neighbours), is_timed)
+        sums = self._sums(rows, residuals, kept, neighbours)
+        if max(block.offered) > C.many_arms:
+            # An arm's first residual is mostly its distance from the other arms. Here many arms
+            # have no other, so counting it as noise would dismiss every surprisingly good arm.
+            is_new = arms.sums[:, of.RECORD, of.PULLS] == 0
+            sums[is_new, of.SQUARES] = sums[is_new, of.PULLS] * self.beliefs.noises[-1]
+        arms.add(sums, is_timed)
         if is_timed and not is_drifting:
             self._follow(rows, losses - level, level + kept)
         bases = self.level.usual + centres[rows]
