@@ -37,6 +37,8 @@ class Booked:
     step: int
     ends_at: float
     total: float = 0.0
+    credited: float | None = None
+    """For a subject's own decision: all their purchases in its window, also through stand-ins."""
 
 
 @dataclass(eq=False)
@@ -45,6 +47,8 @@ class Person:
     visits: int = 0
     last: str | None = None
     """The id of the decision that they were served last."""
+    own: Booked | None = None
+    """Their first decision, if the server made it while nothing overrode the learner."""
 
 
 class Life:
@@ -119,6 +123,8 @@ class Life:
             person.last = answer["decision_id"]
             booked = self.books.setdefault(person.last, Booked(answer["arm"], self._step, ends_at))
             assert booked.arm == answer["arm"]
+            if person.visits == 1 and not (self._override or self._is_local):
+                person.own, booked.credited = booked, 0.0
 
     def _decide_locally(self, person):
         policy, arms = Policy(self._policy), self._offer()
@@ -173,6 +179,8 @@ class Life:
                     order = {"reward": value, "feedback_id": secrets.token_hex(8)}
                     orders.append({"experiment": self.name} | named | order)
                     self.books[person.last].total += value
+                    if person.own and now < person.own.ends_at:
+                        person.own.credited += value
         results = self.api.batch("/feedback", orders + orders[:5])
         statuses = [one.get("status") or one for one in results]
         assert statuses == ["accepted"] * len(orders) + ["duplicate"] * len(orders[:5]), statuses

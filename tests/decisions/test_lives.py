@@ -23,8 +23,12 @@ def claims_something(report):
 
 
 def assert_books_match(api, life):
-    logged = {row["decision_id"]: (row["arm"], row["reward"]) for row in api.log(life.name)}
+    log = api.log(life.name)
+    logged = {row["decision_id"]: (row["arm"], row["reward"]) for row in log}
     assert logged == {id_: (one.arm, one.total) for id_, one in life.books.items()}
+    credited = {id_: one.credited for id_, one in life.books.items() if one.credited is not None}
+    learned = {row["decision_id"]: row["learned"] for row in log}
+    assert {id_: learned[id_] for id_ in credited} == credited
 
     counts, totals = Counter(), Counter()
     for one in life.books.values():
@@ -69,6 +73,8 @@ def play(database_url, tmp_path, count):
             api.settle(life.name)
             assert_books_match(api, life)
         look(api)
+    booked = [one for life in lives for one in life.books.values()]
+    assert any((one.credited or 0) > one.total for one in booked), "no stand-in had a purchase"
     assert_learner_matches_log(database_url, lives[0].name)
     return len(claimed)
 
