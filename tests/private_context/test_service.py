@@ -58,6 +58,21 @@ def test_the_report_and_the_table_give_each_cell_its_best_arm(api):
     eventually(lambda: policy(api, name)["weights"] == [[250, 0]] * 3 + [[0, 250]] * 3)
 
 
+def test_a_cell_keeps_its_verdict_and_its_best_guess_once_it_plays_one_arm(sqlite_api):
+    for times, code in (80, "best_arm"), (10, "too_early"):
+        name = create(sqlite_api, FAINT)
+        report_on_even_play(sqlite_api, name, times)
+        sqlite_api.change(name, paused_on="gentle")
+        paused = policy(sqlite_api, name)
+        later = [report(name, paused, symbol(at % 6, 0, at // 6 % 2, arms=1)) for at in range(900)]
+        sqlite_api.batch("/private-report", later)
+        found = sqlite_api.report(name)
+        assert {cell["verdict"]["code"] for cell in found["cells"]} == {code}
+        assert [cell["leader"] for cell in found["cells"]] == ["gentle"] * 3 + ["strict"] * 3
+    assert "best guess" in found["cells"][5]["verdict"]["sentence"]
+    assert "“gentle” in 3 and “strict” in 3" in found["verdict"]["sentence"]
+
+
 def test_a_loss_is_minimised_in_its_own_units(sqlite_api):
     name = create(sqlite_api, FAINT | {"low": 100, "high": 200}, objective="loss")
     report_on_even_play(sqlite_api, name, 80)

@@ -117,6 +117,11 @@ class CellAnalysis:
 
 
 class _CellFindings(Findings):
+    @cached_property
+    def arms(self) -> list[str]:
+        """Every active arm stays in the running in every cell, even one that it no longer plays."""
+        return [arm for arm, is_active in self.settings.statuses.items() if is_active]
+
     def loss_of_one_arm(self) -> None:
         """Not estimated: the cells' own findings say where another arm is better."""
 

@@ -1,5 +1,6 @@
 """The report of an experiment whose context is private. Only its count of reports is exact."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from longarm.common.errors import InvalidRequestError
@@ -13,9 +14,12 @@ from longarm.reports.schemas import ArmResult, Caution, Cell, Covers, Report, Se
 from longarm.reports.snapshot import Snapshot
 from longarm.reports.totals import ArmSums
 from longarm.reports.verdict import VerdictWriter
-from longarm.reports.wording import quoted
+from longarm.reports.wording import listed, quoted
 from longarm.verdict.findings import Findings
 from longarm.verdict.tally import FIRST
+
+_LIKELY = 0.8
+"""A cell's leader is mentioned once its chance of being the best is this high."""
 
 
 class CellReporter:
@@ -36,7 +40,7 @@ class CellReporter:
         counts = self._counts(findings, analysis.cells.everybody)
         return Report(
             objective=experiment.settings.objective,
-            verdict=self._verdict(findings),
+            verdict=self._overall_verdict(),
             covers=covers
             and Covers(since=to_datetime(covers.start), until=to_datetime(covers.end)),
             decisions=made,
@@ -88,6 +92,23 @@ class CellReporter:
             verdict=self._verdict(findings),
             arms=self._arms(findings, cell),
         )
+
+    def _overall_verdict(self) -> Verdict:
+        """A best guess for everybody would mislead without a word on the cells that disagree."""
+        verdict, cells = self._verdict(self._analysis.findings), self._analysis.by_cell
+        leaders = Counter(
+            leader.arm
+            for one in cells
+            if (leader := one.leader) and one.best_probabilities.get(leader.arm, 0) >= _LIKELY
+        )
+        if verdict.code != "too_early" or len(leaders) < 2:
+            return verdict
+        counts = listed([f"{quoted(arm)} in {count}" for arm, count in leaders.most_common()])
+        sentence = (
+            f"Too early to tell for certain, but the best arm seems to depend on the context. Of "
+            f"the {len(cells)} cells, the likely best is {counts}. That is a guess, not a proof."
+        )
+        return verdict.model_copy(update={"sentence": sentence, "decisions_needed": None})
 
     def _verdict(self, findings: Findings) -> Verdict:
         return VerdictWriter(
