@@ -50,5 +50,6 @@ def test_a_killed_experiment_makes_the_same_choices_as_its_twin(database_url):
                 player.finish(api)
             reports = api.report(killed.name), api.report(twin.name)
             for report in reports:
-                del report["verdict"]["since"]  # The twins began at different times.
+                # The twins were played at different times.
+                del report["verdict"]["since"], report["verdict"]["until"]
             assert reports[0] == reports[1]
