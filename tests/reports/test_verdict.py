@@ -128,6 +128,23 @@ def test_a_small_segment_that_seems_to_disagree_is_named_and_keeps_its_traffic()
     assert shop.bandit.act().probability == 0.5
 
 
+def test_the_segments_keep_their_winners_through_a_long_pause():
+    shop = Shop(segments=["country"])
+
+    def outcome(decision, request):
+        is_best = (decision.arm == "a") == (request["context"]["country"] == "DE")
+        return shop.draw.gauss(is_best, 0.3)
+
+    def request(number):
+        return {"context": {"country": ("DE", "US")[number % 2]}}
+
+    for paused_on in None, "a":
+        shop.bandit.update(paused_on=paused_on)
+        shop.play(600, outcome, request)
+        segments = shop.report(by="country")["segments"]
+        assert {one["value"]: one["verdict"]["arm"] for one in segments} == {"DE": "a", "US": "b"}
+
+
 def test_a_segment_is_judged_among_the_arms_that_it_is_offered():
     audiences = [
         Audience(0.5, {"a": 1, "b": 0}, {"country": "DE"}),

@@ -71,13 +71,16 @@ class Findings:
     seen_elsewhere: Collection[str] = ()
     """Arms of the whole experiment. A segment's verdict does not wait for one that the segment is
     never offered."""
+    resting: Collection[str] = ()
+    """Arms that no request has offered lately, as in a pause. They stay in a segment's verdict."""
 
     @cached_property
     def arms(self) -> list[str]:
         """The arms that can win: the active ones, and those that recent requests have supplied."""
         statuses = self.settings.statuses
         awaited = [name for name in statuses if name not in self.seen_elsewhere]
-        names = dict.fromkeys([*awaited, *self.table.offered(self.table.recent)])
+        paused = [name for name in self.table.offered() if name in self.resting]
+        names = dict.fromkeys([*awaited, *self.table.offered(self.table.recent), *paused])
         return [name for name in names if statuses.get(name, True)]
 
     @cached_property
@@ -149,7 +152,9 @@ class Findings:
     def segments(self) -> dict[str, dict[str, "Findings"]]:
         """The findings on each segment, by key and label. The segments share one α."""
         boundary = self.boundary.shared_by(sum(map(len, self.by_segment.values())))
-        part = replace(self, boundary=boundary, by_segment={}, seen_elsewhere=set(self.table.arms))
+        seen, recent = set(self.table.arms), self.table.offered(self.table.recent)
+        resting = self.settings.statuses.keys() - set(recent)
+        part = replace(self, boundary=boundary, by_segment={}, seen_elsewhere=seen, resting=resting)
         return {
             key: {label: replace(part, table=table) for label, table in tables.items()}
             for key, tables in self.by_segment.items()
