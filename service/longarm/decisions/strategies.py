@@ -44,11 +44,10 @@ def strategy(experiment: Experiment, learning: Learning, find: Find) -> Strategy
     policy, allocation = learning.policy, _allocation(experiment, find)
     if allocation.floor is None:
         return _allocated(allocation)
-    return (
-        _raised(policy, allocation)
-        if allocation.floor
-        else Strategy(policy.distributions, policy.among)
-    )
+    # Where the best arm varies by request, no single winner is worth proving, unless by segment.
+    if allocation.floor and (experiment.settings.segments or not policy.learner.chooses_by_request):
+        return _raised(policy, allocation)
+    return Strategy(policy.distributions, policy.among)
 
 
 def _allocation(experiment: Experiment, find: Find) -> Allocation:

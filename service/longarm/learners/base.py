@@ -264,6 +264,11 @@ class Learner(ABC):
 
         return distribution
 
+    @property
+    def chooses_by_request(self) -> bool:
+        """Whether the best arm clearly varies from one request to the next."""
+        return False
+
     def expected_losses(self, offer: Offer) -> Sequence[float]:
         """Ranks the arms for backups, without optimism. Only the order of the values counts."""
         return [0.0] * len(offer.arms)

@@ -227,8 +227,8 @@ class Constants:
     """The prior deviation of what an arm's speed adds to that logarithm in the youngest cohort."""
     speed_evidence: float = 1.5
     """The log likelihood ratio at which the arms' speeds are taken to differ."""
-    ratio_steadiness: float = 0.5
-    """Below this steadiness the context decides, so ratios between whole arms are not used."""
+    least_steadiness: float = 0.5
+    """Below this steadiness the request decides, so comparisons of whole arms are not used."""
 
     # Trust in the context
     trial_share: float = 0.5

@@ -81,6 +81,10 @@ class Auto(Learner):
             matrix[rows, : counts[rows[0]]] = self._probabilities(self._prediction(some))
         return matrix
 
+    @property
+    def chooses_by_request(self) -> bool:
+        return self._hurdle.exploration_state.steadiness < C.least_steadiness
+
     def _without_context(self, arms: Sequence[Arm]) -> Array:
         """Without context the distribution changes only when the beliefs do, so it is cached."""
         question = [model.beliefs for model in self._hurdle.models], arms
@@ -93,10 +97,7 @@ class Auto(Learner):
         """Combines the settled outcomes with feedback from before and after the windows."""
         hurdle, main = self._hurdle, self._hurdle.main
         prediction = hurdle.prediction(offers)
-        if (
-            not hurdle.incomplete.says_anything
-            or hurdle.exploration_state.steadiness < C.ratio_steadiness
-        ):
+        if not hurdle.incomplete.says_anything or self.chooses_by_request:
             return prediction
         complete = prediction if main.noise.radius else None
         return hurdle.incomplete.revised(complete, offers, main.outcomes)
