@@ -50,6 +50,7 @@ def test_a_killed_experiment_makes_the_same_choices_as_its_twin(database_url):
                 player.finish(api)
             reports = api.report(killed.name), api.report(twin.name)
             for report in reports:
-                # The twins were played at different times.
-                del report["verdict"]["since"], report["verdict"]["until"]
+                # These give times of day, and the twins were played one after the other.
+                for field in ("since", "until", "sentence"):
+                    del report["verdict"][field]
             assert reports[0] == reports[1]
