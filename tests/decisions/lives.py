@@ -48,7 +48,7 @@ class Person:
     last: str | None = None
     """The id of the decision that they were served last."""
     own: Booked | None = None
-    """Their first decision, if the server made it while nothing overrode the learner."""
+    """Their first decision, if the server made it among all arms and with no override."""
 
 
 class Life:
@@ -118,12 +118,14 @@ class Life:
             if person.last and person.id.startswith("visitor") and self._draw.random() < 0.2:
                 request["previous_subject"], person.id = person.id, f"account-{person.id}"
             requests.append(request | {"subject": person.id})
-        for person, answer in zip(people, self.api.batch("/act", requests), strict=True):
+        answers = self.api.batch("/act", requests)
+        for person, request, answer in zip(people, requests, answers, strict=True):
             ends_at = datetime.fromisoformat(answer["expires_at"]).timestamp()
             person.last = answer["decision_id"]
             booked = self.books.setdefault(person.last, Booked(answer["arm"], self._step, ends_at))
             assert booked.arm == answer["arm"]
-            if person.visits == 1 and not (self._override or self._is_local):
+            # A later offer that shares no arm with the first would start a new own decision.
+            if person.visits == 1 and not (self._override or self._is_local or request["arms"]):
                 person.own, booked.credited = booked, 0.0
 
     def _decide_locally(self, person):
