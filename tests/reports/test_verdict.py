@@ -343,11 +343,11 @@ def test_decide_plays_the_winner_once_it_is_proven():
 
 def test_earn_spends_a_share_on_the_proof_until_it_is_made():
     shop = Shop(**AUTO)
-    made = shop.play(4_000, shop.clicks(a=0.1, b=0.3), lambda _: {"distribution": True})
+    made = shop.play(10_000, shop.clicks(a=0.1, b=0.35), lambda _: {"distribution": True})
     shares = [one.distribution["a"] for one in made]
     assert shop.report()["verdict"]["arm"] == "b"
     assert min(shares[:256]) >= 0.025
-    assert shares[-1] < 0.0175  # what would be left of that share by now
+    assert shares[-1] < 0.011  # what would be left of that share by now
 
 
 def test_arms_within_the_tolerance_make_no_difference():
