@@ -12,7 +12,6 @@ from benchmarks.arena.peers.catalogue import PEERS, Peer
 from benchmarks.arena.peers.encoding import Encoding
 from benchmarks.arena.rivals import MabWiser, River, TextbookThompson, VowpalWabbit
 from benchmarks.arena.schema import Schema, WithVectors
-from longarm.learners.auto import AutoSettings
 from longarm.learners.base import Arm, Learner, LearnerSettings, UnsuitableError
 from longarm.learners.linucb import LinUcbSettings
 from longarm.learners.registry import ServedSettings
@@ -66,8 +65,6 @@ _SERVED = get_args(get_args(ServedSettings)[0])
 
 ENTRANTS: Mapping[str, Entrant] = {
     **{settings.model_fields["kind"].default: partial(_served, settings) for settings in _SERVED},
-    # `auto` itself is played through `Bandit`, which also spends traffic on a verdict.
-    "auto-alone": partial(_served, AutoSettings),
     "linucb-greedy": partial(_served, LinUcbSettings, exploration=0.2),
     "textbook-thompson": lambda briefing: TextbookThompson(briefing.seed),
     "river": lambda briefing: River(briefing.seed),
