@@ -32,7 +32,8 @@ class Truth:
             self._sums[arm][:, time] = mean, 1
 
     def note_lift(self, time: int, mean: float, control: float, units: float) -> None:
-        self._lifts[:, time] = mean - control, control, units
+        if time not in self._world.outage:
+            self._lifts[:, time] = mean - control, control, units
 
     def best(self, audiences: Sequence[Audience], time: int) -> str | None:
         arms = self._arms(audiences, time)

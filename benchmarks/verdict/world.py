@@ -62,6 +62,8 @@ class World:
     number."""
     habit: float = 0.0
     """The σ of a log-normal factor that each subject keeps through all their visits."""
+    outage: range = range(0)
+    """The times without any feedback, which the report says that it leaves out of the lift."""
     placeholder: float = 0.0
     """The share of requests that all have the same subject."""
     attention: Sequence[float] = (1.0,)

@@ -40,6 +40,8 @@ def _page(name: str, story: str, mean: Callable[[int, int], float]) -> World:
     return World(name, story, [Audience(1, means)], normal(1), settings={"factors": factors})
 
 
+_OUTAGE = range(1_001, 3_000)
+
 WORLDS = [
     World("countries", "A quarter prefer a by far, and the rest prefer b", _COUNTRIES),
     World(
@@ -98,7 +100,8 @@ WORLDS = [
         everyone(a=0.2, b=0.6),
         settings=_HALVES
         | {"feedback": {"default": 0, "window_seconds": 20}, "exploration_floor": 0.2},
-        reported=lambda _, time, click, __: click if click and not 1_000 < time < 3_000 else None,
+        reported=lambda _, time, click, __: click if click and time not in _OUTAGE else None,
+        outage=_OUTAGE,
     ),
     World(
         "borrowed",

@@ -128,6 +128,14 @@ def test_a_small_segment_that_seems_to_disagree_is_named_and_keeps_its_traffic()
     assert shop.bandit.act().probability == 0.5
 
 
+def test_the_verdict_says_when_a_rival_has_too_little_traffic_for_a_change_to_show():
+    shop = Shop(goal="decide")
+    shop.play(4_000, shop.normal(a=0.3, b=0))
+    verdict = shop.report()["verdict"]
+    assert verdict["arm"] == "a"
+    assert "One in “b” would be slow to show" in verdict["sentence"]
+
+
 def test_the_segments_keep_their_winners_through_a_long_pause():
     shop = Shop(segments=["country"])
 

@@ -158,6 +158,11 @@ class VerdictWriter:
             sentence += (
                 f". A later change in {quoted(*untried)} would not show, for lack of traffic."
             )
+        elif seldom := leader.seldom_tried():
+            sentence += (
+                f", and nothing since shows a change. One in {quoted(*seldom)} would be slow to "
+                "show, for lack of traffic."
+            )
         else:
             sentence += ", and nothing since shows a change."
         if where := self.findings.doubtful_segment:

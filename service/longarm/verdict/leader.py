@@ -25,6 +25,8 @@ _MAX_SWITCHES = 3
 _MIN_SIZE_TO_FORECAST = 5
 _CHANGE_POINTS_TRIED = 10
 """A change point is picked from about this many candidates, so α is divided by this after it."""
+_SELDOM = 0.1
+"""A rival is seldom tried if its plays are under this share of the leader's."""
 
 
 @dataclass(frozen=True)
@@ -155,6 +157,17 @@ class LeaderComparison:
         """Rivals whose recent probabilities were so low that a change in them would not show."""
         recent = max(self.table.recent - self.start, 0)
         return self._named(self.comparison.information[recent:].sum(axis=0) < 1)
+
+    def seldom_tried(self) -> list[str]:
+        """Rivals with so small a share lately that even a reversal of their gap would not have
+        shown within the recent outcomes."""
+        recent = max(self.table.recent, self.start)
+        played = dict(
+            zip(self.table.arms, self.table.own[PLAYED, recent:].sum(axis=0), strict=True)
+        )
+        is_rare = np.array([played[arm] < _SELDOM * played[self.arm] for arm in self.rivals], bool)
+        latest = self.comparison.endings()[recent - self.start]
+        return self._named(is_rare & (latest.margin(CHANGE) > 2 * np.abs(self.gaps.value)))
 
     def never_together(self) -> list[str]:
         """Rivals that were never offered together with this arm, or only among more changing arms
