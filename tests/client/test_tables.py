@@ -74,7 +74,7 @@ def test_a_frame_without_rows(client, sqlite_api, make):
     [
         ({"id": [1, 2], "paid": [1, float("nan")]}, "row 1, column 'paid': it is empty"),
         ({"id": [1, 2], "paid": [1.0, float("inf")]}, "row 1, column 'paid': inf is not a finite"),
-        ({"id": [1.0, 2.0**60], "paid": [1, 1]}, "row 1, column 'id': .* a rounded one"),
+        ({"id": [1.0, 2.0**60], "paid": [1, 1]}, "row 1, column 'id': .* has been rounded"),
         ({"who": [1], "paid": [1]}, "no column 'id'"),
     ],
 )

@@ -33,11 +33,12 @@ def test_the_decision_that_a_warning_names_can_be_voided(api):
     assert_learner_matches_log(api.database_url, name)
 
 
-def test_a_void_clears_the_warning_of_the_outcomes_that_it_takes(sqlite_api):
-    api, draw = sqlite_api, random.Random(0)
+def test_a_void_clears_the_warning_of_the_outcomes_that_it_takes(clocked_api):
+    api, draw = clocked_api, random.Random(0)
     name = api.create()
     lost = [api.act(name, arms=["b"])["decision_id"] for _ in range(100)]
     api.play(name, 600, lambda arm: {"reward": draw.gauss(arm == "b", 1)})
+    api.clock.move(600)  # The lost outcomes are then overdue, however slowly the others came.
     report = api.report(name)
     assert [one["code"] for one in report["warnings"]] == ["arm_missing_outcomes"]
     assert report["verdict"]["arm"] is None

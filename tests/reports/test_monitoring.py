@@ -47,7 +47,7 @@ def test_a_silent_arm_and_a_limit_show_in_the_figures_that_the_alerts_read(admin
 
 
 def test_the_experiments_without_figures_are_counted(tmp_path, monkeypatch):
-    monkeypatch.setattr(monitoring, "_MOST_EXPERIMENTS", 2)
+    monkeypatch.setattr(monitoring, "_MAX_EXPERIMENTS", 2)
     with serving(f"sqlite:///{tmp_path / 'longarm.db'}") as api:
         for _ in range(5):
             api.create()

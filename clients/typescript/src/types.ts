@@ -188,8 +188,6 @@ export type ChangedExperiment = {
   metrics: {
     [key: string]: MetricSettings;
   };
-  /** How long a subject waits before they get a new decision. */
-  cooldown_seconds: number | null;
   /** Everyone gets the request's `baseline`, and the learner only learns. */
   shadow: boolean;
   name: string;
@@ -299,8 +297,6 @@ export type Experiment = {
   metrics: {
     [key: string]: MetricSettings;
   };
-  /** How long a subject waits before they get a new decision. */
-  cooldown_seconds: number | null;
   /** Everyone gets the request's `baseline`, and the learner only learns. */
   shadow: boolean;
   name: string;
@@ -818,8 +814,6 @@ export type Settings = {
   metrics?: {
     [key: string]: MetricSettings;
   };
-  /** How long a subject waits before they get a new decision. */
-  cooldown_seconds?: number | null;
   /** Everyone gets the request's `baseline`, and the learner only learns. */
   shadow?: boolean;
 };
@@ -872,8 +866,6 @@ export type SettingsPatch = {
   metrics?: {
     [key: string]: MetricSettings | null;
   };
-  /** How long a subject waits before they get a new decision. */
-  cooldown_seconds?: number | null;
   /** Everyone gets the request's `baseline`, and the learner only learns. */
   shadow?: boolean;
   /** Go on even if retention has deleted outcomes that would then be forgotten. */

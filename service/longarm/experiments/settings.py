@@ -184,8 +184,6 @@ class SettingFields(Strict):
     still learns when the window ends. Left out, it is the window."""
     metrics: Annotated[Metrics, Traits(has_own_form=True)] = {}
     """Further outcomes to follow, by name."""
-    cooldown_seconds: Annotated[float | None, Field(ge=1), Traits(section="Feedback")] = None
-    """How long a subject waits before they get a new decision."""
     shadow: bool = False
     """Everyone gets the request's `baseline`, and the learner only learns."""
 

@@ -454,8 +454,6 @@ class Settings(TypedDict):
     """
     metrics: NotRequired[Mapping[str, MetricSettings]]
     """Further outcomes to follow, by name."""
-    cooldown_seconds: NotRequired[float | None]
-    """How long a subject waits before they get a new decision."""
     shadow: NotRequired[bool]
     """Everyone gets the request's `baseline`, and the learner only learns."""
 
@@ -505,8 +503,6 @@ class SettingsPatch(TypedDict):
     """
     metrics: NotRequired[Mapping[str, MetricSettings | None]]
     """Metrics to add, to change or, with null, to remove. A new one counts for new decisions."""
-    cooldown_seconds: NotRequired[float | None]
-    """How long a subject waits before they get a new decision."""
     shadow: NotRequired[bool]
     """Everyone gets the request's `baseline`, and the learner only learns."""
     forget: NotRequired[bool]
@@ -703,8 +699,6 @@ class Experiment(TypedDict):
     """
     metrics: dict[str, MetricSettings]
     """Further outcomes to follow, by name."""
-    cooldown_seconds: float | None
-    """How long a subject waits before they get a new decision."""
     shadow: bool
     """Everyone gets the request's `baseline`, and the learner only learns."""
     name: str
@@ -916,8 +910,6 @@ class ChangedExperiment(TypedDict):
     """
     metrics: dict[str, MetricSettings]
     """Further outcomes to follow, by name."""
-    cooldown_seconds: float | None
-    """How long a subject waits before they get a new decision."""
     shadow: bool
     """Everyone gets the request's `baseline`, and the learner only learns."""
     name: str

@@ -1,2 +1,0 @@
-export declare function uniform(): number;
-export declare function randomText(): string;

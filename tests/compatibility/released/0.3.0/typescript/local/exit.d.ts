@@ -1,2 +1,0 @@
-export declare function beforeExit(work: () => void): void;
-export declare function cancelBeforeExit(work: () => void): void;
