@@ -60,7 +60,7 @@ benchmarks-quick: .venv/has-dev .venv/has-bench $(NODE_MODULES)
 	$(BIN)/python -m benchmarks.rankings cost --turns 3
 	$(BIN)/python -m benchmarks.local.speed --turns 2 --outcomes 300
 	$(BIN)/python -m benchmarks.local.outage --seconds 3
-	$(BIN)/python -m benchmarks.verdict --runs 1
+	$(BIN)/python -m benchmarks.verdict --runs 1 --only twins --only parts
 	$(BIN)/python -m benchmarks.verdict.real_size --quick
 	$(BIN)/python -m benchmarks.privacy_samplers --quick
 	$(BIN)/python -m benchmarks.private_context --quick

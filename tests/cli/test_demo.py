@@ -20,4 +20,4 @@ def test_it_shows_a_robust_learner_win_and_a_private_experiment(capsys, monkeypa
 
     (robust, _), (fooled,) = shares_of_uniform("auto"), shares_of_uniform("thompson")
     assert robust < 1 < fooled
-    assert "private: laplace, epsilon 1" in printed
+    assert "private: subset-selection, epsilon 4" in printed

@@ -40,7 +40,7 @@ def test_sign_in_create_an_experiment_watch_it_learn_and_pause_an_arm(page, admi
 
     admin_api.play(unique_name, 400, lambda arm: {"reward": float(arm == SCRIPT)})
     shows_after_refresh(page, "#verdict", "The learner beats the holdout")
-    expect(page.locator("#arms tbody th bdi")).to_have_text([SCRIPT, "control"])
+    expect(page.locator("#table-of-arms th bdi")).to_have_text([SCRIPT, "control"])
     expect(page.locator("#traffic .legend li")).to_have_text(["control", SCRIPT])
     expect(page.locator("#outcomes .legend li")).to_have_text(["Learner", "Holdout"])
     assert page.locator("#traffic .bar").first.bounding_box()["height"] > 0
@@ -105,7 +105,7 @@ def test_rows_hold_still_while_someone_is_about_to_press_one(page, admin_api):
     page.get_by_role("button", name="Pause a").hover()
     admin_api.act_many(name, 76, arms=["b"])
     shows_after_refresh(page, "#arm-b", "76")
-    expect(page.locator("#arms tbody th bdi")).to_have_text(["a", "b"])
+    expect(page.locator("#table-of-arms th bdi")).to_have_text(["a", "b"])
     page.mouse.move(0, 0)
     shows_after_refresh(page, "#arms tbody tr:first-child", "76")
 
@@ -134,7 +134,7 @@ def test_200_arms_fit_a_phone_and_each_can_be_found(page, admin_api):
     expect(page.locator("#pages")).to_contain_text("200 arms")
     page.get_by_role("searchbox").fill("-199")
     page.keyboard.press("Enter")
-    expect(page.locator("#arms tbody th bdi")).to_have_text([f"{'wide' * 20}-199"])
+    expect(page.locator("#table-of-arms th bdi")).to_have_text([f"{'wide' * 20}-199"])
     page.goto("/dashboard/?find=xxx")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 

@@ -65,7 +65,7 @@ def test_arms_are_read_as_they_were_meant_or_refused(page, admin_api, new):
         expect_error(page, "Arms", words)
     fill(page, {"Arms": 'control\n{ "name": "bold" }'})
     press(page, "Create experiment")
-    expect(page.locator("#arms tbody th bdi")).to_have_text(["control", "bold"])
+    expect(page.locator("#table-of-arms th bdi")).to_have_text(["control", "bold"])
     assert len(admin_api.change(name)["arms"]) == 2
 
 
