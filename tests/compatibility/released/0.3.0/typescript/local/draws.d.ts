@@ -1,0 +1,2 @@
+export declare function uniform(): number;
+export declare function randomText(): string;

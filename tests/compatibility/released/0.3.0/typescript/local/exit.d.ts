@@ -1,0 +1,2 @@
+export declare function beforeExit(work: () => void): void;
+export declare function cancelBeforeExit(work: () => void): void;
