@@ -133,13 +133,19 @@ class Traffic:
         return _batches(path, items, self._case.batch)
 
     def _post_all(self, path: str, items: Sequence[Any]) -> list[Any]:
-        return [
+        """Items that a busy server did not get to are sent again, as an SDK would."""
+        results = [
             result
             for batch_path, body in _batches(path, items, _BATCH)
             for result in self.admin.post(batch_path, json=body)
             .raise_for_status()
             .json()["results"]
         ]
+        late = [at for at, one in enumerate(results) if one.get("error", {}).get("status") == 503]
+        again = self._post_all(path, [items[at] for at in late]) if late else []
+        for at, result in zip(late, again, strict=True):
+            results[at] = result
+        return results
 
 
 def _batches(path: str, items: Sequence[Any], size: int) -> list[Request]:
