@@ -19,7 +19,7 @@ from benchmarks.stress.tour import Tour
 from longarm_simulator.server import ServerProcess
 
 _MEMORY = 2**30
-_QUICK = "a payload of 900 kB", "a slow learner"
+_QUICK = "a payload of 900 kB", "200 long vectors", "a slow learner"
 
 
 def main(
@@ -27,7 +27,7 @@ def main(
     only: Annotated[str, typer.Option(help="A part of a case's name.")] = "",
     drawn: Annotated[int, typer.Option(min=0, max=200, help="Cases drawn at random.")] = 12,
     seed: int = 0,
-    quick: Annotated[bool, typer.Option(help="Three cases, each with one batch.")] = False,
+    quick: Annotated[bool, typer.Option(help="Four cases, each with one batch.")] = False,
 ) -> None:
     cases = {name: NAMED[name] for name in (_QUICK if quick else NAMED)}
     cases |= {f"seed {n}": Workload.drawn(Random(n)) for n in range(seed, seed + (quick or drawn))}

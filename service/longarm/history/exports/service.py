@@ -1,13 +1,14 @@
 """Reads the log for exports and for the dashboard."""
 
 import math
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from datetime import datetime
 from functools import partial
 from itertools import count
 
 from longarm.common.errors import NotFoundError
 from longarm.common.instants import from_datetime
+from longarm.database.pages import fitting
 from longarm.database.transaction import Transaction
 from longarm.decisions.model import Decision
 from longarm.decisions.storage.reading import StoredLog
@@ -18,6 +19,9 @@ from longarm.history.imports import repository as imports
 from longarm.keys.model import Caller
 from longarm.runtime.clock import clock
 from longarm.runtime.engine import Engine
+
+_MOST_ARM_BYTES = 1_000_000
+"""Of the candidates of the rows that are written at once."""
 
 
 async def recent_entries(
@@ -56,9 +60,18 @@ async def entries(
     first = start = from_datetime(since) if since else 0
     end = from_datetime(until) if until else math.inf
     while chunk := await engine.read(partial(chunk_from, first=first)):
-        now, wanted = clock(), (one for one in chunk if start <= one.made_at < end)
-        yield [export_decision(decision, experiment, caller, now, imported) for decision in wanted]
+        now, wanted = clock(), [one for one in chunk if start <= one.made_at < end]
+        for some in _by_exported_size(wanted):
+            yield [export_decision(one, experiment, caller, now, imported) for one in some]
         first = chunk[-1].serial + 1
 
     if (await experiments.get(engine, caller, experiment.name)).log != log:
         raise NotFoundError("the experiment was reset while its log was being read")
+
+
+def _by_exported_size(decisions: list[Decision]) -> Iterator[list[Decision]]:
+    """Decisions share their stored candidates, but every exported row repeats them."""
+    while decisions:
+        count = fitting((one.candidates.arm_set.size for one in decisions), _MOST_ARM_BYTES)
+        yield decisions[:count]
+        decisions = decisions[count:]
