@@ -1,5 +1,6 @@
 """The log as JSON Lines, CSV or DSJSON."""
 
+import asyncio
 import csv
 import io
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
@@ -41,7 +42,8 @@ def export_response(
         if format_ == "csv":
             yield _csv([_field_names(objective)])
         async for entries in chunks:
-            yield write(entries, objective)
+            # Off the event loop, so that other requests are answered between the chunks.
+            yield await asyncio.to_thread(write, entries, objective)
 
     # A name holds nothing that a header would need to escape.
     disposition = f'attachment; filename="{experiment.name}.{format_}"'
