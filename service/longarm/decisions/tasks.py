@@ -35,10 +35,19 @@ class LogTask(Task[T]):
     """A task that runs in one experiment's workspace."""
 
     target: Target
+    decisions = 1.0
+    """How many decisions each item concerns, on average."""
 
     def __init__(self, caller: Caller, target: Target, items: Sequence[Any]) -> None:
         self.caller, self.target, self.items = caller, target, items
         self.kind = type(self), caller.key_id, caller.role
+
+    def weight(self, view: View) -> float:
+        # Arms count for feedback too. Timing alone would miss them, since feedback that is held for
+        # sorting is cheap until it is learned.
+        experiment = view[Experiments].find(self.target)
+        arms = experiment.catalog.active.size if experiment else 0
+        return self.item_bytes + self.decisions * arms
 
     def run(self, work: UnitOfWork, items: Sequence[Any]) -> Results[T]:
         if (experiment := work[Experiments].find(self.target)) is None:
@@ -56,14 +65,6 @@ class LogTask(Task[T]):
 
 
 class ActTask(LogTask[ActAnswer]):
-    decisions = 1.0
-    """How many decisions each request asks for, on average."""
-
-    def weight(self, view: View) -> float:
-        experiment = view[Experiments].find(self.target)
-        arms = experiment.catalog.active.size if experiment else 0
-        return self.item_bytes + self.decisions * arms
-
     def run_in(self, space: StoredWorkspace, items: Sequence[Act]) -> Results[ActAnswer]:
         return acting.act(space, items, self.caller)
 

@@ -16,8 +16,9 @@ from longarm.decisions.model import Decision, LogEntry
 from longarm.decisions.readers.entries import Entries
 
 MOST_HELD = 16_384
-"""The most entries that are held. One with a large context or many arms counts as several."""
-_CONTEXT_BYTES_PER_ENTRY, _ARMS_PER_ENTRY = 512, 32
+"""The most entries that are held, since they are learned in one go. An entry that is slow to learn
+from, such as one with a large context or many arms, counts as several."""
+_CONTEXT_BYTES_PER_ENTRY, _ARMS_PER_ENTRY, _FEATURES_PER_ENTRY = 512, 32, 32
 _MIN_FILE_ROWS = 256
 
 
@@ -70,7 +71,11 @@ class Deliveries:
 
 
 def _size(decision: Decision) -> int:
-    context, size = decision.choice.context, 1 + len(decision.candidates.arms) // _ARMS_PER_ENTRY
+    context, arms = decision.choice.context, decision.candidates.arms
+    size = 1 + len(arms) // _ARMS_PER_ENTRY
+    if limits := sum(terms.limit is not None for terms in decision.choice.metrics.values()):
+        # Each limit forecasts every arm from its features.
+        size += limits * sum(len(arm.features or ()) for arm in arms) // _FEATURES_PER_ENTRY
     return size + len(str(context)) // _CONTEXT_BYTES_PER_ENTRY if context else size
 
 
