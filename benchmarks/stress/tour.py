@@ -98,7 +98,7 @@ class Tour:
     def _new_key(self) -> str:
         """Make a new key, so that each request starts with a full allowance."""
         request = {"role": self._shape.role, "local": self._shape.role == "client"}
-        return str(self._admin.post("/keys", json=request).json()["key"])
+        return str(self._admin.post("/keys", json=request).raise_for_status().json()["key"])
 
     def _export(self, format_: str) -> None:
         self.steps.append((time.monotonic(), f"export as {format_}"))
