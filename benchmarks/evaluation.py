@@ -18,7 +18,7 @@ from longarm.experiments.settings import ExperimentSettings
 from longarm.history.evaluations.model import Scorer
 from longarm.history.imports.entries import ImportReader
 from longarm.history.imports.model import ImportedRow
-from longarm.learners.base import Arm, Offer
+from longarm.learners.offers import Arm, Offer
 from longarm.verdict.estimates import Interval
 
 _LEARNERS = "auto", "thompson", "uniform"

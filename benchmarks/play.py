@@ -8,7 +8,9 @@ from itertools import islice
 from typing import Any
 
 from longarm import Bandit
-from longarm.learners.base import Arm, Learner, Offer, Outcome
+from longarm.learners.base import Learner
+from longarm.learners.offers import Arm, Offer
+from longarm.learners.outcomes import Outcome
 from longarm.learners.player import Player
 from longarm.learners.randomness import seed_from
 from longarm_client import Decision, LongarmError

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from longarm.common.arrays import Bools, Floats
 from longarm.common.logs import Log
 from longarm.decisions.readers.cell_evidence import analysis_of, terms_of
 from longarm.experiments.candidates import Catalog
@@ -24,7 +25,6 @@ from longarm.private_context.arm_table import ArmTable
 from longarm.private_context.planning import CellPlan
 from longarm.private_context.subset_selection import SubsetSelection
 from longarm.private_context.sums import CellSums, Reports
-from longarm.verdict.estimates import Bools, Floats
 from longarm.verdict.grid import DAY
 
 _TABLES_A_DAY = 2

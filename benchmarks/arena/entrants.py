@@ -12,8 +12,9 @@ from benchmarks.arena.peers.catalogue import PEERS, Peer
 from benchmarks.arena.peers.encoding import Encoding
 from benchmarks.arena.rivals import MabWiser, River, TextbookThompson, VowpalWabbit
 from benchmarks.arena.schema import Schema, WithVectors
-from longarm.learners.base import Arm, Learner, LearnerSettings, UnsuitableError
+from longarm.learners.base import Learner, LearnerSettings, UnsuitableError
 from longarm.learners.linucb import LinUcbSettings
+from longarm.learners.offers import Arm
 from longarm.learners.registry import ServedSettings
 from longarm_simulator.environments.base import Environment, Scenario
 

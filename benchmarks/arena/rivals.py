@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from benchmarks.arena.schema import Schema
-from longarm.learners.base import Arm, Offer, Outcome, SequentialLearner, State, Treatment
+from longarm.learners.base import SequentialLearner, State, Treatment
+from longarm.learners.offers import Arm, Offer
+from longarm.learners.outcomes import Outcome
 from longarm.learners.randomness import Randomness
 from longarm.learners.thompson import WARM_UP
 

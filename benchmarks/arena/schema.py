@@ -7,18 +7,10 @@ from statistics import fmean, pstdev
 from typing import Any
 
 from benchmarks.arena.flatten import flatten, is_number
-from longarm.learners.base import (
-    Arm,
-    Choice,
-    Floats,
-    Ints,
-    Learner,
-    Offer,
-    Offers,
-    Outcome,
-    Outcomes,
-    State,
-)
+from longarm.common.arrays import Floats, Ints
+from longarm.learners.base import Learner, State
+from longarm.learners.offers import Arm, Choice, Offer, Offers
+from longarm.learners.outcomes import Outcome, Outcomes
 from longarm.learners.randomness import Randomness
 from longarm_simulator.environments.base import Round
 

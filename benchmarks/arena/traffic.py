@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.arena.rivals import TextbookThompson
-from longarm.learners.base import Arm, Choice, Learner, Offer, Outcome
+from longarm.learners.base import Learner
+from longarm.learners.offers import Arm, Choice, Offer
+from longarm.learners.outcomes import Outcome
 from longarm.learners.player import Player
 from longarm.learners.randomness import seed_from
 

@@ -3,7 +3,9 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from longarm.learners.base import Offer, Outcome, SequentialLearner, Treatment
+from longarm.learners.base import SequentialLearner, Treatment
+from longarm.learners.offers import Offer
+from longarm.learners.outcomes import Outcome
 from longarm.learners.randomness import Randomness
 
 _NEWTON_STEPS = 100

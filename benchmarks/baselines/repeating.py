@@ -5,8 +5,10 @@ from abc import abstractmethod
 import numpy as np
 
 from benchmarks.baselines.linear_baseline import LinearBaseline, LinearProblem
-from longarm.learners.base import Offer, Outcome, State, Treatment
+from longarm.learners.base import State, Treatment
 from longarm.learners.ellipsoid import Array, Ellipsoid
+from longarm.learners.offers import Offer
+from longarm.learners.outcomes import Outcome
 from longarm.learners.randomness import Randomness
 
 

@@ -10,7 +10,8 @@ from benchmarks.play import decided, reported
 from benchmarks.real_size.worlds import Array, Features, World
 from longarm import Bandit
 from longarm.experiments.settings import ExperimentSettings
-from longarm.learners.base import Offers, Outcomes
+from longarm.learners.offers import Offers
+from longarm.learners.outcomes import Outcomes
 from longarm.learners.policy import Policy
 from longarm.learners.randomness import seed_from
 

@@ -8,9 +8,10 @@ from itertools import combinations
 import numpy as np
 
 from benchmarks.verdict.world import Audience, World
+from longarm.common.arrays import Floats
 from longarm.common.instants import SECOND, from_datetime
 from longarm.reports.schemas import Lift, Report, Verdict
-from longarm.verdict.estimates import Floats, Interval
+from longarm.verdict.estimates import Interval
 
 GRACE = 500
 """A named arm must have been the best on average over the period that the verdict states. It must

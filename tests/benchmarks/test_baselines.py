@@ -17,7 +17,9 @@ from benchmarks.baselines.log_barrier import LogBarrier
 from benchmarks.baselines.menu import Menu
 from benchmarks.baselines.perturbed_leader import PerturbedLeader
 from benchmarks.baselines.tofu import Tofu
-from longarm.learners.base import Arm, Offer, Outcome, Treatment
+from longarm.learners.base import Treatment
+from longarm.learners.offers import Arm, Offer
+from longarm.learners.outcomes import Outcome
 from longarm.learners.player import Player
 
 PROBLEM = LinearProblem(horizon=100, moment=1.5, scale=1.0)

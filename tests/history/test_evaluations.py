@@ -8,7 +8,7 @@ from longarm.experiments.settings import ExperimentSettings
 from longarm.history.evaluations.model import Scorer
 from longarm.history.imports.entries import ImportReader
 from longarm.history.imports.model import ImportedRow
-from longarm.learners.base import Arm
+from longarm.learners.offers import Arm
 from tests.support.seeds import shifted
 
 ARMS = ImportReader([Arm("a"), Arm("b")])

@@ -3,7 +3,8 @@
 import random
 
 from longarm.database.codec import decode, encode
-from longarm.learners.base import Offer, Outcome
+from longarm.learners.offers import Offer
+from longarm.learners.outcomes import Outcome
 from tests.support.seeds import shifted
 
 SEED = shifted()

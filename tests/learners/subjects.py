@@ -16,7 +16,8 @@ from benchmarks.baselines.linear_baseline import LinearProblem
 from benchmarks.baselines.log_barrier import LogBarrier
 from benchmarks.baselines.menu import Menu
 from benchmarks.baselines.tofu import Tofu
-from longarm.learners.base import Arm, Learner, UnsuitableError
+from longarm.learners.base import Learner, UnsuitableError
+from longarm.learners.offers import Arm
 from longarm.learners.player import Player
 from longarm.learners.randomness import seed_from
 from longarm.learners.registry import ServedSettings

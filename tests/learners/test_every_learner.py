@@ -8,8 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from longarm.database.codec import encode
-from longarm.learners.base import Arm, Choice, Offer, Outcome, Treatment
+from longarm.learners.base import Treatment
 from longarm.learners.memory import MAX_REMEMBERED_ARMS
+from longarm.learners.offers import Arm, Choice, Offer
+from longarm.learners.outcomes import Outcome
 from tests.learners.driving import SEED, drive, noisy, restarted, share
 from tests.learners.subjects import ALL, LEARNING, SERVED, each
 

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from longarm.learners.base import Arm, Choice, Offer, Outcome, Treatment, UnsuitableError
+from longarm.learners.base import Treatment, UnsuitableError
 from longarm.learners.ftpl import FtplSettings
+from longarm.learners.offers import Arm, Choice, Offer
+from longarm.learners.outcomes import Outcome
 from longarm.learners.player import Player
 from longarm.learners.randomness import seed_from
 from tests.learners.driving import SEED, drive, noisy, share

@@ -5,10 +5,12 @@ import pytest
 from scipy import optimize
 
 from benchmarks.play import play
-from longarm.learners.base import Arm, Offer, Outcome, Treatment
+from longarm.learners.base import Treatment
 from longarm.learners.hvt_schedule import HvtSchedule
 from longarm.learners.hvt_ucb import HvtUcbSettings
 from longarm.learners.linucb import LinUcbSettings
+from longarm.learners.offers import Arm, Offer
+from longarm.learners.outcomes import Outcome
 from longarm.learners.player import Player
 from longarm_simulator.environments.linear import GAUSSIAN, PARETO, LinearWorld, student
 from tests.learners.driving import SEED, drive, noisy, share

@@ -4,7 +4,8 @@ import math
 
 import pytest
 
-from longarm.learners.base import Offer, Outcome
+from longarm.learners.offers import Offer
+from longarm.learners.outcomes import Outcome
 from tests.learners.driving import drive, noisy, restarted, share
 from tests.learners.subjects import PRACTICAL, SERVED, each
 

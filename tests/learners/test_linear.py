@@ -4,9 +4,11 @@ import math
 import numpy as np
 import pytest
 
-from longarm.learners.base import Arm, Offer, Outcome, UnsuitableError
+from longarm.learners.base import UnsuitableError
 from longarm.learners.hvt_ucb import HvtUcbSettings
 from longarm.learners.linucb import LinUcbSettings
+from longarm.learners.offers import Arm, Offer
+from longarm.learners.outcomes import Outcome
 from longarm.learners.player import Player
 
 EAST = Arm("east", [1.0, 0.0])

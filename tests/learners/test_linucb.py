@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from longarm.learners.base import Arm, Offer, Outcome
 from longarm.learners.linucb import LinUcbSettings
+from longarm.learners.offers import Arm, Offer
+from longarm.learners.outcomes import Outcome
 from longarm.learners.player import Player
 
 

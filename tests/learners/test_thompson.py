@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from longarm.learners.base import Arm, Choice, Offer, Outcome
+from longarm.learners.offers import Arm, Choice, Offer
+from longarm.learners.outcomes import Outcome
 from longarm.learners.player import Player
 from longarm.learners.thompson import WARM_UP, ThompsonSettings
 from tests.learners.driving import drive, noisy

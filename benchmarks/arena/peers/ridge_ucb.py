@@ -4,7 +4,9 @@ import numpy as np
 
 from benchmarks.arena.peers.encoding import Encoding
 from benchmarks.arena.rivals import Rival
-from longarm.learners.base import Offer, Outcome, Treatment
+from longarm.learners.base import Treatment
+from longarm.learners.offers import Offer
+from longarm.learners.outcomes import Outcome
 from longarm.learners.randomness import Randomness
 from longarm_simulator.environments.synthetic import Array
 

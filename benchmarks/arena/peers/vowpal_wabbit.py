@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from benchmarks.arena.peers.encoding import Encoding
 from benchmarks.arena.rivals import Rival, vw_features
-from longarm.learners.base import Offer, Outcome, Treatment
+from longarm.learners.base import Treatment
+from longarm.learners.offers import Offer
+from longarm.learners.outcomes import Outcome
 from longarm.learners.randomness import Randomness
 
 REGCB = "--regcbopt --mellowness 0.001 --cb_type mtr --cb_min_cost -1 --cb_max_cost 0"

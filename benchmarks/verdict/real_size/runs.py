@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.verdict.real_size.shops import DAYS, Shop
+from longarm.common.arrays import Floats, Ints
 from longarm.verdict.boundary import ALPHA, Boundary
-from longarm.verdict.estimates import Floats, Ints
 from longarm.verdict.findings import Findings, VerdictSettings
 from longarm.verdict.grid import DAY, GRIDS
 from longarm.verdict.rows import NO_GROUP, Observations, OutcomeRows

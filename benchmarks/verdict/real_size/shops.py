@@ -10,7 +10,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from longarm.verdict.estimates import Floats
+from longarm.common.arrays import Floats
 from longarm_table_reader import File
 
 DAYS = 14

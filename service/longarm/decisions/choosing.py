@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from longarm.common.arrays import Floats
 from longarm.decisions.questions import (
     ChoiceRequests,
     Choices,
@@ -15,7 +16,7 @@ from longarm.decisions.questions import (
 )
 from longarm.decisions.rankings import Ranking, fill
 from longarm.experiments.model import Experiment
-from longarm.learners.base import Floats, Offer, Offers
+from longarm.learners.offers import Offer, Offers
 from longarm.learners.policy import Policy, with_floor
 from longarm.learners.randomness import Randomness, uniforms
 from longarm_client._hashing import hash_bucket

@@ -12,7 +12,7 @@ from longarm.decisions.readers.learning import Learning
 from longarm.decisions.storage import writing
 from longarm.decisions.storage.workspaces import StoredWorkspace
 from longarm.experiments.candidates import ArmSet, Candidates
-from longarm.learners.base import Arm
+from longarm.learners.offers import Arm
 
 
 def stored_under(space: StoredWorkspace, subject: str) -> set[str]:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from longarm.common.arrays import Bools, Ints
 from longarm.common.instants import Instant
 from longarm.decisions.model import OBJECTIVE
 from longarm.decisions.readers.evidence import ArmEvidence
@@ -14,7 +15,6 @@ from longarm.decisions.readers.waits import Waits
 from longarm.decisions.unanswered import Unanswered
 from longarm.experiments.model import Experiment, Span
 from longarm.verdict.boundary import Boundary
-from longarm.verdict.estimates import Bools, Ints
 from longarm.verdict.findings import Findings, VerdictSettings
 from longarm.verdict.missing import Shortfall, outages, underreported
 from longarm.verdict.segments import POOLED

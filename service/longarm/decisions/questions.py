@@ -5,10 +5,12 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from longarm.common.arrays import Floats, Ints
 from longarm.decisions.model import NO_SWAPS, Group
 from longarm.experiments.candidates import Candidates
 from longarm.experiments.settings import ExperimentSettings
-from longarm.learners.base import Arm, Floats, Ints, Offer, Offers, SubsetDistribution
+from longarm.learners.base import SubsetDistribution
+from longarm.learners.offers import Arm, Offer, Offers
 
 OptionalContext = Mapping[str, Any] | None
 

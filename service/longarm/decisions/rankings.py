@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 from msgspec import Struct, structs
 
+from longarm.common.arrays import padded
 from longarm.decisions.model import ALONE, NO_SWAPS, Group
 from longarm.decisions.questions import Choices, FixedOrder, OptionalContext, RequestShape, Strategy
 from longarm.experiments.candidates import Candidates
 from longarm.experiments.settings import ExperimentSettings
-from longarm.learners.base import Offer, SubsetDistribution, padded
+from longarm.learners.base import SubsetDistribution
 from longarm.learners.caps import capped
+from longarm.learners.offers import Offer
 from longarm.learners.policy import Policy, with_floor
 
 _SWAPS = 2

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
+from longarm.common.arrays import Floats
 from longarm.decisions.findings import Analysis
 from longarm.decisions.questions import Strategy
 from longarm.decisions.readers.base import Reader
@@ -16,7 +17,8 @@ from longarm.decisions.readers.waits import Waits
 from longarm.experiments.model import Experiment
 from longarm.experiments.settings import ExperimentSettings
 from longarm.learners.auto import AutoSettings
-from longarm.learners.base import Arm, Floats, Offer, Offers, SubsetDistribution
+from longarm.learners.base import SubsetDistribution
+from longarm.learners.offers import Arm, Offer, Offers
 from longarm.learners.policy import Policy
 from longarm.verdict.allocation import EVEN, LEARNERS_OWN, Allocation, raised, to_earn
 

@@ -17,7 +17,7 @@ from longarm.decisions.model import UNSHOWN, Decision
 from longarm.decisions.questions import RequestShape, order_for_all
 from longarm.decisions.rows import NEWEST_OF_SUBJECT
 from longarm.decisions.workspace import Workspace
-from longarm.learners.base import Arm
+from longarm.learners.offers import Arm
 
 
 class Visit(Struct, gc=False):

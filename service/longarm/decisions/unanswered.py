@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from longarm.common.arrays import Floats, Ints
 from longarm.common.instants import Instant
 from longarm.decisions.readers.waits import PARTS, Answered
 from longarm.experiments.model import Experiment
-from longarm.verdict.estimates import Floats, Ints
 from longarm.verdict.missing import Shortfall, shortfalls, silences
 
 

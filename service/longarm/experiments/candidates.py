@@ -11,7 +11,7 @@ from longarm.common.values import json_size
 from longarm.experiments.arms import OfferedArm
 from longarm.experiments.settings import ExperimentSettings
 from longarm.experiments.terms import DecisionTerms
-from longarm.learners.base import Arm
+from longarm.learners.offers import Arm
 
 
 class ArmSet(NamedTuple):

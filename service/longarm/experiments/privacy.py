@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from msgspec import json
 from pydantic import AfterValidator, Field, model_validator
 
+from longarm.common.arrays import Floats
 from longarm.common.errors import InvalidFieldError, InvalidRequestError
 from longarm.common.values import LONGEST_NAME, MAX_NUMBER, Name, Number, Strict, check_json
 from longarm.experiments.traits import Traits
-from longarm.learners.base import Floats
 
 Amount = TypeVar("Amount", float, Floats)
 

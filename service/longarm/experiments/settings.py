@@ -19,8 +19,9 @@ from longarm.experiments.metrics import Metrics
 from longarm.experiments.privacy import MOST_CELLS_TIMES_ARMS, MOST_PRIVATE_ARMS, Amount, Privacy
 from longarm.experiments.traits import Traits, traits_of
 from longarm.learners.auto import AutoSettings
-from longarm.learners.base import Arm, Learner, UnsuitableError
+from longarm.learners.base import Learner, UnsuitableError
 from longarm.learners.limits import Limit
+from longarm.learners.offers import Arm
 from longarm.learners.registry import ServedSettings
 
 Objective = Literal["reward", "loss"]

@@ -18,11 +18,13 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from longarm.learners.base import Choice, Offer, Outcome, SequentialLearner, State, Treatment
+from longarm.learners.base import SequentialLearner, State, Treatment
 from longarm.learners.ftpl_schedule import Schedule, resampling_count
 from longarm.learners.heavy_tail_settings import HeavyTailSettings
 from longarm.learners.laplace_leader import leader_probabilities
 from longarm.learners.memory import remember
+from longarm.learners.offers import Choice, Offer
+from longarm.learners.outcomes import Outcome
 from longarm.learners.randomness import Randomness
 
 # No draw can resolve a smaller probability, and an imported one must not overflow a total.

@@ -9,10 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from longarm.learners.base import (
-    Arm,
     LearnerSettings,
-    Offer,
-    Outcome,
     SequentialLearner,
     State,
     SubsetDistribution,
@@ -20,6 +17,8 @@ from longarm.learners.base import (
     UnsuitableError,
 )
 from longarm.learners.ellipsoid import Array, Ellipsoid
+from longarm.learners.offers import Arm, Offer
+from longarm.learners.outcomes import Outcome
 from longarm.learners.randomness import Randomness
 
 MAX_DIMENSION = 512

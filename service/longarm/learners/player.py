@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from longarm.learners.base import Choice, Learner, Offer, Offers, Outcome, Outcomes, Treatment
+from longarm.learners.base import Learner, Treatment
+from longarm.learners.offers import Choice, Offer, Offers
+from longarm.learners.outcomes import Outcome, Outcomes
 from longarm.learners.policy import Policy, with_floor
 
 

@@ -6,17 +6,11 @@ from itertools import accumulate
 
 import numpy as np
 
+from longarm.common.arrays import Floats, Ints
 from longarm.common.versions import upgraded
-from longarm.learners.base import (
-    Floats,
-    Ints,
-    Learner,
-    Offer,
-    Offers,
-    Outcomes,
-    State,
-    SubsetDistribution,
-)
+from longarm.learners.base import Learner, State, SubsetDistribution
+from longarm.learners.offers import Offer, Offers
+from longarm.learners.outcomes import Outcomes
 from longarm.learners.randomness import Randomness, stratified_uniforms, uniforms
 
 

@@ -20,15 +20,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from longarm.learners.base import (
-    LearnerSettings,
-    Offer,
-    Outcome,
-    SequentialLearner,
-    State,
-    Treatment,
-)
+from longarm.learners.base import LearnerSettings, SequentialLearner, State, Treatment
 from longarm.learners.memory import remember
+from longarm.learners.offers import Offer
+from longarm.learners.outcomes import Outcome
 from longarm.learners.randomness import Randomness
 
 WARM_UP = 100

@@ -11,16 +11,10 @@ from typing import Literal
 
 import numpy as np
 
-from longarm.learners.base import (
-    Floats,
-    Ints,
-    Learner,
-    LearnerSettings,
-    Offers,
-    Outcomes,
-    State,
-    Treatment,
-)
+from longarm.common.arrays import Floats, Ints
+from longarm.learners.base import Learner, LearnerSettings, State, Treatment
+from longarm.learners.offers import Offers
+from longarm.learners.outcomes import Outcomes
 from longarm.learners.randomness import Randomness
 
 

@@ -17,7 +17,8 @@ from longarm.common.instants import Instant
 from longarm.decisions.ids import local_id_pattern, local_prefix
 from longarm.experiments.candidates import ArmSet, Candidates
 from longarm.experiments.model import Experiment
-from longarm.learners.base import Arm, UnsuitableError
+from longarm.learners.base import UnsuitableError
+from longarm.learners.offers import Arm
 from longarm.local_decisions.making import HOUR, signature
 from longarm.local_decisions.policy import SignedPolicy
 from longarm.local_decisions.schemas import LocalDecision

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from longarm.common.arrays import Bools, Floats
 from longarm.private_context.analysis import CellAnalysis
 from longarm.private_context.posterior import best_probabilities
 from longarm.private_context.sums import PLAYS
 from longarm.verdict.allocation import PROOF_SHARE
-from longarm.verdict.estimates import Bools, Floats
 from longarm.verdict.findings import Findings
 from longarm.verdict.tally import places
 

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from msgspec import json
 
+from longarm.common.arrays import Bools, Floats
 from longarm.private_context.cells import Cells
 from longarm.private_context.group_table import GroupTable
 from longarm.private_context.shares import Shares, shortfalls
 from longarm.private_context.sums import OUTCOMES, PLAYS, PLAYS_CENTRE, WEIGHT, CellSums
 from longarm.verdict.boundary import Boundary
-from longarm.verdict.estimates import Bools, Floats
 from longarm.verdict.findings import Findings, VerdictSettings
 from longarm.verdict.series import VarianceSums
 from longarm.verdict.sums import KINDS, OFFERED, PLAYED

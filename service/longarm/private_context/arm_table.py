@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from msgspec import Struct
 
-from longarm.verdict.estimates import Floats
+from longarm.common.arrays import Floats
 
 _STEPS = 250
 """Probabilities are rounded to so many steps, so that each takes one byte."""

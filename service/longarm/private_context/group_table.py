@@ -7,10 +7,11 @@ from typing import Self
 
 import numpy as np
 
+from longarm.common.arrays import Floats
 from longarm.private_context.sums import CENTRE, SQUARES, TOTAL, WEIGHT
 from longarm.verdict.boundary import Boundary
 from longarm.verdict.comparison import LEAST_SIZE, Comparison
-from longarm.verdict.estimates import Estimate, Floats, Interval, divide
+from longarm.verdict.estimates import Estimate, Interval, divide
 from longarm.verdict.sums import PLAYED
 from longarm.verdict.table import PeriodTable
 from longarm.verdict.tally import places

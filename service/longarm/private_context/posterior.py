@@ -9,9 +9,9 @@ from itertools import product
 
 import numpy as np
 
+from longarm.common.arrays import Floats, Ints
 from longarm.private_context.cells import Cells
 from longarm.private_context.sums import SQUARES, TOTAL, WEIGHT, CellSums
-from longarm.verdict.estimates import Floats, Ints
 
 _EFFECT_SIZES = 0.005, 0.015, 0.045, 0.135
 """Standard deviations of an arm's effect, on a range of 1."""

@@ -5,9 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from longarm.common.arrays import Floats
 from longarm.private_context.cells import Cells
 from longarm.private_context.sums import SEEN, SEEN_SQUARES, SEEN_WEIGHT, CellSums
-from longarm.verdict.estimates import Floats, divide
+from longarm.verdict.estimates import divide
 from longarm.verdict.missing import Shortfall
 
 _SHORTFALL_ERRORS = 4.5

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from longarm.verdict.estimates import Bools, Floats
+from longarm.common.arrays import Bools, Floats
 
 Share = TypeVar("Share", float, Floats)
 

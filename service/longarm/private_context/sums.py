@@ -16,10 +16,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from msgspec import Struct, structs
 
+from longarm.common.arrays import Bools, Floats, Ints
 from longarm.private_context.arm_table import ArmTable
 from longarm.private_context.cells import Cells
 from longarm.private_context.subset_selection import SubsetSelection
-from longarm.verdict.estimates import Bools, Floats, Ints, divide
+from longarm.verdict.estimates import divide
 from longarm.verdict.grid import Grid, grid_for
 from longarm.verdict.tally import HIGHEST, LAST, LOWEST, outer_bounds, places
 

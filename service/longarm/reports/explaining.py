@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 from longarm.decisions.model import Decision
 from longarm.decisions.readers.learning import Learning
-from longarm.learners.base import Explanation, Offer
+from longarm.learners.base import Explanation
+from longarm.learners.offers import Offer
 
 _MAX_REQUESTS = 200
 _FEW_REQUESTS = 8

@@ -13,8 +13,9 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from msgspec import Struct
 
+from longarm.common.arrays import Bools, Floats
 from longarm.verdict.comparison import LEAST_SIZE
-from longarm.verdict.estimates import Bools, Floats, divide
+from longarm.verdict.estimates import divide
 from longarm.verdict.leader import LeaderComparison
 
 EVEN_SHARE = 0.05

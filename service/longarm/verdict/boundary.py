@@ -17,7 +17,8 @@ from typing import Self
 
 import numpy as np
 
-from longarm.verdict.estimates import Estimate, Floats
+from longarm.common.arrays import Floats
+from longarm.verdict.estimates import Estimate
 
 ALPHA = 0.05
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from longarm.common.arrays import Bools, Floats
 from longarm.verdict.comparison import Comparison
-from longarm.verdict.estimates import Bools, Floats, divide
+from longarm.verdict.estimates import divide
 from longarm.verdict.sums import PLAYED, Y2, Y
 from longarm.verdict.table import PeriodTable
 

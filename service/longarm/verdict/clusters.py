@@ -14,7 +14,8 @@ import numpy as np
 from msgspec import Struct, field
 from numpy.typing import NDArray
 
-from longarm.verdict.estimates import Floats, Ints, divide
+from longarm.common.arrays import Floats, Ints
+from longarm.verdict.estimates import divide
 from longarm.verdict.tally import places
 
 BUCKETS = 512

@@ -7,8 +7,9 @@ from typing import Self
 
 import numpy as np
 
+from longarm.common.arrays import Bools, Floats
 from longarm.verdict.boundary import Boundary
-from longarm.verdict.estimates import Bools, Estimate, Floats, divide
+from longarm.verdict.estimates import Estimate, divide
 from longarm.verdict.sums import INVERSE, OFFERED, Mean, OutcomeNoise, difference
 
 LEAST_SIZE = 30

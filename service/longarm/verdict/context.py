@@ -13,7 +13,8 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from longarm.verdict.estimates import Floats, divide
+from longarm.common.arrays import Floats
+from longarm.verdict.estimates import divide
 
 WIDTH = 24
 

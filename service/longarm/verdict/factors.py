@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec import structs
 
+from longarm.common.arrays import Floats, Ints
 from longarm.verdict.clusters import Clusters
 from longarm.verdict.comparison import Comparison, OutcomeComparison
-from longarm.verdict.estimates import Floats, Ints
 from longarm.verdict.series import VarianceSums
 from longarm.verdict.sums import KINDS
 from longarm.verdict.table import PeriodTable

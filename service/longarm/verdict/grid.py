@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from longarm.common.arrays import Ints
 from longarm.common.instants import SECOND
-from longarm.verdict.estimates import Ints
 
 DAY = 86_400 * SECOND
 SMALLEST_CELL = 32

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 import numpy as np
 from msgspec import Struct
 
-from longarm.verdict.estimates import Floats, Ints
+from longarm.common.arrays import Floats, Ints
 
 Counts = dict[float, int]
 

@@ -11,11 +11,12 @@ from statistics import NormalDist
 
 import numpy as np
 
+from longarm.common.arrays import Bools, Floats
 from longarm.common.instants import Instant
 from longarm.verdict.boundary import Boundary
 from longarm.verdict.changes import CHANGE, DOUBT, ChangePoint, ChangeTest, collapse
 from longarm.verdict.comparison import LEAST_SIZE, Comparison, is_known
-from longarm.verdict.estimates import Bools, Estimate, Floats, Interval, divide
+from longarm.verdict.estimates import Estimate, Interval, divide
 from longarm.verdict.posterior import posterior
 from longarm.verdict.sums import PLAYED
 from longarm.verdict.table import PeriodTable

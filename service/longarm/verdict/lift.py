@@ -7,12 +7,13 @@ from typing import Literal, Self
 
 import numpy as np
 
+from longarm.common.arrays import Floats
 from longarm.common.instants import Instant
 from longarm.verdict import clusters
 from longarm.verdict.boundary import Boundary
 from longarm.verdict.changes import ChangeTest
 from longarm.verdict.comparison import OutcomeComparison, is_known
-from longarm.verdict.estimates import Floats, Interval, divide
+from longarm.verdict.estimates import Interval, divide
 from longarm.verdict.rows import HOLDOUT, LEARNER
 from longarm.verdict.series import GROUPS, VarianceSums
 from longarm.verdict.sums import KINDS, PLAYED, scaled, shifted

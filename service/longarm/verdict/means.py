@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from longarm.common.arrays import Floats
 from longarm.verdict.boundary import Boundary
-from longarm.verdict.estimates import Estimate, Floats, Interval
+from longarm.verdict.estimates import Estimate, Interval
 from longarm.verdict.sums import own_means
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from longarm.verdict.estimates import Bools, Floats, divide
+from longarm.common.arrays import Bools, Floats
+from longarm.verdict.estimates import divide
 from longarm.verdict.tally import COUNT, LOWEST, REPORTED, Tally, places
 
 MIN_UNANSWERED = 50

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct, field
 
-from longarm.verdict.estimates import Bools, Floats
+from longarm.common.arrays import Bools, Floats
 from longarm.verdict.rows import Observations
 
 _REMEMBERED = 1_000

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from longarm.common.arrays import Floats
 from longarm.verdict.comparison import Comparison
-from longarm.verdict.estimates import Floats
 
 _DRAWS = 8_000
 _MAX_NUMBERS = 500_000

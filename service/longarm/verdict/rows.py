@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct, structs
 from numpy.typing import NDArray
 
-from longarm.verdict.estimates import Bools, Floats, Ints
+from longarm.common.arrays import Bools, Floats, Ints
 
 NO_GROUP, LEARNER, HOLDOUT = -1, 0, 1
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from msgspec import Struct, structs
 
-from longarm.verdict.estimates import Ints
+from longarm.common.arrays import Ints
 from longarm.verdict.rows import Observations
 from longarm.verdict.tally import Tally
 

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from msgspec import Struct, field, structs
 
+from longarm.common.arrays import Bools, Floats, Ints
 from longarm.verdict.clusters import Clusters
 from longarm.verdict.context import WIDTH, products
-from longarm.verdict.estimates import Bools, Floats, Ints
 from longarm.verdict.outliers import OutlierFilter
 from longarm.verdict.rows import NO_GROUP, Observations
 from longarm.verdict.sums import KINDS, PLAYED, Y2, Y

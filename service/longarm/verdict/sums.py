@@ -14,7 +14,8 @@ import math
 
 import numpy as np
 
-from longarm.verdict.estimates import Estimate, Floats, divide
+from longarm.common.arrays import Floats
+from longarm.verdict.estimates import Estimate, divide
 
 OFFERED, INVERSE, W, WY, W2, W2Y, W2Y2, PLAYED, Y, Y2, Y3 = range(KINDS := 11)
 

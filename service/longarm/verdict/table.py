@@ -13,11 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from longarm.common.arrays import Bools, Floats, Ints
 from longarm.common.instants import Instant
 from longarm.verdict.boundary import Boundary
 from longarm.verdict.comparison import Comparison, OutcomeComparison
 from longarm.verdict.context import WIDTH, Adjustment, adjustment
-from longarm.verdict.estimates import Bools, Floats, Interval, Ints, divide
+from longarm.verdict.estimates import Interval, divide
 from longarm.verdict.grid import DAY
 from longarm.verdict.means import mean_intervals
 from longarm.verdict.series import VarianceSums

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from msgspec import Struct, field, structs
 
+from longarm.common.arrays import Bools, Floats, Ints
 from longarm.common.values import MAX_ARMS
-from longarm.verdict.estimates import Bools, Floats, Ints
 from longarm.verdict.grid import Grid, grid_for
 from longarm.verdict.rows import NO_GROUP, Observations
 from longarm.verdict.sums import (

@@ -3,7 +3,8 @@
 import random
 
 from longarm.learners.auto import AutoSettings
-from longarm.learners.base import Arm, Offer, Outcome
+from longarm.learners.offers import Arm, Offer
+from longarm.learners.outcomes import Outcome
 from longarm.learners.player import Player
 from longarm.learners.randomness import seed_from
 from tests.learners.driving import SEED

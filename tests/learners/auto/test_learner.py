@@ -9,7 +9,9 @@ from pydantic import ValidationError
 
 from longarm.database.codec import decode, encode
 from longarm.learners.auto import AutoSettings
-from longarm.learners.base import Arm, Offer, Outcome, Treatment
+from longarm.learners.base import Treatment
+from longarm.learners.offers import Arm, Offer
+from longarm.learners.outcomes import Outcome
 from tests.learners.auto.playing import ARMS, gaussian, new_player, play, report, share
 from tests.learners.driving import SEED
 

@@ -9,7 +9,9 @@ import pytest
 from benchmarks.real_size import worlds
 from benchmarks.real_size.players import Learner, Thompson
 from benchmarks.real_size.runs import run
-from longarm.learners.base import Arm, Choice, Offer, Outcome, Treatment
+from longarm.learners.base import Treatment
+from longarm.learners.offers import Arm, Choice, Offer
+from longarm.learners.outcomes import Outcome
 from tests.learners.auto.playing import ARMS, new_player
 from tests.learners.driving import SEED, restarted
 from tests.learners.subjects import SERVED

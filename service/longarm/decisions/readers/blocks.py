@@ -11,12 +11,12 @@ import numpy as np
 from msgspec import convert
 from numpy.typing import NDArray
 
+from longarm.common.arrays import Ints
 from longarm.decisions.model import OBJECTIVE
 from longarm.decisions.readers.base import Reader, forget_stale_metrics
 from longarm.decisions.readers.entries import Entries
 from longarm.experiments.model import Experiment
 from longarm.verdict.clusters import BUCKETS, subject_hashes
-from longarm.verdict.estimates import Ints
 from longarm.verdict.rows import NO_GROUP, Observations, OutcomeRows
 
 S = TypeVar("S")

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from math import isnan
 
 from longarm.decisions.readers.entries import Entries
-from longarm.learners.base import Choice, Offer
 from longarm.learners.limits import MetricValue, Usage
+from longarm.learners.offers import Choice, Offer
 
 
 def calls(entries: Entries, has_accounts: bool) -> Iterator[tuple[int, Usage]]:

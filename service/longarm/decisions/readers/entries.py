@@ -7,8 +7,8 @@ from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from longarm.common.arrays import Bools, Floats, Ints, padded
 from longarm.common.logs import Log
 from longarm.decisions.ids import ids_of
 from longarm.decisions.model import (
@@ -20,11 +20,7 @@ from longarm.decisions.model import (
     Received,
 )
 from longarm.experiments.terms import MetricTerms
-from longarm.learners.base import Arm, padded
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Bools = NDArray[np.bool_]
+from longarm.learners.offers import Arm
 
 T = TypeVar("T")
 

@@ -6,13 +6,13 @@ import numpy as np
 from msgspec import Struct, field
 from numpy.typing import NDArray
 
+from longarm.common.arrays import Ints
 from longarm.decisions.model import OBJECTIVE
 from longarm.decisions.readers.base import forget_stale_metrics
 from longarm.decisions.readers.blocks import BlockReader, restored
 from longarm.decisions.readers.entries import Entries
 from longarm.experiments.model import Experiment
 from longarm.verdict.context import sketches
-from longarm.verdict.estimates import Ints
 from longarm.verdict.grid import DAY
 from longarm.verdict.histogram import LONG_AGO, Histogram
 from longarm.verdict.rows import Observations

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from msgspec import Struct, convert
 
+from longarm.common.arrays import Floats, Ints
 from longarm.common.versions import Upgrades
 from longarm.decisions.model import LogEntry
 from longarm.decisions.readers.base import Reader
@@ -16,15 +17,10 @@ from longarm.decisions.readers.entries import Entries
 from longarm.decisions.readers.revisions import revise
 from longarm.experiments.model import Experiment
 from longarm.experiments.settings import ExperimentSettings
-from longarm.learners.base import (
-    Arm,
-    Floats,
-    Ints,
-    Offers,
-    Outcomes,
-    Treatment,
-)
+from longarm.learners.base import Treatment
 from longarm.learners.limits import Constraints, Limiter, LimitPlan
+from longarm.learners.offers import Arm, Offers
+from longarm.learners.outcomes import Outcomes
 from longarm.learners.policy import Policy
 from longarm.learners.randomness import Randomness
 from longarm.learners.thinning import Thinning

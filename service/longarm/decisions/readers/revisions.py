@@ -6,7 +6,9 @@ import numpy as np
 
 from longarm.decisions.model import OBJECTIVE, Decision, OutcomeDelta
 from longarm.decisions.readers.entries import Entries
-from longarm.learners.base import Choice, Learner, Offer, OpenWindow, Revision
+from longarm.learners.base import Learner
+from longarm.learners.offers import Choice, Offer
+from longarm.learners.outcomes import OpenWindow, Revision
 
 Loss = Callable[[float], float]
 

@@ -7,11 +7,11 @@ import numpy as np
 from msgspec import Struct, json
 from numpy.typing import NDArray
 
+from longarm.common.arrays import Ints
 from longarm.decisions.readers.blocks import BlockReader, restored
 from longarm.decisions.readers.entries import Entries
 from longarm.experiments.model import Experiment
 from longarm.verdict.clusters import subject_hashes
-from longarm.verdict.estimates import Ints
 from longarm.verdict.rows import Observations
 from longarm.verdict.segments import POOLED, SegmentTallies
 from longarm.verdict.series import OutcomeFilter

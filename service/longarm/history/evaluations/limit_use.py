@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from longarm.learners.base import Choice
 from longarm.learners.limits import Limit
+from longarm.learners.offers import Choice
 
 _MOST_UNKNOWN = 0.01
 """A policy gets no figure if this share of its choices, or more, is of arms without a value."""

@@ -10,15 +10,9 @@ from longarm.decisions.model import OBJECTIVE, Decision
 from longarm.experiments.settings import ExperimentSettings
 from longarm.history.evaluations.limit_use import LimitUsage
 from longarm.learners.auto.learner import Auto
-from longarm.learners.base import (
-    Choice,
-    LearnerSettings,
-    Offer,
-    Offers,
-    Outcome,
-    Outcomes,
-    UnsuitableError,
-)
+from longarm.learners.base import LearnerSettings, UnsuitableError
+from longarm.learners.offers import Choice, Offer, Offers
+from longarm.learners.outcomes import Outcome, Outcomes
 from longarm.learners.policy import Policy
 from longarm.learners.randomness import seed_from
 from longarm.learners.thinning import Thinning

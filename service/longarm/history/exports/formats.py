@@ -14,7 +14,7 @@ from longarm.experiments.model import Experiment
 from longarm.experiments.settings import Objective
 from longarm.history.exports.cells import guarded
 from longarm.history.exports.model import ExportRow
-from longarm.learners.base import Arm
+from longarm.learners.offers import Arm
 
 Format = Literal["jsonl", "csv", "dsjson"]
 

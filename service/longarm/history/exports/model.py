@@ -12,7 +12,7 @@ from longarm.decisions.model import OBJECTIVE, UNFINISHED, Decision, RandomisedR
 from longarm.experiments.model import Experiment
 from longarm.history.imports.model import ImportedRow, Learned
 from longarm.keys.model import Caller
-from longarm.learners.base import Arm
+from longarm.learners.offers import Arm
 
 
 class ExportRow(Struct, kw_only=True):

@@ -18,7 +18,7 @@ from longarm.decisions.readers.entries import Entries
 from longarm.experiments.candidates import ArmSet, Candidates
 from longarm.experiments.terms import MetricTerms
 from longarm.history.imports.model import ImportedRow, Learned
-from longarm.learners.base import Arm, Features
+from longarm.learners.offers import Arm, Features
 
 _UNKNOWN = Learned(in_order=False)
 

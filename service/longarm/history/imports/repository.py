@@ -14,7 +14,7 @@ from longarm.database.transaction import Transaction, Upsert, WriteTransaction
 from longarm.experiments.candidates import decode_arms, encode_arms
 from longarm.experiments.repository import next_id
 from longarm.history.imports.model import ImportedRow
-from longarm.learners.base import Arm
+from longarm.learners.offers import Arm
 
 _SAVE_ROWS = Upsert(imported_rows, imported_rows.columns.keys()[2:])
 _MOST_ROWS, _MOST_BYTES = 1_000, 2_000_000

@@ -14,7 +14,7 @@ from longarm.history.imports.model import ImportedRows, check_importable, check_
 from longarm.history.imports.repository import Import
 from longarm.history.imports.schemas import ImportEnd, ImportStart, StartedImport
 from longarm.keys.model import Caller
-from longarm.learners.base import Arm
+from longarm.learners.offers import Arm
 from longarm.runtime.engine import Engine
 from longarm.runtime.tasks import CheckedTask
 from longarm.runtime.unit_of_work import UnitOfWork, View

@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from longarm.learners.auto.context import features
 from longarm.learners.auto.context.features import EMPTY, FeatureRow
-from longarm.learners.base import Outcomes
+from longarm.learners.outcomes import Outcomes
 
 
 class Block(Struct):

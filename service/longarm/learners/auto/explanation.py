@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from longarm.learners.auto.context import features
 from longarm.learners.auto.context.basis import MAX_COLUMNS
 from longarm.learners.auto.hurdle import Hurdle
-from longarm.learners.base import Explanation, Influence, Offer, Offers
+from longarm.learners.base import Explanation, Influence
+from longarm.learners.offers import Offer, Offers
 
 # The most arms that one explanation scores, times the number of values in each.
 _MOST_WORK = 400_000

@@ -9,7 +9,7 @@ from longarm.learners.auto.constants import C
 from longarm.learners.auto.context.features import read_arm
 from longarm.learners.auto.exploration import ExplorationState, Prediction
 from longarm.learners.auto.model import LossModel
-from longarm.learners.base import Arm, Offers
+from longarm.learners.offers import Arm, Offers
 
 
 def exploration_state_of(model: LossModel) -> ExplorationState:

@@ -20,7 +20,8 @@ from longarm.learners.auto.exploration import ExplorationState, Prediction
 from longarm.learners.auto.forecasting import exploration_state_of, predict
 from longarm.learners.auto.incomplete import IncompleteOutcomes
 from longarm.learners.auto.model import MAX_BLOCK, LossModel
-from longarm.learners.base import Offers, Treatment
+from longarm.learners.base import Treatment
+from longarm.learners.offers import Offers
 
 _MOST_CONTAMINATION = 0.45
 

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 from pydantic import Field
 
+from longarm.common.arrays import Ints
 from longarm.common.instants import Instant
 from longarm.learners.auto.arrays import Array
 from longarm.learners.auto.assumptions import Assumptions
@@ -17,19 +18,9 @@ from longarm.learners.auto.context.features import read_played
 from longarm.learners.auto.explanation import explain
 from longarm.learners.auto.exploration import Prediction, probabilities
 from longarm.learners.auto.hurdle import Hurdle
-from longarm.learners.base import (
-    Arm,
-    Explanation,
-    Ints,
-    Learner,
-    LearnerSettings,
-    Offer,
-    Offers,
-    Outcomes,
-    Revision,
-    State,
-    SubsetDistribution,
-)
+from longarm.learners.base import Explanation, Learner, LearnerSettings, State, SubsetDistribution
+from longarm.learners.offers import Arm, Offer, Offers
+from longarm.learners.outcomes import Outcomes, Revision
 from longarm.learners.randomness import Randomness
 
 # The most arms, over all offers, that are scored in one step. This bounds the memory that a batch

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import convert
 
 from longarm.learners.auto import Auto
-from longarm.learners.base import Arm, Offers, Outcome, Outcomes, State
+from longarm.learners.base import State
 from longarm.learners.limits.planning import (
     AccountSnapshot,
     Constraints,
@@ -17,6 +17,8 @@ from longarm.learners.limits.planning import (
 from longarm.learners.limits.prices import Array
 from longarm.learners.limits.spending import Spending
 from longarm.learners.limits.usage import Limit, Usage
+from longarm.learners.offers import Arm, Offers
+from longarm.learners.outcomes import Outcome, Outcomes
 from longarm.learners.policy import Policy
 
 _BLOCK = 32

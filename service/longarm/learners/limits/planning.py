@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from longarm.learners.base import Offer, Offers, SubsetDistribution, padded
+from longarm.common.arrays import padded
+from longarm.learners.base import SubsetDistribution
 from longarm.learners.limits.prices import Array, inverse_gap_probabilities, prices
 from longarm.learners.limits.spending import Balance
 from longarm.learners.limits.usage import Limit
+from longarm.learners.offers import Offer, Offers
 from longarm.learners.policy import with_floor
 
 _OPTIMISM = 1.0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from longarm.learners.base import Choice
+from longarm.learners.offers import Choice
 
 
 class Limit(Struct, array_like=True, frozen=True):

@@ -23,7 +23,7 @@ from longarm.decisions.tasks import LogTask, run_batch
 from longarm.decisions.workspace import Workspace
 from longarm.experiments.candidates import ArmSet, Candidates
 from longarm.keys.model import Caller
-from longarm.learners.base import Arm
+from longarm.learners.offers import Arm
 from longarm.local_decisions.private.making import check_has_private_context
 from longarm.local_decisions.private.schemas import PrivateReport
 from longarm.local_decisions.private.versions import read_version

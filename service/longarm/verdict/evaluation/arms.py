@@ -17,10 +17,11 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import convert
 
+from longarm.common.arrays import Floats
 from longarm.common.values import Answer
 from longarm.verdict.boundary import Boundary
 from longarm.verdict.clusters import Clusters, bucket_of
-from longarm.verdict.estimates import Estimate, Floats, Interval, divide
+from longarm.verdict.estimates import Estimate, Interval, divide
 from longarm.verdict.means import mean_intervals
 from longarm.verdict.sums import (
     INVERSE,

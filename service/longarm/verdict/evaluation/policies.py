@@ -15,8 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct, field
 
+from longarm.common.arrays import Floats
 from longarm.verdict.clusters import BUCKETS, bucket_of, if_significant
-from longarm.verdict.estimates import Floats, Interval, divide
+from longarm.verdict.estimates import Interval, divide
 from longarm.verdict.sums import FEW_EVENTS, OutcomeNoise
 
 _ONE, _WEIGHTED, _WEIGHT, _MODEL, _OUTCOME = range(_TERMS := 5)

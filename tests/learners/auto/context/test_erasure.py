@@ -8,7 +8,8 @@ import pytest
 from longarm.database.codec import encode
 from longarm.learners.auto.context import features
 from longarm.learners.auto.context.terms import possible_keys
-from longarm.learners.base import Arm, Offer, Outcome
+from longarm.learners.offers import Arm, Offer
+from longarm.learners.outcomes import Outcome
 from tests.learners.auto.playing import new_player, play, share
 
 ARMS = (Arm("a", {"tone": "warm"}), Arm("b", {"tone": "cold"}))

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from longarm.database.codec import decode, encode
 from longarm.learners.auto.context import sparse
 from longarm.learners.auto.context.basis import MAX_COLUMNS
-from longarm.learners.base import Arm, Offer, Outcome
+from longarm.learners.offers import Arm, Offer
+from longarm.learners.outcomes import Outcome
 from tests.learners.auto.playing import ARMS, gaussian, new_player, play, share
 
 PAIR = ARMS[:2]

@@ -24,7 +24,7 @@ from longarm.learners.auto.context.sparse import SparseRegression
 from longarm.learners.auto.context.terms import possible_keys, sparse_terms
 from longarm.learners.auto.context.trust import Trust
 from longarm.learners.auto.noise import NoiseScale
-from longarm.learners.base import Arm, Offers
+from longarm.learners.offers import Arm, Offers
 
 
 class PlayedEffects(NamedTuple):

@@ -18,7 +18,7 @@ import numpy as np
 from msgspec import Struct
 
 from longarm.learners.auto.arrays import TINY, Array, Indices
-from longarm.learners.base import Arm, Features
+from longarm.learners.offers import Arm, Features
 
 MAX_VALUES = 1_024
 """The most values that are read from one context or arm, not counting its vectors."""

@@ -10,7 +10,8 @@ from longarm.common.instants import SECOND, Instant
 from longarm.learners.auto.arrays import TINY, Array
 from longarm.learners.auto.constants import C
 from longarm.learners.auto.incomplete.ratios import Ratios, ratios_of
-from longarm.learners.base import Offers, Revision
+from longarm.learners.offers import Offers
+from longarm.learners.outcomes import Revision
 
 MAX_ARMS = 64
 _MOST_COHORTS = 32

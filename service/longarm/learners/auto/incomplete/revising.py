@@ -10,7 +10,8 @@ from longarm.learners.auto.constants import C
 from longarm.learners.auto.exploration import Prediction
 from longarm.learners.auto.incomplete.cohorts import Cohorts
 from longarm.learners.auto.incomplete.ratios import Ratios
-from longarm.learners.base import Offers, Revision
+from longarm.learners.offers import Offers
+from longarm.learners.outcomes import Revision
 
 
 @dataclass
