@@ -36,15 +36,18 @@ def test_the_decision_that_a_warning_names_can_be_voided(api):
 def test_a_void_clears_the_warning_of_the_outcomes_that_it_takes(clocked_api):
     api, draw = clocked_api, random.Random(0)
     name = api.create()
-    lost = [api.act(name, arms=["b"])["decision_id"] for _ in range(100)]
+    # Arms are compared within periods, so the two arms' first decisions share a batch.
+    first = api.batch("/act", [{"experiment": name, "arms": [arm]} for arm in "ab" * 100])
+    answered = [{"decision_id": one["decision_id"], "reward": 0} for one in first[::2]]
+    api.batch("/feedback", answered)
     api.play(name, 600, lambda arm: {"reward": draw.gauss(arm == "b", 1)})
     api.clock.move(600)  # The lost outcomes are then overdue, however slowly the others came.
     report = api.report(name)
     assert [one["code"] for one in report["warnings"]] == ["arm_missing_outcomes"]
     assert report["verdict"]["arm"] is None
 
-    until = api.log(name)[len(lost)]["made_at"]
-    assert void(api, name, start="2001-01-01T00:00:00Z", end=until) == 100
+    until = api.log(name)[len(first)]["made_at"]
+    assert void(api, name, start="2001-01-01T00:00:00Z", end=until) == len(first)
 
     report = api.report(name)
     assert (report["verdict"]["arm"], report["warnings"]) == ("b", [])

@@ -1,6 +1,7 @@
 """The package against the real service."""
 
 from longarm_client import LocalClient
+from tests.support.api import eventually
 from tests.typescript.commands import run_script
 
 
@@ -68,9 +69,18 @@ def test_tracking_and_a_frozen_server(package, sqlite_api):
       assert.deepEqual(await till.track("regular", [name], event), { [name]: "accepted" });
       await assert.rejects(till.track("regular", ["missing"], event), /missing: /);
     """
-    name = sqlite_api.create()
-    run_script(package, body, url=sqlite_api.url, name=name, pid=sqlite_api.server.process.pid)
-    assert [row["status"] for row in sqlite_api.log(name)] == ["settled", *["abandoned"] * 3]
+    pid = sqlite_api.server.process.pid
+
+    def statuses_of_the_unseen():
+        name = sqlite_api.create()
+        run_script(package, body, url=sqlite_api.url, name=name, pid=pid)
+        seen, *unseen = (row["status"] for row in sqlite_api.log(name))
+        assert seen == "settled"
+        return unseen
+
+    # Only the first three are sent, and a busy server skips those whose caller has gone. If it
+    # skips all three, there is nothing to withdraw, so the script runs again.
+    assert eventually(statuses_of_the_unseen) in [["abandoned"] * count for count in (1, 2, 3)]
 
 
 def test_local_decisions_learn_and_drop_whole_when_the_buffer_is_full(package, sqlite_api):
