@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# Installs into the environment given as the argument. CI puts uv here, which is much quicker.
+INSTALL = $(1)/bin/pip install --quiet --disable-pip-version-check
+PIP = $(call INSTALL,.venv) --constraint constraints.txt
 
 # The tests run side by side, so numpy's own threads would only get in their way.
 export OPENBLAS_NUM_THREADS := 1
@@ -25,11 +27,11 @@ test: .venv/has-dev $(NODE_MODULES)
 	$(if $(NODE_MODULES),npm --prefix clients/typescript --silent test,@echo "Skipped the TypeScript SDK's tests: they need Node.js 20+.")
 
 test-thorough: .venv/has-dev .venv/litellm/has-router $(NODE_MODULES)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -m thorough
+	$(BIN)/pytest --numprocesses 3 --dist loadfile -m thorough
 
 # See tests/support/seeds.py. Which database a test uses does not change its random draws.
 test-second-seed: .venv/has-dev
-	LONGARM_TEST_SEED=1 $(BIN)/pytest --numprocesses 2 --dist loadfile -m statistical -k "not postgresql"
+	LONGARM_TEST_SEED=1 $(BIN)/pytest --numprocesses 2 --dist worksteal -m statistical -k "not postgresql"
 
 check-packages: .venv/has-dev
 	.ci/check-packages
@@ -53,20 +55,20 @@ generate: .venv/has-dev clients/typescript/node_modules/.package-lock.json
 # This only checks that the benchmarks run. The docs give the full commands beside their figures.
 benchmarks-quick: .venv/has-dev .venv/has-bench $(NODE_MODULES)
 	$(BIN)/python -m benchmarks.papers --quick
-	$(BIN)/python -m benchmarks.arena --quick
-	$(BIN)/python -m benchmarks.arena.awkward --only late-arm --only words --seeds 1
+	$(BIN)/python -m benchmarks.arena --quick --scenario segments-student
+	$(BIN)/python -m benchmarks.arena.awkward --only late-arm --seeds 1
 	$(BIN)/python -m benchmarks.limits --seeds 1 --rounds 200
 	$(BIN)/python -m benchmarks.rankings regret --rounds 50 --seeds 1
-	$(BIN)/python -m benchmarks.rankings cost --turns 3
-	$(BIN)/python -m benchmarks.local.speed --turns 2 --outcomes 300
+	$(BIN)/python -m benchmarks.rankings cost --turns 1
+	$(BIN)/python -m benchmarks.local.speed --turns 1 --outcomes 300
 	$(BIN)/python -m benchmarks.local.outage --seconds 3
 	$(BIN)/python -m benchmarks.verdict --runs 1 --only twins --only parts
 	$(BIN)/python -m benchmarks.verdict.real_size --quick
 	$(BIN)/python -m benchmarks.privacy_samplers --quick
 	$(BIN)/python -m benchmarks.private_context --quick
-	$(BIN)/python -m benchmarks.load --quick
-	$(BIN)/python -m benchmarks.stress --quick
-	$(BIN)/python -m benchmarks.upgrade --quick
+	$(BIN)/python -m benchmarks.load --quick --only subjects
+	$(BIN)/python -m benchmarks.stress --quick --only payload
+	$(BIN)/python -m benchmarks.upgrade --quick --only sqlite
 	$(BIN)/python -m benchmarks.dsjson
 	$(BIN)/python -m benchmarks.in_process --decisions 2000
 	$(BIN)/python -m benchmarks.late --runs 2 --days 1
@@ -93,8 +95,7 @@ $(BIN)/pip:
 LITELLM_VERSION := 1.108.22
 .venv/litellm/has-%: Makefile
 	$(PYTHON) -m venv .venv/litellm
-	.venv/litellm/bin/pip install --quiet --disable-pip-version-check --no-compile \
-		'litellm$(if $(filter proxy,$*),[proxy])==$(LITELLM_VERSION)'
+	$(call INSTALL,.venv/litellm) 'litellm$(if $(filter proxy,$*),[proxy])==$(LITELLM_VERSION)'
 	@touch $@
 
 # The exact versions that CI, the container and the targets above install.

@@ -14,6 +14,11 @@ from tests.support.postgres import Postgres, find_binaries
 from tests.support.requirements import require
 
 
+def pytest_configure():
+    # As in the `longarm` command. At the default, much of the time goes to searching for cycles.
+    gc.set_threshold(50_000)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Leaves every test that needs PostgreSQL to the thorough run."""

@@ -10,6 +10,8 @@ from tests.support.requirements import require
 
 AXE = Path(__file__).parent / "node/node_modules/axe-core/axe.min.js"
 
+VIOLATIONS = """async () =>
+  (await axe.run({ preload: false, resultTypes: ["violations"] })).violations"""
 BROKEN_WORDS = """() => {
   const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
   const range = document.createRange(), broken = [];
@@ -29,37 +31,36 @@ HIDDEN_FIGURES = """() => [...document.querySelectorAll(".figures .scrolls")]
 pytestmark = pytest.mark.thorough
 
 
-@pytest.fixture(scope="module")
-def paths(admin_api):
-    return create_all(admin_api, "axe")
-
-
-def faults(page, width):
+def faults(page):
     page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
     page.evaluate(AXE.read_text())
+    return [*faults_on(page, 1280, "light"), *faults_on(page, 360, "dark")]
+
+
+def faults_on(page, width, scheme):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.emulate_media(color_scheme=scheme)
     found = [
         (one["id"], one["nodes"][0]["html"][:200])
-        for one in page.evaluate("axe.run({preload: false})")["violations"]
+        for one in page.evaluate(VIOLATIONS)
         if one["impact"] in ("serious", "critical")
     ]
     wide = page.evaluate("document.documentElement.scrollWidth")
     found += [("broken word", word) for word in page.evaluate(BROKEN_WORDS)]
     found += [("hidden figures", table) for table in page.evaluate(HIDDEN_FIGURES)]
-    return found + [("too wide", wide)] * (wide > width)
+    found += [("too wide", wide)] * (wide > width)
+    return [(width, *one) for one in found]
 
 
-@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (360, "dark")])
-def test_every_page_is_accessible_and_readable(page, admin_api, paths, width, scheme):
+def test_every_page_is_accessible_and_readable(page, admin_api):
     require(AXE.exists(), "Node.js, to install axe")
-    page.set_viewport_size({"width": width, "height": 800})
-    page.emulate_media(color_scheme=scheme)
     found = {}
-    for path in paths:
+    for path in create_all(admin_api, "axe"):
         open_with(page, admin_api.key, f"/dashboard/{path}")
-        found[path] = faults(page, width)
+        found[path] = faults(page)
     page.goto("/dashboard/_new?job=private")
     page.get_by_label("Name", exact=True).fill("not a name")
     press(page, "Create experiment")
     page.get_by_role("alert").wait_for()
-    found["errors"] = faults(page, width)
+    found["errors"] = faults(page)
     assert {path: each for path, each in found.items() if each} == {}

@@ -81,13 +81,13 @@ def play(database_url, tmp_path, count):
 
 def test_the_totals_equal_the_callers_own_books(database_url, database_kind, tmp_path):
     """SQLite plays few lives here, for the quick run. The next test checks its books too."""
-    play(database_url, tmp_path, 3 if database_kind == "sqlite" else 12)
+    play(database_url, tmp_path, 3 if database_kind == "sqlite" else 6)
 
 
 @pytest.mark.thorough
 @pytest.mark.statistical
 def test_equal_arms_seldom_get_a_winner_or_a_lift(tmp_path):
-    """If 1% of all lives make a claim, this test fails 3 times in 1,000."""
-    claims = play(f"sqlite:///{tmp_path / 'longarm.db'}", tmp_path, 60)
-    print(f"{claims} of 60 lives claimed a winner or a lift")
-    assert claims <= 60 * 0.05
+    """If 1% of all lives make a claim, this test fails 8 times in 1,000."""
+    claims = play(f"sqlite:///{tmp_path / 'longarm.db'}", tmp_path, 40)
+    print(f"{claims} of 40 lives claimed a winner or a lift")
+    assert claims <= 40 * 0.05

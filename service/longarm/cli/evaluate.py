@@ -28,7 +28,7 @@ from longarm.experiments.jobs.model import Evaluate
 from longarm.experiments.settings import ExperimentSettings
 from longarm.history.evaluations.model import Scorer
 from longarm.history.imports.entries import ImportReader
-from longarm.learners import base
+from longarm.learners import offers
 from longarm.reports.wording import figure
 from longarm.verdict.estimates import Interval
 from longarm.verdict.evaluation.arms import Evaluation
@@ -117,7 +117,7 @@ def _arms(history: HistoryFile) -> ImportReader:
             names.add(decision.arm)
         if len(names) > MAX_ARMS:
             raise row.error(history.column_of("arm"), f"it has over {MAX_ARMS:,} different arms")
-    return ImportReader([base.Arm(name) for name in sorted(names)])
+    return ImportReader([offers.Arm(name) for name in sorted(names)])
 
 
 def _print(evaluation: Evaluation, objective: str) -> None:

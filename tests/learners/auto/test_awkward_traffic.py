@@ -1,6 +1,6 @@
-"""The arena's awkward cases. Each bound is on the median of five runs, whose figures vary."""
+"""The arena's awkward cases. Their figures vary, so each bound must hold in three runs of five."""
 
-from statistics import median
+from itertools import islice
 
 import pytest
 
@@ -25,13 +25,18 @@ AT_LEAST = {
 }
 
 
+def holds_in(least, runs, check):
+    """Whether `check(seed)` holds in this many of the runs. It stops as soon as that is so."""
+    return len([*islice(filter(check, range(SEED, SEED + runs)), least)]) == least
+
+
 @pytest.mark.parametrize("case", [*AT_MOST, *AT_LEAST])
 def test_it_copes(case):
-    typical = median(figure(case, SEED + seed) for seed in range(5))
-    assert AT_LEAST.get(case, 0) <= typical <= AT_MOST.get(case, 1)
+    low, high = AT_LEAST.get(case, 0), AT_MOST.get(case, 1)
+    assert holds_in(3, 5, lambda seed: low <= figure(case, seed) <= high)
 
 
 def test_an_abandoned_arm_that_has_become_the_best_is_often_found_again():
     """The floor is small, so about half of all runs find it within the case's 6,000 rounds. Fewer
     than 3 of 15 would do so about 3 times in 1,000."""
-    assert sum(figure("sleeper", SEED + seed) < 6_000 for seed in range(15)) >= 3
+    assert holds_in(3, 15, lambda seed: figure("sleeper", seed) < 6_000)
