@@ -21,6 +21,8 @@ class Workload:
     limits: int = 0
     role: str = "server"
     brings_arms: bool = False
+    batches: int = 1
+    """How many batches of acts come before their feedback, which then comes as a shuffled file."""
     window: float = 3_600
     """With a short window, all the decisions settle together on a default."""
 
@@ -98,5 +100,6 @@ NAMED = {
     "1,000 arms of 128 numbers": Workload(arms=1_000, features=128),
     "a context of 1 MB": Workload(context=60_000),
     "arms in each request": Workload(arms=1_000, features=80, context=10, brings_arms=True),
+    "a file of feedback under a limit": Workload(arms=10, context=5, limits=1, batches=5),
     "rankings under limits": Workload(arms=1_000, features=32, context=40, count=50, limits=5),
 }

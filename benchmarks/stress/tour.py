@@ -51,19 +51,25 @@ class Tour:
 
     def _play(self) -> None:
         shape, draw = self._shape, self._draw
-        answer = self._send("POST", "/act/batch", {"requests": self._requests()}, self._new_key())
-        results = json.decode(answer.content)["results"] if answer.is_success else []
-        made = [one for each in results for one in each.get("ranking") or [each] if "arm" in one]
-        self.decisions += len(made)
+        made = [one for _ in range(shape.batches) for one in self._act()[:1_000]]
+        draw.shuffle(made)
         reports = [
             {
                 "decision_id": one["decision_id"],
                 "reward": draw.random(),
                 "metrics": {f"cost-{n}": draw.random() for n in range(shape.limits)},
             }
-            for one in made[:1_000]
+            for one in made
         ]
-        self._send("POST", "/feedback/batch", {"requests": _in_bodies(reports)[0]}, self._new_key())
+        for some in _in_bodies(reports):
+            self._send("POST", "/feedback/batch", {"requests": some}, self._new_key())
+
+    def _act(self) -> list[Any]:
+        answer = self._send("POST", "/act/batch", {"requests": self._requests()}, self._new_key())
+        results = json.decode(answer.content)["results"] if answer.is_success else []
+        made = [one for each in results for one in each.get("ranking") or [each] if "arm" in one]
+        self.decisions += len(made)
+        return made
 
     def _upload(self) -> None:
         if not (published := self._send("GET", f"{self._path}/policy")).is_success:

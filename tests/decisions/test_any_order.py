@@ -2,10 +2,13 @@
 
 import pickle
 from random import Random
+from statistics import fmean
 
+import numpy as np
 import pytest
 
 from longarm.decisions.readers import deliveries
+from longarm.learners.offers import Arm, Offer
 from tests.support.api import serving
 from tests.support.seeds import shifted
 from tests.support.shop import Shop
@@ -71,6 +74,39 @@ def test_a_sorted_file_that_is_taken_in_pieces_still_teaches_the_best_arm(
         monkeypatch.setattr(deliveries, "MOST_HELD", 1_500)
     deliver(shop, outcomes, order, shop.bandit.act if "live" in pieces else lambda: None)
     assert shop.bandit.act(distribution=True).distribution["c"] > 0.5
+
+
+@pytest.mark.thorough
+@pytest.mark.statistical
+def test_a_file_that_is_slow_to_learn_is_held_in_short_pieces_and_still_teaches_the_best_arm():
+    """Whole, it would stall the server for seconds. The gap is five standard errors, as above."""
+    shop = Shop(**AUTO, metrics={"cost": {"better": "lower", "limit": 2}})
+    clicks, request = shop.clicks(**RATES | {"c": 0.12}), {"context": {"note": "x" * 100}}
+    made = shop.play(3_000, lambda *_: None, lambda _: request, batch=1_000)
+    rows = sorted(((one, clicks(one, None)) for one in made), key=lambda row: -row[1])
+    for at in range(0, len(rows), 100):
+        shop.report_on((one, {"reward": r, "metrics": {"cost": 1}}) for one, r in rows[at:][:100])
+        assert len(shop.bandit._workspace.learning().held) < 500
+    assert shop.bandit.act(distribution=True, **request).distribution["c"] > 0.5
+
+
+@pytest.mark.thorough
+@pytest.mark.statistical
+@pytest.mark.parametrize("order", ["by arm, clicks first", "clicks first"])
+def test_a_sorted_file_in_pieces_is_not_taken_for_an_effect_of_the_context(order, monkeypatch):
+    """The learner's figures must be near the file's own means, so chance plays little part."""
+    monkeypatch.setattr(deliveries, "MOST_HELD", 1_000)
+    shop, contexts = Shop(**AUTO), [{"country": one, "campaign": "spring"} for one in "ABCDE"]
+    made = shop.play(
+        12_000, lambda *_: None, lambda _: {"context": shop.draw.choice(contexts)}, batch=1_000
+    )
+    clicks = shop.clicks(**RATES)
+    deliver(shop, outcomes := [(one, clicks(one, None)) for one in made], order)
+    shop.bandit.act()
+    learner, arms = shop.bandit._workspace.learning().policy.learner, [*map(Arm, RATES)]
+    learned = -np.mean([learner.expected_losses(Offer(arms, one)) for one in contexts], axis=0)
+    means = [fmean(value for one, value in outcomes if one.arm == arm) for arm in RATES]
+    assert learned - learned.mean() == pytest.approx(means - np.mean(means), abs=0.01)
 
 
 def test_a_report_or_a_pickle_in_the_middle_of_a_file_changes_nothing():

@@ -14,7 +14,8 @@ TURN_SECONDS = 0.05
 _SLICE_SECONDS = 0.02
 _FIRST_SLICE = 8.0, 16_000.0
 """The first slice's items and bytes. It is small, since their cost is not known yet."""
-_GROWTH = 4
+_GROWTH = 2
+"""Slices grow slowly, since the cost of feedback that is held for sorting shows only later."""
 _MOST_ITEMS, _MOST_BYTES = 1_000, 4_000_000
 
 

@@ -16,9 +16,10 @@ from longarm.decisions.model import Decision, LogEntry
 from longarm.decisions.readers.entries import Entries
 
 MOST_HELD = 16_384
-"""The most entries that are held, since they are learned in one go. An entry that is slow to learn
-from, such as one with a large context or many arms, counts as several."""
-_CONTEXT_BYTES_PER_ENTRY, _ARMS_PER_ENTRY, _FEATURES_PER_ENTRY = 512, 32, 32
+"""The most entries that are held. They are learned in one go, while every other experiment waits,
+so an entry that is slow to learn from counts as several (see `_size`)."""
+_CONTEXT_BYTES_PER_ENTRY, _PLAIN_ARMS_PER_ENTRY, _FEATURED_ARMS_PER_ENTRY = 24, 32, 4
+_TIMES_PER_LIMIT = 12
 _MIN_FILE_ROWS = 256
 
 
@@ -63,20 +64,23 @@ class Deliveries:
         self.held, self._size = [], 0
         draws = [draw for draw in arrived.draw if draw is not None]
         self.last_draw = max([self.last_draw, *draws])
-        is_timed = len(draws) < _MIN_FILE_ROWS or not _is_part_of_a_sorted_file(
-            arrived, draws, is_full
-        )
+        is_bulk = len(draws) >= (1 if is_full else _MIN_FILE_ROWS)
+        is_timed = not (is_bulk and _is_part_of_a_sorted_file(arrived, draws, is_full))
         order = np.argsort(arrived.serial, kind="stable").tolist()
         yield Stretch(Entries([arrived[at] for at in order]), is_timed)
 
 
 def _size(decision: Decision) -> int:
-    context, arms = decision.choice.context, decision.candidates.arms
-    size = 1 + len(arms) // _ARMS_PER_ENTRY
-    if limits := sum(terms.limit is not None for terms in decision.choice.metrics.values()):
-        # Each limit forecasts every arm from its features.
-        size += limits * sum(len(arm.features or ()) for arm in arms) // _FEATURES_PER_ENTRY
-    return size + len(str(context)) // _CONTEXT_BYTES_PER_ENTRY if context else size
+    """About how many of the plainest entries could be learned in the time that this one takes."""
+    choice, arms = decision.choice, decision.candidates.arms
+    has_features = arms[choice.index].features is not None
+    size = 1 + len(arms) // (_FEATURED_ARMS_PER_ENTRY if has_features else _PLAIN_ARMS_PER_ENTRY)
+    if choice.context:
+        size += len(str(choice.context)) // _CONTEXT_BYTES_PER_ENTRY
+    if choice.metrics:
+        # Each limit has a model of its own, which takes the entries one by one.
+        size *= 1 + _TIMES_PER_LIMIT * sum(one.limit is not None for one in choice.metrics.values())
+    return size
 
 
 def _is_part_of_a_sorted_file(arrived: Entries, draws: list[int], is_full: bool) -> bool:

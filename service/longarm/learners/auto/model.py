@@ -270,7 +270,7 @@ class LossModel:
             self._follow(rows, losses - level, level + kept)
         bases = self.level.usual + centres[rows]
         explained = self.context.learn(
-            played, bases, residuals * is_true, self.noise, arms.repeat_rate
+            played, bases, residuals * is_true, self.noise, arms.repeat_rate, is_timed
         )
         if is_timed and self.context.is_in_use:
             unexplained = clip(kept + level - self.level.usual, radii[rows])

@@ -101,7 +101,14 @@ class DenseRegression:
         effects = shared * mixed + own * (losses - coefficients[..., 0] - mixed)
         return effects, self.evidence.variances(terms, groups)
 
-    def refit(self, huber: HuberClip, repeat_rate: float, trust: float) -> dict[str, float]:
+    def lacks_group(self, arms: Sequence[str]) -> bool:
+        """Whether one arm had most of these outcomes, and has no group although there is room."""
+        [(arm, count)] = Counter(arms).most_common(1)
+        return 2 * count > len(arms) and arm not in self.groups and len(self.groups) < MAX_GROUPS
+
+    def refit(
+        self, huber: HuberClip, repeat_rate: float, trust: float, regroups: bool
+    ) -> dict[str, float]:
         """Fits again. Returns how much more of each arm's past losses the features now explain."""
         last, priors, rng = (
             self.evidence.fit,
@@ -114,7 +121,7 @@ class DenseRegression:
         self._sum_latest(priors)
         usual = self.evidence.usual_effects(last)
         before = {arm: usual[group] for arm, group in self.groups.items()}
-        if self.outcomes >= min(
+        if regroups or self.outcomes >= min(
             C.growth * self.rebuilt, self.rebuilt + C.rebuild_span * self._stretch
         ):
             before = self._rebuild(last, huber, repeat_rate, rng) | before

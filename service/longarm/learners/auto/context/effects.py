@@ -131,6 +131,7 @@ class ContextEffects:
         residuals: Array,
         noise: NoiseScale,
         repeat_rate: float,
+        is_timed: bool,
     ) -> dict[str, float]:
         """Learns losses that are each the sum of a base, a predicted effect and a residual.
 
@@ -148,12 +149,16 @@ class ContextEffects:
         self.in_shared.weigh(played.shared_effects, residuals, dense.misses)
         self.in_own.weigh(played.own_effects, residuals, dense.misses)
         self.in_sparse.weigh(played.sparse_effects, residuals, dense.misses)
+        # An untimed block may come from a sorted file, and be all clicks or all of one arm. That
+        # must go to the arm's mean, and not to the sparse terms or the group that arms share.
         if len(played.sparse_terms.keys):
+            if not is_timed:
+                residuals = _less_the_others(residuals, dense.groups_of(played.arms))
             self.sparse.learn(played.sparse_terms, played.sparse_effects + residuals)
-        is_urgent = dense.is_urgent(self.gain)
-        if not dense.is_due(is_urgent):
+        regroups = not is_timed and dense.lacks_group(played.arms)
+        if not (regroups or dense.is_due(dense.is_urgent(self.gain))):
             return {}
-        explained = dense.refit(self.huber, repeat_rate, self.in_own.share)
+        explained = dense.refit(self.huber, repeat_rate, self.in_own.share, regroups)
         self.sparse.revise_priors(dense.misses, dense.outcomes)
         return explained
 
@@ -177,6 +182,13 @@ class ContextEffects:
         self.drift = Drift()
         if not self.dense.sample.arms:
             self.dense = DenseRegression()
+
+
+def _less_the_others(values: Array, groups: Indices) -> Array:
+    """Subtracts from each value the mean of the other values in its group, if there are any."""
+    sums, counts = np.bincount(groups, values)[groups], np.bincount(groups)[groups]
+    centred: Array = values - (sums - values) / np.maximum(counts - 1, 1)
+    return centred
 
 
 def _joined(block: Block) -> Sequence[FeatureRow]:
