@@ -92,8 +92,8 @@ class Committer:
             batch.results, batch.seconds = [], 0.0
         until = time.monotonic() + TURN_SECONDS
         for at, batch in enumerate(batches):
-            # A batch whose single items are slow waits for a turn of its own, so that it does not
-            # hold up the answers of the batches before it.
+            # A slow batch waits for a turn of its own, so that it does not hold up the answers
+            # of the batches before it.
             if at and (time.monotonic() > until or self._pace.fills_a_turn(batch.kind)):
                 break
             self._run_slice(work, batch)

@@ -19,7 +19,7 @@ MOST_HELD = 16_384
 """The most entries that are held. They are learned in one go, while every other experiment waits,
 so an entry that is slow to learn from counts as several (see `_size`)."""
 _CONTEXT_BYTES_PER_ENTRY, _PLAIN_ARMS_PER_ENTRY, _FEATURED_ARMS_PER_ENTRY = 24, 32, 4
-_TIMES_PER_LIMIT = 12
+_TIMES_PER_LIMIT = 20
 _MIN_FILE_ROWS = 256
 
 

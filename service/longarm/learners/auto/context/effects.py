@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from longarm.learners.auto.arrays import Array, Indices, Mask, clip
+from longarm.learners.auto.arrays import Array, Indices, Mask, clip, totals
 from longarm.learners.auto.block import Block
 from longarm.learners.auto.context import features
 from longarm.learners.auto.context.dense import DenseRegression
@@ -21,7 +21,13 @@ from longarm.learners.auto.context.feature_table import FeatureTable
 from longarm.learners.auto.context.features import FeatureRow
 from longarm.learners.auto.context.huber import HuberClip
 from longarm.learners.auto.context.sparse import SparseRegression
-from longarm.learners.auto.context.terms import possible_keys, sparse_terms
+from longarm.learners.auto.context.terms import (
+    crossed_features,
+    plain_terms,
+    possible_keys,
+    sparse_terms,
+    terms_by_arm_feature,
+)
 from longarm.learners.auto.context.trust import Trust
 from longarm.learners.auto.noise import NoiseScale
 from longarm.learners.offers import Arm, Offers
@@ -102,13 +108,32 @@ class ContextEffects:
             effects += self.drift.effects(dense, columns, groups.reshape(-1, alike)).ravel()
         if (share := self._sparse_share) and len(self.sparse.keys):
             arms = [name for number in numbers.tolist() for name in names[number]]
-            terms = sparse_terms(common, table.where(~has_column), rows, arms, groups.ravel() == 0)
-            more = self.sparse.effects(terms)
+            more = self._sparse_effects(common, table.where(~has_column), rows, arms, groups)
             effects, variances = effects + share * more[0], variances + share * more[1]
         return (
             effects.reshape(groups.shape),
             dense.noise * variances.reshape(groups.shape),
             groups == 0,
+        )
+
+    def _sparse_effects(
+        self,
+        common: FeatureTable,
+        rest: FeatureTable,
+        rows: Indices,
+        arms: Sequence[str],
+        groups: Indices,
+    ) -> tuple[Array, Array]:
+        plain = plain_terms(common, rest, rows, arms, groups.ravel() == 0)
+        effects, variances = self.sparse.effects(plain)
+        if not (factors := crossed_features(common, rest)):
+            return effects, variances
+        ours, theirs = (one.pick(rows) for one in factors)
+        terms, places = terms_by_arm_feature(ours, theirs, groups.shape[1])
+        slopes, slope_variances = (one[places] for one in self.sparse.effects(terms))
+        return (
+            effects + totals(theirs.rows, slopes * theirs.values, len(rows)),
+            variances + totals(theirs.rows, slope_variances * theirs.values**2, len(rows)),
         )
 
     def of_played(self, block: Block) -> PlayedEffects:
@@ -120,7 +145,7 @@ class ContextEffects:
         terms = basis.terms(basis.columns(common))[:, 1:]
         shared = terms @ evidence.mixed[1:]
         own = np.vecdot(terms, evidence.fit.coefficients[groups, 1:]) - shared
-        sparse = sparse_terms(common, table.where(~has_column), np.arange(count), arms, groups == 0)
+        sparse = sparse_terms(common, table.where(~has_column), arms, groups == 0)
         more, usual = self.sparse.effects(sparse)[0], evidence.usual_effects(evidence.fit)[groups]
         return PlayedEffects(table, arms, sparse, shared, own, more, usual)
 

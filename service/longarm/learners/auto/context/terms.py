@@ -23,13 +23,26 @@ _NAME = 1 << FIELD_SHIFT
 
 
 def sparse_terms(
-    common: FeatureTable, rest: FeatureTable, rows: Indices, arms: Sequence[str], is_ungrouped: Mask
+    common: FeatureTable, rest: FeatureTable, arms: Sequence[str], is_ungrouped: Mask
 ) -> FeatureTable:
-    """Returns a row of terms for each arm in `arms`.
+    """Returns all the terms of each row, whose arm is in `arms`.
 
     `common` has the features that have a column in the dense regression, and `rest` the others.
-    `rows` gives each arm's row in both.
     """
+    plain = plain_terms(common, rest, np.arange(len(arms)), arms, is_ungrouped)
+    if not (factors := crossed_features(common, rest)):
+        return plain
+    ours, theirs = factors
+    theirs = theirs.pick(ours.rows)
+    at = theirs.rows
+    keys, values = _product(ours.keys[at], theirs.keys), ours.values[at] * theirs.values
+    return _stacked([plain, FeatureTable(len(arms), ours.rows[at], keys, values)])
+
+
+def plain_terms(
+    common: FeatureTable, rest: FeatureTable, rows: Indices, arms: Sequence[str], is_ungrouped: Mask
+) -> FeatureTable:
+    """Returns the terms that are not products of two features. `rows` gives each arm's row."""
     rest = rest.where(rest.keys & KIND != NUMBER)
     parts = [rest.pick(rows)]
     by_name = [parts[0]] if len(rest.keys) else []
@@ -44,10 +57,36 @@ def sparse_terms(
         parts.append(
             FeatureTable(own.length, own.rows, _product(own.keys, names[own.rows]), own.values)
         )
-    if (common.keys & OF_ARM).any() or (rest.keys & OF_ARM).any():
-        both = _stacked([common, rest])
-        parts.append(_crossed(both.where(both.rows.argsort(kind="stable"))).pick(rows))
     return _stacked(parts)
+
+
+def crossed_features(
+    common: FeatureTable, rest: FeatureTable
+) -> tuple[FeatureTable, FeatureTable] | None:
+    """Returns the features of each row's context and of its arm that are multiplied, if any."""
+    rest = rest.where(rest.keys & KIND != NUMBER)
+    if not ((common.keys & OF_ARM).any() or (rest.keys & OF_ARM).any()):
+        return None
+    both = _stacked([common, rest])
+    both = both.where(both.rows.argsort(kind="stable"))
+    of_arm = both.keys & OF_ARM > 0
+    return both.where(~of_arm).first(MAX_CROSSED), both.where(of_arm).first(MAX_CROSSED)
+
+
+def terms_by_arm_feature(
+    ours: FeatureTable, theirs: FeatureTable, arms_per_offer: int
+) -> tuple[FeatureTable, Indices]:
+    """Crosses each offer's context with each feature that any of its arms has, at the value 1.
+
+    The arms of an offer mostly have the same features, so these terms are far fewer than those of
+    all the arms. Both tables have a row for each arm. Also returns the new row of each of `theirs`.
+    """
+    distinct, codes = np.unique(theirs.keys, return_inverse=True)
+    pairs = theirs.rows // arms_per_offer * len(distinct) + codes
+    _, first, places = np.unique(pairs, return_index=True, return_inverse=True)
+    ours = ours.pick(theirs.rows[first])
+    keys = _product(ours.keys, theirs.keys[first][ours.rows])
+    return FeatureTable(len(first), ours.rows, keys, ours.values), places
 
 
 def possible_keys(row: FeatureRow, arm: str) -> Indices:
@@ -64,15 +103,6 @@ def _product(keys: Indices, others: Indices) -> Indices:
     parts = ((keys & 0xFFFF_FFFF) * 1_000_003 + others) & 0xFFFF_FFF8
     products: Indices = fields << FIELD_SHIFT | parts | OF_ARM
     return products
-
-
-def _crossed(table: FeatureTable) -> FeatureTable:
-    of_arm = table.keys & OF_ARM > 0
-    ours = table.where(~of_arm).first(MAX_CROSSED)
-    theirs = table.where(of_arm).first(MAX_CROSSED).pick(ours.rows)
-    at = theirs.rows
-    keys = _product(ours.keys[at], theirs.keys)
-    return FeatureTable(table.length, ours.rows[at], keys, ours.values[at] * theirs.values)
 
 
 def _stacked(tables: Sequence[FeatureTable]) -> FeatureTable:
