@@ -45,15 +45,16 @@ _DEADLINES = {
 }
 
 # Nothing is set for the session, which a pooler shares with other programs. The idle timeout makes
-# a frozen replica release its locks. Sequential scans are off because a connection keeps its query
-# plans: a plan made for a log of 60 decisions made feedback time out once the log had grown to
-# 10,000.
+# a frozen replica release its locks. Sequential scans and sorts are off because the planner takes a
+# new log to be tiny, and a connection keeps its plans: they would read the whole log for each
+# request, however large it grew.
 _BEGIN = """
     BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL search_path = {};
     SET LOCAL idle_in_transaction_session_timeout = '10s';
 """
 _ON_EVERY_NODE = """
-    SET LOCAL lock_timeout = '3s'; SET LOCAL enable_seqscan = off; SET LOCAL jit = off
+    SET LOCAL lock_timeout = '3s'; SET LOCAL jit = off;
+    SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off
 """
 
 # A role's timeouts are meant for requests, not migrations. `transaction_timeout` exists only from
@@ -148,9 +149,8 @@ class PostgresTransaction(Transaction):
     def look_up(self, lookup: Lookup, log: Log, keys: Collection[Any]) -> Sequence[DatabaseRow]:
         if not keys:
             return []
-        logs, listed = log * lookup.logs, _json([*keys])
-        parameters = (listed, *logs) if lookup.one_by_one else (*logs, listed)
-        return self._run(_lookup_sql(lookup), *parameters).fetchall()
+        listed = _json([*dict.fromkeys(keys)])
+        return self._run(_lookup_sql(lookup), listed, *log * lookup.logs).fetchall()
 
     def write(self, *writes: Write) -> None:
         small: dict[Log | None, dict[Upsert, Sequence[Any]]] = {}
@@ -194,14 +194,18 @@ def _json(values: Sequence[Any]) -> str:
 
 @cache
 def _lookup_sql(lookup: Lookup) -> str:
-    keys, key = "jsonb_array_elements_text(%s::jsonb) AS wanted", _from_text("wanted", lookup.key)
-    if not lookup.one_by_one:
-        return lookup.sql.format(log=_IN_LOG, key=f"= ANY(ARRAY(SELECT {key} FROM {keys}))")
+    """OFFSET 0 makes the planner run the query once for each key, by its index. Given all the keys
+    at once, it would scan the whole log whenever its statistics say that the log is small."""
+    sources, key = (
+        "jsonb_array_elements_text(%s::jsonb) AS wanted",
+        _from_text("wanted", lookup.key),
+    )
     if lookup.through:
-        key = f"= ANY(ARRAY({lookup.through.format(log=_IN_LOG, key=key)}))"
-    # OFFSET 0 makes the planner run the query once for each key, by its index.
-    found = f"{lookup.sql.format(log=_IN_LOG, key=key)} OFFSET 0"
-    return f"SELECT found.* FROM {keys}, LATERAL ({found}) AS found"
+        inner = lookup.through.format(log=_IN_LOG, key=key)
+        sources, key = f"{sources}, LATERAL ({inner} OFFSET 0) AS through (key)", "through.key"
+    is_whole_condition = lookup.through or not lookup.one_by_one
+    found = lookup.sql.format(log=_IN_LOG, key=f"= {key}" if is_whole_condition else key)
+    return f"SELECT found.* FROM {sources}, LATERAL ({found} OFFSET 0) AS found"
 
 
 @cache

@@ -68,13 +68,15 @@ _SELECT = _with_choices(text("{log}"))
 _ORDER = FIELDS.index("settled_order")
 
 _BY_SERIAL = Lookup(f"{_SELECT} WHERE {{log}} AND serial {{key}}", decisions.c.serial)
+# Positions start at 0. With `position = 0`, the primary key would give this order too, and
+# PostgreSQL might scan the log by it.
+_NEWEST_FIRST = f"position <= 0 ORDER BY position DESC, serial DESC LIMIT {NEWEST_OF_SUBJECT}"
 # If asked for whole rows in this order, SQLite would ignore the subjects' index and scan the log.
 _BY_SUBJECT = Lookup(
     _BY_SERIAL.sql,
     decisions.c.subject,
     one_by_one=True,
-    through="SELECT serial FROM decisions WHERE {log} AND subject = {key} AND position = 0 "
-    f"ORDER BY serial DESC LIMIT {NEWEST_OF_SUBJECT}",
+    through=f"SELECT serial FROM decisions WHERE {{log}} AND subject = {{key}} AND {_NEWEST_FIRST}",
 )
 _CHOICE_SIZES = _plain(choices, "serial", "serial", func.length(choices.c.choice))
 _CHOICES = _plain(choices, "serial", "serial", "choice")
@@ -112,9 +114,8 @@ class StoredLog(LogSource):
 
     def of_subject_until(self, subject: str, time: Instant) -> list[Decision]:
         columns = decisions.c
-        theirs = in_log(decisions, self._log), columns.subject == subject, columns.position == 0
-        query = select(columns.serial).where(*theirs, columns.made_at <= time)
-        rows = self._rows(query.order_by(columns.serial.desc()).limit(NEWEST_OF_SUBJECT))
+        theirs = in_log(decisions, self._log), columns.subject == subject, columns.made_at <= time
+        rows = self._rows(select(columns.serial).where(*theirs, text(_NEWEST_FIRST)))
         return self.by_serials([serial for (serial,) in rows], bounded=False)
 
     def requests(self, ids: Collection[str]) -> list[SeenRequest]:
