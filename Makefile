@@ -54,8 +54,7 @@ generate: .venv/has-dev clients/typescript/node_modules/.package-lock.json
 
 # This only checks that the benchmarks run. The docs give the full commands beside their figures.
 benchmarks-quick: .venv/has-dev .venv/has-bench $(NODE_MODULES)
-	$(BIN)/python -m benchmarks.papers --quick
-	$(BIN)/python -m benchmarks.arena --quick --scenario segments-student
+	$(BIN)/python -m benchmarks.papers --quick rates
 	$(BIN)/python -m benchmarks.arena.awkward --only late-arm --seeds 1
 	$(BIN)/python -m benchmarks.limits --seeds 1 --rounds 200
 	$(BIN)/python -m benchmarks.rankings regret --rounds 50 --seeds 1

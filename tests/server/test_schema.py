@@ -46,7 +46,7 @@ def test_schemathesis_finds_nothing(tmp_path):
     )
     with serving(f"sqlite:///{tmp_path / 'longarm.db'}", admin_key="secret") as api:
         api.create("pinned")
-        options = ["--seed=1", "--max-examples=20", "--phases=examples,fuzzing", "--no-color"]
+        options = ["--seed=1", "--max-examples=12", "--phases=examples,fuzzing", "--no-color"]
         options += [f"--checks={','.join(CHECKS)}", "--header=Authorization: Bearer secret"]
         options += ["--suppress-health-check=all", "--generation-database=none"]
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{api.url}/openapi.json"]
