@@ -5,6 +5,7 @@ import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import text
@@ -44,8 +45,11 @@ def slow(name, done):
 
 
 @pytest.mark.parametrize("heavy", [[["a"] * 10], [["a"]] * 10, [list("abcdefghij")]])
-def test_a_newcomer_goes_before_the_rest_of_heavy_work(sqlite_api, heavy):
-    done = []
+def test_a_newcomer_goes_before_the_rest_of_heavy_work(sqlite_api, heavy, monkeypatch):
+    # Waiting earns a batch credit, so on a busy machine real time would change the order.
+    start, done = time.monotonic() - time.process_time(), []
+    clock = SimpleNamespace(monotonic=lambda: start + time.process_time())
+    monkeypatch.setattr(writer, "time", clock)
 
     async def main(one):
         batches = [[slow(name, done) for name in names] for names in [*heavy, ["bystander"]]]
