@@ -26,9 +26,13 @@ _OUTAGES = (
     psycopg.errors.ReadOnlySqlTransaction,
     exc.TimeoutError,
 )
-# Errors in a cluster that a retry may cure: a node has restarted, or two writers locked the copied
-# tables in different orders.
-_TRANSIENT = psycopg.errors.ConnectionFailure, psycopg.errors.DeadlockDetected
+# Errors in a cluster that a retry may cure: a node has restarted, which Citus can also report as an
+# internal error, or two writers locked the copied tables in different orders.
+_TRANSIENT = (
+    psycopg.errors.ConnectionFailure,
+    psycopg.errors.InternalError_,
+    psycopg.errors.DeadlockDetected,
+)
 
 
 class Database:
