@@ -24,10 +24,11 @@ _OUTAGES = (
     psycopg.errors.ProtocolViolation,  # what a pooler raises when it cannot reach the server
     psycopg.errors.IdleInTransactionSessionTimeout,
     psycopg.errors.ReadOnlySqlTransaction,
+    psycopg.errors.InternalError_,  # how Citus can report a node that is down
     exc.TimeoutError,
 )
-# Errors in a cluster that a retry may cure: a node has restarted, which Citus can also report as an
-# internal error, or two writers locked the copied tables in different orders.
+# Errors in a cluster that a retry may cure: a node has restarted, or two writers locked the copied
+# tables in different orders.
 _TRANSIENT = (
     psycopg.errors.ConnectionFailure,
     psycopg.errors.InternalError_,
