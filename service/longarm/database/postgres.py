@@ -196,10 +196,8 @@ def _json(values: Sequence[Any]) -> str:
 def _lookup_sql(lookup: Lookup) -> str:
     """OFFSET 0 makes the planner run the query once for each key, by its index. Given all the keys
     at once, it would scan the whole log whenever its statistics say that the log is small."""
-    sources, key = (
-        "jsonb_array_elements_text(%s::jsonb) AS wanted",
-        _from_text("wanted", lookup.key),
-    )
+    sources = "jsonb_array_elements_text(%s::jsonb) AS wanted"
+    key = _from_text("wanted", lookup.key)
     if lookup.through:
         inner = lookup.through.format(log=_IN_LOG, key=key)
         sources, key = f"{sources}, LATERAL ({inner} OFFSET 0) AS through (key)", "through.key"

@@ -28,8 +28,8 @@ class Lookup:
     sql: str
     key: Column[Any]
     one_by_one: bool = False
-    """Whether the query runs once for each key, as a `LIMIT` needs. `{key}` is then
-    just the value.
+    """Whether the query must run once for each key, as a `LIMIT` needs. PostgreSQL runs every query
+    that way. `{key}` is then just the value, except in the `sql` of a look-up with `through`.
     """
     through: str = ""
     """An inner query that runs once for each key. Its results replace the keys in `sql`."""
